@@ -1,0 +1,32 @@
+cmake_minimum_required(VERSION 3.25)
+project(pic VERSION 0.1.0 LANGUAGES C)
+
+set(PIC_DEVICE host CACHE STRING "Where particles live: host, x86_64, nvidia or amd")
+set(PIC_GPU_ARCH "" CACHE STRING "The GPU's architecture, such as sm_90 or gfx90a")
+option(PIC_NATIVE "Tune host code for this machine's processor" ON)
+option(PIC_FFTW "Use FFTW (GPL) in the direct solver on the host" ON)
+option(PIC_SANITIZE "Build with the address and undefined-behaviour sanitizers" OFF)
+option(PIC_WERROR "Treat warnings as errors" OFF)
+
+set(CMAKE_C_STANDARD 17)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+
+file(GLOB library_sources CONFIGURE_DEPENDS src/*/*.c)
+list(FILTER library_sources EXCLUDE REGEX "/main\\.c$")
+add_library(libpic STATIC ${library_sources})
+set_target_properties(libpic PROPERTIES OUTPUT_NAME pic)
+target_include_directories(libpic PUBLIC src)
+target_compile_definitions(libpic PUBLIC _GNU_SOURCE PIC_VERSION="${PROJECT_VERSION}")
+include(cmake/Dependencies.cmake)
+include(cmake/Compiler.cmake)
+
+add_executable(pic src/app/main.c)
+target_link_libraries(pic PRIVATE libpic)
+
+include(CTest)
+if(BUILD_TESTING)
+  add_subdirectory(tests)
+endif()

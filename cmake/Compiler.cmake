@@ -1,0 +1,58 @@
+# Warnings, floating-point rules, OpenMP and the offload target.
+
+# Without contraction, vector and scalar code round alike, so a particle's path does not depend
+# on its place in memory.
+target_compile_options(libpic PUBLIC -Wall -Wextra -Wshadow -ffp-contract=off -fno-math-errno
+                                     -fno-trapping-math)
+if(CMAKE_C_COMPILER_ID STREQUAL GNU)
+  # Messages are cut to fit on purpose, and vectors are passed only to inlined functions.
+  target_compile_options(libpic PUBLIC -Wno-format-truncation)
+endif()
+target_compile_options(libpic PUBLIC -Wno-psabi $<$<BOOL:${PIC_WERROR}>:-Werror>)
+if(PIC_NATIVE AND PIC_DEVICE STREQUAL host AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  target_compile_options(libpic PUBLIC -march=native -mprefer-vector-width=512)
+endif()
+
+set(compile_and_link -fopenmp)
+if(CMAKE_C_COMPILER_ID STREQUAL Clang)
+  file(REAL_PATH ${CMAKE_C_COMPILER} clang_path)
+  cmake_path(SET llvm_lib NORMALIZE ${clang_path}/../../lib)
+  target_link_options(libpic PUBLIC -L${llvm_lib} -Wl,-rpath,${llvm_lib})
+elseif(NOT PIC_DEVICE STREQUAL host)
+  message(FATAL_ERROR "PIC_DEVICE=${PIC_DEVICE} needs Clang")
+endif()
+
+set(gpu_flags --offload-arch=${PIC_GPU_ARCH} -foffload-lto -fopenmp-assume-no-thread-state
+              -fopenmp-assume-no-nested-parallelism)
+if(PIC_DEVICE STREQUAL x86_64)
+  list(APPEND compile_and_link -fopenmp-targets=x86_64-pc-linux-gnu)
+elseif(PIC_DEVICE STREQUAL nvidia)
+  find_program(PIC_PTXAS ptxas HINTS ${PIC_CUDA}/bin ${CMAKE_SOURCE_DIR}/build/cuda12/bin REQUIRED)
+  execute_process(COMMAND ${PIC_PTXAS} --version OUTPUT_VARIABLE ptxas_says)
+  string(REGEX MATCH "release ([0-9]+)" _ "${ptxas_says}")
+  if(CMAKE_MATCH_1 GREATER 12 AND CMAKE_C_COMPILER_VERSION VERSION_LESS 21)
+    set(refused ${PIC_PTXAS})
+    unset(PIC_PTXAS CACHE)
+    message(FATAL_ERROR "LLVM up to 20 cannot load what CUDA ${CMAKE_MATCH_1}'s ptxas (${refused}) "
+                        "writes. Run `tools/setup nvidia`, or set PIC_CUDA to a CUDA 12 toolkit")
+  endif()
+  cmake_path(SET cuda NORMALIZE ${PIC_PTXAS}/../..)
+  list(APPEND compile_and_link ${gpu_flags} --cuda-path=${cuda}
+       --libomptarget-nvptx-bc-path=${llvm_lib})
+  # The linker wrapper takes ptxas from PATH. 64 registers keep four teams on a multiprocessor.
+  set(CMAKE_C_LINKER_LAUNCHER ${CMAKE_COMMAND} -E env --modify PATH=path_list_prepend:${cuda}/bin --)
+  target_link_options(libpic PUBLIC "SHELL:-Xcuda-ptxas --override-directive-values"
+                                    "SHELL:-Xcuda-ptxas --maxrregcount=64")
+elseif(PIC_DEVICE STREQUAL amd)
+  list(APPEND compile_and_link ${gpu_flags})
+elseif(NOT PIC_DEVICE STREQUAL host)
+  message(FATAL_ERROR "PIC_DEVICE is ${PIC_DEVICE}; it must be host, x86_64, nvidia or amd")
+endif()
+target_compile_definitions(libpic PUBLIC PIC_DEVICE="${PIC_DEVICE}"
+                           PIC_OFFLOAD=$<NOT:$<STREQUAL:${PIC_DEVICE},host>>)
+
+if(PIC_SANITIZE)
+  list(APPEND compile_and_link -fsanitize=address,undefined -fno-sanitize-recover=all)
+endif()
+target_compile_options(libpic PUBLIC ${compile_and_link})
+target_link_options(libpic PUBLIC ${compile_and_link})

@@ -1,0 +1,29 @@
+# Finds the libraries, and links them to libpic.
+find_package(MPI REQUIRED COMPONENTS C)
+
+set(HDF5_PREFER_PARALLEL ON)
+set(HDF5_NO_FIND_PACKAGE_CONFIG_FILE ON) # or a serial conda HDF5 on PATH wins
+find_package(HDF5 REQUIRED COMPONENTS C)
+if(NOT HDF5_IS_PARALLEL)
+  message(FATAL_ERROR "The HDF5 in ${HDF5_INCLUDE_DIRS} is serial; set HDF5_ROOT to a parallel one")
+endif()
+target_link_libraries(libpic PUBLIC HDF5::HDF5 MPI::MPI_C m)
+
+# For packages that ship no CMake file everywhere. CMAKE_PREFIX_PATH points to other installs.
+function(pic_use name header library)
+  find_path(${name}_INCLUDE_DIR ${header} PATH_SUFFIXES ${ARGN} REQUIRED)
+  target_include_directories(libpic SYSTEM PUBLIC ${${name}_INCLUDE_DIR})
+  if(library)
+    find_library(${name}_LIBRARY ${library} REQUIRED)
+    target_link_libraries(libpic PUBLIC ${${name}_LIBRARY})
+  endif()
+endfunction()
+
+pic_use(HYPRE HYPRE.h HYPRE hypre)
+pic_use(MUPARSER muParserDLL.h muparser)
+pic_use(CJSON cjson/cJSON.h cjson)
+pic_use(RANDOM123 Random123/philox.h "")
+if(PIC_FFTW)
+  pic_use(FFTW fftw3.h fftw3)
+endif()
+target_compile_definitions(libpic PUBLIC PIC_FFTW=$<BOOL:${PIC_FFTW}>)

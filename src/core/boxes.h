@@ -1,0 +1,88 @@
+/* The grid, its division into boxes, and the rank that owns each box. */
+#pragma once
+
+#include "core/device.h"
+
+/** Wall 2 * axis is an axis's low end, and 2 * axis + 1 its high end. */
+enum { PIC_WALLS = 6 };
+extern const char *const pic_wall_names[PIC_WALLS];
+
+typedef enum { PIC_PERIODIC, PIC_DIRICHLET, PIC_NEUMANN } pic_wall_kind;
+
+/** Axes past `dims` have one cell of size 1, so volumes are per m^2 in 1D and per m in 2D. */
+typedef struct {
+    int dims;
+    int cells[3];
+    double origin[3], spacing[3]; /* m */
+    pic_wall_kind wall[PIC_WALLS];
+} pic_grid;
+
+/** Cells lo to lo + cells - 1 on each axis. */
+typedef struct {
+    int lo[3], cells[3];
+} pic_box;
+
+/** Each axis is cut into nearly equal pieces. Boxes are numbered with x fastest, and each rank
+ *  owns a run of them, so a cell's box and owner follow by arithmetic. */
+typedef struct {
+    pic_grid grid;
+    int pieces[3];
+    int count, ranks;
+} pic_boxes;
+
+/** At least one box per rank where the cells allow it, and none wider than max_cells. */
+pic_boxes pic_boxes_divide(const pic_grid *grid, const int max_cells[3], int ranks);
+
+PIC_INLINE bool pic_is_periodic(const pic_grid *grid, int axis)
+{
+    return grid->wall[2 * axis] == PIC_PERIODIC;
+}
+
+PIC_INLINE double pic_cell_volume(const pic_grid *grid)
+{
+    return grid->spacing[0] * grid->spacing[1] * grid->spacing[2];
+}
+
+/** Without a Dirichlet wall the potential has no reference, and no net charge is possible. */
+PIC_INLINE bool pic_is_singular(const pic_grid *grid)
+{
+    for (int wall = 0; wall < 2 * grid->dims; wall++)
+        if (grid->wall[wall] == PIC_DIRICHLET)
+            return false;
+    return true;
+}
+
+PIC_INLINE pic_box pic_box_at(const pic_boxes *boxes, int index)
+{
+    pic_box box;
+    for (int axis = 0; axis < 3; axis++) {
+        const int64_t pieces = boxes->pieces[axis], cells = boxes->grid.cells[axis];
+        const int64_t piece = index % pieces;
+        box.lo[axis] = (int)(piece * cells / pieces);
+        box.cells[axis] = (int)((piece + 1) * cells / pieces) - box.lo[axis];
+        index /= (int)pieces;
+    }
+    return box;
+}
+
+PIC_INLINE int pic_box_of_cell(const pic_boxes *boxes, const int cell[3])
+{
+    int index = 0;
+    for (int axis = 2; axis >= 0; axis--) {
+        const int64_t pieces = boxes->pieces[axis];
+        const int64_t piece = ((cell[axis] + 1) * pieces - 1) / boxes->grid.cells[axis];
+        index = (int)(index * pieces + piece);
+    }
+    return index;
+}
+
+/** A rank owns the boxes from its first to just before the next rank's first. */
+PIC_INLINE int pic_first_box(const pic_boxes *boxes, int rank)
+{
+    return (int)(((int64_t)rank * boxes->count + boxes->ranks - 1) / boxes->ranks);
+}
+
+PIC_INLINE int pic_box_owner(const pic_boxes *boxes, int index)
+{
+    return (int)((int64_t)index * boxes->ranks / boxes->count);
+}

@@ -1,0 +1,91 @@
+/* The deck: `key = value` lines, checked against a table of keys, and read back by type. */
+#pragma once
+
+#include <stdint.h>
+#include <stdio.h>
+
+#include "core/expression.h"
+
+typedef enum {
+    PIC_KEY_NUMBER,  /* an expression of constants */
+    PIC_KEY_INTEGER, /* the same, with a whole result of at most 2^53 */
+    PIC_KEY_FORMULA, /* an expression that may use variables */
+    PIC_KEY_FLAG,    /* true or false */
+    PIC_KEY_CHOICE,  /* one of the words in `choices` */
+    PIC_KEY_NAME,    /* the name of a species or a gas */
+    PIC_KEY_TEXT,
+    PIC_KEY_INPUT_PATH, /* relative to the file that names it */
+} pic_key_type;
+
+typedef enum { PIC_ANY_SIGN, PIC_NOT_NEGATIVE, PIC_POSITIVE } pic_key_sign;
+
+/** One row of the key table, which ends with a zeroed row. */
+typedef struct {
+    /* Words joined by dots. NAME stands for any name, AXIS for x, y or z, WALL for x_lo to z_hi. */
+    const char *pattern;
+    pic_key_type type;
+    pic_key_sign sign;       /* of numbers and integers */
+    bool is_list;            /* of numbers, integers, formulas, names or paths */
+    const char *choices;     /* separated by spaces */
+    const char *alternative; /* the last word of the sibling key that this one replaces */
+    const char *fallback;    /* the default, as a deck would give it; NULL for none */
+    const char *unit;
+    const char *meaning;
+} pic_key;
+
+typedef struct pic_deck pic_deck;
+
+/** Reads the file at `path`, then the command line's `overrides`, and evaluates the constants
+ *  (`const.NAME`). The deck keeps `keys` and `err`: the functions below put their first failure
+ *  in `err` and then return a harmless value (0, false, "" or NULL), so that a caller can read
+ *  many keys and check once. Not collective. */
+pic_status pic_deck_read(const char *path, char *const *overrides, int override_count,
+                         const pic_key *keys, pic_deck **out, pic_error *err);
+void pic_deck_destroy(pic_deck **deck);
+
+/** Formats a key into a temporary that lives to the end of the enclosing block. */
+enum { PIC_KEY_SIZE = 256 };
+#define PIC_KEY(...) pic_format_key((char[PIC_KEY_SIZE]){0}, __VA_ARGS__)
+__attribute__((format(printf, 2, 3))) const char *pic_format_key(char *key, const char *format,
+                                                                 ...);
+
+/** Whether the user gave this key. Asking does not count as reading it. */
+bool pic_deck_has(const pic_deck *deck, const char *key);
+
+/** The index-th name under `group` ("species", say), in order of first mention; then NULL. */
+const char *pic_deck_name(const pic_deck *deck, const char *group, int index);
+
+/* Each gives the key's value or its default, and fails if there is neither. Strings and
+ * expressions belong to the deck. */
+double pic_deck_number(pic_deck *deck, const char *key);
+int64_t pic_deck_integer(pic_deck *deck, const char *key);
+bool pic_deck_flag(pic_deck *deck, const char *key);
+int pic_deck_choice(pic_deck *deck, const char *key);       /* its place among `choices` */
+const char *pic_deck_text(pic_deck *deck, const char *key); /* a name, text, or absolute path */
+const pic_expression *pic_deck_formula(pic_deck *deck, const char *key, unsigned variables);
+
+/* The same for lists, which must have from `least` to `most` items. Each returns the count. */
+int pic_deck_numbers(pic_deck *deck, const char *key, int least, int most, double *values);
+int pic_deck_texts(pic_deck *deck, const char *key, int least, int most, const char **values);
+int pic_deck_formulas(pic_deck *deck, const char *key, int least, int most, unsigned variables,
+                      const pic_expression **values);
+
+/** Gives a key that the user left out a default that depends on other keys. */
+void pic_deck_default(pic_deck *deck, const char *key, const char *value);
+
+/** Fails with "FILE:LINE: KEY: cause". A key that was not given is blamed on the deck's file. */
+__attribute__((format(printf, 3, 4))) pic_status pic_deck_fail(pic_deck *deck, const char *key,
+                                                               const char *format, ...);
+
+/** Fails with "...: KEY: does not apply, because `reason`" if the user gave this key. */
+void pic_deck_forbid(pic_deck *deck, const char *key, const char *reason);
+
+/** The place of the name that `key` gives among those under `group`. `name` is the key's value,
+ *  or an item of it. An unknown name fails, with a suggestion, and gives -1. */
+int pic_deck_find_name(pic_deck *deck, const char *key, const char *group, const char *name);
+
+/** Fails on the first key that was given but never read, and warns of unused constants. */
+pic_status pic_deck_finish(pic_deck *deck, pic_warnings *warnings);
+
+/** Writes every key that was given or whose default was read, as a deck for the same case. */
+void pic_deck_write(const pic_deck *deck, FILE *file);

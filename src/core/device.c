@@ -1,0 +1,134 @@
+#include "core/device.h"
+
+#include <omp.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#if PIC_OFFLOAD
+/* libomptarget exports these, but omp.h does not declare them. */
+void *llvm_omp_target_alloc_host(size_t size, int device);
+void llvm_omp_target_free_host(void *memory, int device);
+#endif
+
+enum { CACHE_LINE = 64 };
+
+pic_device pic_device_open(int rank_on_node)
+{
+    const int count = PIC_OFFLOAD ? omp_get_num_devices() : 0;
+    if (count == 0)
+        return (pic_device){.id = omp_get_initial_device(), .is_host = true};
+    return (pic_device){.id = (omp_get_default_device() + rank_on_node) % count};
+}
+
+void pic_device_describe(const pic_device *device, char *text, size_t size)
+{
+    if (device->is_host)
+        snprintf(text, size, "host");
+    else
+        snprintf(text, size, "%s device %d of %d", PIC_DEVICE, device->id, omp_get_num_devices());
+}
+
+void *pic_device_alloc(const pic_device *device, size_t count, size_t size, pic_error *err)
+{
+    const size_t bytes = (count * size / CACHE_LINE + 1) * CACHE_LINE;
+    /* On the host omp_target_alloc is malloc, whose blocks would split every vector load. */
+    void *memory =
+        device->is_host ? aligned_alloc(CACHE_LINE, bytes) : omp_target_alloc(bytes, device->id);
+    if (!memory)
+        pic_fail(err, PIC_ERR_MEMORY, "out of %s memory: cannot allocate another %.3g MB",
+                 device->is_host ? "host" : "device", 1e-6 * (double)bytes);
+    return memory;
+}
+
+void *pic_device_zeros(const pic_device *device, size_t count, size_t size, pic_error *err)
+{
+    void *memory = pic_device_alloc(device, count, size, err);
+    if (memory)
+        pic_device_clear(device, memory, count * size);
+    return memory;
+}
+
+void *pic_device_clone(const pic_device *device, const void *host, size_t count, size_t size,
+                       pic_error *err)
+{
+    void *memory = pic_device_alloc(device, count, size, err);
+    if (memory)
+        pic_upload(device, memory, host, count * size);
+    return memory;
+}
+
+void pic_device_free(const pic_device *device, const void *memory)
+{
+    if (!memory)
+        return;
+    if (device->is_host)
+        free((void *)memory);
+    else
+        omp_target_free((void *)memory, device->id);
+}
+
+void *pic_pinned_alloc(const pic_device *device, size_t count, size_t size, pic_error *err)
+{
+#if PIC_OFFLOAD
+    if (!device->is_host) {
+        void *memory = llvm_omp_target_alloc_host(count * size + 1, device->id);
+        if (!memory)
+            pic_fail(err, PIC_ERR_MEMORY, "out of pinned host memory: cannot allocate %.3g MB",
+                     1e-6 * (double)(count * size));
+        return memory ? memset(memory, 0, count * size) : NULL;
+    }
+#endif
+    (void)device;
+    return pic_alloc(count, size, err);
+}
+
+void pic_pinned_free(const pic_device *device, void *memory)
+{
+#if PIC_OFFLOAD
+    if (memory && !device->is_host) {
+        llvm_omp_target_free_host(memory, device->id);
+        return;
+    }
+#endif
+    (void)device;
+    free(memory);
+}
+
+static void copy(const pic_device *device, void *to, int to_id, const void *from, int from_id,
+                 size_t bytes)
+{
+    if (bytes == 0)
+        return;
+    if (device->is_host)
+        memcpy(to, from, bytes);
+    else if (omp_target_memcpy(to, from, bytes, 0, 0, to_id, from_id) != 0)
+        abort(); /* a lost device, on which the runtime also aborts any launch */
+}
+
+void pic_upload(const pic_device *device, void *to, const void *from, size_t bytes)
+{
+    copy(device, to, device->id, from, omp_get_initial_device(), bytes);
+}
+
+void pic_download(const pic_device *device, void *to, const void *from, size_t bytes)
+{
+    copy(device, to, omp_get_initial_device(), from, device->id, bytes);
+}
+
+void pic_device_copy(const pic_device *device, void *to, const void *from, size_t bytes)
+{
+    copy(device, to, device->id, from, device->id, bytes);
+}
+
+void pic_device_clear(const pic_device *device, void *memory, size_t bytes)
+{
+    if (device->is_host) {
+        memset(memory, 0, bytes);
+        return;
+    }
+    unsigned char *byte = memory;
+    PIC_KERNEL(device, bytes, byte)
+    for (size_t i = 0; i < bytes; i++)
+        byte[i] = 0;
+}

@@ -1,0 +1,83 @@
+/* The device: its memory, and loops that run on it. Without one, the device is the host. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "core/error.h"
+
+typedef struct {
+    int id;       /* OpenMP's device number */
+    bool is_host; /* a host build, or an offload build that found no device */
+} pic_device;
+
+/** Takes a device by this rank's place on its node. */
+pic_device pic_device_open(int rank_on_node);
+
+/** "host", or the offload target and the device's number. */
+void pic_device_describe(const pic_device *device, char *text, size_t size);
+
+/** Uninitialised device memory. On failure, NULL and an error. */
+void *pic_device_alloc(const pic_device *device, size_t count, size_t size, pic_error *err);
+/** The same, zeroed. */
+void *pic_device_zeros(const pic_device *device, size_t count, size_t size, pic_error *err);
+/** The same, holding a copy of host memory. */
+void *pic_device_clone(const pic_device *device, const void *host, size_t count, size_t size,
+                       pic_error *err);
+void pic_device_free(const pic_device *device, const void *memory);
+
+/** Zeroed host memory that kernels can read and write too, at the speed of the bus. */
+void *pic_pinned_alloc(const pic_device *device, size_t count, size_t size, pic_error *err);
+void pic_pinned_free(const pic_device *device, void *memory);
+
+void pic_upload(const pic_device *device, void *to, const void *from, size_t bytes);
+void pic_download(const pic_device *device, void *to, const void *from, size_t bytes);
+void pic_device_copy(const pic_device *device, void *to, const void *from, size_t bytes);
+void pic_device_clear(const pic_device *device, void *memory, size_t bytes);
+
+#define PIC_PRAGMA(...) _Pragma(#__VA_ARGS__)
+
+/** For physics that is specialised by inlining it with constant arguments. */
+#define PIC_INLINE static inline __attribute__((always_inline))
+
+/** Runs the `for` loop that follows in parallel on the device. `work` counts its elementary
+ *  operations, since a host keeps small loops on one thread. The other arguments name every
+ *  pointer that the loop uses; all must be device pointers. A struct that the loop uses costs a
+ *  copy at each launch, so kernels of every step take only pointers and scalars. */
+#if PIC_OFFLOAD
+#define PIC_KERNEL(on, work, ...)                                                                  \
+    PIC_PRAGMA(omp target teams distribute parallel for device((on)->id)                           \
+               is_device_ptr(__VA_ARGS__))
+#else
+#define PIC_KERNEL(on, work, ...)                                                                  \
+    (void)(on);                                                                                    \
+    PIC_PRAGMA(omp parallel for schedule(static) if ((work) > 4096))
+#endif
+
+PIC_INLINE void pic_atomic_add(uint64_t *sum, uint64_t value)
+{
+#pragma omp atomic
+    *sum += value;
+}
+
+/** Returns the old value. */
+PIC_INLINE uint64_t pic_atomic_fetch_add(uint64_t *sum, uint64_t value)
+{
+    uint64_t old;
+#pragma omp atomic capture
+    {
+        old = *sum;
+        *sum += value;
+    }
+    return old;
+}
+
+PIC_INLINE int64_t pic_min(int64_t a, int64_t b)
+{
+    return a < b ? a : b;
+}
+
+PIC_INLINE int64_t pic_max(int64_t a, int64_t b)
+{
+    return a > b ? a : b;
+}

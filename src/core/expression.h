@@ -1,0 +1,46 @@
+/* Formulas of the deck, compiled once and evaluated on the host. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "core/constants.h"
+#include "core/error.h"
+
+/** Where a formula is evaluated. */
+typedef struct {
+    double position[3]; /* x, y, z in m */
+    double time;        /* t in s */
+    double energy;      /* E in eV */
+} pic_point;
+
+/** Sets of variables. */
+enum {
+    PIC_VAR_X = 1,
+    PIC_VAR_Y = 2,
+    PIC_VAR_Z = 4,
+    PIC_VAR_POSITION = 7,
+    PIC_VAR_TIME = 8,
+    PIC_VAR_ENERGY = 16,
+};
+
+typedef struct {
+    char name[PIC_NAME_SIZE];
+    double value;
+} pic_constant;
+
+typedef struct pic_expression pic_expression;
+
+/** Compiles `text`, which may use the variables in `allowed`, the built-in constants and these
+ *  `constants`. `origin` ("FILE:LINE: KEY") starts every message about it, and is copied. */
+pic_status pic_expression_create(const char *text, const char *origin, unsigned allowed,
+                                 const pic_constant *constants, int constant_count,
+                                 pic_expression **out, pic_error *err);
+void pic_expression_destroy(pic_expression **expression);
+
+/** Not thread-safe. The result may be infinite or NaN: callers check it. */
+double pic_expression_at(const pic_expression *expression, pic_point point);
+
+/** The set of variables that it really uses. */
+unsigned pic_expression_variables(const pic_expression *expression);
+
+const char *pic_expression_origin(const pic_expression *expression);

@@ -1,0 +1,88 @@
+/* The ghost exchanges of multifabs. Values travel as 64-bit words, whatever they mean. */
+#include "fields/halo.h"
+#include "fields/multifab.h"
+
+typedef enum { PACK, PACK_AND_CLEAR, UNPACK, UNPACK_AND_ADD } transfer;
+
+/* Moves `batch` components of a side's nodes, from `first` on, to or from its buffer. */
+static void move(const pic_multifab *fab, int first, int batch, const pic_halo_side *side,
+                 transfer how)
+{
+    const int64_t *index = side->index;
+    const int64_t total = side->total, across = fab->component_stride, along = fab->node_stride;
+    uint64_t *words = fab->counts + first * across, *buffer = side->buffer;
+    if (total == 0)
+        return;
+    PIC_KERNEL(&fab->layout->device, total * batch, index, words, buffer)
+    for (int64_t k = 0; k < total; k++) {
+        for (int c = 0; c < batch; c++) {
+            uint64_t *word = &words[c * across + index[k] * along], *slot = &buffer[k * batch + c];
+            if (how == UNPACK)
+                *word = *slot;
+            else if (how != UNPACK_AND_ADD)
+                *slot = *word;
+            else if (*slot)
+                pic_atomic_add(word, *slot);
+            if (how == PACK_AND_CLEAR)
+                *word = 0;
+        }
+    }
+}
+
+static void swap_buffers(const pic_layout *layout, int batch, const pic_halo_side *from,
+                         const pic_halo_side *to)
+{
+    MPI_Request *requests = layout->halo->requests;
+    int pending = 0;
+    for (int rank = 0; rank < layout->ranks; rank++) {
+        if (to->count[rank])
+            MPI_Irecv(to->buffer + (size_t)to->start[rank] * batch, to->count[rank] * batch,
+                      MPI_UINT64_T, rank, 0, layout->comm, &requests[pending++]);
+        if (from->count[rank])
+            MPI_Isend(from->buffer + (size_t)from->start[rank] * batch, from->count[rank] * batch,
+                      MPI_UINT64_T, rank, 0, layout->comm, &requests[pending++]);
+    }
+    MPI_Waitall(pending, requests, MPI_STATUSES_IGNORE);
+}
+
+static void exchange(const pic_multifab *fab, bool sum)
+{
+    const pic_layout *layout = fab->layout;
+    const pic_halo *halo = layout->halo;
+    const pic_halo_side *from = sum ? &halo->copies : &halo->owners;
+    const pic_halo_side *to = sum ? &halo->owners : &halo->copies;
+    const int components = fab->components;
+    for (int first = 0; layout->ranks > 1 && first < components; first += PIC_HALO_BATCH) {
+        const int batch = (int)pic_min(PIC_HALO_BATCH, components - first);
+        move(fab, first, batch, from, sum ? PACK_AND_CLEAR : PACK);
+        swap_buffers(layout, batch, from, to);
+        move(fab, first, batch, to, sum ? UNPACK_AND_ADD : UNPACK);
+    }
+
+    const pic_node_pair *pairs = halo->pairs;
+    const int64_t count = halo->pair_count, across = fab->component_stride;
+    const int64_t along = fab->node_stride;
+    uint64_t *words = fab->counts;
+    if (count == 0 || components == 0)
+        return;
+    PIC_KERNEL(&layout->device, count * components, pairs, words)
+    for (int64_t k = 0; k < count; k++) {
+        const pic_node_pair pair = {pairs[k].copy * along, pairs[k].owner * along};
+        for (int c = 0; c < components; c++) {
+            if (sum)
+                pic_sum_pair(words + c * across, pair);
+            else
+                words[c * across + pair.copy] = words[c * across + pair.owner];
+        }
+    }
+}
+
+void pic_multifab_fill_ghosts(const pic_multifab *fab)
+{
+    exchange(fab, false);
+}
+
+void pic_multifab_sum_ghosts(const pic_multifab *fab)
+{
+    exchange(fab, true);
+}

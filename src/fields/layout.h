@@ -1,0 +1,98 @@
+/* Where a rank keeps the nodes of its boxes. All multifabs share one layout.
+ *
+ * Each box is stored as a patch: its nodes and one layer of ghosts, with x fastest. Every patch
+ * has the shape of the largest, so strides are the same everywhere and a kernel over all boxes is
+ * one flat loop. A node that several boxes share belongs to the one that has it on a low side. */
+#pragma once
+
+#include "core/boxes.h"
+
+/** Bits 0 to 5 of a node's flags mark the walls it lies on; periodic ends are not walls. */
+enum {
+    PIC_NODE_WALLS = 63,
+    PIC_NODE_OWNED = 64,   /* the one copy of this node that solvers and sums use */
+    PIC_NODE_IN_BOX = 128, /* a corner of one of the box's cells */
+};
+
+/** Plain data, which kernels can use too. */
+typedef struct {
+    pic_boxes boxes;
+    int first_box, patches; /* patch p holds box first_box + p */
+    int extent[3], stride[3];
+    int patch_nodes;
+    int64_t nodes; /* in all of this rank's patches */
+} pic_shape;
+
+typedef struct pic_halo pic_halo;
+
+typedef struct {
+    MPI_Comm comm;
+    int rank, ranks;
+    pic_device device;
+    pic_shape shape;
+    const pic_shape *device_shape; /* device */
+    const uint8_t *flags;          /* device; one per node */
+    pic_halo *halo;
+} pic_layout;
+
+pic_shape pic_shape_of_rank(const pic_boxes *boxes, int rank);
+
+/** Collective. Destroy it even after a failure. */
+pic_status pic_layout_create(pic_layout *layout, MPI_Comm comm, pic_device device,
+                             const pic_boxes *boxes, pic_error *err);
+void pic_layout_destroy(pic_layout *layout);
+
+PIC_INLINE pic_box pic_patch_box(const pic_shape *shape, int patch)
+{
+    return pic_box_at(&shape->boxes, shape->first_box + patch);
+}
+
+/** A patch keeps grid node (i, j, k) at this index plus i, j and k times the strides. */
+PIC_INLINE int64_t pic_patch_origin(const pic_shape *shape, int patch)
+{
+    const pic_box box = pic_patch_box(shape, patch);
+    int64_t origin = (int64_t)patch * shape->patch_nodes;
+    for (int axis = 0; axis < shape->boxes.grid.dims; axis++)
+        origin += (int64_t)(1 - box.lo[axis]) * shape->stride[axis];
+    return origin;
+}
+
+/** The grid node stored at `index`. Ghosts lie outside the box, and may lie outside the grid. */
+PIC_INLINE void pic_node_at(const pic_shape *shape, int64_t index, int node[3])
+{
+    const pic_box box = pic_patch_box(shape, (int)(index / shape->patch_nodes));
+    const int within = (int)(index % shape->patch_nodes);
+    for (int axis = 0; axis < 3; axis++)
+        node[axis] = axis < shape->boxes.grid.dims
+                         ? box.lo[axis] - 1 + within / shape->stride[axis] % shape->extent[axis]
+                         : 0;
+}
+
+/** Brings a node inside the grid across periodic ends. False if it lies behind a wall. */
+PIC_INLINE bool pic_wrap_node(const pic_grid *grid, int node[3])
+{
+    for (int axis = 0; axis < grid->dims; axis++) {
+        if (pic_is_periodic(grid, axis))
+            node[axis] = (node[axis] + grid->cells[axis]) % grid->cells[axis];
+        else if (node[axis] < 0 || node[axis] > grid->cells[axis])
+            return false;
+    }
+    return true;
+}
+
+/** How many nodes a box owns along an axis, from its low side: one more where it ends at a wall. */
+PIC_INLINE int pic_owned_nodes(const pic_grid *grid, const pic_box *box, int axis)
+{
+    const bool at_wall = axis < grid->dims && !pic_is_periodic(grid, axis) &&
+                         box->lo[axis] + box->cells[axis] == grid->cells[axis];
+    return box->cells[axis] + at_wall;
+}
+
+/** A node's share of a cell's volume: halved for each wall that it lies on. */
+PIC_INLINE double pic_volume_share(unsigned flags)
+{
+    return (flags & 3 ? 0.5 : 1) * (flags & 12 ? 0.5 : 1) * (flags & 48 ? 0.5 : 1);
+}
+
+/** The flags of the node at `index`, worked out afresh. */
+uint8_t pic_node_flags(const pic_shape *shape, int64_t index);

@@ -1,0 +1,47 @@
+/* One interface to the Poisson solvers.
+ *
+ * A solver inverts minus the second-order Laplacian on the unknown nodes: those on no Dirichlet
+ * wall. It sees homogeneous walls (0 on Dirichlet walls, mirror symmetry at Neumann walls); the
+ * caller moves the walls' values into the right-hand side. Without a Dirichlet wall it removes the
+ * volume-weighted mean from both the right-hand side and the solution. */
+#pragma once
+
+#include "fields/layout.h"
+
+typedef struct pic_solver pic_solver;
+typedef struct pic_columns pic_columns;
+
+struct pic_solver {
+    const char *name;   /* "hypre" or "direct" */
+    const char *method; /* for the report */
+    int64_t size;       /* of `vector` */
+    /* Device. The caller sets the entries of its owned nodes to the right-hand side, in V/m^2,
+     * and solve() replaces them with the potential, in V. */
+    double *vector;
+    /* Device. For each node of the layout, its entry in `vector`, or -1. */
+    const int32_t *entry;
+    /* Whether copies and ghosts of unknown nodes have entries too, so need no exchange. */
+    bool covers_ghosts;
+    /* Device. Set where solve() amounts to pic_columns_solve(line, vector, 0), which the caller may
+     * then fold into a kernel of its own. */
+    const pic_columns *line;
+    int64_t iterations; /* over all solves */
+
+    /** Collective; all ranks return the same status. */
+    pic_status (*solve)(pic_solver *self, pic_error *err);
+    /** Takes `vector` as the last solution, to start the next solve from. May be NULL. */
+    void (*resume)(pic_solver *self);
+    void (*destroy)(pic_solver *self);
+};
+
+/* Both are collective, and keep `layout`. On failure *out is NULL. */
+pic_status pic_hypre_create(const pic_layout *layout, double tolerance, pic_solver **out,
+                            pic_error *err);
+pic_status pic_direct_create(const pic_layout *layout, pic_solver **out, pic_error *err);
+
+/** Whether the grid is small enough for every rank to solve it whole. */
+bool pic_direct_suits(const pic_grid *grid);
+
+/** HYPRE's own global state: once for each process, inside MPI's lifetime. */
+void pic_hypre_start(void);
+void pic_hypre_stop(void);
