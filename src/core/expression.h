@@ -44,3 +44,12 @@ double pic_expression_at(const pic_expression *expression, pic_point point);
 unsigned pic_expression_variables(const pic_expression *expression);
 
 const char *pic_expression_origin(const pic_expression *expression);
+
+/** The longest formula, in characters. */
+enum { PIC_EXPRESSION_LIMIT = 8000 };
+
+/** What a name already means in every formula ("a variable", say), or NULL if it is free. */
+const char *pic_expression_reserved(const char *name);
+
+/** Copies the next name in a formula's text and moves *cursor past it; false at the end. */
+bool pic_expression_next_name(const char **cursor, char name[PIC_NAME_SIZE]);
