@@ -220,6 +220,7 @@ static pic_status refuse_syntax(const compiler *c)
     const char *position = strstr(message, " found at position");
     position = position ? position : strstr(message, " at expression position");
     position = position ? position : strstr(message, " at position");
+    position = position ? position : strstr(message, " (position");
     return refuse(c, "the syntax is wrong: %.*s",
                   (int)(position ? (size_t)(position - message) : strlen(message)), message);
 }
