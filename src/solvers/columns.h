@@ -17,7 +17,7 @@ struct pic_columns {
     bool cyclic;
     bool singular;                  /* column 0 has no reference, and its last pivot is 0 */
     double first_share, last_share; /* of a cell: 1/2 on a Neumann wall, or else 1 */
-    double scale;                   /* the spacing squared, over the transforms' gain; m^2 */
+    double scale;                   /* the spacing squared, in m^2 */
     const double *pivot;            /* device; the reciprocal of the eliminated diagonal */
     const double *wrap; /* device, if cyclic; each row's eliminated coupling to the last */
 };

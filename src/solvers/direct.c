@@ -1,0 +1,296 @@
+/* The direct solver: transforms along the shorter axes, and tridiagonal solves along the longest.
+ * Every rank solves the whole grid, so the result does not depend on ranks or boxes. */
+#include <omp.h>
+#include <stdlib.h>
+
+#include "solvers/column_tables.h"
+#include "solvers/solver.h"
+#include "solvers/transform.h"
+
+enum { MOST_SUITED_NODES = 5200000, MOST_SUITED_TRANSFORM_CELLS = 2048 };
+
+/* Fewer unknowns than this take less time than waking threads. */
+enum { FEWEST_THREADED_UNKNOWNS = 4000 };
+
+typedef struct {
+    pic_solver base;
+    const pic_layout *layout;
+    int order[3];         /* the grid's axes, from the fastest in `vector` to the slowest */
+    pic_unknowns axes[3]; /* in that order */
+    int transformed;      /* how many of them, from the first */
+    pic_transform transform[2];
+    pic_columns columns;
+    const pic_columns *device_columns; /* device */
+    double *scratch;     /* device: a second vector; or on a host, a stretch for each thread */
+    size_t scratch_size; /* of one stretch */
+    int threads;
+    const uint8_t *owned; /* device, on several ranks; whether this rank sets an entry */
+    double *staging;      /* pinned, on several ranks with a device */
+} direct_solver;
+
+static int slowest_axis(const pic_grid *grid)
+{
+    int slowest = 0;
+    for (int axis = 1; axis < grid->dims; axis++) {
+        const int lead = grid->cells[axis] - grid->cells[slowest];
+        if (lead > 0 ||
+            (lead == 0 && (!pic_is_periodic(grid, axis) || pic_is_periodic(grid, slowest))))
+            slowest = axis;
+    }
+    return slowest;
+}
+
+bool pic_direct_suits(const pic_grid *grid)
+{
+    double nodes = 1;
+    for (int axis = 0; axis < grid->dims; axis++) {
+        if (axis != slowest_axis(grid) && grid->cells[axis] > MOST_SUITED_TRANSFORM_CELLS)
+            return false;
+        nodes *= grid->cells[axis] + 1.0;
+    }
+    return grid->dims == 1 || nodes <= MOST_SUITED_NODES;
+}
+
+/* Each entry has one owner, so OR-ing the ranks' bits is exact. */
+static void share_right_hand_side(direct_solver *solver)
+{
+    const pic_device *device = &solver->layout->device;
+    const int size = (int)solver->base.size;
+    const uint8_t *owned = solver->owned;
+    double *vector = solver->base.vector;
+    PIC_KERNEL(device, size / 4, vector, owned)
+    for (int i = 0; i < size; i++)
+        vector[i] = owned[i] ? vector[i] : 0;
+
+    if (solver->staging)
+        pic_download(device, solver->staging, vector, size * sizeof *vector);
+    MPI_Allreduce(MPI_IN_PLACE, solver->staging ? solver->staging : vector, size, MPI_UINT64_T,
+                  MPI_BOR, solver->layout->comm);
+    if (solver->staging)
+        pic_upload(device, vector, solver->staging, size * sizeof *vector);
+}
+
+static void solve_columns_on_device(const direct_solver *solver, double *vector)
+{
+    const pic_columns *columns = solver->device_columns;
+    const int count = solver->columns.count;
+    PIC_KERNEL(&solver->layout->device, solver->base.size, columns, vector)
+    for (int column = 0; column < count; column++)
+        pic_columns_solve(columns, vector, column);
+}
+
+/* Every transform moves the values to the other of two arrays, and there is an even number. */
+static void solve_on_device(const direct_solver *solver)
+{
+    const pic_device *device = &solver->layout->device;
+    const int rows = solver->columns.rows;
+    const int outer[2] = {rows * solver->axes[1].count, rows},
+              inner[2] = {1, solver->axes[0].count};
+    double *const array[2] = {solver->base.vector, solver->scratch};
+    for (int k = 0; k < solver->transformed; k++)
+        pic_transform_on_device(&solver->transform[k], device, PIC_TO_MODES, array[k], array[1 - k],
+                                outer[k], inner[k]);
+    solve_columns_on_device(solver, array[solver->transformed % 2]);
+    for (int k = solver->transformed - 1; k >= 0; k--)
+        pic_transform_on_device(&solver->transform[k], device, PIC_TO_NODES, array[1 - k], array[k],
+                                outer[k], inner[k]);
+}
+
+/* Threads share out slabs of rows, which stay in cache for both axes. Rounding depends on which
+ * lines are bundled together, so the slabs depend on the grid alone. */
+static void transform_slabs(const direct_solver *solver, pic_direction direction)
+{
+    const int rows = solver->columns.rows;
+    const int width = solver->axes[0].count, height = solver->axes[1].count;
+    const int slab_rows =
+        pic_min(width, height) >= 6 * PIC_TRANSFORM_LANES ? 1 : PIC_TRANSFORM_LANES;
+    double *scratch = solver->scratch + omp_get_thread_num() * solver->scratch_size;
+#pragma omp for schedule(static) nowait
+    for (int row = 0; row < rows; row += slab_rows) {
+        double *slab = solver->base.vector + (int64_t)row * solver->columns.count;
+        const int depth = (int)pic_min(slab_rows, rows - row);
+        pic_transform_on_host(&solver->transform[0], direction, slab, depth * height, 1, scratch);
+        if (solver->transformed == 2)
+            pic_transform_on_host(&solver->transform[1], direction, slab, depth, width, scratch);
+    }
+}
+
+static void sweep_own_columns(const direct_solver *solver)
+{
+    enum { CACHE_LINE_DOUBLES = 8 };
+    const int count = solver->columns.count;
+    const int lines = (count - 1) / (CACHE_LINE_DOUBLES * omp_get_num_threads()) + 1;
+    const int share = lines * CACHE_LINE_DOUBLES, first = omp_get_thread_num() * share;
+    pic_columns_sweep(&solver->columns, solver->base.vector, first,
+                      (int)pic_min(first + share, count));
+}
+
+static void solve_on_host(const direct_solver *solver)
+{
+    if (solver->transformed == 0) {
+        pic_columns_solve(&solver->columns, solver->base.vector, 0);
+        return;
+    }
+#pragma omp parallel num_threads(pic_min(solver->threads, omp_get_max_threads()))
+    {
+        transform_slabs(solver, PIC_TO_MODES);
+#pragma omp barrier
+        sweep_own_columns(solver);
+#pragma omp barrier
+        transform_slabs(solver, PIC_TO_NODES);
+    }
+}
+
+static pic_status solve(pic_solver *self, pic_error *err)
+{
+    (void)err;
+    direct_solver *solver = (direct_solver *)self;
+    if (solver->layout->ranks > 1)
+        share_right_hand_side(solver);
+    if (solver->layout->device.is_host)
+        solve_on_host(solver);
+    else
+        solve_on_device(solver);
+    return PIC_OK;
+}
+
+static void destroy(pic_solver *self)
+{
+    direct_solver *solver = (direct_solver *)self;
+    if (!solver)
+        return;
+    const pic_device *device = &solver->layout->device;
+    for (int k = 0; k < solver->transformed; k++)
+        pic_transform_destroy(&solver->transform[k], device);
+    pic_columns_destroy(&solver->columns, device);
+    pic_device_free(device, solver->device_columns);
+    pic_device_free(device, solver->scratch);
+    pic_device_free(device, solver->owned);
+    pic_device_free(device, self->vector);
+    pic_device_free(device, self->entry);
+    pic_pinned_free(device, solver->staging);
+    free(solver);
+}
+
+static int32_t entry_of_node(const direct_solver *solver, int64_t index)
+{
+    const pic_shape *shape = &solver->layout->shape;
+    int node[3];
+    pic_node_at(shape, index, node);
+    if (!pic_wrap_node(&shape->boxes.grid, node))
+        return -1;
+    int32_t entry = 0;
+    for (int k = 2; k >= 0; k--) {
+        const int unknown = node[solver->order[k]] - solver->axes[k].first;
+        if (unknown < 0 || unknown >= solver->axes[k].count)
+            return -1;
+        entry = entry * solver->axes[k].count + unknown;
+    }
+    return entry;
+}
+
+static pic_status create_entries(direct_solver *solver, pic_error *err)
+{
+    const pic_layout *layout = solver->layout;
+    const int64_t nodes = layout->shape.nodes, size = solver->base.size;
+    const bool shared = layout->ranks > 1;
+    int32_t *entry = pic_alloc(nodes, sizeof *entry, err);
+    uint8_t *owned = pic_alloc(shared ? size : 0, sizeof *owned, err);
+    if (entry && owned) {
+        for (int64_t index = 0; index < nodes; index++) {
+            entry[index] = entry_of_node(solver, index);
+            if (shared && entry[index] >= 0 &&
+                (pic_node_flags(&layout->shape, index) & PIC_NODE_OWNED))
+                owned[entry[index]] = true;
+        }
+        solver->base.entry = pic_device_clone(&layout->device, entry, nodes, sizeof *entry, err);
+        if (shared)
+            solver->owned = pic_device_clone(&layout->device, owned, size, sizeof *owned, err);
+    }
+    free(entry);
+    free(owned);
+    return err->status;
+}
+
+static pic_status create_transforms(direct_solver *solver, pic_error *err)
+{
+    const pic_device *device = &solver->layout->device;
+    if (solver->transformed == 0)
+        return PIC_OK;
+    for (int k = 0; k < solver->transformed; k++) {
+        PIC_TRY(pic_transform_create(&solver->transform[k], device, &solver->axes[k], err));
+        const size_t needed = pic_transform_scratch_size(&solver->transform[k]);
+        if (needed > solver->scratch_size)
+            solver->scratch_size = needed;
+    }
+    solver->threads = solver->base.size < FEWEST_THREADED_UNKNOWNS ? 1 : omp_get_max_threads();
+    const size_t size =
+        device->is_host ? solver->threads * solver->scratch_size : (size_t)solver->base.size;
+    solver->scratch = pic_device_alloc(device, size, sizeof(double), err);
+    return err->status;
+}
+
+static pic_status order_axes(direct_solver *solver, pic_error *err)
+{
+    const pic_grid *grid = &solver->layout->shape.boxes.grid;
+    const int slowest = slowest_axis(grid);
+    double size = 1;
+    for (int k = 0; k < 3; k++) {
+        solver->order[k] = k == 2 ? slowest : k + (k >= slowest);
+        solver->axes[k] = pic_unknowns_along(grid, solver->order[k]);
+        size *= solver->axes[k].count;
+    }
+    if (size > INT32_MAX / 2)
+        return pic_fail(err, PIC_ERR_INPUT,
+                        "the direct solver keeps the whole grid on every rank, and %.3g nodes are "
+                        "too many; use solver.type = hypre",
+                        size);
+    solver->base.size = (int64_t)size;
+    solver->transformed = grid->dims - 1;
+    return PIC_OK;
+}
+
+static const char *method_name(const direct_solver *solver)
+{
+    if (solver->transformed == 0)
+        return "tridiagonal";
+    return solver->transform[0].plan || solver->transform[1].plan
+               ? "FFT and tridiagonal"
+               : "matrix transform and tridiagonal";
+}
+
+static pic_status set_up(direct_solver *solver, const pic_layout *layout, pic_error *err)
+{
+    const pic_device *device = &layout->device;
+    pic_solver *base = &solver->base;
+    solver->layout = layout;
+    *base =
+        (pic_solver){.name = "direct", .covers_ghosts = true, .solve = solve, .destroy = destroy};
+    PIC_TRY(order_axes(solver, err));
+    PIC_TRY(create_transforms(solver, err));
+    PIC_TRY(pic_columns_create(&solver->columns, device, solver->axes,
+                               pic_is_singular(&layout->shape.boxes.grid), err));
+    PIC_TRY(create_entries(solver, err));
+    solver->device_columns =
+        pic_device_clone(device, &solver->columns, 1, sizeof solver->columns, err);
+    base->vector = pic_device_zeros(device, base->size, sizeof(double), err);
+    if (layout->ranks > 1 && !device->is_host)
+        solver->staging = pic_pinned_alloc(device, base->size, sizeof(double), err);
+    if (layout->ranks == 1 && solver->transformed == 0)
+        base->line = solver->device_columns;
+    base->method = method_name(solver);
+    return err->status;
+}
+
+pic_status pic_direct_create(const pic_layout *layout, pic_solver **out, pic_error *err)
+{
+    *out = NULL;
+    direct_solver *solver = pic_alloc(1, sizeof *solver, err);
+    if (solver)
+        set_up(solver, layout, err);
+    if (pic_agree(layout->comm, err) == PIC_OK)
+        *out = (pic_solver *)solver;
+    else
+        destroy((pic_solver *)solver);
+    return err->status;
+}

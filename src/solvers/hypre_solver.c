@@ -1,0 +1,283 @@
+/* The iterative solver: prepares each solve for HYPRE, and judges its result. The last solution
+ * is the only state that one solve leaves to the next. */
+#include <float.h>
+#include <omp.h>
+#include <stdlib.h>
+
+#include "solvers/hypre_system.h"
+#include "solvers/solver.h"
+
+/* Loops over the rows run where HYPRE does. On the host they are serial, like HYPRE itself. */
+#if PIC_HYPRE_HAS_GPU && PIC_OFFLOAD
+#define FOR_ROWS(solver, clauses)                                                                  \
+    PIC_PRAGMA(omp target teams distribute parallel for device((solver)->memory.id) clauses)
+#else
+#define FOR_ROWS(solver, clauses)
+#endif
+
+/* Each attempt restarts conjugate gradients from the true residual. */
+enum { MOST_ATTEMPTS = 4 };
+
+typedef struct {
+    pic_solver base;
+    const pic_layout *layout;
+    double tolerance;
+    pic_rows rows;
+    pic_hypre_system *system;
+    double volume;     /* of all unknowns, in cells */
+    pic_device memory; /* where HYPRE computes, and the arrays below are */
+    bool staged;       /* whether that is the host, while `vector` is on a device */
+    double *values;    /* `vector` itself, or its pinned copy */
+    double *solution, *product;
+    const double *share;
+} hypre_solver;
+
+static void sum_over_ranks(const hypre_solver *solver, double *sums, int count)
+{
+    MPI_Allreduce(MPI_IN_PLACE, sums, count, MPI_DOUBLE, MPI_SUM, solver->layout->comm);
+}
+
+/* array = (array - offset) * factor */
+static void shift_and_scale(const hypre_solver *solver, double *array, double offset, double factor)
+{
+    const int64_t count = solver->rows.count;
+    FOR_ROWS(solver, is_device_ptr(array))
+    for (int64_t i = 0; i < count; i++)
+        array[i] = (array[i] - offset) * factor;
+}
+
+static void remove_mean(const hypre_solver *solver, double *array)
+{
+    const int64_t count = solver->rows.count;
+    const double *share = solver->share;
+    double sum = 0;
+    FOR_ROWS(solver, is_device_ptr(array, share) reduction(+ : sum))
+    for (int64_t i = 0; i < count; i++)
+        sum += share[i] * array[i];
+    sum_over_ranks(solver, &sum, 1);
+    shift_and_scale(solver, array, sum / solver->volume, 1);
+}
+
+/* Multiplies the right-hand side by the rows' volumes, and returns its 1-norm. */
+static double weigh_right_hand_side(const hypre_solver *solver)
+{
+    const int64_t count = solver->rows.count;
+    const double *share = solver->share;
+    double *values = solver->values, sum = 0;
+    FOR_ROWS(solver, is_device_ptr(values, share) reduction(+ : sum))
+    for (int64_t i = 0; i < count; i++) {
+        values[i] *= share[i];
+        sum += fabs(values[i]);
+    }
+    sum_over_ranks(solver, &sum, 1);
+    return sum;
+}
+
+static double solution_at_anchor(const hypre_solver *solver)
+{
+    double value = 0;
+    if (solver->rows.has_anchor)
+        pic_download(&solver->memory, &value, solver->solution, sizeof value);
+    sum_over_ranks(solver, &value, 1);
+    return value;
+}
+
+typedef struct {
+    double residual, right_hand_side, solution;
+} two_norms;
+
+/* The residual is that of the problem as posed, without the anchor. */
+static two_norms measure(const hypre_solver *solver)
+{
+    pic_hypre_get_product(solver->system, solver->product);
+    const int64_t count = solver->rows.count;
+    const double anchor = solver->rows.has_anchor ? solver->rows.anchor : 0;
+    const double *b = solver->values, *x = solver->solution, *product = solver->product;
+    double rr = 0, bb = 0, xx = 0;
+    FOR_ROWS(solver, is_device_ptr(b, x, product) reduction(+ : rr, bb, xx))
+    for (int64_t i = 0; i < count; i++) {
+        const double r = b[i] - product[i] + (i == 0 ? anchor * x[0] : 0);
+        rr += r * r;
+        bb += b[i] * b[i];
+        xx += x[i] * x[i];
+    }
+    double sums[3] = {rr, bb, xx};
+    sum_over_ranks(solver, sums, 3);
+    return (two_norms){sqrt(sums[0]), sqrt(sums[1]), sqrt(sums[2])};
+}
+
+static void clear_solution(const hypre_solver *solver)
+{
+    pic_device_clear(&solver->memory, solver->solution, solver->rows.count * sizeof(double));
+}
+
+/* A start that is worse than zero is dropped: its round-off could swamp a small solution. */
+static void choose_start(const hypre_solver *solver, double scale)
+{
+    const double offset = solver->rows.anchor > 0 ? solution_at_anchor(solver) : 0;
+    shift_and_scale(solver, solver->solution, offset, scale);
+    pic_hypre_set_solution(solver->system, solver->solution);
+    const two_norms norm = measure(solver);
+    if (norm.residual < norm.right_hand_side)
+        return;
+    clear_solution(solver);
+    pic_hypre_set_solution(solver->system, solver->solution);
+}
+
+static pic_status converge(hypre_solver *solver, pic_error *err)
+{
+    double aim = solver->tolerance, reached = NAN;
+    int iterations = 0;
+    for (int attempt = 0; attempt < MOST_ATTEMPTS; attempt++) {
+        const int taken = pic_hypre_iterate(solver->system, fmax(aim, DBL_EPSILON));
+        iterations += taken;
+        solver->base.iterations += taken;
+        pic_hypre_get_solution(solver->system, solver->solution);
+        const two_norms norm = measure(solver);
+        reached = norm.residual / norm.right_hand_side;
+        if (!isfinite(reached))
+            break;
+        /* Merely rounding the exact solution leaves about epsilon |A| |x|. */
+        const double round_off = 4 * DBL_EPSILON * solver->rows.diagonal * norm.solution;
+        if (reached <= solver->tolerance || (norm.residual <= round_off && reached < 1))
+            return PIC_OK;
+        aim *= fmax(0.5 * solver->tolerance / reached, 0.01);
+    }
+    return pic_fail(err, PIC_ERR_NUMERICS,
+                    "HYPRE (%s) did not converge: the relative residual is %.3g after %d "
+                    "iterations, and solver.tolerance is %.3g",
+                    solver->base.method, reached, iterations, solver->tolerance);
+}
+
+/* From the right-hand side in `values` to `solution`. */
+static pic_status find_solution(hypre_solver *solver, pic_error *err)
+{
+    const bool singular = solver->rows.anchor > 0;
+    /* The second pass takes out the round-off of a mean that dwarfs the rest. */
+    for (int pass = 0; singular && pass < 2; pass++)
+        remove_mean(solver, solver->values);
+    const double magnitude = weigh_right_hand_side(solver);
+    if (!isfinite(magnitude))
+        return pic_fail(err, PIC_ERR_NUMERICS,
+                        "the charge density or a wall's value is not finite (NaN or infinite), so "
+                        "HYPRE cannot solve for the potential");
+    if (magnitude == 0) {
+        clear_solution(solver);
+        return PIC_OK;
+    }
+
+    /* A power of two changes no digit, and keeps squares from underflowing or overflowing. */
+    const double scale = ldexp(1, -(int)pic_max(ilogb(magnitude), DBL_MIN_EXP));
+    shift_and_scale(solver, solver->values, 0, scale);
+    pic_hypre_set_right_hand_side(solver->system, solver->values);
+    choose_start(solver, scale);
+    PIC_TRY(converge(solver, err));
+    if (singular)
+        remove_mean(solver, solver->solution);
+    shift_and_scale(solver, solver->solution, 0, 1 / scale);
+    return PIC_OK;
+}
+
+static void fetch_vector(const hypre_solver *solver)
+{
+    if (solver->staged)
+        pic_download(&solver->layout->device, solver->values, solver->base.vector,
+                     solver->rows.count * sizeof(double));
+}
+
+static pic_status solve(pic_solver *self, pic_error *err)
+{
+    hypre_solver *solver = (hypre_solver *)self;
+    const size_t bytes = self->size * sizeof(double);
+    fetch_vector(solver);
+    PIC_TRY(find_solution(solver, err));
+    pic_device_copy(&solver->memory, solver->values, solver->solution, bytes);
+    if (solver->staged)
+        pic_upload(&solver->layout->device, self->vector, solver->values, bytes);
+    return PIC_OK;
+}
+
+static void resume(pic_solver *self)
+{
+    hypre_solver *solver = (hypre_solver *)self;
+    fetch_vector(solver);
+    pic_device_copy(&solver->memory, solver->solution, solver->values, self->size * sizeof(double));
+}
+
+static void destroy(pic_solver *self)
+{
+    hypre_solver *solver = (hypre_solver *)self;
+    if (!solver)
+        return;
+    const pic_device *device = &solver->layout->device;
+    pic_hypre_system_destroy(solver->system);
+    pic_rows_destroy(&solver->rows);
+    if (solver->staged)
+        pic_pinned_free(device, solver->values);
+    pic_device_free(&solver->memory, solver->solution);
+    pic_device_free(&solver->memory, solver->product);
+    pic_device_free(&solver->memory, solver->share);
+    pic_device_free(device, self->vector);
+    pic_device_free(device, self->entry);
+    free(solver);
+}
+
+static pic_status create_arrays(hypre_solver *solver, pic_error *err)
+{
+    const pic_device *device = &solver->layout->device;
+    const pic_shape *shape = &solver->layout->shape;
+    const int64_t count = solver->base.size = solver->rows.count;
+    solver->base.vector = pic_device_zeros(device, count, sizeof(double), err);
+    solver->values =
+        solver->staged ? pic_pinned_alloc(device, count, sizeof(double), err) : solver->base.vector;
+    solver->solution = pic_device_zeros(&solver->memory, count, sizeof(double), err);
+    solver->product = pic_device_alloc(&solver->memory, count, sizeof(double), err);
+
+    int32_t *entry = pic_alloc(shape->nodes, sizeof *entry, err);
+    double *share = pic_alloc(count, sizeof *share, err);
+    if (entry && share) {
+        for (int64_t index = 0; index < shape->nodes; index++)
+            entry[index] = pic_row_of_node(&solver->rows, shape, index);
+        solver->base.entry = pic_device_clone(device, entry, shape->nodes, sizeof *entry, err);
+        pic_rows_shares(&solver->rows, share);
+        solver->share = pic_device_clone(&solver->memory, share, count, sizeof *share, err);
+    }
+    free(entry);
+    free(share);
+    return err->status;
+}
+
+static pic_status set_up(hypre_solver *solver, const pic_layout *layout, double tolerance,
+                         pic_error *err)
+{
+    const pic_device host = {.id = omp_get_initial_device(), .is_host = true};
+    const int *cells = layout->shape.boxes.grid.cells;
+    *solver = (hypre_solver){
+        .base = {.name = "hypre", .solve = solve, .resume = resume, .destroy = destroy},
+        .layout = layout,
+        .tolerance = tolerance,
+        .volume = (double)cells[0] * cells[1] * cells[2],
+        .memory = PIC_HYPRE_HAS_GPU ? layout->device : host,
+        .staged = !PIC_HYPRE_HAS_GPU && !layout->device.is_host,
+    };
+    PIC_TRY(pic_rows_create(&solver->rows, &layout->shape, err));
+    return create_arrays(solver, err);
+}
+
+pic_status pic_hypre_create(const pic_layout *layout, double tolerance, pic_solver **out,
+                            pic_error *err)
+{
+    *out = NULL;
+    hypre_solver *solver = pic_alloc(1, sizeof *solver, err);
+    if (solver)
+        set_up(solver, layout, tolerance, err);
+    if (pic_agree(layout->comm, err) != PIC_OK ||
+        pic_hypre_system_create(&solver->system, layout, &solver->rows, &solver->memory, err) !=
+            PIC_OK) {
+        destroy((pic_solver *)solver);
+        return err->status;
+    }
+    solver->base.method = pic_hypre_system_method(solver->system);
+    *out = &solver->base;
+    return PIC_OK;
+}
