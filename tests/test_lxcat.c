@@ -50,6 +50,7 @@ static void find_data_or_skip(const char *name, char path[static 1024])
 #define ELASTIC "ELASTIC\nX\n1e-4\n" TABLE("0 5e-20\n")
 #define EFFECTIVE "EFFECTIVE\nX\n1e-4 / mass ratio\n" TABLE("0 1e-19\n100 1e-19\n")
 #define EXCITATION "EXCITATION\nX -> X*\n10\n" TABLE("10 3e-20\n")
+#define EMPTY(target) "ATTACHMENT\n" target "\n" TABLE("0 0\n")
 #define IONIZATION(products) "IONIZATION\nX -> " products "\n20\n" TABLE("20 0\n40 2e-20\n")
 #define ION(ion, kind)                                                                             \
     "SPECIES: " ion " / X\nPROCESS: " ion " + X -> , " kind "\n" TABLE("0 1e-19\n")
@@ -118,46 +119,17 @@ static double sigma_at(int process, double energy, bool from_above)
 static void each_kind_of_block_is_taken_in_order(void **state)
 {
     (void)state;
-    read_texts(
-        "Title \xE9\r\n-----\r\nCOMMENT\nX\n-----\n" ELASTIC "ELASTIC\nX2\n1e-5\n" TABLE(
-            "2 "
-            "1e"
-            "-2"
-            "0"
-            "\n"
-            "1 "
-            "-1"
-            "\n") "EXCITATION\nX <-> X*\n 1.1e+1  3.0\nCOLUMN2: Excitation "
-                  "in m2\n" TABLE(
-                      "11 0\n12 1e-20\n") "VIBRATIONAL\nSPECIES"
-                                          ": e / X\nPARAM.:  E "
-                                          "= 0.2 eV, g1/g0 = "
-                                          "1\n" TABLE(
-                                              "1 1e-20\n") "ROT"
-                                                           "ATI"
-                                                           "ON"
-                                                           "\nX"
-                                                           " ->"
-                                                           " X("
-                                                           "J="
-                                                           "2)"
-                                                           "\n0"
-                                                           " "
-                                                           "6\n"
-                                                           "0."
-                                                           "001"
-                                                           "5 "
-                                                           "30"
-                                                           "\n" TABLE("1 1e-20\n")
-                                                               IONIZATION("X^+") "ATTACHMENT\n"
-                                                                                 "X\nCOMMENT: "
-                                                                                 "2-body, not "
-                                                                                 "3-"
-                                                                                 "body"
-                                                                                 "\n" TABLE("1 "
-                                                                                            "1e-"
-                                                                                            "24\n"),
-        ION("X^+", "Backscat") ION("X+", "Isotropic"));
+    /* clang-format off */
+    read_texts("Title \xE9\r\n-----\r\nCOMMENT\nX\n-----\n"
+               ELASTIC
+               "ELASTIC\nX2\n1e-5\n" TABLE("2 1e-20\n1 -1\n")
+               "EXCITATION\nX <-> X*\n 1.1e+1  3.0\nCOLUMN2: Excitation in m2\n" TABLE("11 0\n")
+               "VIBRATIONAL\nSPECIES: e / X\nPARAM.:  E = 0.2 eV, g1/g0 = 1\n" TABLE("1 1e-20\n")
+               "ROTATION\nX -> X(J=2)\n0 6\n0.0015 30\n" TABLE("1 1e-20\n")
+               IONIZATION("X^+")
+               "ATTACHMENT\nX\nCOMMENT: 2-body, not 3-body\n" TABLE("1 1e-24\n"),
+               ION("X^+", "Backscat") ION("X+", "Isotropic"));
+    /* clang-format on */
     assert_taken(8, 0);
     const pic_process_type types[] = {PIC_ELASTIC,     PIC_EXCITATION, PIC_EXCITATION,
                                       PIC_EXCITATION,  PIC_IONIZATION, PIC_ATTACHMENT,
@@ -177,10 +149,10 @@ static void each_kind_of_block_is_taken_in_order(void **state)
 static void parameters_may_stand_in_the_comment(void **state)
 {
     (void)state;
-    read_texts(
-        "ELASTIC\nX\nCOMMENT: m/M = 0.000136\n" TABLE(
-            "0 1e-20\n") "EXCITATION\nX => X*\nCOMMENT: 19.82 eV | EXC\n" TABLE("20 1e-20\n"),
-        NULL);
+    /* clang-format off */
+    read_texts("ELASTIC\nX\nCOMMENT: m/M = 0.000136\n" TABLE("0 1e-20\n")
+               "EXCITATION\nX => X*\nCOMMENT: 19.82 eV | EXC\n" TABLE("20 1e-20\n"), NULL);
+    /* clang-format on */
     assert_taken(2, 0);
     assert_close(set.processes[0].mass_ratio, 0.000136);
     assert_close(set.processes[1].threshold, 19.82);
@@ -240,9 +212,10 @@ static void nothing_counts_twice(void **state)
         assert_contains(err.message, "a.txt:1 ");
         assert_contains(err.message, "b.txt:1:");
     }
-    read_texts("EXCITATION\nX -> X*\n1\n" TABLE(
-                   "1 0\n2 1e-20\n3 0\n") "EXCITATION\nX -> X*\n1\n" TABLE("3 0\n9 1e-20\n"),
-               NULL);
+    /* clang-format off */
+    read_texts("EXCITATION\nX -> X*\n1\n" TABLE("1 0\n2 1e-20\n3 0\n")
+               "EXCITATION\nX -> X*\n1\n" TABLE("3 0\n9 1e-20\n"), NULL);
+    /* clang-format on */
     assert_taken(2, 0);
 }
 
@@ -286,9 +259,7 @@ static void faulty_files_are_refused_with_their_line(void **state)
     (void)state;
     const char *const cases[][2] = {
         {"0 1e-20\n1 1e-20\n", "a.txt: holds no LXCat block"},
-        {"ELASTIC\nY\n" TABLE("0 0\n") "ELASTIC\nX2\n" TABLE("0 0\n") "ATTACHMENT\nY\n" TABLE(
-             "0 0\n"),
-         "no process has the target 'X'; the targets are Y, X2"},
+        {EMPTY("Y") EMPTY("X2") EMPTY("Y"), "no process has the target 'X'; the targets are Y, X2"},
         {ION("Y^+", "Isotropic"), "a.txt:1: no block of X can be used"},
         {ELASTIC "ELASTIC\nY\n-----\n0 1e-2", "a.txt:10: the table has no closing dashes"},
         {ELASTIC "EXCITATION\nX", "a.txt:8: the block has no table"},
