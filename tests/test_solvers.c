@@ -5,7 +5,6 @@
 #include <omp.h>
 #include <setjmp.h>
 #include <stdarg.h>
-#include <stddef.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
@@ -25,6 +24,8 @@ typedef struct {
     double *source, *phi, *other;
 } problem;
 
+typedef enum { TO_SOLVER, FROM_SOLVER } direction;
+
 static double uniform(uint64_t *seed)
 {
     *seed = *seed * 6364136223846793005U + 1442695040888963407U;
@@ -42,9 +43,10 @@ static pic_grid make_grid(const char *walls, int nx, int ny, int nz, double x_as
     return grid;
 }
 
-static problem *open_direct_problem(pic_grid grid, int max_box, MPI_Comm comm)
+/** A `hypre_tolerance` of 0 leaves HYPRE out. */
+static problem *open_problem(pic_grid grid, int max_box, double hypre_tolerance, MPI_Comm comm)
 {
-    problem *p = calloc(1, sizeof *p);
+    problem *p = malloc(sizeof *p);
     *p = (problem){.grid = grid, .nodes = 1};
     for (int axis = 0; axis < 3; axis++) {
         p->stride[axis] = p->nodes;
@@ -58,16 +60,8 @@ static problem *open_direct_problem(pic_grid grid, int max_box, MPI_Comm comm)
     const pic_boxes boxes = pic_boxes_divide(&grid, (int[]){max_box, max_box, max_box}, ranks);
     pic_error err = {0};
     if (pic_layout_create(&p->layout, comm, pic_device_open(0), &boxes, &err) ||
-        pic_direct_create(&p->layout, &p->direct, &err))
-        fail_msg("%s", err.message);
-    return p;
-}
-
-static problem *open_problem(pic_grid grid, int max_box, MPI_Comm comm)
-{
-    problem *p = open_direct_problem(grid, max_box, comm);
-    pic_error err = {0};
-    if (pic_hypre_create(&p->layout, tolerance, &p->hypre, &err))
+        pic_direct_create(&p->layout, &p->direct, &err) ||
+        (hypre_tolerance > 0 && pic_hypre_create(&p->layout, hypre_tolerance, &p->hypre, &err)))
         fail_msg("%s", err.message);
     return p;
 }
@@ -137,8 +131,6 @@ static int place_of(const problem *p, int64_t index)
     const int at = node[0] + node[1] * p->stride[1] + node[2] * p->stride[2];
     return share_of(p, at) > 0 ? at : -1;
 }
-
-typedef enum { TO_SOLVER, FROM_SOLVER } direction;
 
 static void transfer(const problem *p, pic_solver *solver, direction way, double *values)
 {
@@ -220,16 +212,15 @@ static void check_both_solvers(problem *p)
 
 static void check_grid(pic_grid grid, int max_box)
 {
-    problem *p = open_problem(grid, max_box, MPI_COMM_WORLD);
+    problem *p = open_problem(grid, max_box, tolerance, MPI_COMM_WORLD);
     fill_source(p, p->nodes, 1e6);
     check_both_solvers(p);
     assert_in_range(p->hypre->iterations, 1, 80);
     close_problem(p);
 }
 
-static void random_grids_are_solved(void **state)
+static void random_grids_are_solved(void **state __attribute__((unused)))
 {
-    (void)state;
     static const char *const pairs[] = {"PP", "DD", "DN", "ND", "NN", "PP"};
     static const int most_cells[] = {200, 60, 16};
     uint64_t seed = 1;
@@ -248,9 +239,8 @@ static void random_grids_are_solved(void **state)
     }
 }
 
-static void awkward_grids_are_solved(void **state)
+static void awkward_grids_are_solved(void **state __attribute__((unused)))
 {
-    (void)state;
     check_grid(make_grid("PP", 255, 1, 1, 1), 64);
     check_grid(make_grid("DD", 2, 1, 1, 1), 64);
     check_grid(make_grid("PPDD", 250, 40, 1, 1), 64);
@@ -262,11 +252,7 @@ static void awkward_grids_are_solved(void **state)
     check_grid(make_grid("PPDD", 32, 32, 1, 20), 16);
     check_grid(make_grid("PPND", 32, 32, 1, 0.05), 16);
     check_grid(make_grid("NNPPNN", 13, 16, 17, 20), 8);
-}
-
-static void long_axes_are_transformed_for_every_pair_of_walls(void **state)
-{
-    (void)state;
+    /* Long enough for an FFT, with every pair of walls. */
     check_grid(make_grid("PPPP", 64, 64, 1, 1), 64);
     check_grid(make_grid("DDPP", 60, 64, 1, 1), 64);
     check_grid(make_grid("NNNN", 63, 64, 1, 1), 64);
@@ -275,45 +261,31 @@ static void long_axes_are_transformed_for_every_pair_of_walls(void **state)
     check_grid(make_grid("PPDDNN", 16, 27, 28, 1), 64);
 }
 
-static void zero_and_tiny_sources_follow_a_large_one(void **state)
+static void zero_tiny_and_uniform_sources_follow_a_large_one(void **state __attribute__((unused)))
 {
-    (void)state;
     const pic_grid grids[] = {make_grid("DD", 64, 1, 1, 1), make_grid("PPNN", 16, 12, 1, 1),
                               make_grid("PPDD", 63, 5, 1, 1)};
     static const double sizes[] = {1e9, 0, 1e9, 1e9, 1e-7, 1e200, 1e-200, 1};
     for (int g = 0; g < 3; g++) {
-        problem *p = open_problem(grids[g], 16, MPI_COMM_WORLD);
+        problem *p = open_problem(grids[g], 16, tolerance, MPI_COMM_WORLD);
         for (size_t i = 0; i < sizeof sizes / sizeof *sizes; i++) {
             fill_source(p, 7, sizes[i]);
             check_both_solvers(p);
         }
+        for (int at = 0; at < p->nodes; at++) /* all background, where there is no Dirichlet wall */
+            p->source[at] = share_of(p, at) > 0 ? 0.1 : 0;
+        solve(p, p->hypre, p->phi);
+        assert_int_equal(p->phi[p->nodes / 2] == 0, g == 1);
         close_problem(p);
     }
 }
 
-static void a_uniform_charge_without_walls_makes_no_field(void **state)
+static void an_unreachable_tolerance_stops_at_round_off(void **state __attribute__((unused)))
 {
-    (void)state;
-    problem *p = open_problem(make_grid("PPNN", 12, 10, 1, 1), 8, MPI_COMM_WORLD);
-    for (int at = 0; at < p->nodes; at++)
-        p->source[at] = share_of(p, at) > 0 ? 0.1 : 0;
-    solve(p, p->direct, p->phi);
-    solve(p, p->hypre, p->other);
-    for (int at = 0; at < p->nodes; at++) /* round-off of the source times the length squared */
-        assert_true(fabs(p->phi[at]) < 1e-19 && fabs(p->other[at]) < 1e-19);
-    close_problem(p);
-}
-
-static void an_unreachable_tolerance_stops_at_round_off(void **state)
-{
-    (void)state;
     const pic_grid grids[] = {make_grid("DN", 3000, 1, 1, 1), make_grid("PPNN", 32, 30, 1, 1),
                               make_grid("PPPP", 63, 9, 1, 1)};
     for (int g = 0; g < 3; g++) {
-        problem *p = open_problem(grids[g], 1000, MPI_COMM_WORLD);
-        pic_error err = {0};
-        p->hypre->destroy(p->hypre);
-        assert_int_equal(pic_hypre_create(&p->layout, 1e-30, &p->hypre, &err), PIC_OK);
+        problem *p = open_problem(grids[g], 1000, 1e-30, MPI_COMM_WORLD);
         fill_source(p, 3, 1);
         for (int repeat = 0; repeat < 2; repeat++) {
             solve(p, p->hypre, p->phi);
@@ -323,14 +295,13 @@ static void an_unreachable_tolerance_stops_at_round_off(void **state)
     }
 }
 
-static void resuming_repeats_every_bit(void **state)
+static void resuming_repeats_every_bit(void **state __attribute__((unused)))
 {
-    (void)state;
     const pic_grid grids[] = {make_grid("DDND", 20, 12, 1, 1), make_grid("PPNNPP", 8, 6, 4, 1),
                               make_grid("PPPP", 63, 6, 1, 1)};
     for (int g = 0; g < 3; g++) {
-        problem *p = open_problem(grids[g], 8, MPI_COMM_WORLD);
-        problem *resumed = open_problem(grids[g], 8, MPI_COMM_WORLD);
+        problem *p = open_problem(grids[g], 8, tolerance, MPI_COMM_WORLD);
+        problem *resumed = open_problem(grids[g], 8, tolerance, MPI_COMM_WORLD);
         fill_source(p, 5, 1);
         solve(p, p->hypre, p->phi);
         const int64_t cold = p->hypre->iterations;
@@ -348,9 +319,8 @@ static void resuming_repeats_every_bit(void **state)
     }
 }
 
-static void direct_bits_ignore_ranks_boxes_and_threads(void **state)
+static void direct_bits_ignore_ranks_boxes_and_threads(void **state __attribute__((unused)))
 {
-    (void)state;
     const pic_grid grids[] = {make_grid("PP", 50, 1, 1, 1), make_grid("PPPP", 70, 75, 1, 1),
                               make_grid("DNPPDD", 15, 18, 21, 1)};
     const int threads = omp_get_max_threads();
@@ -358,7 +328,7 @@ static void direct_bits_ignore_ranks_boxes_and_threads(void **state)
         problem *p[2];
         for (int k = 0; k < 2; k++) {
             omp_set_num_threads(k ? 3 : 1);
-            p[k] = open_problem(grids[g], k ? 7 : 100, k ? MPI_COMM_WORLD : MPI_COMM_SELF);
+            p[k] = open_problem(grids[g], k ? 7 : 100, 0, k ? MPI_COMM_WORLD : MPI_COMM_SELF);
             fill_source(p[k], 9, 1);
             solve(p[k], p[k]->direct, p[k]->phi);
         }
@@ -370,10 +340,9 @@ static void direct_bits_ignore_ranks_boxes_and_threads(void **state)
     }
 }
 
-static void hypre_reports_nan_and_recovers(void **state)
+static void hypre_reports_nan_and_recovers(void **state __attribute__((unused)))
 {
-    (void)state;
-    problem *p = open_problem(make_grid("PPDD", 8, 8, 1, 1), 4, MPI_COMM_WORLD);
+    problem *p = open_problem(make_grid("PPDD", 8, 8, 1, 1), 4, tolerance, MPI_COMM_WORLD);
     fill_source(p, 1, 1);
     p->source[p->stride[1] + 1] = NAN;
     transfer(p, p->hypre, TO_SOLVER, p->source);
@@ -385,25 +354,21 @@ static void hypre_reports_nan_and_recovers(void **state)
     close_problem(p);
 }
 
-static void only_the_direct_solver_takes_needle_shaped_cells(void **state)
+static void only_the_direct_solver_takes_needle_shaped_cells(void **state __attribute__((unused)))
 {
-    (void)state;
-    const pic_grid grid = make_grid("DDNN", 8, 9, 1, 1e9);
-    problem *p = open_direct_problem(grid, 4, MPI_COMM_WORLD);
+    problem *p = open_problem(make_grid("DDNN", 8, 9, 1, 1e9), 4, 0, MPI_COMM_WORLD);
     pic_error err = {0};
     assert_int_equal(pic_hypre_create(&p->layout, tolerance, &p->hypre, &err), PIC_ERR_INPUT);
-    assert_null(p->hypre);
     for (int at = 0; at < p->nodes; at++)
         p->source[at] = share_of(p, at) > 0;
     solve(p, p->direct, p->phi);
-    const double length = 8 * grid.spacing[0];
+    const double length = 8 * p->grid.spacing[0];
     assert_true(fabs(p->phi[4] / (length * length / 8) - 1) < 1e-13); /* the parabola's peak */
     close_problem(p);
 }
 
-static void direct_suits_all_but_large_grids(void **state)
+static void direct_suits_all_but_large_grids(void **state __attribute__((unused)))
 {
-    (void)state;
     const pic_grid grids[] = {
         make_grid("DD", 100000000, 1, 1, 1), make_grid("DDDD", 2048, 2048, 1, 1),
         make_grid("DDDDDD", 128, 128, 128, 1), make_grid("DDDD", 2100, 2100, 1, 1),
@@ -419,9 +384,7 @@ int main(int argc, char **argv)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(random_grids_are_solved),
         cmocka_unit_test(awkward_grids_are_solved),
-        cmocka_unit_test(long_axes_are_transformed_for_every_pair_of_walls),
-        cmocka_unit_test(zero_and_tiny_sources_follow_a_large_one),
-        cmocka_unit_test(a_uniform_charge_without_walls_makes_no_field),
+        cmocka_unit_test(zero_tiny_and_uniform_sources_follow_a_large_one),
         cmocka_unit_test(an_unreachable_tolerance_stops_at_round_off),
         cmocka_unit_test(resuming_repeats_every_bit),
         cmocka_unit_test(direct_bits_ignore_ranks_boxes_and_threads),

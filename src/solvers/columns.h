@@ -56,28 +56,67 @@ PIC_INLINE void pic_columns_remove_mean(const pic_columns *columns, double *vect
         vector[row * stride] -= mean;
 }
 
+/** Rows that are loaded together, so that a GPU thread waits for memory once and not for each. */
+enum { PIC_ROW_BATCH = 4 };
+
+typedef struct {
+    double value[PIC_ROW_BATCH], pivot[PIC_ROW_BATCH], wrap[PIC_ROW_BATCH];
+} pic_row_batch;
+
+/** Rows first, first + step and so on, kept within the column. */
+PIC_INLINE pic_row_batch pic_load_rows(const pic_columns *columns, const double *vector,
+                                       int64_t column, int first, int step)
+{
+    pic_row_batch batch;
+#pragma GCC unroll 4
+    for (int k = 0; k < PIC_ROW_BATCH; k++) {
+        const int row = first + k * step;
+        const int64_t kept = step > 0 ? pic_min(row, columns->rows - 1) : pic_max(row, 0);
+        const int64_t at = column + kept * columns->count;
+        batch.value[k] = vector[at];
+        batch.pivot[k] = columns->pivot[at];
+        batch.wrap[k] = columns->cyclic ? columns->wrap[at] : 0;
+    }
+    return batch;
+}
+
 /** Replaces one column's right-hand side with its solution. */
 PIC_INLINE void pic_columns_solve(const pic_columns *columns, double *vector, int64_t column)
 {
     const pic_columns own = *columns;
-    const int64_t stride = own.count, end = column + (own.rows - 1) * stride;
+    const int last_row = own.rows - 1;
+    const int64_t stride = own.count, end = column + last_row * stride;
     const bool singular = own.singular && column == 0;
     if (singular)
         pic_columns_remove_mean(&own, vector);
 
     double value = 0, wrapped = 0;
-    for (int row = 0; row < own.rows - 1; row++) {
-        const int64_t at = column + row * stride;
-        const double source = own.scale * pic_row_share(&own, row) * vector[at];
-        if (own.cyclic)
-            wrapped += pic_wrapped_source(source, value, own.wrap[at]);
-        vector[at] = value = pic_eliminate(source, value, own.pivot[at]);
+    for (int row = 0; row < last_row; row += PIC_ROW_BATCH) {
+        const pic_row_batch batch = pic_load_rows(&own, vector, column, row, 1);
+#pragma GCC unroll 4
+        for (int k = 0; k < PIC_ROW_BATCH; k++) {
+            if (row + k >= last_row)
+                break;
+            const double source = own.scale * pic_row_share(&own, row + k) * batch.value[k];
+            if (own.cyclic)
+                wrapped += pic_wrapped_source(source, value, batch.wrap[k]);
+            value = pic_eliminate(source, value, batch.pivot[k]);
+            vector[column + (row + k) * stride] = value;
+        }
     }
     const double source = own.scale * own.last_share * vector[end] + wrapped;
     const double last = vector[end] = value = pic_eliminate(source, value, own.pivot[end]);
-    for (int64_t at = end - stride; at >= 0; at -= stride) {
-        const double eliminated = own.cyclic ? vector[at] + own.wrap[at] * last : vector[at];
-        vector[at] = value = pic_substitute(eliminated, value, own.pivot[at]);
+    for (int row = last_row - 1; row >= 0; row -= PIC_ROW_BATCH) {
+        const pic_row_batch batch = pic_load_rows(&own, vector, column, row, -1);
+#pragma GCC unroll 4
+        for (int k = 0; k < PIC_ROW_BATCH; k++) {
+            if (row - k < 0)
+                break;
+            const double eliminated =
+                own.cyclic ? batch.value[k] + batch.wrap[k] * last : batch.value[k];
+            value = pic_substitute(eliminated, value, batch.pivot[k]);
+            vector[column + (row - k) * stride] = value;
+        }
     }
 
     if (singular)

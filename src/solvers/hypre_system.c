@@ -32,7 +32,7 @@ struct pic_hypre_system {
 
 void pic_hypre_start(void)
 {
-#if HYPRE_RELEASE_NUMBER >= 22900
+#if HYPRE_RELEASE_NUMBER >= 30000
     HYPRE_Initialize();
 #else
     HYPRE_Init();
