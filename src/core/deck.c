@@ -211,9 +211,23 @@ pic_status pic_deck_fail_at(pic_deck *deck, const char *label, const char *key, 
     return status;
 }
 
+/* The key's own entry if it was given, or else the first that differs only in its last word. */
+static const pic_entry *entry_to_blame(const pic_deck *deck, const char *key)
+{
+    if (pic_deck_has(deck, key))
+        return pic_deck_entry(deck, key);
+    const char *last_dot = strrchr(key, '.');
+    for (int i = 0; last_dot && i < deck->entries.count; i++) {
+        const pic_entry *entry = deck->entries.at[i];
+        if (entry->state == PIC_ENTRY_GIVEN && !strncmp(entry->key, key, last_dot + 1 - key))
+            return entry;
+    }
+    return NULL;
+}
+
 pic_status pic_deck_fail(pic_deck *deck, const char *key, const char *format, ...)
 {
-    const pic_entry *entry = pic_deck_entry(deck, key);
+    const pic_entry *entry = entry_to_blame(deck, key);
     va_list args;
     va_start(args, format);
     const pic_status status =

@@ -73,7 +73,8 @@ int pic_deck_formulas(pic_deck *deck, const char *key, int least, int most, unsi
 /** Gives a key that the user left out a default that depends on other keys. */
 void pic_deck_default(pic_deck *deck, const char *key, const char *value);
 
-/** Fails with "FILE:LINE: KEY: cause". A key that was not given is blamed on the deck's file. */
+/** Fails with "FILE:LINE: KEY: cause". For a key that was not given, the line is that of its
+ *  first sibling. */
 __attribute__((format(printf, 3, 4))) pic_status pic_deck_fail(pic_deck *deck, const char *key,
                                                                const char *format, ...);
 

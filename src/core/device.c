@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 #if PIC_OFFLOAD
 /* libomptarget exports these, but omp.h does not declare them. */
@@ -11,12 +12,12 @@ void *llvm_omp_target_alloc_host(size_t size, int device);
 void llvm_omp_target_free_host(void *memory, int device);
 #endif
 
-enum { CACHE_LINE = 64 };
+enum { CACHE_LINE = 64, PAGE = 4096, HUGE_PAGE = 2 << 20 };
 
 pic_device pic_device_open(int rank_on_node)
 {
-    const int count = PIC_OFFLOAD ? omp_get_num_devices() : 0;
-    if (count == 0)
+    const int count = omp_get_num_devices();
+    if (!PIC_OFFLOAD || count == 0)
         return (pic_device){.id = omp_get_initial_device(), .is_host = true};
     return (pic_device){.id = (omp_get_default_device() + rank_on_node) % count};
 }
@@ -29,12 +30,24 @@ void pic_device_describe(const pic_device *device, char *text, size_t size)
         snprintf(text, size, "%s device %d of %d", PIC_DEVICE, device->id, omp_get_num_devices());
 }
 
+/* The host's omp_target_alloc is plain malloc, whose blocks would split every vector load. Huge
+ * pages, where the system grants them, save page faults and TLB misses. */
+static void *host_alloc(size_t bytes)
+{
+    char *memory = aligned_alloc(CACHE_LINE, bytes);
+    if (memory && bytes >= HUGE_PAGE)
+        madvise(memory + (-(uintptr_t)memory & (PAGE - 1)), bytes - PAGE, MADV_HUGEPAGE);
+    return memory;
+}
+
 void *pic_device_alloc(const pic_device *device, size_t count, size_t size, pic_error *err)
 {
     const size_t bytes = (count * size / CACHE_LINE + 1) * CACHE_LINE;
-    /* On the host omp_target_alloc is malloc, whose blocks would split every vector load. */
-    void *memory =
-        device->is_host ? aligned_alloc(CACHE_LINE, bytes) : omp_target_alloc(bytes, device->id);
+#if PIC_OFFLOAD
+    void *memory = device->is_host ? host_alloc(bytes) : omp_target_alloc(bytes, device->id);
+#else
+    void *memory = host_alloc(bytes);
+#endif
     if (!memory)
         pic_fail(err, PIC_ERR_MEMORY, "out of %s memory: cannot allocate another %.3g MB",
                  device->is_host ? "host" : "device", 1e-6 * (double)bytes);
@@ -60,12 +73,12 @@ void *pic_device_clone(const pic_device *device, const void *host, size_t count,
 
 void pic_device_free(const pic_device *device, const void *memory)
 {
-    if (!memory)
-        return;
     if (device->is_host)
         free((void *)memory);
-    else
+#if PIC_OFFLOAD
+    else if (memory)
         omp_target_free((void *)memory, device->id);
+#endif
 }
 
 void *pic_pinned_alloc(const pic_device *device, size_t count, size_t size, pic_error *err)
@@ -102,8 +115,11 @@ static void copy(const pic_device *device, void *to, int to_id, const void *from
         return;
     if (device->is_host)
         memcpy(to, from, bytes);
+#if PIC_OFFLOAD
     else if (omp_target_memcpy(to, from, bytes, 0, 0, to_id, from_id) != 0)
         abort(); /* a lost device, on which the runtime also aborts any launch */
+#endif
+    (void)to_id, (void)from_id;
 }
 
 void pic_upload(const pic_device *device, void *to, const void *from, size_t bytes)

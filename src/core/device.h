@@ -40,6 +40,9 @@ void pic_device_clear(const pic_device *device, void *memory, size_t bytes);
 /** For physics that is specialised by inlining it with constant arguments. */
 #define PIC_INLINE static inline __attribute__((always_inline))
 
+/** For rare physics, kept out of line so that it does not take a hot loop's registers. */
+#define PIC_COLD static __attribute__((noinline, unused))
+
 /** Runs the `for` loop that follows in parallel on the device. `work` counts its elementary
  *  operations, since a host keeps small loops on one thread. The other arguments name every
  *  pointer that the loop uses; all must be device pointers. A struct that the loop uses costs a
@@ -80,4 +83,23 @@ PIC_INLINE int64_t pic_min(int64_t a, int64_t b)
 PIC_INLINE int64_t pic_max(int64_t a, int64_t b)
 {
     return a > b ? a : b;
+}
+
+/** Shares a loop out among lanes that each keep a private result. A host's lanes take contiguous
+ *  runs; a device's interleave, so that neighbouring threads read neighbouring items. */
+typedef struct {
+    int64_t items, count;
+    int64_t apart, step; /* lane k starts at k * apart, and goes on by `step` */
+} pic_lanes;
+
+PIC_INLINE pic_lanes pic_lanes_for(const pic_device *device, int64_t items)
+{
+    const int64_t run = 2048, threads = pic_min(items / 64 + 1, 32768);
+    return device->is_host ? (pic_lanes){items, (items + run - 1) / run, run, 1}
+                           : (pic_lanes){items, threads, 1, threads};
+}
+
+PIC_INLINE int64_t pic_lane_end(pic_lanes lanes, int64_t lane)
+{
+    return lanes.apart == 1 ? lanes.items : pic_min(lanes.items, (lane + 1) * lanes.apart);
 }

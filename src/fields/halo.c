@@ -93,7 +93,8 @@ static void build(pic_layout *layout, const link *links, int64_t count, pic_erro
         }
         MPI_Alltoallv(theirs, copies->count, copies->start, MPI_INT64_T, wanted, owners->count,
                       owners->start, MPI_INT64_T, layout->comm);
-        halo->pairs = pic_device_clone(&layout->device, pairs, halo->pair_count, sizeof *pairs, err);
+        halo->pairs =
+            pic_device_clone(&layout->device, pairs, halo->pair_count, sizeof *pairs, err);
         finish_side(&layout->device, copies, ours, err);
         finish_side(&layout->device, owners, wanted, err);
     }

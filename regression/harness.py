@@ -1,0 +1,114 @@
+"""Runs pic as a user would, and reads what it writes.
+
+PIC names the program (default: ./pic in the repository), PIC_WRAPPER a command to run it under,
+and PIC_DATA the folder of reference data (default: ../shared/data).
+"""
+
+import csv
+import json
+import os
+import shlex
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+import h5py
+import numpy as np
+import pytest
+
+ROOT = Path(__file__).resolve().parent.parent
+PIC = Path(os.environ.get("PIC", ROOT / "pic")).resolve()
+WRAPPER = shlex.split(os.environ.get("PIC_WRAPPER", ""))
+DATA = Path(os.environ.get("PIC_DATA", ROOT.parent / "shared" / "data")).resolve()
+
+Q_E, M_E, K_B = 1.602176634e-19, 9.1093837015e-31, 1.380649e-23
+EPS0, AMU = 8.8541878128e-12, 1.66053906660e-27
+
+MPI_ENVIRONMENT = {
+    "OMPI_ALLOW_RUN_AS_ROOT": "1",
+    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
+    "OMPI_MCA_rmaps_base_oversubscribe": "1",
+    "OMPI_MCA_mpi_yield_when_idle": "1",
+    "OMPI_MCA_hwloc_base_binding_policy": "none",
+    "OMPI_MCA_pml": "ob1",
+    "OMPI_MCA_btl": "self,vader",
+}
+
+
+def reference_data(name):
+    """A file of other people's data; the test is skipped without it."""
+    if not (DATA / name).exists():
+        pytest.skip(f"{name} is not under PIC_DATA; docs/testing.md says where to get it")
+    return DATA / name
+
+
+def read_csv(path):
+    """Columns by name."""
+    with open(path, newline="") as file:
+        header, *rows = csv.reader(file)
+    return dict(zip(header, np.array(rows, dtype=float).reshape(-1, len(header)).T))
+
+
+def read_datasets(group):
+    """Every dataset below an HDF5 group, by its path."""
+    found = {}
+    group.visititems(
+        lambda name, item: found.update({name: item[()]}) if isinstance(item, h5py.Dataset) else None
+    )
+    return found
+
+
+@dataclass
+class Run:
+    status: int
+    stdout: str
+    stderr: str
+    dir: Path
+
+    @property
+    def history(self):
+        return read_csv(self.dir / "history.csv")
+
+    @property
+    def summary(self):
+        return json.loads((self.dir / "summary.json").read_text())
+
+    def snapshot(self, step=None):
+        """The file of a step; by default the last."""
+        if step is None:
+            return max((self.dir / "fields").glob("step_*.h5"))
+        return self.dir / "fields" / f"step_{step:010d}.h5"
+
+    def _read(self, path, below):
+        with h5py.File(path) as file:
+            (iteration,) = file["data"].values()
+            return read_datasets(iteration[below])
+
+    def meshes(self, step=None):
+        """"phi", "E/x", "rho", "density_S" and so on, indexed [x, y, z]."""
+        return {name: mesh.T for name, mesh in self._read(self.snapshot(step), "meshes").items()}
+
+    def average(self):
+        return {name: mesh.T for name, mesh in self._read(self.dir / "average.h5", "meshes").items()}
+
+    def particles(self, species, step=None):
+        """"position/x", "momentum/x", "weighting", "id" and so on, in the order of their ids."""
+        columns = self._read(self.snapshot(step), f"particles/{species}")
+        order = np.argsort(columns["id"])
+        return {name: column[order] for name, column in columns.items()}
+
+
+def run_pic(folder, deck, *arguments, out="out", ranks=1, threads=1, status=0, env=None, timeout=600):
+    """Runs a deck, given as a Path or as text, in `folder`, and asserts the exit status."""
+    if not isinstance(deck, Path):
+        (folder / "deck.in").write_text(deck)
+        deck = Path("deck.in")
+    launcher = ["mpirun", "-np", str(ranks)] if ranks > 1 else []
+    command = [*WRAPPER, *launcher, str(PIC), str(deck), *map(str, arguments), f"output.dir={out}"]
+    environment = {**os.environ, **MPI_ENVIRONMENT, "OMP_NUM_THREADS": str(threads), **(env or {})}
+    done = subprocess.run(
+        command, cwd=folder, env=environment, stdin=subprocess.DEVNULL, capture_output=True,
+        text=True, timeout=timeout,
+    )
+    assert done.returncode == status, f"{shlex.join(command)}\n{done.stdout}{done.stderr}"
+    return Run(done.returncode, done.stdout, done.stderr, folder / out)

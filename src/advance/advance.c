@@ -1,0 +1,156 @@
+#include "advance/advance.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#include "advance/outboxes.h"
+#include "advance/settle.h"
+#include "advance/teams.h"
+
+/* What a sort costs, in pushes: for each particle, and for its launches on a device. */
+static const double SORT_COST = 6, SORT_LAUNCH_COST = 1e7;
+
+/* The power of two that turns weights into counts. All of a species on one node stays below 2^62.
+ * It depends only on the census, so a deposit depends only on the particles. It changes with each
+ * sixteenfold of their number, and gives 4 billion of them 30 bits each. */
+static double deposit_scale(const pic_census *census)
+{
+    int bits = 50;
+    while (census->macroparticles >> (62 - bits))
+        bits -= 4;
+    return census->heaviest > 0 ? ldexp(1, bits - 1 - ilogb(census->heaviest)) : 1;
+}
+
+static void deposit_afresh(pic_advance *advance)
+{
+    const pic_device *device = &advance->particles->layout->device;
+    const pic_pass *pass = advance->device_pass;
+    const int species = advance->pass.species_count, patches = advance->pass.shape.patches;
+    for (int s = 0; s < species; s++) {
+        advance->rules[s].scale = deposit_scale(&advance->census[s]);
+        pic_electrostatics_set_unit(advance->es, s, 1 / advance->rules[s].scale);
+    }
+    pic_upload(device, (void *)advance->pass.rules, advance->rules,
+               species * sizeof *advance->rules);
+    pic_device_clear(device, advance->es->incoming.counts,
+                     pic_multifab_size(&advance->es->incoming) * sizeof(uint64_t));
+    for (int g = 0; g < advance->particles->group_count; g++) {
+        const int64_t count = (int64_t)advance->particles->groups[g].count;
+        PIC_KERNEL(device, count, pass)
+        for (int64_t i = 0; i < count; i++)
+            pic_deposit_particle(pass, g / patches, &pass->groups[g], i);
+    }
+}
+
+void pic_advance_deposit_all(pic_advance *advance)
+{
+    for (int s = 0; s < advance->pass.species_count; s++) {
+        const int64_t alive = pic_particles_alive(advance->particles, s);
+        MPI_Allreduce(&alive, &advance->census[s].macroparticles, 1, MPI_INT64_T, MPI_SUM,
+                      advance->particles->layout->comm);
+    }
+    deposit_afresh(advance);
+}
+
+/* Waste grows about linearly, so the total is least if a sort comes when the waste equals its cost.
+ * Returns how many particles will be pushed. */
+static int64_t sort_where_it_pays(pic_advance *advance, int64_t step, pic_error *err)
+{
+    pic_particles *particles = advance->particles;
+    const int64_t every = advance->options.sort_every;
+    const double launch_cost = particles->layout->device.is_host ? 0 : SORT_LAUNCH_COST;
+    int64_t pushed = 0;
+    for (int g = 0; g < particles->group_count && !err->status; g++) {
+        const int push_every = advance->rules[g / advance->pass.shape.patches].push_every;
+        if (!pic_is_pushed(push_every, step))
+            continue;
+        pic_group_wear *wear = &particles->wear[g];
+        const int64_t count = (int64_t)particles->groups[g].count;
+        wear->waste += (double)wear->tombstones;
+        const bool is_due = every ? (step + 1) % every < push_every
+                                  : wear->waste > SORT_COST * (double)count + launch_cost;
+        if (is_due || wear->tombstones > count / 4 + 1024)
+            pic_particles_sort(particles, g, err);
+        pushed += (int64_t)particles->groups[g].count;
+    }
+    return pushed;
+}
+
+static pic_status run_pass(pic_advance *advance, int64_t step, int64_t pushed, pic_error *err)
+{
+    pic_tallies *tallies = advance->banks[advance->bank];
+#if PIC_OFFLOAD
+    if (!advance->workers) {
+        pic_pass_by_teams(&advance->particles->layout->device, advance->device_pass, tallies, step,
+                          pushed, advance->options.team_size);
+        return PIC_OK;
+    }
+#endif
+    return pic_pass_by_threads(advance->workers, advance->device_pass, tallies, step, pushed, err);
+}
+
+/* Sums the step's tallies over the ranks, with the counts of particles and of failed ranks in the
+ * place of the groups' tallies, and books them. Collective. */
+static pic_status take_census(pic_advance *advance, int64_t step, pic_error *err)
+{
+    const pic_layout *layout = advance->particles->layout;
+    const pic_pass *pass = &advance->pass;
+    const int species = pass->species_count;
+    pic_tallies *totals = (pic_tallies *)advance->totals;
+    uint64_t *alive = (uint64_t *)pic_group_tallies(totals, pass), *failed = &totals->deferred;
+    for (int s = 0; s < species; s++)
+        alive[s] = pic_particles_alive(advance->particles, s);
+    *failed = err->status != PIC_OK;
+    if (layout->ranks > 1)
+        MPI_Allreduce(MPI_IN_PLACE, totals, (int)(alive + species - advance->totals), MPI_UINT64_T,
+                      MPI_SUM, layout->comm);
+    if (*failed)
+        return pic_agree(layout->comm, err);
+    if (totals->runaways)
+        return pic_fail(err, PIC_ERR_NUMERICS,
+                        "step %" PRId64
+                        ": a particle's speed is not a number, or is far above that "
+                        "of light; the run is unstable, so check time.step, and the voltages and "
+                        "densities",
+                        step);
+    if (totals->overwhelmed)
+        return pic_fail(err, PIC_ERR_NUMERICS,
+                        "step %" PRId64 ": a particle would collide over %g times in one step; "
+                        "check the cross sections, the gas density and time.step",
+                        step, PIC_MOST_COLLISIONS);
+
+    for (int s = 0; s < species; s++) {
+        advance->census[s].macroparticles = (int64_t)alive[s];
+        for (int wall = 0; wall < PIC_WALLS; wall++)
+            advance->census[s].absorbed[wall] +=
+                pic_tallied_counts(totals->weights[s * PIC_WALLS + wall]) / advance->rules[s].scale;
+    }
+    for (int p = 0; p < pass->process_count; p++)
+        advance->events[p] +=
+            pic_tallied_counts(pic_process_tallies(totals, pass)[p]) /
+            advance->rules[advance->options.chemistry->processes[p].species].scale;
+    return PIC_OK;
+}
+
+pic_status pic_advance_step(pic_advance *advance, int64_t step, pic_timer *timer, bool *all_afresh,
+                            pic_error *err)
+{
+    memset(advance->totals, 0, pic_tally_words(&advance->pass) * sizeof *advance->totals);
+    const int64_t pushed = sort_where_it_pays(advance, step, err);
+    pic_timer_charge(timer, PIC_PHASE_SORT);
+    if (pushed && !err->status && run_pass(advance, step, pushed, err) == PIC_OK) {
+        pic_timer_charge(timer, PIC_PHASE_PARTICLES);
+        pic_empty_outboxes(advance, step, err);
+    }
+    if (advance->particles->layout->ranks > 1)
+        pic_advance_migrate(advance, err);
+    PIC_TRY(take_census(advance, step, err));
+
+    *all_afresh = false;
+    for (int s = 0; s < advance->pass.species_count; s++)
+        *all_afresh |= deposit_scale(&advance->census[s]) != advance->rules[s].scale;
+    if (*all_afresh)
+        deposit_afresh(advance);
+    pic_timer_charge(timer, PIC_PHASE_MIGRATE);
+    return PIC_OK;
+}

@@ -1,0 +1,73 @@
+/* Takes all particles through one step, and leaves their deposits for the field solve. */
+#pragma once
+
+#include "advance/threads.h"
+#include "collisions/gases.h"
+#include "core/timer.h"
+#include "fields/sample.h"
+#include "particles/migrate.h"
+#include "solvers/electrostatics.h"
+
+typedef struct {
+    uint64_t seed;
+    double dt; /* s */
+    pic_deposit_method method;
+    int team_size;
+    int64_t sort_every; /* steps; 0 sorts a group when that pays */
+    const pic_vector_field *external_e, *external_b;
+    const pic_chemistry *chemistry;
+    const pic_collider *colliders; /* for each species, in host memory */
+} pic_advance_options;
+
+/** What is the same on all ranks, for one species. */
+typedef struct {
+    int64_t macroparticles;
+    double heaviest;            /* no particle weighs more */
+    double absorbed[PIC_WALLS]; /* real particles, since step 0 */
+} pic_census;
+
+typedef struct {
+    pic_particles *particles;
+    pic_electrostatics *es;
+    pic_advance_options options;
+
+    pic_census *census;
+    double *events; /* real collisions of each process, since step 0 */
+
+    pic_species_rules *rules; /* the host's copies of these two */
+    pic_pass pass;
+    pic_pass *device_pass;
+    pic_workers *workers;
+
+    /* Two banks on the device: one is cleared while the other is copied to `reported`. */
+    pic_tallies *banks[2];
+    int bank;
+    pic_tallies *reported; /* pinned */
+    uint64_t *totals;      /* of a whole step, to be summed over the ranks */
+    int64_t expected_records;
+    pic_particle_list travellers;
+} pic_advance;
+
+/** Keeps all the pointers. Set each census's `heaviest` next. Not collective. Destroy it even
+ *  after a failure. */
+pic_status pic_advance_create(pic_advance *advance, pic_particles *particles,
+                              pic_electrostatics *es, const pic_advance_options *options,
+                              pic_error *err);
+void pic_advance_destroy(pic_advance *advance);
+
+/** How a species would move in the current step's field. */
+pic_motion pic_current_motion(const pic_advance *advance, int species);
+
+/** Draws when each particle of a species is first a candidate for a collision. */
+void pic_advance_start_clocks(const pic_advance *advance, int species, int64_t step);
+
+/** Takes the census, and deposits every particle afresh. Collective. */
+void pic_advance_deposit_all(pic_advance *advance);
+
+/** Sends `travellers` to their owners, and adds those that arrive to their groups. Collective,
+ *  but only the receiving rank learns of a failure to store them. */
+pic_status pic_advance_migrate(pic_advance *advance, pic_error *err);
+
+/** From `step` to the next. Sets *all_afresh for pic_electrostatics_update. Collective. */
+pic_status pic_advance_step(pic_advance *advance, int64_t step, pic_timer *timer, bool *all_afresh,
+                            pic_error *err);

@@ -1,0 +1,132 @@
+/* Sets up the rules and tables that the pass reads on the device. */
+#include <stdlib.h>
+
+#include "advance/advance.h"
+#include "advance/teams.h"
+
+enum { FIRST_OUTBOX_CAPACITY = 1024 };
+
+pic_motion pic_current_motion(const pic_advance *advance, int species)
+{
+    const pic_shape *shape = &advance->particles->layout->shape;
+    const pic_species *s = &advance->particles->species[species];
+    const pic_vector_field *e = advance->options.external_e, *b = advance->options.external_b;
+    const double dt = advance->options.dt * s->push_every;
+    pic_motion motion = {.field = advance->es->field.values,
+                         .field_share = 1,
+                         .staggered = advance->es->options.staggered,
+                         .is_external =
+                             !pic_vector_field_is_zero(e) || !pic_vector_field_is_zero(b),
+                         .external_e = e->nodes.values,
+                         .external_b = b->nodes.values,
+                         .kick = s->charge / s->mass * dt};
+    for (int axis = 0; axis < 3; axis++) {
+        motion.uniform_e[axis] = e->uniform[axis];
+        motion.uniform_b[axis] = b->uniform[axis];
+        motion.drift[axis] = dt / shape->boxes.grid.spacing[axis];
+        motion.stride[axis] = shape->stride[axis];
+    }
+    return motion;
+}
+
+static pic_species_rules rules_of(const pic_advance *advance, int s, pic_error *err)
+{
+    const pic_species *species = &advance->particles->species[s];
+    pic_species_rules rules = {.motion = pic_current_motion(advance, s),
+                               .collider =
+                                   pic_collider_upload(&advance->options.colliders[s],
+                                                       &advance->particles->layout->device, err),
+                               .push_every = species->push_every,
+                               .deposit = pic_multifab_component(&advance->es->incoming, s).counts};
+    memcpy(rules.reflects, species->reflects, sizeof rules.reflects);
+    rules.collider.clock.pushed_axes =
+        rules.motion.is_external ? 3 : advance->particles->layout->shape.boxes.grid.dims;
+    if (species->push_every > 1) {
+        rules.motion.field = advance->es->field_sums[s].values;
+        rules.motion.field_share = 1.0 / species->push_every;
+    }
+    return rules;
+}
+
+pic_status pic_advance_create(pic_advance *advance, pic_particles *particles,
+                              pic_electrostatics *es, const pic_advance_options *options,
+                              pic_error *err)
+{
+    const pic_layout *layout = particles->layout;
+    const pic_device *device = &layout->device;
+    const int species = particles->species_count, processes = options->chemistry->process_count;
+    *advance = (pic_advance){.particles = particles,
+                             .es = es,
+                             .options = *options,
+                             .census = pic_alloc(species, sizeof(pic_census), err),
+                             .events = pic_alloc(processes, sizeof(double), err),
+                             .rules = pic_alloc(species, sizeof(pic_species_rules), err)};
+    PIC_TRY(err->status);
+    for (int s = 0; s < species; s++)
+        advance->rules[s] = rules_of(advance, s, err);
+
+    pic_pass *pass = &advance->pass;
+    *pass = (pic_pass){
+        .shape = layout->shape,
+        .tiling = particles->tiling,
+        .method = options->method,
+        .halo = pic_team_halo(1 << particles->tiling.shift, layout->shape.boxes.grid.dims),
+        .seed = options->seed,
+        .species_count = species,
+        .process_count = processes,
+        .rules = pic_device_clone(device, advance->rules, species, sizeof *advance->rules, err),
+        .groups = particles->device_groups};
+    for (int which = 0; which < PIC_OUTBOXES; which++)
+        pass->outbox[which] =
+            (pic_outbox){pic_device_alloc(device, FIRST_OUTBOX_CAPACITY, sizeof(pic_particle), err),
+                         FIRST_OUTBOX_CAPACITY};
+    advance->device_pass = pic_device_clone(device, pass, 1, sizeof *pass, err);
+
+    const int64_t words = pic_tally_words(pass);
+    for (int bank = 0; bank < 2; bank++)
+        advance->banks[bank] = pic_device_zeros(device, words, sizeof(uint64_t), err);
+    advance->reported = pic_pinned_alloc(device, words, sizeof(uint64_t), err);
+    advance->totals = pic_alloc(words + species, sizeof(uint64_t), err);
+    if (device->is_host)
+        advance->workers = pic_workers_create(pass, err);
+    return err->status;
+}
+
+void pic_advance_destroy(pic_advance *advance)
+{
+    if (!advance->particles)
+        return;
+    const pic_device *device = &advance->particles->layout->device;
+    for (int s = 0; advance->rules && s < advance->particles->species_count; s++)
+        pic_collider_release(&advance->rules[s].collider, device);
+    for (int which = 0; which < PIC_OUTBOXES; which++)
+        pic_device_free(device, advance->pass.outbox[which].records);
+    pic_device_free(device, advance->banks[0]);
+    pic_device_free(device, advance->banks[1]);
+    pic_device_free(device, advance->pass.rules);
+    pic_device_free(device, advance->device_pass);
+    pic_pinned_free(device, advance->reported);
+    pic_workers_destroy(&advance->workers);
+    free(advance->census);
+    free(advance->events);
+    free(advance->rules);
+    free(advance->totals);
+    free(advance->travellers.items);
+    *advance = (pic_advance){0};
+}
+
+void pic_advance_start_clocks(const pic_advance *advance, int species, int64_t step)
+{
+    const pic_pass *pass = advance->device_pass;
+    const int patches = advance->pass.shape.patches;
+    for (int g = species * patches; g < (species + 1) * patches; g++) {
+        const int64_t count = (int64_t)advance->particles->groups[g].count;
+        PIC_KERNEL(&advance->particles->layout->device, count, pass)
+        for (int64_t i = 0; i < count; i++) {
+            const pic_species_rules *rules = &pass->rules[species];
+            const pic_particle p = pic_particle_at(&pass->groups[g], i, species, 0);
+            pass->groups[g].due[i] = pic_first_due(&rules->collider.clock, p.v, p.id, pass->seed,
+                                                   step, rules->push_every);
+        }
+    }
+}

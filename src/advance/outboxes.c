@@ -1,0 +1,169 @@
+#include "advance/outboxes.h"
+
+#include "advance/settle.h"
+
+/* Adds a record to its group and deposits it, unless the group is full. A stored record is blanked,
+ * so that a second try takes only the rest. */
+PIC_INLINE void store_record(const pic_pass *pass, pic_particle *record)
+{
+    if (record->weight == 0)
+        return;
+    const int patch = pic_box_of_position(&pass->shape.boxes, record->x) - pass->shape.first_box;
+    pic_group *group = &pass->groups[record->species * pass->shape.patches + patch];
+    const uint64_t slot = pic_atomic_fetch_add(&group->count, 1);
+    if (slot >= group->capacity)
+        return;
+    pic_put_particle(group, (int64_t)slot, record, pass->shape.boxes.grid.dims);
+    pic_deposit_particle(pass, record->species, group, (int64_t)slot);
+    record->weight = 0;
+}
+
+enum { RECORD_WORK = 32 }; /* elementary operations */
+
+static void store_records(const pic_advance *advance, int64_t count)
+{
+    const pic_pass *pass = advance->device_pass;
+    PIC_KERNEL(&advance->particles->layout->device, count * RECORD_WORK, pass)
+    for (int64_t k = 0; k < count; k++)
+        store_record(pass, &pass->outbox[PIC_OUTBOX_LOCAL].records[k]);
+}
+
+/* The same before the host knows the count. The launch also reports the tallies through pinned
+ * memory, and clears the other bank for the next pass. */
+static void store_and_report(pic_advance *advance)
+{
+    const pic_device *device = &advance->particles->layout->device;
+    const pic_pass *pass = advance->device_pass;
+    const pic_tallies *tallies = advance->banks[advance->bank];
+    advance->bank = !advance->bank;
+    uint64_t *next = (uint64_t *)advance->banks[advance->bank];
+    uint64_t *reported = (uint64_t *)advance->reported;
+    const int64_t lanes = advance->expected_records + (device->is_host ? 1 : 256);
+    PIC_KERNEL(device, lanes * RECORD_WORK, pass, tallies, next, reported)
+    for (int64_t lane = 0; lane < lanes; lane++) {
+        const pic_outbox *outbox = &pass->outbox[PIC_OUTBOX_LOCAL];
+        const int64_t count =
+            pic_min((int64_t)tallies->posted[PIC_OUTBOX_LOCAL], (int64_t)outbox->capacity);
+        for (int64_t k = lane; k < count; k += lanes)
+            store_record(pass, &outbox->records[k]);
+        for (int64_t k = lane, words = pic_tally_words(pass); k < words; k += lanes) {
+            reported[k] = ((const uint64_t *)tallies)[k];
+            next[k] = 0;
+        }
+    }
+}
+
+/* An outbox's contents are not kept. */
+static pic_status reserve_outbox(pic_advance *advance, int which, uint64_t count, pic_error *err)
+{
+    const pic_device *device = &advance->particles->layout->device;
+    pic_outbox *outbox = &advance->pass.outbox[which];
+    if (count <= outbox->capacity)
+        return PIC_OK;
+    pic_device_free(device, outbox->records);
+    outbox->records = pic_device_alloc(device, count + count / 2, sizeof(pic_particle), err);
+    outbox->capacity = outbox->records ? count + count / 2 : 0;
+    pic_upload(device, advance->device_pass, &advance->pass, sizeof advance->pass);
+    return err->status;
+}
+
+/* Brings the host's counts up to date, and grows the groups that were too small. */
+static pic_status count_arrivals(pic_advance *advance, int64_t records, pic_error *err)
+{
+    pic_particles *particles = advance->particles;
+    const pic_group_tally *tallies = pic_group_tallies(advance->reported, &advance->pass);
+    bool overflowed = false;
+    for (int g = 0; g < particles->group_count; g++) {
+        pic_group *group = &particles->groups[g];
+        const uint64_t count = group->count + tallies[g].added;
+        if (count > group->capacity) {
+            group->count = group->capacity;
+            PIC_TRY(pic_particles_reserve(particles, g, count, err));
+            overflowed = true;
+        }
+        group->count = count;
+        particles->wear[g].tombstones += (int64_t)tallies[g].buried;
+        particles->wear[g].waste += (double)tallies[g].waste;
+    }
+    if (overflowed)
+        store_records(advance, records);
+    return PIC_OK;
+}
+
+static void settle_deferred(const pic_advance *advance, int64_t step)
+{
+    const pic_pass *pass = advance->device_pass;
+    pic_tallies *tallies = advance->banks[advance->bank];
+    const int patches = advance->pass.shape.patches;
+    for (int g = 0; g < advance->particles->group_count; g++) {
+        const int64_t count = (int64_t)advance->particles->groups[g].count;
+        /* One thread on a host, whose tallies are not atomic. */
+        PIC_KERNEL(&advance->particles->layout->device, 0, pass, tallies)
+        for (int64_t i = 0; i < count; i++) {
+            const pic_group *group = &pass->groups[g];
+            if (group->weight[i] < 0) {
+                group->weight[i] = -group->weight[i];
+                pic_settle(&(pic_round){pass, step, tallies, tallies->posted}, g / patches,
+                           g % patches, i);
+                pic_deposit_particle(pass, g / patches, group, i);
+            }
+        }
+    }
+}
+
+static int64_t records_in(const pic_advance *advance, int which)
+{
+    return pic_min((int64_t)advance->reported->posted[which],
+                   (int64_t)advance->pass.outbox[which].capacity);
+}
+
+pic_status pic_empty_outboxes(pic_advance *advance, int64_t step, pic_error *err)
+{
+    const pic_tallies *reported = advance->reported;
+    pic_particle_list *travellers = &advance->travellers;
+    for (;;) {
+        store_and_report(advance);
+        advance->expected_records = records_in(advance, PIC_OUTBOX_LOCAL);
+        PIC_TRY(count_arrivals(advance, advance->expected_records, err));
+        for (int64_t k = 0; k < pic_tally_words(&advance->pass); k++)
+            advance->totals[k] += ((const uint64_t *)reported)[k];
+
+        const int64_t leaving = records_in(advance, PIC_OUTBOX_REMOTE);
+        if (leaving) {
+            PIC_TRY(pic_list_reserve(travellers, travellers->count + leaving, err));
+            pic_download(&advance->particles->layout->device, travellers->items + travellers->count,
+                         advance->pass.outbox[PIC_OUTBOX_REMOTE].records,
+                         leaving * sizeof(pic_particle));
+            travellers->count += leaving;
+        }
+        if (!reported->deferred)
+            return PIC_OK;
+        for (int which = 0; which < PIC_OUTBOXES; which++)
+            PIC_TRY(reserve_outbox(advance, which, reported->posted[which], err));
+        settle_deferred(advance, step);
+    }
+}
+
+pic_status pic_advance_migrate(pic_advance *advance, pic_error *err)
+{
+    pic_particles *particles = advance->particles;
+    const pic_shape *shape = &particles->layout->shape;
+    pic_particle_list *list = &advance->travellers;
+    PIC_TRY(pic_migrate(particles->layout, list, err));
+    const int64_t count = list->count;
+    list->count = 0;
+    if (count == 0)
+        return PIC_OK;
+
+    pic_group_tally *tallies = pic_group_tallies(advance->reported, &advance->pass);
+    memset(tallies, 0, particles->group_count * sizeof *tallies);
+    for (const pic_particle *p = list->items; p < list->items + count; p++)
+        tallies[p->species * shape->patches + pic_box_of_position(&shape->boxes, p->x) -
+                shape->first_box]
+            .added++;
+    PIC_TRY(reserve_outbox(advance, PIC_OUTBOX_LOCAL, count, err));
+    pic_upload(&particles->layout->device, advance->pass.outbox[PIC_OUTBOX_LOCAL].records,
+               list->items, count * sizeof *list->items);
+    store_records(advance, count);
+    return count_arrivals(advance, count, err);
+}

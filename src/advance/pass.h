@@ -1,0 +1,115 @@
+/* The one pass over the particles in a step: what its kernels read, and what they tally.
+ *
+ * Gather, push, tests and deposit are fused. A particle that has left its box or may collide is an
+ * event, which pic_settle handles apart. teams.c is the loop for devices, and threads.c the loop
+ * for hosts; both call the same inline physics. */
+#pragma once
+
+#include "collisions/collider.h"
+#include "particles/motion.h"
+#include "particles/tally.h"
+
+typedef struct {
+    pic_motion motion;
+    pic_collider collider;
+    int push_every;
+    bool reflects[PIC_WALLS];
+    double scale;      /* counts for each real particle */
+    uint64_t *deposit; /* its component of the multifab */
+} pic_species_rules;
+
+/** Newborn particles, and those that change box, wait in an outbox until the pass is over. */
+enum { PIC_OUTBOX_LOCAL, PIC_OUTBOX_REMOTE, PIC_OUTBOXES };
+
+typedef struct {
+    pic_particle *records;
+    uint64_t capacity;
+} pic_outbox;
+
+typedef enum { PIC_DEPOSIT_TILE32, PIC_DEPOSIT_TILE64, PIC_DEPOSIT_DIRECT } pic_deposit_method;
+
+/** Lives on the device, and holds only device pointers. */
+typedef struct {
+    pic_shape shape;
+    pic_tiling tiling;
+    pic_deposit_method method;
+    int halo; /* cells by which a team's tile is widened on each side */
+    uint64_t seed;
+    int species_count, process_count;
+    const pic_species_rules *rules;
+    pic_group *groups;
+    pic_outbox outbox[PIC_OUTBOXES];
+} pic_pass;
+
+typedef struct {
+    uint64_t added, buried;
+    uint64_t waste; /* in pushes: what its disorder has cost */
+} pic_group_tally;
+
+/** Followed by a weight tally for each species and wall, one for each process, and then a tally for
+ *  each group. All of it is 64-bit words. */
+typedef struct {
+    uint64_t posted[PIC_OUTBOXES]; /* records asked for, which may be more than fit */
+    uint64_t deferred;             /* events that found their outbox full */
+    uint64_t runaways, overwhelmed;
+    pic_weight_tally weights[];
+} pic_tallies;
+
+PIC_INLINE int pic_weight_tally_count(const pic_pass *pass)
+{
+    return pass->species_count * PIC_WALLS + pass->process_count;
+}
+
+PIC_INLINE pic_weight_tally *pic_process_tallies(pic_tallies *tallies, const pic_pass *pass)
+{
+    return &tallies->weights[(int64_t)pass->species_count * PIC_WALLS];
+}
+
+PIC_INLINE pic_group_tally *pic_group_tallies(pic_tallies *tallies, const pic_pass *pass)
+{
+    return (pic_group_tally *)&tallies->weights[pic_weight_tally_count(pass)];
+}
+
+PIC_INLINE int64_t pic_tally_words(const pic_pass *pass)
+{
+    return (int64_t)((sizeof(pic_tallies) +
+                      pic_weight_tally_count(pass) * sizeof(pic_weight_tally) +
+                      sizeof(pic_group_tally) * pass->species_count * pass->shape.patches) /
+                     sizeof(uint64_t));
+}
+
+/** A subcycled species moves on the last step of each of its turns. */
+PIC_INLINE bool pic_is_pushed(int push_every, int64_t step)
+{
+    return push_every == 1 || (push_every > 1 && (step + 1) % push_every == 0);
+}
+
+PIC_INLINE int64_t pic_turn(int push_every, int64_t step)
+{
+    return push_every > 1 ? step / push_every : step;
+}
+
+/** Whether a particle that has just been pushed needs pic_settle. */
+PIC_INLINE bool pic_is_event(const pic_box *box, const pic_clock *clock, const double x[3],
+                             const double v[3], uint32_t due, uint32_t turn, int dims,
+                             bool is_external)
+{
+    const bool is_outside = pic_is_outside(box, x, dims);
+    const bool is_fast = pic_is_fast(v, clock->fast_speed, 0, is_external ? 3 : dims);
+    return is_outside | is_fast | ((clock->probability > 0) & (due == turn)); /* no branches */
+}
+
+PIC_INLINE uint64_t *pic_deposit_corner(const pic_pass *pass, const pic_species_rules *rules,
+                                        const pic_group *group)
+{
+    return rules->deposit + pic_corner_index(group->origin, &group->box, pass->shape.stride);
+}
+
+/** Applies a macro, which must expand to an `if` statement, to each (dims, is_external). */
+#define PIC_EACH_SPECIALISATION(APPLY)                                                             \
+    APPLY(1, false);                                                                               \
+    else APPLY(2, false);                                                                          \
+    else APPLY(3, false);                                                                          \
+    else APPLY(1, true);                                                                           \
+    else APPLY(2, true);                                                                           \
+    else APPLY(3, true)

@@ -1,0 +1,57 @@
+/* Where a run starts: at step 0, at a named checkpoint, or at the newest whole one. */
+#include <stdlib.h>
+
+#include "app/run.h"
+#include "output/checkpoint.h"
+
+/* From `checkpoint`, or from step 0 if that is "". */
+static pic_status begin_at(pic_run *run, const char *checkpoint)
+{
+    snprintf(run->checkpoint, sizeof run->checkpoint, "%s", checkpoint);
+    run->output = pic_output_create(&run->input.output);
+    PIC_TRY(pic_simulation_create(&run->sim, &run->input.model, &run->plan, run->comm, run->device,
+                                  &run->err));
+    if (!checkpoint[0])
+        return pic_simulation_start(&run->sim, &run->err);
+    return pic_checkpoint_read(checkpoint, &run->sim, &run->output.average, &run->err);
+}
+
+static pic_status begin_at_newest(pic_run *run, const pic_step_files *files)
+{
+    const char *dir = run->input.output.dir;
+    int count = files->count;
+    MPI_Bcast(&count, 1, MPI_INT, 0, run->comm);
+    if (count == 0) {
+        pic_warn(&run->warnings, "%s holds no checkpoint, so the run starts from step 0", dir);
+        return begin_at(run, "");
+    }
+    for (int k = count - 1;; k--) {
+        int64_t step = files->steps ? files->steps[k] : 0;
+        MPI_Bcast(&step, 1, MPI_INT64_T, 0, run->comm);
+        if (begin_at(run, PIC_PATH("%s/checkpoints/" PIC_STEP_FILE, dir, step)) != PIC_ERR_IO ||
+            k == 0)
+            return run->err.status;
+        pic_warn(&run->warnings, "skipped a damaged checkpoint: %s", run->err.message);
+        run->err = (pic_error){0};
+        pic_output_destroy(&run->output);
+        pic_simulation_destroy(&run->sim);
+    }
+}
+
+pic_status pic_begin(pic_run *run)
+{
+    const pic_command *command = &run->command;
+    if (!command->restarts || command->restart_file) {
+        begin_at(run, command->restarts ? command->restart_file : "");
+    } else {
+        pic_step_files files = {0};
+        if (run->rank == 0)
+            files = pic_list_step_files(run->input.output.dir, "checkpoints", &run->err);
+        if (pic_agree(run->comm, &run->err) == PIC_OK)
+            begin_at_newest(run, &files);
+        free(files.steps);
+    }
+    if (run->err.status == PIC_ERR_IO) /* a checkpoint is input too */
+        run->err.status = PIC_ERR_INPUT;
+    return run->err.status;
+}

@@ -1,0 +1,93 @@
+#include "app/case.h"
+
+#include "advance/teams.h"
+#include "app/keys.h"
+
+int pic_count_names(const pic_case *c, const char *group)
+{
+    int count = 0;
+    while (pic_deck_name(c->deck, group, count))
+        count++;
+    return count;
+}
+
+unsigned pic_position_variables(const pic_case *c)
+{
+    return (1U << c->model.grid.dims) - 1;
+}
+
+static int64_t integer_or(pic_deck *deck, const char *key, int64_t otherwise)
+{
+    return pic_deck_has(deck, key) ? pic_deck_integer(deck, key) : otherwise;
+}
+
+static void read_tuning(pic_case *c)
+{
+    pic_model *model = &c->model;
+    const int64_t tile = integer_or(c->deck, "particles.tile_cells", 0);
+    const int64_t team = integer_or(c->deck, "particles.team_size", 0);
+    if (tile > pic_widest_tile(model->grid.dims) || tile & (tile - 1))
+        pic_deck_fail(c->deck, "particles.tile_cells", "must be a power of two, at most %d in %dD",
+                      pic_widest_tile(model->grid.dims), model->grid.dims);
+    if (team > 1024)
+        pic_deck_fail(c->deck, "particles.team_size", "must be at most 1024");
+    model->tile_cells = (int)tile;
+    model->team_size = (int)team;
+    model->sort_every = integer_or(c->deck, "particles.sort_every", 0);
+    model->deposit = pic_deck_choice(c->deck, "particles.deposit");
+}
+
+static int64_t read_interval(pic_case *c, const char *key, const char *consequence)
+{
+    const int64_t steps = pic_deck_integer(c->deck, key);
+    if (pic_deck_has(c->deck, key) && steps > c->model.steps)
+        pic_warn(c->warnings,
+                 "%s is %" PRId64 ", past the end of the run at step %" PRId64 ", so %s", key,
+                 steps, c->model.steps, consequence);
+    return steps;
+}
+
+static void read_output(pic_case *c, const char *deck_path)
+{
+    const char *name = strrchr(deck_path, '/') ? strrchr(deck_path, '/') + 1 : deck_path;
+    const char *dot = strrchr(name, '.');
+    const int length = dot && dot > name ? (int)(dot - name) : (int)strlen(name);
+    pic_deck_default(c->deck, "output.dir", PIC_PATH("\"output/%.*s\"", length, name));
+
+    const char *only_ends = "only the first and the last step are written";
+    pic_output_options *output = &c->output;
+    *output = (pic_output_options){.fields_every = PIC_NEVER, .average_from = PIC_NEVER};
+    output->dir = pic_deck_text(c->deck, "output.dir");
+    output->may_overwrite = pic_deck_flag(c->deck, "output.overwrite");
+    output->history_every = read_interval(c, "output.history_every", only_ends);
+    if (pic_deck_has(c->deck, "output.fields_every"))
+        output->fields_every = read_interval(c, "output.fields_every", only_ends);
+    output->particles_every = read_interval(c, "output.particles_every", only_ends);
+    if (pic_deck_has(c->deck, "output.average_from"))
+        output->average_from = read_interval(c, "output.average_from", "there will be no average");
+    output->checkpoint_every = read_interval(c, "checkpoint.every", "only the last step has one");
+    if (strlen(output->dir) > PATH_MAX - 64)
+        pic_deck_fail(c->deck, "output.dir", "is too long for a path");
+}
+
+pic_status pic_case_read(pic_case *c, const char *path, char *const *overrides, int override_count,
+                         pic_warnings *warnings, pic_error *err)
+{
+    static void (*const parts[])(pic_case *) = {pic_read_domain,   pic_read_gases,
+                                                pic_read_species,  pic_read_processes,
+                                                pic_read_loadings, read_tuning};
+    *c = (pic_case){.warnings = warnings, .err = err};
+    PIC_TRY(pic_deck_read(path, overrides, override_count, pic_keys, &c->deck, err));
+    for (size_t k = 0; k < sizeof parts / sizeof *parts; k++) {
+        parts[k](c);
+        PIC_TRY(err->status);
+    }
+    read_output(c, path);
+    return pic_deck_finish(c->deck, warnings);
+}
+
+void pic_case_free(pic_case *c)
+{
+    pic_model_free(&c->model);
+    pic_deck_destroy(&c->deck);
+}

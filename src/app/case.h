@@ -1,0 +1,40 @@
+/* From a deck to plain options. Each reader puts its first failure in `err`, and does nothing
+ * harmful after one. */
+#pragma once
+
+#include "core/deck.h"
+#include "output/output.h"
+
+typedef struct {
+    pic_deck *deck; /* owns the formulas and strings below */
+    pic_model model;
+    pic_output_options output;
+    pic_warnings *warnings;
+    pic_error *err;
+} pic_case;
+
+/** Keeps `warnings` and `err`. Not collective. Free it even after a failure. */
+pic_status pic_case_read(pic_case *c, const char *path, char *const *overrides, int override_count,
+                         pic_warnings *warnings, pic_error *err);
+void pic_case_free(pic_case *c);
+
+/* The parts of pic_case_read, in their order. */
+void pic_read_domain(pic_case *c);
+void pic_read_gases(pic_case *c);
+void pic_read_species(pic_case *c);
+void pic_read_processes(pic_case *c);
+void pic_read_loadings(pic_case *c);
+
+/** How many names there are under a group of keys. */
+int pic_count_names(const pic_case *c, const char *group);
+
+/** The variables of position that the grid has. */
+unsigned pic_position_variables(const pic_case *c);
+
+/** GROUP.NAME.mass or .mass_amu, in kg. */
+double pic_read_mass(pic_case *c, const char *group, const char *name);
+
+/** The gas whose ion a species is, or -1. */
+int pic_ion_of(pic_case *c, int species);
+
+bool pic_is_electron(const pic_species *species);

@@ -1,0 +1,132 @@
+/* The command line, MPI's lifetime, and the exit status. */
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "app/keys.h"
+#include "app/run.h"
+
+enum { EXIT_BAD_INPUT = 2 };
+
+static const char usage[] =
+    "usage: pic DECK [key=value ...]    run a deck; later keys override it\n"
+    "       pic DECK --restart [FILE]   continue from FILE, or from the newest whole checkpoint\n"
+    "       pic DECK --check            validate it, and print the plan and the memory it needs\n"
+    "       pic --keys                  list the deck's keys\n"
+    "       pic --device-info | --help | --version\n"
+    "It also runs under mpirun or srun. Exit status: 0 finished, 1 failed, 2 bad input.\n";
+
+static void print_devices(void)
+{
+    const pic_device device = pic_device_open(0);
+    char name[64];
+    pic_device_describe(&device, name, sizeof name);
+    printf("built for     %s\ndevices found %d\nruns on       %s\nhost threads  %d\n", PIC_DEVICE,
+           PIC_OFFLOAD ? omp_get_num_devices() : 0, name, omp_get_max_threads());
+    if (PIC_OFFLOAD && device.is_host)
+        puts("No device was found, so this build would run on the host.");
+}
+
+/* Answers the flags that need no deck. */
+static bool answer(const char *flag)
+{
+    if (!strcmp(flag, "--help") || !strcmp(flag, "-h"))
+        fputs(usage, stdout);
+    else if (!strcmp(flag, "--version"))
+        puts("pic " PIC_VERSION);
+    else if (!strcmp(flag, "--keys"))
+        pic_print_keys(stdout);
+    else if (!strcmp(flag, "--device-info"))
+        print_devices();
+    else
+        return false;
+    return true;
+}
+
+static bool is_override(int k, int argc, char **argv)
+{
+    return (strchr(argv[k], '=') && access(argv[k], F_OK)) ||
+           (k + 1 < argc && argv[k + 1][0] == '=');
+}
+
+/* Gathers the overrides at the start of argv. */
+static pic_status parse(int argc, char **argv, pic_command *command, pic_error *err)
+{
+    command->overrides = argv;
+    for (int k = 1; k < argc; k++) {
+        if (!strcmp(argv[k], "--check")) {
+            command->check_only = true;
+        } else if (!strcmp(argv[k], "--restart")) {
+            command->restarts = true;
+            if (command->deck && k + 1 < argc && argv[k + 1][0] != '-' &&
+                !is_override(k + 1, argc, argv))
+                command->restart_file = argv[++k];
+        } else if (!strncmp(argv[k], "--", 2)) {
+            return pic_fail(err, PIC_ERR_INPUT, "unknown option %s; see pic --help", argv[k]);
+        } else if (!command->deck && !is_override(k, argc, argv)) {
+            command->deck = argv[k];
+        } else {
+            command->overrides[command->override_count++] = argv[k];
+        }
+    }
+    if (command->restart_file && !command->restart_file[0])
+        return pic_fail(err, PIC_ERR_INPUT, "--restart was given an empty file name");
+    if (!command->deck)
+        return pic_fail(err, PIC_ERR_INPUT, "no deck was given\n%.*s", (int)sizeof usage - 2,
+                        usage);
+    return PIC_OK;
+}
+
+static void start_mpi(pic_run *run)
+{
+    /* Without a launcher, this spares Open MPI 0.3 s of looking for a network. */
+    if (!getenv("OMPI_COMM_WORLD_SIZE") && !getenv("PMIX_RANK") && !getenv("PMI_RANK") &&
+        !getenv("SLURM_STEP_ID")) {
+        setenv("OMPI_MCA_ess_singleton_isolated", "1", false);
+        setenv("OMPI_MCA_pml", "ob1", false);
+    }
+    int provided, rank_on_node;
+    MPI_Comm node;
+    MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &provided);
+    run->comm = MPI_COMM_WORLD;
+    MPI_Comm_rank(run->comm, &run->rank);
+    MPI_Comm_size(run->comm, &run->ranks);
+    MPI_Comm_split_type(run->comm, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
+    MPI_Comm_rank(node, &rank_on_node);
+    MPI_Comm_size(node, &run->ranks_on_node);
+    MPI_Comm_free(&node);
+
+    /* Ranks that share a node's cores would otherwise each start a thread on all of them. */
+    const int64_t share = pic_max(sysconf(_SC_NPROCESSORS_ONLN) / run->ranks_on_node, 1);
+    if (!getenv("OMP_NUM_THREADS"))
+        omp_set_num_threads((int)pic_min(share, omp_get_num_procs()));
+    run->device = pic_device_open(rank_on_node);
+}
+
+int main(int argc, char **argv)
+{
+    for (int k = 1; k < argc; k++)
+        if (answer(argv[k]))
+            return EXIT_SUCCESS;
+
+    pic_run run = {0};
+    start_mpi(&run);
+    pic_hypre_start();
+    if (parse(argc, argv, &run.command, &run.err) == PIC_OK)
+        pic_run_deck(&run);
+
+    const pic_status status = run.err.status;
+    if (status != PIC_OK && run.rank == 0)
+        fprintf(stderr, "error: %s\n", run.err.message);
+    if (status == PIC_ERR_IO) { /* after a failed close, HDF5 crashes as MPI shuts down */
+        fflush(NULL);
+        MPI_Barrier(run.comm);
+        _exit(EXIT_FAILURE);
+    }
+    pic_run_free(&run);
+    pic_hypre_stop();
+    MPI_Finalize();
+    if (status == PIC_OK)
+        return EXIT_SUCCESS;
+    return status == PIC_ERR_INPUT && !run.has_started ? EXIT_BAD_INPUT : EXIT_FAILURE;
+}

@@ -1,0 +1,253 @@
+/* Collision processes: those that the deck spells out, and those of LXCat files. */
+#include <math.h>
+#include <stdlib.h>
+
+#include "app/case.h"
+#include "collisions/lxcat.h"
+
+#define PROCESS_KEY(word) PIC_KEY("process.%s." word, name)
+
+enum { MOST_LXCAT_FILES = 64 };
+
+/* Exponential sampling takes a formula's nu_max up to here, in eV. */
+static const double FORMULA_RANGE = 1000;
+
+static pic_process *add_process(pic_case *c)
+{
+    pic_chemistry *chemistry = &c->model.chemistry;
+    pic_process *more =
+        realloc(chemistry->processes, (chemistry->process_count + 1) * sizeof *more);
+    if (!more) {
+        pic_fail(c->err, PIC_ERR_MEMORY, "out of host memory");
+        return NULL;
+    }
+    chemistry->processes = more;
+    more += chemistry->process_count++;
+    *more = (pic_process){.ejected = PIC_NO_PRODUCT, .formed = PIC_NO_PRODUCT};
+    return more;
+}
+
+/* The one species that is the ion of `gas`, or with a gas of -1 the one that is an electron. */
+static int only_species(pic_case *c, int gas, const char *key)
+{
+    const pic_species *species = c->model.species;
+    int found = PIC_NO_PRODUCT;
+    for (int s = 0; s < c->model.species_count; s++) {
+        if (gas < 0 ? !pic_is_electron(&species[s]) : pic_ion_of(c, s) != gas)
+            continue;
+        if (found != PIC_NO_PRODUCT)
+            pic_deck_fail(c->deck, key,
+                          "ionization could make either %s or %s; give the process its products",
+                          species[found].name, species[s].name);
+        found = s;
+    }
+    return found;
+}
+
+/* Fills in the default products, and checks that charge is conserved. `key` takes the blame. */
+static void complete_products(pic_case *c, pic_process *process, const char *key)
+{
+    const pic_species *species = c->model.species;
+    const char *gas = c->model.chemistry.gases[process->gas].name;
+    const bool has_field = c->model.field.solver != PIC_SOLVER_NONE;
+    if (process->type == PIC_ATTACHMENT) {
+        if (process->formed == PIC_NO_PRODUCT && has_field)
+            pic_warn(c->warnings, "process %s makes no ion, so the attached charge disappears",
+                     process->name);
+        if (process->formed != PIC_NO_PRODUCT &&
+            species[process->formed].charge != species[process->species].charge)
+            pic_deck_fail(c->deck, key, "%s and %s differ in charge", species[process->formed].name,
+                          species[process->species].name);
+    }
+    if (process->type != PIC_IONIZATION)
+        return;
+    if (process->ejected == PIC_NO_PRODUCT)
+        process->ejected = pic_is_electron(&species[process->species]) ? process->species
+                                                                       : only_species(c, -1, key);
+    if (process->formed == PIC_NO_PRODUCT)
+        process->formed = only_species(c, process->gas, key);
+
+    if (process->ejected == PIC_NO_PRODUCT)
+        pic_deck_fail(c->deck, key, "ionization frees electrons, but no species is of that type");
+    else if (process->formed == PIC_NO_PRODUCT && has_field)
+        pic_deck_fail(c->deck, key, "ionization makes ions, but no species has ion_of = %s", gas);
+    else if (process->formed != PIC_NO_PRODUCT &&
+             species[process->formed].charge != -species[process->ejected].charge)
+        pic_deck_fail(c->deck, key, "the charges of %s and %s do not cancel",
+                      species[process->formed].name, species[process->ejected].name);
+}
+
+static void read_products(pic_case *c, pic_process *process, const char *name)
+{
+    const char *key = PROCESS_KEY("products"), *names[2];
+    const bool ionizes = process->type == PIC_IONIZATION;
+    if (!ionizes && process->type != PIC_ATTACHMENT)
+        pic_deck_forbid(c->deck, key, "only ionization and attachment make particles");
+    const int count =
+        pic_deck_has(c->deck, key) ? pic_deck_texts(c->deck, key, 1, 1 + ionizes, names) : 0;
+    for (int k = 0; k < count; k++) {
+        const int s = pic_deck_find_name(c->deck, key, "species", names[k]);
+        if (s < 0)
+            return;
+        int *role =
+            ionizes && c->model.species[s].charge < 0 ? &process->ejected : &process->formed;
+        if (*role != PIC_NO_PRODUCT)
+            pic_deck_fail(c->deck, key, "ionization makes one positive and one negative particle");
+        *role = s;
+    }
+    complete_products(c, process, count ? key : PROCESS_KEY("type"));
+}
+
+static void read_cross_section(pic_case *c, pic_process *process, const char *name)
+{
+    const double scale = pic_deck_number(c->deck, PROCESS_KEY("scale"));
+    pic_cross_section *table = &process->cross_section;
+    if (!pic_deck_has(c->deck, PROCESS_KEY("table"))) {
+        const pic_expression *formula =
+            pic_deck_formula(c->deck, PROCESS_KEY("cross_section"), PIC_VAR_ENERGY);
+        pic_deck_forbid(c->deck, PROCESS_KEY("column"), "the process has no table");
+        if (!c->err->status)
+            pic_cross_section_tabulate(formula, process->threshold, scale, table, c->err);
+        snprintf(process->source, sizeof process->source, "a formula");
+        process->range = FORMULA_RANGE;
+        return;
+    }
+    const char *path = pic_deck_text(c->deck, PROCESS_KEY("table"));
+    const int column = (int)pic_min(pic_deck_integer(c->deck, PROCESS_KEY("column")), INT_MAX);
+    pic_error reading = {0};
+    if (column < 2)
+        pic_deck_fail(c->deck, PROCESS_KEY("column"), "must be 2 or more: column 1 is the energy");
+    if (c->err->status)
+        return;
+    if (pic_cross_section_read(path, column, scale, table, &reading) != PIC_OK) {
+        pic_deck_fail(c->deck, PROCESS_KEY("table"), "%s", reading.message);
+        return;
+    }
+    snprintf(process->source, sizeof process->source, "%s, column %d", path, column);
+    process->range = table->energy[table->count - 1];
+}
+
+static int read_name(pic_case *c, const char *key, const char *group)
+{
+    return pic_deck_find_name(c->deck, key, group, pic_deck_text(c->deck, key));
+}
+
+static void read_process(pic_case *c, const char *name)
+{
+    pic_process *process = add_process(c);
+    if (!process)
+        return;
+    snprintf(process->name, sizeof process->name, "%s", name);
+    process->type = pic_deck_choice(c->deck, PROCESS_KEY("type"));
+    process->species = read_name(c, PROCESS_KEY("species"), "species");
+    process->gas = read_name(c, PROCESS_KEY("gas"), "gas");
+    if (c->err->status)
+        return;
+    if (!c->model.species[process->species].push_every)
+        pic_deck_forbid(c->deck, PROCESS_KEY("species"), "that species is frozen");
+
+    const char *threshold = PROCESS_KEY("threshold_eV");
+    if (process->type == PIC_ELASTIC || process->type == PIC_BACKSCATTER)
+        pic_deck_forbid(c->deck, threshold, "this type of collision takes no energy");
+    else if (process->type != PIC_ATTACHMENT || pic_deck_has(c->deck, threshold))
+        process->threshold = pic_deck_number(c->deck, threshold);
+    if (process->threshold > 0 && process->threshold < 1e-12)
+        pic_warn(c->warnings, "%s is %g; it is in eV, not in joules", threshold,
+                 process->threshold);
+    read_products(c, process, name);
+    read_cross_section(c, process, name);
+}
+
+static void *copy_of(const double *values, int count, pic_error *err)
+{
+    void *copy = pic_alloc(count, sizeof *values, err);
+    return copy ? memcpy(copy, values, count * sizeof *values) : NULL;
+}
+
+static void adopt(pic_case *c, const pic_lxcat_process *from, int number, int species, int gas,
+                  const char *key)
+{
+    static const char *const type_names[] = {"elastic", "backscatter", "excitation", "ionization",
+                                             "attachment"};
+    const pic_cross_section *table = &from->cross_section;
+    pic_process *process = add_process(c);
+    if (!process)
+        return;
+    snprintf(process->name, sizeof process->name, "%s.%s.%s%d", c->model.species[species].name,
+             c->model.chemistry.gases[gas].name, type_names[from->type], number);
+    snprintf(process->source, sizeof process->source, "%s (%s)", from->source, from->reaction);
+    process->type = from->type;
+    process->species = species;
+    process->gas = gas;
+    process->threshold = from->threshold;
+    process->range = table->energy[table->count - 1];
+    process->cross_section =
+        (pic_cross_section){table->count, copy_of(table->energy, table->count, c->err),
+                            copy_of(table->sigma, table->count, c->err)};
+    complete_products(c, process, key);
+}
+
+static void adopt_set(pic_case *c, const pic_lxcat_set *set, int gas, const char *key)
+{
+    const pic_gas *molecule = &c->model.chemistry.gases[gas];
+    int of_type[2][PIC_ATTACHMENT + 1] = {0}, unused = 0;
+    for (const pic_lxcat_process *from = set->processes; from < set->processes + set->count;
+         from++) {
+        const int number = ++of_type[from->of_ion][from->type];
+        const int before = c->model.chemistry.process_count;
+        for (int s = 0; s < c->model.species_count && !c->err->status; s++)
+            if (c->model.species[s].push_every &&
+                (from->of_ion ? pic_ion_of(c, s) == gas : pic_is_electron(&c->model.species[s])))
+                adopt(c, from, number, s, gas, key);
+        unused += c->model.chemistry.process_count == before;
+        if (from->mass_ratio > 0 && fabs(from->mass_ratio * molecule->mass / PIC_M_E - 1) > 0.05)
+            pic_warn(c->warnings, "gas.%s has a mass of %.4g amu, but %s gives %.4g amu",
+                     molecule->name, molecule->mass / PIC_AMU, from->source,
+                     PIC_M_E / from->mass_ratio / PIC_AMU);
+    }
+    if (unused)
+        pic_warn(c->warnings,
+                 "%s: %d processes are left out, since no moving species is their "
+                 "projectile",
+                 key, unused);
+}
+
+static void read_lxcat(pic_case *c, int gas)
+{
+    const char *name = c->model.chemistry.gases[gas].name, *paths[MOST_LXCAT_FILES];
+    const char *key = PIC_KEY("gas.%s.lxcat", name), *target_key = PIC_KEY("gas.%s.target", name);
+    if (!pic_deck_has(c->deck, key)) {
+        pic_deck_forbid(c->deck, target_key, "the gas has no LXCat file");
+        return;
+    }
+    const int count = pic_deck_texts(c->deck, key, 1, MOST_LXCAT_FILES, paths);
+    const char *target =
+        pic_deck_has(c->deck, target_key) ? pic_deck_text(c->deck, target_key) : name;
+    pic_lxcat_set set = {0};
+    pic_error reading = {0};
+    if (c->err->status)
+        return;
+    if (pic_lxcat_read(paths, count, target, &set, c->warnings, &reading) == PIC_OK)
+        adopt_set(c, &set, gas, key);
+    else
+        pic_deck_fail(c->deck, key, "%s", reading.message);
+    pic_lxcat_free(&set);
+}
+
+void pic_read_processes(pic_case *c)
+{
+    const pic_chemistry *chemistry = &c->model.chemistry;
+    const char *name;
+    for (int gas = 0; gas < chemistry->gas_count && !c->err->status; gas++)
+        read_lxcat(c, gas);
+    for (int k = 0; !c->err->status && (name = pic_deck_name(c->deck, "process", k)); k++)
+        read_process(c, name);
+
+    for (int gas = 0; gas < chemistry->gas_count; gas++) {
+        bool is_used = false;
+        for (int p = 0; p < chemistry->process_count; p++)
+            is_used |= chemistry->processes[p].gas == gas;
+        if (!is_used)
+            pic_warn(c->warnings, "nothing collides with gas.%s", chemistry->gases[gas].name);
+    }
+}

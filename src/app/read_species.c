@@ -1,0 +1,196 @@
+/* Gases, species, and their initial state. */
+#include <math.h>
+
+#include "app/case.h"
+
+#define GAS_KEY(word) PIC_KEY("gas.%s." word, name)
+#define SPECIES_KEY(word) PIC_KEY("species.%s." word, name)
+
+enum { MOST_PUSH_EVERY = 1000000 };
+
+double pic_read_mass(pic_case *c, const char *group, const char *name)
+{
+    const char *in_kg = PIC_KEY("%s.%s.mass", group, name);
+    const char *in_amu = PIC_KEY("%s.%s.mass_amu", group, name);
+    const bool is_amu = pic_deck_has(c->deck, in_amu);
+    const double mass = pic_deck_number(c->deck, is_amu ? in_amu : in_kg);
+    if (is_amu ? mass < 1e-6 : mass > 1e-4)
+        pic_warn(c->warnings, "%s is %g %s; did you mean %s?", is_amu ? in_amu : in_kg, mass,
+                 is_amu ? "amu" : "kg", is_amu ? in_kg : in_amu);
+    return is_amu ? mass * PIC_AMU : mass;
+}
+
+static void read_gas(pic_case *c, const char *name, pic_gas *gas)
+{
+    snprintf(gas->name, sizeof gas->name, "%s", name);
+    gas->mass = pic_read_mass(c, "gas", name);
+    gas->temperature = pic_deck_number(c->deck, GAS_KEY("temperature"));
+    if (gas->temperature > 0 && gas->temperature < 1)
+        pic_warn(c->warnings, "gas.%s.temperature is %g K; it is in kelvin, not in eV", name,
+                 gas->temperature);
+    if (!pic_deck_has(c->deck, GAS_KEY("pressure")))
+        gas->density = pic_deck_number(c->deck, GAS_KEY("density"));
+    else if (gas->temperature > 0)
+        gas->density = pic_deck_number(c->deck, GAS_KEY("pressure")) / (PIC_K_B * gas->temperature);
+    else
+        pic_deck_fail(c->deck, GAS_KEY("pressure"), "needs a temperature above 0; give a density");
+}
+
+void pic_read_gases(pic_case *c)
+{
+    pic_chemistry *chemistry = &c->model.chemistry;
+    const int count = pic_count_names(c, "gas");
+    chemistry->gases = pic_alloc(count, sizeof *chemistry->gases, c->err);
+    for (int g = 0; g < count && !c->err->status; g++)
+        read_gas(c, pic_deck_name(c->deck, "gas", g), &chemistry->gases[chemistry->gas_count++]);
+    if (count)
+        chemistry->sampling = pic_deck_choice(c->deck, "collisions.sampling");
+    else
+        pic_deck_forbid(c->deck, "collisions.sampling", "there is no gas");
+}
+
+int pic_ion_of(pic_case *c, int species)
+{
+    const char *key = PIC_KEY("species.%s.ion_of", c->model.species[species].name);
+    return pic_deck_has(c->deck, key)
+               ? pic_deck_find_name(c->deck, key, "gas", pic_deck_text(c->deck, key))
+               : -1;
+}
+
+bool pic_is_electron(const pic_species *species)
+{
+    return fabs(species->mass / PIC_M_E - 1) < 1e-3 && fabs(species->charge / PIC_Q_E + 1) < 1e-3;
+}
+
+static void read_identity(pic_case *c, int s)
+{
+    pic_species *species = &c->model.species[s];
+    const char *name = species->name;
+    const bool has_mass = pic_deck_has(c->deck, SPECIES_KEY("mass")) ||
+                          pic_deck_has(c->deck, SPECIES_KEY("mass_amu"));
+    const int gas = pic_ion_of(c, s);
+    if (pic_deck_has(c->deck, SPECIES_KEY("type"))) {
+        pic_deck_choice(c->deck, SPECIES_KEY("type"));
+        species->mass = PIC_M_E;
+        species->charge = -PIC_Q_E;
+        pic_deck_forbid(c->deck, SPECIES_KEY("mass"), "the type sets the mass");
+        pic_deck_forbid(c->deck, SPECIES_KEY("mass_amu"), "the type sets the mass");
+        pic_deck_forbid(c->deck, SPECIES_KEY("charge_e"), "the type sets the charge");
+    } else if (gas >= 0) {
+        species->mass =
+            has_mass ? pic_read_mass(c, "species", name) : c->model.chemistry.gases[gas].mass;
+        species->charge = PIC_Q_E;
+        pic_deck_forbid(c->deck, SPECIES_KEY("charge_e"), "ion_of sets the charge");
+    } else if (has_mass) {
+        species->mass = pic_read_mass(c, "species", name);
+        species->charge = pic_deck_number(c->deck, SPECIES_KEY("charge_e")) * PIC_Q_E;
+        if (species->charge != 0 && fabs(species->charge) < 1e-9 * PIC_Q_E)
+            pic_warn(c->warnings,
+                     "species.%s.charge_e is tiny; it is in units of e, not in coulombs", name);
+    } else {
+        pic_deck_fail(c->deck, SPECIES_KEY("type"),
+                      "is required (or give ion_of, or mass and charge_e)");
+    }
+}
+
+static void read_motion(pic_case *c, pic_species *species)
+{
+    const char *name = species->name;
+    if (pic_deck_flag(c->deck, SPECIES_KEY("frozen"))) {
+        pic_deck_forbid(c->deck, SPECIES_KEY("push_every"), "the species is frozen");
+    } else {
+        const int64_t every = pic_deck_integer(c->deck, SPECIES_KEY("push_every"));
+        if (every > MOST_PUSH_EVERY)
+            pic_deck_fail(c->deck, SPECIES_KEY("push_every"), "must be at most %d",
+                          MOST_PUSH_EVERY);
+        species->push_every = (int)every;
+    }
+    for (int wall = 0; wall < 2 * c->model.grid.dims; wall++) {
+        if (pic_is_periodic(&c->model.grid, wall / 2))
+            continue;
+        const char *own = PIC_KEY("boundary.%s.particles.%s", pic_wall_names[wall], name);
+        species->reflects[wall] =
+            pic_deck_choice(c->deck, PIC_KEY("boundary.%s.particles", pic_wall_names[wall]));
+        if (pic_deck_has(c->deck, own))
+            species->reflects[wall] = pic_deck_choice(c->deck, own);
+    }
+}
+
+/* A wall's key for one species is left unread if the species or the wall does not exist. */
+static void check_wall_keys(pic_case *c)
+{
+    for (int wall = 0; wall < PIC_WALLS; wall++) {
+        const char *group = PIC_KEY("boundary.%s.particles", pic_wall_names[wall]), *name;
+        const bool exists =
+            wall < 2 * c->model.grid.dims && !pic_is_periodic(&c->model.grid, wall / 2);
+        if (exists)
+            pic_deck_choice(c->deck, group);
+        for (int k = 0; (name = pic_deck_name(c->deck, group, k)); k++) {
+            if (!exists)
+                pic_deck_forbid(c->deck, PIC_KEY("%s.%s", group, name),
+                                "the grid has no such wall");
+            pic_deck_find_name(c->deck, PIC_KEY("%s.%s", group, name), "species", name);
+        }
+    }
+}
+
+void pic_read_species(pic_case *c)
+{
+    pic_model *model = &c->model;
+    const int count = pic_count_names(c, "species");
+    model->species = pic_alloc(count, sizeof *model->species, c->err);
+    model->loadings = pic_alloc(count, sizeof *model->loadings, c->err);
+    for (int s = 0; s < count && !c->err->status; s++) {
+        pic_species *species = &model->species[model->species_count++];
+        snprintf(species->name, sizeof species->name, "%s", pic_deck_name(c->deck, "species", s));
+        read_identity(c, s);
+        read_motion(c, species);
+    }
+    check_wall_keys(c);
+}
+
+static bool is_product(const pic_chemistry *chemistry, int species)
+{
+    for (int p = 0; p < chemistry->process_count; p++)
+        if (chemistry->processes[p].ejected == species || chemistry->processes[p].formed == species)
+            return true;
+    return false;
+}
+
+static void read_loading(pic_case *c, int s)
+{
+    const char *name = c->model.species[s].name;
+    const unsigned position = pic_position_variables(c);
+    pic_loading *loading = &c->model.loadings[s];
+    if (pic_deck_has(c->deck, SPECIES_KEY("density")) || !is_product(&c->model.chemistry, s))
+        loading->density = pic_deck_formula(c->deck, SPECIES_KEY("density"), position);
+    const bool is_empty =
+        !loading->density || (!pic_expression_variables(loading->density) &&
+                              pic_expression_at(loading->density, (pic_point){0}) == 0);
+
+    const bool in_ev = pic_deck_has(c->deck, SPECIES_KEY("temperature_eV"));
+    loading->joules_per_degree = in_ev ? PIC_Q_E : PIC_K_B;
+    loading->temperature = pic_deck_formula(
+        c->deck, in_ev ? SPECIES_KEY("temperature_eV") : SPECIES_KEY("temperature"), position);
+    if (pic_deck_has(c->deck, SPECIES_KEY("drift")))
+        pic_deck_formulas(c->deck, SPECIES_KEY("drift"), 3, 3, position, loading->drift);
+    loading->lattice = pic_deck_choice(c->deck, SPECIES_KEY("loading")) == 1;
+    if (pic_deck_has(c->deck, SPECIES_KEY("weight")))
+        loading->weight = pic_deck_number(c->deck, SPECIES_KEY("weight"));
+    else if (!is_empty || pic_deck_has(c->deck, SPECIES_KEY("particles_per_cell")))
+        loading->per_cell = pic_deck_number(c->deck, SPECIES_KEY("particles_per_cell"));
+
+    if (!loading->density && (loading->weight > 0 || loading->per_cell > 0))
+        pic_warn(c->warnings,
+                 "species.%s has no density, so it starts empty; particles born in collisions take "
+                 "their parents' weights",
+                 name);
+    if (is_empty)
+        loading->density = NULL;
+}
+
+void pic_read_loadings(pic_case *c)
+{
+    for (int s = 0; s < c->model.species_count; s++)
+        read_loading(c, s);
+}

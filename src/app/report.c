@@ -1,0 +1,93 @@
+/* What a run says before its first step. */
+#include <math.h>
+
+#include "app/run.h"
+
+static const char *plural(int64_t count)
+{
+    return count == 1 ? "" : "s";
+}
+
+static void print_setting(const pic_run *run)
+{
+    const pic_model *model = &run->input.model;
+    const pic_grid *grid = &model->grid;
+    const int threads = omp_get_max_threads();
+    char device[64];
+    pic_device_describe(&run->device, device, sizeof device);
+    printf("pic %s: %s\n", PIC_VERSION, run->command.deck);
+    printf("  device      %s; %d rank%s, %d thread%s each\n", device, run->ranks,
+           plural(run->ranks), threads, plural(threads));
+    printf("  grid        %dD, %d", grid->dims, grid->cells[0]);
+    for (int axis = 1; axis < grid->dims; axis++)
+        printf(" x %d", grid->cells[axis]);
+    printf(" cells in %d box%s\n", run->plan.boxes.count, run->plan.boxes.count == 1 ? "" : "es");
+
+    printf("  solver      %s", pic_solver_name(model->field.solver));
+    if (run->sim.es.solver)
+        printf(" (%s)", run->sim.es.solver->method);
+    if (model->field.every > 1)
+        printf(", every %" PRId64 " steps", model->field.every);
+    if (model->field.solver != PIC_SOLVER_NONE && pic_is_singular(grid))
+        printf("; a uniform background neutralizes any net charge");
+    printf("\n  time        %" PRId64 " steps of %.4g s, to %.4g s\n", model->steps, model->dt,
+           (double)model->steps * model->dt);
+    if (run->checkpoint[0])
+        printf("  restart     from step %" PRId64 ", %s\n", run->sim.step, run->checkpoint);
+}
+
+static void print_species(const pic_run *run, int s)
+{
+    const pic_model *model = &run->input.model;
+    const pic_species *species = &model->species[s];
+    int processes = 0;
+    for (int p = 0; p < model->chemistry.process_count; p++)
+        processes += model->chemistry.processes[p].species == s;
+    printf("  species     %s: %.0f macroparticles, %d collision process%s", species->name,
+           run->has_started ? (double)run->sim.advance.census[s].macroparticles
+                            : run->plan.loads[s].macroparticles,
+           processes, processes == 1 ? "" : "es");
+    if (species->push_every > 1)
+        printf(", pushed every %d steps", species->push_every);
+    puts(species->push_every ? "" : ", frozen");
+    for (int p = 0; run->command.check_only && p < model->chemistry.process_count; p++) {
+        const pic_process *process = &model->chemistry.processes[p];
+        if (process->species == s)
+            printf("                %s, above %g eV, from %s\n", process->name, process->threshold,
+                   process->source);
+    }
+}
+
+static void print_ratio(const char *label, const char *what, double value, const char *aim)
+{
+    if (value > 0)
+        printf("  %-11s %s = %.3g (%s)\n", label, what, value, aim);
+}
+
+void pic_print_report(const pic_run *run)
+{
+    const pic_resolution *r = &run->resolution;
+    print_setting(run);
+    for (int s = 0; s < run->input.model.species_count; s++)
+        print_species(run, s);
+    print_ratio("resolution", "cell / Debye length", r->cell_over_debye, "aim below 1");
+    print_ratio("resolution", "step / plasma period", r->plasma_phase / (2 * PIC_PI),
+                PIC_KEY("omega_p dt = %.3g; aim below 0.2", r->plasma_phase));
+    print_ratio("resolution", "step / cyclotron period", r->cyclotron_phase / (2 * PIC_PI),
+                "aim below 0.05");
+    print_ratio("resolution", "step / shortest collision time", r->collisions, "aim below 0.1");
+    print_ratio("resolution", "cells crossed in a step", r->cells_crossed, "aim below 1");
+    printf("  memory      about %.1f MB: %.1f for particles and %.1f for the grid\n",
+           1e-6 * (run->plan.particle_bytes + run->plan.grid_bytes),
+           1e-6 * run->plan.particle_bytes, 1e-6 * run->plan.grid_bytes);
+    printf("  output      %s\n", run->input.output.dir);
+    if (run->command.check_only)
+        puts("The deck is valid. Nothing was run.");
+    fflush(stdout);
+}
+
+void pic_print_new_warnings(pic_run *run)
+{
+    for (; run->warnings_shown < run->warnings.count; run->warnings_shown++)
+        fprintf(stderr, "warning: %s\n", run->warnings.text[run->warnings_shown]);
+}

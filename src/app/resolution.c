@@ -1,0 +1,114 @@
+#include "app/resolution.h"
+
+#include <math.h>
+
+#include "collisions/collide.h"
+
+static void check_temperature(const pic_case *c, int s, const pic_load_plan *load)
+{
+    const pic_species *species = &c->model.species[s];
+    const double degrees = load->hottest / c->model.loadings[s].joules_per_degree;
+    const bool in_ev = c->model.loadings[s].joules_per_degree == PIC_Q_E;
+    if (!in_ev && degrees > 0 && degrees < (pic_is_electron(species) ? 200 : 1))
+        pic_warn(c->warnings, "species.%s.temperature is %g K; did you mean temperature_eV?",
+                 species->name, degrees);
+    if (in_ev && degrees >= 1e4)
+        pic_warn(c->warnings, "species.%s.temperature_eV is %g eV; did you mean temperature, in K?",
+                 species->name, degrees);
+    if (load->fastest_drift + sqrt(load->hottest / species->mass) > 0.15 * PIC_C)
+        pic_warn(c->warnings,
+                 "species.%s starts faster than 0.15 c, but the push is not relativistic",
+                 species->name);
+    if (load->number > 0 && load->macroparticles < 1)
+        pic_warn(c->warnings, "species.%s amounts to only %.2g macroparticles", species->name,
+                 load->macroparticles);
+}
+
+static double collisions_per_push(pic_case *c, int s, const pic_collider *collider)
+{
+    const pic_species *species = &c->model.species[s];
+    const double speed_at_1_ev = sqrt(2 * PIC_Q_E / species->mass);
+    const double peak =
+        pic_collider_peak(collider, 0.1 * speed_at_1_ev, sqrt(1000) * speed_at_1_ev);
+    if (!(peak <= PIC_MOST_COLLISIONS))
+        pic_deck_fail(c->deck, "time.step",
+                      "%s would collide %.3g times in a step, and the limit is %g; check the units "
+                      "of the cross sections (m^2) and of the gas density",
+                      species->name, peak, PIC_MOST_COLLISIONS);
+    if (peak > 1)
+        pic_warn(c->warnings,
+                 "%s may collide %.3g times in one push; a shorter step would let the field act "
+                 "between collisions",
+                 species->name, peak);
+    return peak;
+}
+
+static void check_neutrality(const pic_case *c, const pic_plan *plan)
+{
+    double net = 0, gross = 0;
+    for (int s = 0; s < c->model.species_count; s++) {
+        net += plan->loads[s].number * c->model.species[s].charge;
+        gross += plan->loads[s].number * fabs(c->model.species[s].charge);
+    }
+    if (pic_is_singular(&c->model.grid) && fabs(net) > 1e-9 * gross)
+        pic_warn(c->warnings,
+                 "the plasma has a net charge and no wall has a potential, so a uniform "
+                 "neutralizing background is added");
+}
+
+static void warn_of(const pic_case *c, const pic_resolution *r)
+{
+    if (r->cell_over_debye > 3 && !c->model.field.staggered)
+        pic_warn(c->warnings,
+                 "cells are %.3g Debye lengths wide, which heats the plasma numerically; use more "
+                 "cells, or particles.gather = energy",
+                 r->cell_over_debye);
+    if (r->plasma_phase > 0.5)
+        pic_warn(c->warnings, "omega_p dt is %.3g; above 0.5 is inaccurate, and above 2 unstable",
+                 r->plasma_phase);
+    if (r->cyclotron_phase > 0.5)
+        pic_warn(c->warnings, "omega_c dt is %.3g, too long to resolve the gyration",
+                 r->cyclotron_phase);
+    if (r->cells_crossed > 1)
+        pic_warn(c->warnings,
+                 "a typical particle crosses %.3g cells in a push, and skips the field "
+                 "between",
+                 r->cells_crossed);
+}
+
+pic_resolution pic_assess(pic_case *c, const pic_plan *plan)
+{
+    const pic_model *model = &c->model;
+    const bool has_field = model->field.solver != PIC_SOLVER_NONE;
+    double widest = 0, narrowest = INFINITY, lightest = INFINITY, phase2 = 0;
+    for (int axis = 0; axis < model->grid.dims; axis++) {
+        widest = fmax(widest, model->grid.spacing[axis]);
+        narrowest = fmin(narrowest, model->grid.spacing[axis]);
+    }
+    for (int s = 0; s < model->species_count; s++)
+        if (model->species[s].push_every && model->species[s].charge != 0)
+            lightest = fmin(lightest, model->species[s].mass);
+
+    pic_resolution r = {0};
+    for (int s = 0; s < model->species_count; s++) {
+        const pic_species *species = &model->species[s];
+        const pic_load_plan *load = &plan->loads[s];
+        const double dt = model->dt * species->push_every, q = species->charge, m = species->mass;
+        check_temperature(c, s, load);
+        r.collisions = fmax(r.collisions, collisions_per_push(c, s, &plan->colliders[s]));
+        r.cyclotron_phase = fmax(r.cyclotron_phase, fabs(q) * plan->strongest_b / m * dt);
+        if (!has_field || !species->push_every)
+            continue;
+        phase2 += load->peak_density * q * q / (PIC_EPS0 * m) *
+                  pow(fmax(dt, model->dt * (double)model->field.every), 2);
+        r.cells_crossed =
+            fmax(r.cells_crossed, (load->fastest_drift + sqrt(load->hottest / m)) * dt / narrowest);
+        if (m == lightest)
+            r.cell_over_debye = fmax(r.cell_over_debye, widest / load->shortest_debye);
+    }
+    r.plasma_phase = sqrt(phase2);
+    if (has_field)
+        check_neutrality(c, plan);
+    warn_of(c, &r);
+    return r;
+}

@@ -1,0 +1,85 @@
+#include "app/run.h"
+
+#include "app/progress.h"
+
+static pic_status step_to_the_end(pic_run *run)
+{
+    pic_simulation *sim = &run->sim;
+    const int64_t first = sim->step, last = run->input.model.steps;
+    pic_progress progress = pic_progress_start(run->rank == 0, first, last);
+    double pushed_in_first = 0;
+
+    while (pic_output_observe(&run->output, sim, &run->err) == PIC_OK && sim->step < last) {
+        if (sim->step == first + 1) { /* which has paid for warming up */
+            sim->timer = pic_timer_start();
+            pushed_in_first = sim->particle_steps;
+        }
+        if (pic_simulation_step(sim, &run->err) != PIC_OK)
+            break;
+        pic_progress_show(&progress, sim);
+        if (sim->step == last && last > first + 1)
+            run->cost =
+                (pic_cost){last - first - 1, sim->particle_steps - pushed_in_first, sim->timer};
+    }
+    pic_progress_end(&progress);
+    return run->err.status;
+}
+
+static pic_status plan(pic_run *run)
+{
+    const pic_command *command = &run->command;
+    pic_case_read(&run->input, command->deck, command->overrides, command->override_count,
+                  &run->warnings, &run->err);
+    PIC_TRY(pic_agree(run->comm, &run->err));
+    PIC_TRY(pic_plan_create(&run->plan, &run->input.model, run->comm, &run->err));
+    run->resolution = pic_assess(&run->input, &run->plan);
+
+    if (PIC_OFFLOAD && run->device.is_host)
+        pic_warn(&run->warnings,
+                 "this is a build for %s devices, but none was found: it runs on the "
+                 "host",
+                 PIC_DEVICE);
+    const double needed =
+        (run->plan.grid_bytes + run->plan.particle_bytes) / run->ranks * run->ranks_on_node;
+    if (run->device.is_host && !command->check_only && !command->restarts &&
+        needed > pic_host_memory())
+        pic_fail(&run->err, PIC_ERR_INPUT,
+                 "%s: the run needs about %.3g GB on this machine, which has %.3g GB; lower "
+                 "particles_per_cell or grid.cells",
+                 command->deck, 1e-9 * needed, 1e-9 * pic_host_memory());
+    return pic_agree(run->comm, &run->err);
+}
+
+pic_status pic_run_deck(pic_run *run)
+{
+    PIC_TRY(plan(run));
+    if (!run->command.check_only) {
+        PIC_TRY(pic_begin(run));
+        const pic_arrival arrival = {.checkpoint = run->checkpoint[0] ? run->checkpoint : NULL,
+                                     .was_named = run->command.restart_file};
+        PIC_TRY(pic_output_open(&run->output, &run->sim, arrival, &run->warnings, &run->err));
+        run->has_started = true;
+    }
+    if (run->rank == 0) {
+        pic_print_report(run);
+        pic_print_new_warnings(run);
+        if (run->has_started)
+            pic_write_deck(run);
+    }
+    if (pic_agree(run->comm, &run->err) != PIC_OK || run->command.check_only)
+        return run->err.status;
+
+    PIC_TRY(step_to_the_end(run));
+    if (run->rank == 0)
+        pic_write_summary(run);
+    return pic_agree(run->comm, &run->err);
+}
+
+void pic_run_free(pic_run *run)
+{
+    if (run->output.options.dir)
+        pic_output_destroy(&run->output);
+    pic_simulation_destroy(&run->sim);
+    pic_plan_free(&run->plan);
+    pic_case_free(&run->input);
+}

@@ -1,0 +1,52 @@
+/* One run of a deck, from reading it to its summary. */
+#pragma once
+
+#include "app/resolution.h"
+
+typedef struct {
+    const char *deck;
+    char **overrides;
+    int override_count;
+    bool check_only, restarts;
+    const char *restart_file; /* NULL for the newest whole checkpoint */
+} pic_command;
+
+/** What the steps after the first cost. */
+typedef struct {
+    int64_t steps;
+    double particle_steps;
+    pic_timer timer;
+} pic_cost;
+
+typedef struct {
+    pic_command command;
+    MPI_Comm comm;
+    int rank, ranks, ranks_on_node;
+    pic_device device;
+
+    pic_case input;
+    pic_plan plan;
+    pic_resolution resolution;
+    pic_simulation sim;
+    pic_output output;
+    char checkpoint[PATH_MAX]; /* that it continues from, or "" */
+    pic_cost cost;
+
+    pic_warnings warnings;
+    int warnings_shown;
+    pic_error err;
+    bool has_started; /* it has written something */
+} pic_run;
+
+/** Needs the members up to `device`. Collective; all ranks return the same status. */
+pic_status pic_run_deck(pic_run *run);
+void pic_run_free(pic_run *run);
+
+/** Creates the simulation, at step 0 or at a checkpoint's. Collective. */
+pic_status pic_begin(pic_run *run);
+
+/* Only rank 0 calls these. */
+void pic_print_report(const pic_run *run);
+void pic_print_new_warnings(pic_run *run);
+pic_status pic_write_deck(pic_run *run);
+pic_status pic_write_summary(pic_run *run);

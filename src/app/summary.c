@@ -1,0 +1,79 @@
+/* The record of a run: deck.in and summary.json. */
+#include <cjson/cJSON.h>
+#include <stdlib.h>
+#include <sys/resource.h>
+
+#include "app/run.h"
+
+pic_status pic_write_deck(pic_run *run)
+{
+    const char *path = PIC_PATH("%s/deck.in", run->input.output.dir);
+    FILE *file = pic_open_file(path, "w", &run->err);
+    if (!file)
+        return run->err.status;
+    fprintf(file, "# Every key as resolved by pic version %s. This deck reruns the case.\n",
+            PIC_VERSION);
+    pic_deck_write(run->input.deck, file);
+    return pic_close_file(file, path, &run->err);
+}
+
+/* Returns the milliseconds per step. */
+static double add_cost(cJSON *summary, const pic_cost *cost)
+{
+    static const char *const phase_names[PIC_PHASES] = {"particles", "sort", "migrate", "field",
+                                                        "output"};
+    const double per_step = cost->steps ? 1e3 / (double)cost->steps : 0;
+    cJSON *phases = cJSON_AddObjectToObject(summary, "phase_ms_per_step");
+    double seconds = 0;
+    for (int phase = 0; phase < PIC_PHASES; phase++) {
+        cJSON_AddNumberToObject(phases, phase_names[phase], cost->timer.seconds[phase] * per_step);
+        seconds += cost->timer.seconds[phase];
+    }
+    cJSON_AddNumberToObject(summary, "ms_per_step", seconds * per_step);
+    cJSON_AddNumberToObject(summary, "ns_per_particle_step",
+                            cost->particle_steps > 0 ? 1e9 * seconds / cost->particle_steps : 0);
+    return seconds * per_step;
+}
+
+pic_status pic_write_summary(pic_run *run)
+{
+    const pic_simulation *sim = &run->sim;
+    char device[64];
+    struct rusage usage;
+    pic_device_describe(&run->device, device, sizeof device);
+    getrusage(RUSAGE_SELF, &usage);
+
+    cJSON *summary = cJSON_CreateObject();
+    cJSON_AddStringToObject(summary, "version", PIC_VERSION);
+    cJSON_AddNumberToObject(summary, "steps", (double)sim->step);
+    cJSON_AddNumberToObject(summary, "first_step", (double)run->output.first_step);
+    cJSON_AddNumberToObject(summary, "particle_steps", sim->particle_steps);
+    cJSON_AddStringToObject(summary, "device", device);
+    cJSON_AddNumberToObject(summary, "ranks", run->ranks);
+    cJSON_AddNumberToObject(summary, "threads", omp_get_max_threads());
+    cJSON_AddStringToObject(summary, "solver", pic_solver_name(sim->model->field.solver));
+    cJSON_AddNumberToObject(summary, "solver_iterations",
+                            sim->es.solver ? (double)sim->es.solver->iterations : 0);
+    cJSON_AddNumberToObject(summary, "sorts", (double)sim->particles.sorts);
+    cJSON_AddNumberToObject(summary, "peak_host_bytes", 1024 * (double)usage.ru_maxrss);
+    const double ms_per_step = add_cost(summary, &run->cost);
+    cJSON *warnings = cJSON_AddArrayToObject(summary, "warnings");
+    for (int k = 0; k < run->warnings.count; k++)
+        cJSON_AddItemToArray(warnings, cJSON_CreateString(run->warnings.text[k]));
+
+    const char *path = PIC_PATH("%s/summary.json", run->input.output.dir);
+    char *text = cJSON_Print(summary);
+    FILE *file = text ? pic_open_file(path, "w", &run->err) : NULL;
+    if (file) {
+        fprintf(file, "%s\n", text);
+        pic_close_file(file, path, &run->err);
+    } else {
+        pic_fail(&run->err, PIC_ERR_MEMORY, "out of host memory");
+    }
+    free(text);
+    cJSON_Delete(summary);
+    if (!run->err.status)
+        printf("Finished at step %" PRId64 ", at %.4g ms per step. The results are in %s\n",
+               sim->step, ms_per_step, run->input.output.dir);
+    return run->err.status;
+}

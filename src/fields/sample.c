@@ -1,0 +1,68 @@
+#include "fields/sample.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+double pic_sample_node(const pic_expression *formula, const pic_grid *grid, const int node[3],
+                       double time, pic_error *err)
+{
+    pic_point point = {.time = time};
+    for (int axis = 0; axis < grid->dims; axis++)
+        point.position[axis] = grid->origin[axis] + node[axis] * grid->spacing[axis];
+    const double value = pic_expression_at(formula, point);
+    if (!isfinite(value))
+        pic_fail(err, PIC_ERR_INPUT, "%s: is %g at (x, y, z) = (%g, %g, %g) m and t = %g s",
+                 pic_expression_origin(formula), value, point.position[0], point.position[1],
+                 point.position[2], time);
+    return value;
+}
+
+pic_status pic_sample(const pic_expression *formula, const pic_shape *shape, double *values,
+                      int64_t stride, pic_error *err)
+{
+    const pic_grid *grid = &shape->boxes.grid;
+    const bool varies = pic_expression_variables(formula) != 0;
+    const double uniform = varies ? 0 : pic_sample_node(formula, grid, (int[3]){0}, 0, err);
+    for (int64_t index = 0; index < shape->nodes && !err->status; index++) {
+        values[index * stride] = uniform;
+        if (varies && pic_node_flags(shape, index) & PIC_NODE_IN_BOX) {
+            int node[3];
+            pic_node_at(shape, index, node);
+            values[index * stride] = pic_sample_node(formula, grid, node, 0, err);
+        }
+    }
+    return err->status;
+}
+
+pic_status pic_vector_field_sample(const pic_expression *const formula[3], const pic_layout *layout,
+                                   pic_vector_field *out, pic_error *err)
+{
+    *out = (pic_vector_field){0};
+    if (!formula[0])
+        return PIC_OK;
+    unsigned variables = 0;
+    for (int c = 0; c < 3; c++)
+        variables |= pic_expression_variables(formula[c]);
+    if (!variables) {
+        for (int c = 0; c < 3; c++)
+            out->uniform[c] =
+                pic_sample_node(formula[c], &layout->shape.boxes.grid, (int[3]){0}, 0, err);
+        return err->status;
+    }
+
+    out->nodes = pic_multifab_vectors(layout, 3, err);
+    const size_t size = pic_multifab_size(&out->nodes);
+    double *values = pic_alloc(size, sizeof *values, err);
+    for (int c = 0; c < 3 && !err->status; c++)
+        pic_sample(formula[c], &layout->shape, values + c, out->nodes.node_stride, err);
+    if (!err->status)
+        pic_upload(&layout->device, out->nodes.values, values, size * sizeof *values);
+    free(values);
+    return err->status;
+}
+
+bool pic_vector_field_is_zero(const pic_vector_field *field)
+{
+    return !field->nodes.values && field->uniform[0] == 0 && field->uniform[1] == 0 &&
+           field->uniform[2] == 0;
+}

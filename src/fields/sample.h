@@ -1,0 +1,25 @@
+/* Formulas of position, evaluated on a rank's nodes. */
+#pragma once
+
+#include "core/expression.h"
+#include "fields/multifab.h"
+
+/** A formula's value at a grid node, or an input error that says where it is not finite. */
+double pic_sample_node(const pic_expression *formula, const pic_grid *grid, const int node[3],
+                       double time, pic_error *err);
+
+/** Sets values[index * stride], in host memory, for the nodes of every box. Not collective. */
+pic_status pic_sample(const pic_expression *formula, const pic_shape *shape, double *values,
+                      int64_t stride, pic_error *err);
+
+/** A vector that may vary in space. */
+typedef struct {
+    double uniform[3];
+    pic_multifab nodes; /* empty where it is uniform; else `uniform` is zero */
+} pic_vector_field;
+
+/** From three formulas, or NULLs for zero. Not collective. Free `nodes` even after a failure. */
+pic_status pic_vector_field_sample(const pic_expression *const formula[3], const pic_layout *layout,
+                                   pic_vector_field *out, pic_error *err);
+
+bool pic_vector_field_is_zero(const pic_vector_field *field);

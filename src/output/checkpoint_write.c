@@ -1,0 +1,88 @@
+#include "output/checkpoint.h"
+#include "output/particle_columns.h"
+
+void pic_clock_values(const pic_simulation *sim, int species, double values[PIC_CLOCK_VALUES])
+{
+    const pic_clock *clock = &sim->advance.rules[species].collider.clock;
+    values[0] = clock->probability;
+    values[1] = clock->fast_speed;
+    values[2] = clock->pushed_axes;
+}
+
+static void write_species(pic_h5 *h5, const pic_simulation *sim, int s)
+{
+    const pic_species *species = &sim->model->species[s];
+    const pic_census *census = &sim->advance.census[s];
+    const char *group = PIC_H5_PATH("/species/%s", species->name);
+    double clock[PIC_CLOCK_VALUES];
+    pic_clock_values(sim, s, clock);
+    pic_h5_group(h5, group);
+    pic_h5_set_double(h5, group, "mass", species->mass);
+    pic_h5_set_double(h5, group, "charge", species->charge);
+    pic_h5_set_integer(h5, group, "push_every", species->push_every);
+    pic_h5_set_integer(h5, group, "count", census->macroparticles);
+    pic_h5_set_double(h5, group, "heaviest", census->heaviest);
+    pic_h5_set(h5, group, "absorbed", H5T_NATIVE_DOUBLE, PIC_WALLS, census->absorbed);
+    pic_h5_set(h5, group, "clock", H5T_NATIVE_DOUBLE, PIC_CLOCK_VALUES, clock);
+
+    for (int axis = 0; axis < 3; axis++) {
+        const char letter = (char)('x' + axis);
+        pic_write_column(h5, PIC_H5_PATH("%s/v%c", group, letter), sim, s, PIC_COLUMN_VELOCITY,
+                         axis);
+        if (axis >= sim->model->grid.dims)
+            continue;
+        pic_write_column(h5, PIC_H5_PATH("%s/%c", group, letter), sim, s, PIC_COLUMN_CELLS, axis);
+        if (species->push_every > 1)
+            pic_h5_write_mesh(h5, PIC_H5_PATH("%s/field_sum_%c", group, letter),
+                              &sim->es.field_sums[s], axis);
+    }
+    pic_write_column(h5, PIC_H5_PATH("%s/weight", group), sim, s, PIC_COLUMN_WEIGHT, 0);
+    pic_write_column(h5, PIC_H5_PATH("%s/id", group), sim, s, PIC_COLUMN_ID, 0);
+    pic_write_column(h5, PIC_H5_PATH("%s/due", group), sim, s, PIC_COLUMN_DUE, 0);
+}
+
+static void write_average(pic_h5 *h5, const pic_model *model, const pic_mesh_sum *average)
+{
+    pic_h5_group(h5, "/average");
+    pic_h5_set_integer(h5, "/average", "from", average->from);
+    pic_h5_set_integer(h5, "/average", "samples", average->samples);
+    if (average->samples)
+        pic_multifab_fill_ghosts(&average->sum);
+    for (int c = 0; average->samples && c < average->sum.components; c++) {
+        char name[PIC_MESH_NAME_SIZE];
+        pic_mesh_name(model, c, name);
+        pic_h5_write_mesh(h5, PIC_H5_PATH("/average/%s", name), &average->sum, c);
+    }
+}
+
+pic_status pic_checkpoint_write(const char *path, const pic_simulation *sim,
+                                const pic_mesh_sum *average, pic_error *err)
+{
+    const pic_model *model = sim->model;
+    const pic_grid *grid = &model->grid;
+    const int periodic[3] = {pic_is_periodic(grid, 0), pic_is_periodic(grid, 1),
+                             pic_is_periodic(grid, 2)};
+    pic_h5 h5;
+    PIC_TRY(pic_h5_create(&h5, sim->layout.comm, path, true, err));
+    pic_h5_set_integer(&h5, "/", "format_version", PIC_CHECKPOINT_FORMAT);
+    pic_h5_set_text(&h5, "/", "software_version", PIC_VERSION);
+    pic_h5_set_integer(&h5, "/", "step", sim->step);
+    pic_h5_set_double(&h5, "/", "dt", model->dt);
+    pic_h5_set(&h5, "/", "cells", H5T_NATIVE_INT, 3, grid->cells);
+    pic_h5_set(&h5, "/", "origin", H5T_NATIVE_DOUBLE, 3, grid->origin);
+    pic_h5_set(&h5, "/", "spacing", H5T_NATIVE_DOUBLE, 3, grid->spacing);
+    pic_h5_set(&h5, "/", "periodic", H5T_NATIVE_INT, 3, periodic);
+    pic_h5_set_integer(&h5, "/", "solves", model->field.solver != PIC_SOLVER_NONE);
+    pic_h5_set_integer(&h5, "/", "species_count", model->species_count);
+
+    pic_h5_write_mesh(&h5, "/phi", &sim->es.phi, 0);
+    write_average(&h5, model, average);
+    for (int s = 0; s < model->species_count; s++)
+        write_species(&h5, sim, s);
+    for (int p = 0; p < model->chemistry.process_count; p++) {
+        const char *group = PIC_H5_PATH("/processes/%s", model->chemistry.processes[p].name);
+        pic_h5_group(&h5, group);
+        pic_h5_set_double(&h5, group, "events", sim->advance.events[p]);
+    }
+    return pic_h5_close(&h5, err);
+}

@@ -1,0 +1,158 @@
+#include "output/files.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+const char *pic_format_path(char *path, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    vsnprintf(path, PATH_MAX, format, args);
+    va_end(args);
+    return path;
+}
+
+static int64_t step_of(const char *name)
+{
+    const int64_t step = strtoll(name + strcspn(name, "0123456789"), NULL, 10);
+    return strcmp(name, PIC_PATH(PIC_STEP_FILE, step)) == 0 ? step : -1;
+}
+
+static int is_step_file(const struct dirent *entry)
+{
+    return step_of(entry->d_name) >= 0;
+}
+
+static int by_step(const struct dirent **a, const struct dirent **b)
+{
+    return (step_of((*a)->d_name) > step_of((*b)->d_name)) -
+           (step_of((*a)->d_name) < step_of((*b)->d_name));
+}
+
+pic_step_files pic_list_step_files(const char *dir, const char *folder, pic_error *err)
+{
+    struct dirent **entries;
+    const int count = scandir(PIC_PATH("%s/%s", dir, folder), &entries, is_step_file, by_step);
+    if (count < 0) {
+        if (errno != ENOENT && errno != ENOTDIR)
+            pic_fail(err, PIC_ERR_IO, "%s/%s: cannot be listed: %s", dir, folder, strerror(errno));
+        return (pic_step_files){0};
+    }
+    pic_step_files files = {.steps = pic_alloc(count, sizeof *files.steps, err)};
+    for (int k = 0; k < count; k++) {
+        if (files.steps)
+            files.steps[files.count++] = step_of(entries[k]->d_name);
+        free(entries[k]);
+    }
+    free((void *)entries);
+    return files;
+}
+
+pic_status pic_make_folder(const char *path, pic_error *err)
+{
+    for (const char *end = path; *end;) {
+        end = strchrnul(end + 1, '/');
+        if (mkdir(PIC_PATH("%.*s", (int)(end - path), path), 0777) && errno != EEXIST)
+            return pic_fail(err, PIC_ERR_IO, "%s: cannot make this folder: %s", path,
+                            strerror(errno));
+    }
+    return PIC_OK;
+}
+
+FILE *pic_open_file(const char *path, const char *mode, pic_error *err)
+{
+    FILE *file = fopen(path, mode);
+    if (!file)
+        pic_fail(err, PIC_ERR_IO, "%s: cannot open: %s", path, strerror(errno));
+    return file;
+}
+
+pic_status pic_close_file(FILE *file, const char *path, pic_error *err)
+{
+    const bool failed = ferror(file);
+    if (fclose(file) || failed)
+        pic_fail(err, PIC_ERR_IO, "%s: cannot write: %s", path, strerror(errno));
+    return err->status;
+}
+
+static bool is_same_file(const char *one, const char *other)
+{
+    struct stat a, b;
+    return !stat(one, &a) && !stat(other, &b) && a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+}
+
+/* Deletes the files of steps after `step`, or renames them if they are to be kept. */
+static int clear_after(const char *dir, const char *folder, int64_t step, bool keep, pic_error *err)
+{
+    const pic_step_files files = pic_list_step_files(dir, folder, err);
+    int cleared = 0;
+    for (int k = 0; k < files.count; k++) {
+        const char *path = PIC_PATH("%s/%s/" PIC_STEP_FILE, dir, folder, files.steps[k]);
+        if (files.steps[k] <= step)
+            continue;
+        if (keep ? rename(path, PIC_PATH("%s.superseded", path)) : unlink(path))
+            pic_fail(err, PIC_ERR_IO, "%s: cannot be cleared away: %s", path, strerror(errno));
+        cleared++;
+    }
+    free(files.steps);
+    return cleared;
+}
+
+static pic_status lock_folder(const char *dir, int *lock, pic_error *err)
+{
+    pic_error made = {0};
+    if (pic_make_folder(dir, &made) != PIC_OK)
+        return pic_fail(err, PIC_ERR_INPUT, "output.dir: %s", made.message);
+    *lock = open(dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (*lock < 0 || access(dir, W_OK))
+        return pic_fail(err, PIC_ERR_INPUT, "output.dir: %s: %s", dir, strerror(errno));
+    /* Some cluster file systems have no locks; only a lock that is taken stops the run. */
+    if (flock(*lock, LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK)
+        return pic_fail(err, PIC_ERR_INPUT,
+                        "output.dir: another run is writing to %s; give this one its own folder",
+                        dir);
+    return PIC_OK;
+}
+
+pic_status pic_claim_folder(const char *dir, pic_arrival arrival, int *lock, bool *continues,
+                            pic_warnings *warnings, pic_error *err)
+{
+    PIC_TRY(lock_folder(dir, lock, err));
+    *continues = arrival.checkpoint &&
+                 is_same_file(arrival.checkpoint,
+                              PIC_PATH("%s/checkpoints/" PIC_STEP_FILE, dir, arrival.step));
+    if (*continues) {
+        const int moved = arrival.was_named
+                              ? clear_after(dir, "checkpoints", arrival.step, true, err) +
+                                    clear_after(dir, "fields", arrival.step, true, err)
+                              : 0;
+        if (moved)
+            pic_warn(warnings,
+                     "%d files in %s are from after step %" PRId64 ", and now end in .superseded",
+                     moved, dir, arrival.step);
+    } else {
+        const pic_step_files others = pic_list_step_files(dir, "checkpoints", err);
+        free(others.steps);
+        if (others.count && !arrival.may_overwrite)
+            pic_fail(
+                err, PIC_ERR_INPUT,
+                "output.dir: %s holds the checkpoints of another run. Continue that run with "
+                "--restart, choose another output.dir, or delete them with output.overwrite=true",
+                dir);
+        PIC_TRY(err->status);
+        if (clear_after(dir, "checkpoints", -1, false, err))
+            pic_warn(warnings, "deleted the checkpoints of an earlier run in %s", dir);
+        clear_after(dir, "fields", -1, false, err);
+        unlink(PIC_PATH("%s/average.h5", dir));
+        unlink(PIC_PATH("%s/average.csv", dir));
+    }
+    unlink(PIC_PATH("%s/summary.json", dir));
+    return err->status;
+}

@@ -1,0 +1,202 @@
+/* Files, groups and attributes. */
+#include "output/h5.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+static herr_t keep_innermost(unsigned depth, const H5E_error2_t *entry, void *text)
+{
+    if (depth == 0)
+        snprintf(text, PIC_H5_PATH_SIZE, "%.*s", (int)strcspn(entry->desc, "\n"), entry->desc);
+    return 0;
+}
+
+hid_t pic_h5_check(pic_h5 *h5, hid_t result, const char *object)
+{
+    if (result >= 0)
+        return result;
+    const int system_error = errno;
+    char cause[PIC_H5_PATH_SIZE] = "";
+    H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, keep_innermost, cause);
+    const bool is_full = system_error == ENOSPC || system_error == EDQUOT || system_error == EFBIG;
+    pic_fail(&h5->error, PIC_ERR_IO, "%s: cannot %s %s: %s", h5->path,
+             h5->is_writing ? "write" : "read", object, is_full ? strerror(system_error) : cause);
+    return result;
+}
+
+const char *pic_h5_path(char *path, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    vsnprintf(path, PIC_H5_PATH_SIZE, format, args);
+    va_end(args);
+    return path;
+}
+
+static void prepare(pic_h5 *h5, MPI_Comm comm, const char *path)
+{
+    *h5 = (pic_h5){.comm = comm, .transfer = H5Pcreate(H5P_DATASET_XFER)};
+    snprintf(h5->path, sizeof h5->path, "%s", path);
+    H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
+    errno = 0;
+}
+
+static pic_status finish_opening(pic_h5 *h5, pic_error *err)
+{
+    pic_h5_check(h5, h5->file, "the file");
+    return pic_agree(h5->comm, &h5->error) == PIC_OK ? PIC_OK : pic_h5_close(h5, err);
+}
+
+pic_status pic_h5_create(pic_h5 *h5, MPI_Comm comm, const char *path, bool is_durable,
+                         pic_error *err)
+{
+    int ranks;
+    MPI_Comm_size(comm, &ranks);
+    prepare(h5, comm, path);
+    h5->is_writing = true;
+    h5->is_durable = is_durable;
+    const hid_t access = H5Pcreate(H5P_FILE_ACCESS);
+    if (ranks > 1) {
+        H5Pset_fapl_mpio(access, comm, MPI_INFO_NULL);
+        H5Pset_dxpl_mpio(h5->transfer, H5FD_MPIO_COLLECTIVE);
+    }
+    if (is_durable) /* this format has checksums on its metadata */
+        H5Pset_libver_bounds(access, H5F_LIBVER_V110, H5F_LIBVER_V110);
+    char unfinished[PATH_MAX + 4];
+    snprintf(unfinished, sizeof unfinished, "%s.tmp", path);
+    h5->file = H5Fcreate(unfinished, H5F_ACC_TRUNC, H5P_DEFAULT, access);
+    pic_h5_check(h5, h5->file, "the file");
+    H5Pclose(access);
+    return finish_opening(h5, err);
+}
+
+pic_status pic_h5_open(pic_h5 *h5, MPI_Comm comm, const char *path, pic_error *err)
+{
+    prepare(h5, comm, path);
+    h5->file = H5Fopen(path, H5F_ACC_RDONLY, H5P_DEFAULT);
+    return finish_opening(h5, err);
+}
+
+static void put_in_place(pic_h5 *h5)
+{
+    char unfinished[PATH_MAX + 4];
+    snprintf(unfinished, sizeof unfinished, "%s.tmp", h5->path);
+    if (h5->error.status) {
+        unlink(unfinished);
+        return;
+    }
+    const int descriptor = open(unfinished, O_RDONLY);
+    if (descriptor < 0 || (h5->is_durable && fsync(descriptor)) || rename(unfinished, h5->path))
+        pic_fail(&h5->error, PIC_ERR_IO, "%s: cannot write: %s", h5->path, strerror(errno));
+    if (descriptor >= 0)
+        close(descriptor);
+}
+
+pic_status pic_h5_close(pic_h5 *h5, pic_error *err)
+{
+    int rank;
+    MPI_Comm_rank(h5->comm, &rank);
+    H5Pclose(h5->transfer);
+    if (h5->file >= 0 && h5->is_durable)
+        pic_h5_check(h5, H5Fflush(h5->file, H5F_SCOPE_GLOBAL), "the file");
+    if (h5->file >= 0)
+        pic_h5_check(h5, H5Fclose(h5->file), "the file");
+    pic_agree(h5->comm, &h5->error);
+    if (h5->is_writing && rank == 0)
+        put_in_place(h5);
+    if (pic_agree(h5->comm, &h5->error) != PIC_OK)
+        pic_fail(err, h5->error.status, "%s", h5->error.message);
+    return err->status;
+}
+
+void pic_h5_group(pic_h5 *h5, const char *path)
+{
+    const hid_t links = H5Pcreate(H5P_LINK_CREATE);
+    H5Pset_create_intermediate_group(links, 1);
+    H5Gclose(pic_h5_check(h5, H5Gcreate2(h5->file, path, links, H5P_DEFAULT, H5P_DEFAULT), path));
+    H5Pclose(links);
+}
+
+bool pic_h5_has(const pic_h5 *h5, const char *path)
+{
+    return H5Lexists(h5->file, path, H5P_DEFAULT) > 0;
+}
+
+void pic_h5_set(pic_h5 *h5, const char *object, const char *name, hid_t type, int count,
+                const void *values)
+{
+    const hid_t space =
+        count == PIC_SCALAR ? H5Screate(H5S_SCALAR) : H5Screate_simple(1, &(hsize_t){count}, NULL);
+    const hid_t attribute = H5Acreate_by_name(h5->file, object, name, type, space, H5P_DEFAULT,
+                                              H5P_DEFAULT, H5P_DEFAULT);
+    pic_h5_check(h5, attribute, name);
+    pic_h5_check(h5, H5Awrite(attribute, type, values), name);
+    H5Aclose(attribute);
+    H5Sclose(space);
+}
+
+void pic_h5_set_double(pic_h5 *h5, const char *object, const char *name, double value)
+{
+    pic_h5_set(h5, object, name, H5T_NATIVE_DOUBLE, PIC_SCALAR, &value);
+}
+
+void pic_h5_set_integer(pic_h5 *h5, const char *object, const char *name, int64_t value)
+{
+    pic_h5_set(h5, object, name, H5T_NATIVE_INT64, PIC_SCALAR, &value);
+}
+
+/* openPMD asks for strings of fixed length. */
+void pic_h5_set_texts(pic_h5 *h5, const char *object, const char *name, int count,
+                      const char *const *texts)
+{
+    const int items = count == PIC_SCALAR ? 1 : count;
+    size_t width = 1;
+    for (int k = 0; k < items; k++)
+        width = pic_max((int64_t)width, (int64_t)strlen(texts[k]));
+    char padded[items * width];
+    for (int k = 0; k < items; k++)
+        memset(mempcpy(padded + k * width, texts[k], strlen(texts[k])), 0,
+               width - strlen(texts[k]));
+    const hid_t type = H5Tcopy(H5T_C_S1);
+    H5Tset_size(type, width);
+    H5Tset_strpad(type, H5T_STR_NULLPAD);
+    pic_h5_set(h5, object, name, type, count, padded);
+    H5Tclose(type);
+}
+
+void pic_h5_set_text(pic_h5 *h5, const char *object, const char *name, const char *text)
+{
+    pic_h5_set_texts(h5, object, name, PIC_SCALAR, &text);
+}
+
+void pic_h5_get(pic_h5 *h5, const char *object, const char *name, hid_t type, int count,
+                void *values)
+{
+    memset(values, 0, count * H5Tget_size(type));
+    const hid_t attribute = H5Aopen_by_name(h5->file, object, name, H5P_DEFAULT, H5P_DEFAULT);
+    if (pic_h5_check(h5, attribute, name) < 0)
+        return;
+    const hid_t space = H5Aget_space(attribute);
+    const bool fits = H5Sget_simple_extent_npoints(space) == count;
+    pic_h5_check(h5, fits ? H5Aread(attribute, type, values) : -1, name);
+    H5Sclose(space);
+    H5Aclose(attribute);
+}
+
+double pic_h5_get_double(pic_h5 *h5, const char *object, const char *name)
+{
+    double value;
+    pic_h5_get(h5, object, name, H5T_NATIVE_DOUBLE, 1, &value);
+    return value;
+}
+
+int64_t pic_h5_get_integer(pic_h5 *h5, const char *object, const char *name)
+{
+    int64_t value;
+    pic_h5_get(h5, object, name, H5T_NATIVE_INT64, 1, &value);
+    return value;
+}

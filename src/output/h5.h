@@ -1,0 +1,64 @@
+/* HDF5 files, addressed by path. A failure is remembered until the file is closed, so that every
+ * rank goes through the same collective calls. */
+#pragma once
+
+#include <hdf5.h>
+#include <limits.h>
+
+#include "fields/multifab.h"
+
+typedef struct {
+    hid_t file, transfer;
+    MPI_Comm comm;
+    bool is_writing, is_durable;
+    char path[PATH_MAX];
+    pic_error error; /* this rank's */
+} pic_h5;
+
+/** Starts PATH.tmp on all ranks. A durable file has checksums, and is synced to disk. */
+pic_status pic_h5_create(pic_h5 *h5, MPI_Comm comm, const char *path, bool is_durable,
+                         pic_error *err);
+
+/** Opens a file for each rank to read on its own. */
+pic_status pic_h5_open(pic_h5 *h5, MPI_Comm comm, const char *path, pic_error *err);
+
+/** Reports the first failure of any rank. A new file gets its name only if it is whole. */
+pic_status pic_h5_close(pic_h5 *h5, pic_error *err);
+
+/** Formats an object's path into a temporary that lives to the end of the enclosing block. */
+enum { PIC_H5_PATH_SIZE = 512 };
+#define PIC_H5_PATH(...) pic_h5_path((char[PIC_H5_PATH_SIZE]){0}, __VA_ARGS__)
+__attribute__((format(printf, 2, 3))) const char *pic_h5_path(char *path, const char *format, ...);
+
+/** Makes a group, and any missing parents. */
+void pic_h5_group(pic_h5 *h5, const char *path);
+bool pic_h5_has(const pic_h5 *h5, const char *path);
+
+/** A count of PIC_SCALAR makes a scalar attribute, and any other an array. */
+enum { PIC_SCALAR = 0 };
+void pic_h5_set(pic_h5 *h5, const char *object, const char *name, hid_t type, int count,
+                const void *values);
+void pic_h5_set_double(pic_h5 *h5, const char *object, const char *name, double value);
+void pic_h5_set_integer(pic_h5 *h5, const char *object, const char *name, int64_t value);
+void pic_h5_set_text(pic_h5 *h5, const char *object, const char *name, const char *text);
+void pic_h5_set_texts(pic_h5 *h5, const char *object, const char *name, int count,
+                      const char *const *texts);
+
+/** Reads an attribute of exactly `count` values; on failure they are zero. */
+void pic_h5_get(pic_h5 *h5, const char *object, const char *name, hid_t type, int count,
+                void *values);
+double pic_h5_get_double(pic_h5 *h5, const char *object, const char *name);
+int64_t pic_h5_get_integer(pic_h5 *h5, const char *object, const char *name);
+
+/** Writes each rank's `count` values one after another. NULL `values` mark a failed allocation. */
+void pic_h5_write_list(pic_h5 *h5, const char *path, hid_t type, int64_t count, const void *values);
+void pic_h5_read_list(pic_h5 *h5, const char *path, hid_t type, int64_t first, int64_t count,
+                      void *values);
+
+/** One component on all N + 1 nodes of each axis, as [z][y][x]. Writing takes each box's nodes, so
+ *  the copies of shared nodes must be filled. */
+void pic_h5_write_mesh(pic_h5 *h5, const char *path, const pic_multifab *fab, int component);
+void pic_h5_read_mesh(pic_h5 *h5, const char *path, const pic_multifab *fab, int component);
+
+/** Records a failure if an HDF5 call returned one, and passes its result on. */
+hid_t pic_h5_check(pic_h5 *h5, hid_t result, const char *object);

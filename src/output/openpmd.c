@@ -1,0 +1,197 @@
+#include "output/openpmd.h"
+
+#include <inttypes.h>
+#include <time.h>
+
+#include "output/particle_columns.h"
+
+/* Powers of length, mass, time, current, temperature, amount and luminous intensity. */
+typedef struct {
+    double power[7];
+} dimension;
+
+static const char *const axis_names[3] = {"x", "y", "z"};
+
+static void describe_record(pic_h5 *h5, const char *record, dimension unit)
+{
+    pic_h5_set(h5, record, "unitDimension", H5T_NATIVE_DOUBLE, 7, unit.power);
+    pic_h5_set_double(h5, record, "timeOffset", 0);
+}
+
+static void describe_mesh(pic_h5 *h5, const char *record, const pic_grid *grid, dimension unit)
+{
+    const char *labels[3];
+    double spacing[3], origin[3];
+    for (int axis = 0, k = grid->dims - 1; axis < grid->dims; axis++, k--) {
+        labels[k] = axis_names[axis];
+        spacing[k] = grid->spacing[axis];
+        origin[k] = grid->origin[axis];
+    }
+    describe_record(h5, record, unit);
+    pic_h5_set_text(h5, record, "geometry", "cartesian");
+    pic_h5_set_text(h5, record, "dataOrder", "C");
+    pic_h5_set_texts(h5, record, "axisLabels", grid->dims, labels);
+    pic_h5_set(h5, record, "gridSpacing", H5T_NATIVE_DOUBLE, grid->dims, spacing);
+    pic_h5_set(h5, record, "gridGlobalOffset", H5T_NATIVE_DOUBLE, grid->dims, origin);
+    pic_h5_set_double(h5, record, "gridUnitSI", 1);
+    pic_h5_set_text(h5, record, "fieldSmoothing", "none");
+}
+
+/* The standard has one kind of wall for all species: ours is reflecting if it reflects them all. */
+static void describe_method(pic_h5 *h5, const char *meshes, const pic_model *model)
+{
+    const int walls = 2 * model->grid.dims;
+    const char *field[PIC_WALLS], *detail[PIC_WALLS], *particle[PIC_WALLS];
+    for (int wall = 0; wall < walls; wall++) {
+        const int k = walls - 2 - wall / 2 * 2 + wall % 2; /* in the order of axisLabels */
+        const pic_wall_kind kind = model->grid.wall[wall];
+        bool reflects = model->species_count > 0;
+        for (int s = 0; s < model->species_count; s++)
+            reflects &= model->species[s].reflects[wall];
+        field[k] = kind == PIC_PERIODIC ? "periodic" : "other";
+        detail[k] = (const char *[]){"periodic", "Dirichlet", "Neumann"}[kind];
+        particle[k] = kind == PIC_PERIODIC ? "periodic" : reflects ? "reflecting" : "absorbing";
+    }
+    const bool solves = model->field.solver != PIC_SOLVER_NONE;
+    pic_h5_set_text(h5, meshes, "fieldSolver", solves ? "other" : "none");
+    pic_h5_set_text(h5, meshes, "fieldSolverParameters", "electrostatic, second-order differences");
+    pic_h5_set_texts(h5, meshes, "fieldBoundary", walls, field);
+    pic_h5_set_texts(h5, meshes, "fieldBoundaryParameters", walls, detail);
+    pic_h5_set_texts(h5, meshes, "particleBoundary", walls, particle);
+    pic_h5_set_text(h5, meshes, "currentSmoothing", "none");
+    pic_h5_set_text(h5, meshes, "chargeCorrection", "none");
+}
+
+static void write_meshes(pic_h5 *h5, const char *meshes, const pic_model *model,
+                         const pic_multifab *values)
+{
+    const pic_grid *grid = &model->grid;
+    const int rho = pic_mesh_rho(grid->dims);
+    pic_h5_group(h5, PIC_H5_PATH("%s/E", meshes));
+    describe_method(h5, meshes, model);
+    describe_mesh(h5, PIC_H5_PATH("%s/E", meshes), grid, (dimension){{1, 1, -3, -1}});
+    for (int c = 0; c < values->components; c++) {
+        char name[PIC_MESH_NAME_SIZE];
+        const bool is_field = c >= PIC_MESH_E && c < rho;
+        pic_mesh_name(model, c, name);
+        if (is_field)
+            name[1] = '/';
+        const char *path = PIC_H5_PATH("%s/%s", meshes, name);
+        pic_h5_write_mesh(h5, path, values, c);
+        pic_h5_set_double(h5, path, "unitSI", 1);
+        pic_h5_set(h5, path, "position", H5T_NATIVE_DOUBLE, grid->dims, (double[3]){0});
+        if (!is_field)
+            describe_mesh(h5, path, grid,
+                          c == PIC_MESH_PHI ? (dimension){{2, 1, -3, -1}}
+                          : c == rho        ? (dimension){{-3, 0, 1, 1}}
+                                            : (dimension){{-3}});
+    }
+}
+
+static void describe_attribute(pic_h5 *h5, const char *record, dimension unit,
+                               uint32_t macro_weighted, double weighting_power)
+{
+    describe_record(h5, record, unit);
+    pic_h5_set(h5, record, "macroWeighted", H5T_NATIVE_UINT32, PIC_SCALAR, &macro_weighted);
+    pic_h5_set_double(h5, record, "weightingPower", weighting_power);
+}
+
+static void write_constant(pic_h5 *h5, const char *path, double value, uint64_t count)
+{
+    pic_h5_group(h5, path);
+    pic_h5_set_double(h5, path, "value", value);
+    pic_h5_set(h5, path, "shape", H5T_NATIVE_UINT64, 1, &count);
+    pic_h5_set_double(h5, path, "unitSI", 1);
+}
+
+static void write_component(pic_h5 *h5, const char *path, const pic_simulation *sim, int s,
+                            pic_column column, int axis)
+{
+    pic_write_column(h5, path, sim, s, column, axis);
+    pic_h5_set_double(h5, path, "unitSI", 1);
+}
+
+static void write_species(pic_h5 *h5, const char *group, const pic_simulation *sim, int s)
+{
+    const pic_species *species = &sim->model->species[s];
+    const uint64_t count = sim->advance.census[s].macroparticles;
+    const int dims = sim->model->grid.dims;
+#define IN_GROUP(name) PIC_H5_PATH("%s/" name, group)
+    pic_h5_group(h5, IN_GROUP("position"));
+    pic_h5_group(h5, IN_GROUP("momentum"));
+    for (int axis = 0; axis < 3; axis++) {
+        const char *name = axis_names[axis];
+        write_component(h5, PIC_H5_PATH("%s/momentum/%s", group, name), sim, s, PIC_COLUMN_MOMENTUM,
+                        axis);
+        if (axis >= dims)
+            continue;
+        write_component(h5, PIC_H5_PATH("%s/position/%s", group, name), sim, s, PIC_COLUMN_POSITION,
+                        axis);
+        write_constant(h5, PIC_H5_PATH("%s/positionOffset/%s", group, name), 0, count);
+    }
+    write_component(h5, IN_GROUP("weighting"), sim, s, PIC_COLUMN_WEIGHT, 0);
+    write_component(h5, IN_GROUP("id"), sim, s, PIC_COLUMN_ID, 0);
+    write_constant(h5, IN_GROUP("charge"), species->charge, count);
+    write_constant(h5, IN_GROUP("mass"), species->mass, count);
+
+    describe_attribute(h5, IN_GROUP("position"), (dimension){{1}}, 0, 0);
+    describe_attribute(h5, IN_GROUP("positionOffset"), (dimension){{1}}, 0, 0);
+    describe_attribute(h5, IN_GROUP("momentum"), (dimension){{1, 1, -1}}, 0, 1);
+    describe_attribute(h5, IN_GROUP("weighting"), (dimension){{0}}, 1, 1);
+    describe_attribute(h5, IN_GROUP("id"), (dimension){{0}}, 0, 0);
+    describe_attribute(h5, IN_GROUP("charge"), (dimension){{0, 0, 1, 1}}, 0, 1);
+    describe_attribute(h5, IN_GROUP("mass"), (dimension){{0, 1}}, 0, 1);
+#undef IN_GROUP
+    pic_h5_set_double(h5, group, "particleShape", 1);
+    pic_h5_set_text(h5, group, "currentDeposition", "none");
+    pic_h5_set_text(h5, group, "particlePush", "Boris");
+    pic_h5_set_text(h5, group, "particleInterpolation",
+                    sim->model->field.staggered ? "energyConserving" : "momentumConserving");
+    pic_h5_set_text(h5, group, "particleSmoothing", "none");
+}
+
+static void describe_file(pic_h5 *h5, const char *series, bool with_particles)
+{
+    char date[32];
+    const time_t now = time(NULL);
+    strftime(date, sizeof date, "%Y-%m-%d %H:%M:%S %z", localtime_r(&now, &(struct tm){0}));
+    MPI_Bcast(date, sizeof date, MPI_CHAR, 0, h5->comm);
+
+    pic_h5_set_text(h5, "/", "openPMD", "1.1.0");
+    pic_h5_set(h5, "/", "openPMDextension", H5T_NATIVE_UINT32, PIC_SCALAR, &(uint32_t){1});
+    pic_h5_set_text(h5, "/", "basePath", "/data/%T/");
+    pic_h5_set_text(h5, "/", "iterationEncoding", series ? "fileBased" : "groupBased");
+    pic_h5_set_text(h5, "/", "iterationFormat", series ? series : "/data/%T/");
+    pic_h5_set_text(h5, "/", "meshesPath", "meshes/");
+    if (with_particles)
+        pic_h5_set_text(h5, "/", "particlesPath", "particles/");
+    pic_h5_set_text(h5, "/", "software", "pic");
+    pic_h5_set_text(h5, "/", "softwareVersion", PIC_VERSION);
+    pic_h5_set_text(h5, "/", "date", date);
+}
+
+pic_status pic_write_openpmd(const char *path, const char *series, const pic_simulation *sim,
+                             const pic_mesh_sum *meshes, bool with_particles, pic_error *err)
+{
+    const pic_model *model = sim->model;
+    pic_multifab mean;
+    pic_h5 h5;
+    if (pic_mesh_sum_mean(meshes, &mean, err) == PIC_OK &&
+        pic_h5_create(&h5, sim->layout.comm, path, false, err) == PIC_OK) {
+        const char *step = PIC_H5_PATH("/data/%" PRId64, sim->step);
+        describe_file(&h5, series, with_particles && model->species_count);
+        pic_h5_group(&h5, step);
+        pic_h5_set_double(&h5, step, "time", (double)sim->step * model->dt);
+        pic_h5_set_double(&h5, step, "dt", model->dt);
+        pic_h5_set_double(&h5, step, "timeUnitSI", 1);
+        if (!series)
+            pic_h5_set_integer(&h5, step, "averagedSteps", meshes->samples);
+        write_meshes(&h5, PIC_H5_PATH("%s/meshes", step), model, &mean);
+        for (int s = 0; with_particles && s < model->species_count; s++)
+            write_species(&h5, PIC_H5_PATH("%s/particles/%s", step, model->species[s].name), sim,
+                          s);
+        pic_h5_close(&h5, err);
+    }
+    pic_multifab_free(&mean);
+    return err->status;
+}

@@ -1,0 +1,98 @@
+#include "output/output.h"
+
+#include <unistd.h>
+
+#include "output/checkpoint.h"
+#include "output/openpmd.h"
+
+pic_output pic_output_create(const pic_output_options *options)
+{
+    return (pic_output){
+        .options = *options, .average = {.from = options->average_from}, .lock = -1};
+}
+
+void pic_output_destroy(pic_output *output)
+{
+    if (output->history)
+        fclose(output->history);
+    if (output->lock >= 0)
+        close(output->lock);
+    pic_multifab_free(&output->average.sum);
+    *output = pic_output_create(&output->options);
+}
+
+pic_status pic_output_open(pic_output *output, const pic_simulation *sim, pic_arrival arrival,
+                           pic_warnings *warnings, pic_error *err)
+{
+    const pic_output_options *options = &output->options;
+    bool continues;
+    output->first_step = arrival.step = sim->step;
+    arrival.may_overwrite = options->may_overwrite;
+    if (sim->layout.rank == 0 && pic_claim_folder(options->dir, arrival, &output->lock, &continues,
+                                                  warnings, err) == PIC_OK) {
+        if (options->fields_every || options->particles_every)
+            pic_make_folder(PIC_PATH("%s/fields", options->dir), err);
+        if (options->checkpoint_every)
+            pic_make_folder(PIC_PATH("%s/checkpoints", options->dir), err);
+        output->history = pic_history_open(PIC_PATH("%s/history.csv", options->dir), sim, continues,
+                                           warnings, err);
+    }
+    return pic_agree(sim->layout.comm, err);
+}
+
+static bool is_due(int64_t every, const pic_simulation *sim)
+{
+    return every &&
+           (sim->step == sim->model->steps || (every != PIC_NEVER && sim->step % every == 0));
+}
+
+static pic_status write_snapshot(const char *dir, const pic_simulation *sim, bool with_particles,
+                                 pic_error *err)
+{
+    pic_mesh_sum snapshot = {0};
+    if (pic_mesh_sum_add(&snapshot, sim, err) == PIC_OK)
+        pic_write_openpmd(PIC_PATH("%s/fields/" PIC_STEP_FILE, dir, sim->step), "step_%T.h5", sim,
+                          &snapshot, with_particles, err);
+    pic_multifab_free(&snapshot.sum);
+    return err->status;
+}
+
+static pic_status write_average(const pic_output *output, const pic_simulation *sim, pic_error *err)
+{
+    const char *dir = output->options.dir;
+    PIC_TRY(
+        pic_write_openpmd(PIC_PATH("%s/average.h5", dir), NULL, sim, &output->average, false, err));
+    if (sim->model->grid.dims > 1)
+        return PIC_OK;
+    return pic_write_profiles(PIC_PATH("%s/average.csv", dir), sim, &output->average, err);
+}
+
+pic_status pic_output_observe(pic_output *output, pic_simulation *sim, pic_error *err)
+{
+    const pic_output_options *options = &output->options;
+    const bool is_last = sim->step == sim->model->steps;
+    const bool particles = is_due(options->particles_every, sim);
+    const bool checkpoint =
+        is_due(options->checkpoint_every, sim) && sim->step > output->first_step;
+
+    if (sim->step == 0 || is_last || is_due(options->history_every, sim))
+        PIC_TRY(pic_history_append(output->history, PIC_PATH("%s/history.csv", options->dir), sim,
+                                   err));
+    /* A checkpoint's average holds its own step already. */
+    if (sim->step - output->average.samples >= output->average.from)
+        PIC_TRY(pic_mesh_sum_add(&output->average, sim, err));
+    if (particles || checkpoint) {
+        pic_particles_compact(&sim->particles, err);
+        PIC_TRY(pic_agree(sim->layout.comm, err));
+    }
+    if (particles || is_due(options->fields_every, sim))
+        PIC_TRY(write_snapshot(options->dir, sim, particles, err));
+    if (output->average.samples && (is_last || checkpoint))
+        PIC_TRY(write_average(output, sim, err));
+    if (checkpoint)
+        PIC_TRY(
+            pic_checkpoint_write(PIC_PATH("%s/checkpoints/" PIC_STEP_FILE, options->dir, sim->step),
+                                 sim, &output->average, err));
+    pic_timer_charge(&sim->timer, PIC_PHASE_OUTPUT);
+    return PIC_OK;
+}

@@ -1,0 +1,36 @@
+/* What a run writes, and when. */
+#pragma once
+
+#include "output/tables.h"
+
+#define PIC_NEVER INT64_MAX
+
+/** An interval means step 0, its multiples and the last step; PIC_NEVER means only the last step,
+ *  and 0 no output at all. The history always has step 0 and the last, and step 0 no checkpoint. */
+typedef struct {
+    const char *dir;
+    bool may_overwrite;
+    int64_t history_every, fields_every, particles_every, checkpoint_every;
+    int64_t average_from; /* or PIC_NEVER */
+} pic_output_options;
+
+typedef struct {
+    pic_output_options options;
+    pic_mesh_sum average;
+    FILE *history; /* on rank 0 */
+    int lock;
+    int64_t first_step;
+} pic_output;
+
+/** Touches no file yet. */
+pic_output pic_output_create(const pic_output_options *options);
+void pic_output_destroy(pic_output *output);
+
+/* These are collective. */
+
+/** Takes the folder, for a run that stands at its first step. */
+pic_status pic_output_open(pic_output *output, const pic_simulation *sim, pic_arrival arrival,
+                           pic_warnings *warnings, pic_error *err);
+
+/** Writes whatever is due at the current step. It may reorder particles, but changes no result. */
+pic_status pic_output_observe(pic_output *output, pic_simulation *sim, pic_error *err);

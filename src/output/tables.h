@@ -1,0 +1,18 @@
+/* The CSV files: history.csv, and the 1D average. Names in them are letters, digits and _. */
+#pragma once
+
+#include "output/files.h"
+#include "output/meshes.h"
+
+/** Opens history.csv for rows from the current step on. If the run `continues` there, the earlier
+ *  rows stay. Only rank 0 calls this. */
+FILE *pic_history_open(const char *path, const pic_simulation *sim, bool continues,
+                       pic_warnings *warnings, pic_error *err);
+
+/** Collective; `file` is NULL on all ranks but one. */
+pic_status pic_history_append(FILE *file, const char *path, const pic_simulation *sim,
+                              pic_error *err);
+
+/** One row for each node of a 1D grid. Collective. */
+pic_status pic_write_profiles(const char *path, const pic_simulation *sim,
+                              const pic_mesh_sum *average, pic_error *err);

@@ -1,0 +1,188 @@
+#include <stdlib.h>
+
+#include "core/random.h"
+#include "particles/load_profile.h"
+#include "particles/weighting.h"
+
+/* All that the loading kernel needs. */
+typedef struct {
+    pic_shape shape;
+    const double *profile;      /* device */
+    const uint32_t *cell_start; /* device; the first particle of each cell of the box */
+    uint64_t seed;
+    int species;
+    double mass, weight;
+    bool is_lattice;
+    int lattice[3];
+} recipe;
+
+PIC_INLINE uint64_t cell_number(const pic_grid *grid, const int cell[3])
+{
+    return cell[0] + grid->cells[0] * (cell[1] + (uint64_t)grid->cells[1] * cell[2]);
+}
+
+/* Inverts the distribution whose density runs linearly from `low` at 0 to `high` at 1. */
+PIC_INLINE double sample_ramp(double low, double high, double u)
+{
+    const double start = low / (low + high), end = 1 - start;
+    return u / (start + __builtin_sqrt(start * start + u * (end - start)));
+}
+
+/* Interpolates one of the profile's values, by halving the cell along each axis in turn. With
+ * `random`, it first draws each fraction from what is left of that value. */
+PIC_INLINE double interpolate(const recipe *r, const double *lowest, const pic_words *random,
+                              double fraction[3])
+{
+    const int dims = r->shape.boxes.grid.dims;
+    double corner[8] = {0};
+    for (int k = 0; k < 1 << dims; k++)
+        corner[k] = lowest[(int64_t)pic_corner_offset(k, r->shape.stride) * PIC_PROFILE_WIDTH];
+    for (int axis = dims - 1; axis >= 0; axis--) {
+        const int half = 1 << axis;
+        if (random) {
+            double low = 0, high = 0;
+            for (int k = 0; k < half; k++) {
+                low += corner[k];
+                high += corner[half + k];
+            }
+            fraction[axis] = sample_ramp(low, high, pic_uniform(random->v[axis]));
+        }
+        for (int k = 0; k < half; k++)
+            corner[k] = pic_lerp(corner[k], corner[half + k], fraction[axis]);
+    }
+    return corner[0];
+}
+
+/* The n-th particle of a box, counted cell by cell. */
+PIC_INLINE pic_particle make_particle(const recipe *r, const pic_group *group, int64_t n)
+{
+    const pic_grid *grid = &r->shape.boxes.grid;
+    const int k = pic_run_holding(r->cell_start, (int)pic_box_cells(&group->box) - 1, n);
+    const uint32_t place = (uint32_t)n - r->cell_start[k];
+    int cell[3];
+    const double *lowest = r->profile + PIC_PROFILE_WIDTH * pic_nth_cell(&group->box, group->origin,
+                                                                         r->shape.stride, k, cell);
+
+    const pic_words name =
+        pic_random(r->seed, cell_number(grid, cell), r->species, PIC_RANDOM_LOADED_ID, place);
+    pic_particle p = {.id = pic_join(name.v[0], name.v[1]), .weight = r->weight};
+    double fraction[3] = {0};
+    if (r->is_lattice) {
+        for (int axis = 0, rest = (int)place; axis < 3; rest /= r->lattice[axis++])
+            fraction[axis] = (rest % r->lattice[axis] + 0.5) / r->lattice[axis];
+        p.weight *= interpolate(r, lowest + PIC_PROFILE_DENSITY, NULL, fraction);
+    } else {
+        const pic_words where = pic_random(r->seed, p.id, 0, PIC_RANDOM_LOADED_STATE, 0);
+        interpolate(r, lowest + PIC_PROFILE_DENSITY, &where, fraction);
+    }
+
+    const double kt = interpolate(r, lowest + PIC_PROFILE_KT, NULL, fraction);
+    pic_normals(pic_random(r->seed, p.id, 0, PIC_RANDOM_LOADED_STATE, 1), p.v);
+    for (int axis = 0; axis < 3; axis++) {
+        p.x[axis] = cell[axis] + fraction[axis];
+        if (p.x[axis] >= cell[axis] + 1) /* by rounding, far from the origin */
+            p.x[axis] = (cell[axis] + 1) * (1 - 0x1p-53);
+        p.v[axis] = p.v[axis] * __builtin_sqrt(kt / r->mass) +
+                    interpolate(r, lowest + PIC_PROFILE_DRIFT + axis, NULL, fraction);
+    }
+    return p;
+}
+
+/* Sets where each cell's particles start, and returns their total. A cell's expected count is
+ * rounded up or down at random, with no bias. */
+static uint64_t count_cells(const recipe *r, const pic_group *group, const double *profile,
+                            uint32_t *cell_start)
+{
+    const pic_grid *grid = &r->shape.boxes.grid;
+    uint64_t total = 0;
+    for (int64_t k = 0; k < pic_box_cells(&group->box); k++) {
+        int cell[3];
+        const int64_t index = pic_nth_cell(&group->box, group->origin, r->shape.stride, k, cell);
+        const double number = pic_cell_density(profile, &r->shape, index) * pic_cell_volume(grid);
+        const pic_words words =
+            pic_random(r->seed, cell_number(grid, cell), r->species, PIC_RANDOM_CELL_COUNT, 0);
+        cell_start[k] = (uint32_t)total;
+        if (!r->is_lattice)
+            total += (uint64_t)(number / r->weight + pic_uniform(words.v[0]));
+        else if (number > 0)
+            total += (uint64_t)r->lattice[0] * r->lattice[1] * r->lattice[2];
+    }
+    return total;
+}
+
+/* A stride near the golden section that visits every one of `count` places. */
+static uint64_t scattering_stride(uint64_t count)
+{
+    for (uint64_t stride = (uint64_t)(0.618034 * (double)count) + 1;; stride++) {
+        uint64_t a = count, b = stride;
+        while (b) {
+            const uint64_t rest = a % b;
+            a = b;
+            b = rest;
+        }
+        if (a == 1)
+            return stride;
+    }
+}
+
+/* Neighbours in memory are kept out of one cell, where their deposits would wait on each other. */
+static void fill(const pic_particles *particles, int g, recipe r)
+{
+    const pic_group *group = &particles->device_groups[g];
+    const uint64_t count = particles->groups[g].count, stride = scattering_stride(count);
+    PIC_KERNEL(&particles->layout->device, count, group)
+    for (uint64_t i = 0; i < count; i++) {
+        const pic_particle p = make_particle(&r, group, (int64_t)(i * stride % count));
+        pic_put_particle(group, (int64_t)i, &p, r.shape.boxes.grid.dims);
+    }
+}
+
+static pic_status load_group(pic_particles *particles, int g, recipe r, const double *profile,
+                             pic_error *err)
+{
+    const pic_device *device = &particles->layout->device;
+    pic_group *group = &particles->groups[g];
+    const int64_t cells = pic_box_cells(&group->box);
+    uint32_t *cell_start = pic_alloc(cells, sizeof *cell_start, err);
+    if (!cell_start)
+        return err->status;
+    const uint64_t count = count_cells(&r, group, profile, cell_start);
+    r.cell_start = pic_device_clone(device, cell_start, cells, sizeof *cell_start, err);
+    if (count && !err->status && pic_particles_reserve(particles, g, count, err) == PIC_OK) {
+        group->count = count;
+        pic_particles_publish(particles, g);
+        fill(particles, g, r);
+    }
+    pic_device_free(device, r.cell_start);
+    free(cell_start);
+    return err->status;
+}
+
+pic_status pic_load(pic_particles *particles, int species, const pic_loading *loading,
+                    const pic_load_plan *plan, uint64_t seed, pic_error *err)
+{
+    const pic_layout *layout = particles->layout;
+    const pic_shape *shape = &layout->shape;
+    if (plan->number == 0)
+        return PIC_OK;
+    double *profile = pic_load_profile(shape, loading, err);
+    if (!profile)
+        return err->status;
+    const recipe r = {.shape = *shape,
+                      .profile = pic_device_clone(&layout->device, profile, shape->nodes,
+                                                  PIC_PROFILE_WIDTH * sizeof *profile, err),
+                      .seed = seed,
+                      .species = species,
+                      .mass = particles->species[species].mass,
+                      .weight =
+                          loading->lattice ? plan->heaviest / plan->peak_density : plan->heaviest,
+                      .is_lattice = loading->lattice,
+                      .lattice = {plan->lattice[0], plan->lattice[1], plan->lattice[2]}};
+    for (int patch = 0; patch < shape->patches && !err->status; patch++)
+        load_group(particles, species * shape->patches + patch, r, profile, err);
+    pic_device_free(&layout->device, r.profile);
+    free(profile);
+    for (int patch = 0; patch < shape->patches && !err->status; patch++)
+        pic_particles_sort(particles, species * shape->patches + patch, err);
+    return err->status;
+}

@@ -1,0 +1,144 @@
+#include <math.h>
+#include <stdlib.h>
+
+#include "fields/sample.h"
+#include "particles/load_profile.h"
+#include "particles/weighting.h"
+
+static const double MOST_PER_CELL = 2e9;
+
+static void sample_not_negative(const pic_expression *formula, const pic_shape *shape,
+                                double *values, double factor, pic_error *err)
+{
+    pic_sample(formula, shape, values, PIC_PROFILE_WIDTH, err);
+    double largest = 0;
+    for (int64_t index = 0; index < shape->nodes; index++)
+        largest = fmax(largest, values[index * PIC_PROFILE_WIDTH]);
+    for (int64_t index = 0; index < shape->nodes && !err->status; index++) {
+        double *value = &values[index * PIC_PROFILE_WIDTH];
+        if (*value < -1e-12 * largest) { /* sin(pi) may come out just below zero */
+            int node[3];
+            pic_node_at(shape, index, node);
+            pic_fail(err, PIC_ERR_INPUT, "%s: is negative (%g) at node (%d, %d, %d)",
+                     pic_expression_origin(formula), *value, node[0], node[1], node[2]);
+        }
+        *value = fmax(*value, 0) * factor;
+    }
+}
+
+double *pic_load_profile(const pic_shape *shape, const pic_loading *loading, pic_error *err)
+{
+    double *profile = pic_alloc(shape->nodes, PIC_PROFILE_WIDTH * sizeof *profile, err);
+    if (!profile)
+        return NULL;
+    sample_not_negative(loading->density, shape, profile + PIC_PROFILE_DENSITY, 1, err);
+    sample_not_negative(loading->temperature, shape, profile + PIC_PROFILE_KT,
+                        loading->joules_per_degree, err);
+    for (int axis = 0; axis < 3 && loading->drift[0]; axis++)
+        pic_sample(loading->drift[axis], shape, profile + PIC_PROFILE_DRIFT + axis,
+                   PIC_PROFILE_WIDTH, err);
+    if (!err->status)
+        return profile;
+    free(profile);
+    return NULL;
+}
+
+double pic_cell_density(const double *profile, const pic_shape *shape, int64_t index)
+{
+    const int corners = 1 << shape->boxes.grid.dims;
+    double sum = 0;
+    for (int k = 0; k < corners; k++)
+        sum += profile[(index + pic_corner_offset(k, shape->stride)) * PIC_PROFILE_WIDTH];
+    return sum / corners;
+}
+
+static void find_extremes(MPI_Comm comm, const pic_shape *shape, const double *profile,
+                          double charge, pic_load_plan *plan)
+{
+    enum { DENSITY, KT, DRIFT2, DENSITY_OVER_KT, COUNT };
+    double most[COUNT] = {0};
+    for (int64_t index = 0; index < shape->nodes; index++) {
+        const double *node = &profile[index * PIC_PROFILE_WIDTH], *u = &node[PIC_PROFILE_DRIFT];
+        const double density = node[PIC_PROFILE_DENSITY], kt = node[PIC_PROFILE_KT];
+        if (density == 0)
+            continue;
+        most[DENSITY] = fmax(most[DENSITY], density);
+        most[KT] = fmax(most[KT], kt);
+        most[DRIFT2] = fmax(most[DRIFT2], u[0] * u[0] + u[1] * u[1] + u[2] * u[2]);
+        most[DENSITY_OVER_KT] = fmax(most[DENSITY_OVER_KT], kt > 0 ? density / kt : 0);
+    }
+    MPI_Allreduce(MPI_IN_PLACE, most, COUNT, MPI_DOUBLE, MPI_MAX, comm);
+    plan->peak_density = most[DENSITY];
+    plan->hottest = most[KT];
+    plan->fastest_drift = sqrt(most[DRIFT2]);
+    plan->shortest_debye = sqrt(PIC_EPS0 / (most[DENSITY_OVER_KT] * charge * charge));
+}
+
+/* Sets plan->number, and returns how many cells hold any of it. */
+static double integrate(MPI_Comm comm, const pic_shape *shape, const double *profile,
+                        pic_load_plan *plan)
+{
+    const double scale = pic_exact_scale(plan->peak_density);
+    pic_exact_sum sums[2] = {0};
+    for (int patch = 0; patch < shape->patches; patch++) {
+        const pic_box box = pic_patch_box(shape, patch);
+        const int64_t origin = pic_patch_origin(shape, patch);
+        for (int64_t k = 0; k < pic_box_cells(&box); k++) {
+            const int64_t index = pic_nth_cell(&box, origin, shape->stride, k, (int[3]){0});
+            const double density = pic_cell_density(profile, shape, index);
+            pic_exact_add(&sums[0], density * scale);
+            pic_exact_add(&sums[1], density > 0);
+        }
+    }
+    double totals[2];
+    pic_exact_totals(comm, sums, 2, totals);
+    plan->number = totals[0] / scale * pic_cell_volume(&shape->boxes.grid);
+    return totals[1];
+}
+
+/* Factors a count into points along each axis, as evenly as its divisors allow. */
+static void shape_lattice(int count, int dims, int points[3])
+{
+    for (int axis = dims - 1; axis >= 0; axis--) {
+        points[axis] = (int)(pow(count, 1.0 / (axis + 1)) + 1e-6);
+        while (count % points[axis])
+            points[axis]--;
+        count /= points[axis];
+    }
+}
+
+pic_status pic_plan_loading(MPI_Comm comm, const pic_shape *shape, const pic_species *species,
+                            const pic_loading *loading, pic_load_plan *plan, pic_error *err)
+{
+    const pic_grid *grid = &shape->boxes.grid;
+    *plan = (pic_load_plan){.shortest_debye = INFINITY, .lattice = {1, 1, 1}};
+    if (!loading->density)
+        return PIC_OK;
+    double *profile = pic_load_profile(shape, loading, err), occupied = 0;
+    if (pic_agree(comm, err) == PIC_OK && profile) {
+        find_extremes(comm, shape, profile, species->charge, plan);
+        occupied = integrate(comm, shape, profile, plan);
+    }
+    free(profile);
+    if (err->status || plan->number == 0)
+        return err->status;
+
+    const double cells = (double)grid->cells[0] * grid->cells[1] * grid->cells[2];
+    const double fullest = plan->peak_density * pic_cell_volume(grid);
+    plan->macroparticles =
+        loading->per_cell > 0 ? loading->per_cell * cells : plan->number / loading->weight;
+    plan->heaviest = loading->per_cell > 0 ? plan->number / plan->macroparticles : loading->weight;
+    if (fullest / plan->heaviest > MOST_PER_CELL)
+        return pic_fail(err, PIC_ERR_INPUT,
+                        "%s: one cell would hold %.3g macroparticles, and the limit is %g; "
+                        "check particles_per_cell or weight",
+                        pic_expression_origin(loading->density), fullest / plan->heaviest,
+                        MOST_PER_CELL);
+    if (loading->lattice) {
+        const double in_cell = fmax(1, round(plan->macroparticles / occupied));
+        shape_lattice((int)in_cell, grid->dims, plan->lattice);
+        plan->macroparticles = in_cell * occupied;
+        plan->heaviest = fullest / in_cell;
+    }
+    return PIC_OK;
+}

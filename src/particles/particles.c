@@ -1,0 +1,133 @@
+#include "particles/particles.h"
+
+#include <stdlib.h>
+
+/* Indices within a group are 32-bit. */
+static const uint64_t MOST_IN_GROUP = INT32_MAX;
+
+static pic_tiling tile_shape(const pic_shape *shape, int tile_cells)
+{
+    pic_tiling tiling = {.shift = __builtin_ctz(tile_cells), .across = {1, 1, 1}, .count = 1};
+    for (int axis = 0; axis < shape->boxes.grid.dims; axis++) {
+        const int widest_box = shape->extent[axis] - 3;
+        tiling.across[axis] = (widest_box - 1) / tile_cells + 1;
+        tiling.count *= tiling.across[axis];
+    }
+    return tiling;
+}
+
+pic_status pic_particles_create(pic_particles *particles, const pic_layout *layout,
+                                const pic_species *species, int species_count, int tile_cells,
+                                pic_error *err)
+{
+    const pic_shape *shape = &layout->shape;
+    const int count = species_count * shape->patches;
+    *particles = (pic_particles){.layout = layout,
+                                 .species = species,
+                                 .species_count = species_count,
+                                 .tiling = tile_shape(shape, tile_cells),
+                                 .groups = pic_alloc(count, sizeof(pic_group), err),
+                                 .wear = pic_alloc(count, sizeof(pic_group_wear), err)};
+    PIC_TRY(err->status);
+    particles->group_count = count;
+    for (int g = 0; g < count; g++)
+        particles->groups[g] =
+            (pic_group){.box = pic_patch_box(shape, g % shape->patches),
+                        .origin = pic_patch_origin(shape, g % shape->patches),
+                        .tile_start = pic_device_zeros(&layout->device, particles->tiling.count + 1,
+                                                       sizeof(uint32_t), err)};
+    particles->device_groups =
+        pic_device_clone(&layout->device, particles->groups, count, sizeof(pic_group), err);
+    return err->status;
+}
+
+int pic_wide_columns(pic_group *group, int dims, void **columns[PIC_MOST_WIDE_COLUMNS])
+{
+    int count = 0;
+    for (int axis = 0; axis < 3; axis++) {
+        if (axis < dims)
+            columns[count++] = (void **)&group->x[axis];
+        columns[count++] = (void **)&group->v[axis];
+    }
+    columns[count++] = (void **)&group->weight;
+    columns[count++] = (void **)&group->id;
+    return count;
+}
+
+size_t pic_particle_bytes(int dims)
+{
+    return (dims + 5) * sizeof(double) + sizeof(uint32_t);
+}
+
+void pic_particles_destroy(pic_particles *particles)
+{
+    if (!particles->layout)
+        return;
+    const pic_device *device = &particles->layout->device;
+    for (int g = 0; g < particles->group_count; g++) {
+        void **columns[PIC_MOST_WIDE_COLUMNS];
+        for (int c = pic_wide_columns(&particles->groups[g], 3, columns); c-- > 0;)
+            pic_device_free(device, *columns[c]);
+        pic_device_free(device, particles->groups[g].due);
+        pic_device_free(device, particles->groups[g].tile_start);
+    }
+    pic_device_free(device, particles->device_groups);
+    pic_device_free(device, particles->destination);
+    pic_device_free(device, particles->spare_column);
+    free(particles->groups);
+    free(particles->wear);
+    *particles = (pic_particles){0};
+}
+
+static pic_status grow(const pic_device *device, void **column, uint64_t kept, uint64_t capacity,
+                       size_t size, pic_error *err)
+{
+    void *larger = pic_device_alloc(device, capacity, size, err);
+    if (!larger)
+        return err->status;
+    pic_device_copy(device, larger, *column, kept * size);
+    pic_device_free(device, *column);
+    *column = larger;
+    return PIC_OK;
+}
+
+pic_status pic_particles_reserve(pic_particles *particles, int group, uint64_t count,
+                                 pic_error *err)
+{
+    pic_group *g = &particles->groups[group];
+    if (count <= g->capacity)
+        return PIC_OK;
+    if (count > MOST_IN_GROUP)
+        return pic_fail(err, PIC_ERR_MEMORY,
+                        "one box would hold %.3g particles of one species, and the limit is 2^31; "
+                        "use more ranks or a smaller grid.max_box",
+                        (double)count);
+
+    /* One column at a time, so that growing needs little more memory than the result. */
+    const pic_device *device = &particles->layout->device;
+    const uint64_t capacity = pic_min((int64_t)(count + count / 8 + 256), MOST_IN_GROUP);
+    void **columns[PIC_MOST_WIDE_COLUMNS];
+    const int wide = pic_wide_columns(g, particles->layout->shape.boxes.grid.dims, columns);
+    pic_status status = grow(device, (void **)&g->due, g->count, capacity, sizeof *g->due, err);
+    for (int c = 0; c < wide && status == PIC_OK; c++)
+        status = grow(device, columns[c], g->count, capacity, sizeof(double), err);
+    if (status == PIC_OK)
+        g->capacity = capacity;
+    pic_particles_publish(particles, group);
+    return status;
+}
+
+void pic_particles_publish(const pic_particles *particles, int group)
+{
+    pic_upload(&particles->layout->device, &particles->device_groups[group],
+               &particles->groups[group], sizeof(pic_group));
+}
+
+int64_t pic_particles_alive(const pic_particles *particles, int species)
+{
+    const int patches = particles->layout->shape.patches;
+    int64_t alive = 0;
+    for (int g = species * patches; g < (species + 1) * patches; g++)
+        alive += (int64_t)particles->groups[g].count - particles->wear[g].tombstones;
+    return alive;
+}

@@ -1,0 +1,146 @@
+/* Particle storage: for each species and box, one device array for each attribute.
+ *
+ * A particle that is absorbed, attached or sent elsewhere stays behind as a tombstone: weight 0,
+ * at rest, inside the box. Sorting removes tombstones, and groups the rest by tile. */
+#pragma once
+
+#include "core/constants.h"
+#include "fields/layout.h"
+
+typedef struct {
+    char name[PIC_NAME_SIZE];
+    double charge, mass;      /* C, kg */
+    int push_every;           /* steps; 0 if frozen */
+    bool reflects[PIC_WALLS]; /* else the wall absorbs it */
+} pic_species;
+
+/** One particle on its way somewhere: just born, migrating, or read from a file. */
+typedef struct {
+    double x[3];   /* in cells from the grid's origin; 0 past the grid's dimensions */
+    double v[3];   /* m/s, half a push behind the position */
+    double weight; /* real particles (per m^2 in 1D, per m in 2D) */
+    uint64_t id;
+    uint32_t due; /* the low bits of the next turn on which it may collide */
+    int32_t species;
+} pic_particle;
+
+/** The particles of one species in one box. */
+typedef struct {
+    double *x[3], *v[3], *weight;
+    uint64_t *id;
+    uint32_t *due;
+    /* Tile t's particles start here, as of the last sort; later arrivals follow the last tile. */
+    uint32_t *tile_start;
+    uint64_t count, capacity; /* tombstones included */
+    pic_box box;
+    int64_t origin; /* pic_patch_origin */
+} pic_group;
+
+/** Tiles are cubes of 2^shift cells, numbered within their box with x fastest. */
+typedef struct {
+    int shift;
+    int across[3];
+    int count;
+} pic_tiling;
+
+/** What only the host knows of a group. */
+typedef struct {
+    int64_t tombstones;
+    double waste; /* work that disorder has cost since the last sort, in pushes */
+} pic_group_wear;
+
+typedef struct {
+    const pic_layout *layout;
+    int species_count, group_count;
+    const pic_species *species;
+    pic_tiling tiling;
+    pic_group *groups; /* species by species, then patch by patch */
+    pic_group *device_groups;
+    pic_group_wear *wear;
+
+    /* Room for sorting the largest group. */
+    uint32_t *destination;
+    uint64_t *spare_column;
+    uint64_t scratch_capacity;
+    int64_t sorts;
+} pic_particles;
+
+/** Keeps `species`. Not collective. Destroy it even after a failure. */
+pic_status pic_particles_create(pic_particles *particles, const pic_layout *layout,
+                                const pic_species *species, int species_count, int tile_cells,
+                                pic_error *err);
+void pic_particles_destroy(pic_particles *particles);
+
+/** Makes room for `count` particles in a group, and some more. Not collective. */
+pic_status pic_particles_reserve(pic_particles *particles, int group, uint64_t count,
+                                 pic_error *err);
+
+/** Updates the device's copy of a group, after the host has changed it. */
+void pic_particles_publish(const pic_particles *particles, int group);
+
+/** Live particles of a species on this rank. */
+int64_t pic_particles_alive(const pic_particles *particles, int species);
+
+/** Removes a group's tombstones and orders it by tile. No result depends on the order. */
+pic_status pic_particles_sort(pic_particles *particles, int group, pic_error *err);
+
+/** Sorts every group that holds tombstones. */
+pic_status pic_particles_compact(pic_particles *particles, pic_error *err);
+
+/** The addresses of a group's 8-byte columns. Returns how many there are. */
+enum { PIC_MOST_WIDE_COLUMNS = 8 };
+int pic_wide_columns(pic_group *group, int dims, void **columns[PIC_MOST_WIDE_COLUMNS]);
+
+/** Device bytes for each particle, without slack or scratch. */
+size_t pic_particle_bytes(int dims);
+
+PIC_INLINE pic_particle pic_particle_at(const pic_group *group, int64_t i, int species, int dims)
+{
+    pic_particle p = {
+        .weight = group->weight[i], .id = group->id[i], .due = group->due[i], .species = species};
+    for (int axis = 0; axis < 3; axis++) {
+        p.x[axis] = axis < dims ? group->x[axis][i] : 0;
+        p.v[axis] = group->v[axis][i];
+    }
+    return p;
+}
+
+PIC_INLINE void pic_put_particle(const pic_group *group, int64_t i, const pic_particle *p, int dims)
+{
+    for (int axis = 0; axis < 3; axis++) {
+        if (axis < dims)
+            group->x[axis][i] = p->x[axis];
+        group->v[axis][i] = p->v[axis];
+    }
+    group->weight[i] = p->weight;
+    group->id[i] = p->id;
+    group->due[i] = p->due;
+}
+
+/** The box that holds a position inside the grid. */
+PIC_INLINE int pic_box_of_position(const pic_boxes *boxes, const double x[3])
+{
+    const int cell[3] = {(int)x[0], (int)x[1], (int)x[2]};
+    return boxes->count == 1 ? 0 : pic_box_of_cell(boxes, cell);
+}
+
+/** A tile's lowest cell along an axis. */
+PIC_INLINE int pic_tile_corner(const pic_tiling *tiling, const pic_box *box, int tile, int axis)
+{
+    const int stride = (axis > 0 ? tiling->across[0] : 1) * (axis > 1 ? tiling->across[1] : 1);
+    return box->lo[axis] + (tile / stride % tiling->across[axis] << tiling->shift);
+}
+
+/** The last k in [0, count] with start[k] <= item, where `start` never falls and begins at 0. */
+PIC_INLINE int pic_run_holding(const uint32_t *start, int count, int64_t item)
+{
+    int low = 0;
+    for (int high = count; low < high;) {
+        const int middle = low + (high - low + 1) / 2;
+        if (start[middle] <= item)
+            low = middle;
+        else
+            high = middle - 1;
+    }
+    return low;
+}

@@ -1,0 +1,183 @@
+/* A counting sort by tile. It finds each particle's destination, then moves one column at a time
+ * through a spare one, so it needs only 12 bytes of scratch for each particle. */
+#include <omp.h>
+#include <stdlib.h>
+
+#include "particles/particles.h"
+
+/* Tombstones get the key after the last tile. */
+PIC_INLINE uint32_t sort_key(const pic_group *group, pic_tiling tiling, int dims, int64_t i)
+{
+    int tile = 0;
+    for (int axis = 2; axis >= 0; axis--)
+        if (axis < dims)
+            tile = tile * tiling.across[axis] +
+                   (((int)group->x[axis][i] - group->box.lo[axis]) >> tiling.shift);
+    return group->weight[i] > 0 ? tile : tiling.count;
+}
+
+/* Threads count into private rows, which keeps the order within a tile and needs no atomics. */
+static pic_status rank_on_host(const pic_particles *particles, const pic_group *group,
+                               pic_error *err)
+{
+    const pic_tiling tiling = particles->tiling;
+    const int dims = particles->layout->shape.boxes.grid.dims;
+    const int64_t count = (int64_t)group->count, row = tiling.count + 16; /* no shared lines */
+    const int parts = (int)pic_min(omp_get_max_threads(), count / (row + 1024) + 1);
+    uint32_t *next = pic_alloc(parts * row, sizeof *next, err),
+             *destination = particles->destination;
+    if (!next)
+        return err->status;
+#pragma omp parallel if (parts > 1)
+    {
+#pragma omp for schedule(static)
+        for (int part = 0; part < parts; part++) {
+            const int64_t begin = count * part / parts, end = count * (part + 1) / parts;
+#pragma omp simd
+            for (int64_t i = begin; i < end; i++)
+                destination[i] = sort_key(group, tiling, dims, i);
+            for (int64_t i = begin; i < end; i++)
+                next[part * row + destination[i]]++;
+        }
+#pragma omp single
+        for (uint32_t key = 0, start = 0; key <= (uint32_t)tiling.count; key++) {
+            group->tile_start[key] = start;
+            for (int part = 0; part < parts; part++) {
+                const uint32_t in_part = next[part * row + key];
+                next[part * row + key] = start;
+                start += in_part;
+            }
+        }
+#pragma omp for schedule(static)
+        for (int part = 0; part < parts; part++)
+            for (int64_t i = count * part / parts, end = count * (part + 1) / parts; i < end; i++)
+                destination[i] = next[part * row + destination[i]]++;
+    }
+    free(next);
+    return PIC_OK;
+}
+
+/* Turns counts into starts, in two levels: each thread of one team takes a run of them. */
+static void scan_on_device(const pic_device *device, uint32_t *start, int count,
+                           uint32_t *run_total)
+{
+    enum { RUNS = 256 };
+    const int run = count / RUNS + 1;
+    (void)device;
+#if PIC_OFFLOAD
+#pragma omp target parallel device(device->id) is_device_ptr(start, run_total)
+#endif
+    {
+#pragma omp for
+        for (int r = 0; r < RUNS; r++) {
+            run_total[r] = 0;
+            for (int k = r * run; k < pic_min((int64_t)(r + 1) * run, count); k++)
+                run_total[r] += start[k];
+        }
+#pragma omp for
+        for (int r = 0; r < RUNS; r++) {
+            uint32_t sum = 0;
+            for (int before = 0; before < r; before++)
+                sum += run_total[before];
+            for (int k = r * run; k < pic_min((int64_t)(r + 1) * run, count); k++) {
+                sum += start[k];
+                start[k] = sum - start[k];
+            }
+        }
+    }
+}
+
+static void rank_on_device(const pic_particles *particles, int g)
+{
+    const pic_device *device = &particles->layout->device;
+    const pic_group *group = &particles->device_groups[g];
+    const pic_tiling tiling = particles->tiling;
+    const int dims = particles->layout->shape.boxes.grid.dims;
+    const int64_t count = (int64_t)particles->groups[g].count;
+    uint32_t *start = particles->groups[g].tile_start, *destination = particles->destination;
+
+    /* Each team takes one long run, so that teams seldom contend for a tile's counter. */
+    pic_device_clear(device, start, (tiling.count + 1) * sizeof *start);
+#if PIC_OFFLOAD
+#pragma omp target teams distribute parallel for device(device->id) dist_schedule(static)          \
+    schedule(static, 1) is_device_ptr(group, start, destination)
+#endif
+    for (int64_t i = 0; i < count; i++) {
+        uint32_t *in_tile = &start[sort_key(group, tiling, dims, i)], place;
+#pragma omp atomic capture
+        place = (*in_tile)++;
+        destination[i] = place;
+    }
+    scan_on_device(device, start, tiling.count + 1, (uint32_t *)particles->spare_column);
+    PIC_KERNEL(device, count, group, start, destination)
+    for (int64_t i = 0; i < count; i++)
+        destination[i] += start[sort_key(group, tiling, dims, i)];
+}
+
+/* Moves the first `count` items of a column to their destinations, and keeps `kept` of them. */
+static void permute(const pic_particles *particles, void *column, bool wide, int64_t count,
+                    int64_t kept)
+{
+    const uint32_t *destination = particles->destination;
+    uint64_t *spare = particles->spare_column;
+    PIC_KERNEL(&particles->layout->device, count, column, spare, destination)
+    for (int64_t i = 0; i < count; i++) {
+        if (wide)
+            spare[destination[i]] = ((const uint64_t *)column)[i];
+        else
+            ((uint32_t *)spare)[destination[i]] = ((const uint32_t *)column)[i];
+    }
+    PIC_KERNEL(&particles->layout->device, kept, column, spare)
+    for (int64_t i = 0; i < kept; i++) {
+        if (wide)
+            ((uint64_t *)column)[i] = spare[i];
+        else
+            ((uint32_t *)column)[i] = ((const uint32_t *)spare)[i];
+    }
+}
+
+static pic_status reserve_scratch(pic_particles *particles, uint64_t capacity, pic_error *err)
+{
+    const pic_device *device = &particles->layout->device;
+    if (capacity <= particles->scratch_capacity)
+        return PIC_OK;
+    pic_device_free(device, particles->destination);
+    pic_device_free(device, particles->spare_column);
+    particles->destination = pic_device_alloc(device, capacity, sizeof(uint32_t), err);
+    particles->spare_column = pic_device_alloc(device, capacity, sizeof(uint64_t), err);
+    particles->scratch_capacity = err->status ? 0 : capacity;
+    return err->status;
+}
+
+pic_status pic_particles_sort(pic_particles *particles, int group, pic_error *err)
+{
+    pic_group *g = &particles->groups[group];
+    const int64_t count = (int64_t)g->count, kept = count - particles->wear[group].tombstones;
+    if (count == 0)
+        return PIC_OK;
+    PIC_TRY(reserve_scratch(particles, g->capacity, err));
+    if (particles->layout->device.is_host)
+        PIC_TRY(rank_on_host(particles, g, err));
+    else
+        rank_on_device(particles, group);
+
+    void **columns[PIC_MOST_WIDE_COLUMNS];
+    const int wide = pic_wide_columns(g, particles->layout->shape.boxes.grid.dims, columns);
+    for (int c = 0; c < wide; c++)
+        permute(particles, *columns[c], true, count, kept);
+    permute(particles, g->due, false, count, kept);
+
+    g->count = kept;
+    particles->wear[group] = (pic_group_wear){0};
+    particles->sorts++;
+    pic_particles_publish(particles, group);
+    return PIC_OK;
+}
+
+pic_status pic_particles_compact(pic_particles *particles, pic_error *err)
+{
+    for (int g = 0; g < particles->group_count; g++)
+        if (particles->wear[g].tombstones)
+            PIC_TRY(pic_particles_sort(particles, g, err));
+    return PIC_OK;
+}

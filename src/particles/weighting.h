@@ -1,0 +1,111 @@
+/* Linear weighting between a particle and the corners of its cell, in both directions. */
+#pragma once
+
+#include "core/exact_sum.h"
+#include "fields/multifab.h"
+
+/** Splits a position in cells into the fractions of a cell, and returns the offset of the cell's
+ *  lowest corner from `corner`, for these strides. */
+PIC_INLINE int pic_locate(const double x[3], const int corner[3], const int stride[3], int dims,
+                          double fraction[3])
+{
+    int offset = 0;
+    for (int axis = 0; axis < dims; axis++) {
+        const int cell = (int)x[axis];
+        fraction[axis] = x[axis] - cell;
+        offset += (cell - corner[axis]) * (axis ? stride[axis] : 1);
+    }
+    return offset;
+}
+
+/** Where a patch keeps its box's lowest node. */
+PIC_INLINE int64_t pic_corner_index(int64_t origin, const pic_box *box, const int stride[3])
+{
+    return origin + box->lo[0] + (int64_t)box->lo[1] * stride[1] + (int64_t)box->lo[2] * stride[2];
+}
+
+/** Corner k of a cell is up along each axis whose bit is set in k. */
+PIC_INLINE int pic_corner_offset(int k, const int stride[3])
+{
+    return (k & 1) + (k & 2 ? stride[1] : 0) + (k & 4 ? stride[2] : 0);
+}
+
+PIC_INLINE double pic_lerp(double low, double high, double fraction)
+{
+    return low + fraction * (high - low);
+}
+
+/** Interpolates `width` interleaved components from the cell whose lowest corner is `node`.
+ *
+ *  A staggered component is constant along its own axis. That makes the force the exact gradient
+ *  of the interpolated potential, which conserves energy (Lewis, J. Comput. Phys. 6, 136, 1970).
+ *  x comes last, so that a host handles both ends of an x edge in one vector. */
+PIC_INLINE void pic_gather(const double *node, const int stride[3], const double fraction[3],
+                           int dims, int width, bool staggered, double *restrict value)
+{
+    const int64_t up = (int64_t)stride[1] * width, over = (int64_t)stride[2] * width;
+    double edge[8];
+    for (int k = 0; k < 2 * width; k++) {
+        edge[k] = node[k];
+        if (dims > 1) {
+            const double along_y = staggered && k % width == 1 ? 0 : fraction[1];
+            edge[k] = pic_lerp(edge[k], node[up + k], along_y);
+            if (dims > 2)
+                edge[k] = pic_lerp(edge[k], pic_lerp(node[over + k], node[over + up + k], along_y),
+                                   staggered && k % width == 2 ? 0 : fraction[2]);
+        }
+    }
+    for (int c = 0; c < width; c++)
+        value[c] = pic_lerp(edge[c], edge[width + c], staggered && c == 0 ? 0 : fraction[0]);
+}
+
+/** To the nearest whole number, for values from 0 to 2^52. */
+PIC_INLINE double pic_nearest(double value)
+{
+    return (value + 0x1p52) - 0x1p52;
+}
+
+/** The same, as an integer; unlike a cast, this has a vector form on every processor. */
+PIC_INLINE uint64_t pic_round_to_count(double value)
+{
+    return pic_bits(value + 0x1p52) - pic_bits(0x1p52);
+}
+
+/** Shares a weight, given in counts, among a cell's corners. Each split rounds one part and leaves
+ *  the remainder to the other, so the shares always add up to the rounded whole. */
+PIC_INLINE void pic_share(double counts, const double fraction[3], int dims, uint64_t share[8])
+{
+    double part[8];
+    part[0] = pic_nearest(counts);
+    for (int axis = 0; axis < dims; axis++) {
+        for (int k = 0; k < 1 << axis; k++) {
+            part[k + (1 << axis)] = pic_nearest(part[k] * fraction[axis]);
+            part[k] -= part[k + (1 << axis)];
+        }
+    }
+    for (int k = 0; k < 1 << dims; k++)
+        share[k] = pic_round_to_count(part[k]);
+}
+
+/** Deposits straight into a multifab, safely among threads. `corner` is the box's lowest node. */
+PIC_INLINE void pic_deposit_atomically(uint64_t *corner, const pic_box *box, const int stride[3],
+                                       const double x[3], double counts, int dims)
+{
+    double fraction[3];
+    uint64_t share[8], *node = corner + pic_locate(x, box->lo, stride, dims, fraction);
+    pic_share(counts, fraction, dims, share);
+    for (int k = 0; k < 1 << dims; k++)
+        pic_atomic_add(&node[pic_corner_offset(k, stride)], share[k]);
+}
+
+/** The same where the dimension is not a constant. */
+PIC_INLINE void pic_deposit_one(uint64_t *corner, const pic_box *box, const pic_shape *shape,
+                                const double x[3], double counts)
+{
+    if (shape->boxes.grid.dims == 1)
+        pic_deposit_atomically(corner, box, shape->stride, x, counts, 1);
+    else if (shape->boxes.grid.dims == 2)
+        pic_deposit_atomically(corner, box, shape->stride, x, counts, 2);
+    else
+        pic_deposit_atomically(corner, box, shape->stride, x, counts, 3);
+}

@@ -1,0 +1,105 @@
+#include <math.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "collisions/collide.h"
+#include "simulation/model.h"
+
+void pic_model_free(pic_model *model)
+{
+    for (int p = 0; p < model->chemistry.process_count; p++)
+        pic_cross_section_free(&model->chemistry.processes[p].cross_section);
+    free(model->chemistry.processes);
+    free(model->chemistry.gases);
+    free(model->species);
+    free(model->loadings);
+    *model = (pic_model){0};
+}
+
+double pic_host_memory(void)
+{
+    return (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
+}
+
+/* Deposits, potential, field, the solver, one snapshot and one average. */
+static double grid_bytes(const pic_model *model, const pic_boxes *boxes)
+{
+    const int dims = model->grid.dims, species = model->species_count;
+    const double stored = (double)pic_shape_of_rank(boxes, 0).patch_nodes * boxes->count;
+    double words = 2 * species + 2 + pic_vector_width(dims) + 2 * (dims + 2 + species);
+    for (int s = 0; s < species; s++)
+        words += model->species[s].push_every > 1 ? pic_vector_width(dims) : 0;
+    words += model->field.solver == PIC_SOLVER_HYPRE    ? 16 * dims
+             : model->field.solver == PIC_SOLVER_DIRECT ? 4 * boxes->ranks
+                                                        : 0;
+    return stored * words * sizeof(double);
+}
+
+/* Returns a bound on the vector's length over this rank's nodes. */
+static double check_vector(const pic_expression *const formula[3], const pic_shape *shape,
+                           pic_error *err)
+{
+    double *values = formula[0] ? pic_alloc(shape->nodes, 3 * sizeof *values, err) : NULL;
+    double longest = 0;
+    for (int c = 0; values && c < 3; c++)
+        pic_sample(formula[c], shape, values + c, 3, err);
+    for (int64_t index = 0; values && index < shape->nodes; index++)
+        longest = fmax(longest, sqrt(pic_square(&values[3 * index])));
+    free(values);
+    return longest;
+}
+
+static void check_walls(const pic_model *model, const pic_shape *shape, pic_error *err)
+{
+    const pic_layout on_host = {.device = {.is_host = true}, .shape = *shape};
+    for (int wall = 0; wall < 2 * model->grid.dims; wall++) {
+        pic_wall_values values;
+        pic_wall_values_create(&values, &on_host, wall, model->field.wall[wall], err);
+        pic_wall_values_destroy(&values, &on_host.device);
+    }
+}
+
+pic_status pic_plan_create(pic_plan *plan, const pic_model *model, MPI_Comm comm, pic_error *err)
+{
+    int rank, ranks;
+    MPI_Comm_rank(comm, &rank);
+    MPI_Comm_size(comm, &ranks);
+    *plan = (pic_plan){.boxes = pic_boxes_divide(&model->grid, model->max_box, ranks),
+                       .loads = pic_alloc(model->species_count, sizeof *plan->loads, err),
+                       .colliders = pic_alloc(model->species_count, sizeof *plan->colliders, err)};
+    const pic_shape shape = pic_shape_of_rank(&plan->boxes, rank);
+    plan->grid_bytes = grid_bytes(model, &plan->boxes);
+    if (plan->grid_bytes / ranks > pic_host_memory())
+        pic_fail(err, PIC_ERR_INPUT,
+                 "grid.cells: the grid needs %.3g GB on each rank, and this machine has %.3g GB; "
+                 "use fewer cells or more nodes",
+                 1e-9 * plan->grid_bytes / ranks, 1e-9 * pic_host_memory());
+    PIC_TRY(pic_agree(comm, err));
+
+    check_walls(model, &shape, err);
+    check_vector(model->external_e, &shape, err);
+    plan->strongest_b = check_vector(model->external_b, &shape, err);
+    MPI_Allreduce(MPI_IN_PLACE, &plan->strongest_b, 1, MPI_DOUBLE, MPI_MAX, comm);
+
+    plan->species_count = model->species_count;
+    for (int s = 0; s < model->species_count; s++) {
+        const pic_species *species = &model->species[s];
+        pic_collider_build(&plan->colliders[s], &model->chemistry, model->species, s,
+                           model->dt * species->push_every, err);
+        PIC_TRY(pic_agree(comm, err));
+        PIC_TRY(pic_plan_loading(comm, &shape, species, &model->loadings[s], &plan->loads[s], err));
+        /* An eighth of slack, and the sort's scratch. */
+        plan->particle_bytes += plan->loads[s].macroparticles * 1.125 *
+                                ((double)pic_particle_bytes(model->grid.dims) + 12);
+    }
+    return pic_agree(comm, err);
+}
+
+void pic_plan_free(pic_plan *plan)
+{
+    for (int s = 0; s < plan->species_count; s++)
+        pic_collider_free(&plan->colliders[s]);
+    free(plan->colliders);
+    free(plan->loads);
+    *plan = (pic_plan){0};
+}

@@ -1,0 +1,118 @@
+#include "simulation/simulation.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "advance/teams.h"
+#include "particles/centred.h"
+
+pic_status pic_simulation_step(pic_simulation *sim, pic_error *err)
+{
+    for (int s = 0; s < sim->model->species_count; s++)
+        if (pic_is_pushed(sim->model->species[s].push_every, sim->step))
+            sim->particle_steps += (double)sim->advance.census[s].macroparticles;
+
+    bool all_afresh;
+    PIC_TRY(pic_advance_step(&sim->advance, sim->step, &sim->timer, &all_afresh, err));
+    sim->step++;
+    PIC_TRY(pic_electrostatics_update(&sim->es, sim->step, all_afresh, err));
+    pic_timer_charge(&sim->timer, PIC_PHASE_FIELD);
+    return PIC_OK;
+}
+
+static pic_status create_field(pic_simulation *sim, pic_error *err)
+{
+    const pic_model *model = sim->model;
+    pic_charge_source *sources = pic_alloc(model->species_count, sizeof *sources, err);
+    for (int s = 0; sources && s < model->species_count; s++)
+        sources[s] = (pic_charge_source){.charge = model->species[s].charge,
+                                         .push_every = model->species[s].push_every};
+    pic_vector_field_sample(model->external_e, &sim->layout, &sim->external_e, err);
+    pic_vector_field_sample(model->external_b, &sim->layout, &sim->external_b, err);
+    if (pic_agree(sim->layout.comm, err) == PIC_OK)
+        pic_electrostatics_create(&sim->es, &sim->layout, &model->field, sources,
+                                  model->species_count, err);
+    free(sources);
+    return err->status;
+}
+
+pic_status pic_simulation_create(pic_simulation *sim, const pic_model *model, const pic_plan *plan,
+                                 MPI_Comm comm, pic_device device, pic_error *err)
+{
+    *sim = (pic_simulation){.model = model, .plan = plan, .timer = pic_timer_start()};
+    PIC_TRY(pic_layout_create(&sim->layout, comm, device, &plan->boxes, err));
+    PIC_TRY(create_field(sim, err));
+
+    const int tile_cells =
+        model->tile_cells ? model->tile_cells : pic_widest_tile(model->grid.dims);
+    const pic_advance_options options = {
+        .seed = model->seed,
+        .dt = model->dt,
+        .method = model->deposit,
+        .team_size = model->team_size ? model->team_size
+                                      : (PIC_IS_GPU ? 256 : (omp_get_num_procs() + 1) / 2),
+        .sort_every = model->sort_every,
+        .external_e = &sim->external_e,
+        .external_b = &sim->external_b,
+        .chemistry = &model->chemistry,
+        .colliders = plan->colliders};
+    if (pic_particles_create(&sim->particles, &sim->layout, model->species, model->species_count,
+                             tile_cells, err) == PIC_OK)
+        pic_advance_create(&sim->advance, &sim->particles, &sim->es, &options, err);
+    return pic_agree(comm, err);
+}
+
+void pic_simulation_destroy(pic_simulation *sim)
+{
+    pic_advance_destroy(&sim->advance);
+    pic_particles_destroy(&sim->particles);
+    pic_electrostatics_destroy(&sim->es);
+    pic_multifab_free(&sim->external_e.nodes);
+    pic_multifab_free(&sim->external_b.nodes);
+    pic_layout_destroy(&sim->layout);
+}
+
+/* A newborn particle has its parent's weight, so a species may hold any ancestor's. */
+static void inherit_weights(const pic_model *model, pic_census *census)
+{
+    for (int generation = 0; generation < model->species_count; generation++) {
+        for (int p = 0; p < model->chemistry.process_count; p++) {
+            const pic_process *process = &model->chemistry.processes[p];
+            const int products[2] = {process->ejected, process->formed};
+            for (int k = 0; k < 2; k++)
+                if (products[k] != PIC_NO_PRODUCT)
+                    census[products[k]].heaviest =
+                        fmax(census[products[k]].heaviest, census[process->species].heaviest);
+        }
+    }
+}
+
+pic_status pic_simulation_start(pic_simulation *sim, pic_error *err)
+{
+    const pic_model *model = sim->model;
+    for (int s = 0; s < model->species_count && !err->status; s++) {
+        pic_load(&sim->particles, s, &model->loadings[s], &sim->plan->loads[s], model->seed, err);
+        sim->advance.census[s].heaviest = sim->plan->loads[s].heaviest;
+    }
+    PIC_TRY(pic_agree(sim->layout.comm, err));
+    inherit_weights(model, sim->advance.census);
+    pic_advance_deposit_all(&sim->advance);
+    PIC_TRY(pic_electrostatics_update(&sim->es, 0, true, err));
+
+    for (int s = 0; s < model->species_count; s++) {
+        const pic_motion motion = pic_current_motion(&sim->advance, s);
+        pic_stagger_velocities(&sim->particles, s, &motion);
+        pic_advance_start_clocks(&sim->advance, s, 0);
+    }
+    return PIC_OK;
+}
+
+pic_status pic_simulation_resume(pic_simulation *sim, pic_error *err)
+{
+    for (int g = 0; g < sim->particles.group_count && !err->status; g++)
+        pic_particles_sort(&sim->particles, g, err);
+    PIC_TRY(pic_agree(sim->layout.comm, err));
+    inherit_weights(sim->model, sim->advance.census);
+    pic_advance_deposit_all(&sim->advance);
+    return pic_electrostatics_resume(&sim->es, sim->step, err);
+}

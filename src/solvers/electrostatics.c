@@ -1,0 +1,192 @@
+#include "solvers/electrostatics.h"
+
+#include <stdlib.h>
+
+#include "solvers/electrostatics_stages.h"
+
+const char *pic_solver_name(pic_solver_type type)
+{
+    static const char *const names[] = {"auto", "hypre", "direct", "none"};
+    return names[type];
+}
+
+/* A node feels a Neumann wall that it lies on, and a Dirichlet wall that it lies next to. */
+static const uint8_t *find_wall_terms(const pic_layout *layout, pic_error *err)
+{
+    const pic_shape *shape = &layout->shape;
+    const pic_grid *grid = &shape->boxes.grid;
+    uint8_t *terms = pic_alloc(shape->nodes, sizeof *terms, err);
+    if (!terms)
+        return NULL;
+    for (int64_t index = 0; index < shape->nodes; index++) {
+        int node[3];
+        pic_node_at(shape, index, node);
+        for (int wall = 0; wall < 2 * grid->dims; wall++) {
+            const int depth = wall % 2 ? grid->cells[wall / 2] - node[wall / 2] : node[wall / 2];
+            if (grid->wall[wall] != PIC_PERIODIC && depth == (grid->wall[wall] == PIC_DIRICHLET))
+                terms[index] |= 1U << wall;
+        }
+    }
+    const uint8_t *on_device = pic_device_clone(&layout->device, terms, shape->nodes, 1, err);
+    free(terms);
+    return on_device;
+}
+
+static void describe_walls(pic_electrostatics *es, pic_error *err)
+{
+    const pic_grid *grid = &es->layout->shape.boxes.grid;
+    for (int wall = 0; wall < 2 * grid->dims; wall++) {
+        es->nodes.dirichlet |= (unsigned)(grid->wall[wall] == PIC_DIRICHLET) << wall;
+        pic_wall_values_create(&es->nodes.wall[wall], es->layout, wall, es->options.wall[wall],
+                               err);
+    }
+    for (int axis = 0; axis < 3; axis++)
+        es->nodes.per_spacing[axis] = 1 / grid->spacing[axis];
+    es->nodes.wall_terms = find_wall_terms(es->layout, err);
+}
+
+static void describe_sources(pic_electrostatics *es, const pic_charge_source *sources, int species,
+                             pic_error *err)
+{
+    es->sources = pic_alloc(species, sizeof *es->sources, err);
+    es->field_sums = pic_alloc(species, sizeof *es->field_sums, err);
+    if (!es->sources || !es->field_sums)
+        return;
+    es->nodes.species = species;
+    for (int s = 0; s < species; s++) {
+        if (sources[s].push_every > 1) {
+            es->field_sums[s] = pic_multifab_vectors(es->layout, es->field.components, err);
+            es->is_subcycled = true;
+        }
+        es->sources[s] = sources[s];
+        es->sources[s].field_sum = es->field_sums[s].values;
+    }
+    es->nodes.sources =
+        pic_device_clone(&es->layout->device, es->sources, species, sizeof *sources, err);
+}
+
+pic_status pic_electrostatics_create(pic_electrostatics *es, const pic_layout *layout,
+                                     const pic_field_options *options,
+                                     const pic_charge_source *sources, int species, pic_error *err)
+{
+    *es = (pic_electrostatics){
+        .layout = layout,
+        .options = *options,
+        .incoming = pic_multifab_planar(layout, species, err),
+        .held = pic_multifab_planar(layout, species, err),
+        .phi = pic_multifab_planar(layout, 1, err),
+        .field = pic_multifab_vectors(layout, layout->shape.boxes.grid.dims, err),
+    };
+    es->nodes = (pic_field_nodes){.shape = layout->shape,
+                                  .flags = layout->flags,
+                                  .staggered = options->staggered,
+                                  .incoming = es->incoming.counts,
+                                  .held = es->held.counts,
+                                  .phi = es->phi.values,
+                                  .field = es->field.values};
+    describe_walls(es, err);
+    describe_sources(es, sources, species, err);
+    PIC_TRY(pic_agree(layout->comm, err));
+
+    if (options->solver == PIC_SOLVER_HYPRE)
+        PIC_TRY(pic_hypre_create(layout, options->tolerance, &es->solver, err));
+    if (options->solver == PIC_SOLVER_DIRECT)
+        PIC_TRY(pic_direct_create(layout, &es->solver, err));
+    if (es->solver) {
+        es->nodes.vector = es->solver->vector;
+        es->nodes.entry = es->solver->entry;
+    }
+    es->device_nodes = pic_device_clone(&layout->device, &es->nodes, 1, sizeof es->nodes, err);
+    return pic_agree(layout->comm, err);
+}
+
+void pic_electrostatics_destroy(pic_electrostatics *es)
+{
+    if (!es->layout)
+        return;
+    const pic_device *device = &es->layout->device;
+    if (es->solver)
+        es->solver->destroy(es->solver);
+    for (int s = 0; s < es->nodes.species; s++)
+        pic_multifab_free(&es->field_sums[s]);
+    for (int wall = 0; wall < PIC_WALLS; wall++)
+        pic_wall_values_destroy(&es->nodes.wall[wall], device);
+    pic_multifab_free(&es->incoming);
+    pic_multifab_free(&es->held);
+    pic_multifab_free(&es->phi);
+    pic_multifab_free(&es->field);
+    pic_device_free(device, es->nodes.wall_terms);
+    pic_device_free(device, es->nodes.sources);
+    pic_device_free(device, es->device_nodes);
+    free(es->sources);
+    free(es->field_sums);
+    *es = (pic_electrostatics){0};
+}
+
+void pic_electrostatics_set_unit(pic_electrostatics *es, int species, double unit)
+{
+    es->sources[species].unit = unit;
+    pic_upload(&es->layout->device, (void *)&es->nodes.sources[species], &es->sources[species],
+               sizeof *es->sources);
+}
+
+/* Every rank evaluates whole walls, so all of them fail together. */
+static pic_status set_walls(pic_electrostatics *es, int64_t step, pic_error *err)
+{
+    for (int wall = 0; wall < PIC_WALLS; wall++) {
+        const pic_expression *formula = es->options.wall[wall];
+        if (formula && pic_expression_variables(formula) & PIC_VAR_TIME)
+            PIC_TRY(pic_wall_values_set(&es->nodes.wall[wall], &es->layout->shape.boxes.grid, wall,
+                                        formula, (double)step * es->options.dt, err));
+    }
+    return PIC_OK;
+}
+
+pic_status pic_electrostatics_update(pic_electrostatics *es, int64_t step, bool all_afresh,
+                                     pic_error *err)
+{
+    const pic_field_turn turn = {.step = step,
+                                 .all_afresh = all_afresh,
+                                 .solves = es->solver && step % es->options.every == 0,
+                                 .sums = es->is_subcycled};
+    if (turn.solves)
+        PIC_TRY(set_walls(es, step, err));
+    if (pic_stages_fuse(es)) {
+        pic_stage_all(es, turn);
+        return PIC_OK;
+    }
+
+    pic_multifab_sum_ghosts(&es->incoming);
+    pic_stage_charge(es, turn);
+    if (turn.solves) {
+        PIC_TRY(es->solver->solve(es->solver, err));
+        pic_stage_potential(es);
+        if (!es->solver->covers_ghosts)
+            pic_multifab_fill_ghosts(&es->phi);
+    }
+    if (turn.solves || turn.sums)
+        pic_stage_field(es, turn);
+    return PIC_OK;
+}
+
+pic_status pic_electrostatics_resume(pic_electrostatics *es, int64_t step, pic_error *err)
+{
+    pic_multifab_sum_ghosts(&es->incoming);
+    pic_stage_charge(es, (pic_field_turn){.step = step, .all_afresh = true});
+    if (!es->solver)
+        return PIC_OK;
+
+    PIC_TRY(set_walls(es, step - step % es->options.every, err));
+    pic_multifab_fill_ghosts(&es->phi);
+    pic_stage_field(es, (pic_field_turn){.step = step, .solves = true});
+    if (es->solver->resume) {
+        const pic_field_nodes *f = es->device_nodes;
+        const int64_t nodes = es->layout->shape.nodes;
+        PIC_KERNEL(&es->layout->device, nodes, f)
+        for (int64_t index = 0; index < nodes; index++)
+            if (f->entry[index] >= 0 && f->flags[index] & PIC_NODE_OWNED)
+                f->vector[f->entry[index]] = f->phi[index];
+        es->solver->resume(es->solver);
+    }
+    return PIC_OK;
+}

@@ -1,0 +1,140 @@
+/* What happens at one node between the deposit and the gather: charge, potential, field. */
+#pragma once
+
+#include "fields/multifab.h"
+#include "solvers/wall_values.h"
+
+/** One species, as the field sees it. */
+typedef struct {
+    double charge;     /* C */
+    double unit;       /* real particles per count of its deposit */
+    int push_every;    /* 0 if it never moves */
+    double *field_sum; /* device; the field summed since its last push, if push_every > 1 */
+} pic_charge_source;
+
+/** Lives on the device, and holds only device and pinned pointers. */
+typedef struct {
+    pic_shape shape;
+    const uint8_t *flags;
+    const uint8_t *wall_terms; /* for each node, the walls that enter its right-hand side */
+    unsigned dirichlet;        /* the Dirichlet walls, as node flags */
+    pic_wall_values wall[PIC_WALLS];
+    double per_spacing[3]; /* 1/m */
+    bool staggered;
+
+    int species;
+    const pic_charge_source *sources;
+    uint64_t *incoming, *held;
+    double *phi, *field;
+    double *vector; /* the solver's; NULL without one */
+    const int32_t *entry;
+} pic_field_nodes;
+
+/** Whether a species has deposited all its particles afresh on the way to this step. */
+PIC_INLINE bool pic_was_pushed(int push_every, int64_t step)
+{
+    return push_every == 1 || (push_every > 1 && step % push_every == 0);
+}
+
+/** Moves a node's new deposit to the one that is held. Between its pushes a species keeps what it
+ *  had, and only its newborn add to it. */
+PIC_INLINE void pic_hold_deposit(uint64_t *incoming, uint64_t *held, bool afresh)
+{
+    *held = (afresh ? 0 : *held) + *incoming;
+    *incoming = 0;
+}
+
+/** Real particles per m^3 of one species at an owned node. */
+PIC_INLINE double pic_density_at(const pic_field_nodes *f, int species, int64_t index)
+{
+    return (double)(int64_t)f->held[species * f->shape.nodes + index] * f->sources[species].unit /
+           (pic_cell_volume(&f->shape.boxes.grid) * pic_volume_share(f->flags[index]));
+}
+
+/** Sets the solver's right-hand side, rho/eps0, with the walls' values moved into it: V/h^2 beside
+ *  a Dirichlet wall, and -2 E_n/h on a Neumann wall. `charge` is the node's, in C. */
+PIC_INLINE void pic_set_source(const pic_field_nodes *f, int64_t index, double charge)
+{
+    const unsigned flags = f->flags[index];
+    if ((flags & (PIC_NODE_OWNED | f->dirichlet)) != PIC_NODE_OWNED)
+        return;
+    double source =
+        charge * (f->per_spacing[0] * f->per_spacing[1] * f->per_spacing[2] * (1 / PIC_EPS0));
+    const unsigned terms = f->wall_terms[index];
+    if (terms) {
+        source /= pic_volume_share(flags);
+        for (int wall = 0; wall < PIC_WALLS; wall++) {
+            if (terms >> wall & 1) {
+                const double per_h = f->per_spacing[wall / 2];
+                source += pic_wall_value(&f->wall[wall], &f->shape, index) * per_h *
+                          (f->dirichlet >> wall & 1 ? per_h : -2);
+            }
+        }
+    }
+    f->vector[f->entry[index]] = source;
+}
+
+/** The charge that one species holds at a node, in C. */
+PIC_INLINE double pic_charge_of(const pic_charge_source *source, uint64_t held)
+{
+    return (double)(int64_t)held * (source->unit * source->charge);
+}
+
+/** Takes a node's potential from the solver or from its wall; where walls meet, their mean. */
+PIC_INLINE void pic_set_potential(const pic_field_nodes *f, int64_t index)
+{
+    const unsigned walls = f->flags[index] & f->dirichlet;
+    if (f->entry[index] >= 0) {
+        f->phi[index] = f->vector[f->entry[index]];
+    } else if (walls) {
+        double sum = 0;
+        for (int wall = 0; wall < PIC_WALLS; wall++)
+            if (walls >> wall & 1)
+                sum += pic_wall_value(&f->wall[wall], &f->shape, index);
+        f->phi[index] = sum / __builtin_popcount(walls);
+    }
+}
+
+PIC_INLINE double pic_centred_field(const double *phi, int stride, double per_spacing)
+{
+    return (phi[-stride] - phi[stride]) * (0.5 * per_spacing);
+}
+
+/** Half a cell above the node. */
+PIC_INLINE double pic_staggered_field(const double *phi, int stride, double per_spacing)
+{
+    return (phi[0] - phi[stride]) * per_spacing;
+}
+
+/** -d(phi)/d(axis) on a node of a box, to second order: one-sided on a Dirichlet wall. */
+PIC_INLINE double pic_nodal_field(const pic_field_nodes *f, int64_t index, int axis)
+{
+    const double *phi = &f->phi[index];
+    const unsigned ends = f->flags[index] >> 2 * axis & 3;
+    if (!ends)
+        return pic_centred_field(phi, f->shape.stride[axis], f->per_spacing[axis]);
+    const int wall = 2 * axis + (ends == 2), outward = ends == 2 ? 1 : -1;
+    if (!(f->dirichlet >> wall & 1))
+        return outward * pic_wall_value(&f->wall[wall], &f->shape, index);
+    const int64_t inward = -outward * f->shape.stride[axis];
+    return outward * (4 * (phi[inward] - phi[0]) - (phi[2 * inward] - phi[0])) *
+           (0.5 * f->per_spacing[axis]);
+}
+
+/** Sets the field that particles gather. */
+PIC_INLINE void pic_set_field(const pic_field_nodes *f, int64_t index, int dims)
+{
+    if (!(f->flags[index] & PIC_NODE_IN_BOX))
+        return;
+    for (int axis = 0; axis < dims; axis++)
+        f->field[index * pic_vector_width(dims) + axis] =
+            f->staggered
+                ? pic_staggered_field(&f->phi[index], f->shape.stride[axis], f->per_spacing[axis])
+                : pic_nodal_field(f, index, axis);
+}
+
+/** Adds one element of the field to a subcycled species' sum, which a push starts afresh. */
+PIC_INLINE void pic_sum_field(double *sum, double field, bool afresh)
+{
+    *sum = (afresh ? 0 : *sum) + field;
+}

@@ -1,0 +1,31 @@
+/* The potential or normal field on each wall. The host evaluates them, and kernels read them from
+ * pinned memory, so a time-dependent wall costs no copy. */
+#pragma once
+
+#include "core/expression.h"
+#include "fields/layout.h"
+
+typedef struct {
+    double *values;    /* pinned; V on a Dirichlet wall, V/m outward on a Neumann wall */
+    int64_t stride[3]; /* 0 along the normal, and along axes that the formula does not use */
+} pic_wall_values;
+
+/** `formula` NULL means zero. Not collective. */
+pic_status pic_wall_values_create(pic_wall_values *out, const pic_layout *layout, int wall,
+                                  const pic_expression *formula, pic_error *err);
+void pic_wall_values_destroy(pic_wall_values *values, const pic_device *device);
+
+pic_status pic_wall_values_set(const pic_wall_values *values, const pic_grid *grid, int wall,
+                               const pic_expression *formula, double time, pic_error *err);
+
+/** The value on the wall, at or beside the node stored at `index`. */
+PIC_INLINE double pic_wall_value(const pic_wall_values *wall, const pic_shape *shape, int64_t index)
+{
+    if (!(wall->stride[0] | wall->stride[1] | wall->stride[2]))
+        return wall->values[0];
+    int node[3];
+    pic_node_at(shape, index, node);
+    pic_wrap_node(&shape->boxes.grid, node);
+    return wall
+        ->values[node[0] * wall->stride[0] + node[1] * wall->stride[1] + node[2] * wall->stride[2]];
+}
