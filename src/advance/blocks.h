@@ -10,6 +10,23 @@ typedef struct {
     int begin, end;
 } pic_window;
 
-/** Pushes, settles and deposits particles `first` to `last` - 1 of a group. */
-void pic_advance_run(const pic_round *round, int species, int patch, int64_t first, int64_t last,
-                     pic_window window);
+/** Particles `first` to `last` - 1 of a group. */
+typedef struct {
+    int species, patch;
+    int64_t first, last;
+    pic_window window;
+} pic_stretch;
+
+/** Pushes, settles and deposits them. */
+void pic_advance_stretch(const pic_round *round, const pic_stretch *stretch);
+
+/** Settles and deposits the events at these indices. Returns how many were strays. */
+enum { PIC_EVENT_BATCH = 32 };
+int pic_settle_batch(const pic_round *round, const pic_stretch *stretch,
+                     const int events[PIC_EVENT_BATCH], int count);
+
+/** A cell is in the window if its lowest node is fewer than this many past the window's start. */
+PIC_INLINE unsigned pic_window_room(pic_window window, const int stride[3], int dims)
+{
+    return window.end - window.begin - pic_corner_offset((1 << dims) - 1, stride);
+}

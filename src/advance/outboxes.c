@@ -103,9 +103,8 @@ static void settle_deferred(const pic_advance *advance, int64_t step)
             const pic_group *group = &pass->groups[g];
             if (group->weight[i] < 0) {
                 group->weight[i] = -group->weight[i];
-                pic_settle(&(pic_round){pass, step, tallies, tallies->posted}, g / patches,
-                           g % patches, i);
-                pic_deposit_particle(pass, g / patches, group, i);
+                pic_settle_alone(&(pic_round){pass, step, tallies, tallies->posted}, g / patches,
+                                 g % patches, i);
             }
         }
     }

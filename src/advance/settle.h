@@ -16,6 +16,19 @@ typedef struct {
     uint64_t *posted;     /* the outboxes' counters, which all threads share */
 } pic_round;
 
+PIC_INLINE pic_dice pic_dice_of(const pic_round *round)
+{
+    return (pic_dice){.seed = round->pass->seed, .step = round->step};
+}
+
+/** Repeats a particle's collisions, now that there is somewhere to put their effects. */
+PIC_COLD void pic_replay(const pic_round *round, pic_particle before, const pic_luck *luck,
+                         pic_collision_sink sink)
+{
+    pic_collide(&before, &round->pass->rules[before.species].collider, luck, pic_dice_of(round), 0,
+                &sink);
+}
+
 PIC_INLINE void pic_bury(const pic_round *round, int g, int64_t i)
 {
     const pic_group *group = &round->pass->groups[g];
@@ -60,14 +73,15 @@ PIC_INLINE void pic_address(const pic_round *round, pic_particle *records, int b
  *
  *  An event takes effect whole or not at all. If its outbox is full, the particle is only marked,
  *  by a negative weight, and is settled again when there is room: with the same random numbers. */
-PIC_COLD void pic_settle(const pic_round *round, int species, int patch, int64_t i)
+PIC_INLINE void pic_settle(const pic_round *round, int species, int patch, int64_t i,
+                           const pic_luck *luck, int dims)
 {
     const pic_pass *pass = round->pass;
     const pic_boxes *boxes = &pass->shape.boxes;
     const pic_species_rules *rules = &pass->rules[species];
     const int g = species * pass->shape.patches + patch;
     const pic_group *group = &pass->groups[g];
-    pic_particle p = pic_particle_at(group, i, species, boxes->grid.dims);
+    pic_particle p = pic_particle_at(group, i, species, dims);
     const uint64_t counts = pic_round_to_count(p.weight * rules->scale);
 
     if (!(pic_square(p.v) < PIC_RUNAWAY_SPEED * PIC_RUNAWAY_SPEED)) {
@@ -76,7 +90,7 @@ PIC_COLD void pic_settle(const pic_round *round, int species, int patch, int64_t
         return;
     }
     int new_patch = patch;
-    if (pic_is_outside(&group->box, p.x, 3)) {
+    if (pic_is_outside(&group->box, p.x, dims)) {
         const int wall = pic_meet_walls(&p, &boxes->grid, rules->reflects, rules->motion.drift);
         if (wall != PIC_NO_WALL) {
             pic_tally_weight(&round->tallies->weights[species * PIC_WALLS + wall], counts);
@@ -87,13 +101,13 @@ PIC_COLD void pic_settle(const pic_round *round, int species, int patch, int64_t
     }
 
     const pic_collider *collider = &rules->collider;
-    const pic_dice dice = {.seed = pass->seed, .step = round->step};
     const int64_t turn = pic_turn(rules->push_every, round->step);
     const double v_before[3] = {p.v[0], p.v[1], p.v[2]};
     pic_outcome outcome = {0};
     if (collider->target_count &&
         (p.due == (uint32_t)turn || pic_is_fast(p.v, collider->clock.fast_speed, 0, 3)))
-        outcome = pic_collide(&p, collider, dice, turn + 1, &(pic_collision_sink){0});
+        outcome =
+            pic_collide(&p, collider, luck, pic_dice_of(round), turn + 1, &(pic_collision_sink){0});
 
     const bool moves = new_patch != patch && !outcome.is_removed;
     const int record_count = outcome.births + moves;
@@ -110,10 +124,10 @@ PIC_COLD void pic_settle(const pic_round *round, int species, int patch, int64_t
 
     pic_weight_tally *process_tallies = pic_process_tallies(round->tallies, pass);
     if (outcome.births || outcome.collisions > 1) {
+        pic_particle again = p;
         for (int axis = 0; axis < 3; axis++)
-            p.v[axis] = v_before[axis];
-        pic_collide(&p, collider, dice, turn + 1,
-                    &(pic_collision_sink){records, process_tallies, counts});
+            again.v[axis] = v_before[axis];
+        pic_replay(round, again, luck, (pic_collision_sink){records, process_tallies, counts});
     } else if (outcome.collisions) {
         pic_tally_weight(&process_tallies[outcome.last_process], counts);
     }
@@ -127,7 +141,7 @@ PIC_COLD void pic_settle(const pic_round *round, int species, int patch, int64_t
     if (moves || outcome.is_removed)
         pic_bury(round, g, i);
     else
-        pic_put_particle(group, i, &p, boxes->grid.dims);
+        pic_put_particle(group, i, &p, dims);
 }
 
 /** Deposits particle i of a group straight into the multifab, if it is alive and settled. */
@@ -139,4 +153,14 @@ PIC_INLINE void pic_deposit_particle(const pic_pass *pass, int species, const pi
     if (p.weight > 0)
         pic_deposit_one(pic_deposit_corner(pass, rules, group), &group->box, &pass->shape, p.x,
                         p.weight * rules->scale);
+}
+
+/** Settles and deposits one particle by itself. */
+PIC_COLD void pic_settle_alone(const pic_round *round, int species, int patch, int64_t i)
+{
+    const pic_pass *pass = round->pass;
+    const pic_group *group = &pass->groups[species * pass->shape.patches + patch];
+    const pic_luck luck = pic_draw_luck(pic_dice_of(round), group->id[i]);
+    pic_settle(round, species, patch, i, &luck, pass->shape.boxes.grid.dims);
+    pic_deposit_particle(pass, species, group, i);
 }

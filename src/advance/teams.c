@@ -163,10 +163,8 @@ PIC_INLINE void advance_tile(team_memory *team, const pic_round *round, int spec
             strays +=
                 advance_one(team, pass, rules, &group, &w, batch, place, turn, dims, is_external);
 #pragma omp barrier
-        for (int k = thread; k < (int)team->event_count; k += threads) {
-            pic_settle(round, species, patch, batch + team->events[k]);
-            pic_deposit_particle(pass, species, &pass->groups[g], batch + team->events[k]);
-        }
+        for (int k = thread; k < (int)team->event_count; k += threads)
+            pic_settle_alone(round, species, patch, batch + team->events[k]);
 #pragma omp barrier
         if (thread == 0)
             team->event_count = 0;

@@ -146,7 +146,8 @@ static void advance_runs(const worker *w, const pic_round *round)
         const run *r = &w->runs[k];
         if (r->window.counts != r->target)
             memset(r->window.counts, 0, (r->window.end - r->window.begin) * sizeof(uint64_t));
-        pic_advance_run(round, r->species, r->patch, r->first, r->last, r->window);
+        pic_advance_stretch(round,
+                            &(pic_stretch){r->species, r->patch, r->first, r->last, r->window});
     }
 }
 

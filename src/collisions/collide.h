@@ -26,15 +26,33 @@ typedef struct {
     uint64_t counts; /* the particle's weight, in counts */
 } pic_collision_sink;
 
+/** All the chance in one trial. It does not depend on the particle's state, so a host can draw it
+ *  for many particles at once. */
+typedef struct {
+    double uniform;      /* decides whether it collides, and how */
+    double log_uniform;  /* decides when it is next a candidate */
+    double normal[3];    /* the molecule's velocity, in thermal speeds */
+    double direction[3]; /* of scattering */
+} pic_luck;
+
 typedef struct {
     uint64_t seed;
     int64_t step;
-    uint32_t draws; /* so far */
+    uint32_t trial;
 } pic_dice;
 
-PIC_INLINE pic_words pic_roll(pic_dice *dice, const pic_particle *p)
+PIC_INLINE pic_words pic_roll(pic_dice dice, uint64_t id, uint32_t draw)
 {
-    return pic_random(dice->seed, p->id, dice->step, PIC_RANDOM_COLLISION, dice->draws++);
+    return pic_random(dice.seed, id, dice.step, PIC_RANDOM_COLLISION, 4 * dice.trial + draw);
+}
+
+PIC_INLINE pic_luck pic_draw_luck(pic_dice dice, uint64_t id)
+{
+    const pic_words words = pic_roll(dice, id, 0);
+    pic_luck luck = {pic_uniform(words.v[0]), pic_log(pic_uniform(words.v[1])), {0}, {0}};
+    pic_direction(words.v[2], words.v[3], luck.direction);
+    pic_normals(pic_roll(dice, id, 1), luck.normal);
+    return luck;
 }
 
 PIC_INLINE double pic_square(const double v[3])
@@ -77,14 +95,13 @@ PIC_INLINE const pic_channel *pic_pick_channel(const pic_target *target, double 
 }
 
 PIC_INLINE void pic_give_birth(const pic_particle *parent, int species, const double v[3],
-                               const pic_dice *dice, const pic_collision_sink *sink,
-                               pic_outcome *outcome)
+                               pic_dice dice, const pic_collision_sink *sink, pic_outcome *outcome)
 {
     if (species == PIC_NO_PRODUCT)
         return;
     if (sink->births) {
         const pic_words name =
-            pic_random(dice->seed, parent->id, dice->step, PIC_RANDOM_NEWBORN_ID, outcome->births);
+            pic_random(dice.seed, parent->id, dice.step, PIC_RANDOM_NEWBORN_ID, outcome->births);
         sink->births[outcome->births] =
             (pic_particle){.x = {parent->x[0], parent->x[1], parent->x[2]},
                            .v = {v[0], v[1], v[2]},
@@ -98,8 +115,8 @@ PIC_INLINE void pic_give_birth(const pic_particle *parent, int species, const do
 /** Carries out a collision with a molecule of velocity u. In the centre-of-mass frame the particle
  *  has the velocity gas_share g, and leaves isotropically, or straight back. */
 PIC_INLINE void pic_scatter(pic_particle *p, const pic_target *target, const pic_channel *channel,
-                            const double u[3], pic_dice *dice, const pic_collision_sink *sink,
-                            pic_outcome *outcome)
+                            const double u[3], const pic_luck *luck, pic_dice dice,
+                            const pic_collision_sink *sink, pic_outcome *outcome)
 {
     double g[3], centre[3], direction[3];
     for (int a = 0; a < 3; a++) {
@@ -117,16 +134,15 @@ PIC_INLINE void pic_scatter(pic_particle *p, const pic_target *target, const pic
         return;
     }
 
-    const pic_words words = pic_roll(dice, p);
     const bool ionizes = channel->type == PIC_IONIZATION;
     const double left = pic_square(g) - channel->threshold / target->energy_per_g2;
     const double speed =
         target->gas_share * __builtin_sqrt(left > 0 ? (ionizes ? left / 2 : left) : 0);
-    pic_direction(words.v[0], words.v[1], direction);
     for (int a = 0; a < 3; a++)
-        p->v[a] = centre[a] + speed * direction[a];
+        p->v[a] = centre[a] + speed * luck->direction[a];
     if (ionizes) {
-        pic_direction(words.v[2], words.v[3], direction);
+        const pic_words words = pic_roll(dice, p->id, 2);
+        pic_direction(words.v[0], words.v[1], direction);
         for (int a = 0; a < 3; a++)
             direction[a] = centre[a] + speed * channel->ejected_speed_ratio * direction[a];
         pic_give_birth(p, channel->ejected, direction, dice, sink, outcome);
@@ -137,15 +153,14 @@ PIC_INLINE void pic_scatter(pic_particle *p, const pic_target *target, const pic
 /** One trial against each gas in turn. It succeeds if `chance` is below the expected collisions in
  *  a whole turn. */
 PIC_INLINE void pic_trial(pic_particle *p, const pic_collider *collider, double chance,
-                          pic_dice *dice, const pic_collision_sink *sink, pic_outcome *outcome)
+                          const pic_luck *luck, pic_dice dice, const pic_collision_sink *sink,
+                          pic_outcome *outcome)
 {
     for (int t = 0; t < collider->target_count; t++) {
         const pic_target *target = &collider->targets[t];
-        double u[3] = {0}, g[3];
-        if (target->thermal_speed > 0)
-            pic_normals(pic_roll(dice, p), u);
+        double u[3], g[3];
         for (int a = 0; a < 3; a++) {
-            u[a] *= target->thermal_speed;
+            u[a] = luck->normal[a] * target->thermal_speed;
             g[a] = p->v[a] - u[a];
         }
         const double g2 = pic_square(g) > target->least_g2 ? pic_square(g) : target->least_g2;
@@ -153,7 +168,7 @@ PIC_INLINE void pic_trial(pic_particle *p, const pic_collider *collider, double 
         double pick = chance / per_sigma;
         const pic_channel *channel = pic_pick_channel(target, target->energy_per_g2 * g2, &pick);
         if (channel) {
-            pic_scatter(p, target, channel, u, dice, sink, outcome);
+            pic_scatter(p, target, channel, u, luck, dice, sink, outcome);
             outcome->collisions++;
             outcome->last_process = channel->process;
             if (sink->process_tallies)
@@ -167,12 +182,14 @@ PIC_INLINE void pic_trial(pic_particle *p, const pic_collider *collider, double 
 /** Collides a candidate, and sets when it is next one. The rest of the turn is cut into equal
  *  substeps, in each of which the bound stays below substep_above. One uniform number finds the
  *  first substep that passes the bound, and what is left of it decides that trial. */
-PIC_COLD pic_outcome pic_collide(pic_particle *p, const pic_collider *collider, pic_dice dice,
-                                 int64_t next_turn, const pic_collision_sink *sink)
+PIC_INLINE pic_outcome pic_collide(pic_particle *p, const pic_collider *collider,
+                                   const pic_luck *first, pic_dice dice, int64_t next_turn,
+                                   const pic_collision_sink *sink)
 {
     const pic_clock *clock = &collider->clock;
-    const pic_words first = pic_roll(&dice, p);
-    double uniform = pic_fine_uniform(first.v[0], first.v[1]);
+    const pic_luck *luck = first;
+    pic_luck fresh;
+    double uniform = luck->uniform;
     if (!pic_is_fast(p->v, clock->fast_speed, 0, 3))
         uniform *= clock->probability; /* the clock has said that it is this small */
 
@@ -193,13 +210,16 @@ PIC_COLD pic_outcome pic_collide(pic_particle *p, const pic_collider *collider, 
             if (later < 0)
                 break;
         }
-        pic_trial(p, collider, uniform / substep, &dice, sink, &outcome);
+        pic_trial(p, collider, substep < 1 ? uniform / substep : uniform, luck, dice, sink,
+                  &outcome);
         if (later == 0 || outcome.is_removed)
             break;
         rest = substep * later;
-        const pic_words words = pic_roll(&dice, p);
-        uniform = pic_fine_uniform(words.v[0], words.v[1]);
+        dice.trial++;
+        fresh = pic_draw_luck(dice, p->id);
+        luck = &fresh;
+        uniform = fresh.uniform;
     }
-    p->due = pic_draw_due(clock, p->v, next_turn, pic_fine_uniform(first.v[2], first.v[3]));
+    p->due = pic_next_due(clock, p->v, next_turn, first->log_uniform);
     return outcome;
 }

@@ -6,7 +6,7 @@
 /* Particles with more energy than this in one component are rare enough to test on every turn. */
 static const double USUAL_ENERGY = 1000; /* eV */
 
-/* Keeps the longest wait, 37/probability turns, within a 32-bit clock. */
+/* Keeps the longest wait, 23/probability turns, within a 32-bit clock. */
 static const double LEAST_PROBABILITY = 1e-6;
 
 /* Interpolation lifts a constant frequency by about 1e-4, which must not add a substep. */

@@ -73,12 +73,12 @@ PIC_INLINE bool pic_is_fast(const double v[3], double fast_speed, int from_axis,
 /** The turn, from `next_turn` on, on which a particle is next a candidate. The push does not look
  *  at components that it cannot change, so a particle that is fast in one of those is due at once.
  */
-PIC_INLINE uint32_t pic_draw_due(const pic_clock *clock, const double v[3], int64_t next_turn,
-                                 double uniform)
+PIC_INLINE uint32_t pic_next_due(const pic_clock *clock, const double v[3], int64_t next_turn,
+                                 double log_uniform)
 {
     if (pic_is_fast(v, clock->fast_speed, clock->pushed_axes, 3))
         return (uint32_t)next_turn;
-    return (uint32_t)(next_turn + (int64_t)(pic_log(uniform) * clock->per_log_miss));
+    return (uint32_t)(next_turn + (int64_t)(log_uniform * clock->per_log_miss));
 }
 
 /** The same for a particle that has just come into being, ahead of `step`. */
@@ -88,5 +88,5 @@ PIC_INLINE uint32_t pic_first_due(const pic_clock *clock, const double v[3], uin
     if (clock->probability == 0)
         return 0;
     const pic_words words = pic_random(seed, id, step, PIC_RANDOM_FIRST_COLLISION, 0);
-    return pic_draw_due(clock, v, step / push_every, pic_fine_uniform(words.v[0], words.v[1]));
+    return pic_next_due(clock, v, step / push_every, pic_log(pic_uniform(words.v[0])));
 }

@@ -125,14 +125,23 @@ static uint64_t scattering_stride(uint64_t count)
     }
 }
 
-/* Neighbours in memory are kept out of one cell, where their deposits would wait on each other. */
+/* Particles are shuffled within runs of some hundreds of cells. Neighbours in memory then seldom
+ * share a node, where their deposits would wait on each other, yet stay close enough for a cache.
+ */
 static void fill(const pic_particles *particles, int g, recipe r)
 {
     const pic_group *group = &particles->device_groups[g];
-    const uint64_t count = particles->groups[g].count, stride = scattering_stride(count);
+    const uint64_t count = particles->groups[g].count;
+    const uint64_t runs = pic_box_cells(&particles->groups[g].box) / 512 + 1;
+    const uint64_t run = (count - 1) / runs + 1, last_start = (count - 1) / run * run;
+    const uint64_t stride = scattering_stride(run),
+                   last_stride = scattering_stride(count - last_start);
     PIC_KERNEL(&particles->layout->device, count, group)
     for (uint64_t i = 0; i < count; i++) {
-        const pic_particle p = make_particle(&r, group, (int64_t)(i * stride % count));
+        const uint64_t place = i % run;
+        const uint64_t shuffled =
+            i < last_start ? place * stride % run : place * last_stride % (count - last_start);
+        const pic_particle p = make_particle(&r, group, (int64_t)(i - place + shuffled));
         pic_put_particle(group, (int64_t)i, &p, r.shape.boxes.grid.dims);
     }
 }

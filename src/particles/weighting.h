@@ -35,28 +35,55 @@ PIC_INLINE double pic_lerp(double low, double high, double fraction)
     return low + fraction * (high - low);
 }
 
+/** The components of the two nodes of an x edge. A host keeps them in one register, and a GPU's
+ *  compiler splits them into scalars. */
+typedef double pic_edge __attribute__((vector_size(64)));
+
+PIC_INLINE pic_edge pic_edge_at(const double *node, int width)
+{
+    pic_edge edge = {0};
+    for (int k = 0; k < 2 * width; k++)
+        edge[k] = node[k];
+    return edge;
+}
+
+/** Between two edges along `axis`. A staggered component is constant along its own axis. */
+PIC_INLINE pic_edge pic_blend(pic_edge low, pic_edge high, double fraction, int axis, int width,
+                              bool staggered)
+{
+    pic_edge fractions;
+    for (int k = 0; k < 8; k++)
+        fractions[k] = staggered && k % width == axis ? 0 : fraction;
+    return low + fractions * (high - low);
+}
+
 /** Interpolates `width` interleaved components from the cell whose lowest corner is `node`.
  *
- *  A staggered component is constant along its own axis. That makes the force the exact gradient
- *  of the interpolated potential, which conserves energy (Lewis, J. Comput. Phys. 6, 136, 1970).
- *  x comes last, so that a host handles both ends of an x edge in one vector. */
+ *  From a staggered field that is the exact gradient of the interpolated potential, which conserves
+ *  energy (Lewis, J. Comput. Phys. 6, 136, 1970). */
 PIC_INLINE void pic_gather(const double *node, const int stride[3], const double fraction[3],
-                           int dims, int width, bool staggered, double *restrict value)
+                           int dims, int width, bool staggered, double *value)
 {
-    const int64_t up = (int64_t)stride[1] * width, over = (int64_t)stride[2] * width;
-    double edge[8];
-    for (int k = 0; k < 2 * width; k++) {
-        edge[k] = node[k];
-        if (dims > 1) {
-            const double along_y = staggered && k % width == 1 ? 0 : fraction[1];
-            edge[k] = pic_lerp(edge[k], node[up + k], along_y);
-            if (dims > 2)
-                edge[k] = pic_lerp(edge[k], pic_lerp(node[over + k], node[over + up + k], along_y),
-                                   staggered && k % width == 2 ? 0 : fraction[2]);
-        }
+    if (width == 1) { /* in scalars, so that a host can do many particles at once */
+        *value = pic_lerp(node[0], node[1], staggered ? 0 : fraction[0]);
+        return;
     }
+    const int64_t up = (int64_t)stride[1] * width, over = (int64_t)stride[2] * width;
+    pic_edge edge = pic_edge_at(node, width);
+    if (dims > 1)
+        edge = pic_blend(edge, pic_edge_at(node + up, width), fraction[1], 1, width, staggered);
+    if (dims > 2) {
+        const pic_edge above =
+            pic_blend(pic_edge_at(node + over, width), pic_edge_at(node + over + up, width),
+                      fraction[1], 1, width, staggered);
+        edge = pic_blend(edge, above, fraction[2], 2, width, staggered);
+    }
+    const pic_edge far_end = width == 2
+                                 ? __builtin_shufflevector(edge, edge, 2, 3, 2, 3, 6, 7, 6, 7)
+                                 : __builtin_shufflevector(edge, edge, 4, 5, 6, 7, 4, 5, 6, 7);
+    edge = pic_blend(edge, far_end, fraction[0], 0, width, staggered);
     for (int c = 0; c < width; c++)
-        value[c] = pic_lerp(edge[c], edge[width + c], staggered && c == 0 ? 0 : fraction[0]);
+        value[c] = edge[c];
 }
 
 /** To the nearest whole number, for values from 0 to 2^52. */
