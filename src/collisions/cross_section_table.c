@@ -76,7 +76,7 @@ static cell make_cell(const char *text, const char *end)
     char number[128];
     if (made.length < (int)sizeof number) {
         for (int i = 0; i < made.length; i++)
-            number[i] = text[i] == ',' ? '.' : text[i];
+            number[i] = (char)(text[i] == ',' ? '.' : text[i]);
         made.is_number = pic_parse_number(number, (size_t)made.length, &made.value);
     }
     return made;

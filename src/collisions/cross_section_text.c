@@ -16,7 +16,7 @@ static char *terminate_lines(char *bytes)
     for (const char *from = bytes + (strncmp(bytes, "\xEF\xBB\xBF", 3) ? 0 : 3); *from; from++) {
         if (from[0] == '\r' && from[1] == '\n')
             from++;
-        *to++ = *from == '\r' || *from == '\n' ? '\0' : *from;
+        *to++ = (char)(*from == '\r' || *from == '\n' ? '\0' : *from);
     }
     *to = '\0';
     return to;
@@ -98,7 +98,7 @@ bool pic_parse_number(const char *text, size_t length, double *value)
     if (length == 0 || length >= sizeof copy)
         return false;
     for (size_t i = 0; i < length; i++)
-        copy[i] = text[i] == 'D' || text[i] == 'd' ? 'e' : text[i];
+        copy[i] = (char)(text[i] == 'D' || text[i] == 'd' ? 'e' : text[i]);
     copy[length] = '\0';
     *value = strtod(copy, &end);
     return *end == '\0' && !strpbrk(copy, "xX");

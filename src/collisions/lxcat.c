@@ -173,11 +173,11 @@ static pic_status resolve_effective(gathering *g, pic_warnings *warnings, pic_er
 
 static const char *const reasons[PIC_LXCAT_VERDICTS] = {
     [PIC_LXCAT_THREE_BODY] = "three-body attachment is normalised to a gas density",
-    [PIC_LXCAT_SUPERELASTIC] = "superelastic collisions (a negative energy loss) need a population "
-                               "of excited states",
+    [PIC_LXCAT_SUPERELASTIC] =
+        "superelastic collisions (a negative energy loss) need a population of excited states",
     [PIC_LXCAT_EXCITED_TARGET] = "rotation from an excited level needs that level's population",
-    [PIC_LXCAT_OTHER_CHARGE] = "multiple ionization and ion pairs would be counted with the wrong "
-                               "charge",
+    [PIC_LXCAT_OTHER_CHARGE] =
+        "multiple ionization and ion pairs would be counted with the wrong charge",
     [PIC_LXCAT_OTHER_ION] = "the projectile is not the gas's own singly charged ion",
     [PIC_LXCAT_OTHER_ION_PROCESS] = "only Isotropic and Backscat are taken for ions",
     [PIC_LXCAT_NOT_UNDERSTOOD] = "the keyword is missing or unknown",

@@ -56,7 +56,8 @@ static pic_status gather_energies(const operands *terms, pic_cross_section *grid
         PIC_TRY(add_energies(grid, &process->cross_section, err));
         PIC_TRY(pic_cross_section_append(grid, process->threshold, 0, err));
     }
-    qsort(grid->energy, (size_t)grid->count, sizeof *grid->energy, compare_energies);
+    if (grid->energy)
+        qsort(grid->energy, (size_t)grid->count, sizeof *grid->energy, compare_energies);
     return PIC_OK;
 }
 

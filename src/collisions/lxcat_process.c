@@ -221,7 +221,7 @@ static pic_status interpret_ion(const pic_lxcat_block *block, pic_lxcat_entry *e
         kind[0] = '\0';
 
     entry->process.of_ion = true;
-    if (strcmp(charge, "^+") && strcmp(charge, "+"))
+    if (strcmp(charge, "^+") != 0 && strcmp(charge, "+") != 0)
         entry->verdict = PIC_LXCAT_OTHER_ION;
     else if (!strcasecmp(kind, "Backscat"))
         entry->process.type = PIC_BACKSCATTER;

@@ -41,7 +41,7 @@ typedef struct pic_deck pic_deck;
  *  many keys and check once. Not collective. */
 pic_status pic_deck_read(const char *path, char *const *overrides, int override_count,
                          const pic_key *keys, pic_deck **out, pic_error *err);
-void pic_deck_destroy(pic_deck **deck);
+void pic_deck_destroy(pic_deck **handle);
 
 /** Formats a key into a temporary that lives to the end of the enclosing block. */
 enum { PIC_KEY_SIZE = 256 };

@@ -166,7 +166,7 @@ static pic_status read_file(reader *r, const char *path, const char *asked_from)
         text ? load(r, &file, stream, text)
              : pic_fail(r->deck->err, PIC_ERR_MEMORY, "%s: out of host memory", path);
     fclose(stream);
-    if (status == PIC_OK && find_folder(r, &file) == PIC_OK) {
+    if (text && status == PIC_OK && find_folder(r, &file) == PIC_OK) {
         r->open_count++;
         read_statements(r, &file, text);
         r->open_count--;

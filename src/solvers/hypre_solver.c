@@ -271,7 +271,7 @@ pic_status pic_hypre_create(const pic_layout *layout, double tolerance, pic_solv
     hypre_solver *solver = pic_alloc(1, sizeof *solver, err);
     if (solver)
         set_up(solver, layout, tolerance, err);
-    if (pic_agree(layout->comm, err) != PIC_OK ||
+    if (pic_agree(layout->comm, err) != PIC_OK || !solver ||
         pic_hypre_system_create(&solver->system, layout, &solver->rows, &solver->memory, err) !=
             PIC_OK) {
         destroy((pic_solver *)solver);
