@@ -368,7 +368,7 @@ static void keys_replace_default_and_must_apply(void **state)
     assert_int_equal(pic_deck_find_name(deck, "time.steps", "species", "ion"), -1);
     assert_error("command line: time.steps: the deck has no species named ion; did you mean ions?");
     pic_deck_number(deck, "time.end");
-    assert_error("a.in: time.end: is required (or give time.steps)");
+    assert_error("command line: time.end: is required (or give time.steps)"); /* by time.steps */
     pic_deck_text(deck, "output.dir");
     assert_error("a.in: output.dir: is required");
     pic_deck_forbid(deck, "species.e.density", "it is empty");

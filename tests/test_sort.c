@@ -1,0 +1,151 @@
+/* The sort by tile. It needs no other rank, so its layout is a shape and a device alone. */
+#include <omp.h>
+
+#include "grids.h"
+#include "particles/particles.h"
+
+/* A group with the same box and count, in host memory. */
+static pic_group host_group(const pic_group *like, int dims)
+{
+    pic_group group = {.count = like->count, .box = like->box};
+    void **columns[PIC_MOST_WIDE_COLUMNS];
+    for (int c = pic_wide_columns(&group, dims, columns); c-- > 0;)
+        *columns[c] = test_calloc(group.count + 1, sizeof(double));
+    group.due = test_calloc(group.count + 1, sizeof *group.due);
+    return group;
+}
+
+static void free_host_group(pic_group *group, int dims)
+{
+    void **columns[PIC_MOST_WIDE_COLUMNS];
+    for (int c = pic_wide_columns(group, dims, columns); c-- > 0;)
+        test_free(*columns[c]);
+    test_free(group->due);
+}
+
+static void copy_group(void (*copy)(const pic_device *, void *, const void *, size_t),
+                       const pic_device *device, pic_group *to, pic_group *from, int dims)
+{
+    void **targets[PIC_MOST_WIDE_COLUMNS], **sources[PIC_MOST_WIDE_COLUMNS];
+    pic_wide_columns(to, dims, targets);
+    for (int c = pic_wide_columns(from, dims, sources); c-- > 0;)
+        copy(device, *targets[c], *sources[c], from->count * sizeof(double));
+    copy(device, to->due, from->due, from->count * sizeof *from->due);
+}
+
+/* All of a particle follows from its id. */
+static pic_particle particle_named(uint64_t id, const pic_box *box, int dims, double dead_share)
+{
+    uint64_t seed = id;
+    pic_particle p = {.id = id, .due = (uint32_t)draw_bits(&seed)};
+    p.weight = draw_between(&seed, 0, 1) < dead_share ? 0 : draw_between(&seed, 1, 2);
+    for (int axis = 0; axis < 3; axis++) {
+        p.x[axis] = axis < dims ? box->lo[axis] + draw_between(&seed, 0, box->cells[axis]) : 0;
+        p.v[axis] = p.weight > 0 ? draw_between(&seed, -1, 1) : 0;
+    }
+    return p;
+}
+
+/* Returns how many of them are alive. */
+static int fill_group(pic_particles *particles, int g, int count, double dead_share)
+{
+    const int dims = particles->layout->shape.boxes.grid.dims;
+    pic_group *group = &particles->groups[g];
+    assert_int_equal(pic_particles_reserve(particles, g, count, &(pic_error){0}), PIC_OK);
+    group->count = count;
+    pic_group host = host_group(group, dims);
+    int alive = 0;
+    for (int i = 0; i < count; i++) {
+        const pic_particle p = particle_named(i, &group->box, dims, dead_share);
+        pic_put_particle(&host, i, &p, dims);
+        alive += p.weight > 0;
+    }
+    copy_group(pic_upload, &particles->layout->device, group, &host, dims);
+    free_host_group(&host, dims);
+    particles->wear[g].tombstones = count - alive;
+    pic_particles_publish(particles, g);
+    return alive;
+}
+
+static void check_sorted(pic_particles *particles, int g, int count, double dead_share)
+{
+    const pic_device *device = &particles->layout->device;
+    const pic_tiling *tiling = &particles->tiling;
+    const int dims = particles->layout->shape.boxes.grid.dims;
+    pic_group *group = &particles->groups[g], host = host_group(group, dims), published;
+    uint32_t *start = test_calloc(tiling->count + 1, sizeof *start);
+    bool *seen = test_calloc(count + 1, sizeof *seen);
+    copy_group(pic_download, device, &host, group, dims);
+    pic_download(device, start, group->tile_start, (tiling->count + 1) * sizeof *start);
+    pic_download(device, &published, &particles->device_groups[g], sizeof published);
+    assert_int_equal(published.count, group->count);
+    assert_int_equal(start[0], 0);
+    assert_int_equal(start[tiling->count], group->count);
+
+    for (int tile = 0; tile < tiling->count; tile++) {
+        assert_in_range(start[tile + 1], start[tile], group->count);
+        for (uint32_t i = start[tile]; i < start[tile + 1]; i++) {
+            const pic_particle p = pic_particle_at(&host, i, 0, dims);
+            const pic_particle original = particle_named(p.id, &group->box, dims, dead_share);
+            assert_true(p.id < (uint64_t)count && !seen[p.id] && p.weight > 0);
+            seen[p.id] = true;
+            assert_memory_equal(&p, &original, sizeof p);
+            for (int axis = 0; axis < dims; axis++) {
+                const double within = p.x[axis] - pic_tile_corner(tiling, &group->box, tile, axis);
+                assert_true(within >= 0 && within < 1 << tiling->shift);
+            }
+        }
+    }
+    test_free(start);
+    test_free(seen);
+    free_host_group(&host, dims);
+}
+
+static void check_sort(uint64_t *seed, int dims, int count, double dead_share)
+{
+    const pic_boxes boxes = draw_boxes(seed, dims, dims == 1 ? 2000 : 30, 1);
+    const pic_layout layout = {.device = pic_device_open(0), .shape = pic_shape_of_rank(&boxes, 0)};
+    const pic_species species = {.mass = 1};
+    pic_error err = {0};
+    pic_particles particles;
+    assert_int_equal(
+        pic_particles_create(&particles, &layout, &species, 1, 1 << draw_below(seed, 4), &err),
+        PIC_OK);
+    const int g = draw_below(seed, particles.group_count);
+    const int alive = fill_group(&particles, g, count, dead_share);
+    for (int pass = 0; pass < 2; pass++) { /* the second starts in order */
+        assert_int_equal(pic_particles_sort(&particles, g, &err), PIC_OK);
+        assert_int_equal(particles.groups[g].count, alive);
+        assert_int_equal(pic_particles_alive(&particles, 0), alive);
+        check_sorted(&particles, g, count, dead_share);
+    }
+    pic_particles_destroy(&particles);
+}
+
+TEST(sorting_keeps_the_living_and_orders_them_by_tile)
+{
+    uint64_t seed = 1;
+    for (int trial = 0; trial < 24; trial++) {
+        omp_set_num_threads(1 + trial % 4);
+        check_sort(&seed, 1 + trial % 3, 1 + draw_below(&seed, 20000), trial < 12 ? 0 : 0.3);
+    }
+}
+
+TEST(a_group_may_be_empty_single_or_all_tombstones)
+{
+    uint64_t seed = 2;
+    for (int dims = 1; dims <= 3; dims++) {
+        check_sort(&seed, dims, 0, 0);
+        check_sort(&seed, dims, 1, 0);
+        check_sort(&seed, dims, 5000, 1);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(sorting_keeps_the_living_and_orders_them_by_tile),
+        cmocka_unit_test(a_group_may_be_empty_single_or_all_tombstones),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
