@@ -5,9 +5,16 @@
 target_compile_options(libpic PUBLIC -Wall -Wextra -Wshadow -ffp-contract=off -fno-math-errno
                                      -fno-trapping-math)
 if(CMAKE_C_COMPILER_ID STREQUAL GNU)
-  # Messages are cut to fit on purpose, and vectors are passed only to inlined functions.
-  target_compile_options(libpic PUBLIC -Wno-format-truncation)
+  # Messages are cut to fit on purpose, and some loops have hints that only Clang knows.
+  target_compile_options(libpic PUBLIC -Wno-format-truncation -Wno-unknown-pragmas)
+elseif(PIC_SANITIZE OR NOT PIC_DEVICE STREQUAL host)
+  # Instrumented loops cannot be vectorised, and device builds do not rely on it.
+  target_compile_options(libpic PUBLIC $<$<C_COMPILER_ID:Clang>:-Wno-pass-failed>)
+else()
+  # Whether a loop vectorises depends on the processor.
+  target_compile_options(libpic PUBLIC $<$<C_COMPILER_ID:Clang>:-Wno-error=pass-failed>)
 endif()
+# Vectors are passed only to inlined functions, so their ABI does not matter.
 target_compile_options(libpic PUBLIC -Wno-psabi $<$<BOOL:${PIC_WERROR}>:-Werror>)
 if(PIC_NATIVE AND PIC_DEVICE STREQUAL host AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
   target_compile_options(libpic PUBLIC -march=native -mprefer-vector-width=512)
@@ -27,24 +34,29 @@ set(gpu_flags --offload-arch=${PIC_GPU_ARCH} -foffload-lto -fopenmp-assume-no-th
 if(PIC_DEVICE STREQUAL x86_64)
   list(APPEND compile_and_link -fopenmp-targets=x86_64-pc-linux-gnu)
 elseif(PIC_DEVICE STREQUAL nvidia)
-  find_program(PIC_PTXAS ptxas HINTS ${PIC_CUDA}/bin ${CMAKE_SOURCE_DIR}/build/cuda12/bin REQUIRED)
-  execute_process(COMMAND ${PIC_PTXAS} --version OUTPUT_VARIABLE ptxas_says)
+  file(GLOB installed /usr/local/cuda-12*)
+  set(toolkits ${PIC_CUDA} $ENV{PIC_CUDA} ${PROJECT_SOURCE_DIR}/build/cuda12 ${installed})
+  list(TRANSFORM toolkits APPEND /bin)
+  find_program(ptxas ptxas HINTS ${toolkits} NO_CACHE)
+  set(remedy "Run `tools/setup nvidia`, or set PIC_CUDA to a CUDA 12 toolkit")
+  if(NOT ptxas)
+    message(FATAL_ERROR "There is no ptxas. ${remedy}")
+  endif()
+  execute_process(COMMAND ${ptxas} --version OUTPUT_VARIABLE ptxas_says)
   string(REGEX MATCH "release ([0-9]+)" _ "${ptxas_says}")
   if(CMAKE_MATCH_1 GREATER 12 AND CMAKE_C_COMPILER_VERSION VERSION_LESS 21)
-    set(refused ${PIC_PTXAS})
-    unset(PIC_PTXAS CACHE)
-    message(FATAL_ERROR "LLVM up to 20 cannot load what CUDA ${CMAKE_MATCH_1}'s ptxas (${refused}) "
-                        "writes. Run `tools/setup nvidia`, or set PIC_CUDA to a CUDA 12 toolkit")
+    message(FATAL_ERROR "LLVM up to 20 cannot load what CUDA ${CMAKE_MATCH_1}'s ptxas (${ptxas}) "
+                        "writes. ${remedy}")
   endif()
-  cmake_path(SET cuda NORMALIZE ${PIC_PTXAS}/../..)
-  list(APPEND compile_and_link ${gpu_flags} --cuda-path=${cuda}
-       --libomptarget-nvptx-bc-path=${llvm_lib})
+  file(REAL_PATH ${ptxas} ptxas)
+  cmake_path(SET cuda NORMALIZE ${ptxas}/../..)
+  list(APPEND compile_and_link ${gpu_flags} --cuda-path=${cuda})
   # The linker wrapper takes ptxas from PATH. 64 registers keep four teams on a multiprocessor.
   set(CMAKE_C_LINKER_LAUNCHER ${CMAKE_COMMAND} -E env --modify PATH=path_list_prepend:${cuda}/bin --)
   target_link_options(libpic PUBLIC "SHELL:-Xcuda-ptxas --override-directive-values"
                                     "SHELL:-Xcuda-ptxas --maxrregcount=64")
 elseif(PIC_DEVICE STREQUAL amd)
-  list(APPEND compile_and_link ${gpu_flags})
+  list(APPEND compile_and_link ${gpu_flags} $<$<NOT:$<BOOL:${PIC_GPU_LIBRARIES}>>:-nogpulib>)
 elseif(NOT PIC_DEVICE STREQUAL host)
   message(FATAL_ERROR "PIC_DEVICE is ${PIC_DEVICE}; it must be host, x86_64, nvidia or amd")
 endif()
@@ -52,7 +64,8 @@ target_compile_definitions(libpic PUBLIC PIC_DEVICE="${PIC_DEVICE}"
                            PIC_OFFLOAD=$<NOT:$<STREQUAL:${PIC_DEVICE},host>>)
 
 if(PIC_SANITIZE)
-  list(APPEND compile_and_link -fsanitize=address,undefined -fno-sanitize-recover=all)
+  list(APPEND compile_and_link -fsanitize=address,undefined -fno-sanitize-recover=all
+       -fno-omit-frame-pointer)
 endif()
 target_compile_options(libpic PUBLIC ${compile_and_link})
 target_link_options(libpic PUBLIC ${compile_and_link})

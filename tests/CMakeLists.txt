@@ -1,0 +1,85 @@
+# Each tests/test_*.c is a cmocka program, and each regression/test_*.py one run of pytest.
+find_library(CMOCKA_LIBRARY cmocka REQUIRED)
+find_program(PIC_PYTHON python3 HINTS /usr/bin REQUIRED DOC "A Python with pytest, numpy and h5py")
+cmake_path(SET shared NORMALIZE ${PROJECT_SOURCE_DIR}/../shared)
+
+# Tests run as root in containers, and on more ranks than there are cores.
+set(environment OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
+    OMPI_MCA_rmaps_base_oversubscribe=1 OMPI_MCA_mpi_yield_when_idle=1
+    OMPI_MCA_hwloc_base_binding_policy=none OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader)
+set(markers "not slow and not device")
+set(wrapper "")
+
+if(PIC_SANITIZE)
+  # Open MPI has no frame pointers, and its leaks can be told from ours only by whole stacks.
+  list(APPEND environment ASAN_OPTIONS=fast_unwind_on_malloc=0 UBSAN_OPTIONS=print_stacktrace=1
+       LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/leaks.supp:print_suppressions=0)
+elseif(PIC_DEVICE STREQUAL host)
+  set(markers "not device")
+elseif(PIC_DEVICE STREQUAL x86_64)
+  # The pass gets 2 teams of 3 threads, and other kernels 2 of 2, whatever the number of cores.
+  list(APPEND environment KMP_TEAMS_THREAD_LIMIT=6 OMP_NUM_TEAMS=2 OMP_TEAMS_THREAD_LIMIT=2
+       OMP_NUM_THREADS=3 PIC_TEAM_SIZE=3)
+  find_program(PIC_STRICT_DEVICE NAMES $ENV{PIC_STRICT_DEVICE} strict-device HINTS ${shared}/tools)
+  if(PIC_STRICT_DEVICE)
+    set(wrapper ${PIC_STRICT_DEVICE})
+    set(markers "not slow")
+  else()
+    add_test(NAME strict_device COMMAND ${CMAKE_COMMAND} -E echo
+             "SKIPPED PIC_STRICT_DEVICE does not name strict-device, so the tests run without it")
+    set_tests_properties(strict_device PROPERTIES SKIP_REGULAR_EXPRESSION SKIPPED)
+  endif()
+endif()
+
+function(pic_test label name)
+  add_test(NAME ${label}/${name} COMMAND ${ARGN} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  # A thread that spins would hold up the test that runs beside it.
+  set_tests_properties(${label}/${name} PROPERTIES LABELS ${label} TIMEOUT 900
+                       ENVIRONMENT "${environment};OMP_WAIT_POLICY=passive")
+endfunction()
+
+file(GLOB unit_tests CONFIGURE_DEPENDS test_*.c)
+foreach(file IN LISTS unit_tests)
+  string(REGEX REPLACE ".*/test_(.*)\\.c$" "\\1" name ${file})
+  add_executable(test_${name} ${file})
+  target_link_libraries(test_${name} PRIVATE libpic ${CMOCKA_LIBRARY})
+  file(STRINGS ${file} uses_mpi REGEX MPI_Init)
+  if(uses_mpi)
+    foreach(ranks 1 3)
+      pic_test(unit ${name}_on_${ranks} ${wrapper} ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG}
+               ${ranks} $<TARGET_FILE:test_${name}>)
+    endforeach()
+  else()
+    pic_test(unit ${name} ${wrapper} $<TARGET_FILE:test_${name}>)
+  endif()
+endforeach()
+
+list(TRANSFORM wrapper REPLACE "(.+)" "'\\1'" OUTPUT_VARIABLE quoted)
+list(JOIN quoted " " quoted)
+list(APPEND environment PIC=$<TARGET_FILE:pic> "PIC_WRAPPER=${quoted}")
+file(GLOB regression_tests CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/regression/test_*.py)
+foreach(file IN LISTS regression_tests)
+  string(REGEX REPLACE ".*/test_(.*)\\.py$" "\\1" name ${file})
+  pic_test(regression ${name} ${PIC_PYTHON} -m pytest -q -rfEs --color=no -m ${markers} ${file})
+  # pytest's last line, when nothing passed or failed.
+  set_tests_properties(regression/${name} PROPERTIES SKIP_REGULAR_EXPRESSION
+                       "\n([0-9]+ (skipped|deselected|warnings?),? )+in [0-9.]+s")
+endforeach()
+if(TEST regression/turner)
+  set_tests_properties(regression/turner PROPERTIES RUN_SERIAL ON ENVIRONMENT "${environment}")
+endif()
+
+# Short runs of the program, judged by what they print.
+set(short_run $<TARGET_FILE:pic> ${CMAKE_CURRENT_SOURCE_DIR}/short.in)
+if(PIC_DEVICE STREQUAL x86_64)
+  pic_test(build runs_several_teams_of_several_threads ${wrapper} env OMP_DISPLAY_AFFINITY=true
+           "OMP_AFFINITY_FORMAT=%T teams of %N" ${short_run} particles.team_size=3
+           output.dir=${CMAKE_CURRENT_BINARY_DIR}/teams)
+  set_tests_properties(build/runs_several_teams_of_several_threads PROPERTIES
+                       PASS_REGULAR_EXPRESSION "2 teams of 3" FAIL_REGULAR_EXPRESSION "OMP: Warning")
+elseif(NOT PIC_DEVICE STREQUAL host)
+  pic_test(build says_when_there_is_no_gpu env CUDA_VISIBLE_DEVICES=-1 ROCR_VISIBLE_DEVICES=-1
+           ${short_run} output.dir=${CMAKE_CURRENT_BINARY_DIR}/no_gpu)
+  set_tests_properties(build/says_when_there_is_no_gpu PROPERTIES
+                       PASS_REGULAR_EXPRESSION "none was found: it runs on the host" FAIL_REGULAR_EXPRESSION "error:")
+endif()
