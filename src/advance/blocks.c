@@ -79,7 +79,7 @@ PIC_INLINE void gather_block(scratch *s, const constants *c, int count, int dims
     if (dims == 1 && !is_external) {
         const double *field = c->motion.field + c->corner;
         double ends[2 * BLOCK];
-#pragma clang loop vectorize(disable) unroll_count(8)
+#pragma GCC unroll 8
         for (int64_t i = 0; i < count; i++)
             memcpy(&ends[2 * i], &field[s->offset[i]], 2 * sizeof *ends);
 #pragma omp simd
