@@ -5,8 +5,8 @@
 target_compile_options(libpic PUBLIC -Wall -Wextra -Wshadow -ffp-contract=off -fno-math-errno
                                      -fno-trapping-math)
 if(CMAKE_C_COMPILER_ID STREQUAL GNU)
-  # Messages are cut to fit on purpose, and some loops have hints that only Clang knows.
-  target_compile_options(libpic PUBLIC -Wno-format-truncation -Wno-unknown-pragmas)
+  # Messages are cut to fit on purpose.
+  target_compile_options(libpic PUBLIC -Wno-format-truncation)
 elseif(PIC_SANITIZE OR NOT PIC_DEVICE STREQUAL host)
   # Instrumented loops cannot be vectorised, and device builds do not rely on it.
   target_compile_options(libpic PUBLIC $<$<C_COMPILER_ID:Clang>:-Wno-pass-failed>)
@@ -56,7 +56,12 @@ elseif(PIC_DEVICE STREQUAL nvidia)
   target_link_options(libpic PUBLIC "SHELL:-Xcuda-ptxas --override-directive-values"
                                     "SHELL:-Xcuda-ptxas --maxrregcount=64")
 elseif(PIC_DEVICE STREQUAL amd)
-  list(APPEND compile_and_link ${gpu_flags} $<$<NOT:$<BOOL:${PIC_GPU_LIBRARIES}>>:-nogpulib>)
+  find_path(PIC_ROCM_BITCODE ocml.bc HINTS $ENV{ROCM_PATH} /opt/rocm
+            PATHS /usr/lib/${CMAKE_LIBRARY_ARCHITECTURE} PATH_SUFFIXES amdgcn/bitcode)
+  if(NOT PIC_ROCM_BITCODE)
+    message(FATAL_ERROR "There are no ROCm device libraries. Run `tools/setup amd`, or set ROCM_PATH")
+  endif()
+  list(APPEND compile_and_link ${gpu_flags} --rocm-device-lib-path=${PIC_ROCM_BITCODE})
 elseif(NOT PIC_DEVICE STREQUAL host)
   message(FATAL_ERROR "PIC_DEVICE is ${PIC_DEVICE}; it must be host, x86_64, nvidia or amd")
 endif()
