@@ -105,10 +105,10 @@ TEST(waits_are_geometric)
         .probability = probability, .per_log_miss = 1 / log1p(-probability), .fast_speed = 1};
     const int64_t turn = UINT32_MAX - 5; /* the clock wraps during most of these waits */
     for (uint32_t wait = 0; wait < 500; wait++) {
-        const double uniform = pow(1 - probability, wait + 0.5);
-        assert_int_equal((uint32_t)(pic_draw_due(&clock, at_rest, turn, uniform) - turn), wait);
+        const double drawn = log(pow(1 - probability, wait + 0.5));
+        assert_int_equal((uint32_t)(pic_next_due(&clock, at_rest, turn, drawn) - turn), wait);
     }
-    assert_int_equal(pic_draw_due(&clock, (double[]){0, 0, -2}, turn, 1e-9), turn);
+    assert_int_equal(pic_next_due(&clock, (double[]){0, 0, -2}, turn, -20), turn);
 }
 
 int main(void)
