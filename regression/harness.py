@@ -1,8 +1,8 @@
 """Runs pic as a user would, and reads what it writes.
 
 PIC names the program (default: ./pic in the repository), PIC_WRAPPER a command to run it under,
-and PIC_DATA the folder of reference data (default: ../shared/data). PIC_TEAM_SIZE is a default for
-particles.team_size, and for the threads too, since libomp makes no team larger than that.
+and PIC_DATA the folder of reference data (default: ../shared/data). PIC_THREADS is the default
+number of threads; libomp makes no team of the offload build larger than that.
 """
 
 import csv
@@ -20,7 +20,7 @@ import pytest
 ROOT = Path(__file__).resolve().parent.parent
 PIC = Path(os.environ.get("PIC", ROOT / "pic")).resolve()
 WRAPPER = shlex.split(os.environ.get("PIC_WRAPPER", ""))
-TEAM_SIZE = int(os.environ.get("PIC_TEAM_SIZE", 0))
+THREADS = int(os.environ.get("PIC_THREADS", 1))
 DATA = Path(os.environ.get("PIC_DATA", ROOT.parent / "shared" / "data")).resolve()
 
 Q_E, M_E, K_B = 1.602176634e-19, 9.1093837015e-31, 1.380649e-23
@@ -100,15 +100,13 @@ class Run:
         return {name: column[order] for name, column in columns.items()}
 
 
-def run_pic(folder, deck, *arguments, out="out", ranks=1, threads=TEAM_SIZE or 1, status=0,
+def run_pic(folder, deck, *arguments, out="out", ranks=1, threads=THREADS, status=0,
             env=None, timeout=600):
     """Runs a deck, given as a Path or as text, in `folder`, and asserts the exit status."""
     if not isinstance(deck, Path):
         (folder / "deck.in").write_text(deck)
         deck = Path("deck.in")
     launcher = ["mpirun", "-np", str(ranks)] if ranks > 1 else []
-    if TEAM_SIZE:
-        arguments = (f"particles.team_size={TEAM_SIZE}", *arguments)
     command = [*WRAPPER, *launcher, str(PIC), str(deck), *map(str, arguments), f"output.dir={out}"]
     environment = {**os.environ, **MPI_ENVIRONMENT, "OMP_NUM_THREADS": str(threads), **(env or {})}
     done = subprocess.run(

@@ -17,9 +17,9 @@ if(PIC_SANITIZE)
 elseif(PIC_DEVICE STREQUAL host)
   set(markers "not device")
 elseif(PIC_DEVICE STREQUAL x86_64)
-  # The pass gets 2 teams of 3 threads, and other kernels 2 of 2, whatever the number of cores.
-  list(APPEND environment KMP_TEAMS_THREAD_LIMIT=6 OMP_NUM_TEAMS=2 OMP_TEAMS_THREAD_LIMIT=2
-       OMP_NUM_THREADS=3 PIC_TEAM_SIZE=3)
+  # Kernels get 2 teams of 3 threads, whatever the number of cores.
+  list(APPEND environment KMP_TEAMS_THREAD_LIMIT=6 OMP_NUM_TEAMS=2 OMP_TEAMS_THREAD_LIMIT=3
+       OMP_NUM_THREADS=3 PIC_THREADS=3)
   find_program(PIC_STRICT_DEVICE NAMES $ENV{PIC_STRICT_DEVICE} strict-device HINTS ${shared}/tools)
   if(PIC_STRICT_DEVICE)
     set(wrapper ${PIC_STRICT_DEVICE})
@@ -73,10 +73,11 @@ endif()
 set(short_run $<TARGET_FILE:pic> ${CMAKE_CURRENT_SOURCE_DIR}/short.in)
 if(PIC_DEVICE STREQUAL x86_64)
   pic_test(build runs_several_teams_of_several_threads ${wrapper} env OMP_DISPLAY_AFFINITY=true
-           "OMP_AFFINITY_FORMAT=%T teams of %N" ${short_run} particles.team_size=3
+           "OMP_AFFINITY_FORMAT=level %L: %T teams of %N" ${short_run}
            output.dir=${CMAKE_CURRENT_BINARY_DIR}/teams)
   set_tests_properties(build/runs_several_teams_of_several_threads PROPERTIES
-                       PASS_REGULAR_EXPRESSION "2 teams of 3" FAIL_REGULAR_EXPRESSION "OMP: Warning")
+                       PASS_REGULAR_EXPRESSION "2 teams of 3.*Finished"
+                       FAIL_REGULAR_EXPRESSION "level 1: 2 teams of [12];OMP: Warning")
 elseif(NOT PIC_DEVICE STREQUAL host)
   pic_test(build says_when_there_is_no_gpu env CUDA_VISIBLE_DEVICES=-1 ROCR_VISIBLE_DEVICES=-1
            ${short_run} output.dir=${CMAKE_CURRENT_BINARY_DIR}/no_gpu)

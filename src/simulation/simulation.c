@@ -36,6 +36,14 @@ static pic_status create_field(pic_simulation *sim, pic_error *err)
     return err->status;
 }
 
+/* OMP_TEAMS_THREAD_LIMIT if it is set. The x86-64 device shares the cores between two teams. */
+static int default_team_size(void)
+{
+    if (omp_get_teams_thread_limit() > 0)
+        return omp_get_teams_thread_limit();
+    return PIC_IS_GPU ? 256 : (omp_get_num_procs() + 1) / 2;
+}
+
 pic_status pic_simulation_create(pic_simulation *sim, const pic_model *model, const pic_plan *plan,
                                  MPI_Comm comm, pic_device device, pic_error *err)
 {
@@ -49,8 +57,7 @@ pic_status pic_simulation_create(pic_simulation *sim, const pic_model *model, co
         .seed = model->seed,
         .dt = model->dt,
         .method = model->deposit,
-        .team_size = model->team_size ? model->team_size
-                                      : (PIC_IS_GPU ? 256 : (omp_get_num_procs() + 1) / 2),
+        .team_size = model->team_size ? model->team_size : default_team_size(),
         .sort_every = model->sort_every,
         .external_e = &sim->external_e,
         .external_b = &sim->external_b,
