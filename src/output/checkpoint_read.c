@@ -35,6 +35,9 @@ static void check_grid(pic_h5 *h5, const pic_grid *grid)
 
 static void check_model(pic_h5 *h5, const pic_model *model)
 {
+    if (H5Aexists(h5->file, "format_version") == 0)
+        pic_fail(&h5->error, PIC_ERR_IO,
+                 "%s: is not a checkpoint; a run writes those to checkpoints/", h5->path);
     const int64_t format = pic_h5_get_integer(h5, "/", "format_version");
     if (format > PIC_CHECKPOINT_FORMAT)
         pic_fail(&h5->error, PIC_ERR_INPUT, "%s: has format %" PRId64 ", which needs a newer pic",
@@ -46,7 +49,7 @@ static void check_model(pic_h5 *h5, const pic_model *model)
     for (int s = 0; s < model->species_count; s++) {
         const pic_species *species = &model->species[s];
         const char *name = species->name, *group = PIC_H5_PATH("/species/%s", name);
-        if (!pic_h5_has(h5, group))
+        if (!pic_h5_has(h5, "/species", name))
             pic_fail(&h5->error, PIC_ERR_INPUT, "%s: the checkpoint has no species %s", h5->path,
                      name);
         expect(h5, PIC_H5_PATH("the mass of %s", name), pic_h5_get_double(h5, group, "mass"),
@@ -172,9 +175,10 @@ pic_status pic_checkpoint_read(const char *path, pic_simulation *sim, pic_mesh_s
         for (int s = 0; s < model->species_count; s++)
             read_species(&h5, sim, s);
         for (int p = 0; p < model->chemistry.process_count; p++) {
-            const char *group = PIC_H5_PATH("/processes/%s", model->chemistry.processes[p].name);
-            if (pic_h5_has(&h5, group))
-                sim->advance.events[p] = pic_h5_get_double(&h5, group, "events");
+            const char *name = model->chemistry.processes[p].name;
+            if (pic_h5_has(&h5, "/processes", name))
+                sim->advance.events[p] =
+                    pic_h5_get_double(&h5, PIC_H5_PATH("/processes/%s", name), "events");
         }
     }
     PIC_TRY(pic_h5_close(&h5, err));

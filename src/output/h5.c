@@ -5,14 +5,29 @@
 #include <fcntl.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+
+#include "output/files.h"
 
 static herr_t keep_innermost(unsigned depth, const H5E_error2_t *entry, void *text)
 {
     if (depth == 0)
         snprintf(text, PIC_H5_PATH_SIZE, "%.*s", (int)strcspn(entry->desc, "\n"), entry->desc);
     return 0;
+}
+
+/* A rank on which a collective HDF5 call fails leaves the others waiting inside it, so they can
+ * never agree on the failure. The delay lets rank 0 speak alone, if it has failed too. */
+static void abort_all_ranks(const pic_h5 *h5)
+{
+    int rank;
+    MPI_Comm_rank(h5->comm, &rank);
+    sleep(rank ? 3 : 0);
+    fprintf(stderr, "error: %s\n", h5->error.message);
+    unlink(PIC_PATH("%s.tmp", h5->path));
+    MPI_Abort(h5->comm, EXIT_FAILURE);
 }
 
 hid_t pic_h5_check(pic_h5 *h5, hid_t result, const char *object)
@@ -25,7 +40,27 @@ hid_t pic_h5_check(pic_h5 *h5, hid_t result, const char *object)
     const bool is_full = system_error == ENOSPC || system_error == EDQUOT || system_error == EFBIG;
     pic_fail(&h5->error, PIC_ERR_IO, "%s: cannot %s %s: %s", h5->path,
              h5->is_writing ? "write" : "read", object, is_full ? strerror(system_error) : cause);
+    if (h5->is_shared)
+        abort_all_ranks(h5);
     return result;
+}
+
+/* On a full disk, Open MPI reports a failed collective write as a success, and HDF5 then hangs. */
+void pic_h5_reserve(pic_h5 *h5, hsize_t bytes)
+{
+    enum { FILE_METADATA = 1 << 18, DATASET_METADATA = 1 << 13 };
+    int rank;
+    MPI_Comm_rank(h5->comm, &rank);
+    if (!h5->is_shared || rank != 0)
+        return;
+    h5->reserved += (off_t)bytes + DATASET_METADATA;
+    const int descriptor = open(PIC_PATH("%s.tmp", h5->path), O_WRONLY);
+    if (fallocate(descriptor, FALLOC_FL_KEEP_SIZE, 0, h5->reserved + FILE_METADATA) &&
+        errno != EOPNOTSUPP) {
+        pic_fail(&h5->error, PIC_ERR_IO, "%s: cannot write: %s", h5->path, strerror(errno));
+        abort_all_ranks(h5);
+    }
+    close(descriptor);
 }
 
 const char *pic_h5_path(char *path, const char *format, ...)
@@ -66,12 +101,12 @@ pic_status pic_h5_create(pic_h5 *h5, MPI_Comm comm, const char *path, bool is_du
     }
     if (is_durable) /* this format has checksums on its metadata */
         H5Pset_libver_bounds(access, H5F_LIBVER_V110, H5F_LIBVER_V110);
-    char unfinished[PATH_MAX + 4];
-    snprintf(unfinished, sizeof unfinished, "%s.tmp", path);
-    h5->file = H5Fcreate(unfinished, H5F_ACC_TRUNC, H5P_DEFAULT, access);
+    h5->file = H5Fcreate(PIC_PATH("%s.tmp", path), H5F_ACC_TRUNC, H5P_DEFAULT, access);
     pic_h5_check(h5, h5->file, "the file");
     H5Pclose(access);
-    return finish_opening(h5, err);
+    PIC_TRY(finish_opening(h5, err));
+    h5->is_shared = ranks > 1;
+    return PIC_OK;
 }
 
 pic_status pic_h5_open(pic_h5 *h5, MPI_Comm comm, const char *path, pic_error *err)
@@ -83,8 +118,7 @@ pic_status pic_h5_open(pic_h5 *h5, MPI_Comm comm, const char *path, pic_error *e
 
 static void put_in_place(pic_h5 *h5)
 {
-    char unfinished[PATH_MAX + 4];
-    snprintf(unfinished, sizeof unfinished, "%s.tmp", h5->path);
+    const char *unfinished = PIC_PATH("%s.tmp", h5->path);
     if (h5->error.status) {
         unlink(unfinished);
         return;
@@ -121,9 +155,11 @@ void pic_h5_group(pic_h5 *h5, const char *path)
     H5Pclose(links);
 }
 
-bool pic_h5_has(const pic_h5 *h5, const char *path)
+bool pic_h5_has(pic_h5 *h5, const char *group, const char *member)
 {
-    return H5Lexists(h5->file, path, H5P_DEFAULT) > 0;
+    const char *path = PIC_H5_PATH("%s/%s", group, member);
+    return pic_h5_check(h5, H5Lexists(h5->file, group, H5P_DEFAULT), group) > 0 &&
+           pic_h5_check(h5, H5Lexists(h5->file, path, H5P_DEFAULT), path) > 0;
 }
 
 void pic_h5_set(pic_h5 *h5, const char *object, const char *name, hid_t type, int count,

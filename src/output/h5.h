@@ -1,5 +1,6 @@
 /* HDF5 files, addressed by path. A failure is remembered until the file is closed, so that every
- * rank goes through the same collective calls. */
+ * rank goes through the same collective calls. But HDF5 cannot recover from a failure in a file
+ * that several ranks are writing: that prints the error and aborts the job. */
 #pragma once
 
 #include <hdf5.h>
@@ -11,6 +12,8 @@ typedef struct {
     hid_t file, transfer;
     MPI_Comm comm;
     bool is_writing, is_durable;
+    bool is_shared; /* several ranks have it open for writing */
+    off_t reserved; /* bytes */
     char path[PATH_MAX];
     pic_error error; /* this rank's */
 } pic_h5;
@@ -32,7 +35,9 @@ __attribute__((format(printf, 2, 3))) const char *pic_h5_path(char *path, const 
 
 /** Makes a group, and any missing parents. */
 void pic_h5_group(pic_h5 *h5, const char *path);
-bool pic_h5_has(const pic_h5 *h5, const char *path);
+
+/** Whether a top-level group exists and has this member. A damaged group is a failure. */
+bool pic_h5_has(pic_h5 *h5, const char *group, const char *member);
 
 /** A count of PIC_SCALAR makes a scalar attribute, and any other an array. */
 enum { PIC_SCALAR = 0 };
@@ -59,6 +64,9 @@ void pic_h5_read_list(pic_h5 *h5, const char *path, hid_t type, int64_t first, i
  *  the copies of shared nodes must be filled. */
 void pic_h5_write_mesh(pic_h5 *h5, const char *path, const pic_multifab *fab, int component);
 void pic_h5_read_mesh(pic_h5 *h5, const char *path, const pic_multifab *fab, int component);
+
+/** Claims disk space for another dataset, if several ranks write the file. */
+void pic_h5_reserve(pic_h5 *h5, hsize_t bytes);
 
 /** Records a failure if an HDF5 call returned one, and passes its result on. */
 hid_t pic_h5_check(pic_h5 *h5, hid_t result, const char *object);

@@ -14,6 +14,8 @@ static hid_t create_dataset(pic_h5 *h5, const char *path, hid_t type, int rank, 
         H5Pset_chunk(layout, rank, chunk);
         H5Pset_fletcher32(layout);
     }
+    const hsize_t bytes = H5Sget_simple_extent_npoints(space) * H5Tget_size(type);
+    pic_h5_reserve(h5, bytes + bytes / 8); /* chunks overhang the edges */
     const hid_t dataset = pic_h5_check(
         h5, H5Dcreate2(h5->file, path, type, space, H5P_DEFAULT, layout, H5P_DEFAULT), path);
     H5Pclose(layout);
