@@ -43,6 +43,10 @@ static void read_grid(pic_case *c)
         }
         grid->cells[axis] = (int)cells[axis];
         grid->spacing[axis] = size[axis] / cells[axis];
+        if (grid->spacing[axis] < 1e-30 || grid->spacing[axis] > 1e30) /* volumes would overflow */
+            pic_deck_fail(c->deck, "grid.size",
+                          "gives cells a width of %.3g m, outside 1e-30 to 1e30",
+                          grid->spacing[axis]);
     }
 }
 
