@@ -53,16 +53,16 @@ pic_status pic_simulation_create(pic_simulation *sim, const pic_model *model, co
 
     const int tile_cells =
         model->tile_cells ? model->tile_cells : pic_widest_tile(model->grid.dims);
-    const pic_advance_options options = {
-        .seed = model->seed,
-        .dt = model->dt,
-        .method = model->deposit,
-        .team_size = model->team_size ? model->team_size : default_team_size(),
-        .sort_every = model->sort_every,
-        .external_e = &sim->external_e,
-        .external_b = &sim->external_b,
-        .chemistry = &model->chemistry,
-        .colliders = plan->colliders};
+    const pic_advance_options options = {.seed = model->seed,
+                                         .dt = model->dt,
+                                         .method = model->deposit,
+                                         .team_size = model->team_size ? model->team_size
+                                                                       : default_team_size(),
+                                         .sort_every = model->sort_every,
+                                         .external_e = &sim->external_e,
+                                         .external_b = &sim->external_b,
+                                         .chemistry = &model->chemistry,
+                                         .colliders = plan->colliders};
     if (pic_particles_create(&sim->particles, &sim->layout, model->species, model->species_count,
                              tile_cells, err) == PIC_OK)
         pic_advance_create(&sim->advance, &sim->particles, &sim->es, &options, err);
