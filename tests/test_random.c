@@ -53,8 +53,6 @@ TEST(every_argument_selects_another_stream)
 TEST(uniforms_stop_half_a_step_from_either_end)
 {
     assert_true(pic_uniform(0) == 0x1p-33 && pic_uniform(UINT32_MAX) == 1 - 0x1p-33);
-    assert_true(pic_fine_uniform(0, 0) == 0x1p-53);
-    assert_true(pic_fine_uniform(UINT32_MAX, UINT32_MAX) == 1 - 0x1p-53);
 }
 
 TEST(log_matches_libm)

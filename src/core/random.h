@@ -54,12 +54,6 @@ PIC_INLINE double pic_uniform(uint32_t word)
     return (word + 0.5) * 0x1p-32;
 }
 
-/** The same in steps of 2^-52. */
-PIC_INLINE double pic_fine_uniform(uint32_t high, uint32_t low)
-{
-    return pic_from_bits(pic_bits(1.0) | pic_join(high, low) >> 12) - (1 - 0x1p-53);
-}
-
 /** ln x for a positive normal x, to 1e-10: with x = 2^e m and m within a factor of sqrt 2 of 1,
  *  ln m = 2 atanh((m - 1)/(m + 1)). */
 PIC_INLINE double pic_log(double x)

@@ -128,7 +128,7 @@ static uint64_t scattering_stride(uint64_t count)
 /* Particles are shuffled within runs of some hundreds of cells. Neighbours in memory then seldom
  * share a node, where their deposits would wait on each other, yet stay close enough for a cache.
  */
-static void fill(const pic_particles *particles, int g, recipe r)
+static void fill(const pic_particles *particles, int g, const recipe *r)
 {
     const pic_group *group = &particles->device_groups[g];
     const uint64_t count = particles->groups[g].count;
@@ -136,13 +136,13 @@ static void fill(const pic_particles *particles, int g, recipe r)
     const uint64_t run = (count - 1) / runs + 1, last_start = (count - 1) / run * run;
     const uint64_t stride = scattering_stride(run),
                    last_stride = scattering_stride(count - last_start);
-    PIC_KERNEL(&particles->layout->device, count, group)
+    PIC_KERNEL(&particles->layout->device, count, group, r)
     for (uint64_t i = 0; i < count; i++) {
         const uint64_t place = i % run;
         const uint64_t shuffled =
             i < last_start ? place * stride % run : place * last_stride % (count - last_start);
-        const pic_particle p = make_particle(&r, group, (int64_t)(i - place + shuffled));
-        pic_put_particle(group, (int64_t)i, &p, r.shape.boxes.grid.dims);
+        const pic_particle p = make_particle(r, group, (int64_t)(i - place + shuffled));
+        pic_put_particle(group, (int64_t)i, &p, r->shape.boxes.grid.dims);
     }
 }
 
@@ -157,11 +157,13 @@ static pic_status load_group(pic_particles *particles, int g, recipe r, const do
         return err->status;
     const uint64_t count = count_cells(&r, group, profile, cell_start);
     r.cell_start = pic_device_clone(device, cell_start, cells, sizeof *cell_start, err);
+    const recipe *on_device = pic_device_clone(device, &r, 1, sizeof r, err);
     if (count && !err->status && pic_particles_reserve(particles, g, count, err) == PIC_OK) {
         group->count = count;
         pic_particles_publish(particles, g);
-        fill(particles, g, r);
+        fill(particles, g, on_device);
     }
+    pic_device_free(device, on_device);
     pic_device_free(device, r.cell_start);
     free(cell_start);
     return err->status;

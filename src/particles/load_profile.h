@@ -4,7 +4,7 @@
 #include "particles/load.h"
 
 /** Each node holds these side by side. */
-enum { PIC_PROFILE_DENSITY, PIC_PROFILE_KT, PIC_PROFILE_DRIFT, PIC_PROFILE_WIDTH = 5 };
+enum { PIC_PROFILE_DENSITY = 0, PIC_PROFILE_KT = 1, PIC_PROFILE_DRIFT = 2, PIC_PROFILE_WIDTH = 5 };
 
 /** For free(). Densities are in m^-3, kT in J and drifts in m/s. NULL on failure. */
 double *pic_load_profile(const pic_shape *shape, const pic_loading *loading, pic_error *err);

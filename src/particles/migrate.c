@@ -8,7 +8,7 @@ pic_status pic_list_reserve(pic_particle_list *list, int64_t count, pic_error *e
 {
     if (count <= list->capacity)
         return PIC_OK;
-    const int64_t capacity = count + count / 4;
+    const int64_t capacity = count + count / 4 + 1;
     pic_particle *items = count > INT_MAX ? NULL : realloc(list->items, capacity * sizeof *items);
     if (!items)
         return pic_fail(err, PIC_ERR_MEMORY, "out of host memory for %.3g migrating particles",

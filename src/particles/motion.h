@@ -8,13 +8,13 @@
 typedef struct {
     const double *field;
     double field_share; /* 1/N where `field` is a sum over N steps */
-    bool staggered;
-    bool is_external; /* whether any of the next four is there */
     const double *external_e, *external_b;
     double uniform_e[3], uniform_b[3]; /* V/m, T */
     double kick;                       /* q dt/m, over one push */
     double drift[3];                   /* dt/dx, over one push */
     int stride[3];
+    bool staggered;
+    bool is_external; /* whether there is any external field */
 } pic_motion;
 
 typedef struct {

@@ -105,7 +105,7 @@ pic_status pic_particles_reserve(pic_particles *particles, int group, uint64_t c
 
     /* One column at a time, so that growing needs little more memory than the result. */
     const pic_device *device = &particles->layout->device;
-    const uint64_t capacity = pic_min((int64_t)(count + count / 8 + 256), MOST_IN_GROUP);
+    const uint64_t capacity = pic_min((int64_t)(count + count / 8 + 256), (int64_t)MOST_IN_GROUP);
     void **columns[PIC_MOST_WIDE_COLUMNS];
     const int wide = pic_wide_columns(g, particles->layout->shape.boxes.grid.dims, columns);
     pic_status status = grow(device, (void **)&g->due, g->count, capacity, sizeof *g->due, err);

@@ -100,7 +100,7 @@ static void rank_on_device(const pic_particles *particles, int g)
     pic_device_clear(device, start, (tiling.count + 1) * sizeof *start);
 #if PIC_OFFLOAD
 #pragma omp target teams distribute parallel for device(device->id) dist_schedule(static)          \
-    schedule(static, 1) is_device_ptr(group, start, destination)
+    is_device_ptr(group, start, destination)
 #endif
     for (int64_t i = 0; i < count; i++) {
         uint32_t *in_tile = &start[sort_key(group, tiling, dims, i)], place;

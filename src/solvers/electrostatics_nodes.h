@@ -124,13 +124,21 @@ PIC_INLINE double pic_nodal_field(const pic_field_nodes *f, int64_t index, int a
 /** Sets the field that particles gather. */
 PIC_INLINE void pic_set_field(const pic_field_nodes *f, int64_t index, int dims)
 {
-    if (!(f->flags[index] & PIC_NODE_IN_BOX))
+    const unsigned flags = f->flags[index];
+    const double *phi = &f->phi[index];
+    double *field = &f->field[index * pic_vector_width(dims)];
+    if (!(flags & PIC_NODE_IN_BOX))
         return;
-    for (int axis = 0; axis < dims; axis++)
-        f->field[index * pic_vector_width(dims) + axis] =
-            f->staggered
-                ? pic_staggered_field(&f->phi[index], f->shape.stride[axis], f->per_spacing[axis])
-                : pic_nodal_field(f, index, axis);
+    if (f->staggered) {
+        for (int axis = 0; axis < dims; axis++)
+            field[axis] = pic_staggered_field(phi, f->shape.stride[axis], f->per_spacing[axis]);
+    } else if (flags & PIC_NODE_WALLS) {
+        for (int axis = 0; axis < dims; axis++)
+            field[axis] = pic_nodal_field(f, index, axis);
+    } else {
+        for (int axis = 0; axis < dims; axis++)
+            field[axis] = pic_centred_field(phi, f->shape.stride[axis], f->per_spacing[axis]);
+    }
 }
 
 /** Adds one element of the field to a subcycled species' sum, which a push starts afresh. */

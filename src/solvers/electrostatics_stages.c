@@ -7,8 +7,8 @@
 
 enum { RUN = PIC_OFFLOAD ? 1 : 256, MOST_FUSED_NODES = 16384 };
 
-PIC_INLINE void charge_run(const pic_field_nodes *f, int64_t first, int64_t step, bool all_afresh,
-                           bool solves)
+PIC_INLINE void charge_run(const pic_field_nodes *restrict f, int64_t first, int64_t step,
+                           bool all_afresh, bool solves)
 {
     const int count = (int)pic_min(RUN, f->shape.nodes - first);
     double charge[RUN];
@@ -28,15 +28,15 @@ PIC_INLINE void charge_run(const pic_field_nodes *f, int64_t first, int64_t step
         pic_set_source(f, first + k, charge[k]);
 }
 
-PIC_INLINE void potential_run(const pic_field_nodes *f, int64_t first)
+PIC_INLINE void potential_run(const pic_field_nodes *restrict f, int64_t first)
 {
     const int64_t end = pic_min(first + RUN, f->shape.nodes);
     for (int64_t index = first; index < end; index++)
         pic_set_potential(f, index);
 }
 
-PIC_INLINE void field_run(const pic_field_nodes *f, int64_t first, int64_t step, bool solves,
-                          bool sums, int dims)
+PIC_INLINE void field_run(const pic_field_nodes *restrict f, int64_t first, int64_t step,
+                          bool solves, bool sums, int dims)
 {
     const int64_t end = pic_min(first + RUN, f->shape.nodes), width = pic_vector_width(dims);
     for (int64_t index = first; solves && index < end; index++)
