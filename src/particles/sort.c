@@ -96,7 +96,8 @@ static void rank_on_device(const pic_particles *particles, int g)
     const int64_t count = (int64_t)particles->groups[g].count;
     uint32_t *start = particles->groups[g].tile_start, *destination = particles->destination;
 
-    /* Each team takes one long run, so that teams seldom contend for a tile's counter. */
+    /* Each team takes one long run, so that teams seldom contend for a tile's counter. On a GPU its
+     * threads interleave by default; asking for that breaks libomp's teams of one thread. */
     pic_device_clear(device, start, (tiling.count + 1) * sizeof *start);
 #if PIC_OFFLOAD
 #pragma omp target teams distribute parallel for device(device->id) dist_schedule(static)          \
