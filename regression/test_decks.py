@@ -1,0 +1,52 @@
+"""A short form of each deck in inputs/."""
+
+import numpy as np
+import pytest
+
+from physics import INPUTS, absorbed, turner_data
+
+INCLUDED = {"argon_gas.in", "turner_helium.in", "turner_plasma.in"}
+DECKS = sorted(path.name for path in INPUTS.glob("*.in") if path.name not in INCLUDED)
+
+
+def data_for(name):
+    return turner_data() if name.startswith("turner") else []
+
+
+@pytest.mark.parametrize("name", DECKS)
+def test_deck_draws_no_warning(pic, name):
+    run = pic(INPUTS / name, "--check", *data_for(name))
+    assert "warning" not in run.stdout + run.stderr
+
+
+@pytest.mark.parametrize("name", DECKS)
+def test_deck_starts_neutral_and_keeps_its_charge(pic, name):
+    fewer = {"landau.in": ["species.electrons.particles_per_cell=100"],
+             "argon3d.in": ["grid.cells=16 16 12"]}.get(name, [])
+    history = pic(INPUTS / name, "time.steps=20", "checkpoint.every=0", *fewer,
+                  *data_for(name)).history
+    assert history["step"][-1] == 20
+    assert all(np.isfinite(column).all() for column in history.values())
+    names = [column.removesuffix(".number") for column in history if column.endswith(".number")]
+    net = sum((1 if s == "ions" else -1) * (history[f"{s}.number"] + absorbed(history, s))
+              for s in names) / history["ions.number"][0]
+    assert abs(net[0]) < 0.005  # each cell rounds its count at random
+    assert np.ptp(net) < 1e-12
+
+
+@pytest.mark.slow
+def test_main_job_is_a_discharge_with_sheaths(pic):
+    run = pic(INPUTS / "plasma.in", "time.steps=6*period", "output.average_from=4*period + 1")
+    assert run.summary["solver"] == "hypre"
+    history, average = run.history, run.average()
+    phi, n_e, n_i = average["phi"], average["density_electrons"], average["density_ions"]
+    i, j = np.array(phi.shape) // 2
+    centre = np.s_[i - 4:i + 5, j - 4:j + 5]
+    assert n_e[centre].mean() == pytest.approx(n_i[centre].mean(), rel=0.05)
+    assert 15 < phi[centre].mean() < 80
+    for wall in (np.s_[:3], np.s_[-3:], np.s_[:, :3], np.s_[:, -3:]):
+        assert n_e[wall].mean() < 0.25 * n_i[wall].mean()
+    # Ionization makes up for what the walls take, once the sheaths have formed.
+    assert absorbed(history, "ions")[-1] > 0
+    assert history["ions.number"][-1] > history["ions.number"][0]
+    assert np.ptp(history["electrons.number"][10:]) < 0.03 * history["electrons.number"][0]
