@@ -189,7 +189,7 @@ PIC_INLINE void advance_stretch(const pic_round *round, const pic_stretch *stret
     const pic_species_rules *rules = &pass->rules[stretch->species];
     const int g = stretch->species * pass->shape.patches + stretch->patch;
     const pic_group *group = &pass->groups[g];
-    uint64_t *shared = pic_deposit_corner(pass, rules, group);
+    uint64_t *shared = pic_deposit_corner(rules, group);
     constants c = {.group = *group,
                    .motion = rules->motion,
                    .corner = shared - rules->deposit,

@@ -99,10 +99,9 @@ PIC_INLINE bool pic_is_event(const pic_box *box, const pic_clock *clock, const d
     return is_outside | is_fast | ((clock->probability > 0) & (due == turn)); /* no branches */
 }
 
-PIC_INLINE uint64_t *pic_deposit_corner(const pic_pass *pass, const pic_species_rules *rules,
-                                        const pic_group *group)
+PIC_INLINE uint64_t *pic_deposit_corner(const pic_species_rules *rules, const pic_group *group)
 {
-    return rules->deposit + pic_corner_index(group->origin, &group->box, pass->shape.stride);
+    return rules->deposit + pic_corner_index(group->origin, &group->box, rules->motion.stride);
 }
 
 /** Applies a macro, which must expand to an `if` statement, to each (dims, is_external). */

@@ -151,7 +151,7 @@ PIC_INLINE void pic_deposit_particle(const pic_pass *pass, int species, const pi
     const pic_species_rules *rules = &pass->rules[species];
     const pic_particle p = pic_particle_at(group, i, species, pass->shape.boxes.grid.dims);
     if (p.weight > 0)
-        pic_deposit_one(pic_deposit_corner(pass, rules, group), &group->box, &pass->shape, p.x,
+        pic_deposit_one(pic_deposit_corner(rules, group), &group->box, &pass->shape, p.x,
                         p.weight * rules->scale);
 }
 

@@ -29,6 +29,12 @@ enum {
     MOST_CHUNK = 32768,
 };
 
+/* The cells that the team-local tile covers; none where the deposit goes straight out. */
+typedef struct {
+    pic_box box;
+    int stride[3], nodes;
+} window;
+
 typedef struct {
     union { /* a GPU's shared memory adds 32 bits natively, and 64 only in a loop */
         uint64_t wide[PIC_TEAM_TILE_NODES];
@@ -36,17 +42,17 @@ typedef struct {
     };
     uint16_t events[BATCH];
     uint32_t event_count;
+
+    /* The current tile's constants, which would otherwise spill from every thread's registers. */
+    pic_species_rules rules;
+    pic_group group;
+    window w;
+    pic_deposit_method method;
 } team_memory;
 
-/* The cells that the team-local tile covers; none where the deposit goes straight out. */
-typedef struct {
-    pic_box box;
-    int stride[3], nodes;
-} window;
-
-PIC_INLINE void add_to_tile(team_memory *team, pic_deposit_method method, int node, uint64_t share)
+PIC_INLINE void add_to_tile(team_memory *team, int node, uint64_t share)
 {
-    if (method == PIC_DEPOSIT_TILE64) {
+    if (team->method == PIC_DEPOSIT_TILE64) {
         pic_atomic_add(&team->wide[node], share);
         return;
     }
@@ -63,12 +69,12 @@ PIC_INLINE void add_to_tile(team_memory *team, pic_deposit_method method, int no
     }
 }
 
-PIC_INLINE void flush_tile(team_memory *team, const pic_pass *pass, const window *w,
-                           uint64_t *origin, int dims)
+PIC_INLINE void flush_tile(team_memory *team, int dims)
 {
+    const window *w = &team->w;
     for (int node = omp_get_thread_num(); node < w->nodes; node += omp_get_num_threads()) {
         uint64_t sum;
-        if (pass->method == PIC_DEPOSIT_TILE64) {
+        if (team->method == PIC_DEPOSIT_TILE64) {
             sum = team->wide[node];
             team->wide[node] = 0;
         } else {
@@ -77,11 +83,11 @@ PIC_INLINE void flush_tile(team_memory *team, const pic_pass *pass, const window
         }
         if (sum == 0) /* as it is on every node outside the box */
             continue;
-        int64_t index = 0;
+        int64_t index = team->group.origin;
         for (int axis = 0; axis < dims; axis++)
-            index += (int64_t)pass->shape.stride[axis] *
+            index += (int64_t)team->rules.motion.stride[axis] *
                      (w->box.lo[axis] + node / w->stride[axis] % (w->box.cells[axis] + 1));
-        pic_atomic_add(&origin[index], sum);
+        pic_atomic_add(&team->rules.deposit[index], sum);
     }
 }
 
@@ -100,10 +106,12 @@ PIC_INLINE window window_of(const pic_pass *pass, const pic_group *group, int ti
 }
 
 /* Pushes one particle, and deposits it or lists it as an event. Returns whether it is a stray. */
-PIC_INLINE bool advance_one(team_memory *team, const pic_pass *pass, const pic_species_rules *rules,
-                            const pic_group *group, const window *w, int64_t batch, int place,
-                            uint32_t turn, int dims, bool is_external)
+PIC_INLINE bool advance_one(team_memory *team, int64_t batch, int place, uint32_t turn, int dims,
+                            bool is_external)
 {
+    const pic_species_rules *rules = &team->rules;
+    const pic_group *group = &team->group;
+    const window *w = &team->w;
     const int64_t i = batch + place;
     const int axes = is_external ? 3 : dims;
     const double weight = group->weight[i];
@@ -131,8 +139,8 @@ PIC_INLINE bool advance_one(team_memory *team, const pic_pass *pass, const pic_s
         return false;
     }
     if (pic_is_outside(&w->box, x, dims)) {
-        pic_deposit_atomically(pic_deposit_corner(pass, rules, group), &group->box,
-                               pass->shape.stride, x, weight * rules->scale, dims);
+        pic_deposit_atomically(pic_deposit_corner(rules, group), &group->box, rules->motion.stride,
+                               x, weight * rules->scale, dims);
         return true;
     }
     double fraction[3];
@@ -140,7 +148,7 @@ PIC_INLINE bool advance_one(team_memory *team, const pic_pass *pass, const pic_s
     const int node = pic_locate(x, w->box.lo, w->stride, dims, fraction);
     pic_share(weight * rules->scale, fraction, dims, share);
     for (int k = 0; k < 1 << dims; k++)
-        add_to_tile(team, pass->method, node + pic_corner_offset(k, w->stride), share[k]);
+        add_to_tile(team, node + pic_corner_offset(k, w->stride), share[k]);
     return false;
 }
 
@@ -149,19 +157,24 @@ PIC_INLINE void advance_tile(team_memory *team, const pic_round *round, int spec
                              int tile, int64_t begin, int64_t end, int dims, bool is_external)
 {
     const pic_pass *pass = round->pass;
-    const pic_species_rules *rules = &pass->rules[species];
     const int g = species * pass->shape.patches + patch;
-    const pic_group group = pass->groups[g];
-    const window w = window_of(pass, &group, tile, end - begin, dims);
-    const uint32_t turn = (uint32_t)pic_turn(rules->push_every, round->step);
     const int thread = omp_get_thread_num(), threads = omp_get_num_threads();
+    if (thread == 0) {
+        team->rules = pass->rules[species];
+        team->group = pass->groups[g];
+        team->w = window_of(pass, &team->group, tile, end - begin, dims);
+        team->method = pass->method;
+    }
+#pragma omp barrier
+    const uint32_t turn = (uint32_t)pic_turn(team->rules.push_every, round->step);
+    /* Sorting would not help the particles of a tile that is too empty to use. */
+    const bool sorting_helps = team->w.nodes || tile == pass->tiling.count;
 
     int strays = 0;
     for (int64_t batch = begin; batch < end; batch += BATCH) {
         const int count = (int)pic_min(BATCH, end - batch);
         for (int place = thread; place < count; place += threads)
-            strays +=
-                advance_one(team, pass, rules, &group, &w, batch, place, turn, dims, is_external);
+            strays += advance_one(team, batch, place, turn, dims, is_external);
 #pragma omp barrier
         for (int k = thread; k < (int)team->event_count; k += threads)
             pic_settle_alone(round, species, patch, batch + team->events[k]);
@@ -169,11 +182,10 @@ PIC_INLINE void advance_tile(team_memory *team, const pic_round *round, int spec
         if (thread == 0)
             team->event_count = 0;
         if (batch + BATCH >= end)
-            flush_tile(team, pass, &w, rules->deposit + group.origin, dims);
+            flush_tile(team, dims);
 #pragma omp barrier
     }
-    /* Sorting would not help the particles of a tile that is too empty to use. */
-    if (strays && (w.nodes || tile == pass->tiling.count))
+    if (strays && sorting_helps)
         pic_tally(&pic_group_tallies(round->tallies, pass)[g].waste,
                   (uint64_t)strays * STRAY_WASTE);
 }

@@ -110,8 +110,7 @@ static void plan_runs(worker *w, const pic_pass *pass, int64_t step, int thread,
             if (r.first >= r.last)
                 continue;
             r.window = span_of(pass, &groups[patch], &r, threads == 1);
-            r.target =
-                pic_deposit_corner(pass, &pass->rules[species], &groups[patch]) + r.window.begin;
+            r.target = pic_deposit_corner(&pass->rules[species], &groups[patch]) + r.window.begin;
             r.window.counts = r.target;
             w->runs[w->run_count++] = r;
         }
