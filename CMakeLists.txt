@@ -32,3 +32,6 @@ if(BUILD_TESTING)
   enable_testing()
   add_subdirectory(tests)
 endif()
+
+add_executable(pic-stream benchmarks/stream.c)
+target_link_libraries(pic-stream PRIVATE libpic)
