@@ -1,0 +1,76 @@
+"""The small discharges under decks/, and comparisons of all that two runs wrote."""
+
+import h5py
+import numpy as np
+
+from harness import ROOT
+
+DECKS = ROOT / "regression" / "decks"
+REFERENCES = ROOT / "regression" / "references"
+DISCHARGE = {dims: DECKS / f"discharge{dims}d.in" for dims in (1, 2, 3)}
+AVALANCHE = DECKS / "avalanche.in"
+HYPRE = ("solver.type=hypre", "solver.tolerance=1e-12")
+
+# mpirun otherwise waits two seconds for the ranks of a failed run, which have all ended.
+PROMPT_EXIT = {"OMPI_MCA_odls_base_sigkill_timeout": "0"}
+
+
+def keys_of(group, **values):
+    return [f"{group}.{key}={value}" for key, value in values.items()]
+
+
+def species_of(run):
+    return [name.removesuffix(".number") for name in run.history if name.endswith(".number")]
+
+
+def final_state(run):
+    """The last snapshot's meshes, and its particles if it has any, by name."""
+    state = {f"mesh {name}": mesh for name, mesh in run.meshes().items()}
+    with h5py.File(run.snapshot()) as file:
+        has_particles = "particlesPath" in file.attrs
+    for species in species_of(run) if has_particles else []:
+        state |= {f"particles {species} {name}": v for name, v in run.particles(species).items()}
+    return state
+
+
+def everything(run):
+    """The final state, the history and the averages, by name."""
+    arrays = final_state(run) | {f"history {name}": v for name, v in run.history.items()}
+    if (run.dir / "average.h5").exists():
+        arrays |= {f"average {name}": mesh for name, mesh in run.average().items()}
+    return arrays
+
+
+def differences(one, other, tolerance=0):
+    """The arrays that differ, by more than `tolerance` of their largest value if they are real."""
+    found = dict.fromkeys(one.keys() ^ other.keys(), "is in only one")
+    for name in one.keys() & other.keys():
+        a, b = np.asarray(one[name]), np.asarray(other[name])
+        if a.shape != b.shape:
+            found[name] = f"has shapes {a.shape} and {b.shape}"
+        elif not np.array_equal(a, b):
+            gap = np.abs(a - b).max() / max(np.abs(a).max(), np.abs(b).max())
+            if not (a.dtype.kind == "f" and gap <= tolerance):
+                found[name] = f"differs by {gap:.2g}"
+    return found
+
+
+def assert_same(run, other, tolerance=0):
+    found = differences(everything(run), everything(other), tolerance)
+    assert not found, "\n".join(f"{name} {how}" for name, how in sorted(found.items()))
+
+
+def error_of(run):
+    """The run's one error message."""
+    errors = [line for line in run.stderr.splitlines() if line.startswith("error: ")]
+    assert len(errors) == 1, run.stderr
+    return errors[0]
+
+
+def warnings_of(run):
+    return "\n".join(line for line in run.stderr.splitlines() if line.startswith("warning: "))
+
+
+def files_under(folder):
+    """The contents of every file, by its relative path."""
+    return {str(p.relative_to(folder)): p.read_bytes() for p in folder.rglob("*") if p.is_file()}

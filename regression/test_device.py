@@ -1,0 +1,81 @@
+"""What crosses between host and device, as strict-device counts it."""
+
+import re
+
+import pytest
+
+from harness import ROOT, WRAPPER
+from results import AVALANCHE, DISCHARGE, error_of
+
+pytestmark = [
+    pytest.mark.device,
+    pytest.mark.skipif(not any("strict-device" in word for word in WRAPPER),
+                       reason="needs the offload build, with strict-device as PIC_WRAPPER"),
+]
+
+# The slab workloads, narrowed. They keep their gap, which sets the losses and so the sorts.
+SLABS = ROOT / "benchmarks" / "decks"
+SLAB = {
+    1: [SLABS / "slab1d.in"],
+    2: [SLABS / "slab2d.in", "grid.cells=8,128", "grid.size=8*dx,128*dx"],
+    3: [SLABS / "slab3d.in", "grid.cells=4,4,64", "grid.size=4*dx,4*dx,64*dx"],
+}
+MOST_LAUNCHES = {1: 4, 2: 12, 3: 12}
+MOST_BYTES = 8000
+
+
+def counts_of(run):
+    """One dictionary for each rank."""
+    lines = re.findall(r"^strict-device: (launches.*)", run.stderr, re.MULTILINE)
+    return [{name: int(n) for name, n in re.findall(r"(\w+)=(\d+)", line)} for line in lines]
+
+
+def per_step(pic, dims, per_cell):
+    """Set-up and output are the same in two runs of different length."""
+    runs = [pic(*SLAB[dims], f"const.per_cell={per_cell}", f"time.steps={n}", out=f"out{n}")
+            for n in (10, 110)]
+    assert "x86_64 device" in runs[0].summary["device"] and runs[0].summary["solver"] == "direct"
+    (short,), (long,) = map(counts_of, runs)
+    return {name: (long[name] - short[name]) / 100 for name in short}
+
+
+@pytest.mark.parametrize("dims, per_cell", [(1, 32), (2, 8), (3, 4)])
+def test_traffic_is_small_and_does_not_grow_with_the_particles(pic, dims, per_cell):
+    few, many = per_step(pic, dims, per_cell), per_step(pic, dims, 10 * per_cell)
+    print(f"{dims}D, for each step: {few}; with ten times the particles: {many}")
+    assert many["to_host"] <= few["to_host"] + 8  # an occasional sort reads back a count
+    for each in (few, many):
+        assert each["launches"] <= MOST_LAUNCHES[dims]
+        assert each["to_host"] + each["to_device"] <= MOST_BYTES
+
+
+@pytest.mark.parametrize("dims, ranks, solver", [(1, 1, "direct"), (2, 2, "hypre"),
+                                                 (3, 3, "direct")])
+def test_no_device_memory_leaks(pic, dims, ranks, solver):
+    case = [DISCHARGE[dims], f"solver.type={solver}", "checkpoint.every=10"]
+    first = pic(*case, "time.steps=20", ranks=ranks)
+    max((first.dir / "checkpoints").iterdir()).write_text("damaged, so that it is set up twice")
+    for run in (first, pic(*case, "--restart", ranks=ranks)):
+        assert [each["leaked_bytes"] for each in counts_of(run)] == [0] * ranks
+
+
+def test_memory_does_not_grow_with_the_steps(pic):
+    case = [*SLAB[1], "const.per_cell=8", "gas.He.density=0", "output.history_every=1",
+            "output.fields_every=10", "output.particles_every=10", "output.average_from=0"]
+    short, long = (counts_of(pic(*case, f"time.steps={n}"))[0]["peak_bytes"] for n in (10, 100))
+    assert long == short
+
+
+def test_too_many_particles_for_the_device(pic):
+    run = pic(DISCHARGE[1], "const.per_cell=5000", env={"STRICT_DEVICE_MIB": "4"}, status=1)
+    assert "out of device memory" in error_of(run)
+    assert counts_of(run)[0]["leaked_bytes"] == 0 and not run.dir.exists()
+
+
+@pytest.mark.parametrize("ranks", [1, 3])
+def test_an_avalanche_that_fills_the_device(pic, ranks):
+    run = pic(AVALANCHE, "time.steps=30", "checkpoint.every=5",
+              ranks=ranks, env={"STRICT_DEVICE_MIB": "2"}, status=1)
+    assert "out of device memory" in error_of(run)
+    assert len(run.history["step"]) > 5
+    assert pic(AVALANCHE, "--restart").summary["first_step"] >= 5

@@ -1,0 +1,152 @@
+"""Every key does something, and the manual lists them all."""
+
+import re
+import subprocess
+
+import pytest
+
+from harness import PIC, ROOT, run_pic
+from results import DECKS, DISCHARGE, differences, everything, final_state, keys_of
+
+TABLE = f"process.exchange.table={DECKS / 'table.dat'}"
+LXCAT = f"gas.G.lxcat={DECKS / 'lxcat.txt'}"
+DUST = keys_of("species.dust", density=1e14, particles_per_cell=1, mass=1e-29, charge_e=1)
+SECOND_GAS = keys_of("gas.H", density=1e21, mass_amu=4)
+TRACER = SECOND_GAS + keys_of("species.tracer", density=1e14, particles_per_cell=1, ion_of="H")
+OTHER_ANIONS = keys_of("species.others", density=0, mass_amu=9, charge_e=-1)
+
+# A key's use, and then what else both runs need.
+CHANGE_THE_PHYSICS = {
+    "const.NAME": ["const.voltage=61"],
+    "seed": ["seed=2"],
+    "grid.cells": ["grid.cells=51"],
+    "grid.size": ["grid.size=51*dx"],
+    "grid.origin": ["grid.origin=1e-3"],
+    "time.step": ["time.step=3e-11"],
+    "time.steps": ["time.steps=39"],
+    "time.end": ["time.end=1e-9"],
+    "boundary.AXIS": ["boundary.x=periodic"],
+    "boundary.WALL.potential": ["boundary.x_lo.potential=1"],
+    "boundary.WALL.normal_field": ["boundary.x_lo.normal_field=9", "boundary.x_lo.normal_field=0"],
+    "boundary.WALL.particles": ["boundary.x_hi.particles=reflect"],
+    "boundary.WALL.particles.NAME": ["boundary.x_lo.particles.electrons=reflect"],
+    "external.E": ["external.E=0,100,0"],
+    "external.B": ["external.B=0,0,1e-3"],
+    "solver.type": ["solver.type=none"],
+    "solver.tolerance": ["solver.tolerance=0.1", "solver.type=hypre"],
+    "solver.every": ["solver.every=2"],
+    "gas.NAME.density": ["gas.G.density=3e21"],
+    "gas.NAME.pressure": ["gas.G.pressure=10"],
+    "gas.NAME.temperature": ["gas.G.temperature=500"],
+    "gas.NAME.mass": ["gas.G.mass=1e-26"],
+    "gas.NAME.mass_amu": ["gas.G.mass_amu=5"],
+    "gas.NAME.lxcat": [LXCAT],
+    "gas.NAME.target": ["gas.G.target=H", LXCAT],
+    "species.NAME.type": ["species.tracer.type=electron", *TRACER],
+    "species.NAME.ion_of": ["species.tracer.ion_of=J",
+                            "gas.J.density=0", "gas.J.mass_amu=1", *TRACER],
+    "species.NAME.mass": ["species.ions.mass=1e-26"],
+    "species.NAME.mass_amu": ["species.ions.mass_amu=5"],
+    "species.NAME.charge_e": ["species.dust.charge_e=2", *DUST],
+    "species.NAME.density": ["species.ions.density=3e15"],
+    "species.NAME.temperature": ["species.ions.temperature=300", "species.ions.temperature=0"],
+    "species.NAME.temperature_eV": ["species.ions.temperature_eV=3"],
+    "species.NAME.drift": ["species.ions.drift=3e4,2e4,0"],
+    "species.NAME.particles_per_cell": ["species.ions.particles_per_cell=31"],
+    "species.NAME.weight": ["species.ions.weight=1e10"],
+    "species.NAME.loading": ["species.ions.loading=lattice"],
+    "species.NAME.push_every": ["species.ions.push_every=2"],
+    "species.NAME.frozen": ["species.dust.frozen=true", *DUST],
+    "process.NAME.type": ["process.exchange.type=elastic"],
+    "process.NAME.species": ["process.exchange.species=anions"],
+    "process.NAME.gas": ["process.exchange.gas=H", *SECOND_GAS],
+    "process.NAME.threshold_eV": ["process.excite.threshold_eV=6"],
+    "process.NAME.products": ["process.attach.products=others", "species.anions.density=0",
+                              *OTHER_ANIONS],
+    "process.NAME.table": [TABLE],
+    "process.NAME.column": ["process.exchange.column=3", TABLE],
+    "process.NAME.cross_section": ["process.excite.cross_section=3e-20"],
+    "process.NAME.scale": ["process.excite.scale=2"],
+    "collisions.sampling": ["collisions.sampling=exponential"],
+    "particles.gather": ["particles.gather=energy"],
+}
+CHANGE_THE_OUTPUT = {
+    "output.history_every": ["output.history_every=7"],
+    "output.fields_every": ["output.fields_every=7"],
+    "output.particles_every": ["output.particles_every=7"],
+    "output.average_from": ["output.average_from=16"],
+    "checkpoint.every": ["checkpoint.every=7"],
+}
+CHANGE_ONLY_THE_SPEED = {
+    "grid.max_box": ["grid.max_box=9"],
+    "particles.tile_cells": ["particles.tile_cells=4"],
+    "particles.sort_every": ["particles.sort_every=2"],
+    "particles.deposit": ["particles.deposit=tile64"],
+    "particles.team_size": ["particles.team_size=3"],
+}
+HAVE_THEIR_OWN_TEST = {"output.dir", "output.overwrite"}
+
+# Its walls are left to their defaults, so that they may be made periodic.
+BASE = f"""
+FILE = "{DECKS / 'plasma.in'}"
+const.per_cell = 30
+grid.cells = 50
+grid.size  = 50*dx
+external.E = voltage, 0, 0
+"""
+
+
+def listed_keys():
+    return subprocess.run([PIC, "--keys"], capture_output=True, text=True, check=True).stdout
+
+
+@pytest.fixture(scope="module")
+def base(tmp_path_factory):
+    return run_pic(tmp_path_factory.mktemp("base"), BASE)
+
+
+def with_and_without(pic, base, use, *needs):
+    return pic(BASE, *needs, use), pic(BASE, *needs, out="without") if needs else base
+
+
+def test_every_key_is_covered():
+    keys = set(re.findall(r"^\| `(.+?)` \|", listed_keys(), re.MULTILINE))
+    uses = CHANGE_THE_PHYSICS | CHANGE_THE_OUTPUT | CHANGE_ONLY_THE_SPEED
+    assert keys == uses.keys() | HAVE_THEIR_OWN_TEST
+    for key, (use, *_) in uses.items():
+        assert re.match(re.sub("NAME|WALL|AXIS", r"\\w+", key) + "=", use)
+
+
+@pytest.mark.parametrize("key", CHANGE_THE_PHYSICS)
+def test_key_changes_the_physics(pic, base, key):
+    one, other = with_and_without(pic, base, *CHANGE_THE_PHYSICS[key])
+    assert differences(final_state(one), final_state(other), 1e-9)
+
+
+@pytest.mark.parametrize("key", CHANGE_THE_OUTPUT)
+def test_key_changes_the_output_alone(pic, base, key):
+    run = pic(BASE, *CHANGE_THE_OUTPUT[key])
+    names = [sorted(path.name for path in each.dir.rglob("*")) for each in (run, base)]
+    assert names[0] != names[1] or differences(everything(run), everything(base))
+    assert not differences(final_state(run), final_state(base))
+
+
+@pytest.mark.parametrize("key", CHANGE_ONLY_THE_SPEED)
+def test_key_changes_no_result(pic, base, key):
+    run = pic(BASE, *CHANGE_ONLY_THE_SPEED[key])
+    assert not differences(everything(run), everything(base))
+    if key == "particles.sort_every":
+        assert run.summary["sorts"] > base.summary["sorts"]
+    if key == "grid.max_box":
+        assert "in 6 boxes" in run.stdout
+
+
+def test_output_dir_and_overwrite(pic):
+    assert pic(DISCHARGE[1], "checkpoint.every=40", out="a/b").summary["steps"] == 40
+    pic(DISCHARGE[1], out="a/b", status=2)
+    pic(DISCHARGE[1], "output.overwrite=true", out="a/b")
+
+
+def test_the_manual_has_the_current_keys():
+    manual = ROOT / "docs" / "keys.md"
+    assert manual.read_text() == listed_keys(), "run ./pic --keys > docs/keys.md"
