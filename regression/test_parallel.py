@@ -39,12 +39,14 @@ def test_ranks_agree_with_hypre(pic, dims, ranks, max_box):
     assert_same(run, pic(DISCHARGE[dims], out="direct"), HYPRE_TOLERANCE)
 
 
-@pytest.mark.parametrize("dims", DISCHARGE)
-def test_boxes_change_no_bit(pic, dims):
+@pytest.mark.parametrize("dims, max_box", [
+    (1, 7), (2, 7), (3, 5),
+    *(pytest.param(dims, 1, marks=pytest.mark.slow) for dims in DISCHARGE),
+])
+def test_boxes_change_no_bit(pic, dims, max_box):
     held = ["particles.gather=energy", "solver.every=2", "species.ions.push_every=4", *SHORT]
     whole = pic(DISCHARGE[dims], *held, out="whole")
-    for max_box in (1 if dims < 3 else 2, 7):
-        assert_same(pic(DISCHARGE[dims], *held, f"grid.max_box={max_box}"), whole)
+    assert_same(pic(DISCHARGE[dims], *held, f"grid.max_box={max_box}"), whole)
 
 
 @pytest.mark.parametrize("dims", DISCHARGE)
