@@ -2,6 +2,8 @@
  * the grid: those move whole edges of a cell, which beats a vector unit's gather and scatter. */
 #include "advance/blocks.h"
 
+#include <endian.h>
+
 enum {
     BLOCK = 128,
     LINE = 8,               /* doubles in a cache line */
@@ -15,6 +17,7 @@ typedef struct {
     _Alignas(64) double fraction[3][BLOCK];
     double field[3 * BLOCK + LINE]; /* packed: each particle overwrites the padding of the last */
     uint64_t share[4][2 * BLOCK];   /* the two ends of each x edge, side by side */
+    double counts[BLOCK];           /* the weight to deposit */
     int offset[BLOCK];
     uint8_t is_event[BLOCK];
     double external[2][3][BLOCK];
@@ -59,6 +62,14 @@ PIC_INLINE void gather_one(scratch *s, const constants *c, int i, int dims, bool
     }
 }
 
+PIC_INLINE void interpolate_one(scratch *s, const constants *c, const double *ends, int64_t i,
+                                bool staggered)
+{
+    double fraction[3];
+    pic_locate(&c->group.x[0][i], c->group.box.lo, c->motion.stride, 1, fraction);
+    pic_gather(&ends[2 * i], c->motion.stride, fraction, 1, 1, staggered, &s->field[i]);
+}
+
 /* Memory would idle during the loops that address the grid, so they fetch the next block. */
 PIC_INLINE void prefetch(const constants *c, int64_t i, int dims, bool positions)
 {
@@ -73,21 +84,20 @@ PIC_INLINE void prefetch(const constants *c, int64_t i, int dims, bool positions
 PIC_INLINE void gather_block(scratch *s, const constants *c, int count, int dims, bool is_external,
                              bool staggered)
 {
-#pragma omp simd
-    for (int i = 0; i < count; i++)
-        locate_one(s, c, i, dims);
-    if (dims == 1 && !is_external) {
-        const double *field = c->motion.field + c->corner;
+    if (dims == 1 && !is_external) { /* copies each cell's two ends, then interpolates in vectors */
+        const double *field = c->motion.field + c->group.origin;
         double ends[2 * BLOCK];
 #pragma GCC unroll 8
         for (int64_t i = 0; i < count; i++)
-            memcpy(&ends[2 * i], &field[s->offset[i]], 2 * sizeof *ends);
+            memcpy(&ends[2 * i], &field[(int64_t)c->group.x[0][i]], 2 * sizeof *field);
 #pragma omp simd
-        for (int64_t i = 0; i < count; i++)
-            pic_gather(&ends[2 * i], c->motion.stride, &s->fraction[0][i], 1, 1, staggered,
-                       &s->field[i]);
+        for (int i = 0; i < count; i++)
+            interpolate_one(s, c, ends, i, staggered);
         return;
     }
+#pragma omp simd
+    for (int i = 0; i < count; i++)
+        locate_one(s, c, i, dims);
     int i = 0;
     for (; i + LINE <= count; i += LINE) {
         prefetch(c, i, dims, true);
@@ -99,7 +109,6 @@ PIC_INLINE void gather_block(scratch *s, const constants *c, int count, int dims
         gather_one(s, c, i, dims, is_external, staggered);
 }
 
-/* Tombstones and events deposit nothing here, at a node that is sure to be in the window. */
 PIC_INLINE void push_one(scratch *s, const constants *c, int i, int dims, bool is_external)
 {
     const int axes = is_external ? 3 : dims;
@@ -122,16 +131,23 @@ PIC_INLINE void push_one(scratch *s, const constants *c, int i, int dims, bool i
     }
     const bool is_event =
         pic_is_event(&c->group.box, &c->clock, x, v, c->group.due[i], c->turn, dims, is_external);
-    const bool deposits = (weight > 0) & !is_event;
     s->is_event[i] = (weight > 0) & is_event;
+    s->counts[i] = is_event ? 0 : weight * c->scale;
+}
 
-    double fraction[3];
+/* Tombstones and events deposit nothing here, at a node that is sure to be in the window. */
+PIC_INLINE void share_one(scratch *s, const constants *c, int i, int dims)
+{
+    const bool deposits = s->counts[i] > 0;
+    double x[3], fraction[3];
     uint64_t share[8];
-    for (int axis = 0; axis < dims; axis++)
+    for (int axis = 0; axis < dims; axis++) {
+        x[axis] = c->group.x[axis][i];
         x[axis] = deposits ? x[axis] : 0;
+    }
     const int offset = pic_locate(x, c->group.box.lo, c->motion.stride, dims, fraction);
-    s->offset[i] = deposits ? offset - c->window.begin : 0;
-    pic_share(deposits ? weight * c->scale : 0, fraction, dims, share);
+    s->offset[i] = (offset - c->window.begin) & -(int)deposits;
+    pic_share(s->counts[i], fraction, dims, share);
     for (int k = 0; k < 1 << dims; k++)
         s->share[k / 2][2 * i + k % 2] = share[k];
 }
@@ -182,6 +198,39 @@ PIC_INLINE bool is_scattered(const pic_group *block, int tile_cells, int dims)
     return far && block->weight[0] > 0 && block->weight[1] > 0;
 }
 
+typedef struct {
+    int count;
+    int index[PIC_EVENT_BATCH];
+} event_list;
+
+/* Lists the events among 64 particles from `first` on, settles the list whenever it is full, and
+ * returns the strays of that. The flags are folded into one word, so there is a branch for each
+ * event and not for each particle. */
+PIC_INLINE int list_events(const pic_round *round, const pic_stretch *stretch,
+                           const pic_group *group, const uint8_t *is_event, int first,
+                           event_list *list, int dims)
+{
+    int strays = 0;
+    uint64_t marks = 0; /* byte j has bit k set for particle 8 k + j */
+    for (int64_t k = 0; k < 8; k++) {
+        uint64_t eight;
+        memcpy(&eight, &is_event[8 * k], sizeof eight);
+        marks |= le64toh(eight) << k;
+    }
+    for (; marks; marks &= marks - 1) {
+        const int bit = __builtin_ctzll(marks), i = first + bit % 8 * 8 + bit / 8;
+        if (list->count == PIC_EVENT_BATCH) {
+            strays += pic_settle_batch(round, stretch, list->index, list->count);
+            list->count = 0;
+        }
+        list->index[list->count++] = i;
+        __builtin_prefetch(&group->id[i]);
+        for (int axis = dims; axis < 3; axis++)
+            __builtin_prefetch(&group->v[axis][i]);
+    }
+    return strays;
+}
+
 PIC_INLINE void advance_stretch(const pic_round *round, const pic_stretch *stretch, int dims,
                                 bool is_external)
 {
@@ -200,7 +249,7 @@ PIC_INLINE void advance_stretch(const pic_round *round, const pic_stretch *stret
     const bool may_stray = c.window.begin > 0 ||
                            c.window.end <= group->box.cells[dims - 1] * c.motion.stride[dims - 1];
     scratch s;
-    int events[PIC_EVENT_BATCH], event_count = 0;
+    event_list events = {0};
     uint64_t strays = 0, scattered = 0;
 
     for (int64_t begin = stretch->first; begin < stretch->last; begin += BLOCK) {
@@ -219,6 +268,9 @@ PIC_INLINE void advance_stretch(const pic_round *round, const pic_stretch *stret
 #pragma omp simd
         for (int i = 0; i < count; i++)
             push_one(&s, &c, i, dims, is_external);
+#pragma omp simd
+        for (int i = 0; i < count; i++)
+            share_one(&s, &c, i, dims);
         if (may_stray)
             strays += scatter_block(&s, &c, count, shared, true, dims);
         else
@@ -227,29 +279,12 @@ PIC_INLINE void advance_stretch(const pic_round *round, const pic_stretch *stret
             is_scattered(&c.group, 1 << pass->tiling.shift, dims))
             scattered += count;
 
-        for (int part = 0; part < count; part += 64) {
-            uint64_t marks = 0;
-            for (int k = 0; k < 64; k += 8) {
-                uint64_t flags;
-                memcpy(&flags, &s.is_event[part + k], sizeof flags);
-                marks |= (flags & 0x0101010101010101) * 0x0102040810204080 >> 56 << k;
-            }
-            if (count - part < 64)
-                marks &= (1ULL << (count - part)) - 1;
-            for (; marks; marks &= marks - 1) {
-                const int i = (int)begin + part + __builtin_ctzll(marks);
-                if (event_count == PIC_EVENT_BATCH) {
-                    strays += pic_settle_batch(round, stretch, events, event_count);
-                    event_count = 0;
-                }
-                events[event_count++] = i;
-                __builtin_prefetch(&group->id[i]);
-                for (int axis = dims; axis < 3; axis++)
-                    __builtin_prefetch(&group->v[axis][i]);
-            }
-        }
+        memset(s.is_event + count, false, BLOCK - count);
+        for (int part = 0; part < BLOCK; part += 64)
+            strays += list_events(round, stretch, group, &s.is_event[part], (int)begin + part,
+                                  &events, dims);
     }
-    strays += pic_settle_batch(round, stretch, events, event_count);
+    strays += pic_settle_batch(round, stretch, events.index, events.count);
     pic_tally(&pic_group_tallies(round->tallies, pass)[g].waste, STRAY_WASTE * strays + scattered);
 }
 

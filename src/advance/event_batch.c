@@ -67,8 +67,9 @@ int pic_settle_batch(const pic_round *round, const pic_stretch *stretch,
     lucks all;
     if (pass->rules[stretch->species].collider.target_count) {
         const int padded = (count + 7) & -8; /* to whole vectors */
-        for (int k = 0; k < padded; k++)
-            all.id[k] = k < count ? group->id[events[k]] : 0;
+        memset(all.id, 0, sizeof all.id);
+        for (int k = 0; k < count; k++) /* memcpy keeps this from becoming a slow vector gather */
+            memcpy(&all.id[k], &group->id[events[k]], sizeof *all.id);
 #pragma omp simd
         for (int k = 0; k < padded; k++)
             draw_one(&all, dice, k);

@@ -104,14 +104,16 @@ PIC_INLINE void pic_share(double counts, const double fraction[3], int dims, uin
 {
     double part[8];
     part[0] = pic_nearest(counts);
-    for (int axis = 0; axis < dims; axis++) {
+    for (int axis = 0; axis < dims - 1; axis++) {
         for (int k = 0; k < 1 << axis; k++) {
             part[k + (1 << axis)] = pic_nearest(part[k] * fraction[axis]);
             part[k] -= part[k + (1 << axis)];
         }
     }
-    for (int k = 0; k < 1 << dims; k++)
-        share[k] = pic_round_to_count(part[k]);
+    for (int k = 0, half = 1 << (dims - 1); k < half; k++) {
+        share[half + k] = pic_round_to_count(part[k] * fraction[dims - 1]);
+        share[k] = pic_round_to_count(part[k]) - share[half + k];
+    }
 }
 
 /** Deposits straight into a multifab, safely among threads. `corner` is the box's lowest node. */
