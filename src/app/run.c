@@ -47,6 +47,12 @@ static pic_status plan(pic_run *run)
                  "%s: the run needs about %.3g GB on this machine, which has %.3g GB; lower "
                  "particles_per_cell or grid.cells",
                  command->deck, 1e-9 * needed, 1e-9 * pic_host_memory());
+    for (int s = 0; s < run->plan.species_count && !command->check_only && !command->restarts; s++)
+        if (run->plan.loads[s].macroparticles > (double)INT32_MAX * run->plan.boxes.count)
+            pic_fail(&run->err, PIC_ERR_INPUT,
+                     "%s: %s would have over 2^31 macroparticles in a box, and the run would need "
+                     "about %.3g GB; lower particles_per_cell or grid.max_box",
+                     command->deck, run->input.model.species[s].name, 1e-9 * needed);
     return pic_agree(run->comm, &run->err);
 }
 
