@@ -49,10 +49,10 @@ static bool is_override(int k, int argc, char **argv)
            (k + 1 < argc && argv[k + 1][0] == '=');
 }
 
-/* Gathers the overrides at the start of argv. */
+/* Gathers the overrides in argv, after the program's name. */
 static pic_status parse(int argc, char **argv, pic_command *command, pic_error *err)
 {
-    command->overrides = argv;
+    command->overrides = argv + 1;
     for (int k = 1; k < argc; k++) {
         if (!strcmp(argv[k], "--check")) {
             command->check_only = true;

@@ -1,7 +1,6 @@
 /* The record of a run: deck.in and summary.json. */
 #include <cjson/cJSON.h>
 #include <stdlib.h>
-#include <sys/resource.h>
 
 #include "app/run.h"
 
@@ -15,6 +14,21 @@ pic_status pic_write_deck(pic_run *run)
             PIC_VERSION);
     pic_deck_write(run->input.deck, file);
     return pic_close_file(file, path, &run->err);
+}
+
+/* Not getrusage, whose figure may be that of the program that launched this one. */
+static double peak_resident_bytes(void)
+{
+    char line[256];
+    double kibibytes = 0;
+    FILE *status = fopen("/proc/self/status", "r");
+    if (!status)
+        return 0;
+    while (fgets(line, sizeof line, status))
+        if (!strncmp(line, "VmHWM:", 6))
+            kibibytes = strtod(line + 6, NULL);
+    fclose(status);
+    return 1024 * kibibytes;
 }
 
 /* Returns the milliseconds per step. */
@@ -39,9 +53,7 @@ pic_status pic_write_summary(pic_run *run)
 {
     const pic_simulation *sim = &run->sim;
     char device[64];
-    struct rusage usage;
     pic_device_describe(&run->device, device, sizeof device);
-    getrusage(RUSAGE_SELF, &usage);
 
     cJSON *summary = cJSON_CreateObject();
     cJSON_AddStringToObject(summary, "version", PIC_VERSION);
@@ -55,7 +67,8 @@ pic_status pic_write_summary(pic_run *run)
     cJSON_AddNumberToObject(summary, "solver_iterations",
                             sim->es.solver ? (double)sim->es.solver->iterations : 0);
     cJSON_AddNumberToObject(summary, "sorts", (double)sim->particles.sorts);
-    cJSON_AddNumberToObject(summary, "peak_host_bytes", 1024 * (double)usage.ru_maxrss);
+    cJSON_AddNumberToObject(summary, "particle_bytes", pic_particles_memory(&sim->particles));
+    cJSON_AddNumberToObject(summary, "peak_host_bytes", peak_resident_bytes());
     const double ms_per_step = add_cost(summary, &run->cost);
     cJSON *warnings = cJSON_AddArrayToObject(summary, "warnings");
     for (int k = 0; k < run->warnings.count; k++)

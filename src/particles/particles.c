@@ -59,6 +59,15 @@ size_t pic_particle_bytes(int dims)
     return (dims + 5) * sizeof(double) + sizeof(uint32_t);
 }
 
+double pic_particles_memory(const pic_particles *particles)
+{
+    const size_t each = pic_particle_bytes(particles->layout->shape.boxes.grid.dims);
+    uint64_t bytes = particles->scratch_capacity * PIC_SORT_BYTES;
+    for (int g = 0; g < particles->group_count; g++)
+        bytes += particles->groups[g].capacity * each;
+    return (double)bytes;
+}
+
 void pic_particles_destroy(pic_particles *particles)
 {
     if (!particles->layout)

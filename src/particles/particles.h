@@ -93,6 +93,10 @@ int pic_wide_columns(pic_group *group, int dims, void **columns[PIC_MOST_WIDE_CO
 
 /** Device bytes for each particle, without slack or scratch. */
 size_t pic_particle_bytes(int dims);
+enum { PIC_SORT_BYTES = sizeof(uint32_t) + sizeof(uint64_t) };
+
+/** The device bytes that all groups hold, slack and scratch included. It never falls. */
+double pic_particles_memory(const pic_particles *particles);
 
 PIC_INLINE pic_particle pic_particle_at(const pic_group *group, int64_t i, int species, int dims)
 {

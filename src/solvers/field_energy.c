@@ -59,6 +59,8 @@ pic_status pic_field_energy(const pic_electrostatics *es, double *energy, pic_er
     pic_exact_totals(layout->comm, &total, 1, energy);
     *energy *= 0.5 * PIC_EPS0 * pic_cell_volume(&layout->shape.boxes.grid) / scale;
     if (!isfinite(largest))
-        return pic_fail(err, PIC_ERR_NUMERICS, "the electric field is not finite");
+        return pic_fail(
+            err, PIC_ERR_NUMERICS,
+            "the electric field is not finite; check the voltages, densities and charges");
     return PIC_OK;
 }
