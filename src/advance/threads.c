@@ -1,32 +1,32 @@
-/* Each thread takes an equal, fixed part of each species, so that its particles stay in its cache.
- * It deposits into private windows: the planes of the box that its tiles span. After a barrier each
- * thread adds up one slice of all the windows, so only strays need atomics. */
+/* Each thread starts on an equal, fixed share of each species, so that its particles stay in its
+ * cache. Cores differ in speed, so one that is done helps its neighbours. After a barrier, each
+ * adds up one slice of all the threads' deposit windows. */
 #include "advance/threads.h"
 
 #include <omp.h>
 #include <stdlib.h>
 
-#include "advance/blocks.h"
+#include "advance/windows.h"
 
 enum {
-    LEAST_PER_THREAD = 2048, /* particles; fewer are not worth a barrier */
-    LINE = 64,               /* bytes */
+    LEAST_SHARED = 4096, /* particles; fewer are not worth a barrier */
+    LEAST_PIECE = 1024,  /* particles */
+    ALIGNMENT = 128,     /* bytes between what threads write, and particles between their pieces */
+    HELPED_NEIGHBOURS = 4,
 };
 
-/* A thread's particles in one group. */
+/* One thread's share of a group. Whoever works on it takes pieces from `next` on. */
 typedef struct {
-    int species, patch;
-    int64_t first, last;
-    pic_window window;
-    uint64_t *target; /* where the multifab has the window's first node */
-} run;
+    _Alignas(ALIGNMENT) uint64_t next;
+    pic_stretch stretch;
+} share;
 
 typedef struct {
-    _Alignas(LINE) pic_tallies *tallies;
-    run *runs;
-    int run_count;
-    uint64_t *arena; /* the windows, one after another */
-    int64_t arena_size;
+    _Alignas(ALIGNMENT) pic_tallies *tallies;
+    share *shares;
+    int share_count;
+    pic_windows windows;
+    bool is_short_of_memory;
 } worker;
 
 struct pic_workers {
@@ -34,17 +34,23 @@ struct pic_workers {
     worker each[];
 };
 
+static void *spaced_zeros(size_t bytes, pic_error *err)
+{
+    const size_t padded = (bytes / ALIGNMENT + 1) * ALIGNMENT;
+    void *memory = aligned_alloc(ALIGNMENT, padded);
+    if (!memory)
+        pic_fail(err, PIC_ERR_MEMORY, "out of host memory for the threads");
+    return memory ? memset(memory, 0, padded) : NULL;
+}
+
 pic_workers *pic_workers_create(const pic_pass *pass, pic_error *err)
 {
-    const pic_device host = {.is_host = true}; /* whose blocks share no cache line */
     const int count = omp_get_max_threads();
-    pic_workers *workers =
-        pic_device_zeros(&host, 1, sizeof *workers + count * sizeof(worker), err);
+    pic_workers *workers = spaced_zeros(sizeof *workers + count * sizeof(worker), err);
     for (; workers && workers->count < count; workers->count++) {
         worker *w = &workers->each[workers->count];
-        w->tallies = pic_device_zeros(&host, pic_tally_words(pass), sizeof(uint64_t), err);
-        w->runs = pic_device_zeros(&host, (size_t)pass->species_count * pass->shape.patches,
-                                   sizeof(run), err);
+        w->tallies = spaced_zeros(pic_tally_words(pass) * sizeof(uint64_t), err);
+        w->shares = spaced_zeros(sizeof(share) * pass->species_count * pass->shape.patches, err);
     }
     return workers;
 }
@@ -53,44 +59,23 @@ void pic_workers_destroy(pic_workers **workers)
 {
     for (int t = 0; *workers && t < (*workers)->count; t++) {
         free((*workers)->each[t].tallies);
-        free((*workers)->each[t].runs);
-        free((*workers)->each[t].arena);
+        free((*workers)->each[t].shares);
+        pic_windows_free(&(*workers)->each[t].windows);
     }
     free(*workers);
     *workers = NULL;
 }
 
-/* The whole box if adding it up is cheap beside the particles; else the planes of the run's tiles,
- * and a tile's width on either side. */
-static pic_window span_of(const pic_pass *pass, const pic_group *group, const run *r, bool whole)
-{
-    const pic_tiling *tiling = &pass->tiling;
-    const int dims = pass->shape.boxes.grid.dims, top = dims - 1, width = 1 << tiling->shift;
-    int low = 0, high = group->box.cells[top];
-    if (!whole && pass->shape.patch_nodes > (r->last - r->first) / 8) {
-        const int first = pic_run_holding(group->tile_start, tiling->count - 1, r->first);
-        const int last = pic_run_holding(group->tile_start, tiling->count - 1, r->last - 1);
-        const pic_box at_zero = {0};
-        low = (int)pic_min(pic_max(pic_tile_corner(tiling, &at_zero, first, top) - width, 0),
-                           high - 1);
-        high = (int)pic_min(pic_tile_corner(tiling, &at_zero, last, top) + 2 * width, high);
-    }
-    int end = high * pass->shape.stride[top] + 1;
-    for (int axis = 0; axis < top; axis++)
-        end += group->box.cells[axis] * pass->shape.stride[axis];
-    return (pic_window){.begin = low * pass->shape.stride[top], .end = end};
-}
-
-/* Part `part` of `parts`, on a boundary that keeps vector loads aligned. */
+/* Where part `part` of `parts` starts. */
 static int64_t cut(int64_t count, int part, int parts)
 {
-    return part == parts ? count : count * part / parts / LINE * LINE;
+    return part == parts ? count : count * part / parts / ALIGNMENT * ALIGNMENT;
 }
 
-static void plan_runs(worker *w, const pic_pass *pass, int64_t step, int thread, int threads)
+static void deal_shares(worker *w, const pic_pass *pass, int64_t step, int thread, int threads)
 {
     const int patches = pass->shape.patches;
-    w->run_count = 0;
+    w->share_count = w->windows.count = 0;
     for (int species = 0; species < pass->species_count; species++) {
         const pic_group *groups = &pass->groups[(int64_t)species * patches];
         int64_t total = 0;
@@ -101,69 +86,72 @@ static void plan_runs(worker *w, const pic_pass *pass, int64_t step, int thread,
         int64_t first = cut(total, thread, threads), last = cut(total, thread + 1, threads);
         for (int patch = 0; patch < patches; patch++) {
             const int64_t count = (int64_t)groups[patch].count;
-            run r = {.species = species,
-                     .patch = patch,
-                     .first = pic_max(first, 0),
-                     .last = pic_min(last, count)};
+            const pic_stretch stretch = {
+                species, patch, pic_max(first, 0), pic_min(last, count), {0}};
+            if (stretch.first < stretch.last)
+                w->shares[w->share_count++] = (share){stretch.first, stretch};
             first -= count;
             last -= count;
-            if (r.first >= r.last)
-                continue;
-            r.window = span_of(pass, &groups[patch], &r, threads == 1);
-            r.target = pic_deposit_corner(&pass->rules[species], &groups[patch]) + r.window.begin;
-            r.window.counts = r.target;
-            w->runs[w->run_count++] = r;
         }
     }
 }
 
-/* Moves the windows from the multifab into the worker's own memory. */
-static bool make_private(worker *w)
+static int64_t next_in(const share *s)
 {
-    int64_t size = 0;
-    for (int k = 0; k < w->run_count; k++)
-        size += w->runs[k].window.end - w->runs[k].window.begin;
-    if (size > w->arena_size) {
-        const pic_device host = {.is_host = true};
-        free(w->arena);
-        w->arena = pic_device_alloc(&host, size + size / 4, sizeof *w->arena, &(pic_error){0});
-        w->arena_size = w->arena ? size + size / 4 : 0;
-    }
-    if (size > w->arena_size)
-        return false;
-    uint64_t *next = w->arena;
-    for (int k = 0; k < w->run_count; k++) {
-        w->runs[k].window.counts = next;
-        next += w->runs[k].window.end - w->runs[k].window.begin;
-    }
-    return true;
+    uint64_t next;
+#pragma omp atomic read
+    next = s->next;
+    return (int64_t)next;
 }
 
-static void advance_runs(const worker *w, const pic_round *round)
+/* Pieces shrink with what is left, so that threads finish together. */
+static void work_on(worker *w, const pic_round *round, share *s, bool is_own)
 {
-    for (int k = 0; k < w->run_count; k++) {
-        const run *r = &w->runs[k];
-        if (r->window.counts != r->target)
-            memset(r->window.counts, 0, (r->window.end - r->window.begin) * sizeof(uint64_t));
-        pic_advance_stretch(round,
-                            &(pic_stretch){r->species, r->patch, r->first, r->last, r->window});
+    pic_stretch piece = s->stretch;
+    const int64_t last = piece.last;
+    piece.first = next_in(s);
+    if (piece.first >= last)
+        return;
+    if (!pic_open_window(&w->windows, round->pass, &piece, !is_own)) {
+        w->is_short_of_memory |= is_own;
+        return;
+    }
+    for (int64_t left; (left = last - next_in(s)) > 0;) {
+        const int64_t size = pic_max(cut(left, 1, 4), LEAST_PIECE);
+        piece.first = (int64_t)pic_atomic_fetch_add(&s->next, size);
+        piece.last = pic_min(piece.first + size, last);
+        if (piece.first < last)
+            pic_advance_stretch(round, &piece);
     }
 }
 
-static void add_slice(const pic_workers *workers, const pic_pass *pass, int thread, int threads)
+static void work_in_team(pic_workers *workers, const pic_pass *pass, uint64_t *posted, int64_t step)
 {
-    const int64_t from = cut(pass->shape.nodes, thread, threads);
-    const int64_t to = cut(pass->shape.nodes, thread + 1, threads);
-    for (const worker *w = workers->each; w < workers->each + threads; w++) {
-        for (const run *r = w->runs; r < w->runs + w->run_count; r++) {
-            const int64_t start = r->target - pass->rules[r->species].deposit;
-            const int64_t end = pic_min(to - start, r->window.end - r->window.begin);
-            uint64_t *target = r->target;
-            const uint64_t *counts = r->window.counts;
-#pragma omp simd
-            for (int64_t k = pic_max(from - start, 0); k < end; k++)
-                target[k] += counts[k];
-        }
+    const int thread = omp_get_thread_num(), threads = omp_get_num_threads();
+    worker *w = &workers->each[thread];
+    const pic_round round = {pass, step, w->tallies, posted};
+    deal_shares(w, pass, step, thread, threads);
+#pragma omp barrier
+    for (int k = 0; k < w->share_count; k++)
+        work_on(w, &round, &w->shares[k], true);
+    for (int apart = 1; apart < threads && apart <= HELPED_NEIGHBOURS; apart++) {
+        const worker *neighbour = &workers->each[(thread + threads - apart) % threads];
+        for (int k = neighbour->share_count; k-- > 0;)
+            work_on(w, &round, &neighbour->shares[k], false);
+    }
+#pragma omp barrier
+    for (int t = 0; t < threads; t++)
+        pic_add_windows(&workers->each[t].windows, pass, cut(pass->shape.nodes, thread, threads),
+                        cut(pass->shape.nodes, thread + 1, threads));
+}
+
+static void work_alone(worker *w, const pic_round *round)
+{
+    deal_shares(w, round->pass, round->step, 0, 1);
+    for (int k = 0; k < w->share_count; k++) {
+        pic_stretch *stretch = &w->shares[k].stretch;
+        stretch->window = pic_shared_window(round->pass, stretch->species, stretch->patch);
+        pic_advance_stretch(round, stretch);
     }
 }
 
@@ -181,31 +169,18 @@ static void collect_tallies(const worker *w, const pic_pass *pass, pic_tallies *
 pic_status pic_pass_by_threads(pic_workers *workers, const pic_pass *pass, pic_tallies *tallies,
                                int64_t step, int64_t pushed, pic_error *err)
 {
-    /* A changing number of threads would make the runtime rebuild its team. */
-    if (workers->count == 1 || pushed < 2 * (int64_t)LEAST_PER_THREAD) {
-        plan_runs(&workers->each[0], pass, step, 0, 1);
-        advance_runs(&workers->each[0], &(pic_round){pass, step, tallies, tallies->posted});
+    /* All threads or one: any other number would make the runtime rebuild its team. */
+    if (workers->count == 1 || pushed < LEAST_SHARED) {
+        work_alone(&workers->each[0], &(pic_round){pass, step, tallies, tallies->posted});
         return PIC_OK;
     }
-    bool short_of_memory = false;
 #pragma omp parallel num_threads(workers->count)
-    {
-        const int thread = omp_get_thread_num(), threads = omp_get_num_threads();
-        worker *w = &workers->each[thread];
-        plan_runs(w, pass, step, thread, threads);
-        if (threads > 1 && !make_private(w)) {
-            w->run_count = 0;
-#pragma omp atomic write
-            short_of_memory = true;
-        }
-        advance_runs(w, &(pic_round){pass, step, w->tallies, tallies->posted});
-#pragma omp barrier
-        if (threads > 1)
-            add_slice(workers, pass, thread, threads);
-    }
-    for (int t = 0; t < workers->count; t++)
+    work_in_team(workers, pass, tallies->posted, step);
+
+    for (int t = 0; t < workers->count; t++) {
         collect_tallies(&workers->each[t], pass, tallies);
-    if (short_of_memory)
-        return pic_fail(err, PIC_ERR_MEMORY, "out of host memory for the threads' deposits");
-    return PIC_OK;
+        if (workers->each[t].is_short_of_memory)
+            pic_fail(err, PIC_ERR_MEMORY, "out of host memory for the threads' deposits");
+    }
+    return err->status;
 }
