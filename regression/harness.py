@@ -54,9 +54,12 @@ def read_csv(path):
 def read_datasets(group):
     """Every dataset below an HDF5 group, by its path."""
     found = {}
-    group.visititems(
-        lambda name, item: found.update({name: item[()]}) if isinstance(item, h5py.Dataset) else None
-    )
+
+    def collect(name, item):
+        if isinstance(item, h5py.Dataset):
+            found[name] = item[()]
+
+    group.visititems(collect)
     return found
 
 

@@ -1,5 +1,5 @@
-/* A counting sort by tile. It finds each particle's destination, then moves one column at a time
- * through a spare one, so it needs only 12 bytes of scratch for each particle. */
+/* A counting sort by tile. It finds each particle's destination, then moves one column at a time,
+ * so it needs only 12 bytes of scratch for each particle. */
 #include <omp.h>
 #include <stdlib.h>
 
@@ -115,26 +115,46 @@ static void rank_on_device(const pic_particles *particles, int g)
         destination[i] += start[sort_key(group, tiling, dims, i)];
 }
 
-/* Moves the first `count` items of a column to their destinations, and keeps `kept` of them. */
-static void permute(const pic_particles *particles, void *column, bool wide, int64_t count,
-                    int64_t kept)
+static void scatter(const pic_particles *particles, void *to, const void *from, bool wide,
+                    int64_t count)
 {
     const uint32_t *destination = particles->destination;
-    uint64_t *spare = particles->spare_column;
-    PIC_KERNEL(&particles->layout->device, count, column, spare, destination)
+    PIC_KERNEL(&particles->layout->device, count, to, from, destination)
     for (int64_t i = 0; i < count; i++) {
         if (wide)
-            spare[destination[i]] = ((const uint64_t *)column)[i];
+            ((uint64_t *)to)[destination[i]] = ((const uint64_t *)from)[i];
         else
-            ((uint32_t *)spare)[destination[i]] = ((const uint32_t *)column)[i];
+            ((uint32_t *)to)[destination[i]] = ((const uint32_t *)from)[i];
     }
-    PIC_KERNEL(&particles->layout->device, kept, column, spare)
-    for (int64_t i = 0; i < kept; i++) {
-        if (wide)
-            ((uint64_t *)column)[i] = spare[i];
-        else
-            ((uint32_t *)column)[i] = ((const uint32_t *)spare)[i];
+}
+
+/* Unlike pic_device_copy, this uses all of a host's threads. */
+static void copy_spare(const pic_particles *particles, uint32_t *to, int64_t words)
+{
+    const uint32_t *from = (const uint32_t *)particles->spare_column;
+    PIC_KERNEL(&particles->layout->device, words, to, from)
+    for (int64_t i = 0; i < words; i++)
+        to[i] = from[i];
+}
+
+/* Each wide column moves into the array that the one before it has left, so only the first needs
+ * the spare array and a copy back. */
+static void permute(const pic_particles *particles, pic_group *group, int64_t count, int64_t kept)
+{
+    void **columns[PIC_MOST_WIDE_COLUMNS];
+    const int wide = pic_wide_columns(group, particles->layout->shape.boxes.grid.dims, columns);
+    void *vacant = particles->spare_column;
+    for (int c = 0; c < wide; c++) {
+        void *left = *columns[c];
+        scatter(particles, vacant, left, true, count);
+        *columns[c] = vacant;
+        vacant = left;
     }
+    copy_spare(particles, vacant, 2 * kept);
+    *columns[0] = vacant;
+
+    scatter(particles, particles->spare_column, group->due, false, count);
+    copy_spare(particles, group->due, kept);
 }
 
 static pic_status reserve_scratch(pic_particles *particles, uint64_t capacity, pic_error *err)
@@ -162,12 +182,7 @@ pic_status pic_particles_sort(pic_particles *particles, int group, pic_error *er
     else
         rank_on_device(particles, group);
 
-    void **columns[PIC_MOST_WIDE_COLUMNS];
-    const int wide = pic_wide_columns(g, particles->layout->shape.boxes.grid.dims, columns);
-    for (int c = 0; c < wide; c++)
-        permute(particles, *columns[c], true, count, kept);
-    permute(particles, g->due, false, count, kept);
-
+    permute(particles, g, count, kept);
     g->count = kept;
     particles->wear[group] = (pic_group_wear){0};
     particles->sorts++;
