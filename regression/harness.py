@@ -94,7 +94,8 @@ class Run:
         return {name: mesh.T for name, mesh in self._read(self.snapshot(step), "meshes").items()}
 
     def average(self):
-        return {name: mesh.T for name, mesh in self._read(self.dir / "average.h5", "meshes").items()}
+        return {name: mesh.T for name, mesh in self._read(self.dir / "average.h5",
+                                                          "meshes").items()}
 
     def particles(self, species, step=None):
         """"position/x", "momentum/x", "weighting", "id" and so on, in the order of their ids."""
