@@ -299,6 +299,25 @@ def test_ionization_shares_the_energy_equally(pic):
         assert np.array_equal(np.sort(run.particles(name)["position/x"]), places)
 
 
+@pytest.mark.parametrize("mass", [ARGON, ARGON / 10])
+def test_ionization_by_an_ion_conserves_energy_and_momentum(pic, mass):
+    speed = relative_speed(50, mass)
+    deck = chamber(1) + keys("species.i", ion_of="G") + electrons()
+    deck += ions("beam", mass=mass, **beam(20000, speed))
+    deck += process("p", "ionization", "beam", threshold_eV=15,
+                    cross_section=steady(0.09, mass))
+    run = pic(deck)
+    history, count = run.history, events(run, "p")
+    assert_count(count, 0.09 * 20000)
+    energy = sum(history[f"{name}.energy"] for name in ("beam", "i", "e"))
+    # The freed electron's momentum is not taken from the others. That adds 0.2 eV at random to an
+    # event's energy, or 0.005 eV to the mean.
+    assert_close((energy[0] - energy[-1]) / count / Q_E, 15, 2e-3)
+    momentum = sum(m * history[f"{name}.number"] * history[f"{name}.vx"]
+                   for name, m in (("beam", mass), ("i", ARGON)))
+    assert_close(momentum[-1], momentum[0], 1e-12)
+
+
 def test_attachment_hands_its_momentum_to_the_ion(pic):
     extra = keys("species.minus", mass=ARGON + M_E, charge_e=-1)
     run, hit = collide_once(pic, "attachment", M_E, ARGON, (1e6, 2e6), extra, products="minus")

@@ -146,7 +146,11 @@ PIC_INLINE void pic_scatter(pic_particle *p, const pic_target *target, const pic
         for (int a = 0; a < 3; a++)
             direction[a] = centre[a] + speed * channel->ejected_speed_ratio * direction[a];
         pic_give_birth(p, channel->ejected, direction, dice, sink, outcome);
-        pic_give_birth(p, channel->formed, u, dice, sink, outcome);
+        for (int a = 0; a < 3; a++)
+            direction[a] = channel->recoil > 0
+                               ? centre[a] - channel->recoil * speed * luck->direction[a]
+                               : u[a];
+        pic_give_birth(p, channel->formed, direction, dice, sink, outcome);
     }
 }
 

@@ -31,6 +31,7 @@ typedef struct {
     double threshold;    /* eV */
     int ejected, formed; /* species: the freed electron, and the ion that the molecule becomes */
     double ejected_speed_ratio; /* over the projectile's, at equal energies */
+    double recoil; /* m/M if the ion takes up the projectile's momentum; 0 for an electron's */
 } pic_channel;
 
 /** One species in one gas. All its cross sections share one list of energies. */

@@ -96,6 +96,15 @@ static pic_status build_guide(pic_target *target, pic_error *err)
     return err->status;
 }
 
+/* An electron leaves the molecule's velocity as it was. After a heavier projectile the ion recoils,
+ * and the two together have the half of the energy that the freed electron does not. */
+static void share_after_ionizing(pic_channel *channel, double mass, double ejected_mass,
+                                 double gas_mass)
+{
+    channel->recoil = mass > 2 * ejected_mass ? mass / gas_mass : 0;
+    channel->ejected_speed_ratio = sqrt(mass * (1 + channel->recoil) / ejected_mass);
+}
+
 pic_status pic_target_build(pic_target *target, const pic_chemistry *chemistry,
                             const pic_species *all_species, int species, int gas, double dt,
                             pic_error *err)
@@ -114,14 +123,14 @@ pic_status pic_target_build(pic_target *target, const pic_chemistry *chemistry,
         const pic_process *process = &chemistry->processes[p];
         if (process->species != species || process->gas != gas)
             continue;
-        const bool ejects = process->ejected != PIC_NO_PRODUCT;
-        channels[target->channel_count++] = (pic_channel){
-            .type = process->type,
-            .process = p,
-            .threshold = process->threshold,
-            .ejected = process->ejected,
-            .formed = process->formed,
-            .ejected_speed_ratio = ejects ? sqrt(mass / all_species[process->ejected].mass) : 0};
+        pic_channel *channel = &channels[target->channel_count++];
+        *channel = (pic_channel){.type = process->type,
+                                 .process = p,
+                                 .threshold = process->threshold,
+                                 .ejected = process->ejected,
+                                 .formed = process->formed};
+        if (process->ejected != PIC_NO_PRODUCT)
+            share_after_ionizing(channel, mass, all_species[process->ejected].mass, molecule->mass);
     }
     if (target->channel_count == 0)
         return err->status;
