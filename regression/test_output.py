@@ -210,7 +210,7 @@ def test_snapshots_follow_openpmd(pic):
 
 
 def test_the_report_and_progress_in_a_log(pic):
-    run = pic(DISCHARGE[1], "species.electrons.density=4e15", ranks=2)
+    run = pic(DISCHARGE[1], "species.electrons.density=4e15", ranks=2, threads=1)
     for text in ("2 ranks, 1 thread each", "solver      direct", "40 steps of 4e-11 s"):
         assert run.stdout.count(text) == 1
 

@@ -98,6 +98,24 @@ def test_a_named_earlier_file_sets_later_ones_aside(pic):
     assert run.snapshot() == run.snapshot(30)
 
 
+def test_rewinding_twice_loses_nothing(pic):
+    first = files_under(pic(*SMALL).dir)
+    for seed in (2, 3):
+        run = pic(*SMALL, f"seed={seed}", "--restart", "out/checkpoints/step_0000000020.h5")
+    kept = list(files_under(run.dir).values())
+    lost = {name for name, content in first.items() if content not in kept}
+    # The restart's own step is written again, with a new date.
+    assert lost - {"fields/step_0000000020.h5"} == {"history.csv", "summary.json"}
+
+
+def test_check_tries_the_checkpoint(pic):
+    before = files_under(pic(*SMALL).dir)
+    assert "from step 40" in pic(*SMALL, "--restart", "--check").stdout
+    run = pic(*SMALL, "--restart", "--check", "time.step=1e-11", status=2)
+    assert "time.step" in error_of(run)
+    assert files_under(run.dir) == before
+
+
 def test_contradictions_are_refused_by_name(pic):
     folder = pic(DISCHARGE[2], "checkpoint.every=20", "time.steps=20").dir
     before = files_under(folder)

@@ -61,6 +61,11 @@ file(GLOB regression_tests CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/regression/te
 foreach(file IN LISTS regression_tests)
   string(REGEX REPLACE ".*/test_(.*)\\.py$" "\\1" name ${file})
   pic_test(regression ${name} ${PIC_PYTHON} -m pytest -q -rfEs --color=no -m ${markers} ${file})
+  # Whole stacks make each start five times as slow, so only some runs look for leaks.
+  if(PIC_SANITIZE AND NOT name MATCHES "references|decks|output")
+    set_tests_properties(regression/${name} PROPERTIES ENVIRONMENT_MODIFICATION
+                         ASAN_OPTIONS=set:detect_leaks=0)
+  endif()
   # pytest's last line, when nothing passed or failed.
   set_tests_properties(regression/${name} PROPERTIES SKIP_REGULAR_EXPRESSION
                        "\n([0-9]+ (skipped|deselected|warnings?),? )+in [0-9.]+s")

@@ -12,39 +12,7 @@
 #include <unistd.h>
 
 #include "collisions/cross_section.h"
-
-#define COUNT(array) (sizeof(array) / sizeof *(array))
-
-static void assert_contains(const char *text, const char *part)
-{
-    if (!strstr(text, part))
-        fail_msg("'%s' lacks '%s'", text, part);
-}
-
-static void assert_close(double value, double expected)
-{
-    if (!(fabs(value - expected) <= 1e-12 * fabs(expected))) /* rounding only */
-        fail_msg("%.17g is not %.17g", value, expected);
-}
-
-static void write_file(const char *path, const char *text)
-{
-    FILE *file = fopen(path, "wb");
-    assert_non_null(file);
-    fputs(text, file);
-    assert_int_equal(fclose(file), 0);
-}
-
-static void find_data_or_skip(const char *name, char path[static 1024])
-{
-    snprintf(path, 1024, "%s/%s", getenv("PIC_DATA") ? getenv("PIC_DATA") : "../shared/data", name);
-    if (access(path, R_OK) != 0) {
-        print_message("%s is absent: get it from www.lxcat.net or the supplement of Turner et al., "
-                      "Phys. Plasmas 20, 013507 (2013), and set PIC_DATA\n",
-                      path);
-        skip();
-    }
-}
+#include "table_files.h"
 
 static char folder[] = "/tmp/pic_cross_section_XXXXXX", table_path[64];
 

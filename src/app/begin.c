@@ -22,7 +22,10 @@ static pic_status begin_at_newest(pic_run *run, const pic_step_files *files)
     int count = files->count;
     MPI_Bcast(&count, 1, MPI_INT, 0, run->comm);
     if (count == 0) {
-        pic_warn(&run->warnings, "%s holds no checkpoint, so the run starts from step 0", dir);
+        pic_warn(
+            &run->warnings,
+            "%s holds no checkpoint, so the run starts from step 0 and replaces any output there",
+            dir);
         return begin_at(run, "");
     }
     for (int k = count - 1;; k--) {

@@ -16,6 +16,12 @@ unsigned pic_position_variables(const pic_case *c)
     return (1U << c->model.grid.dims) - 1;
 }
 
+bool pic_is_zero(const pic_expression *formula)
+{
+    return !formula ||
+           (!pic_expression_variables(formula) && pic_expression_at(formula, (pic_point){0}) == 0);
+}
+
 static int64_t integer_or(pic_deck *deck, const char *key, int64_t otherwise)
 {
     return pic_deck_has(deck, key) ? pic_deck_integer(deck, key) : otherwise;

@@ -31,6 +31,9 @@ int pic_count_names(const pic_case *c, const char *group);
 /** The variables of position that the grid has. */
 unsigned pic_position_variables(const pic_case *c);
 
+/** Whether a formula is absent, or is the constant 0. */
+bool pic_is_zero(const pic_expression *formula);
+
 /** GROUP.NAME.mass or .mass_amu, in kg. */
 double pic_read_mass(pic_case *c, const char *group, const char *name);
 

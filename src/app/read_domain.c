@@ -70,13 +70,14 @@ static void read_solver(pic_case *c)
 {
     pic_field_options *field = &c->model.field;
     field->solver = pic_deck_choice(c->deck, "solver.type");
-    field->staggered = pic_deck_choice(c->deck, "particles.gather") == 1;
     field->every = 1;
     if (field->solver == PIC_SOLVER_NONE) {
         pic_deck_forbid(c->deck, "solver.tolerance", "solver.type is none");
         pic_deck_forbid(c->deck, "solver.every", "solver.type is none");
+        pic_deck_forbid(c->deck, "particles.gather", "solver.type is none");
         return;
     }
+    field->staggered = pic_deck_choice(c->deck, "particles.gather") == 1;
     field->tolerance = pic_deck_number(c->deck, "solver.tolerance");
     field->every = pic_deck_integer(c->deck, "solver.every");
     if (field->tolerance >= 1)
@@ -103,8 +104,7 @@ static void read_wall(pic_case *c, int wall)
         if (!is_given)
             pic_warn(c->warnings, "boundary.%s has no potential or normal_field, so it is grounded",
                      name);
-    } else if (pic_expression_variables(formula) ||
-               pic_expression_at(formula, (pic_point){0}) != 0) {
+    } else if (!pic_is_zero(formula)) {
         pic_deck_forbid(c->deck, key, "solver.type is none; external.E gives a fixed field");
     }
 }

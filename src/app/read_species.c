@@ -164,9 +164,7 @@ static void read_loading(pic_case *c, int s)
     pic_loading *loading = &c->model.loadings[s];
     if (pic_deck_has(c->deck, SPECIES_KEY("density")) || !is_product(&c->model.chemistry, s))
         loading->density = pic_deck_formula(c->deck, SPECIES_KEY("density"), position);
-    const bool is_empty =
-        !loading->density || (!pic_expression_variables(loading->density) &&
-                              pic_expression_at(loading->density, (pic_point){0}) == 0);
+    const bool is_empty = pic_is_zero(loading->density);
 
     const bool in_ev = pic_deck_has(c->deck, SPECIES_KEY("temperature_eV"));
     loading->joules_per_degree = in_ev ? PIC_Q_E : PIC_K_B;
@@ -180,7 +178,9 @@ static void read_loading(pic_case *c, int s)
     else if (!is_empty || pic_deck_has(c->deck, SPECIES_KEY("particles_per_cell")))
         loading->per_cell = pic_deck_number(c->deck, SPECIES_KEY("particles_per_cell"));
 
-    if (!loading->density && (loading->weight > 0 || loading->per_cell > 0))
+    const bool is_described = loading->weight > 0 || loading->per_cell > 0 || loading->lattice ||
+                              loading->drift[0] || !pic_is_zero(loading->temperature);
+    if (!loading->density && is_described)
         pic_warn(c->warnings,
                  "species.%s has no density, so it starts empty; particles born in collisions take "
                  "their parents' weights",

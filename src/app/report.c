@@ -44,8 +44,8 @@ static void print_species(const pic_run *run, int s)
     for (int p = 0; p < model->chemistry.process_count; p++)
         processes += model->chemistry.processes[p].species == s;
     printf("  species     %s: %.0f macroparticles, %d collision process%s", species->name,
-           run->has_started ? (double)run->sim.advance.census[s].macroparticles
-                            : run->plan.loads[s].macroparticles,
+           run->sim.model ? (double)run->sim.advance.census[s].macroparticles
+                          : run->plan.loads[s].macroparticles,
            processes, processes == 1 ? "" : "es");
     if (species->push_every > 1)
         printf(", pushed every %d steps", species->push_every);

@@ -4,7 +4,7 @@
 
 #include "collisions/collide.h"
 
-static void check_temperature(const pic_case *c, int s, const pic_load_plan *load)
+static void check_loading(const pic_case *c, int s, const pic_load_plan *load)
 {
     const pic_species *species = &c->model.species[s];
     const double degrees = load->hottest / c->model.loadings[s].joules_per_degree;
@@ -15,9 +15,14 @@ static void check_temperature(const pic_case *c, int s, const pic_load_plan *loa
     if (in_ev && degrees >= 1e4)
         pic_warn(c->warnings, "species.%s.temperature_eV is %g eV; did you mean temperature, in K?",
                  species->name, degrees);
-    if (load->fastest_drift + sqrt(load->hottest / species->mass) > 0.15 * PIC_C)
+    if (load->fastest_drift + sqrt(load->hottest / species->mass) > PIC_NEWTONIAN_SPEED)
         pic_warn(c->warnings,
                  "species.%s starts faster than 0.15 c, but the push is not relativistic",
+                 species->name);
+    if (c->model.loadings[s].density && load->number == 0)
+        pic_warn(c->warnings,
+                 "species.%s.density is zero on every node, so it starts empty; is its shape "
+                 "thinner than a cell?",
                  species->name);
     if (load->number > 0 && load->macroparticles < 1)
         pic_warn(c->warnings, "species.%s amounts to only %.2g macroparticles", species->name,
@@ -50,10 +55,17 @@ static void check_neutrality(const pic_case *c, const pic_plan *plan)
         net += plan->loads[s].number * c->model.species[s].charge;
         gross += plan->loads[s].number * fabs(c->model.species[s].charge);
     }
-    if (pic_is_singular(&c->model.grid) && fabs(net) > 1e-9 * gross)
-        pic_warn(c->warnings,
-                 "the plasma has a net charge and no wall has a potential, so a uniform "
-                 "neutralizing background is added");
+    if (!pic_is_singular(&c->model.grid))
+        return;
+    bool has_flux = false;
+    for (int wall = 0; wall < PIC_WALLS; wall++)
+        has_flux |= !pic_is_zero(c->model.field.wall[wall]);
+    if (has_flux)
+        pic_warn(c->warnings, "no wall has a potential, so a uniform neutralizing background makes "
+                              "up any difference between the charge and the walls' normal_field");
+    else if (fabs(net) > 1e-9 * gross)
+        pic_warn(c->warnings, "the plasma has a net charge and no wall has a potential, so a "
+                              "uniform neutralizing background is added");
 }
 
 static void warn_of(const pic_case *c, const pic_resolution *r)
@@ -94,7 +106,7 @@ pic_resolution pic_assess(pic_case *c, const pic_plan *plan)
         const pic_species *species = &model->species[s];
         const pic_load_plan *load = &plan->loads[s];
         const double dt = model->dt * species->push_every, q = species->charge, m = species->mass;
-        check_temperature(c, s, load);
+        check_loading(c, s, load);
         r.collisions = fmax(r.collisions, collisions_per_push(c, s, &plan->colliders[s]));
         r.cyclotron_phase = fmax(r.cyclotron_phase, fabs(q) * plan->strongest_b / m * dt);
         if (!has_field || !species->push_every)

@@ -59,8 +59,9 @@ static pic_status plan(pic_run *run)
 pic_status pic_run_deck(pic_run *run)
 {
     PIC_TRY(plan(run));
-    if (!run->command.check_only) {
+    if (!run->command.check_only || run->command.restarts)
         PIC_TRY(pic_begin(run));
+    if (!run->command.check_only) {
         const pic_arrival arrival = {.checkpoint = run->checkpoint[0] ? run->checkpoint : NULL,
                                      .was_named = run->command.restart_file};
         PIC_TRY(pic_output_open(&run->output, &run->sim, arrival, &run->warnings, &run->err));
@@ -76,8 +77,14 @@ pic_status pic_run_deck(pic_run *run)
         return run->err.status;
 
     PIC_TRY(step_to_the_end(run));
-    if (run->rank == 0)
+    if (run->output.top_speed > PIC_NEWTONIAN_SPEED)
+        pic_warn(&run->warnings,
+                 "a species reached a typical speed of %.2g c, but the push is not relativistic",
+                 run->output.top_speed / PIC_C);
+    if (run->rank == 0) {
+        pic_print_new_warnings(run);
         pic_write_summary(run);
+    }
     return pic_agree(run->comm, &run->err);
 }
 

@@ -7,6 +7,9 @@
 pic_status pic_write_deck(pic_run *run)
 {
     const char *path = PIC_PATH("%s/deck.in", run->input.output.dir);
+    if (run->checkpoint[0]) /* the record of the steps so far */
+        pic_set_aside(path, PIC_PATH("before_%" PRId64, run->sim.step), (char[PATH_MAX]){0},
+                      &run->err);
     FILE *file = pic_open_file(path, "w", &run->err);
     if (!file)
         return run->err.status;

@@ -54,15 +54,6 @@ char *pic_deck_print(pic_deck *deck, const char *format, ...)
     return pic_deck_keep(deck, length < 0 ? NULL : text);
 }
 
-const char *pic_format_key(char *key, const char *format, ...)
-{
-    va_list args;
-    va_start(args, format);
-    vsnprintf(key, PIC_KEY_SIZE, format, args);
-    va_end(args);
-    return key;
-}
-
 /* Every record in a search tree starts with its key. */
 static int compare_keys(const void *a, const void *b)
 {

@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "core/expression.h"
+#include "core/text.h"
 
 typedef enum {
     PIC_KEY_NUMBER,  /* an expression of constants */
@@ -43,11 +44,8 @@ pic_status pic_deck_read(const char *path, char *const *overrides, int override_
                          const pic_key *keys, pic_deck **out, pic_error *err);
 void pic_deck_destroy(pic_deck **handle);
 
-/** Formats a key into a temporary that lives to the end of the enclosing block. */
 enum { PIC_KEY_SIZE = 256 };
-#define PIC_KEY(...) pic_format_key((char[PIC_KEY_SIZE]){0}, __VA_ARGS__)
-__attribute__((format(printf, 2, 3))) const char *pic_format_key(char *key, const char *format,
-                                                                 ...);
+#define PIC_KEY(...) PIC_TEXT(PIC_KEY_SIZE, __VA_ARGS__)
 
 /** Whether the user gave this key. Asking does not count as reading it. */
 bool pic_deck_has(const pic_deck *deck, const char *key);

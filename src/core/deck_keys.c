@@ -97,7 +97,8 @@ bool pic_deck_alternative(const pic_key *row, const char *key, char alternative[
     if (!row->alternative)
         return false;
     const char *dot = strrchr(key, '.');
-    pic_format_key(alternative, "%.*s%s", dot ? (int)(dot + 1 - key) : 0, key, row->alternative);
+    snprintf(alternative, PIC_KEY_SIZE, "%.*s%s", dot ? (int)(dot + 1 - key) : 0, key,
+             row->alternative);
     return true;
 }
 

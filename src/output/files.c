@@ -3,21 +3,11 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-const char *pic_format_path(char *path, const char *format, ...)
-{
-    va_list args;
-    va_start(args, format);
-    vsnprintf(path, PATH_MAX, format, args);
-    va_end(args);
-    return path;
-}
 
 static int64_t step_of(const char *name)
 {
@@ -88,7 +78,27 @@ static bool is_same_file(const char *one, const char *other)
     return !stat(one, &a) && !stat(other, &b) && a.st_dev == b.st_dev && a.st_ino == b.st_ino;
 }
 
-/* Deletes the files of steps after `step`, or renames them if they are to be kept. */
+const char *pic_set_aside(const char *path, const char *ending, char aside[PATH_MAX],
+                          pic_error *err)
+{
+    snprintf(aside, PATH_MAX, "%s.%s", path, ending);
+    for (int copy = 2; !access(aside, F_OK); copy++)
+        snprintf(aside, PATH_MAX, "%s.%s.%d", path, ending, copy);
+    if (rename(path, aside) && errno != ENOENT)
+        pic_fail(err, PIC_ERR_IO, "%s: cannot be renamed: %s", path, strerror(errno));
+    return aside;
+}
+
+/* Deletes a file if it is there, or renames it if it is to be kept. */
+static void clear(const char *path, bool keep, pic_error *err)
+{
+    if (keep)
+        pic_set_aside(path, "superseded", (char[PATH_MAX]){0}, err);
+    else if (unlink(path) && errno != ENOENT)
+        pic_fail(err, PIC_ERR_IO, "%s: cannot be deleted: %s", path, strerror(errno));
+}
+
+/* Returns how many files were of steps after `step`. */
 static int clear_after(const char *dir, const char *folder, int64_t step, bool keep, pic_error *err)
 {
     const pic_step_files files = pic_list_step_files(dir, folder, err);
@@ -97,8 +107,7 @@ static int clear_after(const char *dir, const char *folder, int64_t step, bool k
         const char *path = PIC_PATH("%s/%s/" PIC_STEP_FILE, dir, folder, files.steps[k]);
         if (files.steps[k] <= step)
             continue;
-        if (keep ? rename(path, PIC_PATH("%s.superseded", path)) : unlink(path))
-            pic_fail(err, PIC_ERR_IO, "%s: cannot be cleared away: %s", path, strerror(errno));
+        clear(path, keep, err);
         cleared++;
     }
     free(files.steps);
@@ -128,11 +137,11 @@ pic_status pic_claim_folder(const char *dir, pic_arrival arrival, int *lock, boo
     *continues = arrival.checkpoint &&
                  is_same_file(arrival.checkpoint,
                               PIC_PATH("%s/checkpoints/" PIC_STEP_FILE, dir, arrival.step));
+    int moved = 0;
     if (*continues) {
-        const int moved = arrival.was_named
-                              ? clear_after(dir, "checkpoints", arrival.step, true, err) +
-                                    clear_after(dir, "fields", arrival.step, true, err)
-                              : 0;
+        if (arrival.was_named)
+            moved = clear_after(dir, "checkpoints", arrival.step, true, err) +
+                    clear_after(dir, "fields", arrival.step, true, err);
         if (moved)
             pic_warn(warnings,
                      "%d files in %s are from after step %" PRId64 ", and now end in .superseded",
@@ -150,8 +159,10 @@ pic_status pic_claim_folder(const char *dir, pic_arrival arrival, int *lock, boo
         if (clear_after(dir, "checkpoints", -1, false, err))
             pic_warn(warnings, "deleted the checkpoints of an earlier run in %s", dir);
         clear_after(dir, "fields", -1, false, err);
-        unlink(PIC_PATH("%s/average.h5", dir));
-        unlink(PIC_PATH("%s/average.csv", dir));
+    }
+    if (!*continues || moved) {
+        clear(PIC_PATH("%s/average.h5", dir), *continues, err);
+        clear(PIC_PATH("%s/average.csv", dir), *continues, err);
     }
     unlink(PIC_PATH("%s/summary.json", dir));
     return err->status;

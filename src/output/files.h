@@ -7,11 +7,9 @@
 #include <stdio.h>
 
 #include "core/error.h"
+#include "core/text.h"
 
-/** Formats a file's path into a temporary that lives to the end of the enclosing block. */
-#define PIC_PATH(...) pic_format_path((char[PATH_MAX]){0}, __VA_ARGS__)
-__attribute__((format(printf, 2, 3))) const char *pic_format_path(char *path, const char *format,
-                                                                  ...);
+#define PIC_PATH(...) PIC_TEXT(PATH_MAX, __VA_ARGS__)
 
 /** Snapshots and checkpoints have this name, in their own folders. */
 #define PIC_STEP_FILE "step_%010" PRId64 ".h5"
@@ -29,6 +27,11 @@ pic_status pic_make_folder(const char *path, pic_error *err);
 /** fopen and fclose, with errors that name the file. Closing reports any failed write. */
 FILE *pic_open_file(const char *path, const char *mode, pic_error *err);
 pic_status pic_close_file(FILE *file, const char *path, pic_error *err);
+
+/** Renames a file, if it is there, to PATH.ENDING, or to PATH.ENDING.2 and so on if that is taken.
+ *  Returns `aside`, the new name. */
+const char *pic_set_aside(const char *path, const char *ending, char aside[PATH_MAX],
+                          pic_error *err);
 
 /** How a run comes to its folder. */
 typedef struct {

@@ -3,7 +3,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -61,15 +60,6 @@ void pic_h5_reserve(pic_h5 *h5, hsize_t bytes)
         abort_all_ranks(h5);
     }
     close(descriptor);
-}
-
-const char *pic_h5_path(char *path, const char *format, ...)
-{
-    va_list args;
-    va_start(args, format);
-    vsnprintf(path, PIC_H5_PATH_SIZE, format, args);
-    va_end(args);
-    return path;
 }
 
 static void prepare(pic_h5 *h5, MPI_Comm comm, const char *path)

@@ -6,6 +6,7 @@
 #include <hdf5.h>
 #include <limits.h>
 
+#include "core/text.h"
 #include "fields/multifab.h"
 
 typedef struct {
@@ -28,10 +29,8 @@ pic_status pic_h5_open(pic_h5 *h5, MPI_Comm comm, const char *path, pic_error *e
 /** Reports the first failure of any rank. A new file gets its name only if it is whole. */
 pic_status pic_h5_close(pic_h5 *h5, pic_error *err);
 
-/** Formats an object's path into a temporary that lives to the end of the enclosing block. */
 enum { PIC_H5_PATH_SIZE = 512 };
-#define PIC_H5_PATH(...) pic_h5_path((char[PIC_H5_PATH_SIZE]){0}, __VA_ARGS__)
-__attribute__((format(printf, 2, 3))) const char *pic_h5_path(char *path, const char *format, ...);
+#define PIC_H5_PATH(...) PIC_TEXT(PIC_H5_PATH_SIZE, __VA_ARGS__)
 
 /** Makes a group, and any missing parents. */
 void pic_h5_group(pic_h5 *h5, const char *path);

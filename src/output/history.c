@@ -1,4 +1,5 @@
 #include <errno.h>
+#include <math.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -96,12 +97,13 @@ FILE *pic_history_open(const char *path, const pic_simulation *sim, bool continu
     if (earlier) {
         kept = length_before(earlier, header, sim->step);
         fclose(earlier);
-        const char *aside = PIC_PATH("%s.before_%" PRId64, path, sim->step);
-        if (kept ? truncate(path, kept) : rename(path, aside))
-            pic_fail(err, PIC_ERR_IO, "%s: cannot be continued: %s", path, strerror(errno));
-        else if (!kept)
+        if (!kept)
             pic_warn(warnings,
-                     "the columns of history.csv have changed; the earlier rows are in %s", aside);
+                     "the columns of history.csv have changed; the earlier rows are in %s",
+                     pic_set_aside(path, PIC_PATH("before_%" PRId64, sim->step),
+                                   (char[PATH_MAX]){0}, err));
+        else if (truncate(path, kept))
+            pic_fail(err, PIC_ERR_IO, "%s: cannot be continued: %s", path, strerror(errno));
     }
     FILE *file = err->status ? NULL : pic_open_file(path, kept ? "a" : "w", err);
     if (file && !kept)
@@ -111,7 +113,7 @@ FILE *pic_history_open(const char *path, const pic_simulation *sim, bool continu
 }
 
 pic_status pic_history_append(FILE *file, const char *path, const pic_simulation *sim,
-                              pic_error *err)
+                              double *top_speed, pic_error *err)
 {
     double field_energy;
     pic_moments *moments = pic_alloc(sim->model->species_count, sizeof *moments, err);
@@ -120,6 +122,9 @@ pic_status pic_history_append(FILE *file, const char *path, const pic_simulation
         const pic_motion motion = pic_current_motion(&sim->advance, s);
         pic_moments_of(&sim->particles, s, &motion, sim->advance.census[s].heaviest, &moments[s],
                        err);
+        if (!err->status && moments[s].number > 0)
+            *top_speed = fmax(*top_speed, sqrt(2 * moments[s].energy /
+                                               (moments[s].number * sim->model->species[s].mass)));
     }
     if (file && !err->status) {
         write_row((row){file, false}, sim, field_energy, moments);

@@ -72,12 +72,12 @@ pic_status pic_output_observe(pic_output *output, pic_simulation *sim, pic_error
     const pic_output_options *options = &output->options;
     const bool is_last = sim->step == sim->model->steps;
     const bool particles = is_due(options->particles_every, sim);
-    const bool checkpoint =
-        is_due(options->checkpoint_every, sim) && sim->step > output->first_step;
+    const bool checkpoint = is_due(options->checkpoint_every, sim) &&
+                            (sim->step > output->first_step || sim->model->steps == 0);
 
     if (sim->step == 0 || is_last || is_due(options->history_every, sim))
         PIC_TRY(pic_history_append(output->history, PIC_PATH("%s/history.csv", options->dir), sim,
-                                   err));
+                                   &output->top_speed, err));
     /* A checkpoint's average holds its own step already. */
     if (sim->step - output->average.samples >= output->average.from)
         PIC_TRY(pic_mesh_sum_add(&output->average, sim, err));

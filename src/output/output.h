@@ -20,6 +20,7 @@ typedef struct {
     FILE *history; /* on rank 0 */
     int lock;
     int64_t first_step;
+    double top_speed; /* m/s; the highest root-mean-square speed of a species in the history */
 } pic_output;
 
 /** Touches no file yet. */

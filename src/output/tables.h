@@ -9,9 +9,10 @@
 FILE *pic_history_open(const char *path, const pic_simulation *sim, bool continues,
                        pic_warnings *warnings, pic_error *err);
 
-/** Collective; `file` is NULL on all ranks but one. */
+/** Collective; `file` is NULL on all ranks but one. Raises *top_speed to each species'
+ * root-mean-square speed. */
 pic_status pic_history_append(FILE *file, const char *path, const pic_simulation *sim,
-                              pic_error *err);
+                              double *top_speed, pic_error *err);
 
 /** One row for each node of a 1D grid. Collective. */
 pic_status pic_write_profiles(const char *path, const pic_simulation *sim,

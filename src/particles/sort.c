@@ -5,6 +5,10 @@
 
 #include "particles/particles.h"
 
+/* Columns are moved as plain words, whatever they hold. */
+typedef uint32_t narrow_word __attribute__((may_alias));
+typedef uint64_t wide_word __attribute__((may_alias));
+
 /* Tombstones get the key after the last tile. */
 PIC_INLINE uint32_t sort_key(const pic_group *group, pic_tiling tiling, int dims, int64_t i)
 {
@@ -122,16 +126,16 @@ static void scatter(const pic_particles *particles, void *to, const void *from, 
     PIC_KERNEL(&particles->layout->device, count, to, from, destination)
     for (int64_t i = 0; i < count; i++) {
         if (wide)
-            ((uint64_t *)to)[destination[i]] = ((const uint64_t *)from)[i];
+            ((wide_word *)to)[destination[i]] = ((const wide_word *)from)[i];
         else
-            ((uint32_t *)to)[destination[i]] = ((const uint32_t *)from)[i];
+            ((narrow_word *)to)[destination[i]] = ((const narrow_word *)from)[i];
     }
 }
 
 /* Unlike pic_device_copy, this uses all of a host's threads. */
-static void copy_spare(const pic_particles *particles, uint32_t *to, int64_t words)
+static void copy_spare(const pic_particles *particles, narrow_word *to, int64_t words)
 {
-    const uint32_t *from = (const uint32_t *)particles->spare_column;
+    const narrow_word *from = (const narrow_word *)particles->spare_column;
     PIC_KERNEL(&particles->layout->device, words, to, from)
     for (int64_t i = 0; i < words; i++)
         to[i] = from[i];
