@@ -24,7 +24,8 @@ static inline void assert_close(double value, double expected)
 static inline void write_file(const char *path, const char *text)
 {
     FILE *file = fopen(path, "wb");
-    assert_non_null(file);
+    if (!file)
+        abort(); /* no test can go on without its folder */
     fputs(text, file);
     assert_int_equal(fclose(file), 0);
 }

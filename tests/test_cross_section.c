@@ -148,7 +148,8 @@ static void unreadable_and_oversized_files_are_refused(void **state)
     assert_refused(table_path, 2, "t.dat: cannot open: No such file");
 
     FILE *file = fopen(table_path, "w");
-    assert_non_null(file);
+    if (!file)
+        abort(); /* no test can go on without its folder */
     for (int i = 0; i <= 1000000; i++)
         fputs("1 2\n", file);
     fclose(file);

@@ -63,7 +63,8 @@ static int leave_folder(void **state)
 static void write_bytes(const char *path, const char *bytes, size_t size)
 {
     FILE *file = fopen(path, "w");
-    assert_non_null(file);
+    if (!file)
+        abort(); /* no test can go on without its folder */
     assert_int_equal(fwrite(bytes, 1, size, file), size);
     fclose(file);
 }

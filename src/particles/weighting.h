@@ -110,7 +110,7 @@ PIC_INLINE void pic_share(double counts, const double fraction[3], int dims, uin
             part[k] -= part[k + (1 << axis)];
         }
     }
-    for (int k = 0, half = 1 << (dims - 1); k < half; k++) {
+    for (int k = 0, half = (1 << dims) / 2; k < half; k++) {
         share[half + k] = pic_round_to_count(part[k] * fraction[dims - 1]);
         share[k] = pic_round_to_count(part[k]) - share[half + k];
     }
