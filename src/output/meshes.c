@@ -36,7 +36,7 @@ pic_status pic_mesh_sum_add(pic_mesh_sum *sum, const pic_simulation *sim, pic_er
         double *node = &values[index], rho = 0;
         node[PIC_MESH_PHI * nodes] += f->phi[index];
         for (int axis = 0; axis < dims; axis++)
-            node[(PIC_MESH_E + axis) * nodes] += pic_nodal_field(f, index, axis);
+            node[(PIC_MESH_E + axis) * nodes] += pic_nodal_field(f, index, axis, false);
         for (int s = 0; s < f->species; s++) {
             const double density = pic_density_at(f, s, index);
             node[pic_mesh_density(dims, s) * nodes] += density;

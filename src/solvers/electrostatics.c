@@ -145,10 +145,10 @@ static pic_status set_walls(pic_electrostatics *es, int64_t step, pic_error *err
 pic_status pic_electrostatics_update(pic_electrostatics *es, int64_t step, bool all_afresh,
                                      pic_error *err)
 {
-    const pic_field_turn turn = {.step = step,
-                                 .all_afresh = all_afresh,
-                                 .solves = es->solver && step % es->options.every == 0,
-                                 .sums = es->is_subcycled};
+    pic_field_turn turn = {.step = step,
+                           .all_afresh = all_afresh,
+                           .solves = es->solver && step % es->options.every == 0,
+                           .sums = es->is_subcycled};
     if (turn.solves)
         PIC_TRY(set_walls(es, step, err));
     if (pic_stages_fuse(es)) {
@@ -160,7 +160,9 @@ pic_status pic_electrostatics_update(pic_electrostatics *es, int64_t step, bool 
     pic_stage_charge(es, turn);
     if (turn.solves) {
         PIC_TRY(es->solver->solve(es->solver, err));
-        pic_stage_potential(es);
+        turn.from_solver = es->solver->covers_ghosts && !es->layout->device.is_host;
+        if (!turn.from_solver)
+            pic_stage_potential(es);
         if (!es->solver->covers_ghosts)
             pic_multifab_fill_ghosts(&es->phi);
     }

@@ -80,64 +80,78 @@ PIC_INLINE double pic_charge_of(const pic_charge_source *source, uint64_t held)
     return (double)(int64_t)held * (source->unit * source->charge);
 }
 
-/** Takes a node's potential from the solver or from its wall; where walls meet, their mean. */
-PIC_INLINE void pic_set_potential(const pic_field_nodes *f, int64_t index)
+/** A node's potential from the solver or from its wall; where walls meet, their mean. A ghost that
+ *  has neither gets 0. */
+PIC_INLINE double pic_solved_potential(const pic_field_nodes *f, int64_t index)
 {
+    if (f->entry[index] >= 0)
+        return f->vector[f->entry[index]];
     const unsigned walls = f->flags[index] & f->dirichlet;
-    if (f->entry[index] >= 0) {
-        f->phi[index] = f->vector[f->entry[index]];
-    } else if (walls) {
-        double sum = 0;
-        for (int wall = 0; wall < PIC_WALLS; wall++)
-            if (walls >> wall & 1)
-                sum += pic_wall_value(&f->wall[wall], &f->shape, index);
-        f->phi[index] = sum / __builtin_popcount(walls);
-    }
+    if (!walls)
+        return 0;
+    double sum = 0;
+    for (int wall = 0; wall < PIC_WALLS; wall++)
+        if (walls >> wall & 1)
+            sum += pic_wall_value(&f->wall[wall], &f->shape, index);
+    return sum / __builtin_popcount(walls);
 }
 
-PIC_INLINE double pic_centred_field(const double *phi, int stride, double per_spacing)
+/** From phi; or, in the launch that is still filling phi, from the solver. */
+PIC_INLINE double pic_potential(const pic_field_nodes *f, int64_t index, bool from_solver)
 {
-    return (phi[-stride] - phi[stride]) * (0.5 * per_spacing);
+    return from_solver ? pic_solved_potential(f, index) : f->phi[index];
 }
 
-/** Half a cell above the node. */
-PIC_INLINE double pic_staggered_field(const double *phi, int stride, double per_spacing)
+PIC_INLINE double pic_centred_field(const pic_field_nodes *f, int64_t index, int axis,
+                                    bool from_solver)
 {
-    return (phi[0] - phi[stride]) * per_spacing;
-}
-
-/** -d(phi)/d(axis) on a node of a box, to second order: one-sided on a Dirichlet wall. */
-PIC_INLINE double pic_nodal_field(const pic_field_nodes *f, int64_t index, int axis)
-{
-    const double *phi = &f->phi[index];
-    const unsigned ends = f->flags[index] >> 2 * axis & 3;
-    if (!ends)
-        return pic_centred_field(phi, f->shape.stride[axis], f->per_spacing[axis]);
-    const int wall = 2 * axis + (ends == 2), outward = ends == 2 ? 1 : -1;
-    if (!(f->dirichlet >> wall & 1))
-        return outward * pic_wall_value(&f->wall[wall], &f->shape, index);
-    const int64_t inward = -outward * f->shape.stride[axis];
-    return outward * (4 * (phi[inward] - phi[0]) - (phi[2 * inward] - phi[0])) *
+    const int stride = f->shape.stride[axis];
+    return (pic_potential(f, index - stride, from_solver) -
+            pic_potential(f, index + stride, from_solver)) *
            (0.5 * f->per_spacing[axis]);
 }
 
+/** Half a cell above the node. */
+PIC_INLINE double pic_staggered_field(const pic_field_nodes *f, int64_t index, int axis,
+                                      bool from_solver)
+{
+    return (pic_potential(f, index, from_solver) -
+            pic_potential(f, index + f->shape.stride[axis], from_solver)) *
+           f->per_spacing[axis];
+}
+
+/** -d(phi)/d(axis) on a node of a box, to second order: one-sided on a Dirichlet wall. */
+PIC_INLINE double pic_nodal_field(const pic_field_nodes *f, int64_t index, int axis,
+                                  bool from_solver)
+{
+    const unsigned ends = f->flags[index] >> 2 * axis & 3;
+    if (!ends)
+        return pic_centred_field(f, index, axis, from_solver);
+    const int wall = 2 * axis + (ends == 2), outward = ends == 2 ? 1 : -1;
+    if (!(f->dirichlet >> wall & 1))
+        return outward * pic_wall_value(&f->wall[wall], &f->shape, index);
+    double phi[3]; /* inward from the wall */
+    for (int64_t depth = 0; depth < 3; depth++)
+        phi[depth] = pic_potential(f, index - depth * outward * f->shape.stride[axis], from_solver);
+    return outward * (4 * (phi[1] - phi[0]) - (phi[2] - phi[0])) * (0.5 * f->per_spacing[axis]);
+}
+
 /** Sets the field that particles gather. */
-PIC_INLINE void pic_set_field(const pic_field_nodes *f, int64_t index, int dims)
+PIC_INLINE void pic_set_field(const pic_field_nodes *f, int64_t index, int dims, bool from_solver)
 {
     const unsigned flags = f->flags[index];
-    const double *phi = &f->phi[index];
     double *field = &f->field[index * pic_vector_width(dims)];
     if (!(flags & PIC_NODE_IN_BOX))
         return;
     if (f->staggered) {
         for (int axis = 0; axis < dims; axis++)
-            field[axis] = pic_staggered_field(phi, f->shape.stride[axis], f->per_spacing[axis]);
+            field[axis] = pic_staggered_field(f, index, axis, from_solver);
     } else if (flags & PIC_NODE_WALLS) {
         for (int axis = 0; axis < dims; axis++)
-            field[axis] = pic_nodal_field(f, index, axis);
+            field[axis] = pic_nodal_field(f, index, axis, from_solver);
     } else {
         for (int axis = 0; axis < dims; axis++)
-            field[axis] = pic_centred_field(phi, f->shape.stride[axis], f->per_spacing[axis]);
+            field[axis] = pic_centred_field(f, index, axis, from_solver);
     }
 }
 

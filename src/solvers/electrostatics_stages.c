@@ -32,15 +32,17 @@ PIC_INLINE void potential_run(const pic_field_nodes *restrict f, int64_t first)
 {
     const int64_t end = pic_min(first + RUN, f->shape.nodes);
     for (int64_t index = first; index < end; index++)
-        pic_set_potential(f, index);
+        f->phi[index] = pic_solved_potential(f, index);
 }
 
 PIC_INLINE void field_run(const pic_field_nodes *restrict f, int64_t first, int64_t step,
-                          bool solves, bool sums, int dims)
+                          bool solves, bool sums, bool from_solver, int dims)
 {
+    if (from_solver)
+        potential_run(f, first);
     const int64_t end = pic_min(first + RUN, f->shape.nodes), width = pic_vector_width(dims);
     for (int64_t index = first; solves && index < end; index++)
-        pic_set_field(f, index, dims);
+        pic_set_field(f, index, dims, from_solver);
     for (int s = 0; sums && s < f->species; s++) {
         const pic_charge_source source = f->sources[s];
         const bool afresh = pic_was_pushed(source.push_every, step);
@@ -74,14 +76,15 @@ void pic_stage_field(const pic_electrostatics *es, pic_field_turn turn)
     const int64_t nodes = es->layout->shape.nodes, step = turn.step;
     const bool solves = turn.solves, sums = turn.sums;
     const int dims = es->layout->shape.boxes.grid.dims;
+    const bool from_solver = turn.from_solver;
     PIC_KERNEL(&es->layout->device, nodes, f)
     for (int64_t first = 0; first < nodes; first += RUN) {
         if (dims == 1)
-            field_run(f, first, step, solves, sums, 1);
+            field_run(f, first, step, solves, sums, PIC_OFFLOAD && from_solver, 1);
         else if (dims == 2)
-            field_run(f, first, step, solves, sums, 2);
+            field_run(f, first, step, solves, sums, PIC_OFFLOAD && from_solver, 2);
         else
-            field_run(f, first, step, solves, sums, 3);
+            field_run(f, first, step, solves, sums, PIC_OFFLOAD && from_solver, 3);
     }
 }
 
@@ -120,6 +123,6 @@ void pic_stage_all(const pic_electrostatics *es, pic_field_turn turn)
         }
 #pragma omp for nowait
         for (int64_t first = 0; first < nodes; first += RUN)
-            field_run(f, first, step, solves, sums, 1);
+            field_run(f, first, step, solves, sums, false, 1);
     }
 }

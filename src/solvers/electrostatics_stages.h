@@ -5,9 +5,10 @@
 
 typedef struct {
     int64_t step;
-    bool all_afresh; /* every species has deposited all its particles */
-    bool solves;     /* there is a new potential in this step */
-    bool sums;       /* subcycled species add this step's field to their sums */
+    bool all_afresh;  /* every species has deposited all its particles */
+    bool solves;      /* there is a new potential in this step */
+    bool sums;        /* subcycled species add this step's field to their sums */
+    bool from_solver; /* the field's stage also does the potential's, which saves a launch */
 } pic_field_turn;
 
 /** Holds the deposits, whose ghosts are summed already, and sets the right-hand side. */

@@ -11,8 +11,7 @@ PIC_INLINE double edge_squares(const pic_field_nodes *f, int64_t index)
     for (int axis = 0; flags & PIC_NODE_OWNED && axis < f->shape.boxes.grid.dims; axis++) {
         if (flags & 2U << 2 * axis)
             continue;
-        const double e =
-            pic_staggered_field(&f->phi[index], f->shape.stride[axis], f->per_spacing[axis]);
+        const double e = pic_staggered_field(f, index, axis, false);
         sum += e * e * pic_volume_share(flags & ~(3U << 2 * axis));
     }
     return sum;
