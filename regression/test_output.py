@@ -272,7 +272,8 @@ def test_a_full_disk_stops_the_run_and_spares_its_checkpoints(pic, name, ranks):
     path = pic(*case, "time.steps=10").dir / name
     path.unlink(missing_ok=True)
     path.symlink_to("/dev/full")
-    restart = [] if name == "history.csv" else ["--restart"]  # which would read the history
+    # A restart would read the history, and set the deck aside.
+    restart = [] if name in ("history.csv", "deck.in") else ["--restart"]
     run = pic(*case, *restart, "output.overwrite=true", ranks=ranks, status=1, timeout=60,
               env=PROMPT_EXIT)
     assert name.removesuffix(".tmp") in error_of(run) and "cannot write" in error_of(run)
