@@ -9,7 +9,7 @@ static pic_group host_group(const pic_group *like, int dims)
 {
     pic_group group = {.count = like->count, .box = like->box};
     void **columns[PIC_MOST_WIDE_COLUMNS];
-    for (int c = pic_wide_columns(&group, dims, columns); c-- > 0;)
+    for (int c = pic_wide_columns(&group, dims, false, columns); c-- > 0;)
         *columns[c] = test_calloc(group.count + 1, sizeof(double));
     group.due = test_calloc(group.count + 1, sizeof *group.due);
     return group;
@@ -18,7 +18,7 @@ static pic_group host_group(const pic_group *like, int dims)
 static void free_host_group(pic_group *group, int dims)
 {
     void **columns[PIC_MOST_WIDE_COLUMNS];
-    for (int c = pic_wide_columns(group, dims, columns); c-- > 0;)
+    for (int c = pic_wide_columns(group, dims, false, columns); c-- > 0;)
         test_free(*columns[c]);
     test_free(group->due);
 }
@@ -27,8 +27,8 @@ static void copy_group(void (*copy)(const pic_device *, void *, const void *, si
                        const pic_device *device, pic_group *to, pic_group *from, int dims)
 {
     void **targets[PIC_MOST_WIDE_COLUMNS], **sources[PIC_MOST_WIDE_COLUMNS];
-    pic_wide_columns(to, dims, targets);
-    for (int c = pic_wide_columns(from, dims, sources); c-- > 0;)
+    pic_wide_columns(to, dims, false, targets);
+    for (int c = pic_wide_columns(from, dims, false, sources); c-- > 0;)
         copy(device, *targets[c], *sources[c], from->count * sizeof(double));
     copy(device, to->due, from->due, from->count * sizeof *from->due);
 }

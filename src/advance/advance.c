@@ -42,14 +42,52 @@ static void deposit_afresh(pic_advance *advance)
     }
 }
 
+/* A newborn particle has its parent's weight, so a species may hold any ancestor's. */
+static void inherit_weights(const pic_chemistry *chemistry, pic_census *census)
+{
+    for (bool has_changed = true; has_changed;) {
+        has_changed = false;
+        for (int p = 0; p < chemistry->process_count; p++) {
+            const pic_process *process = &chemistry->processes[p];
+            const int products[2] = {process->ejected, process->formed};
+            const double inherited = census[process->species].heaviest;
+            for (int k = 0; k < 2; k++) {
+                if (products[k] != PIC_NO_PRODUCT && census[products[k]].heaviest < inherited) {
+                    census[products[k]].heaviest = inherited;
+                    has_changed = true;
+                }
+            }
+        }
+    }
+}
+
+void pic_advance_recount(pic_advance *advance)
+{
+    const int species = advance->pass.species_count;
+    uint64_t *alive = advance->totals;
+    for (int s = 0; s < species; s++)
+        alive[s] = pic_particles_alive(advance->particles, s);
+    MPI_Allreduce(MPI_IN_PLACE, alive, species, MPI_UINT64_T, MPI_SUM,
+                  advance->particles->layout->comm);
+    for (int s = 0; s < species; s++)
+        advance->census[s].macroparticles = (int64_t)alive[s];
+    inherit_weights(advance->options.chemistry, advance->census);
+}
+
 void pic_advance_deposit_all(pic_advance *advance)
 {
-    for (int s = 0; s < advance->pass.species_count; s++) {
-        const int64_t alive = pic_particles_alive(advance->particles, s);
-        MPI_Allreduce(&alive, &advance->census[s].macroparticles, 1, MPI_INT64_T, MPI_SUM,
-                      advance->particles->layout->comm);
-    }
+    pic_advance_recount(advance);
     deposit_afresh(advance);
+}
+
+bool pic_advance_rescale(pic_advance *advance)
+{
+    bool has_changed = false;
+    for (int s = 0; s < advance->pass.species_count; s++)
+        has_changed |= deposit_scale(&advance->census[s]) != advance->rules[s].scale;
+    if (has_changed)
+        deposit_afresh(advance);
+    return has_changed;
 }
 
 /* Waste grows about linearly, so the total is least if a sort comes when the waste equals its cost.
@@ -62,16 +100,15 @@ static int64_t sort_where_it_pays(pic_advance *advance, int64_t step, pic_error 
     int64_t pushed = 0;
     for (int g = 0; g < particles->group_count && !err->status; g++) {
         const int push_every = advance->rules[g / advance->pass.shape.patches].push_every;
-        if (!pic_is_pushed(push_every, step))
-            continue;
+        const bool is_pushed = pic_is_pushed(push_every, step);
         pic_group_wear *wear = &particles->wear[g];
         const int64_t count = (int64_t)particles->groups[g].count;
-        wear->waste += (double)wear->tombstones;
+        wear->waste += is_pushed ? (double)wear->tombstones : 0;
         const bool is_due = every ? (step + 1) % every < push_every
                                   : wear->waste > SORT_COST * (double)count + launch_cost;
-        if (is_due || wear->tombstones > count / 4 + 1024)
+        if ((is_pushed && is_due) || wear->tombstones > count / 4 + 1024)
             pic_particles_sort(particles, g, err);
-        pushed += (int64_t)particles->groups[g].count;
+        pushed += is_pushed ? (int64_t)particles->groups[g].count : 0;
     }
     return pushed;
 }
@@ -132,8 +169,7 @@ static pic_status take_census(pic_advance *advance, int64_t step, pic_error *err
     return PIC_OK;
 }
 
-pic_status pic_advance_step(pic_advance *advance, int64_t step, pic_timer *timer, bool *all_afresh,
-                            pic_error *err)
+pic_status pic_advance_step(pic_advance *advance, int64_t step, pic_timer *timer, pic_error *err)
 {
     memset(advance->totals, 0, pic_tally_words(&advance->pass) * sizeof *advance->totals);
     const int64_t pushed = sort_where_it_pays(advance, step, err);
@@ -145,12 +181,6 @@ pic_status pic_advance_step(pic_advance *advance, int64_t step, pic_timer *timer
     if (advance->particles->layout->ranks > 1)
         pic_advance_migrate(advance, err);
     PIC_TRY(take_census(advance, step, err));
-
-    *all_afresh = false;
-    for (int s = 0; s < advance->pass.species_count; s++)
-        *all_afresh |= deposit_scale(&advance->census[s]) != advance->rules[s].scale;
-    if (*all_afresh)
-        deposit_afresh(advance);
     pic_timer_charge(timer, PIC_PHASE_MIGRATE);
     return PIC_OK;
 }

@@ -61,6 +61,12 @@ pic_motion pic_current_motion(const pic_advance *advance, int species);
 /** Draws when each particle of a species is first a candidate for a collision. */
 void pic_advance_start_clocks(const pic_advance *advance, int species, int64_t step);
 
+/** Counts the particles, and passes each species' `heaviest` on to its products. Collective. */
+void pic_advance_recount(pic_advance *advance);
+
+/** Deposits every particle afresh if the census now calls for other scales, and says so. */
+bool pic_advance_rescale(pic_advance *advance);
+
 /** Takes the census, and deposits every particle afresh. Collective. */
 void pic_advance_deposit_all(pic_advance *advance);
 
@@ -68,6 +74,5 @@ void pic_advance_deposit_all(pic_advance *advance);
  *  but only the receiving rank learns of a failure to store them. */
 pic_status pic_advance_migrate(pic_advance *advance, pic_error *err);
 
-/** From `step` to the next. Sets *all_afresh for pic_electrostatics_update. Collective. */
-pic_status pic_advance_step(pic_advance *advance, int64_t step, pic_timer *timer, bool *all_afresh,
-                            pic_error *err);
+/** From `step` to the next. Collective. */
+pic_status pic_advance_step(pic_advance *advance, int64_t step, pic_timer *timer, pic_error *err);

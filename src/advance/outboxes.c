@@ -14,6 +14,7 @@ PIC_INLINE void store_record(const pic_pass *pass, pic_particle *record)
     if (slot >= group->capacity)
         return;
     pic_put_particle(group, (int64_t)slot, record, pass->shape.boxes.grid.dims);
+    pic_put_path(group, (int64_t)slot, record);
     pic_deposit_particle(pass, record->species, group, (int64_t)slot);
     record->weight = 0;
 }

@@ -31,9 +31,7 @@ PIC_COLD void pic_replay(const pic_round *round, pic_particle before, const pic_
 
 PIC_INLINE void pic_bury(const pic_round *round, int g, int64_t i)
 {
-    const pic_group *group = &round->pass->groups[g];
-    const pic_particle tombstone = {.x = {group->box.lo[0], group->box.lo[1], group->box.lo[2]}};
-    pic_put_particle(group, i, &tombstone, round->pass->shape.boxes.grid.dims);
+    pic_put_tombstone(&round->pass->groups[g], i, round->pass->shape.boxes.grid.dims);
     pic_tally(&pic_group_tallies(round->tallies, round->pass)[g].buried, 1);
 }
 
@@ -136,6 +134,8 @@ PIC_INLINE void pic_settle(const pic_round *round, int species, int patch, int64
     if (records) {
         if (moves)
             records[outcome.births] = p;
+        for (int k = 0; k < record_count; k++)
+            pic_get_path(group, i, &records[k]);
         pic_address(round, records, outcome.births, record_count, new_patch);
     }
     if (moves || outcome.is_removed)

@@ -1,5 +1,7 @@
 #include "app/case.h"
 
+#include <stdlib.h>
+
 #include "advance/teams.h"
 #include "app/keys.h"
 
@@ -79,9 +81,9 @@ static void read_output(pic_case *c, const char *deck_path)
 pic_status pic_case_read(pic_case *c, const char *path, char *const *overrides, int override_count,
                          pic_warnings *warnings, pic_error *err)
 {
-    static void (*const parts[])(pic_case *) = {pic_read_domain,   pic_read_gases,
-                                                pic_read_species,  pic_read_processes,
-                                                pic_read_loadings, read_tuning};
+    static void (*const parts[])(pic_case *) = {
+        pic_read_domain,   pic_read_gases,       pic_read_species, pic_read_processes,
+        pic_read_loadings, pic_read_resamplings, read_tuning};
     *c = (pic_case){.warnings = warnings, .err = err};
     PIC_TRY(pic_deck_read(path, overrides, override_count, pic_keys, &c->deck, err));
     for (size_t k = 0; k < sizeof parts / sizeof *parts; k++) {
@@ -96,4 +98,6 @@ void pic_case_free(pic_case *c)
 {
     pic_model_free(&c->model);
     pic_deck_destroy(&c->deck);
+    free(c->left_out);
+    c->left_out = NULL;
 }

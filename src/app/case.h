@@ -9,6 +9,8 @@ typedef struct {
     pic_deck *deck; /* owns the formulas and strings below */
     pic_model model;
     pic_output_options output;
+    char
+        *left_out; /* for free(), or NULL: a line for each LXCat block not taken, with the reason */
     pic_warnings *warnings;
     pic_error *err;
 } pic_case;
@@ -24,6 +26,22 @@ void pic_read_gases(pic_case *c);
 void pic_read_species(pic_case *c);
 void pic_read_processes(pic_case *c);
 void pic_read_loadings(pic_case *c);
+void pic_read_resamplings(pic_case *c);
+
+/* The parts of pic_read_processes. */
+void pic_read_lxcat(pic_case *c, int gas);
+/** The process has its name, type and species already. */
+void pic_read_pair_process(pic_case *c, pic_process *process, const char *name);
+
+/** Appends a process with no gas and no products. NULL after a failure. */
+pic_process *pic_add_process(pic_case *c);
+
+/** Fills in the products that are still missing, and checks that charge is conserved. `key` takes
+ *  the blame. */
+void pic_complete_products(pic_case *c, pic_process *process, const char *key);
+
+/** From process.NAME.table or .cross_section, with .column and .scale. */
+void pic_read_cross_section(pic_case *c, pic_process *process, const char *name);
 
 /** How many names there are under a group of keys. */
 int pic_count_names(const pic_case *c, const char *group);
@@ -37,7 +55,8 @@ bool pic_is_zero(const pic_expression *formula);
 /** GROUP.NAME.mass or .mass_amu, in kg. */
 double pic_read_mass(pic_case *c, const char *group, const char *name);
 
-/** The gas whose ion a species is, or -1. */
+/** The gas whose positive or negative ion a species is, or PIC_NO_GAS. */
 int pic_ion_of(pic_case *c, int species);
+int pic_anion_of(pic_case *c, int species);
 
 bool pic_is_electron(const pic_species *species);

@@ -1,18 +1,15 @@
-/* Collision processes: those that the deck spells out, and those of LXCat files. */
+/* The collision processes that the deck spells out. */
 #include <math.h>
 #include <stdlib.h>
 
 #include "app/case.h"
-#include "collisions/lxcat.h"
 
 #define PROCESS_KEY(word) PIC_KEY("process.%s." word, name)
-
-enum { MOST_LXCAT_FILES = 64 };
 
 /* Exponential sampling takes a formula's nu_max up to here, in eV. */
 static const double FORMULA_RANGE = 1000;
 
-static pic_process *add_process(pic_case *c)
+pic_process *pic_add_process(pic_case *c)
 {
     pic_chemistry *chemistry = &c->model.chemistry;
     pic_process *more =
@@ -23,7 +20,10 @@ static pic_process *add_process(pic_case *c)
     }
     chemistry->processes = more;
     more += chemistry->process_count++;
-    *more = (pic_process){.ejected = PIC_NO_PRODUCT, .formed = PIC_NO_PRODUCT};
+    *more = (pic_process){.gas = PIC_NO_GAS,
+                          .third_body = PIC_NO_GAS,
+                          .ejected = PIC_NO_PRODUCT,
+                          .formed = PIC_NO_PRODUCT};
     return more;
 }
 
@@ -44,8 +44,7 @@ static int only_species(pic_case *c, int gas, const char *key)
     return found;
 }
 
-/* Fills in the default products, and checks that charge is conserved. `key` takes the blame. */
-static void complete_products(pic_case *c, pic_process *process, const char *key)
+void pic_complete_products(pic_case *c, pic_process *process, const char *key)
 {
     const pic_species *species = c->model.species;
     const char *gas = c->model.chemistry.gases[process->gas].name;
@@ -95,10 +94,10 @@ static void read_products(pic_case *c, pic_process *process, const char *name)
             pic_deck_fail(c->deck, key, "ionization makes one positive and one negative particle");
         *role = s;
     }
-    complete_products(c, process, count ? key : PROCESS_KEY("type"));
+    pic_complete_products(c, process, count ? key : PROCESS_KEY("type"));
 }
 
-static void read_cross_section(pic_case *c, pic_process *process, const char *name)
+void pic_read_cross_section(pic_case *c, pic_process *process, const char *name)
 {
     const double scale = pic_deck_number(c->deck, PROCESS_KEY("scale"));
     pic_cross_section *table = &process->cross_section;
@@ -134,12 +133,16 @@ static int read_name(pic_case *c, const char *key, const char *group)
 
 static void read_process(pic_case *c, const char *name)
 {
-    pic_process *process = add_process(c);
+    pic_process *process = pic_add_process(c);
     if (!process)
         return;
     snprintf(process->name, sizeof process->name, "%s", name);
     process->type = pic_deck_choice(c->deck, PROCESS_KEY("type"));
     process->species = read_name(c, PROCESS_KEY("species"), "species");
+    if (!c->err->status && process->type >= PIC_RECOMBINATION) {
+        pic_read_pair_process(c, process, name);
+        return;
+    }
     process->gas = read_name(c, PROCESS_KEY("gas"), "gas");
     if (c->err->status)
         return;
@@ -155,83 +158,7 @@ static void read_process(pic_case *c, const char *name)
         pic_warn(c->warnings, "%s is %g; it is in eV, not in joules", threshold,
                  process->threshold);
     read_products(c, process, name);
-    read_cross_section(c, process, name);
-}
-
-static void *copy_of(const double *values, int count, pic_error *err)
-{
-    void *copy = pic_alloc(count, sizeof *values, err);
-    return copy ? memcpy(copy, values, count * sizeof *values) : NULL;
-}
-
-static void adopt(pic_case *c, const pic_lxcat_process *from, int number, int species, int gas,
-                  const char *key)
-{
-    static const char *const type_names[] = {"elastic", "backscatter", "excitation", "ionization",
-                                             "attachment"};
-    const pic_cross_section *table = &from->cross_section;
-    pic_process *process = add_process(c);
-    if (!process)
-        return;
-    snprintf(process->name, sizeof process->name, "%s.%s.%s%d", c->model.species[species].name,
-             c->model.chemistry.gases[gas].name, type_names[from->type], number);
-    snprintf(process->source, sizeof process->source, "%s (%s)", from->source, from->reaction);
-    process->type = from->type;
-    process->species = species;
-    process->gas = gas;
-    process->threshold = from->threshold;
-    process->range = table->energy[table->count - 1];
-    process->cross_section =
-        (pic_cross_section){table->count, copy_of(table->energy, table->count, c->err),
-                            copy_of(table->sigma, table->count, c->err)};
-    complete_products(c, process, key);
-}
-
-static void adopt_set(pic_case *c, const pic_lxcat_set *set, int gas, const char *key)
-{
-    const pic_gas *molecule = &c->model.chemistry.gases[gas];
-    int of_type[2][PIC_ATTACHMENT + 1] = {0}, unused = 0;
-    for (const pic_lxcat_process *from = set->processes; from < set->processes + set->count;
-         from++) {
-        const int number = ++of_type[from->of_ion][from->type];
-        const int before = c->model.chemistry.process_count;
-        for (int s = 0; s < c->model.species_count && !c->err->status; s++)
-            if (c->model.species[s].push_every &&
-                (from->of_ion ? pic_ion_of(c, s) == gas : pic_is_electron(&c->model.species[s])))
-                adopt(c, from, number, s, gas, key);
-        unused += c->model.chemistry.process_count == before;
-        if (from->mass_ratio > 0 && fabs(from->mass_ratio * molecule->mass / PIC_M_E - 1) > 0.05)
-            pic_warn(c->warnings, "gas.%s has a mass of %.4g amu, but %s gives %.4g amu",
-                     molecule->name, molecule->mass / PIC_AMU, from->source,
-                     PIC_M_E / from->mass_ratio / PIC_AMU);
-    }
-    if (unused)
-        pic_warn(c->warnings,
-                 "%s: %d processes are left out, since no moving species is their "
-                 "projectile",
-                 key, unused);
-}
-
-static void read_lxcat(pic_case *c, int gas)
-{
-    const char *name = c->model.chemistry.gases[gas].name, *paths[MOST_LXCAT_FILES];
-    const char *key = PIC_KEY("gas.%s.lxcat", name), *target_key = PIC_KEY("gas.%s.target", name);
-    if (!pic_deck_has(c->deck, key)) {
-        pic_deck_forbid(c->deck, target_key, "the gas has no LXCat file");
-        return;
-    }
-    const int count = pic_deck_texts(c->deck, key, 1, MOST_LXCAT_FILES, paths);
-    const char *target =
-        pic_deck_has(c->deck, target_key) ? pic_deck_text(c->deck, target_key) : name;
-    pic_lxcat_set set = {0};
-    pic_error reading = {0};
-    if (c->err->status)
-        return;
-    if (pic_lxcat_read(paths, count, target, &set, c->warnings, &reading) == PIC_OK)
-        adopt_set(c, &set, gas, key);
-    else
-        pic_deck_fail(c->deck, key, "%s", reading.message);
-    pic_lxcat_free(&set);
+    pic_read_cross_section(c, process, name);
 }
 
 void pic_read_processes(pic_case *c)
@@ -239,7 +166,7 @@ void pic_read_processes(pic_case *c)
     const pic_chemistry *chemistry = &c->model.chemistry;
     const char *name;
     for (int gas = 0; gas < chemistry->gas_count && !c->err->status; gas++)
-        read_lxcat(c, gas);
+        pic_read_lxcat(c, gas);
     for (int k = 0; !c->err->status && (name = pic_deck_name(c->deck, "process", k)); k++)
         read_process(c, name);
 

@@ -49,12 +49,21 @@ void pic_read_gases(pic_case *c)
         pic_deck_forbid(c->deck, "collisions.sampling", "there is no gas");
 }
 
-int pic_ion_of(pic_case *c, int species)
+static int gas_named_by(pic_case *c, const char *key)
 {
-    const char *key = PIC_KEY("species.%s.ion_of", c->model.species[species].name);
     return pic_deck_has(c->deck, key)
                ? pic_deck_find_name(c->deck, key, "gas", pic_deck_text(c->deck, key))
-               : -1;
+               : PIC_NO_GAS;
+}
+
+int pic_ion_of(pic_case *c, int species)
+{
+    return gas_named_by(c, PIC_KEY("species.%s.ion_of", c->model.species[species].name));
+}
+
+int pic_anion_of(pic_case *c, int species)
+{
+    return gas_named_by(c, PIC_KEY("species.%s.anion_of", c->model.species[species].name));
 }
 
 bool pic_is_electron(const pic_species *species)
@@ -68,7 +77,10 @@ static void read_identity(pic_case *c, int s)
     const char *name = species->name;
     const bool has_mass = pic_deck_has(c->deck, SPECIES_KEY("mass")) ||
                           pic_deck_has(c->deck, SPECIES_KEY("mass_amu"));
-    const int gas = pic_ion_of(c, s);
+    const bool is_positive = pic_ion_of(c, s) != PIC_NO_GAS;
+    const int gas = is_positive ? pic_ion_of(c, s) : pic_anion_of(c, s);
+    if (is_positive || pic_deck_has(c->deck, SPECIES_KEY("type")))
+        pic_deck_forbid(c->deck, SPECIES_KEY("anion_of"), "the species has a type or an ion_of");
     if (pic_deck_has(c->deck, SPECIES_KEY("type"))) {
         pic_deck_choice(c->deck, SPECIES_KEY("type"));
         species->mass = PIC_M_E;
@@ -79,8 +91,9 @@ static void read_identity(pic_case *c, int s)
     } else if (gas >= 0) {
         species->mass =
             has_mass ? pic_read_mass(c, "species", name) : c->model.chemistry.gases[gas].mass;
-        species->charge = PIC_Q_E;
-        pic_deck_forbid(c->deck, SPECIES_KEY("charge_e"), "ion_of sets the charge");
+        species->charge = is_positive ? PIC_Q_E : -PIC_Q_E;
+        pic_deck_forbid(c->deck, SPECIES_KEY("charge_e"),
+                        is_positive ? "ion_of sets the charge" : "anion_of sets the charge");
     } else if (has_mass) {
         species->mass = pic_read_mass(c, "species", name);
         species->charge = pic_deck_number(c->deck, SPECIES_KEY("charge_e")) * PIC_Q_E;
@@ -145,6 +158,8 @@ void pic_read_species(pic_case *c)
         snprintf(species->name, sizeof species->name, "%s", pic_deck_name(c->deck, "species", s));
         read_identity(c, s);
         read_motion(c, species);
+        if (pic_deck_flag(c->deck, "particles.relativistic"))
+            species->per_c2 = 1 / (PIC_C * PIC_C);
     }
     check_wall_keys(c);
 }

@@ -70,6 +70,9 @@ void pic_print_report(const pic_run *run)
     print_setting(run);
     for (int s = 0; s < run->input.model.species_count; s++)
         print_species(run, s);
+    if (run->command.check_only && run->input.left_out)
+        for (const char *line = run->input.left_out; *line; line = strchr(line, '\n') + 1)
+            printf("  left out    %.*s\n", (int)strcspn(line, "\n"), line);
     print_ratio("resolution", "cell / Debye length", r->cell_over_debye, "aim below 1");
     print_ratio("resolution", "step / plasma period", r->plasma_phase / (2 * PIC_PI),
                 PIC_KEY("omega_p dt = %.3g; aim below 0.2", r->plasma_phase));

@@ -37,8 +37,8 @@ static double peak_resident_bytes(void)
 /* Returns the milliseconds per step. */
 static double add_cost(cJSON *summary, const pic_cost *cost)
 {
-    static const char *const phase_names[PIC_PHASES] = {"particles", "sort", "migrate", "field",
-                                                        "output"};
+    static const char *const phase_names[PIC_PHASES] = {"particles", "sort",  "migrate",
+                                                        "pairs",     "field", "output"};
     const double per_step = cost->steps ? 1e3 / (double)cost->steps : 0;
     cJSON *phases = cJSON_AddObjectToObject(summary, "phase_ms_per_step");
     double seconds = 0;

@@ -9,6 +9,9 @@ typedef enum {
     PIC_EXCITATION,
     PIC_IONIZATION,
     PIC_ATTACHMENT,
+    PIC_CHARGE_EXCHANGE,
+    PIC_RECOMBINATION, /* this and the next are between particles, not with a gas */
+    PIC_COULOMB,
 } pic_process_type;
 
 /** Linear between its points, and holding its first and last values outside them. */

@@ -9,15 +9,27 @@ typedef struct {
     double density, temperature, mass; /* m^-3, K, kg */
 } pic_gas;
 
+enum { PIC_NO_GAS = -1 };
+
 typedef struct {
     char name[3 * PIC_NAME_SIZE];
     char source[512]; /* where its cross section is from */
     pic_process_type type;
-    int species, gas;
-    double threshold;    /* eV */
+    int species;
+    int gas;          /* PIC_NO_GAS between particles */
+    int third_body;   /* the gas whose density multiplies a cross section in m^5, or PIC_NO_GAS */
+    double threshold; /* eV */
     int ejected, formed; /* as in pic_channel */
     pic_cross_section cross_section;
     double range; /* eV; exponential sampling takes nu_max up to here */
+    bool is_anisotropic;
+    double opal_width; /* eV; 0 shares equally after ionization */
+
+    /* Between particles. */
+    int partner;        /* a species */
+    int64_t every;      /* steps */
+    bool is_rate;       /* `cross_section` holds sigma g, in m^3/s */
+    double coulomb_log; /* 0 takes it from each cell's plasma */
 } pic_process;
 
 typedef enum { PIC_SAMPLING_LINEAR, PIC_SAMPLING_EXPONENTIAL } pic_sampling;

@@ -52,6 +52,11 @@ PIC_INLINE bool pic_is_singular(const pic_grid *grid)
     return true;
 }
 
+PIC_INLINE int64_t pic_box_cells(const pic_box *box)
+{
+    return (int64_t)box->cells[0] * box->cells[1] * box->cells[2];
+}
+
 PIC_INLINE pic_box pic_box_at(const pic_boxes *boxes, int index)
 {
     pic_box box;

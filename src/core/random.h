@@ -20,6 +20,11 @@ typedef enum {
     PIC_RANDOM_FIRST_COLLISION,
     PIC_RANDOM_COLLISION,
     PIC_RANDOM_NEWBORN_ID,
+    PIC_RANDOM_SHUFFLE,
+    PIC_RANDOM_COULOMB,
+    PIC_RANDOM_RECOMBINATION,
+    PIC_RANDOM_MERGE,
+    PIC_RANDOM_SPLIT,
 } pic_purpose;
 
 typedef philox4x32_ctr_t pic_words; /* four random 32-bit words, .v[0] to .v[3] */

@@ -54,7 +54,9 @@ static void write_row(row r, const pic_simulation *sim, double field_energy,
                        pic_wall_names[wall]);
     }
     for (int p = 0; p < model->chemistry.process_count; p++)
-        column(r, sim->advance.events[p], "process.%s.events", model->chemistry.processes[p].name);
+        if (model->chemistry.processes[p].type != PIC_COULOMB)
+            column(r, sim->advance.events[p], "process.%s.events",
+                   model->chemistry.processes[p].name);
     fputc('\n', r.file);
 }
 

@@ -143,6 +143,7 @@ static void fill(const pic_particles *particles, int g, const recipe *r)
             i < last_start ? place * stride % run : place * last_stride % (count - last_start);
         const pic_particle p = make_particle(r, group, (int64_t)(i - place + shuffled));
         pic_put_particle(group, (int64_t)i, &p, r->shape.boxes.grid.dims);
+        pic_put_path(group, (int64_t)i, &p);
     }
 }
 

@@ -9,11 +9,6 @@ enum { PIC_PROFILE_DENSITY = 0, PIC_PROFILE_KT = 1, PIC_PROFILE_DRIFT = 2, PIC_P
 /** For free(). Densities are in m^-3, kT in J and drifts in m/s. NULL on failure. */
 double *pic_load_profile(const pic_shape *shape, const pic_loading *loading, pic_error *err);
 
-PIC_INLINE int64_t pic_box_cells(const pic_box *box)
-{
-    return (int64_t)box->cells[0] * box->cells[1] * box->cells[2];
-}
-
 /** The k-th cell of a box, with x fastest. Returns where its lowest corner is stored. */
 PIC_INLINE int64_t pic_nth_cell(const pic_box *box, int64_t origin, const int stride[3], int64_t k,
                                 int cell[3])

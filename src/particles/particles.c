@@ -41,30 +41,38 @@ pic_status pic_particles_create(pic_particles *particles, const pic_layout *layo
     return err->status;
 }
 
-int pic_wide_columns(pic_group *group, int dims, void **columns[PIC_MOST_WIDE_COLUMNS])
+static const pic_species *species_of(const pic_particles *particles, int group)
+{
+    return &particles->species[group / particles->layout->shape.patches];
+}
+
+int pic_wide_columns(pic_group *group, int dims, bool has_paths,
+                     void **columns[PIC_MOST_WIDE_COLUMNS])
 {
     int count = 0;
     for (int axis = 0; axis < 3; axis++) {
         if (axis < dims)
             columns[count++] = (void **)&group->x[axis];
         columns[count++] = (void **)&group->v[axis];
+        if (has_paths)
+            columns[count++] = (void **)&group->path[axis];
     }
     columns[count++] = (void **)&group->weight;
     columns[count++] = (void **)&group->id;
     return count;
 }
 
-size_t pic_particle_bytes(int dims)
+size_t pic_particle_bytes(const pic_species *species, int dims)
 {
-    return (dims + 5) * sizeof(double) + sizeof(uint32_t);
+    return (dims + 5 + 3 * species->has_paths) * sizeof(double) + sizeof(uint32_t);
 }
 
 double pic_particles_memory(const pic_particles *particles)
 {
-    const size_t each = pic_particle_bytes(particles->layout->shape.boxes.grid.dims);
+    const int dims = particles->layout->shape.boxes.grid.dims;
     uint64_t bytes = particles->scratch_capacity * PIC_SORT_BYTES;
     for (int g = 0; g < particles->group_count; g++)
-        bytes += particles->groups[g].capacity * each;
+        bytes += particles->groups[g].capacity * pic_particle_bytes(species_of(particles, g), dims);
     return (double)bytes;
 }
 
@@ -75,7 +83,7 @@ void pic_particles_destroy(pic_particles *particles)
     const pic_device *device = &particles->layout->device;
     for (int g = 0; g < particles->group_count; g++) {
         void **columns[PIC_MOST_WIDE_COLUMNS];
-        for (int c = pic_wide_columns(&particles->groups[g], 3, columns); c-- > 0;)
+        for (int c = pic_wide_columns(&particles->groups[g], 3, true, columns); c-- > 0;)
             pic_device_free(device, *columns[c]);
         pic_device_free(device, particles->groups[g].due);
         pic_device_free(device, particles->groups[g].tile_start);
@@ -116,7 +124,8 @@ pic_status pic_particles_reserve(pic_particles *particles, int group, uint64_t c
     const pic_device *device = &particles->layout->device;
     const uint64_t capacity = pic_min((int64_t)(count + count / 8 + 256), (int64_t)MOST_IN_GROUP);
     void **columns[PIC_MOST_WIDE_COLUMNS];
-    const int wide = pic_wide_columns(g, particles->layout->shape.boxes.grid.dims, columns);
+    const int wide = pic_wide_columns(g, particles->layout->shape.boxes.grid.dims,
+                                      species_of(particles, group)->has_paths, columns);
     pic_status status = grow(device, (void **)&g->due, g->count, capacity, sizeof *g->due, err);
     for (int c = 0; c < wide && status == PIC_OK; c++)
         status = grow(device, columns[c], g->count, capacity, sizeof(double), err);

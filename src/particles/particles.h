@@ -12,6 +12,8 @@ typedef struct {
     double charge, mass;      /* C, kg */
     int push_every;           /* steps; 0 if frozen */
     bool reflects[PIC_WALLS]; /* else the wall absorbs it */
+    bool has_paths;           /* it keeps each particle's displacement */
+    double per_c2;            /* 1/c^2 if relativistic, when its velocities are gamma v; else 0 */
 } pic_species;
 
 /** One particle on its way somewhere: just born, migrating, or read from a file. */
@@ -22,11 +24,13 @@ typedef struct {
     uint64_t id;
     uint32_t due; /* the low bits of the next turn on which it may collide */
     int32_t species;
+    double path[3]; /* m that it and its ancestors have moved; only pic_get_path sets it */
 } pic_particle;
 
 /** The particles of one species in one box. */
 typedef struct {
     double *x[3], *v[3], *weight;
+    double *path[3]; /* NULLs unless the species has paths */
     uint64_t *id;
     uint32_t *due;
     /* Tile t's particles start here, as of the last sort; later arrivals follow the last tile. */
@@ -88,11 +92,12 @@ pic_status pic_particles_sort(pic_particles *particles, int group, pic_error *er
 pic_status pic_particles_compact(pic_particles *particles, pic_error *err);
 
 /** The addresses of a group's 8-byte columns. Returns how many there are. */
-enum { PIC_MOST_WIDE_COLUMNS = 8 };
-int pic_wide_columns(pic_group *group, int dims, void **columns[PIC_MOST_WIDE_COLUMNS]);
+enum { PIC_MOST_WIDE_COLUMNS = 11 };
+int pic_wide_columns(pic_group *group, int dims, bool has_paths,
+                     void **columns[PIC_MOST_WIDE_COLUMNS]);
 
 /** Device bytes for each particle, without slack or scratch. */
-size_t pic_particle_bytes(int dims);
+size_t pic_particle_bytes(const pic_species *species, int dims);
 enum { PIC_SORT_BYTES = sizeof(uint32_t) + sizeof(uint64_t) };
 
 /** The device bytes that all groups hold, slack and scratch included. It never falls. */
@@ -119,6 +124,25 @@ PIC_INLINE void pic_put_particle(const pic_group *group, int64_t i, const pic_pa
     group->weight[i] = p->weight;
     group->id[i] = p->id;
     group->due[i] = p->due;
+}
+
+PIC_INLINE void pic_put_tombstone(const pic_group *group, int64_t i, int dims)
+{
+    const pic_particle tombstone = {.x = {group->box.lo[0], group->box.lo[1], group->box.lo[2]}};
+    pic_put_particle(group, i, &tombstone, dims);
+}
+
+/* Paths are apart from the rest, so that a run without them pays nothing. */
+PIC_INLINE void pic_get_path(const pic_group *group, int64_t i, pic_particle *p)
+{
+    for (int axis = 0; axis < 3; axis++)
+        p->path[axis] = group->path[0] ? group->path[axis][i] : 0;
+}
+
+PIC_INLINE void pic_put_path(const pic_group *group, int64_t i, const pic_particle *p)
+{
+    for (int axis = 0; axis < 3 && group->path[0]; axis++)
+        group->path[axis][i] = p->path[axis];
 }
 
 /** The box that holds a position inside the grid. */

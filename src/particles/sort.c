@@ -3,6 +3,7 @@
 #include <omp.h>
 #include <stdlib.h>
 
+#include "core/scan.h"
 #include "particles/particles.h"
 
 /* Columns are moved as plain words, whatever they hold. */
@@ -61,36 +62,6 @@ static pic_status rank_on_host(const pic_particles *particles, const pic_group *
     return PIC_OK;
 }
 
-/* Turns counts into starts, in two levels: each thread of one team takes a run of them. */
-static void scan_on_device(const pic_device *device, uint32_t *start, int count,
-                           uint32_t *run_total)
-{
-    enum { RUNS = 256 };
-    const int run = count / RUNS + 1;
-    (void)device;
-#if PIC_OFFLOAD
-#pragma omp target parallel device(device->id) is_device_ptr(start, run_total)
-#endif
-    {
-#pragma omp for
-        for (int r = 0; r < RUNS; r++) {
-            run_total[r] = 0;
-            for (int k = r * run; k < pic_min((int64_t)(r + 1) * run, count); k++)
-                run_total[r] += start[k];
-        }
-#pragma omp for
-        for (int r = 0; r < RUNS; r++) {
-            uint32_t sum = 0;
-            for (int before = 0; before < r; before++)
-                sum += run_total[before];
-            for (int k = r * run; k < pic_min((int64_t)(r + 1) * run, count); k++) {
-                sum += start[k];
-                start[k] = sum - start[k];
-            }
-        }
-    }
-}
-
 static void rank_on_device(const pic_particles *particles, int g)
 {
     const pic_device *device = &particles->layout->device;
@@ -113,7 +84,7 @@ static void rank_on_device(const pic_particles *particles, int g)
         place = (*in_tile)++;
         destination[i] = place;
     }
-    scan_on_device(device, start, tiling.count + 1, (uint32_t *)particles->spare_column);
+    pic_scan(device, start, tiling.count + 1, (uint32_t *)particles->spare_column);
     PIC_KERNEL(device, count, group, start, destination)
     for (int64_t i = 0; i < count; i++)
         destination[i] += start[sort_key(group, tiling, dims, i)];
@@ -146,7 +117,8 @@ static void copy_spare(const pic_particles *particles, narrow_word *to, int64_t 
 static void permute(const pic_particles *particles, pic_group *group, int64_t count, int64_t kept)
 {
     void **columns[PIC_MOST_WIDE_COLUMNS];
-    const int wide = pic_wide_columns(group, particles->layout->shape.boxes.grid.dims, columns);
+    const int wide =
+        pic_wide_columns(group, particles->layout->shape.boxes.grid.dims, group->path[0], columns);
     void *vacant = particles->spare_column;
     for (int c = 0; c < wide; c++) {
         void *left = *columns[c];

@@ -1,7 +1,7 @@
 /* A case, as plain options; and the plan that follows from it before anything runs. */
 #pragma once
 
-#include "advance/advance.h"
+#include "pairs/pairs.h"
 #include "particles/load.h"
 
 typedef struct {
@@ -17,6 +17,7 @@ typedef struct {
     int species_count;
     pic_species *species;
     pic_loading *loadings;
+    pic_resampling *resamplings;
     pic_chemistry chemistry;
 
     /* These change the speed, but never the result. 0 leaves the choice to the simulation. */

@@ -13,6 +13,7 @@ void pic_model_free(pic_model *model)
     free(model->chemistry.gases);
     free(model->species);
     free(model->loadings);
+    free(model->resamplings);
     *model = (pic_model){0};
 }
 
@@ -89,8 +90,9 @@ pic_status pic_plan_create(pic_plan *plan, const pic_model *model, MPI_Comm comm
         PIC_TRY(pic_agree(comm, err));
         PIC_TRY(pic_plan_loading(comm, &shape, species, &model->loadings[s], &plan->loads[s], err));
         /* An eighth of slack, and the sort's scratch. */
-        plan->particle_bytes += plan->loads[s].macroparticles * 1.125 *
-                                ((double)pic_particle_bytes(model->grid.dims) + PIC_SORT_BYTES);
+        plan->particle_bytes +=
+            plan->loads[s].macroparticles * 1.125 *
+            ((double)pic_particle_bytes(species, model->grid.dims) + PIC_SORT_BYTES);
     }
     return pic_agree(comm, err);
 }

@@ -12,9 +12,11 @@ pic_status pic_simulation_step(pic_simulation *sim, pic_error *err)
         if (pic_is_pushed(sim->model->species[s].push_every, sim->step))
             sim->particle_steps += (double)sim->advance.census[s].macroparticles;
 
-    bool all_afresh;
-    PIC_TRY(pic_advance_step(&sim->advance, sim->step, &sim->timer, &all_afresh, err));
+    PIC_TRY(pic_advance_step(&sim->advance, sim->step, &sim->timer, err));
+    PIC_TRY(pic_pairs_step(&sim->pairs, sim->step, err));
+    pic_timer_charge(&sim->timer, PIC_PHASE_PAIRS);
     sim->step++;
+    const bool all_afresh = pic_advance_rescale(&sim->advance);
     PIC_TRY(pic_electrostatics_update(&sim->es, sim->step, all_afresh, err));
     pic_timer_charge(&sim->timer, PIC_PHASE_FIELD);
     return PIC_OK;
@@ -66,32 +68,20 @@ pic_status pic_simulation_create(pic_simulation *sim, const pic_model *model, co
     if (pic_particles_create(&sim->particles, &sim->layout, model->species, model->species_count,
                              tile_cells, err) == PIC_OK)
         pic_advance_create(&sim->advance, &sim->particles, &sim->es, &options, err);
+    if (!err->status)
+        pic_pairs_create(&sim->pairs, &sim->advance, model->resamplings, err);
     return pic_agree(comm, err);
 }
 
 void pic_simulation_destroy(pic_simulation *sim)
 {
+    pic_pairs_destroy(&sim->pairs);
     pic_advance_destroy(&sim->advance);
     pic_particles_destroy(&sim->particles);
     pic_electrostatics_destroy(&sim->es);
     pic_multifab_free(&sim->external_e.nodes);
     pic_multifab_free(&sim->external_b.nodes);
     pic_layout_destroy(&sim->layout);
-}
-
-/* A newborn particle has its parent's weight, so a species may hold any ancestor's. */
-static void inherit_weights(const pic_model *model, pic_census *census)
-{
-    for (int generation = 0; generation < model->species_count; generation++) {
-        for (int p = 0; p < model->chemistry.process_count; p++) {
-            const pic_process *process = &model->chemistry.processes[p];
-            const int products[2] = {process->ejected, process->formed};
-            for (int k = 0; k < 2; k++)
-                if (products[k] != PIC_NO_PRODUCT)
-                    census[products[k]].heaviest =
-                        fmax(census[products[k]].heaviest, census[process->species].heaviest);
-        }
-    }
 }
 
 pic_status pic_simulation_start(pic_simulation *sim, pic_error *err)
@@ -102,7 +92,6 @@ pic_status pic_simulation_start(pic_simulation *sim, pic_error *err)
         sim->advance.census[s].heaviest = sim->plan->loads[s].heaviest;
     }
     PIC_TRY(pic_agree(sim->layout.comm, err));
-    inherit_weights(model, sim->advance.census);
     pic_advance_deposit_all(&sim->advance);
     PIC_TRY(pic_electrostatics_update(&sim->es, 0, true, err));
 
@@ -119,7 +108,6 @@ pic_status pic_simulation_resume(pic_simulation *sim, pic_error *err)
     for (int g = 0; g < sim->particles.group_count && !err->status; g++)
         pic_particles_sort(&sim->particles, g, err);
     PIC_TRY(pic_agree(sim->layout.comm, err));
-    inherit_weights(sim->model, sim->advance.census);
     pic_advance_deposit_all(&sim->advance);
     return pic_electrostatics_resume(&sim->es, sim->step, err);
 }

@@ -16,6 +16,7 @@ typedef struct {
     pic_electrostatics es;
     pic_particles particles;
     pic_advance advance;
+    pic_pairs pairs;
     pic_timer timer;
     double particle_steps; /* pushes since it was created, on all ranks */
 } pic_simulation;

@@ -1,0 +1,10 @@
+/* Prefix sums on the device. */
+#pragma once
+
+#include "core/device.h"
+
+enum { PIC_SCAN_SCRATCH = 256 };
+
+/** Replaces each of `count` values by the sum of those before it. `scratch` is device memory for
+ *  PIC_SCAN_SCRATCH values. */
+void pic_scan(const pic_device *device, uint32_t *values, int count, uint32_t *scratch);

@@ -1,0 +1,132 @@
+#include "pairs/pairs.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+pic_status pic_pairs_create(pic_pairs *pairs, pic_advance *advance,
+                            const pic_resampling *resamplings, pic_error *err)
+{
+    const pic_chemistry *chemistry = advance->options.chemistry;
+    const pic_device *device = &advance->particles->layout->device;
+    *pairs =
+        (pic_pairs){.work = {.advance = advance,
+                             .tally = pic_device_zeros(device, 1, sizeof(pic_pair_tally), err)},
+                    .resamplings = resamplings,
+                    .tables = pic_alloc(chemistry->process_count, sizeof *pairs->tables, err),
+                    .strain = pic_alloc(chemistry->process_count, sizeof *pairs->strain, err)};
+    for (int p = 0; p < chemistry->process_count && !err->status; p++) {
+        const pic_cross_section *from = &chemistry->processes[p].cross_section;
+        if (chemistry->processes[p].type == PIC_RECOMBINATION)
+            pairs->tables[p] = (pic_cross_section){
+                from->count,
+                pic_device_clone(device, from->energy, from->count, sizeof(double), err),
+                pic_device_clone(device, from->sigma, from->count, sizeof(double), err)};
+    }
+    return err->status;
+}
+
+void pic_pairs_destroy(pic_pairs *pairs)
+{
+    const pic_advance *advance = pairs->work.advance;
+    if (!advance)
+        return;
+    const pic_device *device = &advance->particles->layout->device;
+    for (int p = 0; pairs->tables && p < advance->pass.process_count; p++) {
+        pic_device_free(device, pairs->tables[p].energy);
+        pic_device_free(device, pairs->tables[p].sigma);
+    }
+    pic_cell_list_free(&pairs->work.lists[0], device);
+    pic_cell_list_free(&pairs->work.lists[1], device);
+    pic_device_free(device, pairs->work.tally);
+    free(pairs->tables);
+    free(pairs->strain);
+    *pairs = (pic_pairs){0};
+}
+
+static bool is_occupied(const pic_pair_work *work, int species)
+{
+    const pic_particles *particles = work->advance->particles;
+    const int g = pic_group_of(work, species);
+    return (int64_t)particles->groups[g].count > particles->wear[g].tombstones;
+}
+
+/* Adds the current box's tally to `total`, books its tombstones, and clears it. */
+static void collect(pic_pair_work *work, int species, int partner, pic_pair_tally *total)
+{
+    pic_particles *particles = work->advance->particles;
+    pic_pair_tally tally;
+    pic_download(&particles->layout->device, &tally, work->tally, sizeof tally);
+    pic_upload(&particles->layout->device, work->tally, &(pic_pair_tally){0}, sizeof tally);
+    particles->wear[pic_group_of(work, species)].tombstones += (int64_t)tally.buried[0];
+    particles->wear[pic_group_of(work, partner)].tombstones += (int64_t)tally.buried[1];
+    total->heaviest = tally.heaviest > total->heaviest ? tally.heaviest : total->heaviest;
+    total->saturated += tally.saturated;
+    total->pairs += tally.pairs;
+    total->events.low += tally.events.low;
+    total->events.high += tally.events.high;
+}
+
+static void collide(pic_pairs *pairs, int p, pic_error *err)
+{
+    pic_pair_work *work = &pairs->work;
+    pic_advance *advance = work->advance;
+    const pic_process *process = &advance->options.chemistry->processes[p];
+    pic_pair_tally total = {0};
+    for (work->patch = 0; work->patch < advance->pass.shape.patches; work->patch++) {
+        if (err->status || !is_occupied(work, process->species) ||
+            !is_occupied(work, process->partner))
+            continue;
+        if (process->type == PIC_COULOMB)
+            pic_coulomb(work, process, err);
+        else
+            pic_recombine(work, process, &pairs->tables[p], err);
+        collect(work, process->species, process->partner, &total);
+    }
+    MPI_Allreduce(MPI_IN_PLACE, &total, sizeof total / sizeof(uint64_t), MPI_UINT64_T, MPI_SUM,
+                  advance->particles->layout->comm);
+    advance->events[p] += pic_tallied_counts(total.events) / advance->rules[process->species].scale;
+    pairs->strain[p].pairs += (double)total.pairs;
+    pairs->strain[p].saturated += (double)total.saturated;
+}
+
+static void resample(pic_pairs *pairs, int species, pic_error *err)
+{
+    pic_pair_work *work = &pairs->work;
+    pic_advance *advance = work->advance;
+    pic_pair_tally total = {0};
+    for (work->patch = 0; work->patch < advance->pass.shape.patches; work->patch++) {
+        if (err->status || !is_occupied(work, species))
+            continue;
+        pic_resample(work, species, &pairs->resamplings[species], err);
+        collect(work, species, species, &total);
+    }
+    MPI_Allreduce(MPI_IN_PLACE, &total.heaviest, 1, MPI_UINT64_T, MPI_MAX,
+                  advance->particles->layout->comm);
+    pic_census *census = &advance->census[species];
+    census->heaviest = fmax(census->heaviest, pic_from_bits(total.heaviest));
+}
+
+pic_status pic_pairs_step(pic_pairs *pairs, int64_t step, pic_error *err)
+{
+    pic_advance *advance = pairs->work.advance;
+    const pic_chemistry *chemistry = advance->options.chemistry;
+    bool has_worked = false;
+    pairs->work.step = step;
+    for (int p = 0; p < chemistry->process_count; p++) {
+        if (chemistry->processes[p].gas == PIC_NO_GAS &&
+            (step + 1) % chemistry->processes[p].every == 0) {
+            collide(pairs, p, err);
+            has_worked = true;
+        }
+    }
+    for (int s = 0; s < advance->pass.species_count; s++) {
+        if (pairs->resamplings[s].target && (step + 1) % pairs->resamplings[s].every == 0) {
+            resample(pairs, s, err);
+            has_worked = true;
+        }
+    }
+    if (!has_worked)
+        return PIC_OK;
+    pic_advance_recount(advance);
+    return pic_agree(advance->particles->layout->comm, err);
+}

@@ -1,0 +1,38 @@
+/* Operations on the particles of a cell: Coulomb collisions, recombination, merging and splitting.
+ * They follow the pass and the migration, so that each cell has one owner. */
+#pragma once
+
+#include "pairs/work.h"
+
+typedef struct {
+    int target;          /* macroparticles in an occupied cell; 0 leaves the species alone */
+    int64_t every;       /* steps */
+    double least_weight; /* that splitting makes */
+} pic_resampling;
+
+/** For each process: the pairs that were tried, and those for which the step was too long. */
+typedef struct {
+    double pairs, saturated;
+} pic_pair_strain;
+
+typedef struct {
+    pic_pair_work work;
+    const pic_resampling *resamplings; /* for each species */
+    pic_cross_section *tables;         /* for each process; their arrays are on the device */
+    pic_pair_strain *strain;
+} pic_pairs;
+
+/** Keeps the pointers. Not collective. Destroy it even after a failure. */
+pic_status pic_pairs_create(pic_pairs *pairs, pic_advance *advance,
+                            const pic_resampling *resamplings, pic_error *err);
+void pic_pairs_destroy(pic_pairs *pairs);
+
+/** Does what is due after the push of `step`, and brings the census up to date. Collective. */
+pic_status pic_pairs_step(pic_pairs *pairs, int64_t step, pic_error *err);
+
+/* The operations, on the current box. None is collective. */
+pic_status pic_coulomb(pic_pair_work *work, const pic_process *process, pic_error *err);
+pic_status pic_recombine(pic_pair_work *work, const pic_process *process,
+                         const pic_cross_section *table, pic_error *err);
+pic_status pic_resample(pic_pair_work *work, int species, const pic_resampling *options,
+                        pic_error *err);
