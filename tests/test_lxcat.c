@@ -54,7 +54,9 @@ static void read_files(const char *first, const char *second, const char *target
     pic_lxcat_free(&set);
     warnings.count = 0;
     err = (pic_error){0};
-    pic_lxcat_read((const char *[]){first, second}, second ? 2 : 1, target, &set, &warnings, &err);
+    const pic_lxcat_request request = {
+        .paths = (const char *[]){first, second}, .path_count = second ? 2 : 1, .target = target};
+    pic_lxcat_read(&request, &set, &warnings, &err);
 }
 
 static void read_texts(const char *first, const char *second)

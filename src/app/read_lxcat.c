@@ -60,7 +60,7 @@ static void adopt_set(pic_case *c, const pic_lxcat_set *set, int gas, const char
                  key, unused);
 }
 
-void pic_read_lxcat(pic_case *c, int gas)
+static void read_gas(pic_case *c, int gas)
 {
     const char *name = c->model.chemistry.gases[gas].name, *paths[MOST_LXCAT_FILES];
     const char *key = PIC_KEY("gas.%s.lxcat", name), *target_key = PIC_KEY("gas.%s.target", name);
@@ -75,9 +75,16 @@ void pic_read_lxcat(pic_case *c, int gas)
     pic_error reading = {0};
     if (c->err->status)
         return;
-    if (pic_lxcat_read(paths, count, target, &set, c->warnings, &reading) == PIC_OK)
+    const pic_lxcat_request request = {.paths = paths, .path_count = count, .target = target};
+    if (pic_lxcat_read(&request, &set, c->warnings, &reading) == PIC_OK)
         adopt_set(c, &set, gas, key);
     else
         pic_deck_fail(c->deck, key, "%s", reading.message);
     pic_lxcat_free(&set);
+}
+
+void pic_read_lxcat(pic_case *c)
+{
+    for (int gas = 0; gas < c->model.chemistry.gas_count && !c->err->status; gas++)
+        read_gas(c, gas);
 }

@@ -165,8 +165,7 @@ void pic_read_processes(pic_case *c)
 {
     const pic_chemistry *chemistry = &c->model.chemistry;
     const char *name;
-    for (int gas = 0; gas < chemistry->gas_count && !c->err->status; gas++)
-        pic_read_lxcat(c, gas);
+    pic_read_lxcat(c);
     for (int k = 0; !c->err->status && (name = pic_deck_name(c->deck, "process", k)); k++)
         read_process(c, name);
 

@@ -244,9 +244,11 @@ static pic_status read_set(gathering *g, const char *const *paths, int path_coun
     return PIC_OK;
 }
 
-pic_status pic_lxcat_read(const char *const *paths, int path_count, const char *target,
-                          pic_lxcat_set *out, pic_warnings *warnings, pic_error *err)
+pic_status pic_lxcat_read(const pic_lxcat_request *request, pic_lxcat_set *out,
+                          pic_warnings *warnings, pic_error *err)
 {
+    const char *const *paths = request->paths, *target = request->target;
+    const int path_count = request->path_count;
     *out = (pic_lxcat_set){0};
     if (path_count < 1)
         return pic_fail(err, PIC_ERR_INPUT, "no LXCat file is given for %s", target);

@@ -20,8 +20,15 @@ typedef struct {
     pic_lxcat_process *processes;
 } pic_lxcat_set;
 
+/** What to read. Any further member may be left zeroed. */
+typedef struct {
+    const char *const *paths;
+    int path_count;
+    const char *target;
+} pic_lxcat_request;
+
 /** Takes every process of `target` from the files, in their order. An effective cross section
  *  comes back as an elastic one. Whatever is left out for this target gets a warning. */
-pic_status pic_lxcat_read(const char *const *paths, int path_count, const char *target,
-                          pic_lxcat_set *out, pic_warnings *warnings, pic_error *err);
+pic_status pic_lxcat_read(const pic_lxcat_request *request, pic_lxcat_set *out,
+                          pic_warnings *warnings, pic_error *err);
 void pic_lxcat_free(pic_lxcat_set *set);
