@@ -109,7 +109,8 @@ PIC_INLINE void gather_block(scratch *s, const constants *c, int count, int dims
         gather_one(s, c, i, dims, is_external, staggered);
 }
 
-PIC_INLINE void push_one(scratch *s, const constants *c, int i, int dims, bool is_external)
+PIC_INLINE void push_one(scratch *s, const constants *c, int i, double per_c2, bool has_paths,
+                         int dims, bool is_external)
 {
     const int axes = is_external ? 3 : dims;
     const double weight = c->group.weight[i];
@@ -122,8 +123,11 @@ PIC_INLINE void push_one(scratch *s, const constants *c, int i, int dims, bool i
         external.b[axis] = is_external ? s->external[1][axis][i] : 0;
     }
     pic_accelerate(v, &s->field[(int64_t)dims * i], c->motion.field_share, &external,
-                   weight > 0 ? c->motion.kick : 0, dims, is_external);
-    pic_move(x, v, c->motion.drift, dims);
+                   weight > 0 ? c->motion.kick : 0, per_c2, dims, is_external);
+    const double slowing = pic_slowing(v, per_c2);
+    pic_move(x, v, slowing, c->motion.drift, dims);
+    if (has_paths)
+        pic_extend_path(&c->group, i, v, slowing * c->motion.dt);
     for (int axis = 0; axis < axes; axis++) {
         if (axis < dims)
             c->group.x[axis][i] = x[axis];
@@ -133,6 +137,29 @@ PIC_INLINE void push_one(scratch *s, const constants *c, int i, int dims, bool i
         pic_is_event(&c->group.box, &c->clock, x, v, c->group.due[i], c->turn, dims, is_external);
     s->is_event[i] = (weight > 0) & is_event;
     s->counts[i] = is_event ? 0 : weight * c->scale;
+}
+
+PIC_INLINE void push_each(scratch *s, const constants *c, int count, double per_c2, bool has_paths,
+                          int dims, bool is_external)
+{
+#pragma omp simd
+    for (int i = 0; i < count; i++)
+        push_one(s, c, i, per_c2, has_paths, dims, is_external);
+}
+
+/* A loop of its own for each case, so that none has a branch. */
+PIC_INLINE void push_block(scratch *s, const constants *c, int count, int dims, bool is_external)
+{
+    const bool has_paths = is_external && c->group.path[0];
+    const double per_c2 = is_external ? c->motion.per_c2 : 0;
+    if (per_c2 == 0 && !has_paths)
+        push_each(s, c, count, 0, false, dims, is_external);
+    else if (per_c2 == 0)
+        push_each(s, c, count, 0, true, dims, is_external);
+    else if (!has_paths)
+        push_each(s, c, count, per_c2, false, dims, is_external);
+    else
+        push_each(s, c, count, per_c2, true, dims, is_external);
 }
 
 /* Tombstones and events deposit nothing here, at a node that is sure to be in the window. */
@@ -257,6 +284,8 @@ PIC_INLINE void advance_stretch(const pic_round *round, const pic_stretch *stret
         for (int axis = 0; axis < 3; axis++) {
             c.group.x[axis] = axis < dims ? group->x[axis] + begin : NULL;
             c.group.v[axis] = group->v[axis] + begin;
+            if (is_external && group->path[axis])
+                c.group.path[axis] = group->path[axis] + begin;
         }
         c.group.weight = group->weight + begin;
         c.group.due = group->due + begin;
@@ -265,9 +294,7 @@ PIC_INLINE void advance_stretch(const pic_round *round, const pic_stretch *stret
             gather_block(&s, &c, count, dims, is_external, true);
         else
             gather_block(&s, &c, count, dims, is_external, false);
-#pragma omp simd
-        for (int i = 0; i < count; i++)
-            push_one(&s, &c, i, dims, is_external);
+        push_block(&s, &c, count, dims, is_external);
 #pragma omp simd
         for (int i = 0; i < count; i++)
             share_one(&s, &c, i, dims);

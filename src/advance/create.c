@@ -15,11 +15,14 @@ pic_motion pic_current_motion(const pic_advance *advance, int species)
     pic_motion motion = {.field = advance->es->field.values,
                          .field_share = 1,
                          .staggered = advance->es->options.staggered,
-                         .is_external =
-                             !pic_vector_field_is_zero(e) || !pic_vector_field_is_zero(b),
+                         .is_external = !pic_vector_field_is_zero(e) ||
+                                        !pic_vector_field_is_zero(b) || s->per_c2 != 0 ||
+                                        s->has_paths,
                          .external_e = e->nodes.values,
                          .external_b = b->nodes.values,
-                         .kick = s->charge / s->mass * dt};
+                         .kick = s->charge / s->mass * dt,
+                         .dt = dt,
+                         .per_c2 = s->per_c2};
     for (int axis = 0; axis < 3; axis++) {
         motion.uniform_e[axis] = e->uniform[axis];
         motion.uniform_b[axis] = b->uniform[axis];

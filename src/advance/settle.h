@@ -5,8 +5,9 @@
 #include "collisions/collide.h"
 #include "particles/walls.h"
 
-/** Seven times the speed of light: only a run that has blown up gets here. */
+/** Only a run that has blown up gets to these: 7 c, or a relativistic gamma of 1800. */
 #define PIC_RUNAWAY_SPEED 0x1p31
+#define PIC_RUNAWAY_PROPER_SPEED 0x1p39
 
 /** What all events of a pass share. */
 typedef struct {
@@ -82,7 +83,8 @@ PIC_INLINE void pic_settle(const pic_round *round, int species, int patch, int64
     pic_particle p = pic_particle_at(group, i, species, dims);
     const uint64_t counts = pic_round_to_count(p.weight * rules->scale);
 
-    if (!(pic_square(p.v) < PIC_RUNAWAY_SPEED * PIC_RUNAWAY_SPEED)) {
+    const double limit = rules->motion.per_c2 != 0 ? PIC_RUNAWAY_PROPER_SPEED : PIC_RUNAWAY_SPEED;
+    if (!(pic_square(p.v) < limit * limit)) {
         pic_tally(&round->tallies->runaways, 1);
         pic_bury(round, g, i);
         return;

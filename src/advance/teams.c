@@ -124,7 +124,10 @@ PIC_INLINE bool advance_one(team_memory *team, int64_t batch, int place, uint32_
     if (weight == 0)
         return false;
     pic_gather_and_accelerate(&rules->motion, group, x, v, rules->motion.kick, dims, is_external);
-    pic_move(x, v, rules->motion.drift, dims);
+    const double slowing = is_external ? pic_slowing(v, rules->motion.per_c2) : 1;
+    pic_move(x, v, slowing, rules->motion.drift, dims);
+    if (is_external && group->path[0])
+        pic_extend_path(group, i, v, slowing * rules->motion.dt);
     for (int axis = 0; axis < axes; axis++) {
         if (axis < dims)
             group->x[axis][i] = x[axis];

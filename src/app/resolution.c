@@ -12,13 +12,23 @@ static void check_loading(const pic_case *c, int s, const pic_load_plan *load)
     if (!in_ev && degrees > 0 && degrees < (pic_is_electron(species) ? 200 : 1))
         pic_warn(c->warnings, "species.%s.temperature is %g K; did you mean temperature_eV?",
                  species->name, degrees);
-    if (in_ev && degrees >= 1e4)
+    if (in_ev && degrees >= 1e4 && species->per_c2 == 0)
         pic_warn(c->warnings, "species.%s.temperature_eV is %g eV; did you mean temperature, in K?",
                  species->name, degrees);
-    if (load->fastest_drift + sqrt(load->hottest / species->mass) > PIC_NEWTONIAN_SPEED)
+    if (species->per_c2 == 0 &&
+        load->fastest_drift + sqrt(load->hottest / species->mass) > PIC_NEWTONIAN_SPEED)
         pic_warn(c->warnings,
-                 "species.%s starts faster than 0.15 c, but the push is not relativistic",
+                 "species.%s starts faster than 0.15 c, but the push is not relativistic; set "
+                 "particles.relativistic = true",
                  species->name);
+    if (species->per_c2 != 0 && load->fastest_drift >= PIC_C)
+        pic_deck_fail(c->deck, PIC_KEY("species.%s.drift", species->name),
+                      "reaches %g c; it is a true velocity, so it must stay below c",
+                      load->fastest_drift / PIC_C);
+    if (species->per_c2 != 0 && load->hottest > 100 * species->mass * PIC_C * PIC_C)
+        pic_deck_fail(c->deck,
+                      PIC_KEY("species.%s.temperature%s", species->name, in_ev ? "_eV" : ""),
+                      "is over 100 times the rest energy");
     if (c->model.loadings[s].density && load->number == 0)
         pic_warn(c->warnings,
                  "species.%s.density is zero on every node, so it starts empty; is its shape "

@@ -79,7 +79,8 @@ pic_status pic_run_deck(pic_run *run)
     PIC_TRY(step_to_the_end(run));
     if (run->output.top_speed > PIC_NEWTONIAN_SPEED)
         pic_warn(&run->warnings,
-                 "a species reached a typical speed of %.2g c, but the push is not relativistic",
+                 "a species reached a typical speed of %.2g c, but the push is not relativistic; "
+                 "set particles.relativistic = true",
                  run->output.top_speed / PIC_C);
     if (run->rank == 0) {
         pic_print_new_warnings(run);

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "collisions/collider.h"
+#include "core/lorentz.h"
 #include "particles/particles.h"
 #include "particles/tally.h"
 
@@ -53,11 +54,6 @@ PIC_INLINE pic_luck pic_draw_luck(pic_dice dice, uint64_t id)
     pic_direction(words.v[2], words.v[3], luck.direction);
     pic_normals(pic_roll(dice, id, 1), luck.normal);
     return luck;
-}
-
-PIC_INLINE double pic_square(const double v[3])
-{
-    return v[0] * v[0] + v[1] * v[1] + v[2] * v[2];
 }
 
 /** Picks the channel in whose share of the total cross section `*pick` (m^2) falls. If it falls

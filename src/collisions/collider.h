@@ -13,7 +13,7 @@
 enum {
     PIC_BIN_BITS = 5, /* 32 bins to a factor of two */
     PIC_LOWEST_OCTAVE = -40,
-    PIC_BINS = 104 << PIC_BIN_BITS, /* up to 2^64 */
+    PIC_BINS = 120 << PIC_BIN_BITS, /* up to 2^80 */
 };
 
 PIC_INLINE int pic_bin_of(double value)

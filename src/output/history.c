@@ -124,7 +124,7 @@ pic_status pic_history_append(FILE *file, const char *path, const pic_simulation
         const pic_motion motion = pic_current_motion(&sim->advance, s);
         pic_moments_of(&sim->particles, s, &motion, sim->advance.census[s].heaviest, &moments[s],
                        err);
-        if (!err->status && moments[s].number > 0)
+        if (!err->status && moments[s].number > 0 && motion.per_c2 == 0)
             *top_speed = fmax(*top_speed, sqrt(2 * moments[s].energy /
                                                (moments[s].number * sim->model->species[s].mass)));
     }

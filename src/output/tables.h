@@ -9,7 +9,7 @@
 FILE *pic_history_open(const char *path, const pic_simulation *sim, bool continues,
                        pic_warnings *warnings, pic_error *err);
 
-/** Collective; `file` is NULL on all ranks but one. Raises *top_speed to each species'
+/** Collective; `file` is NULL on all ranks but one. Raises *top_speed to each Newtonian species'
  * root-mean-square speed. */
 pic_status pic_history_append(FILE *file, const char *path, const pic_simulation *sim,
                               double *top_speed, pic_error *err);

@@ -27,6 +27,9 @@ enum { SUM_V = 0, SUM_X = 3, SUM_ONE = 6, SUM_V2 = 7, SUMS = 8 };
 /* Raises the terms in an exact sum, which then resolves 1e-22 of the heaviest weight. */
 #define HEADROOM 0x1p10
 
+/* Lowers the squares of speeds, so that billions of runaway electrons still fit. */
+#define V2_SCALE 0x1p-16
+
 static void add_moments(const pic_particles *particles, int g, pic_motion motion, double per_weight,
                         pic_exact_sum *sums)
 {
@@ -41,7 +44,13 @@ static void add_moments(const pic_particles *particles, int g, pic_motion motion
             double term[SUMS], *v = &term[SUM_V];
             shifted_in_any(group, &motion, i, 0.5, dims, &term[SUM_X], v);
             term[SUM_ONE] = 1;
-            term[SUM_V2] = v[0] * v[0] + v[1] * v[1] + v[2] * v[2];
+            term[SUM_V2] = V2_SCALE * pic_square(v);
+            if (motion.per_c2 != 0) {
+                const double gamma = pic_gamma(pic_square(v), motion.per_c2);
+                term[SUM_V2] *= 2 / (1 + gamma);
+                for (int axis = 0; axis < 3; axis++)
+                    v[axis] /= gamma;
+            }
             const double weight = group->weight[i] * per_weight;
             for (int k = 0; k < SUMS; k++) {
                 pic_exact_sum one = {0};
@@ -78,7 +87,7 @@ pic_status pic_moments_of(const pic_particles *particles, int species, const pic
     *moments = (pic_moments){.macroparticles = pic_particles_alive(particles, species),
                              .number = total[SUM_ONE] / per_weight,
                              .energy = 0.5 * particles->species[species].mass * total[SUM_V2] /
-                                       per_weight};
+                                       (V2_SCALE * per_weight)};
     MPI_Allreduce(MPI_IN_PLACE, &moments->macroparticles, 1, MPI_INT64_T, MPI_SUM, layout->comm);
     for (int axis = 0; axis < 3 && total[SUM_ONE] > 0; axis++) {
         moments->velocity[axis] = total[SUM_V + axis] / total[SUM_ONE];

@@ -1,5 +1,6 @@
 #include <stdlib.h>
 
+#include "core/lorentz.h"
 #include "core/random.h"
 #include "particles/load_profile.h"
 #include "particles/weighting.h"
@@ -11,7 +12,7 @@ typedef struct {
     const uint32_t *cell_start; /* device; the first particle of each cell of the box */
     uint64_t seed;
     int species;
-    double mass, weight;
+    double mass, per_c2, weight;
     bool is_lattice;
     int lattice[3];
 } recipe;
@@ -53,6 +54,40 @@ PIC_INLINE double interpolate(const recipe *r, const double *lowest, const pic_w
     return corner[0];
 }
 
+/* Gives a particle a velocity from the Maxwell-Juttner distribution that moves at `drift`.
+ *
+ * At rest, the kinetic energy over kT has the density sqrt(k) exp(-k) (1 + 2 h k) sqrt(1 + h k),
+ * with h = kT/(2 m c^2). With 1 + h k/2 for the last root, that is a sum of three gamma
+ * distributions, which is thinned by rejection. Flipping some velocities then supplies the factor
+ * that a boost brings (Zenitani, Phys. Plasmas 22, 042116, 2015). */
+PIC_COLD void make_relativistic(const recipe *r, pic_particle *p, double kt_per_mass,
+                                const double drift[3])
+{
+    const double h = 0.5 * kt_per_mass * r->per_c2, second = 3.75 * h, third = 3.75 * h * h;
+    double k, normal[3], frame[3];
+    pic_words words;
+    for (uint32_t draw = 2;; draw += 2) {
+        pic_normals(pic_random(r->seed, p->id, 0, PIC_RANDOM_LOADED_STATE, draw), normal);
+        words = pic_random(r->seed, p->id, 0, PIC_RANDOM_LOADED_STATE, draw + 1);
+        const double pick = pic_uniform(words.v[0]) * (1 + second + third);
+        k = 0.5 * pic_square(normal) - (pick > 1 ? pic_log(pic_uniform(words.v[1])) : 0) -
+            (pick > 1 + second ? pic_log(pic_uniform(words.v[2])) : 0);
+        if (pic_uniform(words.v[3]) * (1 + 0.5 * h * k) < __builtin_sqrt(1 + h * k))
+            break;
+    }
+    words = pic_random(r->seed, p->id, 1, PIC_RANDOM_LOADED_STATE, 0);
+    const double u2 = pic_u2_of_kinetic(k * kt_per_mass, r->per_c2);
+    pic_direction(words.v[0], words.v[1], normal);
+    const double against =
+        -pic_dot(normal, drift) * r->per_c2 * __builtin_sqrt(u2) / pic_gamma(u2, r->per_c2);
+    for (int axis = 0; axis < 3; axis++) {
+        p->v[axis] =
+            (against > pic_uniform(words.v[2]) ? -1 : 1) * __builtin_sqrt(u2) * normal[axis];
+        frame[axis] = drift[axis] / __builtin_sqrt(1 - pic_square(drift) * r->per_c2);
+    }
+    pic_boost(p->v, frame, -1, r->per_c2, p->v);
+}
+
 /* The n-th particle of a box, counted cell by cell. */
 PIC_INLINE pic_particle make_particle(const recipe *r, const pic_group *group, int64_t n)
 {
@@ -77,14 +112,21 @@ PIC_INLINE pic_particle make_particle(const recipe *r, const pic_group *group, i
     }
 
     const double kt = interpolate(r, lowest + PIC_PROFILE_KT, NULL, fraction);
+    double drift[3];
     pic_normals(pic_random(r->seed, p.id, 0, PIC_RANDOM_LOADED_STATE, 1), p.v);
     for (int axis = 0; axis < 3; axis++) {
         p.x[axis] = cell[axis] + fraction[axis];
         if (p.x[axis] >= cell[axis] + 1) /* by rounding, far from the origin */
             p.x[axis] = (cell[axis] + 1) * (1 - 0x1p-53);
-        p.v[axis] = p.v[axis] * __builtin_sqrt(kt / r->mass) +
-                    interpolate(r, lowest + PIC_PROFILE_DRIFT + axis, NULL, fraction);
+        p.v[axis] *= __builtin_sqrt(kt / r->mass);
+        drift[axis] = interpolate(r, lowest + PIC_PROFILE_DRIFT + axis, NULL, fraction);
     }
+    if (r->per_c2 != 0) {
+        make_relativistic(r, &p, kt / r->mass, drift);
+        return p;
+    }
+    for (int axis = 0; axis < 3; axis++)
+        p.v[axis] += drift[axis];
     return p;
 }
 
@@ -186,6 +228,7 @@ pic_status pic_load(pic_particles *particles, int species, const pic_loading *lo
                       .seed = seed,
                       .species = species,
                       .mass = particles->species[species].mass,
+                      .per_c2 = particles->species[species].per_c2,
                       .weight =
                           loading->lattice ? plan->heaviest / plan->peak_density : plan->heaviest,
                       .is_lattice = loading->lattice,

@@ -1,6 +1,7 @@
 /* The forces on a particle, and the leapfrog push. */
 #pragma once
 
+#include "core/lorentz.h"
 #include "particles/particles.h"
 #include "particles/weighting.h"
 
@@ -12,9 +13,11 @@ typedef struct {
     double uniform_e[3], uniform_b[3]; /* V/m, T */
     double kick;                       /* q dt/m, over one push */
     double drift[3];                   /* dt/dx, over one push */
+    double dt;                         /* s, of one push */
+    double per_c2;                     /* as in pic_species */
     int stride[3];
     bool staggered;
-    bool is_external; /* whether there is any external field */
+    bool is_external; /* it takes the general push: for external fields, relativity or paths */
 } pic_motion;
 
 typedef struct {
@@ -36,9 +39,10 @@ PIC_INLINE pic_external pic_external_at(const pic_motion *m, int64_t index,
 
 /** Changes a velocity by the gathered `field` over a time with q dt/m = kick. With external fields
  *  it is Boris's scheme: half the electric kick, a rotation about B, and the other half (Birdsall
- *  and Langdon, Plasma Physics via Computer Simulation, 4-4). The opposite kick undoes it. */
+ *  and Langdon, Plasma Physics via Computer Simulation, 4-4 and 15-4). The opposite kick undoes it.
+ */
 PIC_INLINE void pic_accelerate(double v[3], const double *field, double field_share,
-                               const pic_external *external, double kick, int dims,
+                               const pic_external *external, double kick, double per_c2, int dims,
                                bool is_external)
 {
     if (!is_external) {
@@ -51,6 +55,11 @@ PIC_INLINE void pic_accelerate(double v[3], const double *field, double field_sh
         half[a] = 0.5 * kick * (external->e[a] + (a < dims ? field_share * field[a] : 0));
         t[a] = 0.5 * kick * external->b[a];
         minus[a] = v[a] + half[a];
+    }
+    if (per_c2 != 0) {
+        const double per_gamma = 1 / pic_gamma(pic_square(minus), per_c2);
+        for (int a = 0; a < 3; a++)
+            t[a] *= per_gamma;
     }
     for (int a = 0; a < 3; a++)
         turned[a] =
@@ -74,13 +83,26 @@ PIC_INLINE void pic_gather_and_accelerate(const pic_motion *m, const pic_group *
     pic_external external = {0};
     if (is_external)
         external = pic_external_at(m, index, fraction, dims);
-    pic_accelerate(v, field, m->field_share, &external, kick, dims, is_external);
+    pic_accelerate(v, field, m->field_share, &external, kick, m->per_c2, dims, is_external);
 }
 
-PIC_INLINE void pic_move(double x[3], const double v[3], const double drift[3], int dims)
+/** What turns a stored velocity into a true one: 1/gamma. */
+PIC_INLINE double pic_slowing(const double v[3], double per_c2)
+{
+    return per_c2 != 0 ? 1 / pic_gamma(pic_square(v), per_c2) : 1;
+}
+
+PIC_INLINE void pic_move(double x[3], const double v[3], double slowing, const double drift[3],
+                         int dims)
 {
     for (int axis = 0; axis < dims; axis++)
-        x[axis] += v[axis] * drift[axis];
+        x[axis] += slowing * v[axis] * drift[axis];
+}
+
+PIC_INLINE void pic_extend_path(const pic_group *group, int64_t i, const double v[3], double time)
+{
+    for (int axis = 0; axis < 3; axis++)
+        group->path[axis][i] += time * v[axis];
 }
 
 /** True also for a position that is not a number. */
