@@ -1,5 +1,5 @@
 /* A collider's bounds against rates worked out from the processes themselves. */
-#include "collisions/gases.h"
+#include "collisions/collider.h"
 #include "support.h"
 
 enum { GASES = 2, PROCESSES = 6, POINTS = 12 };
@@ -20,7 +20,7 @@ static void draw_mixture(uint64_t *seed, mixture *m)
     *m = (mixture){.species.mass = draw_below(seed, 2) ? PIC_M_E : 3e-26};
     for (int gas = 0; gas < GASES; gas++) {
         m->gases[gas].density = draw_magnitude(seed, 1e18, 1e22);
-        m->gases[gas].temperature = draw_below(seed, 3) * 300;
+        m->gases[gas].coldest = m->gases[gas].temperature = draw_below(seed, 3) * 300;
         m->gases[gas].mass = draw_magnitude(seed, 3e-27, 2e-25);
     }
     for (int p = 0; p < PROCESSES; p++) {
@@ -32,6 +32,7 @@ static void draw_mixture(uint64_t *seed, mixture *m)
         }
         m->processes[p] = (pic_process){.type = p < GASES ? PIC_ELASTIC : PIC_EXCITATION,
                                         .gas = p % GASES,
+                                        .third_body = PIC_NO_GAS,
                                         .threshold = p < GASES ? 0 : draw_between(seed, 0.1, 20),
                                         .ejected = PIC_NO_PRODUCT,
                                         .formed = PIC_NO_PRODUCT,

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "advance/threads.h"
-#include "collisions/gases.h"
 #include "core/timer.h"
 #include "fields/sample.h"
 #include "particles/migrate.h"
@@ -34,7 +33,8 @@ typedef struct {
     pic_census *census;
     double *events; /* real collisions of each process, since step 0 */
 
-    pic_species_rules *rules; /* the host's copies of these two */
+    const double **gas_profiles; /* each on the device */
+    pic_species_rules *rules;    /* the host's copies of these two */
     pic_pass pass;
     pic_pass *device_pass;
     pic_workers *workers;

@@ -35,12 +35,12 @@ pic_motion pic_current_motion(const pic_advance *advance, int species)
 static pic_species_rules rules_of(const pic_advance *advance, int s, pic_error *err)
 {
     const pic_species *species = &advance->particles->species[s];
-    pic_species_rules rules = {.motion = pic_current_motion(advance, s),
-                               .collider =
-                                   pic_collider_upload(&advance->options.colliders[s],
-                                                       &advance->particles->layout->device, err),
-                               .push_every = species->push_every,
-                               .deposit = pic_multifab_component(&advance->es->incoming, s).counts};
+    pic_species_rules rules = {
+        .motion = pic_current_motion(advance, s),
+        .collider = pic_collider_upload(&advance->options.colliders[s], advance->gas_profiles,
+                                        &advance->particles->layout->device, err),
+        .push_every = species->push_every,
+        .deposit = pic_multifab_component(&advance->es->incoming, s).counts};
     memcpy(rules.reflects, species->reflects, sizeof rules.reflects);
     rules.collider.clock.pushed_axes =
         rules.motion.is_external ? 3 : advance->particles->layout->shape.boxes.grid.dims;
@@ -63,8 +63,12 @@ pic_status pic_advance_create(pic_advance *advance, pic_particles *particles,
                              .options = *options,
                              .census = pic_alloc(species, sizeof(pic_census), err),
                              .events = pic_alloc(processes, sizeof(double), err),
+                             .gas_profiles =
+                                 pic_alloc(options->chemistry->gas_count, sizeof(double *), err),
                              .rules = pic_alloc(species, sizeof(pic_species_rules), err)};
     PIC_TRY(err->status);
+    for (int gas = 0; gas < options->chemistry->gas_count; gas++)
+        advance->gas_profiles[gas] = pic_gas_profile(&options->chemistry->gases[gas], layout, err);
     for (int s = 0; s < species; s++)
         advance->rules[s] = rules_of(advance, s, err);
 
@@ -102,6 +106,8 @@ void pic_advance_destroy(pic_advance *advance)
     const pic_device *device = &advance->particles->layout->device;
     for (int s = 0; advance->rules && s < advance->particles->species_count; s++)
         pic_collider_release(&advance->rules[s].collider, device);
+    for (int gas = 0; advance->gas_profiles && gas < advance->options.chemistry->gas_count; gas++)
+        pic_device_free(device, advance->gas_profiles[gas]);
     for (int which = 0; which < PIC_OUTBOXES; which++)
         pic_device_free(device, advance->pass.outbox[which].records);
     pic_device_free(device, advance->banks[0]);
@@ -112,6 +118,7 @@ void pic_advance_destroy(pic_advance *advance)
     pic_workers_destroy(&advance->workers);
     free(advance->census);
     free(advance->events);
+    free((void *)advance->gas_profiles);
     free(advance->rules);
     free(advance->totals);
     free(advance->travellers.items);

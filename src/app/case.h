@@ -30,6 +30,7 @@ void pic_read_resamplings(pic_case *c);
 
 /* The parts of pic_read_processes. */
 void pic_read_lxcat(pic_case *c);
+void pic_read_scattering(pic_case *c);
 /** The process has its name, type and species already. */
 void pic_read_pair_process(pic_case *c, pic_process *process, const char *name);
 

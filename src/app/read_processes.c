@@ -27,48 +27,69 @@ pic_process *pic_add_process(pic_case *c)
     return more;
 }
 
-/* The one species that is the ion of `gas`, or with a gas of -1 the one that is an electron. */
-static int only_species(pic_case *c, int gas, const char *key)
+typedef enum { ELECTRON, ION, ANION } role;
+
+/* The one species that is an electron, or the ion or the anion of the process's gas. */
+static int only_species(pic_case *c, const pic_process *process, role wanted, const char *key)
 {
     const pic_species *species = c->model.species;
     int found = PIC_NO_PRODUCT;
     for (int s = 0; s < c->model.species_count; s++) {
-        if (gas < 0 ? !pic_is_electron(&species[s]) : pic_ion_of(c, s) != gas)
+        if (wanted == ELECTRON
+                ? !pic_is_electron(&species[s])
+                : (wanted == ION ? pic_ion_of(c, s) : pic_anion_of(c, s)) != process->gas)
             continue;
         if (found != PIC_NO_PRODUCT)
             pic_deck_fail(c->deck, key,
-                          "ionization could make either %s or %s; give the process its products",
-                          species[found].name, species[s].name);
+                          "%s could make either %s or %s; give the process its products, or for an "
+                          "LXCat file give the species their lxcat_name",
+                          process->name, species[found].name, species[s].name);
         found = s;
     }
     return found;
+}
+
+/* Attachment and charge exchange hand the projectile's charge to one ion. */
+static void complete_transfer(pic_case *c, pic_process *process, const char *key)
+{
+    const pic_species *species = c->model.species, *projectile = &species[process->species];
+    const char *gas = c->model.chemistry.gases[process->gas].name;
+    const bool is_negative = projectile->charge < 0;
+    if (process->formed == PIC_NO_PRODUCT && (is_negative || process->type == PIC_CHARGE_EXCHANGE))
+        process->formed = only_species(c, process, is_negative ? ANION : ION, key);
+    if (process->formed != PIC_NO_PRODUCT) {
+        if (species[process->formed].charge != projectile->charge)
+            pic_deck_fail(c->deck, key, "%s and %s differ in charge", species[process->formed].name,
+                          projectile->name);
+    } else if (process->type == PIC_CHARGE_EXCHANGE) {
+        pic_deck_fail(c->deck, key, "charge exchange makes ions, but no species has %s = %s",
+                      is_negative ? "anion_of" : "ion_of", gas);
+    } else if (c->model.field.solver != PIC_SOLVER_NONE) {
+        pic_warn(c->warnings,
+                 "process %s makes no ion, so the attached charge disappears; add a species with "
+                 "anion_of = %s",
+                 process->name, gas);
+    }
 }
 
 void pic_complete_products(pic_case *c, pic_process *process, const char *key)
 {
     const pic_species *species = c->model.species;
     const char *gas = c->model.chemistry.gases[process->gas].name;
-    const bool has_field = c->model.field.solver != PIC_SOLVER_NONE;
-    if (process->type == PIC_ATTACHMENT) {
-        if (process->formed == PIC_NO_PRODUCT && has_field)
-            pic_warn(c->warnings, "process %s makes no ion, so the attached charge disappears",
-                     process->name);
-        if (process->formed != PIC_NO_PRODUCT &&
-            species[process->formed].charge != species[process->species].charge)
-            pic_deck_fail(c->deck, key, "%s and %s differ in charge", species[process->formed].name,
-                          species[process->species].name);
-    }
+    if (process->type == PIC_ATTACHMENT || process->type == PIC_CHARGE_EXCHANGE)
+        complete_transfer(c, process, key);
     if (process->type != PIC_IONIZATION)
         return;
     if (process->ejected == PIC_NO_PRODUCT)
-        process->ejected = pic_is_electron(&species[process->species]) ? process->species
-                                                                       : only_species(c, -1, key);
+        process->ejected = pic_is_electron(&species[process->species])
+                               ? process->species
+                               : only_species(c, process, ELECTRON, key);
     if (process->formed == PIC_NO_PRODUCT)
-        process->formed = only_species(c, process->gas, key);
+        process->formed = only_species(c, process, ION, key);
 
     if (process->ejected == PIC_NO_PRODUCT)
         pic_deck_fail(c->deck, key, "ionization frees electrons, but no species is of that type");
-    else if (process->formed == PIC_NO_PRODUCT && has_field)
+    else if (process->formed == PIC_NO_PRODUCT && c->model.field.solver != PIC_SOLVER_NONE)
         pic_deck_fail(c->deck, key, "ionization makes ions, but no species has ion_of = %s", gas);
     else if (process->formed != PIC_NO_PRODUCT &&
              species[process->formed].charge != -species[process->ejected].charge)
@@ -80,19 +101,20 @@ static void read_products(pic_case *c, pic_process *process, const char *name)
 {
     const char *key = PROCESS_KEY("products"), *names[2];
     const bool ionizes = process->type == PIC_IONIZATION;
-    if (!ionizes && process->type != PIC_ATTACHMENT)
-        pic_deck_forbid(c->deck, key, "only ionization and attachment make particles");
+    if (!ionizes && process->type != PIC_ATTACHMENT && process->type != PIC_CHARGE_EXCHANGE)
+        pic_deck_forbid(c->deck, key,
+                        "only ionization, attachment and charge exchange make particles");
     const int count =
         pic_deck_has(c->deck, key) ? pic_deck_texts(c->deck, key, 1, 1 + ionizes, names) : 0;
     for (int k = 0; k < count; k++) {
         const int s = pic_deck_find_name(c->deck, key, "species", names[k]);
         if (s < 0)
             return;
-        int *role =
+        int *slot =
             ionizes && c->model.species[s].charge < 0 ? &process->ejected : &process->formed;
-        if (*role != PIC_NO_PRODUCT)
+        if (*slot != PIC_NO_PRODUCT)
             pic_deck_fail(c->deck, key, "ionization makes one positive and one negative particle");
-        *role = s;
+        *slot = s;
     }
     pic_complete_products(c, process, count ? key : PROCESS_KEY("type"));
 }
@@ -149,10 +171,18 @@ static void read_process(pic_case *c, const char *name)
     if (!c->model.species[process->species].push_every)
         pic_deck_forbid(c->deck, PROCESS_KEY("species"), "that species is frozen");
 
+    const char *const of_pairs[] = {"partner", "every", "coulomb_log", "rate_coefficient"};
+    for (size_t k = 0; k < sizeof of_pairs / sizeof *of_pairs; k++)
+        pic_deck_forbid(c->deck, PIC_KEY("process.%s.%s", name, of_pairs[k]),
+                        "this is a collision with a gas");
+    if (pic_deck_has(c->deck, PROCESS_KEY("third_body")))
+        process->third_body = read_name(c, PROCESS_KEY("third_body"), "gas");
+
     const char *threshold = PROCESS_KEY("threshold_eV");
     if (process->type == PIC_ELASTIC || process->type == PIC_BACKSCATTER)
         pic_deck_forbid(c->deck, threshold, "this type of collision takes no energy");
-    else if (process->type != PIC_ATTACHMENT || pic_deck_has(c->deck, threshold))
+    else if (process->type == PIC_EXCITATION || process->type == PIC_IONIZATION ||
+             pic_deck_has(c->deck, threshold))
         process->threshold = pic_deck_number(c->deck, threshold);
     if (process->threshold > 0 && process->threshold < 1e-12)
         pic_warn(c->warnings, "%s is %g; it is in eV, not in joules", threshold,
@@ -168,11 +198,14 @@ void pic_read_processes(pic_case *c)
     pic_read_lxcat(c);
     for (int k = 0; !c->err->status && (name = pic_deck_name(c->deck, "process", k)); k++)
         read_process(c, name);
+    if (!c->err->status)
+        pic_read_scattering(c);
 
     for (int gas = 0; gas < chemistry->gas_count; gas++) {
         bool is_used = false;
         for (int p = 0; p < chemistry->process_count; p++)
-            is_used |= chemistry->processes[p].gas == gas;
+            is_used |=
+                chemistry->processes[p].gas == gas || chemistry->processes[p].third_body == gas;
         if (!is_used)
             pic_warn(c->warnings, "nothing collides with gas.%s", chemistry->gases[gas].name);
     }

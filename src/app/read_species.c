@@ -24,16 +24,11 @@ static void read_gas(pic_case *c, const char *name, pic_gas *gas)
 {
     snprintf(gas->name, sizeof gas->name, "%s", name);
     gas->mass = pic_read_mass(c, "gas", name);
-    gas->temperature = pic_deck_number(c->deck, GAS_KEY("temperature"));
-    if (gas->temperature > 0 && gas->temperature < 1)
-        pic_warn(c->warnings, "gas.%s.temperature is %g K; it is in kelvin, not in eV", name,
-                 gas->temperature);
-    if (!pic_deck_has(c->deck, GAS_KEY("pressure")))
-        gas->density = pic_deck_number(c->deck, GAS_KEY("density"));
-    else if (gas->temperature > 0)
-        gas->density = pic_deck_number(c->deck, GAS_KEY("pressure")) / (PIC_K_B * gas->temperature);
-    else
-        pic_deck_fail(c->deck, GAS_KEY("pressure"), "needs a temperature above 0; give a density");
+    gas->is_pressure = pic_deck_has(c->deck, GAS_KEY("pressure"));
+    gas->warmth = pic_deck_formula(c->deck, GAS_KEY("temperature"), pic_position_variables(c));
+    gas->amount =
+        pic_deck_formula(c->deck, gas->is_pressure ? GAS_KEY("pressure") : GAS_KEY("density"),
+                         pic_position_variables(c));
 }
 
 void pic_read_gases(pic_case *c)

@@ -39,6 +39,16 @@ static void check_loading(const pic_case *c, int s, const pic_load_plan *load)
                  load->macroparticles);
 }
 
+static void check_gas(const pic_case *c, const pic_gas *gas)
+{
+    if (gas->temperature > 0 && gas->temperature < 1)
+        pic_warn(c->warnings, "gas.%s.temperature is %g K; it is in kelvin, not in eV", gas->name,
+                 gas->temperature);
+    if (gas->density == 0 && pic_expression_variables(gas->amount))
+        pic_warn(c->warnings, "gas.%s is absent from every node; is its shape thinner than a cell?",
+                 gas->name);
+}
+
 static double collisions_per_push(pic_case *c, int s, const pic_collider *collider)
 {
     const pic_species *species = &c->model.species[s];
@@ -110,6 +120,10 @@ pic_resolution pic_assess(pic_case *c, const pic_plan *plan)
     for (int s = 0; s < model->species_count; s++)
         if (model->species[s].push_every && model->species[s].charge != 0)
             lightest = fmin(lightest, model->species[s].mass);
+
+    for (const pic_gas *gas = model->chemistry.gases;
+         gas < model->chemistry.gases + model->chemistry.gas_count; gas++)
+        check_gas(c, gas);
 
     pic_resolution r = {0};
     for (int s = 0; s < model->species_count; s++) {

@@ -1,7 +1,7 @@
+#include "collisions/collider.h"
+
 #include <math.h>
 #include <stdlib.h>
-
-#include "collisions/target.h"
 
 /* Particles with more energy than this in one component are rare enough to test on every turn. */
 static const double USUAL_ENERGY = 1000; /* eV */
@@ -24,7 +24,7 @@ static double exponential_factor(const pic_collider *collider, const pic_process
             double range = 0;
             for (int c = 0; c < target->channel_count; c++)
                 range = fmax(range, processes[target->channels[c].process].range);
-            const double top = range / target->energy_per_g2;
+            const double top = pic_g2_of_energy(target, range / target->energy_per_g2);
             if (pic_bin_start(bin) <= top)
                 sum += pic_target_peak(target, sqrt(pic_bin_start(bin)),
                                        sqrt(fmin(pic_bin_start(bin + 1), top)));
@@ -38,10 +38,15 @@ static void fill_bounds(const pic_collider *collider, double *bound)
 {
     for (int t = 0; t < collider->target_count; t++) {
         const pic_target *target = &collider->targets[t];
-        const double reach = PIC_LONGEST_NORMAL * target->thermal_speed;
-        for (int bin = 0; bin < PIC_BINS; bin++)
-            bound[bin] += pic_target_peak(target, fmax(sqrt(pic_bin_start(bin)) - reach, 0),
-                                          sqrt(pic_bin_start(bin + 1)) + reach);
+        const double fastest_molecule = PIC_LONGEST_NORMAL * target->thermal_speed;
+        /* A boost to the molecule's frame changes gamma by less than this factor. */
+        const double doppler = 1 + 2 * fastest_molecule * sqrt(target->per_c2);
+        for (int bin = 0; bin < PIC_BINS; bin++) {
+            const double low = pic_bin_start(bin), high = pic_bin_start(bin + 1);
+            const double reach = fastest_molecule * pic_gamma(high, target->per_c2) * doppler;
+            bound[bin] +=
+                doppler * pic_target_peak(target, fmax(sqrt(low) - reach, 0), sqrt(high) + reach);
+        }
     }
 }
 
@@ -58,31 +63,65 @@ static pic_clock set_clock(const pic_collider *collider, double mass)
                        .fast_speed = sqrt(pic_bin_start(end) / 3) * (1 - 1e-12)};
 }
 
-pic_status pic_collider_build(pic_collider *collider, const pic_chemistry *chemistry,
-                              const pic_species *all_species, int species, double dt,
-                              pic_error *err)
+static bool has_process(const pic_process *processes, int count, int species, int gas,
+                        int third_body)
 {
-    const bool exponential = chemistry->sampling == PIC_SAMPLING_EXPONENTIAL;
-    pic_target *targets = pic_alloc(chemistry->gas_count, sizeof *targets, err);
-    double *bound = pic_alloc(PIC_BINS, sizeof *bound, err);
-    *collider = (pic_collider){.clock = {.fast_speed = INFINITY},
-                               .substep_above = exponential ? 1 : 0.1 * SUBSTEP_SLACK,
-                               .bound = bound,
-                               .targets = targets};
-    for (int gas = 0; gas < chemistry->gas_count && !err->status; gas++) {
+    for (int p = 0; p < count; p++)
+        if (processes[p].species == species && processes[p].gas == gas &&
+            processes[p].third_body == third_body)
+            return true;
+    return false;
+}
+
+/* Two-body collisions come first, gas by gas, as they are the usual answer. */
+static pic_status build_targets(pic_collider *collider, const pic_chemistry *chemistry,
+                                const pic_species *all_species, int species, double dt,
+                                pic_error *err)
+{
+    const int gases = chemistry->gas_count, processes = chemistry->process_count;
+    pic_target *targets = pic_alloc(gases + processes, sizeof *targets, err);
+    collider->targets = targets;
+    for (int k = 0; k < gases + processes && !err->status; k++) {
+        const pic_process *process = k < gases ? NULL : &chemistry->processes[k - gases];
+        if (process && (process->species != species || process->third_body == PIC_NO_GAS ||
+                        has_process(chemistry->processes, k - gases, species, process->gas,
+                                    process->third_body)))
+            continue;
         pic_target *target = &targets[collider->target_count];
-        pic_target_build(target, chemistry, all_species, species, gas, dt, err);
+        pic_target_build(target, chemistry, all_species, species, process ? process->gas : k,
+                         process ? process->third_body : PIC_NO_GAS, dt, err);
         if (target->channel_count)
             collider->target_count++;
         else
             pic_target_free(target);
     }
+    return err->status;
+}
+
+static bool is_plain(const pic_target *target)
+{
+    for (int c = 0; c < target->channel_count; c++)
+        if (target->channels[c].sharpness_per_g2 > 0 || target->channels[c].opal_width > 0)
+            return false;
+    return target->per_c2 == 0;
+}
+
+pic_status pic_collider_build(pic_collider *collider, const pic_chemistry *chemistry,
+                              const pic_species *all_species, int species, double dt,
+                              pic_error *err)
+{
+    const bool exponential = chemistry->sampling == PIC_SAMPLING_EXPONENTIAL;
+    double *bound = pic_alloc(PIC_BINS, sizeof *bound, err);
+    *collider = (pic_collider){.clock = {.fast_speed = INFINITY},
+                               .substep_above = exponential ? 1 : 0.1 * SUBSTEP_SLACK,
+                               .bound = bound};
+    build_targets(collider, chemistry, all_species, species, dt, err);
     if (err->status || collider->target_count == 0)
         return err->status;
 
     const double factor = exponential ? exponential_factor(collider, chemistry->processes) : 1;
     for (int t = 0; t < collider->target_count; t++)
-        targets[t].exposure *= factor;
+        ((pic_target *)collider->targets)[t].exposure *= factor;
     fill_bounds(collider, bound);
     collider->clock = set_clock(collider, all_species[species].mass);
     return PIC_OK;
@@ -91,7 +130,7 @@ pic_status pic_collider_build(pic_collider *collider, const pic_chemistry *chemi
 void pic_collider_free(pic_collider *collider)
 {
     for (int t = 0; t < collider->target_count; t++)
-        pic_target_free(&collider->targets[t]);
+        pic_target_free((pic_target *)&collider->targets[t]);
     free((void *)collider->targets);
     free((void *)collider->bound);
     *collider = (pic_collider){0};
@@ -105,11 +144,12 @@ double pic_collider_peak(const pic_collider *collider, double slowest, double fa
     return peak;
 }
 
-pic_collider pic_collider_upload(const pic_collider *collider, const pic_device *device,
-                                 pic_error *err)
+pic_collider pic_collider_upload(const pic_collider *collider, const double *const *profiles,
+                                 const pic_device *device, pic_error *err)
 {
     const int count = collider->target_count;
-    pic_collider uploaded = {.clock = collider->clock, .substep_above = collider->substep_above};
+    pic_collider uploaded = {
+        .clock = collider->clock, .substep_above = collider->substep_above, .is_plain = true};
     if (count == 0)
         return uploaded;
     pic_target *targets = pic_device_alloc(device, count, sizeof *targets, err);
@@ -117,10 +157,11 @@ pic_collider pic_collider_upload(const pic_collider *collider, const pic_device 
     uploaded.bound = pic_device_clone(device, collider->bound, PIC_BINS, sizeof(double), err);
     for (; targets && uploaded.target_count < count; uploaded.target_count++) {
         pic_target t = collider->targets[uploaded.target_count];
-        t.energy = pic_device_clone(device, t.energy, t.points, sizeof *t.energy, err);
-        t.cumulative = pic_device_clone(device, t.cumulative, t.points,
-                                        t.channel_count * sizeof *t.cumulative, err);
-        t.guide = pic_device_clone(device, t.guide, PIC_BINS + 1, sizeof *t.guide, err);
+        t.profile = profiles[t.gas];
+        t.third_profile = t.third_body == PIC_NO_GAS ? NULL : profiles[t.third_body];
+        uploaded.has_profiles |= t.profile || t.third_profile;
+        uploaded.is_plain &= is_plain(&t) && !uploaded.has_profiles;
+        t.tree = pic_channel_tree_upload(&t.tree, device, err);
         t.channels = pic_device_clone(device, t.channels, t.channel_count, sizeof *t.channels, err);
         pic_upload(device, &targets[uploaded.target_count], &t, sizeof t);
     }
@@ -132,9 +173,7 @@ void pic_collider_release(pic_collider *uploaded, const pic_device *device)
     for (int t = 0; t < uploaded->target_count; t++) {
         pic_target target;
         pic_download(device, &target, &uploaded->targets[t], sizeof target);
-        pic_device_free(device, target.energy);
-        pic_device_free(device, target.cumulative);
-        pic_device_free(device, target.guide);
+        pic_channel_tree_release(&target.tree, device);
         pic_device_free(device, target.channels);
     }
     pic_device_free(device, uploaded->targets);

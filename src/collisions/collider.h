@@ -6,47 +6,8 @@
  * both give exactly the true rate, and the choice of bound affects only the cost. */
 #pragma once
 
-#include "collisions/cross_section.h"
+#include "collisions/target.h"
 #include "core/random.h"
-
-/** Logarithmic bins, taken from a double's exponent and leading bits. */
-enum {
-    PIC_BIN_BITS = 5, /* 32 bins to a factor of two */
-    PIC_LOWEST_OCTAVE = -40,
-    PIC_BINS = 120 << PIC_BIN_BITS, /* up to 2^80 */
-};
-
-PIC_INLINE int pic_bin_of(double value)
-{
-    const int64_t bin = (int64_t)(pic_bits(value) >> (52 - PIC_BIN_BITS)) -
-                        ((1023 + PIC_LOWEST_OCTAVE) << PIC_BIN_BITS);
-    return (int)pic_min(pic_max(bin, 0), PIC_BINS - 1);
-}
-
-enum { PIC_NO_PRODUCT = -1 };
-
-typedef struct {
-    pic_process_type type;
-    int process;         /* its number among all processes */
-    double threshold;    /* eV */
-    int ejected, formed; /* species: the freed electron, and the ion that the molecule becomes */
-    double ejected_speed_ratio; /* over the projectile's, at equal energies */
-    double recoil; /* m/M if the ion takes up the projectile's momentum; 0 for an electron's */
-} pic_channel;
-
-/** One species in one gas. All its cross sections share one list of energies. */
-typedef struct {
-    double exposure;      /* n dt in s/m^3, so that a probability is exposure sigma g */
-    double thermal_speed; /* sqrt(kT/M) */
-    double gas_share;     /* M/(m + M) */
-    double energy_per_g2; /* eV: half the reduced mass, over q_e */
-    double least_g2;      /* the rate is held below this relative speed, where sigma may diverge */
-    int points, channel_count;
-    const double *energy;     /* eV; from 0 to beyond any particle; given twice at a jump */
-    const double *cumulative; /* m^2; for each energy, running sums over the channels */
-    const int32_t *guide;     /* for each bin of energy, the last point at or below its start */
-    const pic_channel *channels;
-} pic_target;
 
 typedef struct {
     double probability;  /* of being a candidate on a turn; 0 for a species that never collides */
@@ -61,7 +22,25 @@ typedef struct {
     const double *bound;  /* for each bin of v^2, on the expected collisions in a turn */
     int target_count;
     const pic_target *targets;
+    bool has_profiles; /* some gas varies */
+    bool is_plain;     /* Newtonian, isotropic, with equal sharing, in uniform gases */
 } pic_collider;
+
+/** Builds a species' collider in host memory. `dt` is the time of one of its turns. Free it even
+ *  after a failure. */
+pic_status pic_collider_build(pic_collider *collider, const pic_chemistry *chemistry,
+                              const pic_species *all_species, int species, double dt,
+                              pic_error *err);
+void pic_collider_free(pic_collider *collider);
+
+/** The largest bound on nu dt, for speeds from `slowest` to `fastest`. */
+double pic_collider_peak(const pic_collider *collider, double slowest, double fastest);
+
+/** A copy whose pointers are device pointers. `profiles` has pic_gas_profile for each gas. Release
+ *  it even after a failure. */
+pic_collider pic_collider_upload(const pic_collider *collider, const double *const *profiles,
+                                 const pic_device *device, pic_error *err);
+void pic_collider_release(pic_collider *uploaded, const pic_device *device);
 
 PIC_INLINE bool pic_is_fast(const double v[3], double fast_speed, int from_axis, int to_axis)
 {

@@ -1,15 +1,23 @@
-/* Gases and collision processes, and the tables that kernels use for them. */
+/* Gases and collision processes, as the deck describes them. */
 #pragma once
 
-#include "collisions/collider.h"
+#include "collisions/cross_section.h"
 #include "particles/particles.h"
 
 typedef struct {
     char name[PIC_NAME_SIZE];
-    double density, temperature, mass; /* m^-3, K, kg */
+    double mass;      /* kg */
+    double screening; /* eV, for screened Coulomb scattering */
+
+    const pic_expression *amount; /* m^-3, or Pa if `is_pressure` */
+    const pic_expression *warmth; /* K */
+    bool is_pressure;
+
+    /* Over the grid, from pic_survey_gas: the largest values, and the lowest temperature. */
+    double density, temperature, coldest; /* m^-3, K, K */
 } pic_gas;
 
-enum { PIC_NO_GAS = -1 };
+enum { PIC_NO_GAS = -1, PIC_NO_PRODUCT = -1 };
 
 typedef struct {
     char name[3 * PIC_NAME_SIZE];
@@ -19,7 +27,7 @@ typedef struct {
     int gas;          /* PIC_NO_GAS between particles */
     int third_body;   /* the gas whose density multiplies a cross section in m^5, or PIC_NO_GAS */
     double threshold; /* eV */
-    int ejected, formed; /* as in pic_channel */
+    int ejected, formed; /* species: the freed electron, and the ion that the molecule becomes */
     pic_cross_section cross_section;
     double range; /* eV; exponential sampling takes nu_max up to here */
     bool is_anisotropic;
@@ -41,17 +49,11 @@ typedef struct {
     pic_sampling sampling;
 } pic_chemistry;
 
-/** Builds a species' collider in host memory. `dt` is the time of one of its turns. Free it even
- *  after a failure. */
-pic_status pic_collider_build(pic_collider *collider, const pic_chemistry *chemistry,
-                              const pic_species *all_species, int species, double dt,
-                              pic_error *err);
-void pic_collider_free(pic_collider *collider);
+bool pic_gas_varies(const pic_gas *gas);
 
-/** The largest bound on nu dt, for speeds from `slowest` to `fastest`. */
-double pic_collider_peak(const pic_collider *collider, double slowest, double fastest);
+/** Checks the formulas on every node, and sets the extremes. Touches no device. Collective. */
+pic_status pic_survey_gas(pic_gas *gas, MPI_Comm comm, const pic_shape *shape, pic_error *err);
 
-/** A copy whose pointers are device pointers. Release it even after a failure. */
-pic_collider pic_collider_upload(const pic_collider *collider, const pic_device *device,
-                                 pic_error *err);
-void pic_collider_release(pic_collider *uploaded, const pic_device *device);
+/** What pic_target.profile points to, in device memory; NULL for a uniform gas. Ghosts inside the
+ *  grid have their values too. Not collective. */
+const double *pic_gas_profile(const pic_gas *gas, const pic_layout *layout, pic_error *err);

@@ -3,111 +3,130 @@
 #include <math.h>
 #include <stdlib.h>
 
-static const double BEYOND_ANY_ENERGY = 1e100; /* eV */
+#include "collisions/cross_section_private.h"
 
 /* In a warm gas, only 2 in a million partners are slower than this many thermal speeds. */
 static const double RAREST_RELATIVE_SPEED = 0.02;
 
-double pic_bin_start(int bin)
+/* Steps of this ratio in 1 + sharpness make the total cross section linear to about 1e-4. */
+static const double SHARPNESS_STEP = 1.01;
+
+static double sharpness_at(const pic_target *target, const pic_channel *channel, double energy)
 {
-    const int per_octave = 1 << PIC_BIN_BITS;
-    return bin == 0 ? 0
-                    : ldexp(1 + (double)(bin % per_octave) / per_octave,
-                            bin / per_octave + PIC_LOWEST_OCTAVE);
+    return channel->sharpness_per_g2 * pic_g2_of_energy(target, energy / target->energy_per_g2);
 }
 
-static int ascending(const void *left, const void *right)
+/* The mean of 1 - cos(angle) for screened Coulomb scattering, which is the momentum-transfer cross
+ * section over the total (Okhrimovskyy, Bogaerts and Gijbels, Phys. Rev. E 65, 037402, 2002). */
+static double mean_transfer(double s)
 {
-    const double a = *(const double *)left, b = *(const double *)right;
-    return (a > b) - (a < b);
+    return s < 1e-4 ? 1 - s / 3 : 2 * ((1 + s) * log1p(s) - s) / (s * s);
 }
 
-static double sigma_of(const pic_process *process, double energy, bool from_above)
+static pic_status add_total(pic_cross_section *total, const pic_target *target,
+                            const pic_channel *channel, double energy, double transfer,
+                            pic_error *err)
 {
-    if (energy < process->threshold || (energy == process->threshold && !from_above))
-        return 0;
-    return pic_cross_section_at(&process->cross_section, energy, from_above);
+    return pic_cross_section_append(
+        total, energy, transfer / mean_transfer(sharpness_at(target, channel, energy)), err);
 }
 
-/* Every energy at which some channel has a point or a threshold, sorted. */
-static double *list_energies(const pic_target *target, const pic_process *processes, size_t *count,
-                             pic_error *err)
+static pic_status total_from_transfer(const pic_target *target, const pic_channel *channel,
+                                      const pic_cross_section *transfer, pic_cross_section *total,
+                                      pic_error *err)
 {
-    size_t most = 2;
-    for (int c = 0; c < target->channel_count; c++)
-        most += processes[target->channels[c].process].cross_section.count + 1;
-    double *energies = pic_alloc(most, sizeof *energies, err);
-    if (!energies)
-        return NULL;
-    size_t listed = 1;
-    energies[listed++] = BEYOND_ANY_ENERGY;
-    for (int c = 0; c < target->channel_count; c++) {
-        const pic_process *process = &processes[target->channels[c].process];
-        energies[listed++] = process->threshold;
-        for (int k = 0; k < process->cross_section.count; k++)
-            energies[listed++] = process->cross_section.energy[k];
+    double filler = 0; /* eV */
+    for (int k = 0; k < transfer->count; k++) {
+        while (filler < fmin(transfer->energy[k], PIC_HIGHEST_ENERGY * 1e3)) {
+            if (k == 0 || filler > transfer->energy[k - 1])
+                PIC_TRY(add_total(total, target, channel, filler,
+                                  pic_cross_section_at(transfer, filler, true), err));
+            filler +=
+                (SHARPNESS_STEP - 1) * (filler + target->energy_per_g2 / channel->sharpness_per_g2);
+        }
+        PIC_TRY(add_total(total, target, channel, transfer->energy[k], transfer->sigma[k], err));
     }
-    qsort(energies, listed, sizeof *energies, ascending);
-    *count = 1;
-    for (size_t k = 1; k < listed; k++)
-        if (energies[k] > energies[*count - 1])
-            energies[(*count)++] = energies[k];
-    return energies;
+    return PIC_OK;
 }
 
-/* Each channel is linear between the merged energies, so merging loses nothing. */
-static pic_status merge_tables(pic_target *target, const pic_process *processes, pic_error *err)
+/* The cross section that sets a channel's rate, with its threshold written out as a jump. */
+static pic_status rate_of(const pic_target *target, const pic_channel *channel,
+                          const pic_cross_section *given, pic_cross_section *rate, pic_error *err)
 {
-    size_t count = 0;
-    const int channels = target->channel_count;
-    double *distinct = list_energies(target, processes, &count, err);
-    double *energy = pic_alloc(2 * count, sizeof *energy, err);
-    double *row = pic_alloc(2 * count, channels * sizeof *row, err);
-    target->energy = energy;
-    target->cumulative = row;
-    for (size_t k = 0; k < count && energy && row; k++) {
-        for (int from_above = k == 0; from_above < 2; from_above++) {
-            bool is_new = !from_above || k == 0;
-            for (int c = 0; c < channels; c++) {
-                row[c] = (c ? row[c - 1] : 0) +
-                         sigma_of(&processes[target->channels[c].process], distinct[k], from_above);
-                is_new = is_new || row[c] != row[c - channels];
-            }
-            if (is_new) {
-                energy[target->points++] = distinct[k];
-                row += channels;
-            }
+    if (channel->type == PIC_ELASTIC && channel->sharpness_per_g2 > 0)
+        return total_from_transfer(target, channel, given, rate, err);
+    if (channel->threshold > 0)
+        PIC_TRY(pic_cross_section_append(rate, channel->threshold, 0, err));
+    PIC_TRY(pic_cross_section_append(rate, channel->threshold,
+                                     pic_cross_section_at(given, channel->threshold, true), err));
+    for (int k = 0; k < given->count; k++)
+        if (given->energy[k] > channel->threshold)
+            PIC_TRY(pic_cross_section_append(rate, given->energy[k], given->sigma[k], err));
+    return PIC_OK;
+}
+
+static pic_status build_tree(pic_target *target, const pic_process *processes, pic_error *err)
+{
+    const int count = target->channel_count;
+    pic_cross_section *rates = pic_alloc(count, sizeof *rates, err);
+    for (int c = 0; c < count && !err->status; c++)
+        rate_of(target, &target->channels[c], &processes[target->channels[c].process].cross_section,
+                &rates[c], err);
+    if (!err->status)
+        pic_channel_tree_build(&target->tree, rates, count, err);
+    for (int c = 0; rates && c < count; c++)
+        pic_cross_section_free(&rates[c]);
+    free(rates);
+    return err->status;
+}
+
+static pic_channel channel_of(const pic_target *target, const pic_chemistry *chemistry,
+                              const pic_species *all_species, int p)
+{
+    const pic_process *process = &chemistry->processes[p];
+    const pic_gas *gas = &chemistry->gases[process->gas];
+    const double mass = all_species[process->species].mass;
+    pic_channel channel = {.type = process->type,
+                           .process = p,
+                           .threshold = process->threshold,
+                           .ejected = process->ejected,
+                           .formed = process->formed,
+                           .opal_width = process->opal_width};
+    if (process->type == PIC_CHARGE_EXCHANGE)
+        channel.recoil = mass / gas->mass;
+    /* An electron leaves the molecule's velocity as it was. After a heavier projectile the ion
+     * recoils, and the two together have the energy that the freed electron does not. */
+    if (process->ejected != PIC_NO_PRODUCT) {
+        const double ejected_mass = all_species[process->ejected].mass;
+        channel.recoil = mass > 2 * ejected_mass ? mass / gas->mass : 0;
+        channel.ejected_speed_ratio = sqrt(mass * (1 + channel.recoil) / ejected_mass);
+    }
+    /* Past its table an elastic cross section is held, so the angles must be held with it. */
+    if (process->is_anisotropic) {
+        const pic_cross_section *table = &process->cross_section;
+        channel.sharpness_per_g2 = target->energy_per_g2 / gas->screening;
+        channel.sharpest = process->type == PIC_ELASTIC
+                               ? sharpness_at(target, &channel, table->energy[table->count - 1])
+                               : INFINITY;
+    }
+    return channel;
+}
+
+/* Among many channels the elastic one is the usual answer. */
+static void put_elastic_first(pic_channel *channels, int count)
+{
+    for (int c = 1; count > PIC_TABLE_PARTS && c < count && channels[0].type != PIC_ELASTIC; c++) {
+        if (channels[c].type == PIC_ELASTIC) {
+            const pic_channel elastic = channels[c];
+            channels[c] = channels[0];
+            channels[0] = elastic;
         }
     }
-    free(distinct);
-    return err->status;
-}
-
-static pic_status build_guide(pic_target *target, pic_error *err)
-{
-    int32_t *guide = pic_alloc(PIC_BINS + 1, sizeof *guide, err);
-    target->guide = guide;
-    for (int bin = 0, point = 0; guide && bin <= PIC_BINS; bin++) {
-        const double start = bin < PIC_BINS ? pic_bin_start(bin) : BEYOND_ANY_ENERGY / 2;
-        while (target->energy[point + 1] <= start)
-            point++;
-        guide[bin] = point;
-    }
-    return err->status;
-}
-
-/* An electron leaves the molecule's velocity as it was. After a heavier projectile the ion recoils,
- * and the two together have the half of the energy that the freed electron does not. */
-static void share_after_ionizing(pic_channel *channel, double mass, double ejected_mass,
-                                 double gas_mass)
-{
-    channel->recoil = mass > 2 * ejected_mass ? mass / gas_mass : 0;
-    channel->ejected_speed_ratio = sqrt(mass * (1 + channel->recoil) / ejected_mass);
 }
 
 pic_status pic_target_build(pic_target *target, const pic_chemistry *chemistry,
-                            const pic_species *all_species, int species, int gas, double dt,
-                            pic_error *err)
+                            const pic_species *all_species, int species, int gas, int third_body,
+                            double dt, pic_error *err)
 {
     const pic_gas *molecule = &chemistry->gases[gas];
     const double mass = all_species[species].mass;
@@ -115,54 +134,42 @@ pic_status pic_target_build(pic_target *target, const pic_chemistry *chemistry,
     *target = (pic_target){.exposure = molecule->density * dt,
                            .thermal_speed = sqrt(PIC_K_B * molecule->temperature / molecule->mass),
                            .gas_share = molecule->mass / (mass + molecule->mass),
-                           .channels = channels};
+                           .per_c2 = all_species[species].per_c2,
+                           .channels = channels,
+                           .gas = gas,
+                           .third_body = third_body};
+    if (third_body != PIC_NO_GAS)
+        target->exposure *= chemistry->gases[third_body].density;
     target->energy_per_g2 = 0.5 * mass * target->gas_share / PIC_Q_E;
-    target->least_g2 = fmax(PIC_LOWEST_ENERGY / target->energy_per_g2,
-                            pow(RAREST_RELATIVE_SPEED * target->thermal_speed, 2));
-    for (int p = 0; channels && molecule->density > 0 && p < chemistry->process_count; p++) {
+    target->least_g2 =
+        fmax(PIC_LOWEST_ENERGY / target->energy_per_g2,
+             pow(RAREST_RELATIVE_SPEED * sqrt(PIC_K_B * molecule->coldest / molecule->mass), 2));
+    for (int p = 0; channels && target->exposure > 0 && p < chemistry->process_count; p++) {
         const pic_process *process = &chemistry->processes[p];
-        if (process->species != species || process->gas != gas)
-            continue;
-        pic_channel *channel = &channels[target->channel_count++];
-        *channel = (pic_channel){.type = process->type,
-                                 .process = p,
-                                 .threshold = process->threshold,
-                                 .ejected = process->ejected,
-                                 .formed = process->formed};
-        if (process->ejected != PIC_NO_PRODUCT)
-            share_after_ionizing(channel, mass, all_species[process->ejected].mass, molecule->mass);
+        if (process->species == species && process->gas == gas && process->third_body == third_body)
+            channels[target->channel_count++] = channel_of(target, chemistry, all_species, p);
     }
     if (target->channel_count == 0)
         return err->status;
-    PIC_TRY(merge_tables(target, chemistry->processes, err));
-    return build_guide(target, err);
+    put_elastic_first(channels, target->channel_count);
+    return build_tree(target, chemistry->processes, err);
 }
 
-void pic_target_free(const pic_target *target)
+void pic_target_free(pic_target *target)
 {
-    free((void *)target->energy);
-    free((void *)target->cumulative);
-    free((void *)target->guide);
+    pic_channel_tree_free(&target->tree);
     free((void *)target->channels);
 }
 
 double pic_target_peak(const pic_target *target, double slowest, double fastest)
 {
-    const double from = target->energy_per_g2 * fmax(slowest * slowest, target->least_g2);
-    const double to = target->energy_per_g2 * fmax(fastest * fastest, target->least_g2);
-    const double *energy = target->energy;
-    const int64_t row = target->channel_count;
-    const double *total = target->cumulative + row - 1;
-    double peak = 0;
-    for (int k = target->guide[pic_bin_of(from)]; energy[k] <= to; k++) {
-        if (energy[k + 1] <= from || energy[k + 1] == energy[k])
-            continue;
-        /* sigma sqrt(E) is largest at an end of a segment, or where sigma = -2 E slope. */
-        const double slope = (total[(k + 1) * row] - total[k * row]) / (energy[k + 1] - energy[k]);
-        const double low = fmax(energy[k], from), high = fmin(energy[k + 1], to);
-        const double turning = slope < 0 ? (energy[k] - total[k * row] / slope) / 3 : high;
-        const double best = fmin(fmax(turning, low), high);
-        peak = fmax(peak, (total[k * row] + slope * (best - energy[k])) * sqrt(best));
-    }
-    return target->exposure * peak / sqrt(target->energy_per_g2);
+    const double low = fmax(slowest * slowest, target->least_g2);
+    const double high = fmax(fastest * fastest, target->least_g2);
+    const double from = pic_energy_of_g2(target, low), to = pic_energy_of_g2(target, high);
+    /* The true speed over the root of the energy: 1 without relativity, and falling with it. */
+    const double slowing = sqrt(low / from) / pic_gamma(low, target->per_c2);
+    return target->exposure *
+           pic_channel_tree_peak(&target->tree, target->energy_per_g2 * from,
+                                 target->energy_per_g2 * to) /
+           sqrt(target->energy_per_g2) * slowing;
 }

@@ -37,8 +37,9 @@ typedef struct {
     double grid_bytes, particle_bytes; /* at the start, over all ranks */
 } pic_plan;
 
-/** Evaluates every formula, and touches no device. Collective. Free it even after a failure. */
-pic_status pic_plan_create(pic_plan *plan, const pic_model *model, MPI_Comm comm, pic_error *err);
+/** Evaluates every formula, surveys the model's gases, and touches no device. Collective. Free it
+ *  even after a failure. */
+pic_status pic_plan_create(pic_plan *plan, pic_model *model, MPI_Comm comm, pic_error *err);
 void pic_plan_free(pic_plan *plan);
 
 /** The bytes of main memory on this machine. */

@@ -30,6 +30,8 @@ static double grid_bytes(const pic_model *model, const pic_boxes *boxes)
     double words = 2 * species + 2 + pic_vector_width(dims) + 2 * (dims + 2 + species);
     for (int s = 0; s < species; s++)
         words += model->species[s].push_every > 1 ? pic_vector_width(dims) : 0;
+    for (int gas = 0; gas < model->chemistry.gas_count; gas++)
+        words += pic_gas_varies(&model->chemistry.gases[gas]) ? PIC_GAS_WIDTH : 0;
     words += model->field.solver == PIC_SOLVER_HYPRE    ? 16 * dims
              : model->field.solver == PIC_SOLVER_DIRECT ? 4 * boxes->ranks
                                                         : 0;
@@ -60,7 +62,7 @@ static void check_walls(const pic_model *model, const pic_shape *shape, pic_erro
     }
 }
 
-pic_status pic_plan_create(pic_plan *plan, const pic_model *model, MPI_Comm comm, pic_error *err)
+pic_status pic_plan_create(pic_plan *plan, pic_model *model, MPI_Comm comm, pic_error *err)
 {
     int rank, ranks;
     MPI_Comm_rank(comm, &rank);
@@ -81,6 +83,9 @@ pic_status pic_plan_create(pic_plan *plan, const pic_model *model, MPI_Comm comm
     check_vector(model->external_e, &shape, err);
     plan->strongest_b = check_vector(model->external_b, &shape, err);
     MPI_Allreduce(MPI_IN_PLACE, &plan->strongest_b, 1, MPI_DOUBLE, MPI_MAX, comm);
+
+    for (int gas = 0; gas < model->chemistry.gas_count; gas++)
+        PIC_TRY(pic_survey_gas(&model->chemistry.gases[gas], comm, &shape, err));
 
     plan->species_count = model->species_count;
     for (int s = 0; s < model->species_count; s++) {
