@@ -63,3 +63,39 @@ PIC_INLINE void pic_sort_by_key(uint64_t *key, uint32_t *index, int64_t count)
         pic_sift_down(key, index, 0, last, last_key, last_index);
     }
 }
+
+/** Orders `count` places by pic_shuffle_key, in one thread and in linear time. The keys are
+ * uniform, so a counting sort into `count` buckets leaves little for an insertion sort to do.
+ * Meanwhile the low half of each word of `key` counts a bucket, and the high half holds an index.
+ */
+PIC_INLINE void pic_shuffle(uint64_t *key, uint32_t *index, int64_t count, const uint64_t *id,
+                            uint64_t salt)
+{
+    const bool has_buckets = count > 4;
+    if (has_buckets) {
+        for (int64_t k = 0; k < count; k++)
+            key[k] = 0;
+        for (int64_t k = 0; k < count; k++)
+            key[(pic_shuffle_key(id[index[k]], salt) >> 32) * count >> 32]++;
+        for (uint64_t k = 0, sum = 0; k < (uint64_t)count; k++) {
+            sum += key[k];
+            key[k] = sum - key[k];
+        }
+        for (int64_t k = 0; k < count; k++) {
+            const uint64_t bucket = (pic_shuffle_key(id[index[k]], salt) >> 32) * count >> 32;
+            const uint32_t place = (uint32_t)key[bucket]++;
+            key[place] |= (uint64_t)index[k] << 32;
+        }
+    }
+    for (int64_t k = 0; k < count; k++) {
+        const uint32_t i = has_buckets ? (uint32_t)(key[k] >> 32) : index[k];
+        const uint64_t own = pic_shuffle_key(id[i], salt);
+        int64_t place = k;
+        for (; place > 0 && key[place - 1] > own; place--) {
+            key[place] = key[place - 1];
+            index[place] = index[place - 1];
+        }
+        key[place] = own;
+        index[place] = i;
+    }
+}

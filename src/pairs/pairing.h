@@ -1,0 +1,124 @@
+/* What Coulomb collisions and recombination share: the particles of two species in a cell, each in
+ * a random order, and the centre-of-mass frame of a pair. */
+#pragma once
+
+#include "core/lorentz.h"
+#include "pairs/work.h"
+
+/** One species of a process, in the current box. The pointers are device pointers. */
+typedef struct {
+    const pic_group *group;
+    const pic_species_rules *rules;
+    pic_cell_list list;
+    uint64_t salt;
+    double mass, charge; /* kg, C */
+    int64_t species;
+} pic_side;
+
+/** A kernel takes this by value, so all its members are 8 bytes wide. */
+typedef struct {
+    const pic_pass *pass;
+    pic_pair_tally *tally;
+    pic_side side[2]; /* the species and its partner, which may be the same */
+    int64_t step, process;
+    int64_t particles, cells; /* in the box */
+    int64_t run;              /* cells that a thread takes at a time */
+    double per_volume, dt;    /* 1/m^3 of a cell; s that the operation covers */
+    double per_c2;
+} pic_pairing;
+
+/** Lists both species by cell. Not collective. */
+pic_status pic_pairing_prepare(pic_pairing *pairing, pic_pair_work *work,
+                               const pic_process *process, pic_error *err);
+
+/** The particles of one side in one cell. */
+typedef struct {
+    const pic_side *side;
+    const uint32_t *index;
+    uint64_t *scratch; /* a word for each */
+    int64_t count;
+} pic_crowd;
+
+PIC_INLINE int64_t pic_count_in(const pic_side *side, int64_t cell)
+{
+    return side->list.start[cell + 1] - side->list.start[cell];
+}
+
+PIC_INLINE pic_crowd pic_shuffled_crowd(const pic_side *side, int64_t cell)
+{
+    const uint32_t first = side->list.start[cell];
+    const int64_t count = pic_count_in(side, cell);
+    pic_shuffle(side->list.key + first, side->list.index + first, count, side->group->id,
+                side->salt);
+    return (pic_crowd){side, side->list.index + first, side->list.key + first, count};
+}
+
+/** A pair's random numbers. In an operation, particle i of `side` may lead only one pair. */
+PIC_INLINE pic_words pic_pair_random(const pic_pairing *pairing, const pic_side *side, int64_t i,
+                                     pic_purpose purpose)
+{
+    return pic_random(pairing->pass->seed, side->group->id[i], pairing->step, purpose,
+                      (uint32_t)pairing->process);
+}
+
+/** Adds a thread's tally to the operation's. */
+PIC_INLINE void pic_hand_in(pic_pair_tally *shared, const pic_pair_tally *own)
+{
+    if (own->pairs)
+        pic_atomic_add(&shared->pairs, own->pairs);
+    if (own->saturated)
+        pic_atomic_add(&shared->saturated, own->saturated);
+    if (own->buried[0] || own->buried[1]) {
+        pic_atomic_add(&shared->buried[0], own->buried[0]);
+        pic_atomic_add(&shared->buried[1], own->buried[1]);
+        pic_atomic_add(&shared->events.low, own->events.low);
+        pic_atomic_add(&shared->events.high, own->events.high);
+    }
+}
+
+PIC_INLINE void pic_get_velocity(const pic_side *side, int64_t i, double u[3])
+{
+    for (int a = 0; a < 3; a++)
+        u[a] = side->group->v[a][i];
+}
+
+/** The centre-of-mass frame of two particles. */
+typedef struct {
+    double velocity[3];    /* m/s, a true one */
+    double stretch;        /* gamma^2/((gamma + 1) c^2) of that velocity */
+    double momentum[3];    /* kg m/s of the first particle, in the frame */
+    double mass;           /* kg, the pair's invariant one */
+    double relative_gamma; /* of one particle, as the other sees it */
+    double flux;           /* the rate of encounters, over n times their relative speed */
+} pic_pair_frame;
+
+/** Boosts a momentum that goes with no energy: into the frame, and equally out of it. */
+PIC_INLINE void pic_stretch(const pic_pair_frame *frame, double momentum[3])
+{
+    const double along = frame->stretch * pic_dot(frame->velocity, momentum);
+    for (int a = 0; a < 3; a++)
+        momentum[a] += along * frame->velocity[a];
+}
+
+/** From masses and u = gamma v. The first particle's four-momentum, less its share of the pair's,
+ *  has no energy. Boosting that takes no difference of large energies, however slow the pair. */
+PIC_INLINE pic_pair_frame pic_frame_of(double m1, const double u1[3], double m2, const double u2[3],
+                                       double per_c2)
+{
+    const double gamma1 = per_c2 > 0 ? pic_gamma(pic_square(u1), per_c2) : 1;
+    const double gamma2 = per_c2 > 0 ? pic_gamma(pic_square(u2), per_c2) : 1;
+    const double total = m1 * gamma1 + m2 * gamma2, per_total = 1 / total;
+    pic_pair_frame frame = {.mass = total, .relative_gamma = 1, .flux = 1};
+    for (int a = 0; a < 3; a++) {
+        frame.velocity[a] = (m1 * u1[a] + m2 * u2[a]) * per_total;
+        frame.momentum[a] = m1 * m2 * per_total * (gamma2 * u1[a] - gamma1 * u2[a]);
+    }
+    if (per_c2 > 0) {
+        frame.relative_gamma = gamma1 * gamma2 - pic_dot(u1, u2) * per_c2;
+        frame.flux = frame.relative_gamma / (gamma1 * gamma2);
+        frame.mass = __builtin_sqrt(m1 * m1 + m2 * m2 + 2 * m1 * m2 * frame.relative_gamma);
+        frame.stretch = per_c2 * total * total / (frame.mass * (total + frame.mass));
+        pic_stretch(&frame, frame.momentum);
+    }
+    return frame;
+}
