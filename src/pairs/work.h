@@ -9,6 +9,7 @@
 typedef struct {
     uint64_t buried[2];      /* of the species, and of its partner */
     uint64_t heaviest;       /* the bits of the largest weight given to a particle */
+    uint64_t twins;          /* that splitting will add */
     uint64_t saturated;      /* pairs for which the step was too long */
     uint64_t pairs;          /* all that were tried, where any can be saturated */
     pic_weight_tally events; /* in the species' counts */
