@@ -58,9 +58,6 @@ void pic_advance_destroy(pic_advance *advance);
 /** How a species would move in the current step's field. */
 pic_motion pic_current_motion(const pic_advance *advance, int species);
 
-/** Draws when each particle of a species is first a candidate for a collision. */
-void pic_advance_start_clocks(const pic_advance *advance, int species, int64_t step);
-
 /** Counts the particles, and passes each species' `heaviest` on to its products. Collective. */
 void pic_advance_recount(pic_advance *advance);
 

@@ -124,19 +124,3 @@ void pic_advance_destroy(pic_advance *advance)
     free(advance->travellers.items);
     *advance = (pic_advance){0};
 }
-
-void pic_advance_start_clocks(const pic_advance *advance, int species, int64_t step)
-{
-    const pic_pass *pass = advance->device_pass;
-    const int patches = advance->pass.shape.patches;
-    for (int g = species * patches; g < (species + 1) * patches; g++) {
-        const int64_t count = (int64_t)advance->particles->groups[g].count;
-        PIC_KERNEL(&advance->particles->layout->device, count, pass)
-        for (int64_t i = 0; i < count; i++) {
-            const pic_species_rules *rules = &pass->rules[species];
-            const pic_particle p = pic_particle_at(&pass->groups[g], i, species, 0);
-            pass->groups[g].due[i] = pic_first_due(&rules->collider.clock, p.v, p.id, pass->seed,
-                                                   step, rules->push_every);
-        }
-    }
-}

@@ -55,6 +55,30 @@ static int64_t read_interval(pic_case *c, const char *key, const char *consequen
     return steps;
 }
 
+/* Where a species is also born of others, its paths would not be those of one cloud. */
+static bool has_other_parents(const pic_chemistry *chemistry, int species)
+{
+    for (int p = 0; p < chemistry->process_count; p++) {
+        const pic_process *process = &chemistry->processes[p];
+        if (process->species != species &&
+            (process->ejected == species || process->formed == species))
+            return true;
+    }
+    return false;
+}
+
+static void read_swarms(pic_case *c)
+{
+    pic_model *model = &c->model;
+    for (int s = 0; s < model->species_count; s++) {
+        if (!pic_is_swarm(model, s))
+            continue;
+        c->output.swarm_every = pic_deck_integer(c->deck, "output.swarm_every");
+        model->species[s].has_paths =
+            c->output.swarm_every && !has_other_parents(&model->chemistry, s);
+    }
+}
+
 static void read_output(pic_case *c, const char *deck_path)
 {
     const char *name = strrchr(deck_path, '/') ? strrchr(deck_path, '/') + 1 : deck_path;
@@ -91,6 +115,7 @@ pic_status pic_case_read(pic_case *c, const char *path, char *const *overrides, 
         PIC_TRY(err->status);
     }
     read_output(c, path);
+    read_swarms(c);
     return pic_deck_finish(c->deck, warnings);
 }
 

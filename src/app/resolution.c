@@ -49,17 +49,22 @@ static void check_gas(const pic_case *c, const pic_gas *gas)
                  gas->name);
 }
 
-static double collisions_per_push(pic_case *c, int s, const pic_collider *collider)
+static double collisions_per_push(pic_case *c, int s, const pic_collider *collider,
+                                  const pic_load_plan *load)
 {
     const pic_species *species = &c->model.species[s];
     const double speed_at_1_ev = sqrt(2 * PIC_Q_E / species->mass);
-    const double peak =
-        pic_collider_peak(collider, 0.1 * speed_at_1_ev, sqrt(1000) * speed_at_1_ev);
+    double peak = pic_collider_peak(collider, 0.1 * speed_at_1_ev, sqrt(1000) * speed_at_1_ev);
     if (!(peak <= PIC_MOST_COLLISIONS))
         pic_deck_fail(c->deck, "time.step",
                       "%s would collide %.3g times in a step, and the limit is %g; check the units "
                       "of the cross sections (m^2) and of the gas density",
                       species->name, peak, PIC_MOST_COLLISIONS);
+    /* A swarm may never get near 1 keV, and its summary judges the rate that it did have. */
+    if (species->has_paths && c->model.steps > 100 * c->output.swarm_every)
+        peak = pic_collider_peak(collider, 0.1 * speed_at_1_ev,
+                                 0.1 * speed_at_1_ev + load->fastest_drift +
+                                     3 * sqrt(load->hottest / species->mass));
     if (peak > 1)
         pic_warn(c->warnings,
                  "%s may collide %.3g times in one push; a shorter step would let the field act "
@@ -131,7 +136,7 @@ pic_resolution pic_assess(pic_case *c, const pic_plan *plan)
         const pic_load_plan *load = &plan->loads[s];
         const double dt = model->dt * species->push_every, q = species->charge, m = species->mass;
         check_loading(c, s, load);
-        r.collisions = fmax(r.collisions, collisions_per_push(c, s, &plan->colliders[s]));
+        r.collisions = fmax(r.collisions, collisions_per_push(c, s, &plan->colliders[s], load));
         r.cyclotron_phase = fmax(r.cyclotron_phase, fabs(q) * plan->strongest_b / m * dt);
         if (!has_field || !species->push_every)
             continue;

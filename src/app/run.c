@@ -25,6 +25,20 @@ static pic_status step_to_the_end(pic_run *run)
     return run->err.status;
 }
 
+static void warn_of_long_steps(pic_run *run)
+{
+    const pic_chemistry *chemistry = &run->input.model.chemistry;
+    for (int p = 0; p < chemistry->process_count; p++) {
+        const pic_pair_strain *strain = &run->sim.pairs.strain[p];
+        if (strain->saturated > 0.05 * strain->pairs)
+            pic_warn(&run->warnings,
+                     "process %s: the step was too long for %.0f%% of the pairs, so its rate is "
+                     "too low; lower time.step or process.%s.every",
+                     chemistry->processes[p].name, 100 * strain->saturated / strain->pairs,
+                     chemistry->processes[p].name);
+    }
+}
+
 static pic_status plan(pic_run *run)
 {
     const pic_command *command = &run->command;
@@ -82,10 +96,9 @@ pic_status pic_run_deck(pic_run *run)
                  "a species reached a typical speed of %.2g c, but the push is not relativistic; "
                  "set particles.relativistic = true",
                  run->output.top_speed / PIC_C);
-    if (run->rank == 0) {
-        pic_print_new_warnings(run);
+    warn_of_long_steps(run);
+    if (run->rank == 0)
         pic_write_summary(run);
-    }
     return pic_agree(run->comm, &run->err);
 }
 

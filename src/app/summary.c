@@ -1,8 +1,7 @@
 /* The record of a run: deck.in and summary.json. */
-#include <cjson/cJSON.h>
 #include <stdlib.h>
 
-#include "app/run.h"
+#include "app/swarm_summary.h"
 
 pic_status pic_write_deck(pic_run *run)
 {
@@ -73,6 +72,8 @@ pic_status pic_write_summary(pic_run *run)
     cJSON_AddNumberToObject(summary, "particle_bytes", pic_particles_memory(&sim->particles));
     cJSON_AddNumberToObject(summary, "peak_host_bytes", peak_resident_bytes());
     const double ms_per_step = add_cost(summary, &run->cost);
+    pic_summarize_swarms(run, summary);
+    pic_print_new_warnings(run);
     cJSON *warnings = cJSON_AddArrayToObject(summary, "warnings");
     for (int k = 0; k < run->warnings.count; k++)
         cJSON_AddItemToArray(warnings, cJSON_CreateString(run->warnings.text[k]));

@@ -50,11 +50,9 @@ static void fill_bounds(const pic_collider *collider, double *bound)
     }
 }
 
-static pic_clock set_clock(const pic_collider *collider, double mass)
+pic_clock pic_collider_clock(const pic_collider *collider, double probability)
 {
-    /* Three components at the limit have three times its energy. */
-    const double usual_speed = sqrt(3 * 2 * USUAL_ENERGY * PIC_Q_E / mass);
-    const double probability = fmax(pic_collider_peak(collider, 0, usual_speed), LEAST_PROBABILITY);
+    probability = fmax(probability, LEAST_PROBABILITY);
     int end = 0;
     while (end < PIC_BINS - 1 && collider->bound[end] <= probability)
         end++;
@@ -123,7 +121,9 @@ pic_status pic_collider_build(pic_collider *collider, const pic_chemistry *chemi
     for (int t = 0; t < collider->target_count; t++)
         ((pic_target *)collider->targets)[t].exposure *= factor;
     fill_bounds(collider, bound);
-    collider->clock = set_clock(collider, all_species[species].mass);
+    /* Three components at the limit have three times its energy. */
+    const double usual_speed = sqrt(3 * 2 * USUAL_ENERGY * PIC_Q_E / all_species[species].mass);
+    collider->clock = pic_collider_clock(collider, pic_collider_peak(collider, 0, usual_speed));
     return PIC_OK;
 }
 

@@ -36,6 +36,9 @@ void pic_collider_free(pic_collider *collider);
 /** The largest bound on nu dt, for speeds from `slowest` to `fastest`. */
 double pic_collider_peak(const pic_collider *collider, double slowest, double fastest);
 
+/** The clock with this probability, and the highest `fast_speed` that it covers. */
+pic_clock pic_collider_clock(const pic_collider *collider, double probability);
+
 /** A copy whose pointers are device pointers. `profiles` has pic_gas_profile for each gas. Release
  *  it even after a failure. */
 pic_collider pic_collider_upload(const pic_collider *collider, const double *const *profiles,

@@ -3,20 +3,27 @@
 #pragma once
 
 #include "output/meshes.h"
+#include "output/swarm.h"
 
-enum { PIC_CHECKPOINT_FORMAT = 1 };
+enum { PIC_CHECKPOINT_FORMAT = 2 };
+
+/** What output has gathered over the steps so far. */
+typedef struct {
+    pic_mesh_sum average;
+    pic_swarm *swarms; /* for each species */
+} pic_running_totals;
 
 /* Both are collective. */
 
 /** The groups must hold no tombstones. */
 pic_status pic_checkpoint_write(const char *path, const pic_simulation *sim,
-                                const pic_mesh_sum *average, pic_error *err);
+                                const pic_running_totals *totals, pic_error *err);
 
-/** Brings a newly created simulation, and `average`, to the checkpoint's step. A damaged file gives
+/** Brings a newly created simulation, and `totals`, to the checkpoint's step. A damaged file gives
  *  PIC_ERR_IO, and one that the model contradicts PIC_ERR_INPUT. */
-pic_status pic_checkpoint_read(const char *path, pic_simulation *sim, pic_mesh_sum *average,
+pic_status pic_checkpoint_read(const char *path, pic_simulation *sim, pic_running_totals *totals,
                                pic_error *err);
 
-/** What a species' stored collision turns depend on. If it changes, they are drawn anew. */
-enum { PIC_CLOCK_VALUES = 3 };
-void pic_clock_values(const pic_simulation *sim, int species, double values[PIC_CLOCK_VALUES]);
+/** A hash of what a swarm's record depends on: the processes' names, and the steps of its samples.
+ *  If it changes, the record starts anew. */
+int64_t pic_swarm_signature(const pic_model *model, const pic_running_totals *totals, int species);

@@ -2,6 +2,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "advance/clocks.h"
 #include "output/checkpoint.h"
 #include "output/h5.h"
 
@@ -58,6 +59,9 @@ static void check_model(pic_h5 *h5, const pic_model *model)
                species->charge);
         expect(h5, PIC_H5_PATH("species.%s.push_every (0 if frozen)", name),
                pic_h5_get_double(h5, group, "push_every"), species->push_every);
+        expect(h5, "particles.relativistic",
+               format >= 2 ? pic_h5_get_double(h5, group, "relativistic") : 0,
+               species->per_c2 != 0);
     }
     expect(h5, "the number of species", pic_h5_get_double(h5, "/", "species_count"),
            model->species_count);
@@ -80,7 +84,7 @@ static void read_member(pic_h5 *h5, const char *path, hid_t type, int64_t first,
 }
 
 static void read_batch(pic_h5 *h5, const char *group, const pic_grid *grid, int species,
-                       int64_t first, int64_t count, pic_particle_list *list)
+                       bool has_paths, int64_t first, int64_t count, pic_particle_list *list)
 {
     char *column = pic_alloc(count, sizeof(double), &h5->error);
     if (column && pic_list_reserve(list, count, &h5->error) == PIC_OK) {
@@ -90,6 +94,10 @@ static void read_batch(pic_h5 *h5, const char *group, const pic_grid *grid, int 
         for (int axis = 0; axis < 3; axis++) {
             read_member(h5, PIC_H5_PATH("%s/v%c", group, 'x' + axis), H5T_NATIVE_DOUBLE, first,
                         list, offsetof(pic_particle, v) + axis * sizeof(double), column);
+            if (has_paths)
+                read_member(h5, PIC_H5_PATH("%s/path_%c", group, 'x' + axis), H5T_NATIVE_DOUBLE,
+                            first, list, offsetof(pic_particle, path) + axis * sizeof(double),
+                            column);
             if (axis < grid->dims)
                 read_member(h5, PIC_H5_PATH("%s/%c", group, 'x' + axis), H5T_NATIVE_DOUBLE, first,
                             list, offsetof(pic_particle, x) + axis * sizeof(double), column);
@@ -119,6 +127,7 @@ static void read_species(pic_h5 *h5, pic_simulation *sim, int s)
     const pic_grid *grid = &sim->model->grid;
     pic_census *census = &sim->advance.census[s];
     const int64_t total = pic_h5_get_integer(h5, group, "count");
+    const bool has_paths = sim->model->species[s].has_paths && pic_h5_has(h5, group, "path_x");
     census->heaviest = pic_h5_get_double(h5, group, "heaviest");
     pic_h5_get(h5, group, "absorbed", H5T_NATIVE_DOUBLE, PIC_WALLS, census->absorbed);
     for (int axis = 0; sim->model->species[s].push_every > 1 && axis < grid->dims; axis++)
@@ -128,17 +137,19 @@ static void read_species(pic_h5 *h5, pic_simulation *sim, int s)
     for (int64_t done = 0; pic_agree(h5->comm, &h5->error) == PIC_OK && done < total;
          done += (int64_t)BATCH * sim->layout.ranks) {
         const int64_t first = pic_min(done + (int64_t)BATCH * sim->layout.rank, total);
-        read_batch(h5, group, grid, s, first, pic_min(BATCH, total - first),
+        read_batch(h5, group, grid, s, has_paths, first, pic_min(BATCH, total - first),
                    &sim->advance.travellers);
         pic_advance_migrate(&sim->advance, &h5->error);
     }
 
-    double stored[PIC_CLOCK_VALUES], current[PIC_CLOCK_VALUES];
-    pic_h5_get(h5, group, "clock", H5T_NATIVE_DOUBLE, PIC_CLOCK_VALUES, stored);
-    pic_clock_values(sim, s, current);
-    if (!h5->error.status &&
-        (stored[0] != current[0] || stored[1] != current[1] || stored[2] != current[2]))
-        pic_advance_start_clocks(&sim->advance, s, sim->step);
+    double clock[3];
+    pic_h5_get(h5, group, "clock", H5T_NATIVE_DOUBLE, 3, clock);
+    if (!h5->error.status)
+        pic_resume_clocks(&sim->advance, s,
+                          (pic_clock){.probability = clock[0],
+                                      .fast_speed = clock[1],
+                                      .pushed_axes = (int)clock[2]},
+                          sim->step);
 }
 
 static void read_average(pic_h5 *h5, const pic_simulation *sim, pic_mesh_sum *average)
@@ -161,7 +172,19 @@ static void read_average(pic_h5 *h5, const pic_simulation *sim, pic_mesh_sum *av
     }
 }
 
-pic_status pic_checkpoint_read(const char *path, pic_simulation *sim, pic_mesh_sum *average,
+static void read_swarm(pic_h5 *h5, const pic_model *model, pic_running_totals *totals, int s)
+{
+    pic_swarm *swarm = &totals->swarms[s];
+    const char *path = PIC_H5_PATH("/swarm/%s", model->species[s].name);
+    if (!swarm->every || !pic_h5_has(h5, "/swarm", model->species[s].name) ||
+        pic_h5_get_integer(h5, path, "signature") != pic_swarm_signature(model, totals, s))
+        return;
+    swarm->samples = pic_min(pic_max(pic_h5_get_integer(h5, path, "samples"), 0), model->steps + 1);
+    pic_h5_read_list(h5, path, H5T_NATIVE_DOUBLE, 0,
+                     (1 + pic_swarm_row_count(swarm)) * swarm->width, swarm->rows);
+}
+
+pic_status pic_checkpoint_read(const char *path, pic_simulation *sim, pic_running_totals *totals,
                                pic_error *err)
 {
     const pic_model *model = sim->model;
@@ -169,11 +192,13 @@ pic_status pic_checkpoint_read(const char *path, pic_simulation *sim, pic_mesh_s
     PIC_TRY(pic_h5_open(&h5, sim->layout.comm, path, err));
     check_model(&h5, model);
     sim->step = pic_h5_get_integer(&h5, "/", "step");
-    read_average(&h5, sim, average);
+    read_average(&h5, sim, &totals->average);
     if (pic_agree(h5.comm, &h5.error) == PIC_OK) {
         pic_h5_read_mesh(&h5, "/phi", &sim->es.phi, 0);
-        for (int s = 0; s < model->species_count; s++)
+        for (int s = 0; s < model->species_count; s++) {
             read_species(&h5, sim, s);
+            read_swarm(&h5, model, totals, s);
+        }
         for (int p = 0; p < model->chemistry.process_count; p++) {
             const char *name = model->chemistry.processes[p].name;
             if (pic_h5_has(&h5, "/processes", name))

@@ -1,12 +1,31 @@
 #include "output/checkpoint.h"
 #include "output/particle_columns.h"
 
-void pic_clock_values(const pic_simulation *sim, int species, double values[PIC_CLOCK_VALUES])
+/* FNV-1a. */
+int64_t pic_swarm_signature(const pic_model *model, const pic_running_totals *totals, int species)
 {
-    const pic_clock *clock = &sim->advance.rules[species].collider.clock;
-    values[0] = clock->probability;
-    values[1] = clock->fast_speed;
-    values[2] = clock->pushed_axes;
+    const uint64_t prime = 0x100000001b3;
+    uint64_t hash = 0xcbf29ce484222325;
+    hash = (hash ^ totals->swarms[species].every) * prime;
+    hash = (hash ^ totals->average.from) * prime;
+    hash = (hash ^ model->species[species].has_paths) * prime;
+    for (int p = 0; p < model->chemistry.process_count; p++) {
+        const char *name = model->chemistry.processes[p].name;
+        for (size_t k = 0; k <= strlen(name); k++)
+            hash = (hash ^ name[k]) * prime;
+    }
+    return (int64_t)(hash >> 1);
+}
+
+static void write_swarm(pic_h5 *h5, const pic_simulation *sim, const pic_running_totals *totals,
+                        int s)
+{
+    const pic_swarm *swarm = &totals->swarms[s];
+    const char *path = PIC_H5_PATH("/swarm/%s", sim->model->species[s].name);
+    const int64_t count = (1 + pic_swarm_row_count(swarm)) * swarm->width;
+    pic_h5_write_list(h5, path, H5T_NATIVE_DOUBLE, sim->layout.rank == 0 ? count : 0, swarm->rows);
+    pic_h5_set_integer(h5, path, "samples", swarm->samples);
+    pic_h5_set_integer(h5, path, "signature", pic_swarm_signature(sim->model, totals, s));
 }
 
 static void write_species(pic_h5 *h5, const pic_simulation *sim, int s)
@@ -14,21 +33,25 @@ static void write_species(pic_h5 *h5, const pic_simulation *sim, int s)
     const pic_species *species = &sim->model->species[s];
     const pic_census *census = &sim->advance.census[s];
     const char *group = PIC_H5_PATH("/species/%s", species->name);
-    double clock[PIC_CLOCK_VALUES];
-    pic_clock_values(sim, s, clock);
+    const pic_clock *clock = &sim->advance.rules[s].collider.clock;
     pic_h5_group(h5, group);
     pic_h5_set_double(h5, group, "mass", species->mass);
     pic_h5_set_double(h5, group, "charge", species->charge);
     pic_h5_set_integer(h5, group, "push_every", species->push_every);
+    pic_h5_set_integer(h5, group, "relativistic", species->per_c2 != 0);
     pic_h5_set_integer(h5, group, "count", census->macroparticles);
     pic_h5_set_double(h5, group, "heaviest", census->heaviest);
     pic_h5_set(h5, group, "absorbed", H5T_NATIVE_DOUBLE, PIC_WALLS, census->absorbed);
-    pic_h5_set(h5, group, "clock", H5T_NATIVE_DOUBLE, PIC_CLOCK_VALUES, clock);
+    pic_h5_set(h5, group, "clock", H5T_NATIVE_DOUBLE, 3,
+               (double[]){clock->probability, clock->fast_speed, clock->pushed_axes});
 
     for (int axis = 0; axis < 3; axis++) {
         const char letter = (char)('x' + axis);
         pic_write_column(h5, PIC_H5_PATH("%s/v%c", group, letter), sim, s, PIC_COLUMN_VELOCITY,
                          axis);
+        if (species->has_paths)
+            pic_write_column(h5, PIC_H5_PATH("%s/path_%c", group, letter), sim, s, PIC_COLUMN_PATH,
+                             axis);
         if (axis >= sim->model->grid.dims)
             continue;
         pic_write_column(h5, PIC_H5_PATH("%s/%c", group, letter), sim, s, PIC_COLUMN_CELLS, axis);
@@ -56,7 +79,7 @@ static void write_average(pic_h5 *h5, const pic_model *model, const pic_mesh_sum
 }
 
 pic_status pic_checkpoint_write(const char *path, const pic_simulation *sim,
-                                const pic_mesh_sum *average, pic_error *err)
+                                const pic_running_totals *totals, pic_error *err)
 {
     const pic_model *model = sim->model;
     const pic_grid *grid = &model->grid;
@@ -76,9 +99,13 @@ pic_status pic_checkpoint_write(const char *path, const pic_simulation *sim,
     pic_h5_set_integer(&h5, "/", "species_count", model->species_count);
 
     pic_h5_write_mesh(&h5, "/phi", &sim->es.phi, 0);
-    write_average(&h5, model, average);
-    for (int s = 0; s < model->species_count; s++)
+    write_average(&h5, model, &totals->average);
+    pic_h5_group(&h5, "/swarm");
+    for (int s = 0; s < model->species_count; s++) {
         write_species(&h5, sim, s);
+        if (totals->swarms[s].samples)
+            write_swarm(&h5, sim, totals, s);
+    }
     for (int p = 0; p < model->chemistry.process_count; p++) {
         const char *group = PIC_H5_PATH("/processes/%s", model->chemistry.processes[p].name);
         pic_h5_group(&h5, group);

@@ -35,7 +35,8 @@ enum { PIC_H5_PATH_SIZE = 512 };
 /** Makes a group, and any missing parents. */
 void pic_h5_group(pic_h5 *h5, const char *path);
 
-/** Whether a top-level group exists and has this member. A damaged group is a failure. */
+/** Whether a group, whose parent exists, is there and has this member. A damaged group is a
+ * failure. */
 bool pic_h5_has(pic_h5 *h5, const char *group, const char *member);
 
 /** A count of PIC_SCALAR makes a scalar attribute, and any other an array. */

@@ -2,13 +2,16 @@
 
 #include <unistd.h>
 
-#include "output/checkpoint.h"
 #include "output/openpmd.h"
 
-pic_output pic_output_create(const pic_output_options *options)
+pic_output pic_output_create(const pic_output_options *options, const pic_model *model,
+                             pic_error *err)
 {
-    return (pic_output){
-        .options = *options, .average = {.from = options->average_from}, .lock = -1};
+    return (pic_output){.options = *options,
+                        .totals = {.average = {.from = options->average_from},
+                                   .swarms = pic_swarms_create(model, options->swarm_every, err)},
+                        .species_count = model->species_count,
+                        .lock = -1};
 }
 
 void pic_output_destroy(pic_output *output)
@@ -17,8 +20,9 @@ void pic_output_destroy(pic_output *output)
         fclose(output->history);
     if (output->lock >= 0)
         close(output->lock);
-    pic_multifab_free(&output->average.sum);
-    *output = pic_output_create(&output->options);
+    pic_multifab_free(&output->totals.average.sum);
+    pic_swarms_free(output->totals.swarms, output->species_count);
+    *output = (pic_output){.lock = -1};
 }
 
 pic_status pic_output_open(pic_output *output, const pic_simulation *sim, pic_arrival arrival,
@@ -60,11 +64,11 @@ static pic_status write_snapshot(const char *dir, const pic_simulation *sim, boo
 static pic_status write_average(const pic_output *output, const pic_simulation *sim, pic_error *err)
 {
     const char *dir = output->options.dir;
-    PIC_TRY(
-        pic_write_openpmd(PIC_PATH("%s/average.h5", dir), NULL, sim, &output->average, false, err));
+    PIC_TRY(pic_write_openpmd(PIC_PATH("%s/average.h5", dir), NULL, sim, &output->totals.average,
+                              false, err));
     if (sim->model->grid.dims > 1)
         return PIC_OK;
-    return pic_write_profiles(PIC_PATH("%s/average.csv", dir), sim, &output->average, err);
+    return pic_write_profiles(PIC_PATH("%s/average.csv", dir), sim, &output->totals.average, err);
 }
 
 pic_status pic_output_observe(pic_output *output, pic_simulation *sim, pic_error *err)
@@ -79,20 +83,23 @@ pic_status pic_output_observe(pic_output *output, pic_simulation *sim, pic_error
         PIC_TRY(pic_history_append(output->history, PIC_PATH("%s/history.csv", options->dir), sim,
                                    &output->top_speed, err));
     /* A checkpoint's average holds its own step already. */
-    if (sim->step - output->average.samples >= output->average.from)
-        PIC_TRY(pic_mesh_sum_add(&output->average, sim, err));
+    if (sim->step - output->totals.average.samples >= output->totals.average.from)
+        PIC_TRY(pic_mesh_sum_add(&output->totals.average, sim, err));
+    if (options->average_from == PIC_NEVER || sim->step >= options->average_from)
+        for (int s = 0; s < output->species_count; s++)
+            PIC_TRY(pic_swarm_observe(&output->totals.swarms[s], sim, s, err));
     if (particles || checkpoint) {
         pic_particles_compact(&sim->particles, err);
         PIC_TRY(pic_agree(sim->layout.comm, err));
     }
     if (particles || is_due(options->fields_every, sim))
         PIC_TRY(write_snapshot(options->dir, sim, particles, err));
-    if (output->average.samples && (is_last || checkpoint))
+    if (output->totals.average.samples && (is_last || checkpoint))
         PIC_TRY(write_average(output, sim, err));
     if (checkpoint)
         PIC_TRY(
             pic_checkpoint_write(PIC_PATH("%s/checkpoints/" PIC_STEP_FILE, options->dir, sim->step),
-                                 sim, &output->average, err));
+                                 sim, &output->totals, err));
     pic_timer_charge(&sim->timer, PIC_PHASE_OUTPUT);
     return PIC_OK;
 }

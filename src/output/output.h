@@ -1,6 +1,7 @@
 /* What a run writes, and when. */
 #pragma once
 
+#include "output/checkpoint.h"
 #include "output/tables.h"
 
 #define PIC_NEVER INT64_MAX
@@ -12,19 +13,22 @@ typedef struct {
     bool may_overwrite;
     int64_t history_every, fields_every, particles_every, checkpoint_every;
     int64_t average_from; /* or PIC_NEVER */
+    int64_t swarm_every;  /* 0 for no swarm coefficients */
 } pic_output_options;
 
 typedef struct {
     pic_output_options options;
-    pic_mesh_sum average;
+    pic_running_totals totals;
+    int species_count;
     FILE *history; /* on rank 0 */
     int lock;
     int64_t first_step;
     double top_speed; /* m/s; the highest root-mean-square speed of a species in the history */
 } pic_output;
 
-/** Touches no file yet. */
-pic_output pic_output_create(const pic_output_options *options);
+/** Touches no file yet. Destroy it even after a failure. */
+pic_output pic_output_create(const pic_output_options *options, const pic_model *model,
+                             pic_error *err);
 void pic_output_destroy(pic_output *output);
 
 /* These are collective. */

@@ -9,6 +9,8 @@ static const void *stored(const pic_group *group, pic_column column, int axis)
     switch (column) {
     case PIC_COLUMN_VELOCITY:
         return group->v[axis];
+    case PIC_COLUMN_PATH:
+        return group->path[axis];
     case PIC_COLUMN_WEIGHT:
         return group->weight;
     case PIC_COLUMN_ID:

@@ -9,6 +9,7 @@ typedef enum {
     PIC_COLUMN_POSITION, /* m */
     PIC_COLUMN_VELOCITY, /* as stored */
     PIC_COLUMN_MOMENTUM, /* kg m/s, centred */
+    PIC_COLUMN_PATH,
     PIC_COLUMN_WEIGHT,
     PIC_COLUMN_ID,
     PIC_COLUMN_DUE,

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "advance/clocks.h"
 #include "advance/teams.h"
 #include "particles/centred.h"
 
@@ -12,6 +13,7 @@ pic_status pic_simulation_step(pic_simulation *sim, pic_error *err)
         if (pic_is_pushed(sim->model->species[s].push_every, sim->step))
             sim->particle_steps += (double)sim->advance.census[s].macroparticles;
 
+    PIC_TRY(pic_fit_clocks(&sim->advance, sim->step, err));
     PIC_TRY(pic_advance_step(&sim->advance, sim->step, &sim->timer, err));
     PIC_TRY(pic_pairs_step(&sim->pairs, sim->step, err));
     pic_timer_charge(&sim->timer, PIC_PHASE_PAIRS);
@@ -98,7 +100,7 @@ pic_status pic_simulation_start(pic_simulation *sim, pic_error *err)
     for (int s = 0; s < model->species_count; s++) {
         const pic_motion motion = pic_current_motion(&sim->advance, s);
         pic_stagger_velocities(&sim->particles, s, &motion);
-        pic_advance_start_clocks(&sim->advance, s, 0);
+        pic_start_clocks(&sim->advance, s, 0);
     }
     return PIC_OK;
 }

@@ -1,0 +1,192 @@
+/* The swarm coefficients in summary.json, and the main ones on the screen. */
+#include <math.h>
+
+#include "app/swarm_summary.h"
+#include "output/swarm_estimates.h"
+
+static const double TOWNSEND = 1e-21; /* V m^2 */
+
+/* One species' part of the summary. */
+typedef struct {
+    const pic_model *model;
+    int species;
+    pic_swarm_stretch stretch;
+    double force[3]; /* the unit vector along a uniform qE; else 0 */
+    bool is_magnetized;
+    cJSON *json, *notes;
+    pic_warnings *warnings;
+} report;
+
+/* A label also puts it on the screen. */
+static void add_estimate(cJSON *parent, const char *key, pic_estimate estimate, const char *label,
+                         const char *unit)
+{
+    cJSON *item = cJSON_AddObjectToObject(parent, key);
+    cJSON_AddNumberToObject(item, "value", estimate.value);
+    cJSON_AddNumberToObject(item, "error", estimate.error);
+    if (label)
+        printf("  %-29s %11.5g +- %-8.2g %s\n", label, estimate.value, estimate.error, unit);
+}
+
+static void add_note(const report *r, const char *note)
+{
+    cJSON_AddItemToArray(r->notes, cJSON_CreateString(note));
+    printf("  Note: %s.\n", note);
+}
+
+static void add_diffusion(const report *r, cJSON *json, pic_transport kind, const char *name)
+{
+    static const char *const names[PIC_TENSOR] = {"xx", "yy", "zz", "xy", "yz", "zx"};
+    const bool has_axis = pic_square(r->force) > 0 && !r->is_magnetized;
+    cJSON *tensor = cJSON_AddObjectToObject(json, "diffusion");
+    double along[PIC_TENSOR], across[PIC_TENSOR];
+    for (int k = 0; k < PIC_TENSOR; k++) {
+        double only[PIC_TENSOR] = {0};
+        only[k] = 1;
+        add_estimate(tensor, names[k], pic_estimate_diffusion(r->stretch, kind, only),
+                     has_axis || k >= 3 ? NULL : PIC_KEY("%s diffusion, %s", name, names[k]),
+                     "m^2/s");
+        along[k] = (k < 3 ? 1 : 2) * r->force[pic_tensor_row(k)] * r->force[pic_tensor_column(k)];
+        across[k] = 0.5 * ((k < 3) - along[k]);
+    }
+    if (!has_axis)
+        return;
+    add_estimate(tensor, "longitudinal", pic_estimate_diffusion(r->stretch, kind, along),
+                 PIC_KEY("%s diffusion, longitudinal", name), "m^2/s");
+    add_estimate(tensor, "transverse", pic_estimate_diffusion(r->stretch, kind, across),
+                 PIC_KEY("%s diffusion, transverse", name), "m^2/s");
+}
+
+static void add_transport(const report *r, pic_transport kind, const char *name)
+{
+    const bool has_force = pic_square(r->force) > 0;
+    cJSON *json = cJSON_AddObjectToObject(r->json, name);
+    cJSON *drift = cJSON_AddObjectToObject(json, "drift_velocity");
+    for (int axis = 0; axis < 3; axis++)
+        add_estimate(
+            drift, PIC_KEY("%c", 'x' + axis),
+            pic_estimate_drift(r->stretch, kind, (double[3]){axis == 0, axis == 1, axis == 2}),
+            has_force && !r->is_magnetized ? NULL : PIC_KEY("%s drift, %c", name, 'x' + axis),
+            "m/s");
+    if (has_force)
+        add_estimate(drift, "longitudinal", pic_estimate_drift(r->stretch, kind, r->force),
+                     r->is_magnetized ? NULL : PIC_KEY("%s drift", name), "m/s");
+    if (r->model->species[r->species].has_paths)
+        add_diffusion(r, json, kind, name);
+}
+
+/* 0 for a gas that varies. */
+static double uniform_density(const pic_chemistry *chemistry, int gas)
+{
+    return pic_gas_varies(&chemistry->gases[gas]) ? 0 : chemistry->gases[gas].density;
+}
+
+/* Returns the frequency of all collisions with gases. */
+static double add_rates(const report *r)
+{
+    const pic_chemistry *chemistry = &r->model->chemistry;
+    cJSON *all = cJSON_AddObjectToObject(r->json, "processes");
+    double total = 0;
+    for (int p = 0; p < chemistry->process_count; p++) {
+        const pic_process *process = &chemistry->processes[p];
+        if (process->species != r->species || process->gas == PIC_NO_GAS)
+            continue;
+        cJSON *json = cJSON_AddObjectToObject(all, process->name);
+        const pic_estimate frequency = pic_estimate_frequency(r->stretch, p);
+        double density = uniform_density(chemistry, process->gas);
+        if (process->third_body != PIC_NO_GAS)
+            density *= uniform_density(chemistry, process->third_body);
+        add_estimate(json, "frequency", frequency, NULL, NULL);
+        if (density > 0)
+            add_estimate(json, "rate_coefficient",
+                         (pic_estimate){frequency.value / density, frequency.error / density}, NULL,
+                         NULL);
+        total += frequency.value;
+    }
+    return total;
+}
+
+static void add_conditions(report *r, const pic_simulation *sim)
+{
+    const pic_chemistry *chemistry = &r->model->chemistry;
+    const double field = sqrt(pic_square(sim->external_e.uniform));
+    double density = 0;
+    bool is_uniform = !sim->external_e.nodes.values;
+    for (int gas = 0; gas < chemistry->gas_count; gas++) {
+        density += chemistry->gases[gas].density;
+        is_uniform &= !pic_gas_varies(&chemistry->gases[gas]);
+    }
+    for (int axis = 0; axis < 3 && field > 0; axis++)
+        r->force[axis] = copysign(1, r->model->species[r->species].charge) *
+                         sim->external_e.uniform[axis] / field;
+    r->is_magnetized = !pic_vector_field_is_zero(&sim->external_b);
+    if (is_uniform && density > 0) {
+        cJSON_AddNumberToObject(r->json, "gas_density", density);
+        cJSON_AddNumberToObject(r->json, "reduced_field_Td", field / density / TOWNSEND);
+    }
+}
+
+static void add_coefficients(report *r)
+{
+    const pic_species *species = &r->model->species[r->species];
+    const pic_swarm_row *first = pic_swarm_row_at(r->stretch.swarm, r->stretch.first);
+    const pic_swarm_row *last = pic_swarm_row_at(r->stretch.swarm, r->stretch.last);
+    printf("The swarm of %s, from step %.0f to %.0f:\n", species->name, first->step, last->step);
+    cJSON_AddNumberToObject(r->json, "from_step", first->step);
+    cJSON_AddNumberToObject(r->json, "to_step", last->step);
+    add_estimate(r->json, "mean_energy_eV", pic_estimate_energy(r->stretch), "mean energy", "eV");
+    add_estimate(r->json, "growth_rate", pic_estimate_growth(r->stretch),
+                 first->cloud.number != last->cloud.number ? "growth rate" : NULL, "1/s");
+    add_transport(r, PIC_FLUX, "flux");
+    if (species->has_paths)
+        add_transport(r, PIC_BULK, "bulk");
+    const double per_push = add_rates(r) * r->model->dt * species->push_every;
+    cJSON_AddNumberToObject(r->json, "collisions_per_push", per_push);
+
+    if (per_push > 0.02)
+        add_note(r,
+                 PIC_KEY("there are %.2g collisions in a push, so expect a bias of about %.1f%%, "
+                         "which the errors leave out; a shorter time.step lowers it",
+                         per_push, 50 * fmin(per_push, 2)));
+    if (per_push > 0.2)
+        pic_warn(r->warnings,
+                 "%s collided %.2g times in a push, so its swarm coefficients are not to be "
+                 "trusted; shorten time.step",
+                 species->name, per_push);
+    if (!pic_is_steady(r->stretch))
+        add_note(r,
+                 "the mean energy has not settled; run longer, or set a later output.average_from");
+    if (last->absorbed > first->absorbed)
+        add_note(r, "walls absorbed some of the swarm, which biases its coefficients; make the "
+                    "axes periodic");
+}
+
+void pic_summarize_swarms(pic_run *run, cJSON *summary)
+{
+    const pic_model *model = &run->input.model;
+    cJSON *all = NULL;
+    for (int s = 0; s < model->species_count; s++) {
+        const pic_swarm *swarm = &run->output.totals.swarms[s];
+        if (!swarm->every)
+            continue;
+        all = all ? all : cJSON_AddObjectToObject(summary, "swarm");
+        report r = {.model = model,
+                    .species = s,
+                    .warnings = &run->warnings,
+                    .json = cJSON_AddObjectToObject(all, model->species[s].name),
+                    .stretch = {swarm, model->dt, 0, pic_swarm_row_count(swarm) - 1}};
+        r.notes = cJSON_AddArrayToObject(r.json, "notes");
+        /* A record that began when it was asked to has left its start behind already. */
+        if (!swarm->samples ||
+            fabs(pic_swarm_row_at(swarm, 0)->step - (double)run->output.options.average_from) >=
+                (double)swarm->every)
+            r.stretch.first = r.stretch.last / 2;
+        add_conditions(&r, &run->sim);
+        if (r.stretch.last - r.stretch.first >= PIC_LEAST_BATCHES)
+            add_coefficients(&r);
+        else
+            cJSON_AddItemToArray(r.notes,
+                                 cJSON_CreateString("there are too few samples for coefficients; "
+                                                    "run longer, or lower output.swarm_every"));
+    }
+}
