@@ -26,7 +26,7 @@ typedef struct {
     const char *pattern;
     pic_key_type type;
     pic_key_sign sign;       /* of numbers and integers */
-    bool is_list;            /* of numbers, integers, formulas, names or paths */
+    bool is_list;            /* of numbers, integers, formulas, names, texts or paths */
     const char *choices;     /* separated by spaces */
     const char *alternative; /* the last word of the sibling key that this one replaces */
     const char *fallback;    /* the default, as a deck would give it; NULL for none */

@@ -70,10 +70,12 @@ static bool names_a_file(const char *folder, const char *name)
     return length < PATH_MAX && access(path, F_OK) == 0;
 }
 
-static const char *separators_of(pic_key_type type, const char *text, const char *folder)
+static const char *separators_of(const pic_key *row, const char *text, const char *folder)
 {
-    const bool is_path = type == PIC_KEY_INPUT_PATH;
-    if (type == PIC_KEY_TEXT || (is_path && names_a_file(folder, text)))
+    const bool is_path = row->type == PIC_KEY_INPUT_PATH;
+    if (row->type == PIC_KEY_TEXT)
+        return row->is_list ? "," : "";
+    if (is_path && names_a_file(folder, text))
         return "";
     if (text[item_length(text, ",", !is_path)])
         return ",";
@@ -135,7 +137,7 @@ pic_status pic_deck_split(pic_deck *deck, pic_entry *entry, const char *folder)
     if (!is_path && type != PIC_KEY_TEXT)
         text = pic_trim(pic_deck_unquote(text));
 
-    const char *separators = separators_of(type, text, folder);
+    const char *separators = separators_of(entry->row, text, folder);
     const int count = cut_items(text, separators, !is_path, NULL);
     entry->items = pic_deck_keep(deck, calloc((size_t)count, sizeof *entry->items));
     if (!entry->items)
