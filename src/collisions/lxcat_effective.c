@@ -2,64 +2,7 @@
 #include "collisions/lxcat_private.h"
 
 #include <math.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
-
-bool pic_lxcat_is_inelastic(const pic_lxcat_entry *entry)
-{
-    /* Multiple ionization is not simulated, but is no more elastic for that. */
-    return !entry->process.of_ion && entry->process.type != PIC_ELASTIC &&
-           (entry->verdict == PIC_LXCAT_TAKEN || entry->verdict == PIC_LXCAT_OTHER_CHARGE);
-}
-
-typedef struct {
-    const pic_cross_section *effective;
-    const pic_lxcat_entry *entries;
-    int count;
-} operands;
-
-static double difference_at(const operands *terms, double energy, bool from_above)
-{
-    const double effective = pic_cross_section_at(terms->effective, energy, from_above);
-    double rest = effective;
-    for (int i = 0; i < terms->count; i++) {
-        const pic_lxcat_process *process = &terms->entries[i].process;
-        if (pic_lxcat_is_inelastic(&terms->entries[i]) &&
-            (from_above ? energy >= process->threshold : energy > process->threshold))
-            rest -= pic_cross_section_at(&process->cross_section, energy, from_above);
-    }
-    return fabs(rest) < 1e-12 * effective ? 0 : rest; /* round-off has no sign worth reporting */
-}
-
-static int compare_energies(const void *a, const void *b)
-{
-    const double left = *(const double *)a, right = *(const double *)b;
-    return (left > right) - (left < right);
-}
-
-static pic_status add_energies(pic_cross_section *grid, const pic_cross_section *table,
-                               pic_error *err)
-{
-    for (int i = 0; i < table->count; i++)
-        PIC_TRY(pic_cross_section_append(grid, table->energy[i], 0, err));
-    return PIC_OK;
-}
-
-static pic_status gather_energies(const operands *terms, pic_cross_section *grid, pic_error *err)
-{
-    PIC_TRY(add_energies(grid, terms->effective, err));
-    for (int i = 0; i < terms->count; i++) {
-        const pic_lxcat_process *process = &terms->entries[i].process;
-        if (!pic_lxcat_is_inelastic(&terms->entries[i]))
-            continue;
-        PIC_TRY(add_energies(grid, &process->cross_section, err));
-        PIC_TRY(pic_cross_section_append(grid, process->threshold, 0, err));
-    }
-    if (grid->energy)
-        qsort(grid->energy, (size_t)grid->count, sizeof *grid->energy, compare_energies);
-    return PIC_OK;
-}
 
 /* Appends a point, and before it the place where the sign changes, so that clamping is exact. */
 static pic_status append_signed(pic_cross_section *table, double energy, double sigma,
@@ -76,21 +19,83 @@ static pic_status append_signed(pic_cross_section *table, double energy, double 
     return pic_cross_section_append(table, energy, sigma, err);
 }
 
-static pic_status subtract(const operands *terms, pic_cross_section *grid, pic_cross_section *out,
-                           pic_error *err)
+/* Walks up a table. */
+typedef struct {
+    const pic_cross_section *table;
+    int next;
+} cursor;
+
+static double next_energy(cursor at)
 {
-    PIC_TRY(gather_energies(terms, grid, err));
-    for (int i = 0; i < grid->count; i++) {
-        const double energy = grid->energy[i];
-        if (i > 0 && energy == grid->energy[i - 1])
-            continue;
-        const double below = difference_at(terms, energy, false);
-        const double above = difference_at(terms, energy, true);
-        if (energy > 0 && below != above)
-            PIC_TRY(append_signed(out, energy, below, err));
-        PIC_TRY(append_signed(out, energy, above, err));
+    return at.next < at.table->count ? at.table->energy[at.next] : INFINITY;
+}
+
+/* The limits from below and from above at `energy`, which is at most the next point's. */
+static void advance(cursor *at, double energy, double sigma[2])
+{
+    const pic_cross_section *table = at->table;
+    const int from = at->next > 0 ? at->next - 1 : 0;
+    while (next_energy(*at) == energy)
+        at->next++;
+    if (table->count == 0) {
+        sigma[0] = sigma[1] = 0;
+        return;
+    }
+    const pic_cross_section near = {at->next - from + (at->next < table->count),
+                                    table->energy + from, table->sigma + from};
+    sigma[0] = pic_cross_section_at(&near, energy, false);
+    sigma[1] = pic_cross_section_at(&near, energy, true);
+}
+
+/* a + factor b, on the points of both. */
+static pic_status combine(const pic_cross_section *a, double factor, const pic_cross_section *b,
+                          pic_cross_section *out, pic_error *err)
+{
+    cursor in_a = {a, 0}, in_b = {b, 0};
+    while (in_a.next < a->count || in_b.next < b->count) {
+        const double energy = fmin(next_energy(in_a), next_energy(in_b));
+        double of_a[2], of_b[2], sum[2];
+        advance(&in_a, energy, of_a);
+        advance(&in_b, energy, of_b);
+        for (int side = 0; side < 2; side++) {
+            sum[side] = of_a[side] + factor * of_b[side];
+            if (fabs(sum[side]) < 1e-12 * of_a[side]) /* round-off has no sign worth reporting */
+                sum[side] = 0;
+        }
+        if (energy > 0 && sum[0] != sum[1])
+            PIC_TRY(append_signed(out, energy, sum[0], err));
+        PIC_TRY(append_signed(out, energy, sum[1], err));
     }
     return PIC_OK;
+}
+
+static pic_status cut_at_threshold(const pic_lxcat_process *process, pic_cross_section *out,
+                                   pic_error *err)
+{
+    const pic_cross_section *table = &process->cross_section;
+    const double threshold = process->threshold;
+    PIC_TRY(pic_cross_section_append(out, threshold, 0, err));
+    PIC_TRY(pic_cross_section_append(out, threshold, pic_cross_section_at(table, threshold, true),
+                                     err));
+    for (int i = 0; i < table->count; i++)
+        if (table->energy[i] > threshold)
+            PIC_TRY(pic_cross_section_append(out, table->energy[i], table->sigma[i], err));
+    return PIC_OK;
+}
+
+/* By halves, so that each row is visited log(count) times. */
+static pic_status sum_inelastic(const pic_lxcat_entry *entries, int count, pic_cross_section *out,
+                                pic_error *err)
+{
+    if (count == 1)
+        return entries->is_in_effective ? cut_at_threshold(&entries->process, out, err) : PIC_OK;
+    pic_cross_section low = {0}, high = {0};
+    if (sum_inelastic(entries, count / 2, &low, err) == PIC_OK &&
+        sum_inelastic(entries + count / 2, count - count / 2, &high, err) == PIC_OK)
+        combine(&low, 1, &high, out, err);
+    pic_cross_section_free(&low);
+    pic_cross_section_free(&high);
+    return err->status;
 }
 
 enum { LISTED_RANGES = 4, RANGE_TEXT_SIZE = 48 };
@@ -130,17 +135,45 @@ static void clamp_negative(pic_lxcat_process *process, pic_warnings *warnings)
                  process->source, process->reaction, where, -deepest);
 }
 
-pic_status pic_lxcat_subtract_inelastic(pic_lxcat_process *effective,
-                                        const pic_lxcat_entry *entries, int count,
-                                        pic_warnings *warnings, pic_error *err)
+static int count_inelastic(pic_lxcat_reader *reader)
 {
-    const operands terms = {&effective->cross_section, entries, count};
-    pic_cross_section grid = {0}, elastic = {0};
-    const pic_status status = subtract(&terms, &grid, &elastic, err);
-    pic_cross_section_free(&grid);
+    int count = 0;
+    for (pic_lxcat_entry *entry = reader->entries; entry < reader->entries + reader->count;
+         entry++) {
+        if (entry->is_in_effective && entry->fault) {
+            pic_warn(reader->warnings,
+                     "%s: the block cannot be read, so its part of the effective cross section "
+                     "counts as elastic",
+                     entry->process.source);
+            entry->is_in_effective = false;
+        }
+        count += entry->is_in_effective;
+    }
+    return count;
+}
+
+pic_status pic_lxcat_subtract_inelastic(pic_lxcat_reader *reader)
+{
+    pic_lxcat_process *effective = NULL;
+    for (int i = 0; i < reader->count; i++)
+        if (reader->entries[i].verdict == PIC_LXCAT_TAKEN &&
+            reader->entries[i].process.is_effective)
+            effective = &reader->entries[i].process;
+    if (!effective)
+        return PIC_OK;
+    effective->subtracted = count_inelastic(reader);
+    if (effective->subtracted == 0)
+        pic_warn(reader->warnings,
+                 "%s: the effective cross section of %s is taken as elastic: the files hold no "
+                 "inelastic ones to subtract",
+                 effective->source, reader->request.target);
+
+    pic_cross_section inelastic = {0}, elastic = {0};
+    if (sum_inelastic(reader->entries, reader->count, &inelastic, reader->err) == PIC_OK)
+        combine(&effective->cross_section, -1, &inelastic, &elastic, reader->err);
+    pic_cross_section_free(&inelastic);
     pic_cross_section_free(&effective->cross_section);
     effective->cross_section = elastic;
-    if (status == PIC_OK)
-        clamp_negative(effective, warnings);
-    return status;
+    clamp_negative(effective, reader->warnings);
+    return reader->err->status;
 }

@@ -3,13 +3,11 @@
 
 #include <ctype.h>
 #include <math.h>
-#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
-/* m^2. Three-body cross sections for a density of 1 cm^-3 peak near 1e-40, real ones above 1e-27.
- */
-static const double three_body_size = 1e-33;
+#include "core/text.h"
 
 /* The text after a leading number, or NULL. "15,76" is no number, and neither is "1/7300". */
 static const char *leading_number(const char *text, double *value)
@@ -104,153 +102,126 @@ static pic_status read_threshold(const pic_lxcat_block *block, pic_lxcat_entry *
                        "the block gives no threshold; put it, in eV, under the target's name");
 }
 
-/* The charge that the run of plus signs at `run` stands for. In "H^++OH" the last one only joins
- * two products, as does the one in "H + OH". */
-static int charge_of_run(const char *run, int length)
+static pic_status interpret_attachment(const pic_lxcat_block *block,
+                                       const pic_lxcat_request *request, pic_lxcat_entry *entry,
+                                       pic_error *err)
 {
-    const char *after = run + length;
-    if (run[-1] == ' ' || run[-1] == '>' || run[-1] == '-')
-        return 0;
-    if (isdigit((unsigned char)run[-1]) && (run[-2] == '^' || run[-2] == '('))
-        return run[-1] - '0'; /* Ar^2+ */
-    if (length == 1 && isdigit((unsigned char)after[0]) && !isalpha((unsigned char)after[1]))
-        return after[0] - '0'; /* Ar^+2 */
-    return length - (isalnum((unsigned char)*after) != 0);
+    pic_lxcat_process *process = &entry->process;
+    pic_lxcat_find_product(block->reaction, '-', process->product);
+    pic_lxcat_three_body(block, request, entry, err);
+    entry->is_in_effective = !entry->is_three_body;
+    /* The third body is there to keep the molecule whole. */
+    if (entry->is_three_body && !process->product[0])
+        pic_lxcat_spell_ion(PIC_TEXT(PIC_LABEL_SIZE, "%s-", block->target), process->product);
+    return err->status;
 }
 
-/* Whether an ionization makes anything but one singly charged positive ion. */
-static bool has_other_charge(const pic_lxcat_block *block)
+static pic_status interpret_electron(const pic_lxcat_block *block, const pic_lxcat_request *request,
+                                     pic_lxcat_entry *entry, pic_error *err)
 {
-    const char *process = pic_lxcat_field(block, "PROCESS:");
-    if (process && strcasestr(process, "E + E + E "))
-        return true;
-    const char *arrow = strchr(block->reaction, '>');
-    if (!arrow || arrow == block->reaction)
-        return false;
-    const char *product = pic_skip_blanks(arrow + 1);
-    const size_t named = strlen(block->target);
-    if (!strncmp(product, block->target, named) && product[named] >= '2' && product[named] <= '9' &&
-        product[named + 1] == '+')
-        return true; /* Ar -> Ar2+ */
-
-    int charge = 0;
-    for (const char *c = product; *c; c++) {
-        if (*c == '(' && c[1 + strspn(c + 1, "0123456789+")] != ')') {
-            c += strcspn(c, ")") - 1; /* the name of a state, such as (B2Su+) */
-        } else if (*c == '-' && (c[-1] == '^' || strchr(" +,", c[1]))) {
-            return true;
-        } else if (*c == '+') {
-            const int length = (int)strspn(c, "+");
-            charge += charge_of_run(c, length);
-            c += length - 1;
-        }
-    }
-    return charge > 1;
-}
-
-/* The first mention decides: a three-body block may go on to speak of its two-body equivalent. */
-static bool says_three_body(const pic_lxcat_block *block)
-{
-    for (pic_line line = block->first; line.number < block->opening.number;
-         pic_text_next(block->file, &line)) {
-        for (const char *body = line.text; (body = strcasestr(body, "body")); body++) {
-            const char *end = body - (body > line.text && strchr(" -_", body[-1]));
-            const ptrdiff_t room = end - line.text;
-            if ((room >= 1 && end[-1] == '3') || (room >= 5 && !strncasecmp(end - 5, "three", 5)))
-                return true;
-            if ((room >= 1 && end[-1] == '2') || (room >= 3 && !strncasecmp(end - 3, "two", 3)))
-                return false;
-        }
-    }
-    return false;
-}
-
-static bool is_three_body(const pic_lxcat_block *block, const pic_cross_section *table)
-{
-    double peak = 0;
-    for (int i = 0; i < table->count; i++)
-        peak = fmax(peak, table->sigma[i]);
-    return (peak > 0 && peak < three_body_size) || pic_lxcat_field(block, "TIMES_N:") ||
-           says_three_body(block);
-}
-
-static pic_status interpret_electron(const pic_lxcat_block *block, pic_lxcat_entry *entry,
-                                     pic_error *err)
-{
+    static const pic_process_type types[] = {
+        [PIC_LXCAT_ELASTIC] = PIC_ELASTIC,       [PIC_LXCAT_EFFECTIVE] = PIC_ELASTIC,
+        [PIC_LXCAT_EXCITATION] = PIC_EXCITATION, [PIC_LXCAT_ROTATION] = PIC_EXCITATION,
+        [PIC_LXCAT_IONIZATION] = PIC_IONIZATION, [PIC_LXCAT_ATTACHMENT] = PIC_ATTACHMENT,
+    };
     pic_lxcat_process *process = &entry->process;
     if (block->keyword == PIC_LXCAT_UNKNOWN) {
         entry->verdict = PIC_LXCAT_NOT_UNDERSTOOD;
         return PIC_OK;
     }
-    PIC_TRY(pic_lxcat_table(block, &process->cross_section, err));
-    switch (block->keyword) {
-    case PIC_LXCAT_ELASTIC:
-    case PIC_LXCAT_EFFECTIVE:
-        process->type = PIC_ELASTIC;
-        entry->is_effective = block->keyword == PIC_LXCAT_EFFECTIVE;
+    process->type = types[block->keyword];
+    process->is_effective = entry->is_second_choice = block->keyword == PIC_LXCAT_EFFECTIVE;
+    entry->is_in_effective = process->type != PIC_ELASTIC;
+    PIC_TRY(pic_lxcat_table(block, entry, err));
+    if (process->type == PIC_ELASTIC)
         return read_mass_ratio(block, &process->mass_ratio, err);
-    case PIC_LXCAT_ATTACHMENT:
-        process->type = PIC_ATTACHMENT;
-        if (is_three_body(block, &process->cross_section))
-            entry->verdict = PIC_LXCAT_THREE_BODY;
-        return PIC_OK;
-    case PIC_LXCAT_IONIZATION:
-        process->type = PIC_IONIZATION;
-        if (has_other_charge(block))
-            entry->verdict = PIC_LXCAT_OTHER_CHARGE;
-        break;
-    default:
-        process->type = PIC_EXCITATION;
-    }
+    if (process->type == PIC_ATTACHMENT)
+        return interpret_attachment(block, request, entry, err);
+
     PIC_TRY(read_threshold(block, entry, err));
+    if (isinf(process->threshold))
+        return pic_fail_at(err, block->file->path, block->first.number,
+                           "the threshold is not finite");
     if (process->threshold < 0)
         entry->verdict = PIC_LXCAT_SUPERELASTIC;
+    entry->is_in_effective = entry->verdict == PIC_LXCAT_TAKEN;
+    entry->is_reversible = strstr(block->reaction, "<->") || strstr(block->reaction, "<=>");
+    if (process->type == PIC_IONIZATION) {
+        pic_lxcat_find_product(block->reaction, '+', process->product);
+        /* Not simulated, but no more elastic for that. */
+        if (pic_lxcat_has_other_charge(block))
+            entry->verdict = PIC_LXCAT_OTHER_CHARGE;
+    }
     return PIC_OK;
+}
+
+static void interpret_exchange(const pic_lxcat_block *block, pic_lxcat_entry *entry)
+{
+    pic_lxcat_process *process = &entry->process;
+    const int charge = pic_lxcat_charge(process->projectile);
+    const char sign = charge < 0 ? '-' : '+';
+    char own[PIC_ION_NAME_SIZE];
+    pic_lxcat_spell_ion(PIC_TEXT(PIC_LABEL_SIZE, "%s%c", block->target, sign), own);
+    pic_lxcat_find_product(block->reaction, sign, process->product);
+    if (!process->product[0])
+        memcpy(process->product, own, sizeof own);
+    if (!is_in_ev(named_number(block, "PARAM.:", "E", &process->threshold)) ||
+        process->threshold < 0)
+        process->threshold = 0;
+
+    /* Between an ion and its own gas, the two only trade velocities. */
+    entry->is_second_choice = !strcmp(process->projectile, own) && !strcmp(process->product, own) &&
+                              process->threshold == 0;
+    process->type = entry->is_second_choice ? PIC_BACKSCATTER : PIC_CHARGE_EXCHANGE;
+    if (entry->is_second_choice)
+        process->product[0] = '\0';
+    if (abs(charge) != 1)
+        entry->verdict = PIC_LXCAT_OTHER_CHARGE;
 }
 
 static pic_status interpret_ion(const pic_lxcat_block *block, pic_lxcat_entry *entry,
                                 pic_error *err)
 {
-    const size_t named = strlen(block->target);
-    const char *charge =
-        strncmp(block->projectile, block->target, named) ? "" : block->projectile + named;
     const char *process = pic_lxcat_field(block, "PROCESS:");
     const char *comma = process ? strrchr(process, ',') : NULL;
-    char kind[16] = "", more;
-    if (comma && sscanf(comma + 1, "%15s %c", kind, &more) != 1)
-        kind[0] = '\0';
+    char kind[PIC_LABEL_SIZE] = "";
+    if (comma)
+        pic_lxcat_trim(kind, comma + 1, strlen(comma + 1));
 
-    entry->process.of_ion = true;
-    if (strcmp(charge, "^+") != 0 && strcmp(charge, "+") != 0)
-        entry->verdict = PIC_LXCAT_OTHER_ION;
-    else if (!strcasecmp(kind, "Backscat"))
+    if (!strcasecmp(kind, "Backscat"))
         entry->process.type = PIC_BACKSCATTER;
     else if (!strcasecmp(kind, "Isotropic"))
         entry->process.type = PIC_ELASTIC;
+    else if (strcasestr(kind, "charge") &&
+             (strcasestr(kind, "exchange") || strcasestr(kind, "transfer")))
+        interpret_exchange(block, entry);
     else
         entry->verdict = PIC_LXCAT_OTHER_ION_PROCESS;
-    if (entry->verdict != PIC_LXCAT_TAKEN)
-        return PIC_OK;
-    return pic_lxcat_table(block, &entry->process.cross_section, err);
+    if (!named_number(block, "PARAM.:", "Mi", &entry->process.ion_mass))
+        entry->process.ion_mass = 0;
+    return entry->verdict == PIC_LXCAT_TAKEN ? pic_lxcat_table(block, entry, err) : PIC_OK;
 }
 
-void pic_lxcat_label(const pic_lxcat_block *block, pic_lxcat_process *process)
+void pic_lxcat_label(const pic_lxcat_block *block, pic_lxcat_entry *entry)
 {
+    pic_lxcat_process *process = &entry->process;
     const char *path = block->file->path;
     const size_t length = strlen(path), room = sizeof process->source - 16;
     snprintf(process->source, sizeof process->source, "%s%s:%d", length > room ? "..." : "",
              length > room ? path + length - room : path, block->first.number);
     memcpy(process->reaction, block->reaction, sizeof process->reaction);
+    entry->line = block->first.number;
+
+    char *projectile = process->projectile;
+    pic_lxcat_spell_ion(block->projectile, projectile);
+    if (!*projectile || !strcasecmp(projectile, "e") || !strcasecmp(projectile, "e-"))
+        pic_lxcat_spell_ion(PIC_LXCAT_ELECTRON, projectile);
 }
 
-pic_status pic_lxcat_interpret(const pic_lxcat_block *block, pic_lxcat_entry *entry, pic_error *err)
+pic_status pic_lxcat_interpret(const pic_lxcat_block *block, const pic_lxcat_request *request,
+                               pic_lxcat_entry *entry, pic_error *err)
 {
-    pic_lxcat_label(block, &entry->process);
-    entry->database = block->database;
-
-    const char *projectile = block->projectile;
-    if (!*projectile || !strcasecmp(projectile, "e") || !strcmp(projectile, "e-") ||
-        !strcmp(projectile, "e^-"))
-        return interpret_electron(block, entry, err);
+    if (!strcmp(entry->process.projectile, PIC_LXCAT_ELECTRON))
+        return interpret_electron(block, request, entry, err);
     return interpret_ion(block, entry, err);
 }
