@@ -25,6 +25,7 @@ static const pic_key keys[] = {
     {"external.E", PIC_KEY_FORMULA, .is_list = true},
     {"gas.NAME.density", .type = PIC_KEY_NUMBER},
     {"gas.NAME.lxcat", PIC_KEY_INPUT_PATH, .is_list = true},
+    {"gas.NAME.skip", PIC_KEY_TEXT, .is_list = true},
     {"species.NAME.density", PIC_KEY_FORMULA, .sign = PIC_NOT_NEGATIVE},
     {"species.NAME.temperature", PIC_KEY_NUMBER, .alternative = "temperature_eV", .fallback = "0"},
     {"species.NAME.temperature_eV", PIC_KEY_NUMBER, .alternative = "temperature"},
@@ -142,6 +143,8 @@ static void bad_lines_and_files_are_refused(void **state)
     assert_refused("output.dir = \"a", NULL, "a.in:1: output.dir: a double quote is never closed");
     assert_refused("grid.cells = 1,,2", NULL, "a.in:1: grid.cells: item 2 of the list is empty");
     assert_refused("#\rseed = 2\r", NULL, "a.in: ends a line with CR alone; use LF or CRLF");
+    assert_refused("\noutput.dir = out\\\nseed = 2", NULL,
+                   "a.in:2: the \\ at the end of the line joins it to the next key");
     write_bytes("wide.in", "\xFF\xFEs\0=\0", 6);
     read_path("wide.in", NULL);
     assert_error("wide.in: is binary or UTF-16; a deck is ASCII or UTF-8 text");
@@ -149,6 +152,23 @@ static void bad_lines_and_files_are_refused(void **state)
     assert_error(".: is a folder, not a deck");
     read_path("none.in", NULL);
     assert_error("none.in: cannot be opened: No such file or directory");
+}
+
+static void pipes_and_devices_never_hang(void **state)
+{
+    (void)state;
+    read_path("/dev/zero", NULL);
+    assert_error("/dev/zero: is larger than the limit of 4 MB");
+    assert_int_equal(mkfifo("pipe", 0600), 0);
+    assert_refused("FILE = pipe", NULL, "a.in:1: FILE: pipe: is a pipe that nothing writes to");
+
+    int ends[2];
+    assert_int_equal(pipe(ends), 0);
+    assert_int_equal(write(ends[1], "seed = 5", 8), 8);
+    close(ends[1]);
+    load(PIC_KEY("FILE = /dev/fd/%d", ends[0]), NULL);
+    close(ends[0]);
+    assert_int_equal(pic_deck_integer(deck, "seed"), 5);
 }
 
 static void includes_and_paths_start_at_their_file(void **state)
@@ -194,7 +214,26 @@ static void limits_are_exact(void **state)
     load(memset(text, '#', SIZE), NULL);
     assert_refused(strcat(text, "#"), NULL, "a.in: is larger than the limit of 4 MB");
 
-    char *end = text;
+    write_bytes("big.in", text, SIZE);
+    load("", ARGS("FILE=big.in", "FILE=big.in", "FILE=big.in", "FILE=big.in"));
+    assert_refused("#", ARGS("FILE=big.in", "FILE=big.in", "FILE=big.in", "FILE=big.in"),
+                   "command line: FILE: big.in: takes the deck and its includes past the limit of "
+                   "16 MB");
+
+    for (int i = 0; i < 16; i++) /* this tree has 3^16 leaves */
+        write_file(PIC_KEY("%d.in", i + 1),
+                   PIC_KEY("FILE = %d.in\nFILE = %d.in\nFILE = %d.in", i + 2, i + 2, i + 2));
+    read_path("1.in", NULL);
+    assert_non_null(strstr(err.message, "the deck has more than the limit of 10000 keys"));
+
+    char *end = stpcpy(text, "grid.cells =");
+    for (int i = 0; i < 1000; i++)
+        end = stpcpy(end, " 1");
+    load(text, NULL);
+    assert_refused(strcat(text, " 1"), NULL,
+                   "a.in:1: grid.cells: the list has more than the limit of 1000 items");
+
+    end = text;
     for (int i = 0; i < 9998; i++)
         end += sprintf(end, "const.a%d = a%d + 1\n", i, i + 1);
     strcpy(end, "const.a9998 = 0\nseed = a0\n");
@@ -221,6 +260,8 @@ static void overrides_survive_the_shell(void **state)
     assert_refused("", ARGS("seed=", "time.step=1"), "command line: seed: has no value");
     assert_refused("", ARGS("output.dir=a\nseed=2"),
                    "command line: output.dir: a value cannot hold a line break");
+    assert_refused("", ARGS("output.dir=a\033b"),
+                   "command line: output.dir: a value cannot hold a control character");
 }
 
 static void constants_resolve_in_any_order(void **state)
@@ -289,6 +330,18 @@ static void lists_split_only_where_it_is_plain(void **state)
         "neither");
     assert_int_equal(pic_deck_formulas(deck, "external.E", 3, 3, 0, field), 0);
     assert_error("a.in:5: external.E: expected 3 values, got 1; separate them with commas");
+}
+
+static void texts_split_at_commas_if_they_are_a_list(void **state)
+{
+    (void)state;
+    load("gas.N2.skip = N2 -> N2(v1, v2), a.txt:7, \"a, b\"\noutput.dir = a, b", NULL);
+    const char *texts[4];
+    assert_int_equal(pic_deck_texts(deck, "gas.N2.skip", 1, 4, texts), 3);
+    assert_string_equal(texts[0], "N2 -> N2(v1, v2)");
+    assert_string_equal(texts[1], "a.txt:7");
+    assert_string_equal(texts[2], "a, b");
+    assert_string_equal(pic_deck_text(deck, "output.dir"), "a, b");
 }
 
 static void expect_paths(const char *value, const char *first, const char *second)
@@ -454,11 +507,13 @@ int main(void)
     const struct CMUnitTest tests[] = {
         TEST(lines_take_the_usual_decorations),
         TEST(bad_lines_and_files_are_refused),
+        TEST(pipes_and_devices_never_hang),
         TEST(includes_and_paths_start_at_their_file),
         TEST(limits_are_exact),
         TEST(overrides_survive_the_shell),
         TEST(constants_resolve_in_any_order),
         TEST(lists_split_only_where_it_is_plain),
+        TEST(texts_split_at_commas_if_they_are_a_list),
         TEST(paths_may_hold_spaces),
         TEST(values_are_checked_by_type),
         TEST(keys_replace_default_and_must_apply),

@@ -133,7 +133,11 @@ static void slips_are_explained(void **state)
     expect_error("x=3", ALL, "compare with ==");
     expect_error("x < = 3", ALL, "= is not an operator");
     expect_error("1,5", ALL, "a decimal comma should be a point");
-    expect_error("(1,5)", ALL, "the syntax is wrong");
+    expect_error("2*(1,5)", ALL, "a decimal comma should be a point");
+    expect_error("0.5 and and 1", ALL, "a value is missing before and");
+    expect_error("x || || y", ALL, "a value is missing before ||");
+    expect_error("max(0 ? 1, 2 : 3)", ALL, "a ? has no :");
+    expect_error("1 ? (2 : 3)", ALL, "a : has no ?");
     expect_error("0 < x < 1", ALL, "comparisons cannot be chained");
     expect_error("2x", ALL, "missing between 2 and x");
     expect_error("1.2.3", ALL, "missing between 1.2 and .3");
@@ -156,6 +160,7 @@ static void numbers_must_be_finite(void **state)
     expect_error("1/0", ALL, "not a finite number");
     expect_error("sqrt(-1)", ALL, "not a finite number");
     expect_error("x*1e999", ALL, "a number is too large");
+    expect_error("1e999", ALL, "a number is too large");
     expect_error("nan", ALL, "unknown name");
 }
 
@@ -170,6 +175,19 @@ static void length_is_limited(void **state)
     expect_error(text, ALL, "longer than the limit of 8000 characters");
 }
 
+static void nesting_is_limited(void **state)
+{
+    (void)state;
+    enum { DEPTH = PIC_NESTING_LIMIT + 1 };
+    char text[2 * DEPTH + 2] = "";
+    memset(text, '(', DEPTH);
+    text[DEPTH] = 'y';
+    memset(text + DEPTH + 1, ')', DEPTH);
+    expect_error(text, ALL, "nested deeper than the limit of 1000");
+    text[2 * DEPTH] = '\0';
+    expect(text + 1, 2);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -181,6 +199,7 @@ int main(void)
         cmocka_unit_test(slips_are_explained),
         cmocka_unit_test(numbers_must_be_finite),
         cmocka_unit_test(length_is_limited),
+        cmocka_unit_test(nesting_is_limited),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

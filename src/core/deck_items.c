@@ -6,6 +6,8 @@
 #include <string.h>
 #include <unistd.h>
 
+enum { ITEM_LIMIT = 1000 };
+
 /* The length of the quoted text that starts `text`, with its quotes; 0 if there is none. */
 static size_t quoted_length(const char *text)
 {
@@ -139,6 +141,9 @@ pic_status pic_deck_split(pic_deck *deck, pic_entry *entry, const char *folder)
 
     const char *separators = separators_of(entry->row, text, folder);
     const int count = cut_items(text, separators, !is_path, NULL);
+    if (count > ITEM_LIMIT)
+        return pic_deck_fail(deck, entry->key, "the list has more than the limit of %d items",
+                             ITEM_LIMIT);
     entry->items = pic_deck_keep(deck, calloc((size_t)count, sizeof *entry->items));
     if (!entry->items)
         return deck->err->status;

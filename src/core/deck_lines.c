@@ -2,16 +2,21 @@
 #include "core/deck_store.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
-enum { FILE_LIMIT_MB = 4, FILE_LIMIT = FILE_LIMIT_MB << 20, DEPTH_LIMIT = 16, KEY_LIMIT = 10000 };
+enum { FILE_LIMIT_MB = 4, TOTAL_LIMIT_MB = 16, DEPTH_LIMIT = 16, KEY_LIMIT = 10000 };
+enum { FILE_LIMIT = FILE_LIMIT_MB << 20, TOTAL_LIMIT = TOTAL_LIMIT_MB << 20 };
 
 typedef struct {
     pic_deck *deck;
-    int key_count; /* with repeats and includes, which also bounds a tree of includes */
+    /* Both count a file each time that it is included, which bounds a tree of includes. */
+    int key_count;
+    size_t byte_count;
     int open_count;
     struct stat open_files[1 + DEPTH_LIMIT];
 } reader;
@@ -58,18 +63,33 @@ static pic_status read_pair(reader *r, const source *from, const char *label, ch
     return pic_deck_assign(r->deck, (pic_place){label, from->folder}, key, value);
 }
 
-/* Takes the next line and those that continue it, joined in place and without comments. */
+/* Whether arguments[0] starts a `key=`, whose = may open the next argument; == compares. */
+static bool starts_pair(char *const *arguments, int count)
+{
+    const char *key = arguments[0] + strspn(arguments[0], PIC_BLANKS);
+    const size_t length = strspn(key, PIC_NAME_CHARACTERS ".-");
+    const char *rest = key + length + strspn(key + length, PIC_BLANKS);
+    if (!*rest && count > 1)
+        rest = arguments[1];
+    return length > 0 && rest[0] == '=' && rest[1] != '=';
+}
+
+/* Takes the next line and those that continue it, joined in place and without comments. NULL if
+ * one of those is a pair of its own, which a text such as `output.dir = out\` would swallow. */
 static char *take_statement(char **rest, int *line_number)
 {
     char *statement = *rest, *end = statement;
-    bool quoted = false, continues = true;
+    bool quoted = false, continues = true, has_key = false;
     while (continues && *rest) {
         char *line = strsep(rest, "\n"), *stop = line;
         ++*line_number;
+        if (has_key && !quoted && starts_pair(&line, 1))
+            return NULL;
         for (; *stop && *stop != '\r' && (quoted || *stop != '#'); stop++)
             quoted ^= *stop == '"';
         *stop = '\0';
         line = pic_trim(line);
+        has_key |= strchr(line, '=') != NULL;
         size_t length = strlen(line);
         continues = length > 0 && line[length - 1] == '\\';
         if (continues) {
@@ -92,6 +112,10 @@ static pic_status read_statements(reader *r, const source *from, char *text)
     for (int lines_taken = 0; text;) {
         const int line_number = lines_taken + 1;
         char *statement = take_statement(&text, &lines_taken);
+        if (!statement)
+            return pic_fail(r->deck->err, PIC_ERR_INPUT,
+                            "%s:%d: the \\ at the end of the line joins it to the next key",
+                            from->path, lines_taken - 1);
         if (!*statement)
             continue;
         const char *label = pic_deck_print(r->deck, "%s:%d", from->path, line_number);
@@ -106,12 +130,21 @@ static pic_status refuse_file(reader *r, const source *file, const char *cause)
                     cause);
 }
 
+static bool is_control(char c)
+{
+    return (unsigned char)c < ' ' && c != '\t';
+}
+
 static pic_status check_text(reader *r, const source *file, const char *text, size_t size)
 {
     if (size > FILE_LIMIT)
         return refuse_file(r, file, PIC_KEY("is larger than the limit of %d MB", FILE_LIMIT_MB));
+    if ((r->byte_count += size) > TOTAL_LIMIT)
+        return refuse_file(
+            r, file,
+            PIC_KEY("takes the deck and its includes past the limit of %d MB", TOTAL_LIMIT_MB));
     for (size_t i = 0; i < size; i++)
-        if ((unsigned char)text[i] < ' ' && !(text[i] && strchr("\t\r\n", text[i])))
+        if (is_control(text[i]) && text[i] != '\r' && text[i] != '\n')
             return refuse_file(r, file, "is binary or UTF-16; a deck is ASCII or UTF-8 text");
     for (const char *cr = strchr(text, '\r'); cr; cr = strchr(cr + 1, '\r'))
         if (cr[1] && cr[1] != '\n' && cr[1] != '\r')
@@ -119,8 +152,8 @@ static pic_status check_text(reader *r, const source *file, const char *text, si
     return PIC_OK;
 }
 
-/* Fills `text`, which has room for a byte past the limit and a terminator. */
-static pic_status load(reader *r, const source *file, FILE *stream, char *text)
+/* Sets *text, which is for free() even after a failure. */
+static pic_status load(reader *r, const source *file, FILE *stream, char **text)
 {
     struct stat identity;
     if (fstat(fileno(stream), &identity) != 0)
@@ -136,11 +169,30 @@ static pic_status load(reader *r, const source *file, FILE *stream, char *text)
                            PIC_KEY("includes are nested deeper than the limit of %d", DEPTH_LIMIT));
     r->open_files[r->open_count] = identity;
 
-    const size_t size = fread(text, 1, FILE_LIMIT + 1, stream);
+    /* A pipe does not know its size. One byte more shows whether a file is past the limit. */
+    const bool is_small = identity.st_size > 0 && identity.st_size < FILE_LIMIT;
+    const size_t room = 1 + (S_ISREG(identity.st_mode) && is_small ? identity.st_size : FILE_LIMIT);
+    if (!(*text = malloc(room + 1)))
+        return pic_fail(r->deck->err, PIC_ERR_MEMORY, "%s: out of host memory", file->path);
+    const size_t size = fread(*text, 1, room, stream);
     if (ferror(stream))
         return refuse_file(r, file, PIC_KEY("cannot be read: %s", strerror(errno)));
-    text[size] = '\0';
-    return check_text(r, file, text, size);
+    if (size == 0 && S_ISFIFO(identity.st_mode))
+        return refuse_file(r, file, "is a pipe that nothing writes to");
+    (*text)[size] = '\0';
+    return check_text(r, file, *text, size);
+}
+
+/* As fopen, which would wait for ever on a named pipe that has no writer. */
+static FILE *open_at_once(const char *path)
+{
+    const int descriptor = open(path, O_RDONLY | O_NONBLOCK);
+    if (descriptor < 0)
+        return NULL;
+    FILE *stream = fcntl(descriptor, F_SETFL, 0) == 0 ? fdopen(descriptor, "r") : NULL;
+    if (!stream)
+        close(descriptor);
+    return stream;
 }
 
 static pic_status find_folder(reader *r, source *file)
@@ -158,13 +210,11 @@ static pic_status find_folder(reader *r, source *file)
 static pic_status read_file(reader *r, const char *path, const char *asked_from)
 {
     source file = {.path = path, .asked_from = asked_from};
-    FILE *stream = fopen(path, "r");
+    FILE *stream = open_at_once(path);
     if (!stream)
         return refuse_file(r, &file, PIC_KEY("cannot be opened: %s", strerror(errno)));
-    char *text = malloc(FILE_LIMIT + 2);
-    const pic_status status =
-        text ? load(r, &file, stream, text)
-             : pic_fail(r->deck->err, PIC_ERR_MEMORY, "%s: out of host memory", path);
+    char *text = NULL;
+    const pic_status status = load(r, &file, stream, &text);
     fclose(stream);
     if (text && status == PIC_OK && find_folder(r, &file) == PIC_OK) {
         r->open_count++;
@@ -173,17 +223,6 @@ static pic_status read_file(reader *r, const char *path, const char *asked_from)
     }
     free(text);
     return r->deck->err->status;
-}
-
-/* Whether arguments[0] starts a `key=`, whose = may open the next argument; == compares. */
-static bool starts_pair(char *const *arguments, int count)
-{
-    const char *key = arguments[0] + strspn(arguments[0], PIC_BLANKS);
-    const size_t length = strspn(key, PIC_NAME_CHARACTERS ".-");
-    const char *rest = key + length + strspn(key + length, PIC_BLANKS);
-    if (!*rest && count > 1)
-        rest = arguments[1];
-    return length > 0 && rest[0] == '=' && rest[1] != '=';
 }
 
 static char *join_arguments(pic_deck *deck, char *const *arguments, int count)
@@ -205,10 +244,13 @@ static pic_status read_overrides(reader *r, const source *from, char *const *arg
         char *text = join_arguments(r->deck, arguments + first, end - first);
         if (!text)
             return r->deck->err->status;
-        if (strpbrk(text, "\r\n")) {
-            text[strcspn(text, "=\r\n")] = '\0';
-            return pic_deck_fail_at(r->deck, "command line", pic_trim(text),
-                                    "a value cannot hold a line break");
+        for (char *c = text; *c; c++) {
+            if (!is_control(*c))
+                continue;
+            const char *culprit = strchr("\r\n", *c) ? "a line break" : "a control character";
+            *c = '\0';
+            return pic_deck_fail_at(r->deck, "command line", pic_trim(strsep(&text, "=")),
+                                    "a value cannot hold %s", culprit);
         }
         if (*text)
             PIC_TRY(read_pair(r, from, "command line", text));

@@ -5,7 +5,7 @@
 
 static void write_text(const char *text, FILE *file)
 {
-    if (!strpbrk(text, PIC_BLANKS "#,\"\\")) {
+    if (!strpbrk(text, PIC_BLANKS "#,()\"\\")) {
         fputs(text, file);
         return;
     }

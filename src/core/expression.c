@@ -55,6 +55,13 @@ bool pic_expression_next_name(const char **cursor, char name[PIC_NAME_SIZE])
     return false;
 }
 
+/* What stands between one pair of parentheses. */
+typedef struct {
+    bool is_call;        /* they hold a function's arguments */
+    bool has_compared;   /* since the last separator */
+    int open_conditions; /* each ? that awaits its : */
+} level;
+
 typedef struct {
     const char *text;
     unsigned allowed;
@@ -62,8 +69,8 @@ typedef struct {
     int constant_count;
     pic_expression *expression;
     pic_error *err;
-    int depth;                               /* of parentheses */
-    bool compared[PIC_EXPRESSION_LIMIT + 1]; /* at each depth, since the last separator */
+    int depth;
+    level levels[PIC_NESTING_LIMIT + 1];
     char spelled[3 * PIC_EXPRESSION_LIMIT + 1], *spelled_end;
 } compiler;
 
@@ -155,28 +162,60 @@ static pic_status add_name(compiler *c, const char *name, bool is_called)
     return PIC_OK;
 }
 
-static pic_status add_symbol(compiler *c, const char *symbol)
+static pic_status open_level(compiler *c, bool is_call)
 {
+    if (c->depth == PIC_NESTING_LIMIT)
+        return refuse(c, "parentheses are nested deeper than the limit of %d", PIC_NESTING_LIMIT);
+    c->levels[++c->depth] = (level){.is_call = is_call};
+    return PIC_OK;
+}
+
+/* At a comma, a ) or the formula's end. */
+static pic_status end_operand(compiler *c)
+{
+    level *here = &c->levels[c->depth];
+    here->has_compared = false;
+    return here->open_conditions ? refuse(c, "the syntax is wrong: a ? has no :") : PIC_OK;
+}
+
+static pic_status check_symbol(compiler *c, const char *symbol, const pic_token *last)
+{
+    level *here = &c->levels[c->depth];
+    if (strcmp(symbol, "(") == 0)
+        return open_level(c, last->kind == PIC_TOKEN_NAME);
+    if (strcmp(symbol, ")") == 0) {
+        PIC_TRY(end_operand(c));
+        return c->depth-- ? PIC_OK : refuse(c, "a ) closes nothing");
+    }
+    if (strcmp(symbol, ",") == 0)
+        return here->is_call ? end_operand(c)
+                             : refuse(c, "there is a comma outside a function's parentheses; a "
+                                         "decimal comma should be a point");
     if (strcmp(symbol, "=") == 0)
         return refuse(c, "= is not an operator; compare with ==, and give each key its own line");
-    if (strcmp(symbol, ",") == 0 && c->depth == 0)
-        return refuse(c, "there is a comma outside parentheses; a decimal comma should be a point");
 
     if (pic_word_place("< > <= >= == !=", symbol) >= 0) {
-        if (c->compared[c->depth])
+        if (here->has_compared)
             return refuse(c, "comparisons cannot be chained; write a < b and b < c");
-        c->compared[c->depth] = true;
-    } else if (pic_word_place("and && or || , ? :", symbol) >= 0) {
-        c->compared[c->depth] = false;
-    } else if (strcmp(symbol, "(") == 0) {
-        c->compared[++c->depth] = false;
-    } else if (strcmp(symbol, ")") == 0) {
-        if (c->depth-- == 0)
-            return refuse(c, "a ) closes nothing");
+        here->has_compared = true;
+    } else if (pic_word_place("and && or || ? :", symbol) >= 0) {
+        here->has_compared = false;
+        here->open_conditions += (*symbol == '?') - (*symbol == ':');
+        if (here->open_conditions < 0)
+            return refuse(c, "the syntax is wrong: a : has no ?");
     } else if (pic_word_place("+ - * / ^ **", symbol) < 0) {
         return refuse(c, "the character %s is not allowed", symbol);
     }
+    return PIC_OK;
+}
 
+static pic_status add_symbol(compiler *c, const char *symbol, const pic_token *last,
+                             bool after_value)
+{
+    PIC_TRY(check_symbol(c, symbol, last));
+    /* Respelled without blanks, two operators in a row could join into a third. */
+    if (!after_value && !strchr("(+-", *symbol))
+        return refuse(c, "the syntax is wrong: a value is missing before %s", symbol);
     spell(c, is_either(symbol, "and", "&&")  ? "&"
              : is_either(symbol, "or", "||") ? "|"
              : strcmp(symbol, "**") == 0     ? "^"
@@ -200,14 +239,14 @@ static pic_status respell(compiler *c)
         else if (next.kind == PIC_TOKEN_NAME)
             PIC_TRY(add_name(c, next.text, cursor[strspn(cursor, PIC_BLANKS)] == '('));
         else
-            PIC_TRY(add_symbol(c, next.text));
+            PIC_TRY(add_symbol(c, next.text, &last, after_value));
         after_value =
             next.kind == PIC_TOKEN_SYMBOL ? next.text[0] == ')' : !pic_find_function(next.text);
         last = next;
     }
     if (c->depth > 0)
         return refuse(c, "a ( is never closed");
-    return after_value ? PIC_OK : refuse(c, "a value is missing at the end");
+    return after_value ? end_operand(c) : refuse(c, "a value is missing at the end");
 }
 
 static pic_status refuse_syntax(const compiler *c)
@@ -233,7 +272,13 @@ static pic_status compile(compiler *c)
         return refuse(c, "the formula is longer than the limit of %d characters",
                       PIC_EXPRESSION_LIMIT);
 
-    muParserHandle_t parser = expression->parser;
+    /* Most values are plain numbers, and making a parser costs far more than reading one. */
+    if (*c->text && !c->text[pic_number_length(c->text)]) {
+        expression->value = strtod(c->text, NULL);
+        return isfinite(expression->value) ? PIC_OK : refuse(c, "a number is too large");
+    }
+
+    muParserHandle_t parser = expression->parser = mupCreate(muBASETYPE_FLOAT);
     mupClearConst(parser);
     mupDefineOprt(parser, "|", either, OR_PRECEDENCE, muOPRT_ASCT_LEFT, true);
     mupDefineOprt(parser, "&", both, AND_PRECEDENCE, muOPRT_ASCT_LEFT, true);
@@ -265,9 +310,8 @@ pic_status pic_expression_create(const char *text, const char *origin, unsigned 
         return err->status;
     expression->origin = strdup(origin);
     expression->arguments = calloc(PIC_VARIABLE_COUNT, sizeof *expression->arguments);
-    expression->parser = mupCreate(muBASETYPE_FLOAT);
 
-    const pic_status status = expression->origin && expression->arguments && expression->parser
+    const pic_status status = expression->origin && expression->arguments
                                   ? compile(&(compiler){.text = text,
                                                         .allowed = allowed,
                                                         .constants = constants,

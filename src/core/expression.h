@@ -45,8 +45,8 @@ unsigned pic_expression_variables(const pic_expression *expression);
 
 const char *pic_expression_origin(const pic_expression *expression);
 
-/** The longest formula, in characters. */
-enum { PIC_EXPRESSION_LIMIT = 8000 };
+/** The longest formula, in characters, and the deepest nest of parentheses in it. */
+enum { PIC_EXPRESSION_LIMIT = 8000, PIC_NESTING_LIMIT = 1000 };
 
 /** What a name already means in every formula ("a variable", say), or NULL if it is free. */
 const char *pic_expression_reserved(const char *name);
