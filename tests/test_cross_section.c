@@ -9,6 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "collisions/cross_section.h"
@@ -75,6 +76,7 @@ static void every_way_of_saving_a_table_gives_the_same_numbers(void **state)
         {2, "0,5\t2,5E+00\n10\t3\n"},
         {2, "0,5 2,5\n10 3\n"},
         {2, "\"0,5\",\"2,5\"\n10,3\n"},
+        {2, "N2 28\n0.5 2.5 extrapolated\n10 3 D2 target\n"},
         {2, "10 3\n0.5 2.5\n"},
         {2, "0.5 2.5 measured, in 1999\n10 3\n"},
         {3, "0.5,,2.5\n10,7,3\n"},
@@ -132,6 +134,14 @@ static void faulty_tables_are_refused_with_their_line(void **state)
         {2, "1,2e-20\n1,5,3e-20\n", "t.dat:2: the row has 3 columns"},
         {2, "0.5\t2\n1,000\t3\n", "t.dat:2: a number holds a comma"},
         {2, "1\t2\n1,000\t3\n", "t.dat:2: cannot tell a decimal comma"},
+        {2, "O.5 2\n2 3\n", "t.dat:1: 'O.5' in column 1 is not a number"},
+        {2, "<0.1 2\n2 3\n", "t.dat:1: '<0.1' in column 1 is not a number"},
+        {2, "1,5;2\n10,5\n20;3\n", "t.dat:2: the row may be one number"},
+        {2, "1 2.5 E-20\n", "t.dat:1: a power of ten stands apart"},
+        {2, "1 2.5 \u00D7 10^-20\n", "t.dat:1: a power of ten stands apart"},
+        {2, "1 2.5 (-20)\n", "t.dat:1: a power of ten stands apart"},
+        {2, ",E,s\n0,0.5,2.5\n1,10.0,3.0\n", "t.dat:1: column 1 has no name and counts the rows"},
+        {2, "\tE\ts\n1\t0.5\t2.5\n2\t10\t3\n", "t.dat:1: column 1 has no name"},
         {1, "1 2\n", "the column must be 2 or more"},
     };
     for (size_t i = 0; i < COUNT(cases); i++) {
@@ -144,6 +154,10 @@ static void unreadable_and_oversized_files_are_refused(void **state)
 {
     (void)state;
     assert_refused(folder, 2, "is not a regular file");
+    assert_refused("/dev/zero", 2, "is not a regular file");
+    unlink(table_path);
+    assert_int_equal(mkfifo(table_path, 0600), 0);
+    assert_refused(table_path, 2, "is not a regular file");
     unlink(table_path);
     assert_refused(table_path, 2, "t.dat: cannot open: No such file");
 

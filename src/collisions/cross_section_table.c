@@ -6,159 +6,47 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define DIGITS "0123456789"
-
-typedef struct {
-    const char *text; /* without blanks or quotes around it */
-    int length;
-    bool is_number;
-    double value;
-} cell;
-
-typedef struct {
-    cell energy, second, sigma; /* columns 1, 2 and the chosen one; empty where there is none */
-    int indent;                 /* leading tabs */
-    int width;                  /* cells, up to a remark in words */
-    int filled_width;           /* the same without trailing empty ones */
-    bool has_point;             /* in a number */
-    bool has_comma;             /* in a number */
-    bool has_decimal_comma;     /* one that cannot be grouping thousands */
-    bool may_split_numbers;     /* a separating comma could also be a decimal one */
-} row;
+#include "collisions/cross_section_row.h"
 
 /* Line numbers are those of the first such row, or 0 if there is none. */
 typedef struct {
     const char *path;
     int column;
     double scale;
-    row first;
+    pic_row first;
     int first_line, text_line, rise_line, fall_line;
     int point_line, comma_line, decimal_comma_line, unsplit_line;
+    int lone_number_line, other_separator_line;
+    int unnamed_column_line; /* of a header whose first cell is empty */
 } table_reader;
 
-static bool is_blank(char c)
+/* A name, such as Pressure or N2, as against a number with a wrong character, such as O.5. */
+static bool is_label(pic_cell c)
 {
-    return c == ' ' || c == '\t';
-}
-
-/* ';', ',' or ' ', which stands for tabs too. Commas separate only where nothing else does. */
-static char find_separator(const char *text, const char *end)
-{
-    bool quoted = false, comma = false, gap = false;
-    for (const char *c = text; c < end; c++) {
-        quoted ^= *c == '"';
-        if (quoted)
-            continue;
-        if (*c == ';')
-            return ';';
-        if (!strchr(DIGITS "+-.eEdD,\" \t", *c))
-            break;
-        comma |= *c == ',';
-        if (c > text && is_blank(*c) && !is_blank(c[-1]) && c[-1] != ',') {
-            const char *next = pic_skip_blanks(c);
-            gap |= pic_starts_as_number(next + (*next == '"'));
-        }
-    }
-    if (comma && !gap)
-        return ',';
-    if (!gap && memchr(text, ';', (size_t)(end - text)))
-        return ';';
-    return ' ';
-}
-
-static cell make_cell(const char *text, const char *end)
-{
-    while (text < end && (is_blank(*text) || *text == '"'))
-        text++;
-    while (end > text && (is_blank(end[-1]) || end[-1] == '"'))
-        end--;
-    cell made = {.text = text, .length = (int)(end - text)};
-    char number[128];
-    if (made.length < (int)sizeof number) {
-        for (int i = 0; i < made.length; i++)
-            number[i] = (char)(text[i] == ',' ? '.' : text[i]);
-        made.is_number = pic_parse_number(number, (size_t)made.length, &made.value);
-    }
-    return made;
-}
-
-/* Takes the cell at *cursor and moves past its separator; *cursor is NULL after the last. Spaces
- * run together, but each tab starts a cell, as in a spreadsheet. */
-static cell next_cell(const char **cursor, const char *end, char separator)
-{
-    const char *start = *cursor + strspn(*cursor, " "), *stop = start;
-    for (bool quoted = false; stop < end; stop++) {
-        quoted ^= *stop == '"';
-        if (!quoted && (separator == ' ' ? is_blank(*stop) : *stop == separator))
-            break;
-    }
-    const char *after = stop + strspn(stop, " ");
-    *cursor = after >= end ? NULL : after + (separator != ' ' || *after == '\t');
-    return make_cell(start, stop);
-}
-
-static bool is_word(cell c)
-{
-    return c.length > 0 && !c.is_number && isalpha((unsigned char)c.text[0]);
-}
-
-static void note_decimal_marks(cell number, row *r)
-{
-    r->has_point |= memchr(number.text, '.', (size_t)number.length) != NULL;
-    const char *comma = memchr(number.text, ',', (size_t)number.length);
-    if (!comma)
-        return;
-    const bool may_group = number.text + number.length == comma + 4 && comma - number.text <= 3 &&
-                           strspn(comma + 1, DIGITS) == 3 && number.value >= 1;
-    r->has_comma = true;
-    r->has_decimal_comma |= !may_group;
-}
-
-static row split_row(const char *text, int column)
-{
-    const char *end = text + strcspn(text, "#%!");
-    row r = {0};
-    for (; is_blank(*text); text++)
-        r.indent += *text == '\t';
-    const char separator = find_separator(text, end);
-    while (text) {
-        const cell c = next_cell(&text, end, separator);
-        if (separator == ' ' && r.width >= column && is_word(c))
-            break;
-        r.width++;
-        if (c.length > 0)
-            r.filled_width = r.width;
-        if (r.width == 1)
-            r.energy = c;
-        if (r.width == 2)
-            r.second = c;
-        if (r.width == column)
-            r.sigma = c;
-        if (!c.is_number)
-            continue;
-        note_decimal_marks(c, &r);
-        const char *after_digits = c.text + strspn(c.text, DIGITS);
-        r.may_split_numbers |= separator == ',' && r.width > 1 && after_digits[0] == ',' &&
-                               isdigit((unsigned char)after_digits[1]);
-    }
-    return r;
+    double value;
+    if (pic_is_word(c))
+        return c.length <= 2 || !(pic_parse_number(c.text + 1, c.length - 1, &value) ||
+                                  (c.text[1] == ',' && isdigit((unsigned char)c.text[2])));
+    for (int i = 0; i < c.length; i++)
+        if (isdigit((unsigned char)c.text[i]))
+            return false;
+    return c.length > 0;
 }
 
 /* A damaged row of numbers must not pass for a title or a footer. */
-static bool is_text(const table_reader *reader, const row *r, const char *text)
+static bool is_text(const table_reader *reader, const pic_row *r, const char *text)
 {
     if (r->energy.is_number) { /* a title such as "2004 compilation by ..." */
-        const char *after_word = is_word(r->second) ? r->second.text + r->second.length : "";
+        const char *after_word = pic_is_word(r->second) ? r->second.text + r->second.length : "";
         return !reader->first_line && *after_word == ' ' && !strchr(text, '\t') &&
                isalpha((unsigned char)after_word[1]);
     }
     if (pic_starts_as_number(r->energy.text) && reader->first_line)
         return false;
-    return !r->sigma.is_number ||
-           (!reader->first_line && r->energy.length > 0 && !pic_starts_as_number(r->energy.text));
+    return !r->sigma.is_number || (!reader->first_line && is_label(r->energy));
 }
 
-static pic_status check_cell(const table_reader *reader, int line, cell c, int column,
+static pic_status check_cell(const table_reader *reader, int line, pic_cell c, int column,
                              pic_error *err)
 {
     const char *meaning = column == 1 ? "energy" : "cross section";
@@ -185,8 +73,8 @@ static void note_first(int *first_line, bool happens, int line)
         *first_line = line;
 }
 
-static pic_status take_row(table_reader *reader, const row *r, int line, pic_cross_section *table,
-                           pic_error *err)
+static pic_status take_row(table_reader *reader, const pic_row *r, int line,
+                           pic_cross_section *table, pic_error *err)
 {
     if (reader->text_line)
         return pic_fail_at(err, reader->path, reader->text_line,
@@ -199,12 +87,15 @@ static pic_status take_row(table_reader *reader, const row *r, int line, pic_cro
         return pic_fail_at(err, reader->path, line, "column %d is needed, but the row has only %d",
                            reader->column, r->width);
     PIC_TRY(check_cell(reader, line, r->sigma, reader->column, err));
+    if (r->has_loose_exponent)
+        return pic_fail_at(err, reader->path, line,
+                           "a power of ten stands apart from the cross section; write 2.5e-20");
 
     if (table->count == 0) {
         reader->first = *r;
         reader->first_line = line;
     } else {
-        const row *first = &reader->first;
+        const pic_row *first = &reader->first;
         if (r->indent != first->indent ||
             (r->width != first->width && r->filled_width != first->filled_width))
             return pic_fail_at(err, reader->path, line,
@@ -220,6 +111,8 @@ static pic_status take_row(table_reader *reader, const row *r, int line, pic_cro
     note_first(&reader->comma_line, r->has_comma, line);
     note_first(&reader->decimal_comma_line, r->has_decimal_comma, line);
     note_first(&reader->unsplit_line, !r->may_split_numbers, line);
+    note_first(&reader->lone_number_line, r->may_be_one_number, line);
+    note_first(&reader->other_separator_line, r->separator != ',', line);
     return pic_cross_section_append(table, r->energy.value, r->sigma.value * reader->scale, err);
 }
 
@@ -235,11 +128,31 @@ static pic_status check_commas(const table_reader *reader, pic_error *err)
         return pic_fail_at(err, reader->path, reader->comma_line,
                            "cannot tell a decimal comma from one that groups thousands; write "
                            "decimal points");
+    if (reader->lone_number_line && reader->other_separator_line)
+        return pic_fail_at(err, reader->path, reader->lone_number_line,
+                           "the row may be one number with a decimal comma, since commas do not "
+                           "separate the columns of line %d",
+                           reader->other_separator_line);
     if (!reader->unsplit_line && !reader->point_line)
         return pic_fail_at(err, reader->path, reader->first_line,
                            "cannot tell decimal commas from those between columns; write decimal "
                            "points, or separate the columns with semicolons");
     return PIC_OK;
+}
+
+/* pandas and R write a column of row numbers first, and give it no name. */
+static pic_status check_for_index(const table_reader *reader, const pic_cross_section *table,
+                                  pic_error *err)
+{
+    if (!reader->unnamed_column_line || reader->first.indent > 0 ||
+        reader->first.filled_width < 3 || table->energy[0] > 1)
+        return PIC_OK;
+    for (int i = 0; i < table->count; i++)
+        if (table->energy[i] != floor(table->energy[0]) + i)
+            return PIC_OK;
+    return pic_fail_at(err, reader->path, reader->unnamed_column_line,
+                       "column 1 has no name and counts the rows, but it must hold the energy; "
+                       "save the table without its index");
 }
 
 static void reverse(double *values, int count)
@@ -273,18 +186,21 @@ static pic_status read_rows(table_reader *reader, const pic_text *file, pic_cros
 {
     pic_line line = {0};
     while (pic_text_next(file, &line)) {
-        const row r = split_row(line.text, reader->column);
+        const pic_row r = pic_split_row(line.text, reader->column);
         if (r.filled_width == 0)
             continue;
-        if (is_text(reader, &r, line.text))
-            note_first(&reader->text_line, table->count > 0, line.number);
-        else
+        if (!is_text(reader, &r, line.text))
             PIC_TRY(take_row(reader, &r, line.number, table, err));
+        else if (table->count > 0)
+            note_first(&reader->text_line, true, line.number);
+        else
+            reader->unnamed_column_line = r.energy.length == 0 || r.indent > 0 ? line.number : 0;
     }
     if (table->count == 0)
         return pic_fail_at(err, reader->path, line.number ? line.number : 1,
                            "the file ends with no rows of numbers");
     PIC_TRY(check_commas(reader, err));
+    PIC_TRY(check_for_index(reader, table, err));
     return put_in_order(reader, table, err);
 }
 

@@ -1,0 +1,133 @@
+#include "collisions/cross_section_row.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#include "collisions/cross_section_private.h"
+
+#define DIGITS "0123456789"
+
+static bool is_blank(char c)
+{
+    return c == ' ' || c == '\t';
+}
+
+/* Commas separate only where nothing else does. */
+static char find_separator(const char *text, const char *end)
+{
+    bool quoted = false, comma = false, gap = false;
+    for (const char *c = text; c < end; c++) {
+        quoted ^= *c == '"';
+        if (quoted)
+            continue;
+        if (*c == ';')
+            return ';';
+        if (!strchr(DIGITS "+-.eEdD,\" \t", *c))
+            break;
+        comma |= *c == ',';
+        if (c > text && is_blank(*c) && !is_blank(c[-1]) && c[-1] != ',') {
+            const char *next = pic_skip_blanks(c);
+            gap |= pic_starts_as_number(next + (*next == '"'));
+        }
+    }
+    if (comma && !gap)
+        return ',';
+    if (!gap && memchr(text, ';', (size_t)(end - text)))
+        return ';';
+    return ' ';
+}
+
+static pic_cell make_cell(const char *text, const char *end)
+{
+    while (text < end && (is_blank(*text) || *text == '"'))
+        text++;
+    while (end > text && (is_blank(end[-1]) || end[-1] == '"'))
+        end--;
+    pic_cell made = {.text = text, .length = (int)(end - text)};
+    char number[128];
+    if (made.length < (int)sizeof number) {
+        for (int i = 0; i < made.length; i++)
+            number[i] = (char)(text[i] == ',' ? '.' : text[i]);
+        made.is_number = pic_parse_number(number, (size_t)made.length, &made.value);
+    }
+    return made;
+}
+
+/* Takes the cell at *cursor and moves past its separator; *cursor is NULL after the last. Spaces
+ * run together, but each tab starts a cell, as in a spreadsheet. */
+static pic_cell next_cell(const char **cursor, const char *end, char separator)
+{
+    const char *start = *cursor + strspn(*cursor, " "), *stop = start;
+    for (bool quoted = false; stop < end; stop++) {
+        quoted ^= *stop == '"';
+        if (!quoted && (separator == ' ' ? is_blank(*stop) : *stop == separator))
+            break;
+    }
+    const char *after = stop + strspn(stop, " ");
+    *cursor = after >= end ? NULL : after + (separator != ' ' || *after == '\t');
+    return make_cell(start, stop);
+}
+
+bool pic_is_word(pic_cell c)
+{
+    return c.length > 0 && !c.is_number && isalpha((unsigned char)c.text[0]);
+}
+
+static void note_decimal_marks(pic_cell number, pic_row *r)
+{
+    r->has_point |= memchr(number.text, '.', (size_t)number.length) != NULL;
+    const char *comma = memchr(number.text, ',', (size_t)number.length);
+    if (!comma)
+        return;
+    const bool may_group = number.text + number.length == comma + 4 && comma - number.text <= 3 &&
+                           strspn(comma + 1, DIGITS) == 3 && number.value >= 1;
+    r->has_comma = true;
+    r->has_decimal_comma |= !may_group;
+}
+
+/* Whether `text` starts with a power of ten that a blank has parted from its number. */
+static bool starts_with_exponent(const char *text)
+{
+    static const char *const times[] = {"x", "X", "*", "\u00D7", "\u00B7"};
+    text = pic_skip_blanks(text);
+    for (size_t i = 0; i < sizeof times / sizeof *times; i++)
+        if (strncmp(text, times[i], strlen(times[i])) == 0)
+            return strncmp(pic_skip_blanks(text + strlen(times[i])), "10", 2) == 0;
+    if (!*text || !strchr("eEdD(", *text))
+        return false;
+    text = pic_skip_blanks(text + 1);
+    return (*text == '-' || *text == '+') && isdigit((unsigned char)text[1]);
+}
+
+pic_row pic_split_row(const char *text, int column)
+{
+    const char *end = text + strcspn(text, "#%!");
+    pic_row r = {0};
+    for (; is_blank(*text); text++)
+        r.indent += *text == '\t';
+    const char separator = r.separator = find_separator(text, end);
+    r.may_be_one_number = separator == ',' && make_cell(text, end).is_number;
+    while (text) {
+        const pic_cell c = next_cell(&text, end, separator);
+        if (separator == ' ' && r.width >= column && pic_is_word(c))
+            break;
+        r.width++;
+        if (c.length > 0)
+            r.filled_width = r.width;
+        if (r.width == 1)
+            r.energy = c;
+        if (r.width == 2)
+            r.second = c;
+        if (r.width == column) {
+            r.sigma = c;
+            r.has_loose_exponent = separator == ' ' && starts_with_exponent(c.text + c.length);
+        }
+        if (!c.is_number)
+            continue;
+        note_decimal_marks(c, &r);
+        const char *after_digits = c.text + strspn(c.text, DIGITS);
+        r.may_split_numbers |= separator == ',' && r.width > 1 && after_digits[0] == ',' &&
+                               isdigit((unsigned char)after_digits[1]);
+    }
+    return r;
+}
