@@ -7,6 +7,7 @@ set(PIC_CUDA "" CACHE PATH "A CUDA 12 toolkit; the environment variable of this 
 option(PIC_NATIVE "Tune host code for this machine's processor" ON)
 option(PIC_FFTW "Use FFTW (GPL) in the direct solver on the host" ON)
 option(PIC_SANITIZE "Build with the address and undefined-behaviour sanitizers" OFF)
+option(PIC_FUZZ "With the sanitizers, record coverage for libFuzzer" OFF)
 option(PIC_WERROR "Treat warnings as errors" OFF)
 
 set(CMAKE_C_STANDARD 17)

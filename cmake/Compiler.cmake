@@ -72,5 +72,8 @@ if(PIC_SANITIZE)
   list(APPEND compile_and_link -fsanitize=address,undefined -fno-sanitize-recover=all
        -fno-omit-frame-pointer)
 endif()
+if(PIC_FUZZ)
+  list(APPEND compile_and_link -fsanitize=fuzzer-no-link)
+endif()
 target_compile_options(libpic PUBLIC ${compile_and_link})
 target_link_options(libpic PUBLIC ${compile_and_link})

@@ -54,6 +54,8 @@ foreach(file IN LISTS unit_tests)
   endif()
 endforeach()
 
+add_subdirectory(fuzz)
+
 list(TRANSFORM wrapper REPLACE "(.+)" "'\\1'" OUTPUT_VARIABLE quoted)
 list(JOIN quoted " " quoted)
 list(APPEND environment PIC=$<TARGET_FILE:pic> "PIC_WRAPPER=${quoted}")
