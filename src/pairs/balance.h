@@ -3,7 +3,7 @@
  * idea to PIC particles (Comput. Phys. Commun. 271, 108200, 2022). */
 #pragma once
 
-#include "core/device.h"
+#include "core/exact_sum.h"
 
 /* Besides the sum of the weights: momentum, energy, and seven products of the position. */
 enum { PIC_MOST_MOMENTS = 11, PIC_MOST_MEMBERS = PIC_MOST_MOMENTS + 2 };
@@ -14,91 +14,78 @@ typedef struct {
     int64_t place; /* in its cell */
 } pic_member;
 
-/** Scales a row so that its largest entry is 1, and returns that entry's column; or -1 if the row
- *  is empty, as when the particles are cold. */
-PIC_INLINE int pic_normalise_row(double *row, int columns)
+/** The column of a row's largest entry, which rides in the entry's last four bits. */
+PIC_INLINE int pic_largest_in(const double *row, int width)
 {
-    int pivot = -1;
-    double largest = 0x1p-1000; /* so that its reciprocal is finite */
-    for (int c = 0; c < columns; c++) {
-        pivot = __builtin_fabs(row[c]) > largest ? c : pivot;
-        largest = __builtin_fabs(row[c]) > largest ? __builtin_fabs(row[c]) : largest;
-    }
-    if (pivot >= 0) {
-        const double scale = 1 / row[pivot];
-        for (int c = 0; c < columns; c++)
-            row[c] *= scale;
-        row[pivot] = 1;
-    }
-    return pivot;
+    int64_t largest = 0;
+    for (int c = 0; c < width; c++)
+        largest = pic_max(largest, (int64_t)(pic_bits(__builtin_fabs(row[c])) >> 4 << 4) | c);
+    return (int)(largest & 15);
 }
 
 /** Changes to the weights of `moments` + 2 members that keep their sum and all the moments.
  *
- *  Measuring each term from the first member's eliminates the sum. The other pivots are chosen
- * along the rows, so the moments' units do not matter, and a row that is only round-off does no
- * harm. */
-PIC_INLINE void pic_null_vector(const pic_member *set, int moments, double *change)
+ *  Taking the first member's terms from the others' eliminates the sum, and Gauss-Jordan does the
+ *  rest, in rows padded to `width`. Pivots are chosen along the rows, so the moments' units do not
+ *  matter, and a row that is only round-off does no harm. */
+PIC_INLINE void pic_null_vector(const pic_member *set, int moments, int width, double *change)
 {
-    enum { WIDTH = PIC_MOST_MEMBERS - 1 };
-    const int columns = moments + 1;
-    double matrix[PIC_MOST_MOMENTS][WIDTH];
+    double matrix[PIC_MOST_MOMENTS][PIC_MOST_MOMENTS + 1];
     int pivot[PIC_MOST_MOMENTS];
     unsigned taken = 0;
+    for (int r = 0; r < moments; r++)
+        for (int c = 0; c < width; c++)
+            matrix[r][c] = set[c <= moments ? c + 1 : 0].term[r] - set[0].term[r];
+
     for (int r = 0; r < moments; r++) {
-        double *row = matrix[r];
-        for (int c = 0; c < WIDTH; c++)
-            row[c] = c < columns ? set[c + 1].term[r] - set[0].term[r] : 0;
-    }
-    for (int r = 0; r < moments; r++) {
-        pivot[r] = pic_normalise_row(matrix[r], WIDTH);
+        const int p = pic_largest_in(matrix[r], width);
+        pivot[r] = __builtin_fabs(matrix[r][p]) > 0x1p-1000 ? p : -1; /* none if all are cold */
         if (pivot[r] < 0)
             continue;
-        taken |= 1U << pivot[r];
-        for (int below = r + 1; below < moments; below++) {
-            const double factor = matrix[below][pivot[r]];
-            for (int c = 0; c < WIDTH; c++)
-                matrix[below][c] -= factor * matrix[r][c];
+        taken |= 1U << p;
+        double row[PIC_MOST_MOMENTS + 1];
+        const double scale = 1 / matrix[r][p];
+        for (int c = 0; c < width; c++)
+            row[c] = c == p ? 1 : matrix[r][c] * scale;
+        for (int other = 0; other < moments; other++) {
+            const double factor = matrix[other][p];
+            for (int c = 0; c < width; c++)
+                matrix[other][c] = other == r ? row[c] : matrix[other][c] - factor * row[c];
         }
     }
 
-    double *solution = change + 1;
-    for (int c = 0; c < columns; c++)
-        solution[c] = c == __builtin_ctz(~taken);
+    const int spare = __builtin_ctz(~taken);
+    for (int c = 0; c <= moments; c++)
+        change[c + 1] = c == spare;
     change[0] = -1;
-    for (int r = moments - 1; r >= 0; r--) {
-        if (pivot[r] < 0)
-            continue;
-        double sum = 0;
-        for (int c = 0; c < columns; c++)
-            sum += matrix[r][c] * solution[c];
-        solution[pivot[r]] = -sum;
-        change[0] += sum;
+    for (int r = 0; r < moments; r++) {
+        if (pivot[r] >= 0) {
+            change[pivot[r] + 1] = -matrix[r][spare];
+            change[0] += matrix[r][spare];
+        }
     }
 }
 
 /** Moves the weights along `change` or against it, as far as 0 <= weight <= cap allows, with the
- *  odds that leave each one's mean as it was. At least one ends at 0 or at its cap. */
+ *  odds that leave each one's mean as it was. At least one ends at 0 or at its cap, and so does
+ *  any that comes within round-off of it. */
 PIC_INLINE void pic_fly(pic_member *set, int members, const double *change, double uniform)
 {
-    double reach[2] = {__builtin_inf(), __builtin_inf()}; /* along, and against */
-    int limit[2] = {0, 0};
+    double along[PIC_MOST_MEMBERS], against[PIC_MOST_MEMBERS]; /* how far each one allows */
+    double ahead = __builtin_inf(), back = __builtin_inf();
     for (int m = 0; m < members; m++) {
-        for (int way = 0; way < 2 && change[m] != 0; way++) {
-            const bool rises = (change[m] > 0) != way;
-            const double room = rises ? set[m].cap - set[m].weight : set[m].weight;
-            const double length = room / __builtin_fabs(change[m]);
-            limit[way] = length < reach[way] ? m : limit[way];
-            reach[way] = length < reach[way] ? length : reach[way];
-        }
+        const double size = __builtin_fabs(change[m]) + 0x1p-500; /* never a division by 0 */
+        const double to_cap = (set[m].cap - set[m].weight) / size, to_zero = set[m].weight / size;
+        along[m] = change[m] > 0 ? to_cap : to_zero;
+        against[m] = change[m] > 0 ? to_zero : to_cap;
+        ahead = along[m] < ahead ? along[m] : ahead;
+        back = against[m] < back ? against[m] : back;
     }
-    const bool is_along = uniform * (reach[0] + reach[1]) < reach[1];
-    const double step = is_along ? reach[0] : -reach[1];
+    const bool goes_ahead = uniform * (ahead + back) < back;
+    const double length = goes_ahead ? ahead : back, step = goes_ahead ? ahead : -back;
     for (int m = 0; m < members; m++) {
-        const double moved = set[m].weight + step * change[m];
-        if (m == limit[!is_along])
-            set[m].weight = (change[m] > 0) == is_along ? set[m].cap : 0;
-        else /* a tie with the limiting member leaves only round-off */
-            set[m].weight = moved > 0x1p-48 * set[m].weight ? moved : 0;
+        const double end = (change[m] > 0) == goes_ahead ? set[m].cap : 0;
+        const bool arrives = (goes_ahead ? along[m] : against[m]) <= length * (1 + 0x1p-48);
+        set[m].weight = arrives ? end : set[m].weight + step * change[m];
     }
 }

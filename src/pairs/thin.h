@@ -154,7 +154,10 @@ PIC_INLINE void pic_stream_through(const pic_cell *cell, const pic_thinning *how
         /* 53 bits, since the odds are as uneven as the weights. */
         const pic_words words = pic_random(how->seed, how->salt, 0, PIC_RANDOM_MERGE, (uint32_t)k);
         double change[PIC_MOST_MEMBERS];
-        pic_null_vector(set, moments, change);
+        if (moments < 8) /* a constant width lets a host keep a row in its vectors */
+            pic_null_vector(set, moments, 8, change);
+        else
+            pic_null_vector(set, moments, 12, change);
         pic_fly(set, members, change, (double)(pic_join(words.v[0], words.v[1]) >> 11) * 0x1p-53);
         members = 0;
         for (int m = 0; m < moments + 2; m++) {
