@@ -77,17 +77,31 @@ static pic_status add_block(pic_lxcat_reader *reader, const pic_lxcat_block *blo
     return pic_fail(reader->err, fault.status, "%s", fault.message);
 }
 
+/* Text from a web page or a paper has no-break spaces, which would make another word of a name. */
+static void blank_no_break_spaces(pic_text *file)
+{
+    for (char *c = file->bytes; c < file->end; c++)
+        if (c[0] == '\xC2' && c[1] == '\xA0')
+            c[0] = c[1] = ' ';
+}
+
+/* Also "Ar > Ar*", and "Ar*" above "SPECIES: e / Ar", which earn a warning. */
+static bool concerns(const pic_lxcat_block *block, const char *target)
+{
+    const size_t named = strlen(target);
+    return (!strncmp(block->target, target, named) && strchr(" \t", block->target[named])) ||
+           (named > 0 && (!strcmp(block->level, target) || !strcmp(block->group, target)));
+}
+
 static pic_status gather_file(pic_lxcat_reader *reader, int index, other_targets *others)
 {
     const char *path = reader->request.paths[index], *target = reader->request.target;
-    const size_t named = strlen(target);
     pic_text file;
     PIC_TRY(pic_text_read(path, &file, reader->err));
+    blank_no_break_spaces(&file);
     pic_lxcat_block block = {.file = &file};
     while (reader->err->status == PIC_OK && pic_lxcat_next_block(&block, reader->err)) {
-        /* Also "Ar > Ar*", which earns a warning. */
-        if ((!strncmp(block.target, target, named) && strchr(" \t", block.target[named])) ||
-            (block.level[0] && !strcmp(block.level, target)))
+        if (concerns(&block, target))
             add_block(reader, &block, index);
         else
             note_other_target(others, block.target);

@@ -187,6 +187,7 @@ static void read_names(pic_lxcat_block *block)
         pic_lxcat_trim(block->projectile, species, (size_t)(slash - species));
         pic_lxcat_trim(block->target, slash + 1, strlen(slash + 1));
     }
+    memcpy(block->group, block->target, sizeof block->group);
     const char *process = pic_lxcat_field(block, "PROCESS:");
     if (process)
         pic_lxcat_trim(block->reaction, process, strlen(process));

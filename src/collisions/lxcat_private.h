@@ -26,6 +26,7 @@ typedef struct {
     int section;                   /* counts the headings above it */
     char database[PIC_LABEL_SIZE]; /* empty unless a heading gives it */
     char target[PIC_LABEL_SIZE];
+    char group[PIC_LABEL_SIZE];      /* the target as a SPECIES line gives it */
     char level[PIC_LABEL_SIZE];      /* the excited level it starts from, if a comment names one */
     char projectile[PIC_LABEL_SIZE]; /* empty unless a SPECIES line gives it */
     char reaction[PIC_LABEL_SIZE];

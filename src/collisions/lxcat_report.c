@@ -14,8 +14,8 @@ const char *pic_lxcat_reason(pic_lxcat_verdict verdict)
     static const char *const reasons[PIC_LXCAT_VERDICTS] = {
         [PIC_LXCAT_SUPERELASTIC] = "superelastic collisions need a population of excited states",
         [PIC_LXCAT_EXCITED_TARGET] = "rotation from an excited level needs that level's population",
-        [PIC_LXCAT_OTHER_CHARGE] = "multiple ionization, multiple charges and ion pairs would be "
-                                   "counted with the wrong charge",
+        [PIC_LXCAT_OTHER_CHARGE] =
+            "multiple ionization, an ion pair or a multiple charge would leave the wrong charge",
         [PIC_LXCAT_OTHER_ION_PROCESS] =
             "only Isotropic, Backscat and charge exchange are taken for ions",
         [PIC_LXCAT_NOT_UNDERSTOOD] = "the keyword is missing or unknown",

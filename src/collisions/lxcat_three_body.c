@@ -24,6 +24,23 @@ double pic_lxcat_peak(const pic_cross_section *table)
     return peak;
 }
 
+/* Copies one character, with typeset dashes and signs made plain, and returns the next. */
+static const char *copy_as_ascii(const char *text, char **end)
+{
+    static const char *const plain[][2] = {
+        {"\u2010", "-"}, {"\u2011", "-"},        {"\u2013", "-"},
+        {"\u2212", "-"}, {"\u207B\u00B3", "-3"}, {"\u00D7", "x"},
+    };
+    for (size_t i = 0; i < sizeof plain / sizeof *plain; i++) {
+        if (!strncmp(text, plain[i][0], strlen(plain[i][0]))) {
+            *end = stpcpy(*end, plain[i][1]);
+            return text + strlen(plain[i][0]);
+        }
+    }
+    *(*end)++ = *text;
+    return text + 1;
+}
+
 /* The head as one line in lower case, since a sentence may be wrapped anywhere. For free(). */
 static char *join_head(const pic_lxcat_block *block, pic_error *err)
 {
@@ -32,11 +49,16 @@ static char *join_head(const pic_lxcat_block *block, pic_error *err)
     for (pic_line line = block->first; text && line.number < block->opening.number;
          pic_text_next(block->file, &line)) {
         const char *comment = pic_lxcat_after(line.text, "COMMENT:");
-        for (const char *c = comment ? comment : line.text; *c; c++)
-            if (!isblank((unsigned char)*c))
-                *end++ = (char)tolower((unsigned char)*c);
-            else if (end > text && end[-1] != ' ')
+        for (const char *c = comment ? comment : pic_skip_blanks(line.text); *c;) {
+            if (!isascii((unsigned char)*c)) {
+                c = copy_as_ascii(c, &end);
+            } else if (isblank((unsigned char)*c)) {
+                c = pic_skip_blanks(c);
                 *end++ = ' ';
+            } else {
+                *end++ = (char)tolower((unsigned char)*c++);
+            }
+        }
         if (end > text && end[-1] != ' ')
             *end++ = ' ';
     }
@@ -85,7 +107,7 @@ static double amount_before(stretch text)
     else if (text.end > text.start && !strchr(" (=x*", text.end[-1]))
         return NAN; /* the tail of "2,5e19" or of "1d16" */
     drop_any(&text, " ");
-    if (drop(&text, "x") || drop(&text, "*") || drop(&text, "\u00d7")) {
+    if (drop(&text, "x") || drop(&text, "*")) {
         drop_any(&text, " ");
         if (!drop_number(&text, &factor) || drop(&text, ","))
             return NAN;
