@@ -178,6 +178,7 @@ def test_an_ion_that_stands_in_for_another_is_reported(check):
     (SETS, ["gas.G.database=lph"], "a.txt:2 and a.txt:17 would count twice"),
     (SETS, ["gas.G.database=4"], "gas.G.database: '4' is none of the sets for G: 1 = Alpha-v2"),
     (f"{ELASTIC}***** G *****\n{ELASTIC}", [], "2 = unnamed (a.txt:9, 1 block)"),
+    (f"{ELASTIC}+-+-+-\nOld\nDESCRIPTION: x\n+-+-+-\nCOMMENT\n{ELASTIC}", [], "2 = Old (a.txt:13"),
     (ION_SETS, species("i", ion_of="G"), "2 = Nu (a.txt:11, 1 block for G+)"),
     (ELASTIC, ["gas.G.skip=.txt:1"], "gas.G.skip: '.txt:1' is no block of G"),
     (ELASTIC + THREE_BODY, ["gas.G.skip=G"], "different kinds, at a.txt:1 and at a.txt:8"),

@@ -74,13 +74,16 @@ const char *pic_lxcat_field(const pic_lxcat_block *block, const char *label)
     return NULL;
 }
 
-/* Follows the headings between blocks. Files before 2013 put the database under a rule of +-+-. */
+/* Follows the headings between blocks. Old files name the database under a rule of +-+-. */
 static void read_heading(pic_lxcat_block *block, pic_line line)
 {
     const char *text = pic_skip_blanks(line.text), *comment = pic_lxcat_after(text, "COMMENT");
     const char *database = pic_lxcat_after(text, "DATABASE:");
-    if (pic_lxcat_after(text, "+-+-+-") && pic_text_next(block->file, &line))
-        database = line.text;
+    if (pic_lxcat_after(text, "+-+-+-") && pic_text_next(block->file, &line)) {
+        const char *name = line.text;
+        if (pic_text_next(block->file, &line) && pic_lxcat_after(line.text, "DESCRIPTION:"))
+            database = name;
+    }
     if (!strncasecmp(text, "LXCat,", strlen("LXCat,"))) /* the start of another download */
         database = "";
     if (database)
