@@ -2,12 +2,13 @@
 
 import math
 
+import h5py
 import numpy as np
 import pytest
 
-from harness import M_E, Q_E
+from harness import M_E, Q_E, read_datasets
 from physics import (absorbed, assert_close, assert_count, assert_mean, domain, electrons,
-                     integral, keys, process, vectors)
+                     integral, keys, process, speed_of, vectors)
 from results import DISCHARGE, assert_same, error_of, keys_of, warnings_of
 
 C = 299792458
@@ -135,16 +136,25 @@ def test_splitting_stops_far_below_the_heaviest_weight(pic):
 def test_twins_collide_on_their_own(pic):
     """After the split each is attached with probability 1/2, so half of the pairs lose just one."""
     count, steps, dt, speed = 4000, 28, 1e-9, 1e6
-    per_step = 1 - 0.5 ** (1 / 13)
+    # One frequency at all speeds, so that nearly every candidate collides.
+    sigma = f"{(1 - 0.5 ** (1 / 13)) / (1e20 * dt * speed_of(1))}/sqrt(E)"
     run = pic(domain((4,), (1.0,), dt, steps) + "solver.type = none\n"
               + keys("gas.G", density=1e20, mass_amu=40) + "output.particles_every = 15\n"
               + electrons(density=2 * count, weight=2, drift=(0, speed, 0), target_per_cell=10**5,
                           resample_every=15)
-              + process("attach", "attachment", cross_section=per_step / (1e20 * dt * speed)))
+              + process("attach", "attachment", cross_section=sigma))
     pairs = len(run.particles("e", 15)["id"]) / 2
     _, together = np.unique(run.particles("e")["position/x"], return_counts=True)
     assert_count((together == 1).sum(), pairs / 2)
     assert_count((together == 2).sum(), pairs / 4)
+
+
+def test_twins_inherit_the_path_from_which_a_swarm_finds_its_diffusion(pic):
+    deck = avalanche(4, 10).replace("temperature_eV = 8", "drift = 0, 1e6, 0") + merged(64)
+    run = pic(deck, "gas.G.density=1", "species.e.resample_every=2", "checkpoint.every=4")
+    with h5py.File(max((run.dir / "checkpoints").glob("*.h5"))) as file:
+        (paths,) = (v for name, v in read_datasets(file).items() if name.endswith("e/path_y"))
+    assert_close(paths, [4 * 5e-12 * 1e6] * 40, 1e-14)
 
 
 def avalanche(steps, electron_count):
