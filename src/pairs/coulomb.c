@@ -1,15 +1,13 @@
 /* Binary Coulomb collisions.
  *
- * The particles of a cell are paired as by Takizuka and Abe (J. Comput. Phys. 25, 205, 1977), and
- * each pair turns once in its centre-of-mass frame, by an angle that stands for many small ones
- * (Nanbu, Phys. Rev. E 55, 4642, 1997; Perez et al., Phys. Plasmas 19, 083104, 2012).
- *
+ * The particles of a cell are paired as by Takizuka and Abe (J. Comput. Phys. 25, 205, 1977).
  * A pair that meets with probability 1/N scatters as in a density N max(w1, w2)/V, and its heavier
  * particle takes part with probability min(w1, w2)/max(w1, w2). Each particle then feels every
  * other at that one's own weight (Higginson, Holod and Link, J. Comput. Phys. 413, 109450, 2020).
  * Unequal weights conserve momentum and energy on average, and a cell that is full enough takes
  * back the rest. */
 #include "pairs/crowd.h"
+#include "pairs/deflection.h"
 #include "pairs/pairs.h"
 
 #define HBAR 1.054571817e-34 /* J s */
@@ -19,8 +17,8 @@
  * shape of its distribution is disturbed by about one part in that number. */
 #define LEAST_BALLAST 16
 
-/* In (kg m/s)^2: a pair with less has no relative motion to turn. */
-#define LEAST_MOMENTUM2 1e-180
+/* A ratio of masses at which recoil is below round-off. */
+#define IMMOVABLE 0x1p80
 
 /* One cell's collisions. */
 typedef struct {
@@ -29,122 +27,98 @@ typedef struct {
     bool has_excess;
     pic_excess excess;
     pic_pair_tally *tally;
+    pic_pair_batch *batch;
 } encounters;
 
-/* e^y - 1 for y >= 0, such that e^-y is right to 1e-3: a series for y/4, and two doublings. */
-PIC_INLINE double exp_less_one(double y)
+PIC_INLINE void kick(const encounters *cell, int k, const pic_side *side, int64_t i,
+                     const double u[3][PIC_PAIR_BATCH], double per_mass)
 {
-    const double x = y < 100 ? y / 4 : 25;
-    double grown = x * ((1 + x / 2) + x * x * (1. / 6 + x * (1. / 24)));
-    grown *= 2 + grown;
-    return grown * (2 + grown);
+    const double(*momentum)[PIC_PAIR_BATCH] = cell->batch->momentum;
+    pic_kick(cell->pairing, side, i, (double[]){u[0][k], u[1][k], u[2][k]},
+             (double[]){momentum[0][k] * per_mass, momentum[1][k] * per_mass,
+                        momentum[2][k] * per_mass});
 }
 
-/* The change of a momentum p of length `size`, for the scattering parameter s. With
- * cos^2(theta/2) = U^tanh(s/2) for a uniform U, the mean of cos(theta) is e^-s, as in Nanbu's law.
- * Like that, it is Gaussian for small s and isotropic for large, but it needs no root finding. */
-PIC_INLINE void deflect(const double p[3], double size, double s, pic_words words, double change[3])
+/* Gives pair k's particles what it has exchanged. */
+PIC_INLINE void exchange(encounters *cell, int k, const pic_side *one, int64_t i,
+                         const pic_side *other, int64_t j)
 {
-    const double grown = exp_less_one(s);
-    const double tan2 = exp_less_one(-pic_log(pic_uniform(words.v[0])) * grown / (2 + grown));
-    const double cos2 = 1 / (1 + tan2); /* both of theta/2 */
-    const double versine = 2 * tan2 * cos2, sine = 2 * __builtin_sqrt(tan2) * cos2;
-
-    /* Across z, then reflected by the mirror that takes z to the line of p. */
-    double x, y;
-    pic_circle(words.v[1], &x, &y);
-    const double mirror[3] = {p[0], p[1], p[2] + (p[2] < 0 ? -size : size)};
-    const double depth = (x * p[0] + y * p[1]) / __builtin_fabs(mirror[2]);
-    const double across[3] = {x * size, y * size, 0};
-    for (int a = 0; a < 3; a++)
-        change[a] = sine * (across[a] - depth * mirror[a]) - versine * p[a];
-}
-
-PIC_INLINE void count_pair(encounters *cell, double s)
-{
-    cell->tally->pairs++;
-    cell->tally->saturated += s > 1;
-}
-
-/* Collides particle i of one side with j of the other. They meet with probability 1/`odds`. */
-PIC_INLINE void collide(encounters *cell, const pic_side *one, int64_t i, const pic_side *other,
-                        int64_t j, double odds)
-{
-    double u1[3], u2[3], change[3], kick[3];
-    pic_get_velocity(one, i, u1);
-    pic_get_velocity(other, j, u2);
-    const pic_pair_frame frame =
-        pic_frame_of(one->mass, u1, other->mass, u2, cell->pairing->per_c2);
-    const double p2 = pic_square(frame.momentum), p = __builtin_sqrt(p2);
-    if (p2 < LEAST_MOMENTUM2)
-        return;
+    const pic_pair_batch *batch = cell->batch;
     const double w1 = one->group->weight[i], w2 = other->group->weight[j];
-    const double heavier = w1 > w2 ? w1 : w2;
-    const double s = cell->strength * odds * heavier * frame.flux * frame.relative_gamma *
-                     (one->mass * other->mass / frame.mass) / (p2 * p);
-    count_pair(cell, s);
-    const pic_words words = pic_pair_random(cell->pairing, one, i, PIC_RANDOM_COULOMB);
-    deflect(frame.momentum, p, s, words, change);
-    pic_stretch(&frame, change);
-
-    const double chance = pic_uniform(words.v[2]) * heavier;
-    double surplus = 0; /* the weight that gains `change`, less that which loses it */
+    const double chance = batch->uniform[k] * (w1 > w2 ? w1 : w2);
+    double surplus = 0; /* the weight that gains, less that which loses */
     if (chance < w2) {
-        for (int a = 0; a < 3; a++)
-            kick[a] = change[a] * (1 / one->mass);
-        pic_kick(cell->pairing, one, i, u1, kick);
+        kick(cell, k, one, i, batch->u1, 1 / one->mass);
         surplus += w1;
     }
     if (chance < w1) {
-        for (int a = 0; a < 3; a++)
-            kick[a] = change[a] * (-1 / other->mass);
-        pic_kick(cell->pairing, other, j, u2, kick);
+        kick(cell, k, other, j, batch->u2, -1 / other->mass);
         surplus -= w2;
     }
-    cell->has_excess |= surplus != 0;
-    cell->excess.energy += surplus * pic_dot(frame.velocity, change);
+    if (surplus == 0)
+        return;
+    cell->has_excess = true;
+    cell->excess.energy += surplus * batch->energy[k];
     for (int a = 0; a < 3; a++)
-        cell->excess.momentum[a] += surplus * change[a];
+        cell->excess.momentum[a] += surplus * batch->momentum[a][k];
 }
 
-/* Within a species, neighbours pair. With an odd count the first three make three pairs. */
+/* Collides particles i[k] of one side with j[k] of the other, which are all different. Such a pair
+ * meets with probability 1/`odds`. Without `other`, they meet fixed scatterers of weight `odds`. */
+PIC_INLINE void collide_batch(encounters *cell, const pic_side *one, const uint32_t *i,
+                              const pic_side *other, const uint32_t *j, int count, double odds)
+{
+    pic_pair_batch *batch = cell->batch;
+    for (int k = 0; k < count; k++) {
+        for (int a = 0; a < 3; a++) {
+            batch->u1[a][k] = one->group->v[a][i[k]];
+            batch->u2[a][k] = other ? other->group->v[a][j[k]] : 0;
+        }
+        const double w1 = one->group->weight[i[k]], w2 = other ? other->group->weight[j[k]] : 1;
+        batch->strength[k] = cell->strength * odds * (other && w1 > w2 ? w1 : w2);
+        batch->id[k] = one->group->id[i[k]];
+    }
+    pic_deflect_batch(batch, count, cell->pairing, one->mass,
+                      other ? other->mass : IMMOVABLE * one->mass);
+    for (int k = 0; k < count; k++) {
+        if (batch->s[k] == 0)
+            continue;
+        cell->tally->pairs++;
+        cell->tally->saturated += batch->s[k] > 1;
+        if (other)
+            exchange(cell, k, one, i[k], other, j[k]);
+        else
+            kick(cell, k, one, i[k], batch->u1, 1 / one->mass);
+    }
+}
+
+/* The same for any number. */
+static void collide(encounters *cell, const pic_side *one, const uint32_t *i, const pic_side *other,
+                    const uint32_t *j, int64_t count, double odds)
+{
+    for (int64_t k = 0; k < count; k += PIC_PAIR_BATCH)
+        collide_batch(cell, one, i + k, other, other ? j + k : NULL,
+                      (int)pic_min(count - k, PIC_PAIR_BATCH), odds);
+}
+
+/* Within a species, one half meets the other. Of an odd count, three make three pairs first. */
 PIC_INLINE void collide_within(encounters *cell, const pic_crowd *crowd)
 {
-    const int64_t trio = crowd->count % 2 ? 3 : 0;
-    for (int64_t k = 0; k < crowd->count; k += k < trio ? 1 : 2)
-        collide(cell, crowd->side, crowd->index[k], crowd->side,
-                crowd->index[k + 1 == trio ? 0 : k + 1],
-                (k < trio ? 0.5 : 1) * (double)(crowd->count - 1));
+    const pic_side *side = crowd->side;
+    const uint32_t *index = crowd->index;
+    const int64_t trio = crowd->count % 2 ? 3 : 0, half = (crowd->count - trio) / 2;
+    const double others = (double)(crowd->count - 1);
+    for (int64_t k = 0; k < trio; k++)
+        collide(cell, side, index + k, side, index + (k + 1) % 3, 1, others / 2);
+    collide(cell, side, index + trio, side, index + trio + half, half, others);
 }
 
 /* Each of the more numerous meets one of the fewer, which are reused in rotation. */
 PIC_INLINE void collide_between(encounters *cell, const pic_crowd *more, const pic_crowd *fewer)
 {
-    for (int64_t k = 0, turn = 0; k < more->count; k++) {
-        collide(cell, more->side, more->index[k], fewer->side, fewer->index[turn],
-                (double)fewer->count);
-        turn = turn + 1 < fewer->count ? turn + 1 : 0;
-    }
-}
-
-/* Scatterers of this total weight, at rest and infinitely massive, only turn a velocity. */
-PIC_INLINE void collide_with_fixed(encounters *cell, const pic_crowd *crowd, double weight)
-{
-    const pic_side *side = crowd->side;
-    for (int64_t k = 0; k < crowd->count; k++) {
-        const int64_t i = crowd->index[k];
-        double u[3], kick[3];
-        pic_get_velocity(side, i, u);
-        const double u2 = pic_square(u), speed = __builtin_sqrt(u2);
-        const double p2 = side->mass * side->mass * u2;
-        if (p2 < LEAST_MOMENTUM2)
-            continue;
-        const double s =
-            cell->strength * weight * pic_gamma(u2, cell->pairing->per_c2) / (p2 * speed);
-        count_pair(cell, s);
-        deflect(u, speed, s, pic_pair_random(cell->pairing, side, i, PIC_RANDOM_COULOMB), kick);
-        pic_kick(cell->pairing, side, i, u, kick);
-    }
+    for (int64_t k = 0; k < more->count; k += fewer->count)
+        collide(cell, more->side, more->index + k, fewer->side, fewer->index,
+                pic_min(more->count - k, fewer->count), (double)fewer->count);
 }
 
 /* ln(Lambda) = ln(lambda/b), where G^2 is the mean of |u1 - u2|^2 over the cell's pairs, and g is
@@ -183,7 +157,7 @@ PIC_INLINE double coulomb_log_of(const pic_pairing *pairing, const pic_survey su
 }
 
 PIC_INLINE void collide_cell(const pic_pairing *pairing, double coulomb_log, int64_t k,
-                             pic_pair_tally *tally)
+                             pic_pair_batch *batch, pic_pair_tally *tally)
 {
     const pic_side *side = pairing->side;
     const bool is_like = side[0].species == side[1].species;
@@ -201,10 +175,12 @@ PIC_INLINE void collide_cell(const pic_pairing *pairing, double coulomb_log, int
                        .strength =
                            charges * charges / (4 * PIC_PI) * pairing->dt * pairing->per_volume *
                            (coulomb_log > 0 ? coulomb_log : coulomb_log_of(pairing, survey)),
-                       .tally = tally};
+                       .tally = tally,
+                       .batch = batch};
     if (!side[0].rules->push_every || !side[1].rules->push_every) {
         const int moving = !side[0].rules->push_every;
-        collide_with_fixed(&cell, &crowd[moving], survey[!moving].weight);
+        collide(&cell, &side[moving], crowd[moving].index, NULL, NULL, crowd[moving].count,
+                survey[!moving].weight);
     } else if (is_like) {
         collide_within(&cell, &crowd[0]);
     } else {
@@ -230,8 +206,9 @@ pic_status pic_coulomb(pic_pair_work *work, const pic_process *process, pic_erro
     PIC_KERNEL(&work->advance->particles->layout->device, 8 * pairing.particles, shared)
     for (int64_t first = 0; first < cells; first += run) {
         pic_pair_tally tally = {0};
+        _Alignas(8 * PIC_PAIR_VECTOR) pic_pair_batch batch = {0};
         for (int64_t k = first; k < pic_min(first + run, cells); k++)
-            collide_cell(&pairing, coulomb_log, k, &tally);
+            collide_cell(&pairing, coulomb_log, k, &batch, &tally);
         pic_hand_in(shared, &tally);
     }
     return PIC_OK;

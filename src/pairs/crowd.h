@@ -46,8 +46,8 @@ PIC_INLINE void pic_kick(const pic_pairing *pairing, const pic_side *side, int64
         side->group->v[a][i] = kicked[a] = u[a] + kick[a];
     if (pic_is_fast(u, clock->fast_speed, clock->pushed_axes, 3) !=
         pic_is_fast(kicked, clock->fast_speed, clock->pushed_axes, 3))
-        side->group->due[i] = pic_first_due(clock, kicked, side->group->id[i], pairing->pass->seed,
-                                            pairing->step + 1, side->rules->push_every);
+        side->group->due[i] = pic_first_due(clock, kicked, side->group->id[i], pairing->dice.seed,
+                                            pairing->dice.step + 1, side->rules->push_every);
 }
 
 /** What collisions between unequal weights have added to a cell. */

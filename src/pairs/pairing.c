@@ -10,23 +10,24 @@ pic_status pic_pairing_prepare(pic_pairing *pairing, pic_pair_work *work,
     const pic_particles *particles = advance->particles;
     const int64_t cells =
         pic_box_cells(&particles->groups[pic_group_of(work, process->species)].box);
-    *pairing = (pic_pairing){.pass = advance->device_pass,
-                             .tally = work->tally,
-                             .step = work->step,
-                             .process = process - advance->options.chemistry->processes,
-                             .cells = cells,
-                             .run = particles->layout->device.is_host ? cells / HOST_RUNS + 1 : 1,
-                             .per_volume = 1 / pic_cell_volume(&advance->pass.shape.boxes.grid),
-                             .dt = advance->options.dt * (double)process->every,
-                             .per_c2 = particles->species[process->species].per_c2};
+    *pairing = (pic_pairing){
+        .pass = advance->device_pass,
+        .tally = work->tally,
+
+        .dice = {advance->pass.seed, work->step, process - advance->options.chemistry->processes},
+        .cells = cells,
+        .run = particles->layout->device.is_host ? cells / HOST_RUNS + 1 : 1,
+        .per_volume = 1 / pic_cell_volume(&advance->pass.shape.boxes.grid),
+        .dt = advance->options.dt * (double)process->every,
+        .per_c2 = particles->species[process->species].per_c2};
     for (int k = 0; k < 2; k++) {
         if (k == 1 && process->partner == process->species) {
             pairing->side[1] = pairing->side[0];
             break;
         }
         const int s = k ? process->partner : process->species, g = pic_group_of(work, s);
-        const pic_words salt =
-            pic_random(advance->pass.seed, pairing->process, work->step, PIC_RANDOM_SHUFFLE, k);
+        const pic_words salt = pic_random(advance->pass.seed, pairing->dice.process, work->step,
+                                          PIC_RANDOM_SHUFFLE, k);
         PIC_TRY(pic_list_by_cell(&work->lists[k], particles, g, err));
         pairing->side[k] = (pic_side){.group = &particles->device_groups[g],
                                       .rules = &advance->pass.rules[s],

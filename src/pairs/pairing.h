@@ -15,12 +15,17 @@ typedef struct {
     int64_t species;
 } pic_side;
 
+typedef struct {
+    uint64_t seed;
+    int64_t step, process;
+} pic_pair_dice;
+
 /** A kernel takes this by value, so all its members are 8 bytes wide. */
 typedef struct {
     const pic_pass *pass;
     pic_pair_tally *tally;
     pic_side side[2]; /* the species and its partner, which may be the same */
-    int64_t step, process;
+    pic_pair_dice dice;
     int64_t particles, cells; /* in the box */
     int64_t run;              /* cells that a thread takes at a time */
     double per_volume, dt;    /* 1/m^3 of a cell; s that the operation covers */
@@ -53,12 +58,10 @@ PIC_INLINE pic_crowd pic_shuffled_crowd(const pic_side *side, int64_t cell)
     return (pic_crowd){side, side->list.index + first, side->list.key + first, count};
 }
 
-/** A pair's random numbers. In an operation, particle i of `side` may lead only one pair. */
-PIC_INLINE pic_words pic_pair_random(const pic_pairing *pairing, const pic_side *side, int64_t i,
-                                     pic_purpose purpose)
+/** A pair's random numbers. In an operation, the particle `id` may lead only one pair. */
+PIC_INLINE pic_words pic_pair_random(pic_pair_dice dice, uint64_t id, pic_purpose purpose)
 {
-    return pic_random(pairing->pass->seed, side->group->id[i], pairing->step, purpose,
-                      (uint32_t)pairing->process);
+    return pic_random(dice.seed, id, dice.step, purpose, (uint32_t)dice.process);
 }
 
 /** Adds a thread's tally to the operation's. */
@@ -93,7 +96,7 @@ typedef struct {
 } pic_pair_frame;
 
 /** Boosts a momentum that goes with no energy: into the frame, and equally out of it. */
-PIC_INLINE void pic_stretch(const pic_pair_frame *frame, double momentum[3])
+PIC_INLINE void pic_boost_momentum(const pic_pair_frame *frame, double momentum[3])
 {
     const double along = frame->stretch * pic_dot(frame->velocity, momentum);
     for (int a = 0; a < 3; a++)
@@ -118,7 +121,7 @@ PIC_INLINE pic_pair_frame pic_frame_of(double m1, const double u1[3], double m2,
         frame.flux = frame.relative_gamma / (gamma1 * gamma2);
         frame.mass = __builtin_sqrt(m1 * m1 + m2 * m2 + 2 * m1 * m2 * frame.relative_gamma);
         frame.stretch = per_c2 * total * total / (frame.mass * (total + frame.mass));
-        pic_stretch(&frame, frame.momentum);
+        pic_boost_momentum(&frame, frame.momentum);
     }
     return frame;
 }

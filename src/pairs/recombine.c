@@ -81,8 +81,8 @@ PIC_INLINE void recombine_cell(const pic_pairing *pairing, const rate_table *tab
         if (w1 == 0 || w2 == 0)
             continue; /* spent in an earlier pair */
         const double probability = rate_of(pairing, table, i) * exposure * (w1 > w2 ? w1 : w2);
-        const pic_words words = pic_pair_random(pairing, one_leads ? one.side : other.side,
-                                                i[!one_leads], PIC_RANDOM_RECOMBINATION);
+        const uint64_t leader = (one_leads ? one : other).side->group->id[i[!one_leads]];
+        const pic_words words = pic_pair_random(pairing->dice, leader, PIC_RANDOM_RECOMBINATION);
         tally->pairs++;
         tally->saturated += probability > 1;
         /* 64 bits, since a probability may be far below 2^-32. */
