@@ -123,10 +123,10 @@ SLOPE = f"{4.65 * N}*exp(-4.6*y/L)"  # weights from 1 to 100, and a mean density
     pytest.param(4, SLOPE, 180, id="mixed weights, few in a cell"),
 ])
 def test_temperatures_become_isotropic(pic, per_cell, density, cells):
-    # The finite step takes 2% off the rate, and 5% where the heaviest particles raise s 4.6-fold.
-    # The ratio has a standard deviation of 0.02 to 0.03 over seeds.
-    expected = 0.95 if density == SLOPE else 0.98
-    assert isotropization_ratio(pic, per_cell, density, cells) == pytest.approx(expected, abs=0.08)
+    # The finite step takes 2% off the rate, and up to 5% where heavy particles raise s. Over seeds
+    # the ratio has a standard deviation of 0.02, or 0.037 with mixed weights; this allows three.
+    ratio = isotropization_ratio(pic, per_cell, density, cells)
+    assert ratio == pytest.approx(0.97, abs=0.11 if density == SLOPE else 0.06)
 
 
 def gamma_of(u):

@@ -78,8 +78,11 @@ PIC_INLINE void collide_batch(encounters *cell, const pic_side *one, const uint3
         batch->strength[k] = cell->strength * odds * (other && w1 > w2 ? w1 : w2);
         batch->id[k] = one->group->id[i[k]];
     }
-    pic_deflect_batch(batch, count, cell->pairing, one->mass,
-                      other ? other->mass : IMMOVABLE * one->mass);
+    const double other_mass = other ? other->mass : IMMOVABLE * one->mass;
+    if (cell->pairing->per_c2 > 0)
+        pic_deflect_batch(batch, count, cell->pairing->dice, one->mass, other_mass, true);
+    else
+        pic_deflect_batch(batch, count, cell->pairing->dice, one->mass, other_mass, false);
     for (int k = 0; k < count; k++) {
         if (batch->s[k] == 0)
             continue;

@@ -74,19 +74,13 @@ PIC_INLINE void pic_deflect_pair(pic_pair_batch *batch, int k, pic_pair_dice dic
     batch->uniform[k] = pic_uniform(words.v[2]);
 }
 
-PIC_INLINE void pic_deflect_batch(pic_pair_batch *batch, int count, const pic_pairing *pairing,
-                                  double m1, double m2)
+/** Goes on to the end of a vector, through pairs that are left from before. */
+PIC_INLINE void pic_deflect_batch(pic_pair_batch *batch, int count, pic_pair_dice dice, double m1,
+                                  double m2, bool is_relativistic)
 {
-    const pic_pair_dice dice = pairing->dice;
     for (int first = 0; first < count; first += PIC_PAIR_VECTOR) {
-        if (pairing->per_c2 > 0) {
 #pragma omp simd
-            for (int k = first; k < first + PIC_PAIR_VECTOR; k++)
-                pic_deflect_pair(batch, k, dice, m1, m2, true);
-        } else {
-#pragma omp simd
-            for (int k = first; k < first + PIC_PAIR_VECTOR; k++)
-                pic_deflect_pair(batch, k, dice, m1, m2, false);
-        }
+        for (int k = first; k < first + PIC_PAIR_VECTOR; k++)
+            pic_deflect_pair(batch, k, dice, m1, m2, is_relativistic);
     }
 }
