@@ -3,41 +3,13 @@
 import numpy as np
 import pytest
 
+from chamber import (ARGON, DT, HEAVY, SIGMA, assert_isotropic, beam, chamber, collide_once, events,
+                     relative_speed, steady, velocities)
 from harness import AMU, K_B, M_E, Q_E
 from physics import (assert_close, assert_count, assert_mean, domain, electrons, ions, keys,
                      process, speed_of, vectors)
 
-DT, ARGON, HEAVY = 1e-9, 40 * AMU, 1e12 * M_E
-SIGMA = 1e-19
 both_samplings = pytest.mark.parametrize("sampling", ["linear", "exponential"])
-
-
-def chamber(steps, density=1e20, mass=ARGON, temperature=0):
-    """A periodic line without a field, and the gas G."""
-    return (domain((4,), (1.0,), DT, steps) + "solver.type = none\n"
-            + keys("gas.G", density=density, mass=mass, temperature=temperature))
-
-
-def beam(count, *velocity):
-    return dict(density=count, weight=1, drift=(*velocity, 0, 0)[:3])
-
-
-def relative_speed(energy_ev, mass, gas_mass=ARGON):
-    """At this centre-of-mass energy."""
-    return speed_of(energy_ev, mass * gas_mass / (mass + gas_mass))
-
-
-def steady(per_step, mass=M_E, gas_mass=ARGON):
-    """A cross section with one frequency at all speeds, in a gas of 1e20 m^-3."""
-    return f"{per_step / (1e20 * DT * relative_speed(1, mass, gas_mass))}/sqrt(E)"
-
-
-def events(run, name):
-    return run.history[f"process.{name}.events"][-1]
-
-
-def velocities(run, species, mass, step=None):
-    return vectors(run.particles(species, step), "momentum") / mass
 
 
 def rows(points):
@@ -51,13 +23,6 @@ def lxcat_block(kind, threshold, points):
     top = (f"{kind}\n{head[kind]}" if kind in head
            else f"SPECIES: G^+ / G\nPROCESS: G+ + G -> , {kind}")
     return f"{top}\n----------\n{rows(points)}----------\n\n"
-
-
-def assert_isotropic(v):
-    direction = v / np.linalg.norm(v, axis=1, keepdims=True)
-    for power, moment in ((1, 0), (2, 1 / 3), (4, 1 / 5)):
-        assert_mean(direction**power, moment)
-    assert_mean(direction * np.roll(direction, 1, axis=1), 0)
 
 
 # Species, type, LXCat's word, threshold and size. Each rises to 200 eV and is flat from there.
@@ -253,17 +218,6 @@ def test_ions_relax_to_the_gas_temperature(pic, kind, mass, start):
         assert_mean(normal.ravel()**power, moment)
 
 
-def collide_once(pic, kind, mass, gas_mass, velocity, extra="", **options):
-    """One step of a beam in a cold gas. Returns the run, and which particles were hit."""
-    deck = chamber(1, mass=gas_mass) + "output.particles_every = 1\n" + extra
-    deck += keys("species.e", mass=mass, charge_e=-1, **beam(100000, *velocity))
-    run = pic(deck + process("p", kind, cross_section=steady(0.09, mass, gas_mass), **options))
-    before, after = run.particles("e", 0), run.particles("e", 1)
-    if len(before["id"]) != len(after["id"]):
-        return run, ~np.isin(before["id"], after["id"])
-    return run, before["momentum/x"] != after["momentum/x"]
-
-
 @pytest.mark.parametrize("kind, mass, threshold", [
     ("elastic", M_E, 0), ("elastic", ARGON, 0), ("elastic", 3 * ARGON, 0),
     ("excitation", M_E, 11), ("excitation", ARGON / 2, 11), ("backscatter", ARGON / 2, 0)])
@@ -324,22 +278,3 @@ def test_attachment_hands_its_momentum_to_the_ion(pic):
     momenta = vectors(run.particles("minus"), "momentum")
     assert len(momenta) == hit.sum() == events(run, "p")
     assert_close(momenta, np.tile([1e6 * M_E, 2e6 * M_E, 0], (hit.sum(), 1)), 1e-9)
-
-
-@pytest.mark.slow
-def test_swarm_in_reids_ramp_gas(pic):
-    """Reid, Aust. J. Phys. 32, 231 (1979). At 12 Td, published codes give a mean energy of
-    0.269 eV and a drift of 6.84e4 m/s, within 0.5% of each other."""
-    steps, gas_density = 30000, 7e20
-    deck = chamber(steps, gas_density, 4 * AMU) + keys("external", E=(-12e-21 * gas_density, 0, 0))
-    deck += keys("grid", size=40)
-    deck += electrons(density="100*(x == 20)", temperature_eV=0.18, weight=1)
-    deck += process("elastic", "elastic", cross_section=6e-20)
-    deck += process("excite", "excitation", threshold_eV=0.2, cross_section="1e-19*(E - 0.2)")
-    history = {name: column[50:] for name, column in pic(deck).history.items()}
-    energy = np.mean(history["e.energy"] / history["e.number"]) / Q_E
-    drift = (history["e.x"][-1] - history["e.x"][0]) / np.ptp(history["time"])
-    # Diffusion, with N D = 5.7e23/(m s), gives the drift a sigma of 0.4%, and the energy has less.
-    # Colliding only between pushes shifts both by about nu dt/4, which is 0.3%.
-    assert energy == pytest.approx(0.269, rel=0.01)
-    assert drift == pytest.approx(6.84e4, rel=0.02)

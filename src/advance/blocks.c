@@ -276,6 +276,13 @@ PIC_INLINE void advance_stretch(const pic_round *round, const pic_stretch *stret
     const bool may_stray = c.window.begin > 0 ||
                            c.window.end <= group->box.cells[dims - 1] * c.motion.stride[dims - 1];
     scratch s;
+    const bool gathers_external = is_external && (c.motion.external_e || c.motion.external_b);
+    for (int axis = 0; is_external && !gathers_external && axis < 3; axis++) {
+        for (int i = 0; i < BLOCK; i++) {
+            s.external[0][axis][i] = c.motion.uniform_e[axis];
+            s.external[1][axis][i] = c.motion.uniform_b[axis];
+        }
+    }
     event_list events = {0};
     uint64_t strays = 0, scattered = 0;
 
@@ -290,10 +297,12 @@ PIC_INLINE void advance_stretch(const pic_round *round, const pic_stretch *stret
         c.group.weight = group->weight + begin;
         c.group.due = group->due + begin;
 
-        if (c.motion.staggered)
-            gather_block(&s, &c, count, dims, is_external, true);
+        if (gathers_external)
+            gather_block(&s, &c, count, dims, true, c.motion.staggered);
+        else if (c.motion.staggered)
+            gather_block(&s, &c, count, dims, false, true);
         else
-            gather_block(&s, &c, count, dims, is_external, false);
+            gather_block(&s, &c, count, dims, false, false);
         push_block(&s, &c, count, dims, is_external);
 #pragma omp simd
         for (int i = 0; i < count; i++)

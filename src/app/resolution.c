@@ -61,7 +61,7 @@ static double collisions_per_push(pic_case *c, int s, const pic_collider *collid
                       "of the cross sections (m^2) and of the gas density",
                       species->name, peak, PIC_MOST_COLLISIONS);
     /* A swarm may never get near 1 keV, and its summary judges the rate that it did have. */
-    if (species->has_paths && c->model.steps > 100 * c->output.swarm_every)
+    if (species->has_paths && c->model.steps > 20 * c->output.swarm_every)
         peak = pic_collider_peak(collider, 0.1 * speed_at_1_ev,
                                  0.1 * speed_at_1_ev + load->fastest_drift +
                                      3 * sqrt(load->hottest / species->mass));

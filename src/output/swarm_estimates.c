@@ -48,10 +48,9 @@ static double mean_between(pic_swarm_stretch stretch, question q, int first, int
 
 /* Neighbouring batches may still be correlated, by r. As in a first-order autoregression, that
  * widens the variance by (1 + r)/(1 - r). A short series reads r too low, by (1 + 3 r)/batches. */
-static pic_estimate estimate(pic_swarm_stretch stretch, question q)
+static pic_estimate by_batches(pic_swarm_stretch stretch, question q, int most)
 {
-    const int intervals = stretch.last - stretch.first,
-              batches = (int)pic_min(intervals, MOST_BATCHES);
+    const int intervals = stretch.last - stretch.first, batches = (int)pic_min(intervals, most);
     double value[MOST_BATCHES], share[MOST_BATCHES], mean = 0;
     for (int b = 0; b < batches; b++) {
         const int from = intervals * b / batches, to = intervals * (b + 1) / batches;
@@ -69,6 +68,14 @@ static pic_estimate estimate(pic_swarm_stretch stretch, question q)
     double r = variance > 0 ? covariance / variance : 0;
     r = fmin(fmax(r + (1 + 3 * r) / batches, 0), (batches - 1.0) / (batches + 1));
     return (pic_estimate){mean, sqrt(variance * batches / (batches - 1) * (1 + r) / (1 - r))};
+}
+
+/* Many batches give a steady error, and few see slow correlations. */
+static pic_estimate estimate(pic_swarm_stretch stretch, question q)
+{
+    const pic_estimate fine = by_batches(stretch, q, MOST_BATCHES);
+    return (pic_estimate){fine.value,
+                          fmax(fine.error, by_batches(stretch, q, PIC_LEAST_BATCHES).error)};
 }
 
 pic_estimate pic_estimate_energy(pic_swarm_stretch stretch)
@@ -105,7 +112,9 @@ pic_estimate pic_estimate_diffusion(pic_swarm_stretch stretch, pic_transport kin
     return estimate(stretch, (question){.what = DIFFUSION, .kind = kind, .factor = factor});
 }
 
-/* A difference counts if it is over 0.5%, and over four times the noise of the second half. */
+/* A difference counts if it is over 0.5%, and over four times its noise. A trend inflates the error
+ * of the second half, but no mean is noisier than one sample, whose energies spread by about their
+ * mean. */
 bool pic_is_steady(pic_swarm_stretch stretch)
 {
     const int intervals = stretch.last - stretch.first;
@@ -113,5 +122,7 @@ bool pic_is_steady(pic_swarm_stretch stretch)
                                       stretch.first + intervals / 4);
     stretch.first += intervals / 2;
     const pic_estimate late = pic_estimate_energy(stretch);
-    return fabs(early - late.value) <= fmax(0.005 * late.value, 4 * sqrt(3) * late.error);
+    const double count = pic_swarm_row_at(stretch.swarm, stretch.first)->macroparticles;
+    const double noise = fmin(sqrt(3) * late.error, 1.5 * late.value / sqrt(count));
+    return fabs(early - late.value) <= fmax(0.005 * late.value, 4 * noise);
 }

@@ -1,0 +1,216 @@
+"""Swarm coefficients, against formulas and published model gases.
+
+PIC_FULL=1 runs the model gases in full: all rows, with no allowance for noise.
+"""
+
+import csv
+import os
+
+import numpy as np
+import pytest
+
+from chamber import ARGON, DT, beam, chamber, steady
+from harness import K_B, M_E, Q_E, reference_data
+from physics import INPUTS, electrons, ions, keys, process
+
+FULL = bool(os.environ.get("PIC_FULL"))
+only_in_full = pytest.mark.skipif(not FULL, reason="a long run; set PIC_FULL=1")
+ENERGY_AND_DRIFT, DIFFUSION_AND_RATES = 0.015, 0.04
+
+
+def agrees(estimate, expected, bias=0.0, sigmas=4):
+    """Within the estimate's own errors, and a share `bias` of what is expected."""
+    return abs(estimate["value"] - expected) <= sigmas * estimate["error"] + bias * abs(expected)
+
+
+def published(table, **case):
+    """The median of the sources, for each column."""
+    with open(reference_data(f"swarm/{table}.csv"), newline="") as file:
+        rows = [row for row in csv.DictReader(file)
+                if all(float(row[key]) == value for key, value in case.items())]
+    return {key: np.nanmedian([float(row[key]) for row in rows])
+            for key in rows[0] if key != "source"}
+
+
+def compare(found):
+    """`found` has an estimate, the published value and the tolerance. A short run also gets three
+    of its own errors, which must not be over the tolerance."""
+    for name, (estimate, expected, tolerance) in found.items():
+        print(f"{name}: {100 * (estimate['value'] / expected - 1):+.2f}"
+              f" +- {abs(100 * estimate['error'] / expected):.2f}%")
+    for name, (estimate, expected, tolerance) in found.items():
+        assert estimate["error"] <= (1 if FULL else 1.5) * tolerance * abs(expected), name
+        assert agrees(estimate, expected, tolerance, 0 if FULL else 3), name
+
+
+def model_gas(pic, deck, short, full, **constants):
+    overrides = [f"const.{name}={value}" for name, value in constants.items()]
+    run = pic(INPUTS / deck, *overrides, *(full if FULL else short), timeout=3600)
+    return run.summary["swarm"]["electrons"]
+
+
+def lasting(step, steps, settling, per_cell):
+    return [f"time.step={step}/N", f"time.steps={steps}", f"output.average_from={settling}",
+            f"species.electrons.particles_per_cell={per_cell}"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("field", [pytest.param(1, marks=only_in_full), 12,
+                                   pytest.param(24, marks=only_in_full)])
+def test_reid_ramp(pic, field):
+    row = published("reid_ramp", EN_Td=field)
+    full = lasting(8e11, 120000, 40000, 800) if field == 1 else lasting(4e11, 20000, 5000, 1000)
+    swarm = model_gas(pic, "reid_ramp.in", lasting(1e12, 7000, 1500, 200), full, Td=field)
+    assert swarm["reduced_field_Td"] == pytest.approx(field)
+    found = {"energy": (swarm["mean_energy_eV"], row["mean_energy_eV"], ENERGY_AND_DRIFT)}
+    for kind in ("flux", "bulk"):
+        drift, diffusion = swarm[kind]["drift_velocity"], swarm[kind]["diffusion"]
+        found[f"{kind} W"] = drift["longitudinal"], 1e4 * row["W_1e4_m_s"], ENERGY_AND_DRIFT
+        for name, column in (("longitudinal", "NDL"), ("transverse", "NDT")):
+            found[f"{kind} {column}"] = (diffusion[name], 1e3 * row[f"{column}_1e24_per_m_s"],
+                                         DIFFUSION_AND_RATES)
+    compare(found)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("magnetic", [pytest.param(50, marks=only_in_full), 200,
+                                      pytest.param(500, marks=only_in_full)])
+def test_reid_ramp_in_crossed_fields(pic, magnetic):
+    """The force is along x and B along z, so E x B is along y."""
+    row = published("reid_ramp_ExB_12Td", BN_Hx=magnetic)
+    swarm = model_gas(pic, "reid_ramp.in", lasting(1e12, 8000, 2500, 200),
+                      lasting(5e11, 40000, 15000, 1200), Hx=magnetic)
+    drift, diffusion = swarm["bulk"]["drift_velocity"], swarm["bulk"]["diffusion"]
+    found = {"energy": (swarm["mean_energy_eV"], row["mean_energy_eV"], ENERGY_AND_DRIFT),
+             "W_E": (drift["x"], 1e4 * row["W_E_1e4_m_s"], ENERGY_AND_DRIFT),
+             "W_ExB": (drift["y"], 1e4 * row["W_ExB_1e4_m_s"], ENERGY_AND_DRIFT)}
+    for name, column in (("xx", "ND_E"), ("yy", "ND_ExB"), ("zz", "ND_B")):
+        found[column] = diffusion[name], 1e3 * row[f"{column}_1e24"], DIFFUSION_AND_RATES
+    compare(found)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("f, a, p", [
+    (1, 0, 0), (0, 8e-3, -1),
+    *(pytest.param(*row, marks=only_in_full)
+      for row in [(0, 0, 0), (0.5, 0, 0), (0, 5e-4, 0.5), (0, 2e-3, -0.5)])])
+def test_lucas_saelee(pic, f, a, p):
+    row = published("lucas_saelee_10Td", F=f, a=a, p=p)
+    swarm = model_gas(pic, "lucas_saelee.in", lasting(1.6e12, 17000, 5000, 300 if a else 120),
+                      lasting(5e11, 80000, 25000, 2400 if a else 1200), F=f, a=a, p=p)
+    found = {"energy": (swarm["mean_energy_eV"], row["mean_energy_eV"], ENERGY_AND_DRIFT)}
+    if f or a:
+        rate = 1e3 * row["nu_eff_1e3_per_s"]
+        found["growth"] = swarm["growth_rate"], rate, DIFFUSION_AND_RATES
+        found["k"] = (swarm["processes"]["ionize" if f else "attach"]["rate_coefficient"],
+                      abs(rate) / 1e20, DIFFUSION_AND_RATES)
+    for kind in ("flux", "bulk"):
+        drift, diffusion = swarm[kind]["drift_velocity"], swarm[kind]["diffusion"]
+        found[f"{kind} W"] = drift["x"], 1e4 * row[f"W_{kind}_1e4_m_s"], ENERGY_AND_DRIFT
+        for name, column in (("longitudinal", "NDL"), ("transverse", "NDT")):
+            found[f"{kind} {column}"] = (diffusion[name], 1e5 * row[f"{column}_{kind}_1e25"],
+                                         DIFFUSION_AND_RATES)
+    compare(found)
+
+
+PER_STEP, WARM = 0.09, 1000
+
+
+def maxwell_gas(count, steps, field=(0, 0, 0), **more):
+    """Ions in their own gas, whose charge they exchange at one frequency. Each collision leaves a
+    thermal velocity, so the coefficients of the discrete steps are known exactly."""
+    deck = chamber(steps, temperature=WARM) + keys("external", E=field)
+    deck += ions(mass=ARGON, temperature=WARM, **beam(count, 0), **more)
+    deck += process("swap", "backscatter", "i", cross_section=steady(PER_STEP, ARGON))
+    return deck + keys("output", swarm_every=4, average_from=100)
+
+
+def maxwell_coefficients(field):
+    """The time since the last collision is geometric, with the mean 1/p steps."""
+    p, kick, thermal = PER_STEP, Q_E * field / ARGON * DT, K_B * WARM / ARGON
+    across = thermal * DT * (1 / p - 1 / 2)
+    along = across + kick**2 * (1 - p) / p**2 * DT * (1 / p - 1 / 2)
+    energy = ARGON / 2 / Q_E * (3 * thermal + kick**2 * (2 - p) / p**2)
+    return energy, kick / p, along, across
+
+
+def test_coefficients_in_an_oblique_field(pic):
+    heading, field = np.array([2, -3, 6]) / 7, 2e4
+    swarm = pic(maxwell_gas(5000, 400, tuple(field * heading))).summary["swarm"]["i"]
+    energy, drift, along, across = maxwell_coefficients(field)
+    assert along > 1.5 * across
+    assert agrees(swarm["mean_energy_eV"], energy)
+    assert agrees(swarm["processes"]["swap"]["rate_coefficient"], PER_STEP / DT / 1e20)
+    assert swarm["collisions_per_push"] == pytest.approx(PER_STEP, rel=0.02)
+    tensor = across * np.eye(3) + (along - across) * np.outer(heading, heading)
+    for kind in ("flux", "bulk"):
+        velocity, diffusion = swarm[kind]["drift_velocity"], swarm[kind]["diffusion"]
+        assert agrees(velocity["longitudinal"], drift)
+        assert agrees(diffusion["longitudinal"], along) and agrees(diffusion["transverse"], across)
+        assert diffusion["longitudinal"]["error"] < 0.06 * along
+        for k, axis in enumerate("xyz"):
+            assert agrees(velocity[axis], drift * heading[k])
+        for name in ("xx", "yy", "zz", "xy", "yz", "zx"):
+            assert agrees(diffusion[name], tensor["xyz".index(name[0]), "xyz".index(name[1])])
+
+
+@pytest.mark.slow
+def test_errors_are_the_scatter_among_seeds(pic):
+    deviations = []
+    for seed in range(30):
+        swarm = pic(maxwell_gas(300, 1200, (2e4, 0, 0)), f"seed={seed}").summary["swarm"]["i"]
+        energy, drift, along, across = maxwell_coefficients(2e4)
+        pairs = [(swarm["mean_energy_eV"], energy),
+                 (swarm["processes"]["swap"]["frequency"], PER_STEP / DT)]
+        for kind in ("flux", "bulk"):
+            pairs += [(swarm[kind]["drift_velocity"]["x"], drift),
+                      (swarm[kind]["diffusion"]["longitudinal"], along),
+                      (swarm[kind]["diffusion"]["transverse"], across)]
+        deviations.append([(e["value"] - expected) / e["error"] for e, expected in pairs])
+    # The root mean square of 30 normal deviates has a sigma of 0.13.
+    assert np.sqrt(np.mean(np.square(deviations), axis=0)) == pytest.approx(1, abs=0.45)
+
+
+def test_rates_of_a_growing_swarm_and_of_a_process_that_never_happens(pic):
+    deck = chamber(160) + electrons(**beam(2000, 2e7)) + keys("output", swarm_every=10)
+    deck += process("grow", "ionization", threshold_eV=1e-9, cross_section=steady(0.02))
+    deck += process("never", "excitation", threshold_eV=1e4, cross_section=1e-20)
+    swarm = pic(deck).summary["swarm"]["e"]
+    assert (swarm["from_step"], swarm["to_step"]) == (80, 160)
+    assert agrees(swarm["processes"]["grow"]["frequency"], 0.02 / DT)
+    assert agrees(swarm["growth_rate"], np.log(1.02) / DT)
+    assert swarm["growth_rate"]["error"] < 0.02 * 0.02 / DT
+    never = swarm["processes"]["never"]["frequency"]
+    assert never["value"] == 0 < never["error"] < 1e-4 / DT
+    assert any("not settled" in note for note in swarm["notes"])  # each ionization halves the energy
+
+
+@pytest.mark.parametrize("push_every", [1, 3])
+def test_record_is_the_same_across_ranks_and_a_restart(pic, push_every):
+    """1300 samples thin the record's rows several times."""
+    deck = maxwell_gas(200, 1400 * push_every, (2e4, 1e4, 0), push_every=push_every)
+    deck += keys("output", swarm_every=1) + keys("grid", size=1e-3)
+    deck += keys("species.i", density=2e5)
+    whole = pic(deck, out="whole").summary["swarm"]
+    pic(deck, "time.steps=777", "checkpoint.every=777", "grid.max_box=1")
+    assert pic(deck, "--restart", ranks=2).summary["swarm"] == whole
+    assert whole["i"]["from_step"] == 100 + 2 * (push_every == 3)
+
+
+def test_notes_say_what_is_wrong(pic):
+    def notes(*overrides, deck=maxwell_gas(300, 300)):
+        run = pic(deck, *overrides)
+        return " ".join(run.summary["swarm"]["i"]["notes"] + run.summary["warnings"])
+
+    assert "walls absorbed" in notes("boundary.x=walls", "grid.size=1e-3", "species.i.density=1e6")
+    assert "too few samples" in notes("time.steps=110")
+    assert "not to be trusted" in notes("process.swap.scale=5")
+    assert "swarm" not in pic(maxwell_gas(10, 200), "output.swarm_every=0").summary
+
+
+def test_a_species_born_of_another_has_no_diffusion(pic):
+    deck = maxwell_gas(300, 300) + electrons(**beam(100, (2 * 100 * Q_E / M_E)**0.5))
+    deck += process("make", "ionization", threshold_eV=1, products="i", cross_section=steady(1e-3))
+    swarms = pic(deck).summary["swarm"]
+    assert "bulk" in swarms["e"] and "bulk" not in swarms["i"]
+    assert "diffusion" not in swarms["i"]["flux"]
