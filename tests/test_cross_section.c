@@ -81,6 +81,8 @@ static void every_way_of_saving_a_table_gives_the_same_numbers(void **state)
         {2, "0.5 2.5 measured, in 1999\n10 3\n"},
         {3, "0.5,,2.5\n10,7,3\n"},
         {3, "0.5\t\t2.5\n10\t7\t3\n"},
+        {3, "0,5\tlow\t2,5\n10,0\thigh\t3,0\n"},
+        {2, "\"0,5\",\"2,5\"\n\"10,0\",\"3,0\"\n"},
         {3, "0,5;low;2,5\n10;;3\n"},
         {3, "0.5,n/a,2.5,\n10,7,3,1\n"},
     };
@@ -136,6 +138,9 @@ static void faulty_tables_are_refused_with_their_line(void **state)
         {2, "1\t2\n1,000\t3\n", "t.dat:2: cannot tell a decimal comma"},
         {2, "O.5 2\n2 3\n", "t.dat:1: 'O.5' in column 1 is not a number"},
         {2, "<0.1 2\n2 3\n", "t.dat:1: '<0.1' in column 1 is not a number"},
+        {2, "E,s\nn/a,2.5\n2,3.5\n", "t.dat:2: 'n/a' in column 1 is not an energy"},
+        {2, "1,2.5\nNaN,3.5\n", "t.dat:2: 'NaN' in column 1 is not an energy"},
+        {2, "1,2.5\n#DIV/0!,3.5\n4,1\n", "t.dat:2: text in the midst"},
         {2, "1,5;2\n10,5\n20;3\n", "t.dat:2: the row may be one number"},
         {2, "1 2.5 E-20\n", "t.dat:1: a power of ten stands apart"},
         {2, "1 2.5 \u00D7 10^-20\n", "t.dat:1: a power of ten stands apart"},

@@ -12,31 +12,6 @@ static bool is_blank(char c)
     return c == ' ' || c == '\t';
 }
 
-/* Commas separate only where nothing else does. */
-static char find_separator(const char *text, const char *end)
-{
-    bool quoted = false, comma = false, gap = false;
-    for (const char *c = text; c < end; c++) {
-        quoted ^= *c == '"';
-        if (quoted)
-            continue;
-        if (*c == ';')
-            return ';';
-        if (!strchr(DIGITS "+-.eEdD,\" \t", *c))
-            break;
-        comma |= *c == ',';
-        if (c > text && is_blank(*c) && !is_blank(c[-1]) && c[-1] != ',') {
-            const char *next = pic_skip_blanks(c);
-            gap |= pic_starts_as_number(next + (*next == '"'));
-        }
-    }
-    if (comma && !gap)
-        return ',';
-    if (!gap && memchr(text, ';', (size_t)(end - text)))
-        return ';';
-    return ' ';
-}
-
 static pic_cell make_cell(const char *text, const char *end)
 {
     while (text < end && (is_blank(*text) || *text == '"'))
@@ -51,6 +26,35 @@ static pic_cell make_cell(const char *text, const char *end)
         made.is_number = pic_parse_number(number, (size_t)made.length, &made.value);
     }
     return made;
+}
+
+/* Commas separate only where nothing else does. */
+static char find_separator(const char *text, const char *end)
+{
+    bool quoted = false, comma = false, gap = false, is_first_blank = true;
+    for (const char *c = text; c < end; c++) {
+        quoted ^= *c == '"';
+        if (quoted)
+            continue;
+        if (*c == ';')
+            return ';';
+        if (!strchr(DIGITS "+-.eEdD,\" \t", *c))
+            break;
+        comma |= *c == ',';
+        if (c > text && is_blank(*c) && !is_blank(c[-1]) && c[-1] != ',') {
+            const char *next = pic_skip_blanks(c);
+            gap |= pic_starts_as_number(next + (*next == '"'));
+            /* In "0,5 low 2,5" the comma is inside the energy. */
+            gap |= is_first_blank && comma && next < end && *next != ',' &&
+                   make_cell(text, c).is_number;
+            is_first_blank = false;
+        }
+    }
+    if (comma && !gap)
+        return ',';
+    if (!gap && memchr(text, ';', (size_t)(end - text)))
+        return ';';
+    return ' ';
 }
 
 /* Takes the cell at *cursor and moves past its separator; *cursor is NULL after the last. Spaces
@@ -71,6 +75,18 @@ static pic_cell next_cell(const char **cursor, const char *end, char separator)
 bool pic_is_word(pic_cell c)
 {
     return c.length > 0 && !c.is_number && isalpha((unsigned char)c.text[0]);
+}
+
+bool pic_is_label(pic_cell c)
+{
+    double value;
+    if (pic_is_word(c))
+        return c.length <= 2 || !(pic_parse_number(c.text + 1, c.length - 1, &value) ||
+                                  (c.text[1] == ',' && isdigit((unsigned char)c.text[2])));
+    for (int i = 0; i < c.length; i++)
+        if (isdigit((unsigned char)c.text[i]))
+            return false;
+    return c.length > 0;
 }
 
 static void note_decimal_marks(pic_cell number, pic_row *r)
@@ -99,13 +115,26 @@ static bool starts_with_exponent(const char *text)
     return (*text == '-' || *text == '+') && isdigit((unsigned char)text[1]);
 }
 
-pic_row pic_split_row(const char *text, int column)
+/* Where the comment starts. A spreadsheet's error in the first cell is not one. */
+static const char *find_end(const char *text)
 {
-    const char *end = text + strcspn(text, "#%!");
+    static const char *const errors[] = {"#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?"};
+    for (size_t i = 0; *text == '#' && i < sizeof errors / sizeof *errors; i++)
+        if (strncmp(text, errors[i], strlen(errors[i])) == 0 &&
+            strspn(text + strlen(errors[i]), "\t,;"))
+            text += strlen(errors[i]);
+    return text + strcspn(text, "#%!");
+}
+
+pic_row pic_split_row(const char *text, int column, char separator)
+{
+    const char *end = find_end(text);
     pic_row r = {0};
     for (; is_blank(*text); text++)
         r.indent += *text == '\t';
-    const char separator = r.separator = find_separator(text, end);
+    if (!separator)
+        separator = find_separator(text, end);
+    r.separator = separator;
     r.may_be_one_number = separator == ',' && make_cell(text, end).is_number;
     while (text) {
         const pic_cell c = next_cell(&text, end, separator);
@@ -126,7 +155,8 @@ pic_row pic_split_row(const char *text, int column)
             continue;
         note_decimal_marks(c, &r);
         const char *after_digits = c.text + strspn(c.text, DIGITS);
-        r.may_split_numbers |= separator == ',' && r.width > 1 && after_digits[0] == ',' &&
+        r.may_split_numbers |= separator == ',' && r.width > 1 &&
+                               after_digits == c.text + c.length && after_digits[0] == ',' &&
                                isdigit((unsigned char)after_digits[1]);
     }
     return r;

@@ -24,7 +24,11 @@ typedef struct {
     bool may_split_numbers;         /* a separating comma could also be a decimal one */
 } pic_row;
 
-/** `column`, counted from 1, is that of the cross section. The cells point into `text`. */
-pic_row pic_split_row(const char *text, int column);
+/** `column`, counted from 1, is that of the cross section. With a separator of 0, the line's own
+ *  is found. The cells point into `text`. */
+pic_row pic_split_row(const char *text, int column, char separator);
 
 bool pic_is_word(pic_cell c);
+
+/** A name, such as Pressure or N2, as against a number with a wrong character, such as O.5. */
+bool pic_is_label(pic_cell c);

@@ -20,19 +20,6 @@ typedef struct {
     int unnamed_column_line; /* of a header whose first cell is empty */
 } table_reader;
 
-/* A name, such as Pressure or N2, as against a number with a wrong character, such as O.5. */
-static bool is_label(pic_cell c)
-{
-    double value;
-    if (pic_is_word(c))
-        return c.length <= 2 || !(pic_parse_number(c.text + 1, c.length - 1, &value) ||
-                                  (c.text[1] == ',' && isdigit((unsigned char)c.text[2])));
-    for (int i = 0; i < c.length; i++)
-        if (isdigit((unsigned char)c.text[i]))
-            return false;
-    return c.length > 0;
-}
-
 /* A damaged row of numbers must not pass for a title or a footer. */
 static bool is_text(const table_reader *reader, const pic_row *r, const char *text)
 {
@@ -43,7 +30,7 @@ static bool is_text(const table_reader *reader, const pic_row *r, const char *te
     }
     if (pic_starts_as_number(r->energy.text) && reader->first_line)
         return false;
-    return !r->sigma.is_number || (!reader->first_line && is_label(r->energy));
+    return !r->sigma.is_number || (!reader->first_line && pic_is_label(r->energy));
 }
 
 static pic_status check_cell(const table_reader *reader, int line, pic_cell c, int column,
@@ -96,13 +83,16 @@ static pic_status take_row(table_reader *reader, const pic_row *r, int line,
         reader->first_line = line;
     } else {
         const pic_row *first = &reader->first;
-        if (r->indent != first->indent ||
-            (r->width != first->width && r->filled_width != first->filled_width))
+        if (r->indent != first->indent)
+            return pic_fail_at(err, reader->path, line,
+                               "the row has %d leading tabs, but line %d has %d; a missing energy "
+                               "would shift the columns",
+                               r->indent, reader->first_line, first->indent);
+        if (r->width != first->width && r->filled_width != first->filled_width)
             return pic_fail_at(err, reader->path, line,
                                "the row has %d columns, but line %d has %d; a missing cell or a "
                                "decimal comma would shift them",
-                               r->indent + r->width, reader->first_line,
-                               first->indent + first->width);
+                               r->width, reader->first_line, first->width);
         const double previous = table->energy[table->count - 1];
         note_first(&reader->rise_line, r->energy.value > previous, line);
         note_first(&reader->fall_line, r->energy.value < previous, line);
@@ -114,6 +104,19 @@ static pic_status take_row(table_reader *reader, const pic_row *r, int line,
     note_first(&reader->lone_number_line, r->may_be_one_number, line);
     note_first(&reader->other_separator_line, r->separator != ',', line);
     return pic_cross_section_append(table, r->energy.value, r->sigma.value * reader->scale, err);
+}
+
+/* The line above the table, or the first text after it, may be a row that has lost its energy. A
+ * label with a count, as in "points 101", is not. */
+static pic_status check_neighbour(const table_reader *reader, pic_line line, pic_error *err)
+{
+    const pic_row r = pic_split_row(line.text, reader->column, reader->first.separator);
+    if (!r.sigma.is_number || (pic_is_label(r.energy) && r.sigma.value > 0 &&
+                               (int)strspn(r.sigma.text, "0123456789") == r.sigma.length))
+        return PIC_OK;
+    return pic_fail_at(err, reader->path, line.number,
+                       "'%.*s' in column 1 is not an energy; start a title or a remark with #",
+                       r.energy.length < 60 ? r.energy.length : 60, r.energy.text);
 }
 
 /* What a comma means shows only in the file as a whole. */
@@ -184,21 +187,28 @@ static pic_status put_in_order(const table_reader *reader, pic_cross_section *ta
 static pic_status read_rows(table_reader *reader, const pic_text *file, pic_cross_section *table,
                             pic_error *err)
 {
-    pic_line line = {0};
+    pic_line line = {0}, title = {0}, footer = {0};
     while (pic_text_next(file, &line)) {
-        const pic_row r = pic_split_row(line.text, reader->column);
+        const pic_row r = pic_split_row(line.text, reader->column, 0);
         if (r.filled_width == 0)
             continue;
-        if (!is_text(reader, &r, line.text))
+        if (!is_text(reader, &r, line.text)) {
             PIC_TRY(take_row(reader, &r, line.number, table, err));
-        else if (table->count > 0)
-            note_first(&reader->text_line, true, line.number);
-        else
+        } else if (table->count == 0) {
+            title = line;
             reader->unnamed_column_line = r.energy.length == 0 || r.indent > 0 ? line.number : 0;
+        } else if (!footer.text) {
+            footer = line;
+            reader->text_line = line.number;
+        }
     }
     if (table->count == 0)
         return pic_fail_at(err, reader->path, line.number ? line.number : 1,
                            "the file ends with no rows of numbers");
+    if (title.text && title.number == reader->first_line - 1)
+        PIC_TRY(check_neighbour(reader, title, err));
+    if (footer.text)
+        PIC_TRY(check_neighbour(reader, footer, err));
     PIC_TRY(check_commas(reader, err));
     PIC_TRY(check_for_index(reader, table, err));
     return put_in_order(reader, table, err);
