@@ -1,20 +1,42 @@
-/* Reads the processes of the target G from an LXCat file. */
+/* Reads the processes of the target G from an LXCat file: as it stands, and with choices made. */
 #include <math.h>
 
 #include "collisions/lxcat.h"
 #include "fuzz.h"
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+static void check_process(const pic_lxcat_process *process)
+{
+    check_table(&process->cross_section);
+    REQUIRE(process->type <= PIC_CHARGE_EXCHANGE);
+    REQUIRE(isfinite(process->threshold) && process->threshold >= 0);
+    REQUIRE(process->mass_ratio >= 0 && process->mass_ratio < 1);
+    REQUIRE(isfinite(process->ion_mass));
+    REQUIRE(isfinite(process->three_body_density) && process->three_body_density >= 0);
+    REQUIRE(process->projectile[0] && process->source[0]);
+}
+
+static void read_set(const pic_lxcat_request *request)
 {
     static pic_warnings warnings;
     warnings.count = 0;
-    const char *path = write_scratch_file("lxcat.txt", data, size);
     pic_error err = {0};
     pic_lxcat_set set;
-    const pic_lxcat_request request = {.paths = &path, .path_count = 1, .target = "G"};
-    check_outcome(pic_lxcat_read(&request, &set, &warnings, &err), &err);
+    check_outcome(pic_lxcat_read(request, &set, &warnings, &err), &err);
     for (int i = 0; err.status == PIC_OK && i < set.count; i++)
-        check_table(&set.processes[i].cross_section);
+        check_process(&set.processes[i]);
     pic_lxcat_free(&set);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    const char *path = write_scratch_file("lxcat.txt", data, size);
+    pic_lxcat_request request = {.paths = &path, .path_count = 1, .target = "G"};
+    read_set(&request);
+
+    request.projectiles = (pic_lxcat_list){(const char *[]){PIC_LXCAT_ELECTRON, "G+"}, 2};
+    request.database = (pic_lxcat_list){(const char *[]){"Second"}, (int)(size & 1)};
+    request.skip = (pic_lxcat_list){(const char *[]){"G -> G*"}, (int)(size >> 1 & 1)};
+    request.three_body_density = size >> 2 & 1 ? 1e6 : 0;
+    read_set(&request);
     return 0;
 }
