@@ -64,9 +64,12 @@ static pic_status count_classes(const pic_advance *advance, int species, uint64_
          shared && g < (species + 1) * layout->shape.patches; g++) {
         const int64_t count = (int64_t)advance->particles->groups[g].count;
         PIC_KERNEL(&layout->device, 0, groups, shared)
-        for (int64_t i = 0; i < count; i++)
-            if (!(groups[g].id[i] & mask) && groups[g].weight[i] > 0)
-                pic_atomic_add(&shared[class_of(pic_particle_at(&groups[g], i, species, 0).v)], 1);
+        for (int64_t i = 0; i < count; i++) {
+            if (!(groups[g].id[i] & mask) && groups[g].weight[i] > 0) {
+                const pic_particle p = pic_particle_at(&groups[g], i, species, 0);
+                pic_atomic_add(&shared[class_of(p.v)], 1);
+            }
+        }
     }
     if (shared)
         pic_download(&layout->device, counts, shared, CLASSES * sizeof *counts);
