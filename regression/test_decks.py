@@ -5,7 +5,8 @@ import pytest
 
 from physics import INPUTS, absorbed, turner_data
 
-INCLUDED = {"argon_gas.in", "turner_helium.in", "turner_plasma.in"}
+INCLUDED = {"argon_electrons.in", "argon_gas.in", "turner_helium.in", "turner_plasma.in"}
+OF_ELECTRONS_ALONE = {"avalanche.in", "lucas_saelee.in", "reid_ramp.in"}  # run by their own tests
 DECKS = sorted(path.name for path in INPUTS.glob("*.in") if path.name not in INCLUDED)
 
 
@@ -19,7 +20,7 @@ def test_deck_draws_no_warning(pic, name):
     assert "warning" not in run.stdout + run.stderr
 
 
-@pytest.mark.parametrize("name", DECKS)
+@pytest.mark.parametrize("name", [name for name in DECKS if name not in OF_ELECTRONS_ALONE])
 def test_deck_starts_neutral_and_keeps_its_charge(pic, name):
     fewer = {"landau.in": ["species.electrons.particles_per_cell=100"],
              "argon3d.in": ["grid.cells=16 16 12"]}.get(name, [])

@@ -136,7 +136,7 @@ def maxwell_coefficients(field):
 
 def test_coefficients_in_an_oblique_field(pic):
     heading, field = np.array([2, -3, 6]) / 7, 2e4
-    swarm = pic(maxwell_gas(5000, 400, tuple(field * heading))).summary["swarm"]["i"]
+    swarm = pic(maxwell_gas(3000, 1300, tuple(field * heading))).summary["swarm"]["i"]
     energy, drift, along, across = maxwell_coefficients(field)
     assert along > 1.5 * across
     assert agrees(swarm["mean_energy_eV"], energy)
