@@ -147,7 +147,7 @@ def drag(u, mass, u_target, target_mass, c=np.inf):
 @pytest.mark.parametrize("per_cell, beam_density, v, v_target", [
     ((1, 1), N, 1e6, 0), ((30, 30), N / 100, 1e6, 0), ((2, 100), 2 * N, 1e6, 0),
     ((1, 100), N, 1e6, -3e6), ((10, 10), N / 100, 0.998 * C, 0), ((10, 10), N, 0.9 * C, -0.8 * C),
-    ((10, 10), N, 0.99 * C, 0.9 * C),
+    ((10, 10), N, 0.99 * C, 0.9 * C), ((4, 1), 12 * N, 1e6, 0),
 ])
 def test_a_beam_slows(pic, per_cell, beam_density, v, v_target):
     c = C if v > 1e7 else np.inf
@@ -253,7 +253,7 @@ def test_the_automatic_coulomb_logarithm(pic, partner, ev, density):
 def test_collisions_with_a_gas_keep_their_rate(pic, push_every):
     """These electrons turn at random in each step, and are too fast for the clock of collisions
     with the gas only when they move nearly along one axis."""
-    v, dt, steps, sigma = thermal_speed(2 * 4000, M_E), 1e-10, 60, 1e-20
+    v, dt, steps, sigma = thermal_speed(2 * 2000, M_E), 1e-10, 60, 1e-20
     deck = box((10,), dt, steps, v) + coulomb("e", "i", 1e9)
     deck += species("e", M_E, 1000, N, -1, drift=(v, 0, 0), push_every=push_every)
     deck += species("i", AMU, 1, frozen="true", loading="lattice")

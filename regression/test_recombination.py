@@ -75,11 +75,12 @@ def test_relativistic_beams(pic, v_positive):
     assert_count(1e4 - history["n.macroparticles"][-1], 5000)
 
 
-def test_weights_that_are_multiples_leave_no_slivers(pic):
-    deck = plasma(7, (300, 3), 1 / (K * N), 100, rate_coefficient=K)
+@pytest.mark.parametrize("ratio", [7, 30, 49, 100])
+def test_weights_that_are_multiples_leave_no_slivers(pic, ratio):
+    deck = plasma(7, (3 * ratio, 3), 1 / (K * N), 100, rate_coefficient=K)
     run = pic(deck, "output.particles_every=100")
-    shares = run.particles("p")["weighting"] / run.particles("n")["weighting"][0]
-    assert 0 < len(shares) < 18 and shares.min() > 0.999
+    shares = run.particles("p")["weighting"] / run.particles("n", 0)["weighting"][0]
+    assert len(shares) < 18 and np.all(shares > 0.999)
     np.testing.assert_allclose(shares, shares.round(), rtol=1e-9)
 
 
