@@ -252,11 +252,12 @@ def test_the_automatic_coulomb_logarithm(pic, partner, ev, density):
 @pytest.mark.parametrize("push_every", [1, 3])
 def test_collisions_with_a_gas_keep_their_rate(pic, push_every):
     """These electrons turn at random in each step, and are too fast for the clock of collisions
-    with the gas only when they move nearly along one axis."""
+    with the gas only when they move near an axis. The field is negligible, but with a solver the
+    push is the plain one, which looks at x alone."""
     v, dt, steps, sigma = thermal_speed(2 * 2000, M_E), 1e-10, 60, 1e-20
-    deck = box((10,), dt, steps, v) + coulomb("e", "i", 1e9)
-    deck += species("e", M_E, 1000, N, -1, drift=(v, 0, 0), push_every=push_every)
-    deck += species("i", AMU, 1, frozen="true", loading="lattice")
+    deck = box((10,), dt, steps, v) + coulomb("e", "i", 1e23) + keys("solver", type="direct")
+    deck += species("e", M_E, 1000, 1e6, -1, drift=(v, 0, 0), push_every=push_every)
+    deck += species("i", AMU, 1, 1e6, frozen="true", loading="lattice")
     deck += keys("gas.G", density=0.02 / (sigma * v * dt), mass_amu=1e4)
     history = pic(deck + process("hit", "elastic", cross_section=sigma)).history
     assert_count(history["process.hit.events"][-1] / history["e.number"][0] * 1e4,
