@@ -19,7 +19,8 @@ static const pic_key keys[] = {
 };
 
 /* Each mass is followed by its alternative. Only the words in lower case are fixed ones. */
-enum { MASSES = 6, ORIGIN = MASSES, CONSTANT, SKIP, DIR, TABLE, SLOTS };
+enum { MASSES = 6 };
+enum { ORIGIN = MASSES, CONSTANT, SKIP, DIR, TABLE, SLOTS };
 static const char *const slot_keys[SLOTS] = {
     "species.A.mass", "species.A.mass_amu", "species.B_2.mass", "species.B_2.mass_amu",
     "species.3.mass", "species.3.mass_amu", "grid.origin",      "const.K",
