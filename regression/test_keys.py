@@ -14,6 +14,12 @@ DUST = keys_of("species.dust", density=1e14, particles_per_cell=1, mass=1e-29, c
 SECOND_GAS = keys_of("gas.H", density=1e21, mass_amu=4)
 TRACER = SECOND_GAS + keys_of("species.tracer", density=1e14, particles_per_cell=1, ion_of="H")
 OTHER_ANIONS = keys_of("species.others", density=0, mass_amu=9, charge_e=-1)
+SCREENED = "collisions.scattering=screened_coulomb"
+THIRD_BODY = [*SECOND_GAS, "process.excite.scale=1e-21"]
+COULOMB = keys_of("process.pair", type="coulomb", species="electrons", partner="electrons")
+RECOMBINE = keys_of("process.pair", type="recombination", species="electrons", partner="ions",
+                    rate_coefficient=1e-8)
+MERGE = "species.electrons.target_per_cell=10"
 
 # A key's use, and then what else both runs need.
 CHANGE_THE_PHYSICS = {
@@ -42,9 +48,13 @@ CHANGE_THE_PHYSICS = {
     "gas.NAME.mass_amu": ["gas.G.mass_amu=5"],
     "gas.NAME.lxcat": [LXCAT],
     "gas.NAME.target": ["gas.G.target=H", LXCAT],
+    "gas.NAME.screening_eV": ["gas.G.screening_eV=9", SCREENED],
+    "gas.NAME.opal_eV": ["gas.G.opal_eV=1", "collisions.sharing=opal"],
     "species.NAME.type": ["species.tracer.type=electron", *TRACER],
     "species.NAME.ion_of": ["species.tracer.ion_of=J",
                             "gas.J.density=0", "gas.J.mass_amu=1", *TRACER],
+    "species.NAME.anion_of": ["species.others.anion_of=H", *SECOND_GAS, "species.others.anion_of=G",
+                              *keys_of("species.others", density=1e14, particles_per_cell=1)],
     "species.NAME.mass": ["species.ions.mass=1e-26"],
     "species.NAME.mass_amu": ["species.ions.mass_amu=5"],
     "species.NAME.charge_e": ["species.dust.charge_e=2", *DUST],
@@ -57,6 +67,10 @@ CHANGE_THE_PHYSICS = {
     "species.NAME.loading": ["species.ions.loading=lattice"],
     "species.NAME.push_every": ["species.ions.push_every=2"],
     "species.NAME.frozen": ["species.dust.frozen=true", *DUST],
+    "species.NAME.target_per_cell": [MERGE],
+    "species.NAME.resample_every": ["species.electrons.resample_every=7", MERGE],
+    "species.NAME.least_weight": ["species.electrons.least_weight=1e30",
+                                  "species.electrons.target_per_cell=100"],
     "process.NAME.type": ["process.exchange.type=elastic"],
     "process.NAME.species": ["process.exchange.species=anions"],
     "process.NAME.gas": ["process.exchange.gas=H", *SECOND_GAS],
@@ -67,6 +81,16 @@ CHANGE_THE_PHYSICS = {
     "process.NAME.column": ["process.exchange.column=3", TABLE],
     "process.NAME.cross_section": ["process.excite.cross_section=3e-20"],
     "process.NAME.scale": ["process.excite.scale=2"],
+    "process.NAME.third_body": ["process.excite.third_body=H", *THIRD_BODY],
+    "process.NAME.partner": ["process.pair.partner=ions", *COULOMB],
+    "process.NAME.rate_coefficient": ["process.pair.rate_coefficient=3e-8", *RECOMBINE],
+    "process.NAME.coulomb_log": ["process.pair.coulomb_log=3", *COULOMB],
+    "process.NAME.every": ["process.pair.every=4", *RECOMBINE],
+    "process.NAME.scattering": ["process.excite.scattering=screened_coulomb"],
+    "collisions.scattering": [SCREENED],
+    "collisions.inelastic_scattering": ["collisions.inelastic_scattering=screened_coulomb"],
+    "collisions.sharing": ["collisions.sharing=opal"],
+    "particles.relativistic": ["particles.relativistic=true"],
     "collisions.sampling": ["collisions.sampling=exponential"],
     "particles.gather": ["particles.gather=energy"],
 }
@@ -84,7 +108,7 @@ CHANGE_ONLY_THE_SPEED = {
     "particles.deposit": ["particles.deposit=tile64"],
     "particles.team_size": ["particles.team_size=3"],
 }
-HAVE_THEIR_OWN_TEST = {"output.dir", "output.overwrite"}
+HAVE_THEIR_OWN_TEST = {"output.dir", "output.overwrite", "output.swarm_every"}
 
 # Its walls are left to their defaults, so that they may be made periodic.
 BASE = f"""
@@ -145,6 +169,14 @@ def test_output_dir_and_overwrite(pic):
     assert pic(DISCHARGE[1], "checkpoint.every=40", out="a/b").summary["steps"] == 40
     pic(DISCHARGE[1], out="a/b", status=2)
     pic(DISCHARGE[1], "output.overwrite=true", out="a/b")
+
+
+def test_swarm_every(pic):
+    often, seldom = (pic(BASE, "solver.type=none", f"output.swarm_every={every}", out=f"{every}")
+                     for every in (1, 2))
+    energies = [run.summary["swarm"]["electrons"]["mean_energy_eV"] for run in (often, seldom)]
+    assert energies[0] != energies[1]
+    assert not differences(everything(often), everything(seldom))
 
 
 def test_the_manual_has_the_current_keys():

@@ -90,7 +90,7 @@ def swarm_in_air():
 
 def test_air_gives_the_same_bits_on_other_ranks_and_across_a_restart(pic):
     short = (*air(), "solver.type=direct", "grid.cells=6,6,10", "time.steps=120",
-             "species.electrons.density=3e15*(z < gap/2)", "species.electrons.resample_every=30",
+             "species.electrons.density=1e13*(z < gap/2)", "species.electrons.resample_every=30",
              "species.N2_plus.resample_every=50", "output.particles_every=120",
              "output.history_every=60")
     whole = pic(*short, out="whole")

@@ -24,8 +24,8 @@ PIC_INLINE pic_dice pic_dice_of(const pic_round *round)
 
 /** Where particle i of a group started its move. Unlike the end of the move, that is sure to be on
  *  this rank's nodes: in the box, or by rounding in its ghosts. */
-PIC_INLINE pic_site pic_start_of_move(const pic_pass *pass, int species, const pic_group *group,
-                                      int64_t i)
+PIC_COLD pic_site pic_start_of_move(const pic_pass *pass, int species, const pic_group *group,
+                                    int64_t i)
 {
     const pic_motion *motion = &pass->rules[species].motion;
     const pic_grid *grid = &pass->shape.boxes.grid;
@@ -43,17 +43,12 @@ PIC_INLINE pic_site pic_start_of_move(const pic_pass *pass, int species, const p
     return site;
 }
 
-/** pic_collide for any collider. The group must still hold particle i as it was pushed. */
-PIC_COLD pic_outcome pic_collide_in_general(const pic_round *round, const pic_group *group,
-                                            int64_t i, pic_particle *p, const pic_luck *luck,
-                                            pic_collision_sink sink)
+/** Repeats a particle's collisions, now that there is somewhere to put their effects. */
+PIC_COLD void pic_replay(const pic_round *round, pic_particle before, const pic_site *site,
+                         const pic_luck *luck, pic_collision_sink sink)
 {
-    const pic_species_rules *rules = &round->pass->rules[p->species];
-    pic_site site = {0};
-    if (rules->collider.has_profiles)
-        site = pic_start_of_move(round->pass, p->species, group, i);
-    return pic_collide(p, &rules->collider, &site, luck, pic_dice_of(round),
-                       pic_turn(rules->push_every, round->step) + 1, &sink, false);
+    pic_collide(&before, &round->pass->rules[before.species].collider, site, luck,
+                pic_dice_of(round), 0, &sink);
 }
 
 PIC_INLINE void pic_bury(const pic_round *round, int g, int64_t i)
@@ -130,17 +125,13 @@ PIC_INLINE void pic_settle(const pic_round *round, int species, int patch, int64
     const int64_t turn = pic_turn(rules->push_every, round->step);
     const double v_before[3] = {p.v[0], p.v[1], p.v[2]};
     pic_outcome outcome = {0};
-    const bool is_candidate =
-        collider->target_count &&
-        (p.due == (uint32_t)turn || pic_is_fast(p.v, collider->clock.fast_speed, 0, 3));
-    if (is_candidate && collider->is_plain) {
-        outcome = pic_collide(&p, collider, NULL, luck, pic_dice_of(round), turn + 1,
-                              &(pic_collision_sink){0}, true);
-    } else if (is_candidate) {
-        pic_particle copy = p; /* so that p can stay in registers */
-        outcome = pic_collide_in_general(round, group, i, &copy, luck, (pic_collision_sink){0});
-        p = copy;
-    }
+    pic_site site;
+    if (collider->has_profiles)
+        site = pic_start_of_move(pass, species, group, i);
+    if (collider->target_count &&
+        (p.due == (uint32_t)turn || pic_is_fast(p.v, collider->clock.fast_speed, 0, 3)))
+        outcome = pic_collide(&p, collider, &site, luck, pic_dice_of(round), turn + 1,
+                              &(pic_collision_sink){0});
 
     const bool moves = new_patch != patch && !outcome.is_removed;
     const int record_count = outcome.births + moves;
@@ -156,12 +147,12 @@ PIC_INLINE void pic_settle(const pic_round *round, int species, int patch, int64
     }
 
     pic_weight_tally *process_tallies = pic_process_tallies(round->tallies, pass);
-    if (outcome.births || outcome.collisions > 2) { /* again, now that the effects have a place */
+    if (outcome.births || outcome.collisions > 2) {
         pic_particle again = p;
         for (int axis = 0; axis < 3; axis++)
             again.v[axis] = v_before[axis];
-        pic_collide_in_general(round, group, i, &again, luck,
-                               (pic_collision_sink){records, process_tallies, counts});
+        pic_replay(round, again, &site, luck,
+                   (pic_collision_sink){records, process_tallies, counts});
     } else if (outcome.collisions) {
         pic_tally_weight(&process_tallies[outcome.last_process], counts);
         if (outcome.collisions == 2)

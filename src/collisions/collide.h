@@ -51,12 +51,12 @@ PIC_INLINE void pic_gas_at(const double *profile, const pic_site *site, double s
  *  a whole turn. */
 PIC_INLINE void pic_trial(pic_particle *p, const pic_collider *collider, const pic_site *site,
                           double chance, const pic_luck *luck, pic_dice dice,
-                          const pic_collision_sink *sink, pic_outcome *outcome, bool is_plain)
+                          const pic_collision_sink *sink, pic_outcome *outcome)
 {
     for (int t = 0; t < collider->target_count; t++) {
         const pic_target *target = &collider->targets[t];
         double exposure = target->exposure, thermal_speed = target->thermal_speed;
-        if (!is_plain && collider->has_profiles) {
+        if (collider->has_profiles) {
             double gas[PIC_GAS_WIDTH], third[PIC_GAS_WIDTH];
             pic_gas_at(target->profile, site, gas);
             pic_gas_at(target->third_profile, site, third);
@@ -65,7 +65,7 @@ PIC_INLINE void pic_trial(pic_particle *p, const pic_collider *collider, const p
             if (exposure <= 0)
                 continue;
         }
-        pic_encounter e = {.is_relativistic = !is_plain && target->per_c2 != 0};
+        pic_encounter e = {.is_relativistic = target->per_c2 != 0};
         for (int a = 0; a < 3; a++) {
             e.molecule[a] = luck->normal[a] * thermal_speed;
             e.g[a] = p->v[a] - e.molecule[a];
@@ -81,7 +81,7 @@ PIC_INLINE void pic_trial(pic_particle *p, const pic_collider *collider, const p
         const int picked = pic_pick_channel(&target->tree, target->energy_per_g2 * energy, &pick);
         if (picked != PIC_NO_CHANNEL) {
             const pic_channel *channel = &target->channels[picked];
-            pic_scatter(p, target, channel, &e, luck->direction, dice, sink, outcome, is_plain);
+            pic_scatter(p, target, channel, &e, luck->direction, dice, sink, outcome);
             outcome->collisions++;
             outcome->earlier_process = outcome->last_process;
             outcome->last_process = channel->process;
@@ -98,7 +98,7 @@ PIC_INLINE void pic_trial(pic_particle *p, const pic_collider *collider, const p
  *  first substep that passes the bound, and what is left of it decides that trial. */
 PIC_INLINE pic_outcome pic_collide(pic_particle *p, const pic_collider *collider,
                                    const pic_site *site, const pic_luck *first, pic_dice dice,
-                                   int64_t next_turn, const pic_collision_sink *sink, bool is_plain)
+                                   int64_t next_turn, const pic_collision_sink *sink)
 {
     const pic_clock *clock = &collider->clock;
     const pic_luck *luck = first;
@@ -124,15 +124,17 @@ PIC_INLINE pic_outcome pic_collide(pic_particle *p, const pic_collider *collider
             if (later < 0)
                 break;
         }
+        if (dice.trial) {
+            fresh = pic_draw_luck(dice, p->id);
+            luck = &fresh;
+        }
         pic_trial(p, collider, site, substep < 1 ? uniform / substep : uniform, luck, dice, sink,
-                  &outcome, is_plain);
+                  &outcome);
         if (later == 0 || outcome.is_removed)
             break;
         rest = substep * later;
         dice.trial++;
-        fresh = pic_draw_luck(dice, p->id);
-        luck = &fresh;
-        uniform = fresh.uniform;
+        uniform = pic_uniform(pic_roll(dice, p->id, 0).v[0]); /* the rest is seldom needed */
     }
     p->due = pic_next_due(clock, p->v, next_turn, first->log_uniform);
     return outcome;

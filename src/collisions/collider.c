@@ -96,14 +96,6 @@ static pic_status build_targets(pic_collider *collider, const pic_chemistry *che
     return err->status;
 }
 
-static bool is_plain(const pic_target *target)
-{
-    for (int c = 0; c < target->channel_count; c++)
-        if (target->channels[c].sharpness_per_g2 > 0 || target->channels[c].opal_width > 0)
-            return false;
-    return target->per_c2 == 0;
-}
-
 pic_status pic_collider_build(pic_collider *collider, const pic_chemistry *chemistry,
                               const pic_species *all_species, int species, double dt,
                               pic_error *err)
@@ -148,8 +140,7 @@ pic_collider pic_collider_upload(const pic_collider *collider, const double *con
                                  const pic_device *device, pic_error *err)
 {
     const int count = collider->target_count;
-    pic_collider uploaded = {
-        .clock = collider->clock, .substep_above = collider->substep_above, .is_plain = true};
+    pic_collider uploaded = {.clock = collider->clock, .substep_above = collider->substep_above};
     if (count == 0)
         return uploaded;
     pic_target *targets = pic_device_alloc(device, count, sizeof *targets, err);
@@ -160,7 +151,6 @@ pic_collider pic_collider_upload(const pic_collider *collider, const double *con
         t.profile = profiles[t.gas];
         t.third_profile = t.third_body == PIC_NO_GAS ? NULL : profiles[t.third_body];
         uploaded.has_profiles |= t.profile || t.third_profile;
-        uploaded.is_plain &= is_plain(&t) && !uploaded.has_profiles;
         t.tree = pic_channel_tree_upload(&t.tree, device, err);
         t.channels = pic_device_clone(device, t.channels, t.channel_count, sizeof *t.channels, err);
         pic_upload(device, &targets[uploaded.target_count], &t, sizeof t);

@@ -23,7 +23,6 @@ typedef struct {
     int target_count;
     const pic_target *targets;
     bool has_profiles; /* some gas varies */
-    bool is_plain;     /* Newtonian, isotropic, with equal sharing, in uniform gases */
 } pic_collider;
 
 /** Builds a species' collider in host memory. `dt` is the time of one of its turns. Free it even

@@ -1,7 +1,4 @@
-/* What one collision with a molecule does: its kinematics, angles and products.
- *
- * A constant `is_plain` promises a Newtonian, isotropic collision with equal sharing, so that
- * inlining leaves only that case. */
+/* What one collision with a molecule does: its kinematics, angles and products. */
 #pragma once
 
 #include "collisions/target.h"
@@ -138,15 +135,15 @@ PIC_INLINE double pic_opal_share(double left, double width, double uniform)
 /** `left` is the energy after the threshold's loss, in units of energy_per_g2. */
 PIC_INLINE void pic_ionize(pic_particle *p, const pic_target *target, const pic_channel *channel,
                            const pic_encounter *e, double left, double direction[3], pic_dice dice,
-                           const pic_collision_sink *sink, pic_outcome *outcome, bool is_plain)
+                           const pic_collision_sink *sink, pic_outcome *outcome)
 {
     const pic_words words = pic_roll(dice, p->id, 2);
-    const double share = !is_plain && channel->opal_width > 0
+    const double share = channel->opal_width > 0
                              ? pic_opal_share(left * target->energy_per_g2, channel->opal_width,
                                               pic_uniform(words.v[2]))
                              : 0.5;
     double v[3];
-    if (!is_plain && channel->sharpness_per_g2 > 0)
+    if (channel->sharpness_per_g2 > 0)
         pic_fork(e, share, 0.5 * left * target->per_c2, direction, v);
     else
         pic_direction(words.v[0], words.v[1], v);
@@ -166,7 +163,7 @@ PIC_INLINE void pic_ionize(pic_particle *p, const pic_target *target, const pic_
 /** Carries out a collision. `e` needs its molecule and g, and `isotropic` is a random direction. */
 PIC_INLINE void pic_scatter(pic_particle *p, const pic_target *target, const pic_channel *channel,
                             pic_encounter *e, const double isotropic[3], pic_dice dice,
-                            const pic_collision_sink *sink, pic_outcome *outcome, bool is_plain)
+                            const pic_collision_sink *sink, pic_outcome *outcome)
 {
     const double g2 = pic_square(e->g);
     const double per_excess = e->is_relativistic ? 1 / pic_mass_excess(target, g2) : 1;
@@ -184,11 +181,11 @@ PIC_INLINE void pic_scatter(pic_particle *p, const pic_target *target, const pic
                   channel->threshold / target->energy_per_g2;
     left = left > 0 ? left : 0;
     if (channel->type == PIC_ELASTIC || channel->type == PIC_EXCITATION) {
-        if (!is_plain && channel->sharpness_per_g2 > 0)
+        if (channel->sharpness_per_g2 > 0)
             pic_lean_forward(e, channel, direction);
         pic_leave(e, target, pic_speed_about_centre(e, target, left), direction, p->v);
     } else if (channel->type == PIC_IONIZATION) {
-        pic_ionize(p, target, channel, e, left, direction, dice, sink, outcome, is_plain);
+        pic_ionize(p, target, channel, e, left, direction, dice, sink, outcome);
     } else {
         /* Attachment leaves its ion at rest in this frame. In charge exchange both fly straight on,
          * and the molecule is the ion. */
