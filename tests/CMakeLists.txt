@@ -51,6 +51,8 @@ foreach(file IN LISTS unit_tests)
     endforeach()
   else()
     pic_test(unit ${name} ${wrapper} $<TARGET_FILE:test_${name}>)
+    # Without Open MPI there is no need for whole stacks, which make each allocation slow.
+    set_tests_properties(unit/${name} PROPERTIES ENVIRONMENT_MODIFICATION ASAN_OPTIONS=unset:)
   endif()
 endforeach()
 
