@@ -49,13 +49,36 @@ static void print_species(const pic_run *run, int s)
            processes, processes == 1 ? "" : "es");
     if (species->push_every > 1)
         printf(", pushed every %d steps", species->push_every);
+    if (model->resamplings[s].target)
+        printf(", toward %d in a cell", model->resamplings[s].target);
     puts(species->push_every ? "" : ", frozen");
     for (int p = 0; run->command.check_only && p < model->chemistry.process_count; p++) {
         const pic_process *process = &model->chemistry.processes[p];
-        if (process->species == s)
-            printf("                %s, above %g eV, from %s\n", process->name, process->threshold,
-                   process->source);
+        if (process->species == s && process->gas == PIC_NO_GAS)
+            printf("                %s, with %s, from %s\n", process->name,
+                   model->species[process->partner].name, process->source);
+        else if (process->species == s)
+            printf("                %s, above %g eV, from %s%s%s\n", process->name,
+                   process->threshold, process->source,
+                   process->is_anisotropic ? ", screened Coulomb" : "",
+                   process->opal_width > 0
+                       ? PIC_KEY(", Opal's sharing with %g eV", process->opal_width)
+                       : "");
     }
+}
+
+/* What the merged species would take if they filled every cell to where merging starts. */
+static void print_merged_memory(const pic_model *model)
+{
+    const double cells = (double)model->grid.cells[0] * model->grid.cells[1] * model->grid.cells[2];
+    double bytes = 0;
+    for (int s = 0; s < model->species_count; s++)
+        bytes += 1.5 * model->resamplings[s].target * cells * 1.125 *
+                 (double)(pic_particle_bytes(&model->species[s], model->grid.dims) +
+                          2 * (size_t)PIC_SORT_BYTES);
+    if (bytes > 0)
+        printf("  memory      about %.1f MB for the merged species, if they fill the grid\n",
+               1e-6 * bytes);
 }
 
 static void print_ratio(const char *label, const char *what, double value, const char *aim)
@@ -83,6 +106,7 @@ void pic_print_report(const pic_run *run)
     printf("  memory      about %.1f MB: %.1f for particles and %.1f for the grid\n",
            1e-6 * (run->plan.particle_bytes + run->plan.grid_bytes),
            1e-6 * run->plan.particle_bytes, 1e-6 * run->plan.grid_bytes);
+    print_merged_memory(&run->input.model);
     printf("  output      %s\n", run->input.output.dir);
     if (run->command.check_only)
         puts("The deck is valid. Nothing was run.");

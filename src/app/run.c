@@ -25,14 +25,15 @@ static pic_status step_to_the_end(pic_run *run)
     return run->err.status;
 }
 
+/* At this share of saturated pairs, Coulomb collisions exchange energy about 5% too slowly. */
 static void warn_of_long_steps(pic_run *run)
 {
     const pic_chemistry *chemistry = &run->input.model.chemistry;
     for (int p = 0; p < chemistry->process_count; p++) {
         const pic_pair_strain *strain = &run->sim.pairs.strain[p];
-        if (strain->saturated > 0.05 * strain->pairs)
+        if (strain->saturated > 0.005 * strain->pairs)
             pic_warn(&run->warnings,
-                     "process %s: the step was too long for %.0f%% of the pairs, so its rate is "
+                     "process %s: the step was too long for %.2g%% of the pairs, so its rate is "
                      "too low; lower time.step or process.%s.every",
                      chemistry->processes[p].name, 100 * strain->saturated / strain->pairs,
                      chemistry->processes[p].name);

@@ -69,7 +69,8 @@ pic_status pic_write_summary(pic_run *run)
     cJSON_AddNumberToObject(summary, "solver_iterations",
                             sim->es.solver ? (double)sim->es.solver->iterations : 0);
     cJSON_AddNumberToObject(summary, "sorts", (double)sim->particles.sorts);
-    cJSON_AddNumberToObject(summary, "particle_bytes", pic_particles_memory(&sim->particles));
+    cJSON_AddNumberToObject(summary, "particle_bytes",
+                            pic_particles_memory(&sim->particles) + pic_pairs_memory(&sim->pairs));
     cJSON_AddNumberToObject(summary, "peak_host_bytes", peak_resident_bytes());
     const double ms_per_step = add_cost(summary, &run->cost);
     pic_summarize_swarms(run, summary);

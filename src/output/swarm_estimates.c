@@ -112,7 +112,7 @@ pic_estimate pic_estimate_diffusion(pic_swarm_stretch stretch, pic_transport kin
     return estimate(stretch, (question){.what = DIFFUSION, .kind = kind, .factor = factor});
 }
 
-/* A difference counts if it is over 0.5%, and over four times its noise. A trend inflates the error
+/* A difference counts if it is over 0.5%, and over three times its noise. A trend inflates the error
  * of the second half, but no mean is noisier than one sample, whose energies spread by about their
  * mean. */
 bool pic_is_steady(pic_swarm_stretch stretch)
@@ -123,6 +123,6 @@ bool pic_is_steady(pic_swarm_stretch stretch)
     stretch.first += intervals / 2;
     const pic_estimate late = pic_estimate_energy(stretch);
     const double count = pic_swarm_row_at(stretch.swarm, stretch.first)->macroparticles;
-    const double noise = fmin(sqrt(3) * late.error, 1.5 * late.value / sqrt(count));
-    return fabs(early - late.value) <= fmax(0.005 * late.value, 4 * noise);
+    const double noise = fmin(sqrt(3) * late.error, late.value / sqrt(count));
+    return fabs(early - late.value) <= fmax(0.005 * late.value, 3 * noise);
 }

@@ -43,6 +43,13 @@ void pic_pairs_destroy(pic_pairs *pairs)
     *pairs = (pic_pairs){0};
 }
 
+double pic_pairs_memory(const pic_pairs *pairs)
+{
+    const pic_cell_list *lists = pairs->work.lists;
+    return (double)((lists[0].capacity + lists[1].capacity) *
+                    (sizeof *lists->index + sizeof *lists->key));
+}
+
 static bool is_occupied(const pic_pair_work *work, int species)
 {
     const pic_particles *particles = work->advance->particles;

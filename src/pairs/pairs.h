@@ -27,6 +27,9 @@ pic_status pic_pairs_create(pic_pairs *pairs, pic_advance *advance,
                             const pic_resampling *resamplings, pic_error *err);
 void pic_pairs_destroy(pic_pairs *pairs);
 
+/** The device bytes that listing particles by cell takes. */
+double pic_pairs_memory(const pic_pairs *pairs);
+
 /** Does what is due after the push of `step`, and brings the census up to date. Collective. */
 pic_status pic_pairs_step(pic_pairs *pairs, int64_t step, pic_error *err);
 
