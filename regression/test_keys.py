@@ -19,6 +19,7 @@ THIRD_BODY = [*SECOND_GAS, "process.excite.scale=1e-21"]
 COULOMB = keys_of("process.pair", type="coulomb", species="electrons", partner="electrons")
 RECOMBINE = keys_of("process.pair", type="recombination", species="electrons", partner="ions",
                     rate_coefficient=1e-8)
+SETS = [f"gas.G.lxcat={DECKS / 'lxcat_sets.txt'}", "gas.G.database=First"]
 MERGE = "species.electrons.target_per_cell=10"
 
 # A key's use, and then what else both runs need.
@@ -48,6 +49,9 @@ CHANGE_THE_PHYSICS = {
     "gas.NAME.mass_amu": ["gas.G.mass_amu=5"],
     "gas.NAME.lxcat": [LXCAT],
     "gas.NAME.target": ["gas.G.target=H", LXCAT],
+    "gas.NAME.database": ["gas.G.database=Second", *SETS],
+    "gas.NAME.skip": ["gas.G.skip=G -> A^- + B", *SETS],
+    "gas.NAME.three_body_density": ["gas.G.three_body_density=1e25", *SETS],
     "gas.NAME.screening_eV": ["gas.G.screening_eV=9", SCREENED],
     "gas.NAME.opal_eV": ["gas.G.opal_eV=1", "collisions.sharing=opal"],
     "species.NAME.type": ["species.tracer.type=electron", *TRACER],
@@ -55,6 +59,7 @@ CHANGE_THE_PHYSICS = {
                             "gas.J.density=0", "gas.J.mass_amu=1", *TRACER],
     "species.NAME.anion_of": ["species.others.anion_of=H", *SECOND_GAS, "species.others.anion_of=G",
                               *keys_of("species.others", density=1e14, particles_per_cell=1)],
+    "species.NAME.lxcat_name": ["species.others.lxcat_name=A^-", *SETS, *OTHER_ANIONS],
     "species.NAME.mass": ["species.ions.mass=1e-26"],
     "species.NAME.mass_amu": ["species.ions.mass_amu=5"],
     "species.NAME.charge_e": ["species.dust.charge_e=2", *DUST],

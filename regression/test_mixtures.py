@@ -19,7 +19,8 @@ def places_of(run, species):
 def test_collisions_follow_the_density(pic, dims):
     """Slow electrons attach where they are. The third body falls as the gas rises, along x."""
     count, last = 100000, "xyz"[dims - 1]
-    deck = chamber(1, density=f"2e20*{last}", cells=(4, 3, 5)[:dims]) + "output.particles_every = 1\n"
+    deck = chamber(1, density=f"2e20*{last}", cells=(4, 3, 5)[:dims])
+    deck += "output.particles_every = 1\n"
     deck += keys("gas.M", density="3e20*(1 - x)", mass_amu=4) + electrons(**beam(count, 1e3))
     deck += keys("species.two", anion_of="G") + keys("species.three", mass=ARGON, charge_e=-1)
     deck += process("two", "attachment", cross_section=steady(0.02))
@@ -50,7 +51,8 @@ def test_a_beam_decays_along_a_ramp_of_gas(pic):
     """It crosses boxes and the periodic end. Each step looks the gas up where its move starts."""
     count, steps, start = 40000, 60, 0.75
     deck = chamber(steps, density="1e20*x", cells=(100,)) + "grid.max_box = 7\n"
-    deck += electrons(density=f"{100 * count}*(abs(x - {start}) < 1e-3)", weight=1, drift=(1e7, 0, 0))
+    deck += electrons(density=f"{100 * count}*(abs(x - {start}) < 1e-3)", weight=1,
+                      drift=(1e7, 0, 0))
     run = pic(deck + process("p", "attachment", cross_section=steady(0.05)))
     offsets = np.linspace(-1, 1, 400)
     x = (start + 0.01 * (np.arange(steps)[:, None] + offsets)) % 1
@@ -100,11 +102,13 @@ def test_each_of_many_channels_has_its_own_rate(pic, tmp_path, channels):
         table = np.c_[np.sort(random.uniform(0, 50, 6)), random.uniform(0, 6e-19 / channels, 6)]
         np.savetxt(tmp_path / f"{k}.dat", table)
         options = {"threshold_eV": threshold} if threshold else {}
-        deck += process(f"p{k}", "excitation" if threshold else "elastic", table=f"{k}.dat", **options)
+        deck += process(f"p{k}", "excitation" if threshold else "elastic", table=f"{k}.dat",
+                        **options)
         expected.append(np.interp(energy, *table.T) * (threshold < energy))
     run = pic(deck)
     for k, sigma in enumerate(expected):
-        assert_count(events(run, f"p{k}"), count * 1e20 * sigma * relative_speed(energy, M_E) * DT, k)
+        assert_count(events(run, f"p{k}"), count * 1e20 * sigma * relative_speed(energy, M_E) * DT,
+                     k)
 
 
 @pytest.mark.parametrize("threshold", [0, 4])
@@ -164,7 +168,8 @@ def test_a_slower_clock_keeps_the_rates(pic):
     ("process.p.third_body = H", "third_body"),
     ("process.p.partner = e", "collision with a gas"),
     ("process.p.type = charge_exchange", "no species has anion_of = G"),
-    ("process.p.type = attachment\nspecies.a.anion_of = G\nspecies.b.anion_of = G", "either a or b"),
+    ("process.p.type = attachment\nspecies.a.anion_of = G\nspecies.b.anion_of = G",
+     "either a or b"),
     ("process.p.type = backscatter\nprocess.p.scattering = isotropic", "its own angles"),
     ("species.e.anion_of = G", "anion_of"),
     ("collisions.sharing = opal", "does not apply"),

@@ -101,7 +101,8 @@ def test_rate_has_the_true_speed_and_energy(pic):
 
 
 def collide_at_ten_mev(pic, kind, gas_mass, extra="", **options):
-    deck = chamber(1, mass=gas_mass) + ON + extra + electrons(**beam(50000, *speed_at(1e7) * HEADING))
+    deck = chamber(1, mass=gas_mass) + ON + extra
+    deck += electrons(**beam(50000, *speed_at(1e7) * HEADING))
     run = pic(deck + process("p", kind, cross_section=0.09 / (1e20 * C * DT), **options))
     before, after = momenta(run, "e", 0), momenta(run, "e", 1)
     return run, before[0], (before != after).any(axis=1) if len(before) == len(after) else None
@@ -132,8 +133,9 @@ def test_ionization_conserves_energy_and_momentum(pic):
                                       inelastic_scattering="screened_coulomb")
     run, start, hit = collide_at_ten_mev(pic, "ionization", HEAVY, extra + "gas.G.opal_eV = 1e5\n",
                                          threshold_eV=16, products="freed")
-    scattered, freed = (momenta(run, name)[which][np.argsort(run.particles(name)["position/x"][which])]
-                        for name, which in (("e", hit), ("freed", ...)))
+    scattered, freed = (
+        momenta(run, name)[which][np.argsort(run.particles(name)["position/x"][which])]
+        for name, which in (("e", hit), ("freed", ...)))
     assert kinetic(freed).max() > 2e6
     assert_close(kinetic(scattered) + kinetic(freed), 1e7 - 16, 1e-9)
     assert_close(scattered + freed, np.tile(start, (len(freed), 1)), 2e-6)  # the ion takes 16 eV/c

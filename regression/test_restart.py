@@ -293,13 +293,16 @@ def test_step_counters_pass_32_bits(pic, edge):
     np.testing.assert_allclose(rates, 0.02, rtol=0.25)
 
 
-def test_a_format_1_checkpoint_opens_and_continues(pic):
-    fixture = REFERENCES / "format1" / "checkpoint.h5"
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_stored_checkpoint_opens_and_continues(pic, version):
+    fixture = REFERENCES / f"format{version}" / "checkpoint.h5"
     with h5py.File(fixture) as file:
-        assert file.attrs["format_version"] == 1
+        assert file.attrs["format_version"] == version
     run = pic(fixture.with_name("deck.in"), "--restart", fixture)
     # The gas is switched off from the checkpoint on, so these do not depend on how collisions are
     # drawn, and the tolerance is for round-off alone.
     for table in ("history.csv", "average.csv"):
         stored, found = read_csv(fixture.with_name(table)), read_csv(run.dir / table)
         assert not differences({name: found[name] for name in stored}, stored, 1e-9)
+    if version == 2:
+        assert run.summary["swarm"]["electrons"]["from_step"] == 4  # the record has come along

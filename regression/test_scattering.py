@@ -57,7 +57,8 @@ def test_momentum_transfer_is_kept_within_a_coarse_table_and_past_its_end(pic, t
     run = pic(deck)
     for energy in (30, 900):
         loss = 1 - velocities(run, f"e{energy}", M_E)[:, 0] / speed_of(energy)
-        assert_mean(loss, 1e20 * np.interp(energy, (1, 100), (2e-20, 1e-20)) * speed_of(energy) * DT)
+        transfer = np.interp(energy, (1, 100), (2e-20, 1e-20))
+        assert_mean(loss, 1e20 * transfer * speed_of(energy) * DT)
 
 
 @pytest.mark.parametrize("key, is_forward", [("collisions.scattering", False),

@@ -182,7 +182,8 @@ def test_rates_of_a_growing_swarm_and_of_a_process_that_never_happens(pic):
     assert swarm["growth_rate"]["error"] < 0.02 * 0.02 / DT
     never = swarm["processes"]["never"]["frequency"]
     assert never["value"] == 0 < never["error"] < 1e-4 / DT
-    assert any("not settled" in note for note in swarm["notes"])  # each ionization halves the energy
+    # Each ionization halves the energy.
+    assert any("not settled" in note for note in swarm["notes"])
 
 
 @pytest.mark.parametrize("push_every", [1, 3])

@@ -77,6 +77,7 @@ static void every_way_of_saving_a_table_gives_the_same_numbers(void **state)
         {2, "0,5 2,5\n10 3\n"},
         {2, "\"0,5\",\"2,5\"\n10,3\n"},
         {2, "N2 28\n0.5 2.5 extrapolated\n10 3 D2 target\n"},
+        {2, "mass 39.9\n0.5 2.5\n10 3\n"},
         {2, "10 3\n0.5 2.5\n"},
         {2, "0.5 2.5 measured, in 1999\n10 3\n"},
         {3, "0.5,,2.5\n10,7,3\n"},

@@ -54,9 +54,8 @@ static pic_status check_value(const sampler *s, sample point, pic_error *err)
         return pic_fail(err, PIC_ERR_INPUT, "%s: the cross section is %s at E = %.9g eV", origin,
                         isnan(point.sigma) ? "not a number" : "infinite", point.energy);
     if (point.sigma < 0)
-        return pic_fail(err, PIC_ERR_INPUT,
-                        "%s: the cross section is negative (%g m^2) at E = %.9g eV", origin,
-                        point.sigma, point.energy);
+        return pic_fail(err, PIC_ERR_INPUT, "%s: the cross section is negative (%g) at E = %.9g eV",
+                        origin, point.sigma, point.energy);
     return PIC_OK;
 }
 

@@ -107,12 +107,16 @@ static pic_status take_row(table_reader *reader, const pic_row *r, int line,
 }
 
 /* The line above the table, or the first text after it, may be a row that has lost its energy. A
- * label with a count, as in "points 101", is not. */
+ * label with a count, as in "points 101", is not; nor is a word with a number that cannot be one of
+ * the table's own cross sections in m^2, as in "mass 39.9". */
 static pic_status check_neighbour(const table_reader *reader, pic_line line, pic_error *err)
 {
     const pic_row r = pic_split_row(line.text, reader->column, reader->first.separator);
     if (!r.sigma.is_number || (pic_is_label(r.energy) && r.sigma.value > 0 &&
                                (int)strspn(r.sigma.text, "0123456789") == r.sigma.length))
+        return PIC_OK;
+    const bool is_in_m2 = r.sigma.value < 1e-15 && reader->first.sigma.value < 1e-15;
+    if (pic_is_word(r.energy) && r.energy.length > 3 && !is_in_m2)
         return PIC_OK;
     return pic_fail_at(err, reader->path, line.number,
                        "'%.*s' in column 1 is not an energy; start a title or a remark with #",
