@@ -76,7 +76,7 @@ def test_three_body_attachment_goes_as_the_square_of_the_density(pic):
     def frequencies(density):
         deck = chamber(600, density, mass=AMU / 100) + keys("time", step=DT * 1e20 / density)
         deck += keys("external", E=(1e-17 * density, 0, 0)) + keys("output", swarm_every=10)
-        deck += electrons(temperature_eV=1, **beam(4000, 0))
+        deck += electrons(temperature_eV=1, **beam(10000, 0))
         deck += process("elastic", "elastic", cross_section=steady(0.08))
         deck += process("two", "attachment", cross_section=steady(4e-4))
         deck += process("three", "attachment", third_body="G", cross_section=steady(4e-4),

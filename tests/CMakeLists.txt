@@ -33,9 +33,11 @@ endif()
 
 function(pic_test label name)
   add_test(NAME ${label}/${name} COMMAND ${ARGN} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
-  # A thread that spins would hold up the test that runs beside it.
+  # A thread that spins would hold up the test that runs beside it, and one mpirun that ends
+  # deletes the folder that another is starting in.
+  set(apart OMP_WAIT_POLICY=passive OMPI_MCA_orte_tmpdir_base=${CMAKE_CURRENT_BINARY_DIR}/mpi/${name})
   set_tests_properties(${label}/${name} PROPERTIES LABELS ${label} TIMEOUT 900
-                       ENVIRONMENT "${environment};OMP_WAIT_POLICY=passive")
+                       ENVIRONMENT "${environment};${apart}")
 endfunction()
 
 file(GLOB unit_tests CONFIGURE_DEPENDS test_*.c)

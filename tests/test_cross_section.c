@@ -282,7 +282,7 @@ static void faulty_formulas_are_refused_with_the_energy(void **state)
         double threshold;
         const char *cause;
     } cases[] = {
-        {"E - 12", 11, "a.in:7: key: the cross section is negative (-1 m^2) at E = 11 eV"},
+        {"E - 12", 11, "a.in:7: key: the cross section is negative (-1) at E = 11 eV"},
         {"100 - E", 0, "at E = 100."},
         {"sqrt(E - 12)", 11, "a.in:7: key: the cross section is not a number at E = 11 eV"},
         {"1/(E - 11)", 11, "a.in:7: key: the cross section is infinite at E = 11 eV"},

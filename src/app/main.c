@@ -79,10 +79,12 @@ static pic_status parse(int argc, char **argv, pic_command *command, pic_error *
 
 static void start_mpi(pic_run *run)
 {
-    /* Without a launcher, this spares Open MPI 0.3 s of looking for a network. */
+    /* Without a launcher, this spares Open MPI 0.3 s of looking for a network. Its session
+     * folder is not needed either, and runs that start together would delete each other's. */
     if (!getenv("OMPI_COMM_WORLD_SIZE") && !getenv("PMIX_RANK") && !getenv("PMI_RANK") &&
         !getenv("SLURM_STEP_ID")) {
         setenv("OMPI_MCA_ess_singleton_isolated", "1", false);
+        setenv("OMPI_MCA_orte_create_session_dirs", "0", false);
         setenv("OMPI_MCA_pml", "ob1", false);
     }
     int provided, rank_on_node;
