@@ -208,3 +208,12 @@ def test_three_body_attachment_goes_as_the_density_squared(pic, tmp_path):
         expected = count * density**2 * 1e-24 / reference * speed * step
         lost = count - run.history["e.macroparticles"][-1]
         assert abs(lost - expected) < 4 * expected**0.5  # Poisson
+
+
+def test_forward_inelastic_collisions_beside_an_effective_set_get_a_warning(pic):
+    case = [DECK, f"gas.G.lxcat={reference_data('lxcat/air_2011_MOMENTUM.txt')}", "gas.G.target=Ar",
+            "species.i.ion_of=G", "--check"]
+    assert "assumes isotropic" not in pic(*case, "collisions.scattering=screened_coulomb").stderr
+    assert "assumes isotropic" in pic(*case,
+                                      "collisions.inelastic_scattering=screened_coulomb").stderr
+    assert "no process makes n" in pic(*case, "species.n.anion_of=G", status=2).stderr

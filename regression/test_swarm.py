@@ -215,3 +215,27 @@ def test_a_species_born_of_another_has_no_diffusion(pic):
     swarms = pic(deck).summary["swarm"]
     assert "bulk" in swarms["e"] and "bulk" not in swarms["i"]
     assert "diffusion" not in swarms["i"]["flux"]
+
+
+@pytest.mark.parametrize("change", ["external.E=3e4,0,0", "external.B=0,0,0.1*x",
+                                    "gas.G.density=2e20", "process.swap.scale=1.1"])
+def test_record_starts_anew_under_other_conditions(pic, change):
+    deck = maxwell_gas(50, 600, (2e4, 0, 0))
+    pic(deck, "time.steps=300", "checkpoint.every=300")
+    assert pic(deck, "--restart", change).summary["swarm"]["i"]["from_step"] >= 300
+
+
+def test_splitting_carries_a_swarm_through_any_decay(pic):
+    deck = chamber(1500) + electrons(**beam(400, 1e6)) + keys("output", swarm_every=10)
+    deck += process("lose", "attachment", cross_section=steady(0.02))
+    assert "no particle of e is left" in pic(deck).stdout
+    run = pic(deck, "species.e.target_per_cell=400", "species.e.resample_every=5")
+    assert 0 < run.history["e.number"][-1] < 1e-12 * run.history["e.number"][0]
+    assert run.history["e.macroparticles"].min() > 100
+    assert agrees(run.summary["swarm"]["e"]["growth_rate"], np.log(0.98) / DT)
+
+
+def test_weights_cannot_overflow(pic):
+    deck = chamber(3000) + electrons(density=1e198, particles_per_cell=8, drift=(2e7, 0, 0))
+    deck += process("grow", "ionization", threshold_eV=1e-30, cross_section=steady(0.02))
+    assert "would overflow" in pic(deck, "species.e.target_per_cell=8", status=1).stderr

@@ -110,7 +110,7 @@ const pic_key pic_keys[] = {
     {"species.NAME.resample_every", PIC_KEY_INTEGER, PIC_POSITIVE, .fallback = "20", .unit = "steps",
      .meaning = "Between rounds of merging and splitting."},
     {"species.NAME.least_weight", PIC_KEY_NUMBER, PIC_POSITIVE, .fallback = "1",
-     .meaning = "Splitting makes no macroparticle lighter than this. A large value leaves only merging."},
+     .meaning = "Splitting makes no macroparticle lighter than this. A large value leaves only merging. With solver.type = none the default is 1e-200."},
 
     {"process.NAME.type", PIC_KEY_CHOICE, .choices = "elastic backscatter excitation ionization attachment charge_exchange recombination coulomb",
      .meaning = "The kind of collision."},

@@ -118,8 +118,10 @@ int main(int argc, char **argv)
         pic_run_deck(&run);
 
     const pic_status status = run.err.status;
-    if (status != PIC_OK && run.rank == 0)
+    if (status != PIC_OK && run.rank == 0) {
+        pic_print_new_warnings(&run); /* which may hold the cause */
         fprintf(stderr, "error: %s\n", run.err.message);
+    }
     if (status == PIC_ERR_IO) { /* after a failed close, HDF5 crashes as MPI shuts down */
         fflush(NULL);
         MPI_Barrier(run.comm);

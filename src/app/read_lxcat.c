@@ -86,6 +86,7 @@ static void *copy_of(const double *values, int count, pic_error *err)
 static void describe(const pic_case *c, const pic_lxcat_process *from, pic_process *process)
 {
     char note[96] = "";
+    process->is_remainder = from->is_effective && from->subtracted;
     if (from->is_effective)
         snprintf(note, sizeof note, ", EFFECTIVE less %d inelastic block%s", from->subtracted,
                  from->subtracted == 1 ? "" : "s");

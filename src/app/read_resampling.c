@@ -30,6 +30,9 @@ static void read_resampling(pic_case *c, const pic_species *species, pic_resampl
                  ", so nothing is merged or split",
                  SPECIES_KEY("resample_every"), resampling->every, c->model.steps);
 
+    /* Without a field of their own, weights only count against each other. */
+    if (species->push_every && c->model.field.solver == PIC_SOLVER_NONE)
+        pic_deck_default(c->deck, SPECIES_KEY("least_weight"), "1e-200");
     if (species->push_every)
         resampling->least_weight = pic_deck_number(c->deck, SPECIES_KEY("least_weight"));
     else

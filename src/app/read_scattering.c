@@ -57,6 +57,18 @@ static void check_ranges(const pic_case *c, int gas)
     }
 }
 
+static void check_remainder(pic_case *c, const pic_process *process)
+{
+    if (process->is_remainder &&
+        pic_deck_choice(c->deck, "collisions.inelastic_scattering") == SCREENED_COULOMB)
+        pic_warn(
+            c->warnings,
+            "%s is from an EFFECTIVE cross section, which assumes isotropic inelastic collisions; "
+            "with collisions.inelastic_scattering = screened_coulomb less momentum is transferred "
+            "than the file gives",
+            process->name);
+}
+
 void pic_read_scattering(pic_case *c)
 {
     const pic_chemistry *chemistry = &c->model.chemistry;
@@ -65,6 +77,7 @@ void pic_read_scattering(pic_case *c)
             continue;
         read_angles(c, &chemistry->processes[p]);
         read_sharing(c, &chemistry->processes[p]);
+        check_remainder(c, &chemistry->processes[p]);
     }
     for (int gas = 0; gas < chemistry->gas_count; gas++)
         check_ranges(c, gas);

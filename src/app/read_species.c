@@ -172,8 +172,11 @@ static void read_loading(pic_case *c, int s)
     const char *name = c->model.species[s].name;
     const unsigned position = pic_position_variables(c);
     pic_loading *loading = &c->model.loadings[s];
-    if (pic_deck_has(c->deck, SPECIES_KEY("density")) || !is_product(&c->model.chemistry, s))
+    if (pic_deck_has(c->deck, SPECIES_KEY("density")))
         loading->density = pic_deck_formula(c->deck, SPECIES_KEY("density"), position);
+    else if (!is_product(&c->model.chemistry, s))
+        pic_deck_fail(c->deck, SPECIES_KEY("density"), "is required, since no process makes %s",
+                      name);
     const bool is_empty = pic_is_zero(loading->density);
 
     const bool in_ev = pic_deck_has(c->deck, SPECIES_KEY("temperature_eV"));

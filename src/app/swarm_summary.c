@@ -156,6 +156,15 @@ static void add_coefficients(report *r)
     if (!pic_is_steady(r->stretch))
         add_note(r,
                  "the mean energy has not settled; run longer, or set a later output.average_from");
+    if (last->macroparticles < 0.01 * first->macroparticles)
+        add_note(
+            r,
+            "the swarm lost over 99% of its macroparticles, so its last samples are mostly noise; "
+            "set target_per_cell");
+    if (fabs(log(last->cloud.number / first->cloud.number)) > 10 && species->has_paths)
+        add_note(r,
+                 "the number changed by over ten e-folds, so the particles have few ancestors, and "
+                 "diffusion is noisy; a shorter run with more particles is better");
     if (last->absorbed > first->absorbed)
         add_note(r, "walls absorbed some of the swarm, which biases its coefficients; make the "
                     "axes periodic");
@@ -182,11 +191,16 @@ void pic_summarize_swarms(pic_run *run, cJSON *summary)
                 (double)swarm->every)
             r.stretch.first = r.stretch.last / 2;
         add_conditions(&r, &run->sim);
+        const bool is_extinct = !run->sim.advance.census[s].macroparticles;
         if (r.stretch.last - r.stretch.first >= PIC_LEAST_BATCHES)
             add_coefficients(&r);
-        else
-            cJSON_AddItemToArray(r.notes,
-                                 cJSON_CreateString("there are too few samples for coefficients; "
-                                                    "run longer, or lower output.swarm_every"));
+        else if (!is_extinct)
+            add_note(&r, PIC_KEY("%s has too few samples for coefficients; run longer, or lower "
+                                 "output.swarm_every",
+                                 model->species[s].name));
+        if (is_extinct)
+            add_note(&r, PIC_KEY("no particle of %s is left; if it died out, target_per_cell keeps "
+                                 "up its count",
+                                 model->species[s].name));
     }
 }

@@ -31,6 +31,7 @@ typedef struct {
     pic_cross_section cross_section;
     double range; /* eV; exponential sampling takes nu_max up to here */
     bool is_anisotropic;
+    bool is_remainder; /* an effective cross section, less the inelastic ones */
     double opal_width; /* eV; 0 shares equally after ionization */
 
     /* Between particles. */

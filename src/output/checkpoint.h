@@ -24,6 +24,6 @@ pic_status pic_checkpoint_write(const char *path, const pic_simulation *sim,
 pic_status pic_checkpoint_read(const char *path, pic_simulation *sim, pic_running_totals *totals,
                                pic_error *err);
 
-/** A hash of what a swarm's record depends on: the processes' names, and the steps of its samples.
- *  If it changes, the record starts anew. */
+/** A hash of what a swarm's record depends on: the fields, gases and processes, and the steps
+ *  of its samples. If it changes, the record starts anew. */
 int64_t pic_swarm_signature(const pic_model *model, const pic_running_totals *totals, int species);

@@ -1,22 +1,6 @@
 #include "output/checkpoint.h"
 #include "output/particle_columns.h"
 
-/* FNV-1a. */
-int64_t pic_swarm_signature(const pic_model *model, const pic_running_totals *totals, int species)
-{
-    const uint64_t prime = 0x100000001b3;
-    uint64_t hash = 0xcbf29ce484222325;
-    hash = (hash ^ totals->swarms[species].every) * prime;
-    hash = (hash ^ totals->average.from) * prime;
-    hash = (hash ^ model->species[species].has_paths) * prime;
-    for (int p = 0; p < model->chemistry.process_count; p++) {
-        const char *name = model->chemistry.processes[p].name;
-        for (size_t k = 0; k <= strlen(name); k++)
-            hash = (hash ^ name[k]) * prime;
-    }
-    return (int64_t)(hash >> 1);
-}
-
 static void write_swarm(pic_h5 *h5, const pic_simulation *sim, const pic_running_totals *totals,
                         int s)
 {

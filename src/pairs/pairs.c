@@ -1,7 +1,9 @@
 #include "pairs/pairs.h"
 
-#include <math.h>
+#include <inttypes.h>
 #include <stdlib.h>
+
+static const double MOST_WEIGHT = 1e200;
 
 pic_status pic_pairs_create(pic_pairs *pairs, pic_advance *advance,
                             const pic_resampling *resamplings, pic_error *err)
@@ -109,8 +111,15 @@ static void resample(pic_pairs *pairs, int species, pic_error *err)
     }
     MPI_Allreduce(MPI_IN_PLACE, &total.heaviest, 1, MPI_UINT64_T, MPI_MAX,
                   advance->particles->layout->comm);
-    pic_census *census = &advance->census[species];
-    census->heaviest = fmax(census->heaviest, pic_from_bits(total.heaviest));
+    if (total.heaviest) /* it falls too, so that a decaying species can go on splitting */
+        advance->census[species].heaviest = pic_from_bits(total.heaviest);
+    if (advance->census[species].heaviest > MOST_WEIGHT)
+        pic_fail(
+            err, PIC_ERR_NUMERICS,
+            "step %" PRId64
+            ": a macroparticle of %s stands for over %g real ones, and its weight would overflow; "
+            "end the run before this step, and get better statistics from a higher target_per_cell",
+            work->step, advance->particles->species[species].name, MOST_WEIGHT);
 }
 
 pic_status pic_pairs_step(pic_pairs *pairs, int64_t step, pic_error *err)

@@ -23,17 +23,28 @@ PIC_INLINE void merge_cell(const pic_pass *pass, int species, const pic_cell *ce
                            const pic_thinning *how, pic_pair_tally *tally)
 {
     pic_thin(cell, how);
-    uint64_t buried = 0, heaviest = 0;
+    uint64_t buried = 0;
     for (int64_t k = 0; k < cell->count; k++) {
         const uint64_t weight = cell->scratch[k];
         if (weight != pic_bits(pic_weight_in(cell, k)))
             pic_reweigh(pass, species, cell->group, cell->index[k], pic_from_bits(weight));
         buried += weight == 0;
-        heaviest = weight > heaviest ? weight : heaviest;
     }
     pic_atomic_add(&tally->buried[0], buried);
+}
+
+PIC_INLINE void tally_heaviest(const pic_cell *cell, pic_pair_tally *tally)
+{
+    uint64_t heaviest = 0, so_far;
+    for (int64_t k = 0; k < cell->count; k++)
+        if (pic_bits(pic_weight_in(cell, k)) > heaviest)
+            heaviest = pic_bits(pic_weight_in(cell, k));
+#pragma omp atomic read
+    so_far = tally->heaviest;
+    if (heaviest > so_far) {
 #pragma omp atomic compare
-    tally->heaviest = tally->heaviest < heaviest ? heaviest : tally->heaviest;
+        tally->heaviest = tally->heaviest < heaviest ? heaviest : tally->heaviest;
+    }
 }
 
 PIC_INLINE uint64_t count_twins(const pic_cell *cell, double least)
@@ -75,6 +86,7 @@ static void merge_and_count(const pic_pair_work *work, int species, int target, 
         } else if (cell.count && is_sparse(&cell, target)) {
             pic_atomic_add(&tally->twins, count_twins(&cell, least));
         }
+        tally_heaviest(&cell, tally);
     }
 }
 

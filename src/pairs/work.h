@@ -8,7 +8,7 @@
 /** Of one operation on one box. All of it is 64-bit words, which threads change atomically. */
 typedef struct {
     uint64_t buried[2];      /* of the species, and of its partner */
-    uint64_t heaviest;       /* the bits of the largest weight given to a particle */
+    uint64_t heaviest;       /* the bits of the largest weight, after merging */
     uint64_t twins;          /* that splitting will add */
     uint64_t saturated;      /* pairs for which the step was too long */
     uint64_t pairs;          /* all that were tried, where any can be saturated */
