@@ -112,9 +112,9 @@ pic_estimate pic_estimate_diffusion(pic_swarm_stretch stretch, pic_transport kin
     return estimate(stretch, (question){.what = DIFFUSION, .kind = kind, .factor = factor});
 }
 
-/* A difference counts if it is over 0.5%, and over three times its noise. A trend inflates the error
- * of the second half, but no mean is noisier than one sample, whose energies spread by about their
- * mean. */
+/* A difference counts if it is over 0.5%, and over three times its noise. A trend inflates the
+ * error of the second half, but no mean is noisier than one sample, whose energies spread by about
+ * their mean. */
 bool pic_is_steady(pic_swarm_stretch stretch)
 {
     const int intervals = stretch.last - stretch.first;

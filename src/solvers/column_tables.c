@@ -47,7 +47,7 @@ static void close_cycle(const pic_columns *columns, double mu, double *pivot, do
 }
 
 pic_status pic_columns_create(pic_columns *columns, const pic_device *device,
-                              const pic_unknowns axes[3], bool singular, pic_error *err)
+                              const pic_unknowns *axes, bool singular, pic_error *err)
 {
     *columns = (pic_columns){.rows = axes[2].count,
                              .count = axes[0].count * axes[1].count,
