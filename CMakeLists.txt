@@ -36,3 +36,5 @@ endif()
 
 add_executable(pic-stream benchmarks/stream.c)
 target_link_libraries(pic-stream PRIVATE libpic)
+add_library(pic-count-messages MODULE benchmarks/count_messages.c)
+target_link_libraries(pic-count-messages PRIVATE MPI::MPI_C)

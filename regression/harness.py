@@ -104,18 +104,31 @@ class Run:
         return {name: column[order] for name, column in columns.items()}
 
 
-def run_pic(folder, deck, *arguments, out="out", ranks=1, threads=THREADS, status=0,
-            env=None, timeout=600):
-    """Runs a deck, given as a Path or as text, in `folder`, and asserts the exit status."""
+def start_pic(folder, deck, *arguments, out="out", ranks=1, threads=THREADS, env=None,
+              wrapper=WRAPPER):
+    """Starts a deck, given as a Path or as text, in `folder` and in a session of its own."""
     if not isinstance(deck, Path):
         (folder / "deck.in").write_text(deck)
         deck = Path("deck.in")
     launcher = ["mpirun", "-np", str(ranks)] if ranks > 1 else []
-    command = [*WRAPPER, *launcher, str(PIC), str(deck), *map(str, arguments), f"output.dir={out}"]
+    command = [*wrapper, *launcher, str(PIC), str(deck), *map(str, arguments), f"output.dir={out}"]
     environment = {**os.environ, **MPI_ENVIRONMENT, "OMP_NUM_THREADS": str(threads), **(env or {})}
-    done = subprocess.run(
-        command, cwd=folder, env=environment, stdin=subprocess.DEVNULL, capture_output=True,
-        text=True, timeout=timeout,
+    return subprocess.Popen(
+        command, cwd=folder, env=environment, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE, text=True, start_new_session=True,
     )
-    assert done.returncode == status, f"{shlex.join(command)}\n{done.stdout}{done.stderr}"
-    return Run(done.returncode, done.stdout, done.stderr, folder / out)
+
+
+def finish_pic(process, out, status=0, timeout=600):
+    """Waits for it, and asserts the exit status."""
+    try:
+        stdout, stderr = process.communicate(timeout=timeout)
+    finally:
+        process.kill()
+    assert process.returncode == status, f"{shlex.join(process.args)}\n{stdout}{stderr}"
+    return Run(process.returncode, stdout, stderr, out)
+
+
+def run_pic(folder, deck, *arguments, out="out", status=0, timeout=600, **options):
+    process = start_pic(folder, deck, *arguments, out=out, **options)
+    return finish_pic(process, folder / out, status, timeout)

@@ -9,6 +9,7 @@ DECKS = ROOT / "regression" / "decks"
 REFERENCES = ROOT / "regression" / "references"
 DISCHARGE = {dims: DECKS / f"discharge{dims}d.in" for dims in (1, 2, 3)}
 AVALANCHE = DECKS / "avalanche.in"
+CORNER = DECKS / "corner.in"
 HYPRE = ("solver.type=hypre", "solver.tolerance=1e-12")
 
 # mpirun otherwise waits two seconds for the ranks of a failed run, which have all ended.

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from harness import ROOT, WRAPPER
-from results import AVALANCHE, DISCHARGE, error_of
+from results import AVALANCHE, CORNER, DISCHARGE, PROMPT_EXIT, assert_same, error_of
 
 pytestmark = [
     pytest.mark.device,
@@ -52,7 +52,8 @@ def test_traffic_is_small_and_does_not_grow_with_the_particles(pic, dims, per_ce
 @pytest.mark.parametrize("dims, ranks, solver", [(1, 1, "direct"), (2, 2, "hypre"),
                                                  (3, 3, "direct")])
 def test_no_device_memory_leaks(pic, dims, ranks, solver):
-    case = [DISCHARGE[dims], f"solver.type={solver}", "checkpoint.every=10"]
+    case = [CORNER if dims == 2 else DISCHARGE[dims], f"solver.type={solver}",
+            "checkpoint.every=10", "parallel.balance_every=3"]
     first = pic(*case, "time.steps=20", ranks=ranks)
     max((first.dir / "checkpoints").iterdir()).write_text("damaged, so that it is set up twice")
     for run in (first, pic(*case, "--restart", ranks=ranks)):
@@ -73,9 +74,45 @@ def test_too_many_particles_for_the_device(pic):
 
 
 @pytest.mark.parametrize("ranks", [1, 3])
-def test_an_avalanche_that_fills_the_device(pic, ranks):
-    run = pic(AVALANCHE, "time.steps=30", "checkpoint.every=5",
-              ranks=ranks, env={"STRICT_DEVICE_MIB": "2"}, status=1)
-    assert "out of device memory" in error_of(run)
-    assert len(run.history["step"]) > 5
-    assert pic(AVALANCHE, "--restart").summary["first_step"] >= 5
+def test_an_avalanche_that_fills_the_device_stops_with_a_checkpoint(pic, ranks):
+    run = pic(AVALANCHE, "time.steps=30", ranks=ranks, env={"STRICT_DEVICE_MIB": "2", **PROMPT_EXIT},
+              status=1)
+    (checkpoint,) = (run.dir / "checkpoints").iterdir()
+    assert "out of device memory" in error_of(run) and checkpoint.name in error_of(run)
+    assert [each["leaked_bytes"] for each in counts_of(run)] == [0] * ranks
+    continued = pic(AVALANCHE, "--restart")
+    assert 5 <= continued.summary["first_step"] < 14
+    assert_same(continued, pic(AVALANCHE, out="whole"))
+
+
+def test_with_merging_it_fits(pic):
+    merged = [f"species.{name}.{key}" for name in ("electrons", "ions")
+              for key in ("target_per_cell=8", "resample_every=1")]
+    run = pic(AVALANCHE, "time.steps=30", *merged, env={"STRICT_DEVICE_MIB": "2"})
+    assert run.history["electrons.number"][-1] > 1e4 * run.history["electrons.number"][0]
+
+
+def test_a_restart_goes_from_the_device_to_the_host_and_back(pic):
+    """This device computes as its host does, but for the solver's transforms, which 1D lacks."""
+    case = [DISCHARGE[1], "checkpoint.every=1000"]
+    pic(*case, "time.steps=13")
+    on_host = pic(*case, "time.steps=27", "--restart", ranks=2, wrapper=[],
+                  env={"OMP_TARGET_OFFLOAD": "DISABLED"})
+    assert on_host.summary["device"] == "host"
+    assert_same(pic(*case, "--restart"), pic(*case, out="whole"))
+
+
+@pytest.mark.parametrize("share", ["boxes", "particles"])
+def test_gpu_aware_mpi_is_given_device_memory(pic, share):
+    """This device's memory is the host's, so MPI can use it unless strict-device forbids that."""
+    case = [CORNER, "parallel.gpu_aware_mpi=true", f"parallel.share={share}",
+            "parallel.balance_every=3"]
+    run = pic(*case, ranks=3, wrapper=[])
+    assert "GPU-aware MPI" in run.stdout
+    assert_same(run, pic(CORNER, out="serial"))
+    pic(*case, ranks=2, status=99, env=PROMPT_EXIT)
+
+
+def test_each_rank_takes_its_own_device(pic):
+    run = pic(DISCHARGE[1], "time.steps=1", ranks=3)
+    assert run.summary["devices"] == [0, 1, 2]

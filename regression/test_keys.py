@@ -114,7 +114,9 @@ CHANGE_ONLY_THE_SPEED = {
     "particles.deposit": ["particles.deposit=tile64"],
     "particles.team_size": ["particles.team_size=3"],
 }
-HAVE_THEIR_OWN_TEST = {"output.dir", "output.overwrite", "output.swarm_every"}
+HAVE_THEIR_OWN_TEST = {"output.dir", "output.overwrite", "output.swarm_every", "time.wall_limit",
+                       "checkpoint.keep", "solver.max_iterations", "parallel.share",
+                       "parallel.balance_every", "parallel.gpu_aware_mpi"}
 
 # Its walls are left to their defaults, so that they may be made periodic.
 BASE = f"""

@@ -263,7 +263,8 @@ def test_no_arguments_give_the_usage():
 
 
 @pytest.mark.parametrize("name, ranks", [
-    ("history.csv", 1), ("history.csv", 3), ("deck.in", 1), ("average.csv", 1),
+    ("history.csv", 1), ("history.csv", 3), ("deck.in.tmp", 1),
+    ("average.csv.tmp", 1), ("average.csv.tmp", 3), ("summary.json.tmp", 1),
     ("fields/step_0000000020.h5.tmp", 1), ("fields/step_0000000020.h5.tmp", 3),
     ("checkpoints/step_0000000040.h5.tmp", 1), ("checkpoints/step_0000000040.h5.tmp", 3),
 ])
@@ -272,8 +273,7 @@ def test_a_full_disk_stops_the_run_and_spares_its_checkpoints(pic, name, ranks):
     path = pic(*case, "time.steps=10").dir / name
     path.unlink(missing_ok=True)
     path.symlink_to("/dev/full")
-    # A restart would read the history, and set the deck aside.
-    restart = [] if name in ("history.csv", "deck.in") else ["--restart"]
+    restart = [] if name == "history.csv" else ["--restart"]  # which would read the history
     run = pic(*case, *restart, "output.overwrite=true", ranks=ranks, status=1, timeout=60,
               env=PROMPT_EXIT)
     assert name.removesuffix(".tmp") in error_of(run) and "cannot write" in error_of(run)

@@ -126,9 +126,10 @@ static pic_status run_pass(pic_advance *advance, int64_t step, int64_t pushed, p
     return pic_pass_by_threads(advance->workers, advance->device_pass, tallies, step, pushed, err);
 }
 
-/* Sums the step's tallies over the ranks, with the counts of particles and of failed ranks in the
- * place of the groups' tallies, and books them. Collective. */
-static pic_status take_census(pic_advance *advance, int64_t step, pic_error *err)
+/* Sums the step's tallies over the ranks, and books them. In the place of what is only of
+ * local use go the counts of particles, of those that are `far` from their ranks, of the ranks that
+ * have failed, and of those that want to stop. Collective. */
+static pic_status take_census(pic_advance *advance, int64_t step, int64_t *far, pic_error *err)
 {
     const pic_layout *layout = advance->particles->layout;
     const pic_pass *pass = &advance->pass;
@@ -138,9 +139,13 @@ static pic_status take_census(pic_advance *advance, int64_t step, pic_error *err
     for (int s = 0; s < species; s++)
         alive[s] = pic_particles_alive(advance->particles, s);
     *failed = err->status != PIC_OK;
+    totals->posted[PIC_OUTBOX_LOCAL] = advance->wants_stop;
+    totals->posted[PIC_OUTBOX_REMOTE] = *far;
     if (layout->ranks > 1)
         MPI_Allreduce(MPI_IN_PLACE, totals, (int)(alive + species - advance->totals), MPI_UINT64_T,
                       MPI_SUM, layout->comm);
+    advance->anyone_wants_stop = totals->posted[PIC_OUTBOX_LOCAL];
+    *far = (int64_t)totals->posted[PIC_OUTBOX_REMOTE];
     if (*failed)
         return pic_agree(layout->comm, err);
     if (totals->runaways)
@@ -178,9 +183,17 @@ pic_status pic_advance_step(pic_advance *advance, int64_t step, pic_timer *timer
         pic_timer_charge(timer, PIC_PHASE_PARTICLES);
         pic_empty_outboxes(advance, step, err);
     }
-    if (advance->particles->layout->ranks > 1)
-        pic_advance_migrate(advance, err);
-    PIC_TRY(take_census(advance, step, err));
+    int64_t far = 0;
+    if (advance->pass.shape.boxes.ranks > 1) {
+        pic_pack_leaving(advance, err);
+        far = pic_mail_swap_nearby(&advance->mail, err);
+        pic_store_arrivals(advance, err);
+    }
+    PIC_TRY(take_census(advance, step, &far, err));
+    if (far) {
+        PIC_TRY(pic_deliver_rest(advance, err));
+        pic_advance_recount(advance);
+    }
     pic_timer_charge(timer, PIC_PHASE_MIGRATE);
     return PIC_OK;
 }

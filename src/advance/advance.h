@@ -45,7 +45,11 @@ typedef struct {
     pic_tallies *reported; /* pinned */
     uint64_t *totals;      /* of a whole step, to be summed over the ranks */
     int64_t expected_records;
-    pic_particle_list travellers;
+    int64_t leaving; /* records in the remote outbox */
+    pic_mail mail;
+
+    /* The ranks learn of each other's wishes with each step's census, at no cost. */
+    bool wants_stop, anyone_wants_stop;
 } pic_advance;
 
 /** Keeps all the pointers. Set each census's `heaviest` next. Not collective. Destroy it even
@@ -66,10 +70,6 @@ bool pic_advance_rescale(pic_advance *advance);
 
 /** Takes the census, and deposits every particle afresh. Collective. */
 void pic_advance_deposit_all(pic_advance *advance);
-
-/** Sends `travellers` to their owners, and adds those that arrive to their groups. Collective,
- *  but only the receiving rank learns of a failure to store them. */
-pic_status pic_advance_migrate(pic_advance *advance, pic_error *err);
 
 /** From `step` to the next. Collective. */
 pic_status pic_advance_step(pic_advance *advance, int64_t step, pic_timer *timer, pic_error *err);

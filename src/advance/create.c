@@ -4,8 +4,6 @@
 #include "advance/advance.h"
 #include "advance/teams.h"
 
-enum { FIRST_OUTBOX_CAPACITY = 1024 };
-
 pic_motion pic_current_motion(const pic_advance *advance, int species)
 {
     const pic_shape *shape = &advance->particles->layout->shape;
@@ -85,8 +83,8 @@ pic_status pic_advance_create(pic_advance *advance, pic_particles *particles,
         .groups = particles->device_groups};
     for (int which = 0; which < PIC_OUTBOXES; which++)
         pass->outbox[which] =
-            (pic_outbox){pic_device_alloc(device, FIRST_OUTBOX_CAPACITY, sizeof(pic_particle), err),
-                         FIRST_OUTBOX_CAPACITY};
+            (pic_outbox){pic_device_alloc(device, PIC_LEAST_OUTBOX, sizeof(pic_particle), err),
+                         PIC_LEAST_OUTBOX};
     advance->device_pass = pic_device_clone(device, pass, 1, sizeof *pass, err);
 
     const int64_t words = pic_tally_words(pass);
@@ -94,6 +92,7 @@ pic_status pic_advance_create(pic_advance *advance, pic_particles *particles,
         advance->banks[bank] = pic_device_zeros(device, words, sizeof(uint64_t), err);
     advance->reported = pic_pinned_alloc(device, words, sizeof(uint64_t), err);
     advance->totals = pic_alloc(words + species, sizeof(uint64_t), err);
+    pic_mail_create(&advance->mail, layout, err);
     if (device->is_host)
         advance->workers = pic_workers_create(pass, err);
     return err->status;
@@ -121,6 +120,6 @@ void pic_advance_destroy(pic_advance *advance)
     free((void *)advance->gas_profiles);
     free(advance->rules);
     free(advance->totals);
-    free(advance->travellers.items);
+    pic_mail_destroy(&advance->mail);
     *advance = (pic_advance){0};
 }

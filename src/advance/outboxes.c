@@ -2,14 +2,19 @@
 
 #include "advance/settle.h"
 
+PIC_INLINE int group_for(const pic_pass *pass, const pic_particle *record)
+{
+    const int patch = pic_box_of_position(&pass->shape.boxes, record->x) - pass->shape.first_box;
+    return record->species * pass->shape.patches + patch;
+}
+
 /* Adds a record to its group and deposits it, unless the group is full. A stored record is blanked,
  * so that a second try takes only the rest. */
 PIC_INLINE void store_record(const pic_pass *pass, pic_particle *record)
 {
     if (record->weight == 0)
         return;
-    const int patch = pic_box_of_position(&pass->shape.boxes, record->x) - pass->shape.first_box;
-    pic_group *group = &pass->groups[record->species * pass->shape.patches + patch];
+    pic_group *group = &pass->groups[group_for(pass, record)];
     const uint64_t slot = pic_atomic_fetch_add(&group->count, 1);
     if (slot >= group->capacity)
         return;
@@ -54,18 +59,34 @@ static void store_and_report(pic_advance *advance)
     }
 }
 
-/* An outbox's contents are not kept. */
-static pic_status reserve_outbox(pic_advance *advance, int which, uint64_t count, pic_error *err)
+static pic_status resize_outbox(pic_advance *advance, int which, uint64_t capacity, pic_error *err)
 {
     const pic_device *device = &advance->particles->layout->device;
     pic_outbox *outbox = &advance->pass.outbox[which];
-    if (count <= outbox->capacity)
-        return PIC_OK;
+    pic_particle *records = pic_device_alloc(device, capacity, sizeof *records, err);
+    if (!records)
+        return err->status;
+    if (which == PIC_OUTBOX_REMOTE)
+        pic_device_copy(device, records, outbox->records, advance->leaving * sizeof *records);
     pic_device_free(device, outbox->records);
-    outbox->records = pic_device_alloc(device, count + count / 2, sizeof(pic_particle), err);
-    outbox->capacity = outbox->records ? count + count / 2 : 0;
+    *outbox = (pic_outbox){records, capacity};
     pic_upload(device, advance->device_pass, &advance->pass, sizeof advance->pass);
     return err->status;
+}
+
+pic_status pic_reserve_outbox(pic_advance *advance, int which, uint64_t count, pic_error *err)
+{
+    if (count <= advance->pass.outbox[which].capacity)
+        return err->status;
+    return resize_outbox(advance, which, count + count / 2, err);
+}
+
+pic_status pic_shrink_outboxes(pic_advance *advance, pic_error *err)
+{
+    pic_mail_release(&advance->mail);
+    for (int which = 0; which < PIC_OUTBOXES; which++)
+        resize_outbox(advance, which, PIC_LEAST_OUTBOX, err);
+    return pic_agree(advance->particles->layout->comm, err);
 }
 
 /* Brings the host's counts up to date, and grows the groups that were too small. */
@@ -120,7 +141,6 @@ static int64_t records_in(const pic_advance *advance, int which)
 pic_status pic_empty_outboxes(pic_advance *advance, int64_t step, pic_error *err)
 {
     const pic_tallies *reported = advance->reported;
-    pic_particle_list *travellers = &advance->travellers;
     for (;;) {
         store_and_report(advance);
         advance->expected_records = records_in(advance, PIC_OUTBOX_LOCAL);
@@ -128,42 +148,52 @@ pic_status pic_empty_outboxes(pic_advance *advance, int64_t step, pic_error *err
         for (int64_t k = 0; k < pic_tally_words(&advance->pass); k++)
             advance->totals[k] += ((const uint64_t *)reported)[k];
 
-        const int64_t leaving = records_in(advance, PIC_OUTBOX_REMOTE);
-        if (leaving) {
-            PIC_TRY(pic_list_reserve(travellers, travellers->count + leaving, err));
-            pic_download(&advance->particles->layout->device, travellers->items + travellers->count,
-                         advance->pass.outbox[PIC_OUTBOX_REMOTE].records,
-                         leaving * sizeof(pic_particle));
-            travellers->count += leaving;
-        }
+        advance->leaving = records_in(advance, PIC_OUTBOX_REMOTE);
         if (!reported->deferred)
             return PIC_OK;
         for (int which = 0; which < PIC_OUTBOXES; which++)
-            PIC_TRY(reserve_outbox(advance, which, reported->posted[which], err));
+            PIC_TRY(pic_reserve_outbox(advance, which, reported->posted[which], err));
+        pic_upload(&advance->particles->layout->device,
+                   &advance->banks[advance->bank]->posted[PIC_OUTBOX_REMOTE], &advance->leaving,
+                   sizeof advance->leaving);
         settle_deferred(advance, step);
     }
 }
 
-pic_status pic_advance_migrate(pic_advance *advance, pic_error *err)
+void pic_pack_leaving(pic_advance *advance, pic_error *err)
 {
-    pic_particles *particles = advance->particles;
-    const pic_shape *shape = &particles->layout->shape;
-    pic_particle_list *list = &advance->travellers;
-    PIC_TRY(pic_migrate(particles->layout, list, err));
-    const int64_t count = list->count;
-    list->count = 0;
-    if (count == 0)
-        return PIC_OK;
+    pic_mail_pack(&advance->mail, advance->pass.outbox[PIC_OUTBOX_REMOTE].records, advance->leaving,
+                  err);
+    advance->leaving = 0;
+}
 
-    pic_group_tally *tallies = pic_group_tallies(advance->reported, &advance->pass);
-    memset(tallies, 0, particles->group_count * sizeof *tallies);
-    for (const pic_particle *p = list->items; p < list->items + count; p++)
-        tallies[p->species * shape->patches + pic_box_of_position(&shape->boxes, p->x) -
-                shape->first_box]
-            .added++;
-    PIC_TRY(reserve_outbox(advance, PIC_OUTBOX_LOCAL, count, err));
-    pic_upload(&particles->layout->device, advance->pass.outbox[PIC_OUTBOX_LOCAL].records,
-               list->items, count * sizeof *list->items);
-    store_records(advance, count);
+pic_status pic_store_arrivals(pic_advance *advance, pic_error *err)
+{
+    const pic_particle *arrivals = advance->mail.in.records;
+    const int64_t count = advance->mail.in.count, expected = advance->expected_records;
+    if (count == 0 || pic_reserve_outbox(advance, PIC_OUTBOX_LOCAL, count, err) != PIC_OK)
+        return err->status;
+
+    const pic_pass *pass = advance->device_pass;
+    pic_tallies *tallies = advance->banks[advance->bank];
+    /* One thread on a host, whose tallies are not atomic. */
+    PIC_KERNEL(&advance->particles->layout->device, 0, pass, tallies, arrivals)
+    for (int64_t k = 0; k < count; k++) {
+        const pic_particle *p = &pass->outbox[PIC_OUTBOX_LOCAL].records[k];
+        pass->outbox[PIC_OUTBOX_LOCAL].records[k] = arrivals[k];
+        pic_tally(&pic_group_tallies(tallies, pass)[group_for(pass, p)].added, 1);
+        if (k == 0)
+            tallies->posted[PIC_OUTBOX_LOCAL] = count;
+    }
+    advance->expected_records = count;
+    store_and_report(advance);
+    advance->expected_records = expected;
     return count_arrivals(advance, count, err);
+}
+
+pic_status pic_deliver_rest(pic_advance *advance, pic_error *err)
+{
+    PIC_TRY(pic_mail_swap_rest(&advance->mail, err));
+    pic_store_arrivals(advance, err);
+    return pic_agree(advance->particles->layout->comm, err);
 }

@@ -1,8 +1,23 @@
-/* After the pass: moves the outboxes' particles to their groups, or to `travellers`. */
+/* After a pass: stores the newborn and the particles that changed box, and sends off the rest. */
 #pragma once
 
 #include "advance/advance.h"
 
-/** Empties the outboxes and adds the tallies to `totals`, then settles deferred events and repeats
- *  until there are none. In an ordinary step that is one launch and no copy. Not collective. */
+/** Stores the local records, settles any deferred events, and adds the tallies to advance->totals.
+ *  Leaves advance->leaving records in the remote outbox. Not collective. */
 pic_status pic_empty_outboxes(pic_advance *advance, int64_t step, pic_error *err);
+
+/** Makes room for `count` records. Only those that are leaving are kept. */
+pic_status pic_reserve_outbox(pic_advance *advance, int which, uint64_t count, pic_error *err);
+
+/** Gives back the memory that a large move has taken. Collective. */
+pic_status pic_shrink_outboxes(pic_advance *advance, pic_error *err);
+
+/** Moves the leaving records into the mail. */
+void pic_pack_leaving(pic_advance *advance, pic_error *err);
+
+/** Stores and deposits what the mail has brought. Not collective. */
+pic_status pic_store_arrivals(pic_advance *advance, pic_error *err);
+
+/** Swaps what is still in the mail among all ranks, and stores it. Collective. */
+pic_status pic_deliver_rest(pic_advance *advance, pic_error *err);

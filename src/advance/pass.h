@@ -20,6 +20,7 @@ typedef struct {
 
 /** Newborn particles, and those that change box, wait in an outbox until the pass is over. */
 enum { PIC_OUTBOX_LOCAL, PIC_OUTBOX_REMOTE, PIC_OUTBOXES };
+enum { PIC_LEAST_OUTBOX = 1024 }; /* records */
 
 typedef struct {
     pic_particle *records;
@@ -102,6 +103,22 @@ PIC_INLINE bool pic_is_event(const pic_box *box, const pic_clock *clock, const d
 PIC_INLINE uint64_t *pic_deposit_corner(const pic_species_rules *rules, const pic_group *group)
 {
     return rules->deposit + pic_corner_index(group->origin, &group->box, rules->motion.stride);
+}
+
+/** Adds a live particle's deposit to the multifab, or takes it back exactly. */
+PIC_INLINE void pic_change_deposit(const pic_pass *pass, int species, const pic_group *group,
+                                   int64_t i, bool adds)
+{
+    const pic_species_rules *rules = &pass->rules[species];
+    const int dims = pass->shape.boxes.grid.dims;
+    const pic_particle p = pic_particle_at(group, i, species, dims);
+    double fraction[3];
+    uint64_t share[8], *node = pic_deposit_corner(rules, group) +
+                               pic_locate(p.x, group->box.lo, pass->shape.stride, dims, fraction);
+    pic_share(p.weight * rules->scale, fraction, dims, share);
+    for (int k = 0; k < 1 << dims; k++)
+        pic_atomic_add(&node[pic_corner_offset(k, pass->shape.stride)],
+                       adds ? share[k] : -share[k]);
 }
 
 /** Applies a macro, which must expand to an `if` statement, to each (dims, is_external). */

@@ -6,9 +6,6 @@
 /** Nodes in a team's tile: 32 KB of a GPU's shared memory. */
 enum { PIC_TEAM_TILE_NODES = 4096 };
 
-/** LLVM's x86-64 device makes its teams of host threads, and warns if asked for many. */
-#define PIC_IS_GPU (PIC_DEVICE[0] != 'x')
-
 /** The widest power of two, in cells, that fits there with a halo. */
 int pic_widest_tile(int dims);
 

@@ -10,11 +10,14 @@ static pic_status begin_at(pic_run *run, const char *checkpoint)
     snprintf(run->checkpoint, sizeof run->checkpoint, "%s", checkpoint);
     run->output = pic_output_create(&run->input.output, &run->input.model, &run->err);
     PIC_TRY(pic_agree(run->comm, &run->err));
-    PIC_TRY(pic_simulation_create(&run->sim, &run->input.model, &run->plan, run->comm, run->device,
-                                  &run->err));
+    if (checkpoint[0])
+        PIC_TRY(
+            pic_checkpoint_survey(checkpoint, &run->input.model, &run->plan, run->comm, &run->err));
+    PIC_TRY(pic_simulation_create(&run->sim, &run->input.model, &run->plan, &run->plan.partition,
+                                  run->comm, run->device, &run->err));
     if (!checkpoint[0])
-        return pic_simulation_start(&run->sim, &run->err);
-    return pic_checkpoint_read(checkpoint, &run->sim, &run->output.totals, &run->err);
+        return pic_simulation_start(run->sim, &run->err);
+    return pic_checkpoint_read(checkpoint, run->sim, &run->output.totals, &run->err);
 }
 
 static pic_status begin_at_newest(pic_run *run, const pic_step_files *files)

@@ -45,6 +45,17 @@ static void read_tuning(pic_case *c)
     model->deposit = pic_deck_choice(c->deck, "particles.deposit");
 }
 
+static void read_parallel(pic_case *c)
+{
+    enum { AUTO, YES };
+    const int is_aware = pic_deck_choice(c->deck, "parallel.gpu_aware_mpi");
+    c->is_mpi_gpu_aware = is_aware == AUTO ? pic_mpi_is_gpu_aware() : is_aware == YES;
+    c->model.shares_particles = pic_deck_choice(c->deck, "parallel.share") == 1;
+    c->model.balance_every = pic_deck_integer(c->deck, "parallel.balance_every");
+    if (pic_deck_has(c->deck, "time.wall_limit"))
+        c->wall_limit = pic_deck_number(c->deck, "time.wall_limit");
+}
+
 static int64_t read_interval(pic_case *c, const char *key, const char *consequence)
 {
     const int64_t steps = pic_deck_integer(c->deck, key);
@@ -98,6 +109,7 @@ static void read_output(pic_case *c, const char *deck_path)
     if (pic_deck_has(c->deck, "output.average_from"))
         output->average_from = read_interval(c, "output.average_from", "there will be no average");
     output->checkpoint_every = read_interval(c, "checkpoint.every", "only the last step has one");
+    output->checkpoints_kept = pic_deck_integer(c->deck, "checkpoint.keep");
     if (strlen(output->dir) > PATH_MAX - 64)
         pic_deck_fail(c->deck, "output.dir", "is too long for a path");
 }
@@ -107,7 +119,7 @@ pic_status pic_case_read(pic_case *c, const char *path, char *const *overrides, 
 {
     static void (*const parts[])(pic_case *) = {
         pic_read_domain,   pic_read_gases,       pic_read_species, pic_read_processes,
-        pic_read_loadings, pic_read_resamplings, read_tuning};
+        pic_read_loadings, pic_read_resamplings, read_tuning,      read_parallel};
     *c = (pic_case){.warnings = warnings, .err = err};
     PIC_TRY(pic_deck_read(path, overrides, override_count, pic_keys, &c->deck, err));
     for (size_t k = 0; k < sizeof parts / sizeof *parts; k++) {

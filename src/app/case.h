@@ -9,6 +9,8 @@ typedef struct {
     pic_deck *deck; /* owns the formulas and strings below */
     pic_model model;
     pic_output_options output;
+    double wall_limit; /* s; 0 for none */
+    bool is_mpi_gpu_aware;
     char
         *left_out; /* for free(), or NULL: a line for each LXCat block not taken, with the reason */
     pic_warnings *warnings;

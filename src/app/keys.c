@@ -16,7 +16,7 @@ const pic_key pic_keys[] = {
     {"grid.origin", PIC_KEY_NUMBER, .is_list = true, .unit = "m",
      .meaning = "The grid's low corner; 0 if left out."},
     {"grid.max_box", PIC_KEY_INTEGER, PIC_POSITIVE, .is_list = true,
-     .meaning = "The most cells of a box: one number, or one for each axis. If left out, each rank has one box."},
+     .meaning = "The most cells of a box: one number, or one for each axis. If left out, each rank has one box, until balancing cuts them finer."},
 
     {"time.step", PIC_KEY_NUMBER, PIC_POSITIVE, .unit = "s",
      .meaning = "The time step."},
@@ -24,6 +24,8 @@ const pic_key pic_keys[] = {
      .meaning = "The last step, counted from the start of the simulation."},
     {"time.end", PIC_KEY_NUMBER, PIC_NOT_NEGATIVE, .alternative = "steps", .unit = "s",
      .meaning = "Runs to the first step at or after this time."},
+    {"time.wall_limit", PIC_KEY_NUMBER, PIC_POSITIVE, .unit = "s",
+     .meaning = "Stops with a checkpoint and the exit status 75 after this much wall-clock time. Leave room for two steps and the checkpoint."},
 
     {"boundary.AXIS", PIC_KEY_CHOICE, .choices = "walls periodic", .fallback = "walls",
      .meaning = "What ends the axis x, y or z."},
@@ -45,6 +47,8 @@ const pic_key pic_keys[] = {
      .meaning = "The Poisson solver. auto takes direct where each rank can solve the whole grid; none leaves only the external fields."},
     {"solver.tolerance", PIC_KEY_NUMBER, PIC_POSITIVE, .fallback = "1e-6",
      .meaning = "The largest relative residual. The direct solver is exact to round-off."},
+    {"solver.max_iterations", PIC_KEY_INTEGER, PIC_POSITIVE, .fallback = "800",
+     .meaning = "The run fails if HYPRE needs more iterations than this in one solve."},
     {"solver.every", PIC_KEY_INTEGER, PIC_POSITIVE, .fallback = "1", .unit = "steps",
      .meaning = "Solves on every Nth step, and holds the field in between."},
 
@@ -165,6 +169,13 @@ const pic_key pic_keys[] = {
     {"particles.team_size", PIC_KEY_INTEGER, PIC_POSITIVE,
      .meaning = "Speed only, on a device: threads in a team, at most 1024. If left out, 256 on a GPU."},
 
+    {"parallel.share", PIC_KEY_CHOICE, .choices = "boxes particles", .fallback = "boxes",
+     .meaning = "What the ranks share out. With particles, each holds the whole grid, which suits a small grid with many particles."},
+    {"parallel.balance_every", PIC_KEY_INTEGER, PIC_NOT_NEGATIVE, .fallback = "100", .unit = "steps",
+     .meaning = "Speed only: between checks that the ranks have equal numbers of particles. 0 keeps even shares of the grid."},
+    {"parallel.gpu_aware_mpi", PIC_KEY_CHOICE, .choices = "auto true false", .fallback = "auto",
+     .meaning = "Speed only, on a device: whether MPI is given device memory. auto asks Open MPI or Cray MPICH."},
+
     {"output.dir", PIC_KEY_TEXT,
      .meaning = "The output folder. If left out, output/ and the deck's name."},
     {"output.overwrite", PIC_KEY_FLAG, .fallback = "false",
@@ -182,6 +193,8 @@ const pic_key pic_keys[] = {
 
     {"checkpoint.every", PIC_KEY_INTEGER, PIC_NOT_NEGATIVE, .fallback = "0", .unit = "steps",
      .meaning = "Between checkpoints; the last step has one too. 0 for none."},
+    {"checkpoint.keep", PIC_KEY_INTEGER, PIC_NOT_NEGATIVE, .fallback = "3",
+     .meaning = "How many of the newest checkpoints stay in the folder. 0 for all."},
     {0},
 };
 // clang-format on

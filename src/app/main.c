@@ -4,9 +4,10 @@
 #include <unistd.h>
 
 #include "app/keys.h"
-#include "app/run.h"
+#include "app/launch.h"
+#include "app/stop.h"
 
-enum { EXIT_BAD_INPUT = 2 };
+enum { EXIT_BAD_INPUT = 2, EXIT_STOPPED = 75 };
 
 static const char usage[] =
     "usage: pic DECK [key=value ...]    run a deck; later keys override it\n"
@@ -14,7 +15,8 @@ static const char usage[] =
     "       pic DECK --check            validate it, and print the plan and the memory it needs\n"
     "       pic --keys                  list the deck's keys\n"
     "       pic --device-info | --help | --version\n"
-    "It also runs under mpirun or srun. Exit status: 0 finished, 1 failed, 2 bad input.\n";
+    "It also runs under mpirun or srun.\n"
+    "Exit status: 0 finished, 1 failed, 2 bad input, 75 stopped early at a checkpoint.\n";
 
 static void print_devices(void)
 {
@@ -77,34 +79,6 @@ static pic_status parse(int argc, char **argv, pic_command *command, pic_error *
     return PIC_OK;
 }
 
-static void start_mpi(pic_run *run)
-{
-    /* Without a launcher, this spares Open MPI 0.3 s of looking for a network. Its session
-     * folder is not needed either, and runs that start together would delete each other's. */
-    if (!getenv("OMPI_COMM_WORLD_SIZE") && !getenv("PMIX_RANK") && !getenv("PMI_RANK") &&
-        !getenv("SLURM_STEP_ID")) {
-        setenv("OMPI_MCA_ess_singleton_isolated", "1", false);
-        setenv("OMPI_MCA_orte_create_session_dirs", "0", false);
-        setenv("OMPI_MCA_pml", "ob1", false);
-    }
-    int provided, rank_on_node;
-    MPI_Comm node;
-    MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &provided);
-    run->comm = MPI_COMM_WORLD;
-    MPI_Comm_rank(run->comm, &run->rank);
-    MPI_Comm_size(run->comm, &run->ranks);
-    MPI_Comm_split_type(run->comm, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
-    MPI_Comm_rank(node, &rank_on_node);
-    MPI_Comm_size(node, &run->ranks_on_node);
-    MPI_Comm_free(&node);
-
-    /* Ranks that share a node's cores would otherwise each start a thread on all of them. */
-    const int64_t share = pic_max(sysconf(_SC_NPROCESSORS_ONLN) / run->ranks_on_node, 1);
-    if (!getenv("OMP_NUM_THREADS"))
-        omp_set_num_threads((int)pic_min(share, omp_get_num_procs()));
-    run->device = pic_device_open(rank_on_node);
-}
-
 int main(int argc, char **argv)
 {
     for (int k = 1; k < argc; k++)
@@ -112,7 +86,8 @@ int main(int argc, char **argv)
             return EXIT_SUCCESS;
 
     pic_run run = {0};
-    start_mpi(&run);
+    pic_catch_signals();
+    pic_launch(&run);
     pic_hypre_start();
     if (parse(argc, argv, &run.command, &run.err) == PIC_OK)
         pic_run_deck(&run);
@@ -131,6 +106,6 @@ int main(int argc, char **argv)
     pic_hypre_stop();
     MPI_Finalize();
     if (status == PIC_OK)
-        return EXIT_SUCCESS;
+        return run.has_stopped ? EXIT_STOPPED : EXIT_SUCCESS;
     return status == PIC_ERR_INPUT && !run.has_started ? EXIT_BAD_INPUT : EXIT_FAILURE;
 }

@@ -7,8 +7,6 @@ enum { MOST_CELLS = 1 << 30, MOST_BOXES = 1 << 20 };
 
 static void read_boxes(pic_case *c)
 {
-    /* Keeps every index within a patch, times four components, inside 32 bits. */
-    static const double widest[3] = {1 << 28, 16384, 512};
     const pic_grid *grid = &c->model.grid;
     double wanted[3] = {INFINITY}, boxes = 1;
     const int given = pic_deck_has(c->deck, "grid.max_box")
@@ -18,7 +16,7 @@ static void read_boxes(pic_case *c)
         pic_deck_fail(c->deck, "grid.max_box", "needs one number, or one for each axis");
     for (int axis = 0; axis < 3 && !c->err->status; axis++) {
         const double most = wanted[axis < given ? axis : 0];
-        c->model.max_box[axis] = (int)fmin(most, widest[grid->dims - 1]);
+        c->model.max_box[axis] = (int)fmin(most, pic_widest_box(grid->dims));
         boxes *= ceil((double)grid->cells[axis] / c->model.max_box[axis]);
     }
     if (boxes > MOST_BOXES)
@@ -73,12 +71,15 @@ static void read_solver(pic_case *c)
     field->every = 1;
     if (field->solver == PIC_SOLVER_NONE) {
         pic_deck_forbid(c->deck, "solver.tolerance", "solver.type is none");
+        pic_deck_forbid(c->deck, "solver.max_iterations", "solver.type is none");
         pic_deck_forbid(c->deck, "solver.every", "solver.type is none");
         pic_deck_forbid(c->deck, "particles.gather", "solver.type is none");
         return;
     }
     field->staggered = pic_deck_choice(c->deck, "particles.gather") == 1;
     field->tolerance = pic_deck_number(c->deck, "solver.tolerance");
+    field->most_iterations =
+        (int)pic_min(pic_deck_integer(c->deck, "solver.max_iterations"), INT32_MAX);
     field->every = pic_deck_integer(c->deck, "solver.every");
     if (field->tolerance >= 1)
         pic_deck_fail(c->deck, "solver.tolerance", "must be below 1");

@@ -16,16 +16,21 @@ static void print_setting(const pic_run *run)
     char device[64];
     pic_device_describe(&run->device, device, sizeof device);
     printf("pic %s: %s\n", PIC_VERSION, run->command.deck);
-    printf("  device      %s; %d rank%s, %d thread%s each\n", device, run->ranks,
-           plural(run->ranks), threads, plural(threads));
+    printf("  device      %s; %d rank%s, %d thread%s each%s\n", device, run->ranks,
+           plural(run->ranks), threads, plural(threads),
+           run->device.is_host || run->ranks == 1 ? ""
+           : run->device.mpi_reaches              ? "; GPU-aware MPI"
+                                                  : "; messages go through the host");
     printf("  grid        %dD, %d", grid->dims, grid->cells[0]);
     for (int axis = 1; axis < grid->dims; axis++)
         printf(" x %d", grid->cells[axis]);
-    printf(" cells in %d box%s\n", run->plan.boxes.count, run->plan.boxes.count == 1 ? "" : "es");
+    const int boxes = pic_field_boxes(model, &run->plan.partition).count;
+    printf(" cells in %d box%s%s\n", boxes, boxes == 1 ? "" : "es",
+           model->shares_particles && run->ranks > 1 ? ", all of it on every rank" : "");
 
     printf("  solver      %s", pic_solver_name(model->field.solver));
-    if (run->sim.es.solver)
-        printf(" (%s)", run->sim.es.solver->method);
+    if (run->sim && run->sim->es.solver)
+        printf(" (%s)", run->sim->es.solver->method);
     if (model->field.every > 1)
         printf(", every %" PRId64 " steps", model->field.every);
     if (model->field.solver != PIC_SOLVER_NONE && pic_is_singular(grid))
@@ -33,7 +38,7 @@ static void print_setting(const pic_run *run)
     printf("\n  time        %" PRId64 " steps of %.4g s, to %.4g s\n", model->steps, model->dt,
            (double)model->steps * model->dt);
     if (run->checkpoint[0])
-        printf("  restart     from step %" PRId64 ", %s\n", run->sim.step, run->checkpoint);
+        printf("  restart     from step %" PRId64 ", %s\n", run->sim->step, run->checkpoint);
 }
 
 static void print_species(const pic_run *run, int s)
@@ -44,8 +49,8 @@ static void print_species(const pic_run *run, int s)
     for (int p = 0; p < model->chemistry.process_count; p++)
         processes += model->chemistry.processes[p].species == s;
     printf("  species     %s: %.0f macroparticles, %d collision process%s", species->name,
-           run->sim.model ? (double)run->sim.advance.census[s].macroparticles
-                          : run->plan.loads[s].macroparticles,
+           run->sim ? (double)run->sim->advance.census[s].macroparticles
+                    : run->plan.loads[s].macroparticles,
            processes, processes == 1 ? "" : "es");
     if (species->push_every > 1)
         printf(", pushed every %d steps", species->push_every);

@@ -1,21 +1,31 @@
 #include "app/run.h"
 
+#include <stdlib.h>
+
+#include "app/launch.h"
 #include "app/progress.h"
+#include "app/stop.h"
+#include "simulation/balance.h"
 
 static pic_status step_to_the_end(pic_run *run)
 {
-    pic_simulation *sim = &run->sim;
-    const int64_t first = sim->step, last = run->input.model.steps;
+    const int64_t first = run->sim->step, last = run->input.model.steps;
     pic_progress progress = pic_progress_start(run->rank == 0, first, last);
     double pushed_in_first = 0;
 
-    while (pic_output_observe(&run->output, sim, &run->err) == PIC_OK && sim->step < last) {
+    run->spill.is_allowed = true;
+    while (pic_output_observe(&run->output, run->sim, run->has_stopped, &run->err) == PIC_OK &&
+           run->sim->step < last && !run->has_stopped &&
+           pic_rebalance(&run->sim, &run->output.totals.average.sum, &run->err) == PIC_OK) {
+        pic_simulation *sim = run->sim;
         if (sim->step == first + 1) { /* which has paid for warming up */
             sim->timer = pic_timer_start();
             pushed_in_first = sim->particle_steps;
         }
+        sim->advance.wants_stop = pic_wants_stop(run);
         if (pic_simulation_step(sim, &run->err) != PIC_OK)
             break;
+        run->has_stopped = sim->advance.anyone_wants_stop && sim->step < last;
         pic_progress_show(&progress, sim);
         if (sim->step == last && last > first + 1)
             run->cost =
@@ -30,7 +40,7 @@ static void warn_of_long_steps(pic_run *run)
 {
     const pic_chemistry *chemistry = &run->input.model.chemistry;
     for (int p = 0; p < chemistry->process_count; p++) {
-        const pic_pair_strain *strain = &run->sim.pairs.strain[p];
+        const pic_pair_strain *strain = &run->sim->pairs.strain[p];
         if (strain->saturated > 0.005 * strain->pairs)
             pic_warn(&run->warnings,
                      "process %s: the step was too long for %.2g%% of the pairs, so its rate is "
@@ -48,6 +58,8 @@ static pic_status plan(pic_run *run)
     PIC_TRY(pic_agree(run->comm, &run->err));
     PIC_TRY(pic_plan_create(&run->plan, &run->input.model, run->comm, &run->err));
     run->resolution = pic_assess(&run->input, &run->plan);
+    pic_check_placement(run);
+    run->device.mpi_reaches |= run->input.is_mpi_gpu_aware;
 
     if (PIC_OFFLOAD && run->device.is_host)
         pic_warn(&run->warnings,
@@ -79,7 +91,7 @@ pic_status pic_run_deck(pic_run *run)
     if (!run->command.check_only) {
         const pic_arrival arrival = {.checkpoint = run->checkpoint[0] ? run->checkpoint : NULL,
                                      .was_named = run->command.restart_file};
-        PIC_TRY(pic_output_open(&run->output, &run->sim, arrival, &run->warnings, &run->err));
+        PIC_TRY(pic_output_open(&run->output, run->sim, arrival, &run->warnings, &run->err));
         run->has_started = true;
     }
     if (run->rank == 0) {
@@ -92,12 +104,15 @@ pic_status pic_run_deck(pic_run *run)
         return run->err.status;
 
     PIC_TRY(step_to_the_end(run));
-    if (run->output.top_speed > PIC_NEWTONIAN_SPEED)
+    if (run->output.totals.top_speed > PIC_NEWTONIAN_SPEED)
         pic_warn(&run->warnings,
                  "a species reached a typical speed of %.2g c, but the push is not relativistic; "
                  "set particles.relativistic = true",
-                 run->output.top_speed / PIC_C);
+                 run->output.totals.top_speed / PIC_C);
     warn_of_long_steps(run);
+    if (run->has_stopped)
+        return pic_explain_stop(run);
+    PIC_TRY(pic_compare_ranks(run));
     if (run->rank == 0)
         pic_write_summary(run);
     return pic_agree(run->comm, &run->err);
@@ -110,4 +125,6 @@ void pic_run_free(pic_run *run)
     pic_simulation_destroy(&run->sim);
     pic_plan_free(&run->plan);
     pic_case_free(&run->input);
+    free(run->loads.devices);
+    free((void *)run->spill.blocks);
 }

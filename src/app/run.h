@@ -18,24 +18,35 @@ typedef struct {
     pic_timer timer;
 } pic_cost;
 
+/** Over all ranks, at the end. */
+typedef struct {
+    double imbalance;
+    double particle_bytes, peak_host_bytes; /* the most of any rank */
+    int *devices;                           /* on rank 0: each rank's device number */
+} pic_rank_loads;
+
 typedef struct {
     pic_command command;
     MPI_Comm comm;
     int rank, ranks, ranks_on_node;
+    double began; /* s, by omp_get_wtime */
+    pic_spill spill;
     pic_device device;
 
     pic_case input;
     pic_plan plan;
     pic_resolution resolution;
-    pic_simulation sim;
+    pic_simulation *sim;
     pic_output output;
     char checkpoint[PATH_MAX]; /* that it continues from, or "" */
     pic_cost cost;
+    pic_rank_loads loads;
 
     pic_warnings warnings;
     int warnings_shown;
     pic_error err;
     bool has_started; /* it has written something */
+    bool has_stopped; /* early, with a checkpoint */
 } pic_run;
 
 /** Needs the members up to `device`. Collective; all ranks return the same status. */
@@ -44,6 +55,9 @@ void pic_run_free(pic_run *run);
 
 /** Creates the simulation, at step 0 or at a checkpoint's. Collective. */
 pic_status pic_begin(pic_run *run);
+
+/** Sets `loads`. Collective. */
+pic_status pic_compare_ranks(pic_run *run);
 
 /* Only rank 0 calls these. */
 void pic_print_report(const pic_run *run);

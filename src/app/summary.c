@@ -2,20 +2,21 @@
 #include <stdlib.h>
 
 #include "app/swarm_summary.h"
+#include "simulation/balance.h"
 
 pic_status pic_write_deck(pic_run *run)
 {
     const char *path = PIC_PATH("%s/deck.in", run->input.output.dir);
-    if (run->checkpoint[0]) /* the record of the steps so far */
-        pic_set_aside(path, PIC_PATH("before_%" PRId64, run->sim.step), (char[PATH_MAX]){0},
-                      &run->err);
-    FILE *file = pic_open_file(path, "w", &run->err);
+    FILE *file = pic_open_draft(path, "w", &run->err);
     if (!file)
         return run->err.status;
     fprintf(file, "# Every key as resolved by pic version %s. This deck reruns the case.\n",
             PIC_VERSION);
     pic_deck_write(run->input.deck, file);
-    return pic_close_file(file, path, &run->err);
+    if (pic_close_file(file, path, &run->err) == PIC_OK && run->checkpoint[0])
+        pic_set_aside(path, PIC_PATH("before_%" PRId64, run->sim->step), (char[PATH_MAX]){0},
+                      &run->err); /* the record of the steps so far */
+    return pic_put_in_place(path, false, &run->err);
 }
 
 /* Not getrusage, whose figure may be that of the program that launched this one. */
@@ -31,6 +32,22 @@ static double peak_resident_bytes(void)
             kibibytes = strtod(line + 6, NULL);
     fclose(status);
     return 1024 * kibibytes;
+}
+
+static double particle_bytes(const pic_simulation *sim)
+{
+    return pic_particles_memory(&sim->particles) + pic_pairs_memory(&sim->pairs);
+}
+
+pic_status pic_compare_ranks(pic_run *run)
+{
+    double most[2] = {particle_bytes(run->sim), peak_resident_bytes()};
+    MPI_Allreduce(MPI_IN_PLACE, most, 2, MPI_DOUBLE, MPI_MAX, run->comm);
+    run->loads = (pic_rank_loads){pic_imbalance(run->sim), most[0], most[1],
+                                  pic_alloc(run->ranks, sizeof(int), &run->err)};
+    PIC_TRY(pic_agree(run->comm, &run->err));
+    MPI_Gather(&run->device.id, 1, MPI_INT, run->loads.devices, 1, MPI_INT, 0, run->comm);
+    return PIC_OK;
 }
 
 /* Returns the milliseconds per step. */
@@ -53,7 +70,7 @@ static double add_cost(cJSON *summary, const pic_cost *cost)
 
 pic_status pic_write_summary(pic_run *run)
 {
-    const pic_simulation *sim = &run->sim;
+    const pic_simulation *sim = run->sim;
     char device[64];
     pic_device_describe(&run->device, device, sizeof device);
 
@@ -63,15 +80,22 @@ pic_status pic_write_summary(pic_run *run)
     cJSON_AddNumberToObject(summary, "first_step", (double)run->output.first_step);
     cJSON_AddNumberToObject(summary, "particle_steps", sim->particle_steps);
     cJSON_AddStringToObject(summary, "device", device);
+    if (!run->device.is_host)
+        cJSON_AddItemToObject(summary, "devices",
+                              cJSON_CreateIntArray(run->loads.devices, run->ranks));
     cJSON_AddNumberToObject(summary, "ranks", run->ranks);
     cJSON_AddNumberToObject(summary, "threads", omp_get_max_threads());
     cJSON_AddStringToObject(summary, "solver", pic_solver_name(sim->model->field.solver));
     cJSON_AddNumberToObject(summary, "solver_iterations",
                             sim->es.solver ? (double)sim->es.solver->iterations : 0);
     cJSON_AddNumberToObject(summary, "sorts", (double)sim->particles.sorts);
-    cJSON_AddNumberToObject(summary, "particle_bytes",
-                            pic_particles_memory(&sim->particles) + pic_pairs_memory(&sim->pairs));
+    cJSON_AddNumberToObject(summary, "particle_bytes", particle_bytes(sim));
     cJSON_AddNumberToObject(summary, "peak_host_bytes", peak_resident_bytes());
+    cJSON_AddNumberToObject(summary, "most_particle_bytes", run->loads.particle_bytes);
+    cJSON_AddNumberToObject(summary, "most_peak_host_bytes", run->loads.peak_host_bytes);
+    cJSON_AddNumberToObject(summary, "imbalance", run->loads.imbalance);
+    cJSON_AddNumberToObject(summary, "rebalances", (double)sim->rebalances);
+    cJSON_AddNumberToObject(summary, "boxes", sim->layout.shape.boxes.count);
     const double ms_per_step = add_cost(summary, &run->cost);
     pic_summarize_swarms(run, summary);
     pic_print_new_warnings(run);
@@ -81,10 +105,11 @@ pic_status pic_write_summary(pic_run *run)
 
     const char *path = PIC_PATH("%s/summary.json", run->input.output.dir);
     char *text = cJSON_Print(summary);
-    FILE *file = text ? pic_open_file(path, "w", &run->err) : NULL;
+    FILE *file = text ? pic_open_draft(path, "w", &run->err) : NULL;
     if (file) {
         fprintf(file, "%s\n", text);
         pic_close_file(file, path, &run->err);
+        pic_put_in_place(path, false, &run->err);
     } else {
         pic_fail(&run->err, PIC_ERR_MEMORY, "out of host memory");
     }

@@ -190,8 +190,8 @@ void pic_summarize_swarms(pic_run *run, cJSON *summary)
             fabs(pic_swarm_row_at(swarm, 0)->step - (double)run->output.options.average_from) >=
                 (double)swarm->every)
             r.stretch.first = r.stretch.last / 2;
-        add_conditions(&r, &run->sim);
-        const bool is_extinct = !run->sim.advance.census[s].macroparticles;
+        add_conditions(&r, run->sim);
+        const bool is_extinct = !run->sim->advance.census[s].macroparticles;
         if (r.stretch.last - r.stretch.first >= PIC_LEAST_BATCHES)
             add_coefficients(&r);
         else if (!is_extinct)

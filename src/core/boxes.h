@@ -1,4 +1,4 @@
-/* The grid, its division into boxes, and the rank that owns each box. */
+/* The grid, and its division into boxes. */
 #pragma once
 
 #include "core/device.h"
@@ -22,8 +22,8 @@ typedef struct {
     int lo[3], cells[3];
 } pic_box;
 
-/** Each axis is cut into nearly equal pieces. Boxes are numbered with x fastest, and each rank
- *  owns a run of them, so a cell's box and owner follow by arithmetic. */
+/** Each axis is cut into nearly equal pieces. Boxes are numbered with x fastest, so a cell's
+ *  box follows by arithmetic. */
 typedef struct {
     pic_grid grid;
     int pieces[3];
@@ -32,6 +32,12 @@ typedef struct {
 
 /** At least one box per rank where the cells allow it, and none wider than max_cells. */
 pic_boxes pic_boxes_divide(const pic_grid *grid, const int max_cells[3], int ranks);
+
+/** In cells. It keeps every index within a box, times four components, inside 32 bits. */
+static inline int pic_widest_box(int dims)
+{
+    return dims == 1 ? 1 << 28 : dims == 2 ? 16384 : 512;
+}
 
 PIC_INLINE bool pic_is_periodic(const pic_grid *grid, int axis)
 {
@@ -81,7 +87,7 @@ PIC_INLINE int pic_box_of_cell(const pic_boxes *boxes, const int cell[3])
     return index;
 }
 
-/** A rank owns the boxes from its first to just before the next rank's first. */
+/** In even shares, a rank owns the boxes from its first to just before the next rank's first. */
 PIC_INLINE int pic_first_box(const pic_boxes *boxes, int rank)
 {
     return (int)(((int64_t)rank * boxes->count + boxes->ranks - 1) / boxes->ranks);

@@ -5,6 +5,9 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#ifdef OPEN_MPI
+#include <mpi-ext.h>
+#endif
 
 #if PIC_OFFLOAD
 /* libomptarget exports these, but omp.h does not declare them. */
@@ -18,7 +21,7 @@ pic_device pic_device_open(int rank_on_node)
 {
     const int count = omp_get_num_devices();
     if (!PIC_OFFLOAD || count == 0)
-        return (pic_device){.id = omp_get_initial_device(), .is_host = true};
+        return (pic_device){.id = omp_get_initial_device(), .is_host = true, .mpi_reaches = true};
     return (pic_device){.id = (omp_get_default_device() + rank_on_node) % count};
 }
 
@@ -40,6 +43,35 @@ static void *host_alloc(size_t bytes)
     return memory;
 }
 
+static void *spill(const pic_device *device, size_t bytes)
+{
+    pic_spill *spilt = device->spill;
+    void **blocks =
+        spilt && spilt->is_allowed && !device->is_host
+            ? (void **)realloc((void *)spilt->blocks, (spilt->count + 1) * sizeof *blocks)
+            : NULL;
+    if (!blocks)
+        return NULL;
+    spilt->blocks = blocks;
+    spilt->has_happened = true;
+    blocks[spilt->count] = pic_pinned_alloc(device, bytes, 1, &(pic_error){0});
+    return blocks[spilt->count] ? blocks[spilt->count++] : NULL;
+}
+
+/* False if the memory is the device's own. */
+static bool free_spilt(const pic_device *device, const void *memory)
+{
+    pic_spill *spilt = device->spill;
+    for (int k = 0; spilt && k < spilt->count; k++) {
+        if (spilt->blocks[k] == memory) {
+            pic_pinned_free(device, spilt->blocks[k]);
+            spilt->blocks[k] = spilt->blocks[--spilt->count];
+            return true;
+        }
+    }
+    return false;
+}
+
 void *pic_device_alloc(const pic_device *device, size_t count, size_t size, pic_error *err)
 {
     const size_t bytes = (count * size / CACHE_LINE + 1) * CACHE_LINE;
@@ -48,6 +80,7 @@ void *pic_device_alloc(const pic_device *device, size_t count, size_t size, pic_
 #else
     void *memory = host_alloc(bytes);
 #endif
+    memory = memory ? memory : spill(device, bytes);
     if (!memory)
         pic_fail(err, PIC_ERR_MEMORY, "out of %s memory: cannot allocate another %.3g MB",
                  device->is_host ? "host" : "device", 1e-6 * (double)bytes);
@@ -73,6 +106,8 @@ void *pic_device_clone(const pic_device *device, const void *host, size_t count,
 
 void pic_device_free(const pic_device *device, const void *memory)
 {
+    if (free_spilt(device, memory))
+        return;
     if (device->is_host)
         free((void *)memory);
 #if PIC_OFFLOAD
@@ -106,6 +141,38 @@ void pic_pinned_free(const pic_device *device, void *memory)
 #endif
     (void)device;
     free(memory);
+}
+
+void *pic_message_alloc(const pic_device *device, size_t count, size_t size, pic_error *err)
+{
+    return (device->mpi_reaches ? pic_device_alloc : pic_pinned_alloc)(device, count, size, err);
+}
+
+void pic_message_free(const pic_device *device, void *memory)
+{
+    if (device->mpi_reaches)
+        pic_device_free(device, memory);
+    else
+        pic_pinned_free(device, memory);
+}
+
+/* MPI has no standard way to ask. The variable is that of Cray's MPICH. */
+bool pic_mpi_is_gpu_aware(void)
+{
+#ifdef OMPI_HAVE_MPI_EXT_CUDA
+    if (!strcmp(PIC_DEVICE, "nvidia"))
+        return MPIX_Query_cuda_support();
+#endif
+#ifdef OMPI_HAVE_MPI_EXT_ROCM
+    if (!strcmp(PIC_DEVICE, "amd"))
+        return MPIX_Query_rocm_support();
+#endif
+#ifdef CRAY_MPICH_VERSION
+    const char *enabled = getenv("MPICH_GPU_SUPPORT_ENABLED");
+    return enabled && !strcmp(enabled, "1");
+#else
+    return false;
+#endif
 }
 
 static void copy(const pic_device *device, void *to, int to_id, const void *from, int from_id,

@@ -6,9 +6,19 @@
 
 #include "core/error.h"
 
+/** Pinned host memory that stands in for a full device, so that a run can still finish its step and
+ *  write a checkpoint. Starts zeroed. */
 typedef struct {
-    int id;       /* OpenMP's device number */
-    bool is_host; /* a host build, or an offload build that found no device */
+    bool is_allowed, has_happened;
+    int count;
+    void **blocks;
+} pic_spill;
+
+typedef struct {
+    int id;           /* OpenMP's device number */
+    bool is_host;     /* a host build, or an offload build that found no device */
+    bool mpi_reaches; /* MPI can be given its memory */
+    pic_spill *spill; /* may be NULL */
 } pic_device;
 
 /** Takes a device by this rank's place on its node. */
@@ -30,10 +40,20 @@ void pic_device_free(const pic_device *device, const void *memory);
 void *pic_pinned_alloc(const pic_device *device, size_t count, size_t size, pic_error *err);
 void pic_pinned_free(const pic_device *device, void *memory);
 
+/** Memory that both kernels and MPI can use: the device's own if MPI reaches it, or else pinned. */
+void *pic_message_alloc(const pic_device *device, size_t count, size_t size, pic_error *err);
+void pic_message_free(const pic_device *device, void *memory);
+
+/** Whether the MPI library says that it can be given this build's device memory. */
+bool pic_mpi_is_gpu_aware(void);
+
 void pic_upload(const pic_device *device, void *to, const void *from, size_t bytes);
 void pic_download(const pic_device *device, void *to, const void *from, size_t bytes);
 void pic_device_copy(const pic_device *device, void *to, const void *from, size_t bytes);
 void pic_device_clear(const pic_device *device, void *memory, size_t bytes);
+
+/** Not LLVM's x86-64 device, which makes its teams of host threads, and warns if asked for many. */
+#define PIC_IS_GPU (PIC_OFFLOAD && PIC_DEVICE[0] != 'x')
 
 #define PIC_PRAGMA(...) _Pragma(#__VA_ARGS__)
 

@@ -1,4 +1,4 @@
-/* The ghost exchanges of multifabs. Values travel as 64-bit words, whatever they mean. */
+/* The exchanges of multifabs. Values travel as 64-bit words, whatever they mean. */
 #include "fields/halo.h"
 #include "fields/multifab.h"
 
@@ -29,60 +29,81 @@ static void move(const pic_multifab *fab, int first, int batch, const pic_halo_s
     }
 }
 
-static void swap_buffers(const pic_layout *layout, int batch, const pic_halo_side *from,
-                         const pic_halo_side *to)
+static void swap_buffers(const pic_layout *layout, MPI_Request *requests, int batch,
+                         const pic_halo_side *from, const pic_halo_side *to)
 {
-    MPI_Request *requests = layout->halo->requests;
     int pending = 0;
-    for (int rank = 0; rank < layout->ranks; rank++) {
+    for (int rank = 0; rank < layout->shape.boxes.ranks; rank++) {
         if (to->count[rank])
             MPI_Irecv(to->buffer + (size_t)to->start[rank] * batch, to->count[rank] * batch,
-                      MPI_UINT64_T, rank, 0, layout->comm, &requests[pending++]);
+                      MPI_UINT64_T, rank, 0, layout->grid_comm, &requests[pending++]);
         if (from->count[rank])
             MPI_Isend(from->buffer + (size_t)from->start[rank] * batch, from->count[rank] * batch,
-                      MPI_UINT64_T, rank, 0, layout->comm, &requests[pending++]);
+                      MPI_UINT64_T, rank, 0, layout->grid_comm, &requests[pending++]);
     }
     MPI_Waitall(pending, requests, MPI_STATUSES_IGNORE);
 }
 
-static void exchange(const pic_multifab *fab, bool sum)
+/* A sum is within one multifab. */
+static void exchange(const pic_halo *halo, const pic_multifab *copies, const pic_multifab *owners,
+                     bool sum)
 {
-    const pic_layout *layout = fab->layout;
-    const pic_halo *halo = layout->halo;
+    const pic_layout *layout = copies->layout;
     const pic_halo_side *from = sum ? &halo->copies : &halo->owners;
     const pic_halo_side *to = sum ? &halo->owners : &halo->copies;
-    const int components = fab->components;
-    for (int first = 0; layout->ranks > 1 && first < components; first += PIC_HALO_BATCH) {
+    const int components = copies->components;
+    for (int first = 0; layout->shape.boxes.ranks > 1 && first < components;
+         first += PIC_HALO_BATCH) {
         const int batch = (int)pic_min(PIC_HALO_BATCH, components - first);
-        move(fab, first, batch, from, sum ? PACK_AND_CLEAR : PACK);
-        swap_buffers(layout, batch, from, to);
-        move(fab, first, batch, to, sum ? UNPACK_AND_ADD : UNPACK);
+        move(owners, first, batch, from, sum ? PACK_AND_CLEAR : PACK);
+        swap_buffers(layout, halo->requests, batch, from, to);
+        move(copies, first, batch, to, sum ? UNPACK_AND_ADD : UNPACK);
     }
 
     const pic_node_pair *pairs = halo->pairs;
-    const int64_t count = halo->pair_count, across = fab->component_stride;
-    const int64_t along = fab->node_stride;
-    uint64_t *words = fab->counts;
+    const int64_t count = halo->pair_count, along = copies->node_stride;
+    const int64_t across = copies->component_stride, across_owners = owners->component_stride;
+    uint64_t *words = copies->counts;
+    const uint64_t *owned = owners->counts;
     if (count == 0 || components == 0)
         return;
-    PIC_KERNEL(&layout->device, count * components, pairs, words)
+    PIC_KERNEL(&layout->device, count * components, pairs, words, owned)
     for (int64_t k = 0; k < count; k++) {
         const pic_node_pair pair = {pairs[k].copy * along, pairs[k].owner * along};
         for (int c = 0; c < components; c++) {
             if (sum)
                 pic_sum_pair(words + c * across, pair);
             else
-                words[c * across + pair.copy] = words[c * across + pair.owner];
+                words[c * across + pair.copy] = owned[c * across_owners + pair.owner];
         }
     }
 }
 
 void pic_multifab_fill_ghosts(const pic_multifab *fab)
 {
-    exchange(fab, false);
+    exchange(fab->layout->halo, fab, fab, false);
 }
 
 void pic_multifab_sum_ghosts(const pic_multifab *fab)
 {
-    exchange(fab, true);
+    exchange(fab->layout->halo, fab, fab, true);
+}
+
+void pic_multifab_remap(const pic_halo *plan, const pic_multifab *to, const pic_multifab *from)
+{
+    exchange(plan, to, from, false);
+}
+
+void pic_combine_words(const pic_layout *layout, void *words, void *staging, int64_t count,
+                       MPI_Op how)
+{
+    enum { MOST_AT_ONCE = 1 << 27 };
+    uint64_t *reached = staging ? staging : words;
+    if (staging)
+        pic_download(&layout->device, staging, words, count * sizeof *reached);
+    for (int64_t done = 0; done < count; done += MOST_AT_ONCE)
+        MPI_Allreduce(MPI_IN_PLACE, reached + done, (int)pic_min(count - done, MOST_AT_ONCE),
+                      MPI_UINT64_T, how, layout->comm);
+    if (staging)
+        pic_upload(&layout->device, words, staging, count * sizeof *reached);
 }

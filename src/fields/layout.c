@@ -4,10 +4,10 @@
 
 #include "fields/halo.h"
 
-pic_shape pic_shape_of_rank(const pic_boxes *boxes, int rank)
+static pic_shape shape_of_run(const pic_boxes *boxes, int first, int end)
 {
-    pic_shape shape = {.boxes = *boxes, .first_box = pic_first_box(boxes, rank), .patch_nodes = 1};
-    shape.patches = pic_first_box(boxes, rank + 1) - shape.first_box;
+    pic_shape shape = {
+        .boxes = *boxes, .first_box = first, .patches = end - first, .patch_nodes = 1};
     for (int axis = 0; axis < 3; axis++) {
         const int widest = (boxes->grid.cells[axis] - 1) / boxes->pieces[axis] + 1;
         shape.extent[axis] = axis < boxes->grid.dims ? widest + 3 : 1;
@@ -16,6 +16,11 @@ pic_shape pic_shape_of_rank(const pic_boxes *boxes, int rank)
     }
     shape.nodes = (int64_t)shape.patches * shape.patch_nodes;
     return shape;
+}
+
+pic_shape pic_shape_of_rank(const pic_boxes *boxes, int rank)
+{
+    return shape_of_run(boxes, pic_first_box(boxes, rank), pic_first_box(boxes, rank + 1));
 }
 
 uint8_t pic_node_flags(const pic_shape *shape, int64_t index)
@@ -40,9 +45,24 @@ uint8_t pic_node_flags(const pic_shape *shape, int64_t index)
 pic_status pic_layout_create(pic_layout *layout, MPI_Comm comm, pic_device device,
                              const pic_boxes *boxes, pic_error *err)
 {
-    *layout = (pic_layout){.comm = comm, .device = device, .ranks = boxes->ranks};
+    pic_partition even = pic_partition_evenly(boxes, err);
+    pic_layout_create_for(layout, comm, device, &even, err);
+    pic_partition_free(&even);
+    return err->status;
+}
+
+pic_status pic_layout_create_for(pic_layout *layout, MPI_Comm comm, pic_device device,
+                                 const pic_partition *partition, pic_error *err)
+{
+    *layout = (pic_layout){
+        .comm = comm, .device = device, .partition = pic_partition_copy(partition, err)};
     MPI_Comm_rank(comm, &layout->rank);
-    layout->shape = pic_shape_of_rank(boxes, layout->rank);
+    MPI_Comm_size(comm, &layout->ranks);
+    PIC_TRY(pic_agree(comm, err));
+    layout->grid_comm = partition->boxes.ranks < layout->ranks ? MPI_COMM_SELF : comm;
+    MPI_Comm_rank(layout->grid_comm, &layout->grid_rank);
+    const uint32_t *run = &partition->first[layout->grid_rank];
+    layout->shape = shape_of_run(&partition->boxes, (int)run[0], (int)run[1]);
     layout->device_shape = pic_device_clone(&device, &layout->shape, 1, sizeof(pic_shape), err);
 
     const int64_t nodes = layout->shape.nodes;
@@ -52,15 +72,15 @@ pic_status pic_layout_create(pic_layout *layout, MPI_Comm comm, pic_device devic
             flags[index] = pic_node_flags(&layout->shape, index);
         layout->flags = pic_device_clone(&device, flags, nodes, sizeof *flags, err);
     }
-    if (pic_agree(comm, err) == PIC_OK)
-        pic_halo_create(layout, flags, err);
     free(flags);
-    return err->status;
+    pic_halo_create(&layout->halo, layout, layout, err);
+    return pic_agree(comm, err);
 }
 
 void pic_layout_destroy(pic_layout *layout)
 {
-    pic_halo_destroy(layout);
+    pic_halo_destroy(layout->halo);
+    pic_partition_free(&layout->partition);
     pic_device_free(&layout->device, layout->device_shape);
     pic_device_free(&layout->device, layout->flags);
     *layout = (pic_layout){0};

@@ -5,7 +5,7 @@
  * one flat loop. A node that several boxes share belongs to the one that has it on a low side. */
 #pragma once
 
-#include "core/boxes.h"
+#include "core/partition.h"
 
 /** Bits 0 to 5 of a node's flags mark the walls it lies on; periodic ends are not walls. */
 enum {
@@ -25,9 +25,14 @@ typedef struct {
 
 typedef struct pic_halo pic_halo;
 
+/** Boxes that were divided for one rank, in a run on several, are replicated: each holds them all.
+ */
 typedef struct {
     MPI_Comm comm;
     int rank, ranks;
+    MPI_Comm grid_comm; /* the ranks that hold one grid between them */
+    int grid_rank;
+    pic_partition partition;
     pic_device device;
     pic_shape shape;
     const pic_shape *device_shape; /* device */
@@ -35,12 +40,21 @@ typedef struct {
     pic_halo *halo;
 } pic_layout;
 
+/** In even shares. */
 pic_shape pic_shape_of_rank(const pic_boxes *boxes, int rank);
 
-/** Collective. Destroy it even after a failure. */
+/* In even shares, or in those of a partition. Both are collective. Destroy it even after a failure.
+ */
 pic_status pic_layout_create(pic_layout *layout, MPI_Comm comm, pic_device device,
                              const pic_boxes *boxes, pic_error *err);
+pic_status pic_layout_create_for(pic_layout *layout, MPI_Comm comm, pic_device device,
+                                 const pic_partition *partition, pic_error *err);
 void pic_layout_destroy(pic_layout *layout);
+
+static inline bool pic_is_replicated(const pic_layout *layout)
+{
+    return layout->ranks > layout->shape.boxes.ranks;
+}
 
 PIC_INLINE pic_box pic_patch_box(const pic_shape *shape, int patch)
 {

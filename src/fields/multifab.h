@@ -34,10 +34,19 @@ int64_t pic_multifab_size(const pic_multifab *fab);
 /** A view of one component, which shares the data. */
 pic_multifab pic_multifab_component(const pic_multifab *fab, int component);
 
-/* The two exchanges. Both are collective. */
+/* The exchanges. All are collective. */
 
 /** Gives the copies and ghosts of each node its owner's value. */
 void pic_multifab_fill_ghosts(const pic_multifab *fab);
 
 /** Adds the counts in the copies and ghosts of each node to its owner's, and zeroes them. */
 void pic_multifab_sum_ghosts(const pic_multifab *fab);
+
+/** Sets the owned nodes of `to` from a like multifab on another layout, by pic_halo_create's plan.
+ */
+void pic_multifab_remap(const pic_halo *plan, const pic_multifab *to, const pic_multifab *from);
+
+/** Combines 64-bit words in device memory over all ranks. `staging` is pinned room for them, or
+ * NULL where MPI reaches the device. */
+void pic_combine_words(const pic_layout *layout, void *words, void *staging, int64_t count,
+                       MPI_Op how);

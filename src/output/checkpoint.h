@@ -11,13 +11,19 @@ enum { PIC_CHECKPOINT_FORMAT = 2 };
 typedef struct {
     pic_mesh_sum average;
     pic_swarm *swarms; /* for each species */
+    double top_speed;  /* m/s; the highest root-mean-square speed of a species in the history */
 } pic_running_totals;
 
-/* Both are collective. */
+/* These three are collective. */
 
 /** The groups must hold no tombstones. */
 pic_status pic_checkpoint_write(const char *path, const pic_simulation *sim,
                                 const pic_running_totals *totals, pic_error *err);
+
+/** Fits the plan's partition to the checkpoint's particles. It fails as pic_checkpoint_read does.
+ */
+pic_status pic_checkpoint_survey(const char *path, const pic_model *model, pic_plan *plan,
+                                 MPI_Comm comm, pic_error *err);
 
 /** Brings a newly created simulation, and `totals`, to the checkpoint's step. A damaged file gives
  *  PIC_ERR_IO, and one that the model contradicts PIC_ERR_INPUT. */

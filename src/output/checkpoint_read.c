@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "advance/clocks.h"
+#include "advance/hand_over.h"
 #include "output/checkpoint.h"
 #include "output/h5.h"
 
@@ -73,60 +74,96 @@ static void check_model(pic_h5 *h5, const pic_model *model)
                  h5->path, step, model->steps);
 }
 
+/* Some of a species' particles, on their way from the file. Free `records` and `column`. */
+typedef struct {
+    pic_h5 *h5;
+    char group[PIC_H5_PATH_SIZE];
+    int species, rank, ranks;
+    int64_t total, size; /* of the species, and of a full batch */
+    int64_t done;        /* by all ranks */
+    int64_t first, count;
+    pic_particle *records;
+    char *column;
+} batch;
+
+static batch first_batch(pic_h5 *h5, const pic_model *model, int species)
+{
+    batch b = {.h5 = h5, .species = species};
+    snprintf(b.group, sizeof b.group, "/species/%s", model->species[species].name);
+    MPI_Comm_rank(h5->comm, &b.rank);
+    MPI_Comm_size(h5->comm, &b.ranks);
+    b.total = pic_max(pic_h5_get_integer(h5, b.group, "count"), 0);
+    b.size = pic_min(BATCH, b.total / b.ranks + 1);
+    b.records = pic_alloc(b.size, sizeof *b.records, &h5->error);
+    b.column = pic_alloc(b.size, sizeof(double), &h5->error);
+    return b;
+}
+
 /* Reads one column into a member of each record. */
-static void read_member(pic_h5 *h5, const char *path, hid_t type, int64_t first,
-                        const pic_particle_list *list, size_t offset, char *column)
+static void read_member(const batch *b, const char *name, hid_t type, size_t offset)
 {
     const size_t size = H5Tget_size(type);
-    pic_h5_read_list(h5, path, type, first, list->count, column);
-    for (int64_t i = 0; i < list->count; i++)
-        memcpy((char *)&list->items[i] + offset, column + i * size, size);
+    pic_h5_read_list(b->h5, PIC_H5_PATH("%s/%s", b->group, name), type, b->first, b->count,
+                     b->column);
+    for (int64_t i = 0; i < b->count; i++)
+        memcpy((char *)&b->records[i] + offset, b->column + i * size, size);
 }
 
-static void read_batch(pic_h5 *h5, const char *group, const pic_grid *grid, int species,
-                       bool has_paths, int64_t first, int64_t count, pic_particle_list *list)
+static void read_vector(const batch *b, const char *prefix, int axes, size_t offset)
 {
-    char *column = pic_alloc(count, sizeof(double), &h5->error);
-    if (column && pic_list_reserve(list, count, &h5->error) == PIC_OK) {
-        list->count = count;
-        for (int64_t i = 0; i < count; i++)
-            list->items[i] = (pic_particle){.species = species};
-        for (int axis = 0; axis < 3; axis++) {
-            read_member(h5, PIC_H5_PATH("%s/v%c", group, 'x' + axis), H5T_NATIVE_DOUBLE, first,
-                        list, offsetof(pic_particle, v) + axis * sizeof(double), column);
-            if (has_paths)
-                read_member(h5, PIC_H5_PATH("%s/path_%c", group, 'x' + axis), H5T_NATIVE_DOUBLE,
-                            first, list, offsetof(pic_particle, path) + axis * sizeof(double),
-                            column);
-            if (axis < grid->dims)
-                read_member(h5, PIC_H5_PATH("%s/%c", group, 'x' + axis), H5T_NATIVE_DOUBLE, first,
-                            list, offsetof(pic_particle, x) + axis * sizeof(double), column);
-        }
-        read_member(h5, PIC_H5_PATH("%s/weight", group), H5T_NATIVE_DOUBLE, first, list,
-                    offsetof(pic_particle, weight), column);
-        read_member(h5, PIC_H5_PATH("%s/id", group), H5T_NATIVE_UINT64, first, list,
-                    offsetof(pic_particle, id), column);
-        read_member(h5, PIC_H5_PATH("%s/due", group), H5T_NATIVE_UINT32, first, list,
-                    offsetof(pic_particle, due), column);
-    }
-    free(column);
+    for (int axis = 0; axis < axes; axis++)
+        read_member(b, PIC_H5_PATH("%s%c", prefix, 'x' + axis), H5T_NATIVE_DOUBLE,
+                    offset + axis * sizeof(double));
+}
+
+/* The ranks take batches in rotation. Reads the positions of the next, or returns false at the end
+ * or after any rank's failure. Collective. */
+static bool next_batch(batch *b, const pic_grid *grid)
+{
+    if (pic_agree(b->h5->comm, &b->h5->error) != PIC_OK || b->done >= b->total)
+        return false;
+    b->first = pic_min(b->done + b->size * b->rank, b->total);
+    b->count = pic_min(b->size, b->total - b->first);
+    b->done += b->size * b->ranks;
+    for (int64_t i = 0; i < b->count; i++)
+        b->records[i] = (pic_particle){.species = b->species};
+    read_vector(b, "", grid->dims, offsetof(pic_particle, x));
 
     const pic_box whole = {.cells = {grid->cells[0], grid->cells[1], grid->cells[2]}};
-    for (int64_t i = 0; i < list->count; i++)
-        if (pic_is_outside(&whole, list->items[i].x, 3))
-            pic_fail(&h5->error, PIC_ERR_IO, "%s: a particle of %s lies outside the grid", h5->path,
-                     group);
-    if (h5->error.status)
-        list->count = 0;
+    for (int64_t i = 0; i < b->count; i++)
+        if (pic_is_outside(&whole, b->records[i].x, 3))
+            pic_fail(&b->h5->error, PIC_ERR_IO, "%s: a particle of %s lies outside the grid",
+                     b->h5->path, b->group);
+    return pic_agree(b->h5->comm, &b->h5->error) == PIC_OK;
 }
 
-/* The ranks take batches in rotation, and send each particle to its owner. */
+pic_status pic_checkpoint_survey(const char *path, const pic_model *model, pic_plan *plan,
+                                 MPI_Comm comm, pic_error *err)
+{
+    const pic_workload workload = pic_plan_workload(plan, model, err);
+    pic_h5 h5;
+    if (pic_agree(comm, err) == PIC_OK && workload.pushes &&
+        pic_h5_open(&h5, comm, path, err) == PIC_OK) {
+        check_model(&h5, model);
+        for (int s = 0; s < model->species_count; s++) {
+            batch b = first_batch(&h5, model, s);
+            while (next_batch(&b, &model->grid))
+                for (int64_t i = 0; i < b.count; i++)
+                    workload.pushes[pic_box_of_position(&workload.bins, b.records[i].x)] +=
+                        pic_work_of_particle(model->species[s].push_every);
+            free(b.records);
+            free(b.column);
+        }
+        pic_h5_close(&h5, err);
+    }
+    return pic_plan_balance(plan, model, workload, comm, err);
+}
+
 static void read_species(pic_h5 *h5, pic_simulation *sim, int s)
 {
     const char *group = PIC_H5_PATH("/species/%s", sim->model->species[s].name);
     const pic_grid *grid = &sim->model->grid;
     pic_census *census = &sim->advance.census[s];
-    const int64_t total = pic_h5_get_integer(h5, group, "count");
     const bool has_paths = sim->model->species[s].has_paths && pic_h5_has(h5, group, "path_x");
     census->heaviest = pic_h5_get_double(h5, group, "heaviest");
     pic_h5_get(h5, group, "absorbed", H5T_NATIVE_DOUBLE, PIC_WALLS, census->absorbed);
@@ -134,13 +171,17 @@ static void read_species(pic_h5 *h5, pic_simulation *sim, int s)
         pic_h5_read_mesh(h5, PIC_H5_PATH("%s/field_sum_%c", group, 'x' + axis),
                          &sim->es.field_sums[s], axis);
 
-    for (int64_t done = 0; pic_agree(h5->comm, &h5->error) == PIC_OK && done < total;
-         done += (int64_t)BATCH * sim->layout.ranks) {
-        const int64_t first = pic_min(done + (int64_t)BATCH * sim->layout.rank, total);
-        read_batch(h5, group, grid, s, has_paths, first, pic_min(BATCH, total - first),
-                   &sim->advance.travellers);
-        pic_advance_migrate(&sim->advance, &h5->error);
+    batch b = first_batch(h5, sim->model, s);
+    while (next_batch(&b, grid)) {
+        read_vector(&b, "v", 3, offsetof(pic_particle, v));
+        read_vector(&b, "path_", has_paths ? 3 : 0, offsetof(pic_particle, path));
+        read_member(&b, "weight", H5T_NATIVE_DOUBLE, offsetof(pic_particle, weight));
+        read_member(&b, "id", H5T_NATIVE_UINT64, offsetof(pic_particle, id));
+        read_member(&b, "due", H5T_NATIVE_UINT32, offsetof(pic_particle, due));
+        pic_hand_in(&sim->advance, b.records, b.count, &h5->error);
     }
+    free(b.records);
+    free(b.column);
 
     double clock[3];
     pic_h5_get(h5, group, "clock", H5T_NATIVE_DOUBLE, 3, clock);
@@ -184,6 +225,19 @@ static void read_swarm(pic_h5 *h5, const pic_model *model, pic_running_totals *t
                      (1 + pic_swarm_row_count(swarm)) * swarm->width, swarm->rows);
 }
 
+static void read_process(pic_h5 *h5, pic_simulation *sim, int p, int64_t format)
+{
+    const char *name = sim->model->chemistry.processes[p].name;
+    const char *group = PIC_H5_PATH("/processes/%s", name);
+    if (!pic_h5_has(h5, "/processes", name))
+        return;
+    sim->advance.events[p] = pic_h5_get_double(h5, group, "events");
+    if (format >= 2)
+        sim->pairs.strain[p] =
+            (pic_pair_strain){.pairs = pic_h5_get_double(h5, group, "pairs"),
+                              .saturated = pic_h5_get_double(h5, group, "saturated")};
+}
+
 pic_status pic_checkpoint_read(const char *path, pic_simulation *sim, pic_running_totals *totals,
                                pic_error *err)
 {
@@ -199,12 +253,10 @@ pic_status pic_checkpoint_read(const char *path, pic_simulation *sim, pic_runnin
             read_species(&h5, sim, s);
             read_swarm(&h5, model, totals, s);
         }
-        for (int p = 0; p < model->chemistry.process_count; p++) {
-            const char *name = model->chemistry.processes[p].name;
-            if (pic_h5_has(&h5, "/processes", name))
-                sim->advance.events[p] =
-                    pic_h5_get_double(&h5, PIC_H5_PATH("/processes/%s", name), "events");
-        }
+        const int64_t format = pic_h5_get_integer(&h5, "/", "format_version");
+        totals->top_speed = format >= 2 ? pic_h5_get_double(&h5, "/", "top_speed") : 0;
+        for (int p = 0; p < model->chemistry.process_count; p++)
+            read_process(&h5, sim, p, format);
     }
     PIC_TRY(pic_h5_close(&h5, err));
     return pic_simulation_resume(sim, err);

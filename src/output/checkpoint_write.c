@@ -81,6 +81,7 @@ pic_status pic_checkpoint_write(const char *path, const pic_simulation *sim,
     pic_h5_set(&h5, "/", "periodic", H5T_NATIVE_INT, 3, periodic);
     pic_h5_set_integer(&h5, "/", "solves", model->field.solver != PIC_SOLVER_NONE);
     pic_h5_set_integer(&h5, "/", "species_count", model->species_count);
+    pic_h5_set_double(&h5, "/", "top_speed", totals->top_speed);
 
     pic_h5_write_mesh(&h5, "/phi", &sim->es.phi, 0);
     write_average(&h5, model, &totals->average);
@@ -94,6 +95,8 @@ pic_status pic_checkpoint_write(const char *path, const pic_simulation *sim,
         const char *group = PIC_H5_PATH("/processes/%s", model->chemistry.processes[p].name);
         pic_h5_group(&h5, group);
         pic_h5_set_double(&h5, group, "events", sim->advance.events[p]);
+        pic_h5_set_double(&h5, group, "pairs", sim->pairs.strain[p].pairs);
+        pic_h5_set_double(&h5, group, "saturated", sim->pairs.strain[p].saturated);
     }
     return pic_h5_close(&h5, err);
 }

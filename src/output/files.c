@@ -3,6 +3,8 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
+#include <libgen.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
@@ -72,6 +74,36 @@ pic_status pic_close_file(FILE *file, const char *path, pic_error *err)
     return err->status;
 }
 
+FILE *pic_open_draft(const char *path, const char *mode, pic_error *err)
+{
+    return pic_open_file(PIC_PATH("%s.tmp", path), mode, err);
+}
+
+pic_status pic_sync(const char *path, pic_error *err)
+{
+    const int descriptor = open(path, O_RDONLY);
+    if (descriptor < 0)
+        return err->status;                   /* the user has moved it */
+    if (fsync(descriptor) && errno != EINVAL) /* some file systems cannot sync a folder */
+        pic_fail(err, PIC_ERR_IO, "%s: cannot write: %s", path, strerror(errno));
+    close(descriptor);
+    return err->status;
+}
+
+pic_status pic_put_in_place(const char *path, bool is_durable, pic_error *err)
+{
+    const char *draft = PIC_PATH("%s.tmp", path);
+    if (is_durable)
+        pic_sync(draft, err);
+    if (!err->status && rename(draft, path))
+        pic_fail(err, PIC_ERR_IO, "%s: cannot write: %s", path, strerror(errno));
+    if (err->status)
+        unlink(draft);
+    else if (is_durable)
+        pic_sync(dirname((char *)PIC_PATH("%s", path)), err);
+    return err->status;
+}
+
 static bool is_same_file(const char *one, const char *other)
 {
     struct stat a, b;
@@ -89,17 +121,30 @@ const char *pic_set_aside(const char *path, const char *ending, char aside[PATH_
     return aside;
 }
 
-/* Deletes a file if it is there, or renames it if it is to be kept. */
-static void clear(const char *path, bool keep, pic_error *err)
+/* Deletes a file if it is there, or gives it an ending if it is to be kept. */
+static void clear(const char *path, const char *keep, pic_error *err)
 {
     if (keep)
-        pic_set_aside(path, "superseded", (char[PATH_MAX]){0}, err);
+        pic_set_aside(path, keep, (char[PATH_MAX]){0}, err);
     else if (unlink(path) && errno != ENOENT)
         pic_fail(err, PIC_ERR_IO, "%s: cannot be deleted: %s", path, strerror(errno));
 }
 
+/* What a run was writing when it was killed. */
+static void clear_drafts(const char *dir, const char *folder)
+{
+    DIR *entries = opendir(PIC_PATH("%s/%s", dir, folder));
+    if (!entries)
+        return;
+    for (const struct dirent *entry; (entry = readdir(entries));)
+        if (entry->d_type != DT_LNK && !fnmatch("step_*.h5.tmp", entry->d_name, 0))
+            unlinkat(dirfd(entries), entry->d_name, 0);
+    closedir(entries);
+}
+
 /* Returns how many files were of steps after `step`. */
-static int clear_after(const char *dir, const char *folder, int64_t step, bool keep, pic_error *err)
+static int clear_after(const char *dir, const char *folder, int64_t step, const char *keep,
+                       pic_error *err)
 {
     const pic_step_files files = pic_list_step_files(dir, folder, err);
     int cleared = 0;
@@ -140,8 +185,10 @@ pic_status pic_claim_folder(const char *dir, pic_arrival arrival, int *lock, boo
     int moved = 0;
     if (*continues) {
         if (arrival.was_named)
-            moved = clear_after(dir, "checkpoints", arrival.step, true, err) +
-                    clear_after(dir, "fields", arrival.step, true, err);
+            moved = clear_after(dir, "checkpoints", arrival.step, "superseded", err) +
+                    clear_after(dir, "fields", arrival.step, "superseded", err);
+        else /* they were skipped, and must not count among those that are kept */
+            clear_after(dir, "checkpoints", arrival.step, "damaged", err);
         if (moved)
             pic_warn(warnings,
                      "%d files in %s are from after step %" PRId64 ", and now end in .superseded",
@@ -156,14 +203,16 @@ pic_status pic_claim_folder(const char *dir, pic_arrival arrival, int *lock, boo
                 "--restart, choose another output.dir, or delete them with output.overwrite=true",
                 dir);
         PIC_TRY(err->status);
-        if (clear_after(dir, "checkpoints", -1, false, err))
+        if (clear_after(dir, "checkpoints", -1, NULL, err))
             pic_warn(warnings, "deleted the checkpoints of an earlier run in %s", dir);
-        clear_after(dir, "fields", -1, false, err);
+        clear_after(dir, "fields", -1, NULL, err);
     }
     if (!*continues || moved) {
-        clear(PIC_PATH("%s/average.h5", dir), *continues, err);
-        clear(PIC_PATH("%s/average.csv", dir), *continues, err);
+        clear(PIC_PATH("%s/average.h5", dir), *continues ? "superseded" : NULL, err);
+        clear(PIC_PATH("%s/average.csv", dir), *continues ? "superseded" : NULL, err);
     }
+    clear_drafts(dir, "checkpoints");
+    clear_drafts(dir, "fields");
     unlink(PIC_PATH("%s/summary.json", dir));
     return err->status;
 }

@@ -28,6 +28,16 @@ pic_status pic_make_folder(const char *path, pic_error *err);
 FILE *pic_open_file(const char *path, const char *mode, pic_error *err);
 pic_status pic_close_file(FILE *file, const char *path, pic_error *err);
 
+/** Opens PATH.tmp, so that what is at PATH stays whole until pic_put_in_place. */
+FILE *pic_open_draft(const char *path, const char *mode, pic_error *err);
+
+/** Renames PATH.tmp to PATH, or after a failure deletes it. A durable file is on the disk first,
+ *  and its new name before this returns. */
+pic_status pic_put_in_place(const char *path, bool is_durable, pic_error *err);
+
+/** Flushes a file or a folder to the disk. */
+pic_status pic_sync(const char *path, pic_error *err);
+
 /** Renames a file, if it is there, to PATH.ENDING, or to PATH.ENDING.2 and so on if that is taken.
  *  Returns `aside`, the new name. */
 const char *pic_set_aside(const char *path, const char *ending, char aside[PATH_MAX],

@@ -106,20 +106,6 @@ pic_status pic_h5_open(pic_h5 *h5, MPI_Comm comm, const char *path, pic_error *e
     return finish_opening(h5, err);
 }
 
-static void put_in_place(pic_h5 *h5)
-{
-    const char *unfinished = PIC_PATH("%s.tmp", h5->path);
-    if (h5->error.status) {
-        unlink(unfinished);
-        return;
-    }
-    const int descriptor = open(unfinished, O_RDONLY);
-    if (descriptor < 0 || (h5->is_durable && fsync(descriptor)) || rename(unfinished, h5->path))
-        pic_fail(&h5->error, PIC_ERR_IO, "%s: cannot write: %s", h5->path, strerror(errno));
-    if (descriptor >= 0)
-        close(descriptor);
-}
-
 pic_status pic_h5_close(pic_h5 *h5, pic_error *err)
 {
     int rank;
@@ -131,7 +117,7 @@ pic_status pic_h5_close(pic_h5 *h5, pic_error *err)
         pic_h5_check(h5, H5Fclose(h5->file), "the file");
     pic_agree(h5->comm, &h5->error);
     if (h5->is_writing && rank == 0)
-        put_in_place(h5);
+        pic_put_in_place(h5->path, h5->is_durable, &h5->error);
     if (pic_agree(h5->comm, &h5->error) != PIC_OK)
         pic_fail(err, h5->error.status, "%s", h5->error.message);
     return err->status;

@@ -132,9 +132,11 @@ void pic_h5_write_mesh(pic_h5 *h5, const char *path, const pic_multifab *fab, in
     stage(fab, component, values, true, &h5->error);
 
     const hid_t dataset = create_dataset(h5, path, H5T_NATIVE_DOUBLE, grid->dims, size);
-    const int most_patches = pic_first_box(&shape->boxes, 1); /* every rank must call as often */
+    const bool is_spare_replica = fab->layout->rank != fab->layout->grid_rank;
+    int most_patches; /* every rank must call as often */
+    MPI_Allreduce(&shape->patches, &most_patches, 1, MPI_INT, MPI_MAX, h5->comm);
     for (int patch = 0; patch < most_patches; patch++)
-        transfer_patch(h5, path, dataset, shape, patch, values);
+        transfer_patch(h5, path, dataset, shape, patch, is_spare_replica ? NULL : values);
     pic_h5_check(h5, H5Dclose(dataset), path);
     free(values);
 }

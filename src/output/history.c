@@ -129,9 +129,12 @@ pic_status pic_history_append(FILE *file, const char *path, const pic_simulation
                                                (moments[s].number * sim->model->species[s].mass)));
     }
     if (file && !err->status) {
+        const off_t whole = ftello(file);
         write_row((row){file, false}, sim, field_energy, moments);
-        if (fflush(file))
+        if (fflush(file) || ferror(file)) {
             pic_fail(err, PIC_ERR_IO, "%s: cannot write: %s", path, strerror(errno));
+            (void)!ftruncate(fileno(file), whole); /* half a row would read as wrong numbers */
+        }
     }
     free(moments);
     return pic_agree(sim->layout.comm, err);

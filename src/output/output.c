@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "output/openpmd.h"
+#include "output/retention.h"
 
 pic_output pic_output_create(const pic_output_options *options, const pic_model *model,
                              pic_error *err)
@@ -30,7 +31,7 @@ pic_status pic_output_open(pic_output *output, const pic_simulation *sim, pic_ar
 {
     const pic_output_options *options = &output->options;
     bool continues;
-    output->first_step = arrival.step = sim->step;
+    output->first_step = output->synced_step = arrival.step = sim->step;
     arrival.may_overwrite = options->may_overwrite;
     if (sim->layout.rank == 0 && pic_claim_folder(options->dir, arrival, &output->lock, &continues,
                                                   warnings, err) == PIC_OK) {
@@ -71,17 +72,35 @@ static pic_status write_average(const pic_output *output, const pic_simulation *
     return pic_write_profiles(PIC_PATH("%s/average.csv", dir), sim, &output->totals.average, err);
 }
 
-pic_status pic_output_observe(pic_output *output, pic_simulation *sim, pic_error *err)
+static pic_status write_checkpoint(pic_output *output, const pic_simulation *sim, pic_error *err)
+{
+    const char *dir = output->options.dir;
+    if (sim->layout.rank == 0 && pic_make_folder(PIC_PATH("%s/checkpoints", dir), err) == PIC_OK)
+        pic_sync_earlier_output(dir, output->synced_step, err);
+    PIC_TRY(pic_agree(sim->layout.comm, err));
+    output->synced_step = sim->step;
+    PIC_TRY(pic_checkpoint_write(PIC_PATH("%s/checkpoints/" PIC_STEP_FILE, dir, sim->step), sim,
+                                 &output->totals, err));
+    if (sim->layout.rank == 0)
+        pic_prune_checkpoints(dir, output->options.checkpoints_kept, err);
+    return pic_agree(sim->layout.comm, err);
+}
+
+pic_status pic_output_observe(pic_output *output, pic_simulation *sim, bool stops, pic_error *err)
 {
     const pic_output_options *options = &output->options;
     const bool is_last = sim->step == sim->model->steps;
     const bool particles = is_due(options->particles_every, sim);
-    const bool checkpoint = is_due(options->checkpoint_every, sim) &&
-                            (sim->step > output->first_step || sim->model->steps == 0);
+    const bool checkpoint = stops || (is_due(options->checkpoint_every, sim) &&
+                                      (sim->step > output->first_step || sim->model->steps == 0));
+    const bool snapshot = particles || is_due(options->fields_every, sim);
 
+    if (checkpoint ||
+        snapshot) /* fails on a field that is not finite, before that reaches a file */
+        PIC_TRY(pic_field_energy(&sim->es, &(double){0}, err));
     if (sim->step == 0 || is_last || is_due(options->history_every, sim))
         PIC_TRY(pic_history_append(output->history, PIC_PATH("%s/history.csv", options->dir), sim,
-                                   &output->top_speed, err));
+                                   &output->totals.top_speed, err));
     /* A checkpoint's average holds its own step already. */
     if (sim->step - output->totals.average.samples >= output->totals.average.from)
         PIC_TRY(pic_mesh_sum_add(&output->totals.average, sim, err));
@@ -92,14 +111,12 @@ pic_status pic_output_observe(pic_output *output, pic_simulation *sim, pic_error
         pic_particles_compact(&sim->particles, err);
         PIC_TRY(pic_agree(sim->layout.comm, err));
     }
-    if (particles || is_due(options->fields_every, sim))
+    if (snapshot)
         PIC_TRY(write_snapshot(options->dir, sim, particles, err));
     if (output->totals.average.samples && (is_last || checkpoint))
         PIC_TRY(write_average(output, sim, err));
     if (checkpoint)
-        PIC_TRY(
-            pic_checkpoint_write(PIC_PATH("%s/checkpoints/" PIC_STEP_FILE, options->dir, sim->step),
-                                 sim, &output->totals, err));
+        PIC_TRY(write_checkpoint(output, sim, err));
     pic_timer_charge(&sim->timer, PIC_PHASE_OUTPUT);
     return PIC_OK;
 }

@@ -12,8 +12,9 @@ typedef struct {
     const char *dir;
     bool may_overwrite;
     int64_t history_every, fields_every, particles_every, checkpoint_every;
-    int64_t average_from; /* or PIC_NEVER */
-    int64_t swarm_every;  /* 0 for no swarm coefficients */
+    int64_t checkpoints_kept; /* 0 for all */
+    int64_t average_from;     /* or PIC_NEVER */
+    int64_t swarm_every;      /* 0 for no swarm coefficients */
 } pic_output_options;
 
 typedef struct {
@@ -23,7 +24,7 @@ typedef struct {
     FILE *history; /* on rank 0 */
     int lock;
     int64_t first_step;
-    double top_speed; /* m/s; the highest root-mean-square speed of a species in the history */
+    int64_t synced_step; /* of the last checkpoint, or the first */
 } pic_output;
 
 /** Touches no file yet. Destroy it even after a failure. */
@@ -37,5 +38,6 @@ void pic_output_destroy(pic_output *output);
 pic_status pic_output_open(pic_output *output, const pic_simulation *sim, pic_arrival arrival,
                            pic_warnings *warnings, pic_error *err);
 
-/** Writes whatever is due at the current step. It may reorder particles, but changes no result. */
-pic_status pic_output_observe(pic_output *output, pic_simulation *sim, pic_error *err);
+/** Writes whatever is due at the current step. It may reorder particles, but changes no result.
+ *  A run that `stops` here gets a checkpoint in any case. */
+pic_status pic_output_observe(pic_output *output, pic_simulation *sim, bool stops, pic_error *err);

@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "advance/hand_over.h"
+
 static const double MOST_WEIGHT = 1e200;
 
 pic_status pic_pairs_create(pic_pairs *pairs, pic_advance *advance,
@@ -122,27 +124,37 @@ static void resample(pic_pairs *pairs, int species, pic_error *err)
             work->step, advance->particles->species[species].name, MOST_WEIGHT);
 }
 
+static bool collides_after(const pic_process *process, int64_t step)
+{
+    return process->gas == PIC_NO_GAS && (step + 1) % process->every == 0;
+}
+
+static bool resamples_after(const pic_resampling *resampling, int64_t step)
+{
+    return resampling->target && (step + 1) % resampling->every == 0;
+}
+
 pic_status pic_pairs_step(pic_pairs *pairs, int64_t step, pic_error *err)
 {
     pic_advance *advance = pairs->work.advance;
     const pic_chemistry *chemistry = advance->options.chemistry;
-    bool has_worked = false;
-    pairs->work.step = step;
-    for (int p = 0; p < chemistry->process_count; p++) {
-        if (chemistry->processes[p].gas == PIC_NO_GAS &&
-            (step + 1) % chemistry->processes[p].every == 0) {
-            collide(pairs, p, err);
-            has_worked = true;
-        }
-    }
-    for (int s = 0; s < advance->pass.species_count; s++) {
-        if (pairs->resamplings[s].target && (step + 1) % pairs->resamplings[s].every == 0) {
-            resample(pairs, s, err);
-            has_worked = true;
-        }
-    }
-    if (!has_worked)
+    bool has_work = false;
+    for (int p = 0; p < chemistry->process_count; p++)
+        has_work |= collides_after(&chemistry->processes[p], step);
+    for (int s = 0; s < advance->pass.species_count; s++)
+        has_work |= resamples_after(&pairs->resamplings[s], step);
+    if (!has_work)
         return PIC_OK;
+    if (pic_is_replicated(advance->particles->layout)) /* each cell comes together on one rank */
+        PIC_TRY(pic_hand_over(advance, advance, err));
+
+    pairs->work.step = step;
+    for (int p = 0; p < chemistry->process_count; p++)
+        if (collides_after(&chemistry->processes[p], step))
+            collide(pairs, p, err);
+    for (int s = 0; s < advance->pass.species_count; s++)
+        if (resamples_after(&pairs->resamplings[s], step))
+            resample(pairs, s, err);
     pic_advance_recount(advance);
     return pic_agree(advance->particles->layout->comm, err);
 }

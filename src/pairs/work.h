@@ -29,22 +29,6 @@ static inline int pic_group_of(const pic_pair_work *work, int species)
     return species * work->advance->pass.shape.patches + work->patch;
 }
 
-/** Adds a live particle's deposit to the multifab, or takes it back exactly. */
-PIC_INLINE void pic_change_deposit(const pic_pass *pass, int species, const pic_group *group,
-                                   int64_t i, bool adds)
-{
-    const pic_species_rules *rules = &pass->rules[species];
-    const int dims = pass->shape.boxes.grid.dims;
-    const pic_particle p = pic_particle_at(group, i, species, dims);
-    double fraction[3];
-    uint64_t share[8], *node = pic_deposit_corner(rules, group) +
-                               pic_locate(p.x, group->box.lo, pass->shape.stride, dims, fraction);
-    pic_share(p.weight * rules->scale, fraction, dims, share);
-    for (int k = 0; k < 1 << dims; k++)
-        pic_atomic_add(&node[pic_corner_offset(k, pass->shape.stride)],
-                       adds ? share[k] : -share[k]);
-}
-
 /** Gives a live particle another weight, and keeps its deposit in step. A weight of 0 buries it;
  *  count that in the tally. */
 PIC_INLINE void pic_reweigh(const pic_pass *pass, int species, const pic_group *group, int64_t i,

@@ -12,6 +12,7 @@ typedef struct {
     const uint32_t *cell_start; /* device; the first particle of each cell of the box */
     uint64_t seed;
     int species;
+    int replica, replicas; /* this rank among those that hold the same cells */
     double mass, per_c2, weight;
     bool is_lattice;
     int lattice[3];
@@ -20,6 +21,12 @@ typedef struct {
 PIC_INLINE uint64_t cell_number(const pic_grid *grid, const int cell[3])
 {
     return cell[0] + grid->cells[0] * (cell[1] + (uint64_t)grid->cells[1] * cell[2]);
+}
+
+/* A replica takes every so-manyth particle of a cell, from this one on. */
+PIC_INLINE uint32_t first_place(const recipe *r, const int cell[3])
+{
+    return (uint32_t)((cell_number(&r->shape.boxes.grid, cell) + r->replica) % r->replicas);
 }
 
 /* Inverts the distribution whose density runs linearly from `low` at 0 to `high` at 1. */
@@ -93,10 +100,10 @@ PIC_INLINE pic_particle make_particle(const recipe *r, const pic_group *group, i
 {
     const pic_grid *grid = &r->shape.boxes.grid;
     const int k = pic_run_holding(r->cell_start, (int)pic_box_cells(&group->box) - 1, n);
-    const uint32_t place = (uint32_t)n - r->cell_start[k];
     int cell[3];
     const double *lowest = r->profile + PIC_PROFILE_WIDTH * pic_nth_cell(&group->box, group->origin,
                                                                          r->shape.stride, k, cell);
+    const uint32_t place = first_place(r, cell) + ((uint32_t)n - r->cell_start[k]) * r->replicas;
 
     const pic_words name =
         pic_random(r->seed, cell_number(grid, cell), r->species, PIC_RANDOM_LOADED_ID, place);
@@ -144,10 +151,10 @@ static uint64_t count_cells(const recipe *r, const pic_group *group, const doubl
         const pic_words words =
             pic_random(r->seed, cell_number(grid, cell), r->species, PIC_RANDOM_CELL_COUNT, 0);
         cell_start[k] = (uint32_t)total;
-        if (!r->is_lattice)
-            total += (uint64_t)(number / r->weight + pic_uniform(words.v[0]));
-        else if (number > 0)
-            total += (uint64_t)r->lattice[0] * r->lattice[1] * r->lattice[2];
+        const uint64_t in_cell =
+            r->is_lattice ? (uint64_t)(number > 0) * r->lattice[0] * r->lattice[1] * r->lattice[2]
+                          : (uint64_t)(number / r->weight + pic_uniform(words.v[0]));
+        total += (in_cell + r->replicas - 1 - first_place(r, cell)) / r->replicas;
     }
     return total;
 }
@@ -227,6 +234,8 @@ pic_status pic_load(pic_particles *particles, int species, const pic_loading *lo
                                                   PIC_PROFILE_WIDTH * sizeof *profile, err),
                       .seed = seed,
                       .species = species,
+                      .replica = layout->rank - layout->grid_rank,
+                      .replicas = layout->ranks / shape->boxes.ranks,
                       .mass = particles->species[species].mass,
                       .per_c2 = particles->species[species].per_c2,
                       .weight =

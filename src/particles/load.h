@@ -6,6 +6,7 @@
 #pragma once
 
 #include "core/expression.h"
+#include "core/workload.h"
 #include "particles/particles.h"
 
 typedef struct {
@@ -34,6 +35,12 @@ typedef struct {
 pic_status pic_plan_loading(MPI_Comm comm, const pic_shape *shape, const pic_species *species,
                             const pic_loading *loading, pic_load_plan *plan, pic_error *err);
 
-/** Fills a species' empty groups, on the device. Not collective. */
+/** Adds the particles that this rank's cells can expect to a workload. Not collective. */
+pic_status pic_foresee_loading(const pic_shape *shape, const pic_species *species,
+                               const pic_loading *loading, const pic_load_plan *plan,
+                               const pic_workload *workload, pic_error *err);
+
+/** Fills a species' empty groups, on the device. Replicas deal out each cell's particles. Not
+ * collective. */
 pic_status pic_load(pic_particles *particles, int species, const pic_loading *loading,
                     const pic_load_plan *plan, uint64_t seed, pic_error *err);

@@ -142,3 +142,27 @@ pic_status pic_plan_loading(MPI_Comm comm, const pic_shape *shape, const pic_spe
     }
     return PIC_OK;
 }
+
+pic_status pic_foresee_loading(const pic_shape *shape, const pic_species *species,
+                               const pic_loading *loading, const pic_load_plan *plan,
+                               const pic_workload *workload, pic_error *err)
+{
+    double *profile = plan->number > 0 ? pic_load_profile(shape, loading, err) : NULL;
+    for (int patch = 0; profile && patch < shape->patches; patch++) {
+        const pic_box box = pic_patch_box(shape, patch);
+        const int64_t origin = pic_patch_origin(shape, patch);
+        for (int64_t k = 0; k < pic_box_cells(&box); k++) {
+            int cell[3];
+            const double density = pic_cell_density(
+                profile, shape, pic_nth_cell(&box, origin, shape->stride, k, cell));
+            const double count =
+                loading->lattice
+                    ? (density > 0) * plan->lattice[0] * plan->lattice[1] * plan->lattice[2]
+                    : density * pic_cell_volume(&shape->boxes.grid) / plan->heaviest;
+            workload->pushes[pic_box_of_cell(&workload->bins, cell)] +=
+                count * pic_work_of_particle(species->push_every);
+        }
+    }
+    free(profile);
+    return err->status;
+}

@@ -4,74 +4,180 @@
 #include <stdlib.h>
 #include <string.h>
 
-pic_status pic_list_reserve(pic_particle_list *list, int64_t count, pic_error *err)
+#include "fields/halo.h"
+
+enum { MAIL_TAG = 1 }; /* ghosts travel under 0 */
+
+pic_status pic_mail_create(pic_mail *mail, const pic_layout *layout, pic_error *err)
 {
-    if (count <= list->capacity)
-        return PIC_OK;
-    const int64_t capacity = count + count / 4 + 1;
-    pic_particle *items = count > INT_MAX ? NULL : realloc(list->items, capacity * sizeof *items);
-    if (!items)
-        return pic_fail(err, PIC_ERR_MEMORY, "out of host memory for %.3g migrating particles",
-                        (double)count);
-    list->items = items;
-    list->capacity = capacity;
+    const pic_device *device = &layout->device;
+    const size_t ranks = layout->ranks;
+    *mail = (pic_mail){.layout = layout,
+                       .directory = {.boxes = {.ranks = layout->ranks}},
+                       .device_counts = pic_device_zeros(device, 2 * ranks, sizeof(uint32_t), err),
+                       .counts = pic_alloc(2 * ranks, sizeof(int), err),
+                       .incoming = pic_alloc(2 * ranks, sizeof(int), err),
+                       .neighbours = pic_alloc(ranks, sizeof(int), err),
+                       .requests = pic_alloc(ranks, sizeof(MPI_Request), err),
+                       .messages = pic_alloc(ranks, sizeof(MPI_Message), err)};
+    mail->device_directory =
+        pic_device_clone(device, &mail->directory, 1, sizeof mail->directory, err);
+    MPI_Type_contiguous(sizeof(pic_particle), MPI_BYTE, &mail->record);
+    MPI_Type_commit(&mail->record);
+    PIC_TRY(err->status);
+    mail->starts = mail->counts + ranks;
+    for (int rank = 0; rank < layout->shape.boxes.ranks; rank++)
+        if (layout->halo->copies.count[rank] || layout->halo->owners.count[rank])
+            mail->neighbours[mail->neighbour_count++] = rank;
     return PIC_OK;
 }
 
-typedef struct {
-    int *count, *start;
-} side;
-
-static int owner_of(const pic_layout *layout, const pic_particle *p)
+void pic_mail_release(pic_mail *mail)
 {
-    return pic_box_owner(&layout->shape.boxes, pic_box_of_position(&layout->shape.boxes, p->x));
+    pic_message_free(&mail->layout->device, mail->out.records);
+    pic_message_free(&mail->layout->device, mail->in.records);
+    mail->out = mail->in = (pic_parcel){0};
 }
 
-static int64_t add_up(side s, int ranks)
+void pic_mail_destroy(pic_mail *mail)
+{
+    if (!mail->layout)
+        return;
+    const pic_device *device = &mail->layout->device;
+    pic_mail_release(mail);
+    pic_device_free(device, mail->directory.first);
+    pic_device_free(device, mail->device_directory);
+    pic_device_free(device, mail->device_counts);
+    free(mail->counts);
+    free(mail->incoming);
+    free(mail->neighbours);
+    free((void *)mail->requests);
+    free((void *)mail->messages);
+    MPI_Type_free(&mail->record);
+    *mail = (pic_mail){0};
+}
+
+pic_status pic_mail_redirect(pic_mail *mail, const pic_partition *owners, pic_error *err)
+{
+    const pic_device *device = &mail->layout->device;
+    pic_device_free(device, mail->directory.first);
+    mail->directory = (pic_directory){owners->boxes, pic_device_clone(device, owners->first,
+                                                                      owners->boxes.ranks + 1,
+                                                                      sizeof *owners->first, err)};
+    pic_upload(device, mail->device_directory, &mail->directory, sizeof mail->directory);
+    return err->status;
+}
+
+/* Its contents are not kept. After a failure it is empty. */
+static bool resize(const pic_mail *mail, pic_parcel *parcel, int64_t count, pic_error *err)
+{
+    if (count > parcel->capacity) {
+        const int64_t capacity = count + count / 4 + 64;
+        pic_message_free(&mail->layout->device, parcel->records);
+        if (count > INT_MAX)
+            pic_fail(err, PIC_ERR_MEMORY, "over 2^31 particles would reach one rank in a step");
+        parcel->records = count > INT_MAX ? NULL
+                                          : pic_message_alloc(&mail->layout->device, capacity,
+                                                              sizeof(pic_particle), err);
+        parcel->capacity = parcel->records ? capacity : 0;
+    }
+    parcel->count = count <= parcel->capacity ? count : 0;
+    return parcel->count == count;
+}
+
+static int64_t add_up(const int *counts, int *starts, int ranks)
 {
     int64_t total = 0;
-    for (int rank = 0; rank < ranks; total += s.count[rank++])
-        s.start[rank] = (int)total;
+    for (int rank = 0; rank < ranks; total += counts[rank++])
+        starts[rank] = (int)total;
     return total;
 }
 
-static void order_by_owner(const pic_layout *layout, const pic_particle_list *list, side out,
-                           pic_particle *ordered)
+/* Takes a place for each record from its rank's counter, and copies it there unless `to` is NULL.
+ */
+static void place(const pic_mail *mail, const pic_particle *records, int64_t count,
+                  uint32_t *counters, pic_particle *to)
 {
-    for (int64_t k = 0; k < list->count; k++)
-        if (list->items[k].weight > 0)
-            out.count[owner_of(layout, &list->items[k])]++;
-    add_up(out, layout->ranks);
-    for (int64_t k = 0; k < list->count; k++)
-        if (list->items[k].weight > 0)
-            ordered[out.start[owner_of(layout, &list->items[k])]++] = list->items[k];
-    add_up(out, layout->ranks);
+    const pic_directory *directory = mail->device_directory;
+    PIC_KERNEL(&mail->layout->device, 0, directory, records, counters, to)
+    for (int64_t k = 0; k < count; k++) {
+        if (records[k].weight > 0) {
+            uint32_t *counter = &counters[pic_rank_of(directory, &records[k])], slot;
+#if PIC_OFFLOAD
+#pragma omp atomic capture
+#endif
+            slot = (*counter)++;
+            if (to)
+                to[slot] = records[k];
+        }
+    }
 }
 
-pic_status pic_migrate(const pic_layout *layout, pic_particle_list *list, pic_error *err)
+void pic_mail_pack(pic_mail *mail, const pic_particle *records, int64_t count, pic_error *err)
 {
-    const int ranks = layout->ranks;
-    int table[4][ranks];
-    memset(table, 0, sizeof table);
-    const side out = {table[0], table[1]}, in = {table[2], table[3]};
+    const pic_device *device = &mail->layout->device;
+    const int ranks = mail->layout->ranks;
+    const size_t bytes = ranks * sizeof(int);
+    memset(mail->counts, 0, 2 * bytes);
+    if (count == 0 || err->status || !resize(mail, &mail->out, count, err))
+        return;
+    place(mail, records, count, mail->device_counts, NULL);
+    pic_download(device, mail->incoming, mail->device_counts, bytes);
+    add_up(mail->incoming, mail->starts, ranks);
+    pic_upload(device, mail->device_counts, mail->counts, 2 * bytes); /* zeros for the next time */
+    memcpy(mail->counts, mail->incoming, bytes);
+    place(mail, records, count, mail->device_counts + ranks, mail->out.records);
+}
 
-    pic_particle *ordered = pic_alloc(list->count, sizeof *ordered, err);
-    if (ordered)
-        order_by_owner(layout, list, out, ordered);
-    MPI_Alltoall(out.count, 1, MPI_INT, in.count, 1, MPI_INT, layout->comm);
-    const int64_t arriving = add_up(in, ranks);
-    pic_list_reserve(list, arriving, err);
+/* Takes messages that there is no room for, so that their senders can go on to hear of the error.
+ */
+static void discard_messages(const pic_mail *mail)
+{
+    MPI_Errhandler usual;
+    MPI_Comm_get_errhandler(mail->layout->comm, &usual);
+    MPI_Comm_set_errhandler(mail->layout->comm, MPI_ERRORS_RETURN);
+    for (int k = 0; k < mail->neighbour_count; k++)
+        MPI_Mrecv(&(pic_particle){0}, 1, mail->record, &mail->messages[k], MPI_STATUS_IGNORE);
+    MPI_Comm_set_errhandler(mail->layout->comm, usual);
+    MPI_Errhandler_free(&usual);
+}
 
-    list->count = 0;
-    if (pic_agree(layout->comm, err) == PIC_OK) {
-        MPI_Datatype record;
-        MPI_Type_contiguous(sizeof(pic_particle), MPI_BYTE, &record);
-        MPI_Type_commit(&record);
-        MPI_Alltoallv(ordered, out.count, out.start, record, list->items, in.count, in.start,
-                      record, layout->comm);
-        MPI_Type_free(&record);
-        list->count = arriving;
+int64_t pic_mail_swap_nearby(pic_mail *mail, pic_error *err)
+{
+    const MPI_Comm comm = mail->layout->comm;
+    const int count = mail->neighbour_count;
+    for (int k = 0; k < count; k++) {
+        const int rank = mail->neighbours[k];
+        MPI_Isend(mail->counts[rank] ? mail->out.records + mail->starts[rank] : NULL,
+                  mail->counts[rank], mail->record, rank, MAIL_TAG, comm, &mail->requests[k]);
+        mail->counts[rank] = 0;
     }
-    free(ordered);
+    int *sizes = mail->incoming, *starts = sizes + mail->layout->ranks;
+    for (int k = 0; k < count; k++) {
+        MPI_Status status;
+        MPI_Mprobe(mail->neighbours[k], MAIL_TAG, comm, &mail->messages[k], &status);
+        MPI_Get_count(&status, mail->record, &sizes[k]);
+    }
+    if (resize(mail, &mail->in, add_up(sizes, starts, count), err))
+        for (int k = 0; k < count; k++)
+            MPI_Mrecv(sizes[k] ? mail->in.records + starts[k] : NULL, sizes[k], mail->record,
+                      &mail->messages[k], MPI_STATUS_IGNORE);
+    else
+        discard_messages(mail);
+    MPI_Waitall(count, mail->requests, MPI_STATUSES_IGNORE);
+    return add_up(mail->counts, starts, mail->layout->ranks);
+}
+
+pic_status pic_mail_swap_rest(pic_mail *mail, pic_error *err)
+{
+    const pic_layout *layout = mail->layout;
+    int *sizes = mail->incoming, *starts = sizes + layout->ranks;
+    MPI_Alltoall(mail->counts, 1, MPI_INT, sizes, 1, MPI_INT, layout->comm);
+    resize(mail, &mail->in, add_up(sizes, starts, layout->ranks), err);
+    if (pic_agree(layout->comm, err) == PIC_OK)
+        MPI_Alltoallv(mail->out.records, mail->counts, mail->starts, mail->record, mail->in.records,
+                      sizes, starts, mail->record, layout->comm);
+    else
+        mail->in.count = 0;
     return err->status;
 }

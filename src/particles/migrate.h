@@ -1,17 +1,61 @@
-/* Sends particles to the ranks that own their positions, however far those are. */
+/* Sends particles to the ranks that own them. Those for neighbours go at once, with no collective
+ * call; any others wait for a round among all ranks. */
 #pragma once
 
 #include "particles/particles.h"
 
-/** In host memory. Starts zeroed; free `items`. */
+/** Who owns a particle. It lives on the device. */
 typedef struct {
-    pic_particle *items;
+    pic_boxes boxes;
+    const uint32_t *first; /* as in a partition; NULL deals particles out by their ids */
+} pic_directory;
+
+PIC_INLINE int pic_rank_of(const pic_directory *directory, const pic_particle *p)
+{
+    const int ranks = directory->boxes.ranks;
+    if (!directory->first) /* the low bits pick the samples of other things */
+        return (int)((p->id >> 32) * ranks >> 32);
+    return pic_run_holding(directory->first, ranks - 1,
+                           pic_box_of_position(&directory->boxes, p->x));
+}
+
+/** In memory for messages, which kernels can use too. */
+typedef struct {
+    pic_particle *records;
     int64_t count, capacity;
-} pic_particle_list;
+} pic_parcel;
 
-/** Makes room for `count` particles, and keeps those that are there. */
-pic_status pic_list_reserve(pic_particle_list *list, int64_t count, pic_error *err);
+typedef struct {
+    const pic_layout *layout;
+    pic_directory directory; /* the host's copy */
+    pic_directory *device_directory;
+    uint32_t *device_counts; /* for each rank: its records; then the next place for one */
+    int *counts, *starts;    /* of `out`, for each rank */
+    int *incoming;           /* the same two of `in` */
+    int neighbour_count, *neighbours;
+    MPI_Request *requests;
+    MPI_Message *messages;
+    MPI_Datatype record;
+    pic_parcel out, in;
+} pic_mail;
 
-/** Replaces a list by the particles that belong here, from every rank's list. Those of weight 0
- *  are dropped. Collective; an error that any rank brings in stops all of them. */
-pic_status pic_migrate(const pic_layout *layout, pic_particle_list *list, pic_error *err);
+/** Deals by id at first. Not collective. Destroy it even after a failure. */
+pic_status pic_mail_create(pic_mail *mail, const pic_layout *layout, pic_error *err);
+void pic_mail_destroy(pic_mail *mail);
+
+/** From now on, particles belong to the owners of these boxes. */
+pic_status pic_mail_redirect(pic_mail *mail, const pic_partition *owners, pic_error *err);
+
+/** Frees the parcels, after a large move. */
+void pic_mail_release(pic_mail *mail);
+
+/** Fills `out` from device records, rank by rank. Those of weight 0 are dropped, and after a
+ *  failure all are. */
+void pic_mail_pack(pic_mail *mail, const pic_particle *records, int64_t count, pic_error *err);
+
+/** Swaps with the neighbours, who must all call it too, and fills `in`. Returns how many records
+ * are left for other ranks. Only this rank learns of a failure. */
+int64_t pic_mail_swap_nearby(pic_mail *mail, pic_error *err);
+
+/** Swaps what is left, and fills `in`. Collective; an error that any rank brings stops all. */
+pic_status pic_mail_swap_rest(pic_mail *mail, pic_error *err);

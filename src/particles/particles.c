@@ -76,16 +76,24 @@ double pic_particles_memory(const pic_particles *particles)
     return (double)bytes;
 }
 
+void pic_particles_release(pic_particles *particles, int group)
+{
+    const pic_device *device = &particles->layout->device;
+    pic_group *g = &particles->groups[group];
+    void **columns[PIC_MOST_WIDE_COLUMNS];
+    for (int c = pic_wide_columns(g, 3, true, columns); c-- > 0;)
+        pic_device_free(device, *columns[c]);
+    pic_device_free(device, g->due);
+    *g = (pic_group){.tile_start = g->tile_start, .box = g->box, .origin = g->origin};
+}
+
 void pic_particles_destroy(pic_particles *particles)
 {
     if (!particles->layout)
         return;
     const pic_device *device = &particles->layout->device;
     for (int g = 0; g < particles->group_count; g++) {
-        void **columns[PIC_MOST_WIDE_COLUMNS];
-        for (int c = pic_wide_columns(&particles->groups[g], 3, true, columns); c-- > 0;)
-            pic_device_free(device, *columns[c]);
-        pic_device_free(device, particles->groups[g].due);
+        pic_particles_release(particles, g);
         pic_device_free(device, particles->groups[g].tile_start);
     }
     pic_device_free(device, particles->device_groups);

@@ -79,6 +79,9 @@ void pic_particles_destroy(pic_particles *particles);
 pic_status pic_particles_reserve(pic_particles *particles, int group, uint64_t count,
                                  pic_error *err);
 
+/** Frees a group's arrays, and leaves it empty. */
+void pic_particles_release(pic_particles *particles, int group);
+
 /** Updates the device's copy of a group, after the host has changed it. */
 void pic_particles_publish(const pic_particles *particles, int group);
 
@@ -157,18 +160,4 @@ PIC_INLINE int pic_tile_corner(const pic_tiling *tiling, const pic_box *box, int
 {
     const int stride = (axis > 0 ? tiling->across[0] : 1) * (axis > 1 ? tiling->across[1] : 1);
     return box->lo[axis] + (tile / stride % tiling->across[axis] << tiling->shift);
-}
-
-/** The last k in [0, count] with start[k] <= item, where `start` never falls and begins at 0. */
-PIC_INLINE int pic_run_holding(const uint32_t *start, int count, int64_t item)
-{
-    int low = 0;
-    for (int high = count; low < high;) {
-        const int middle = low + (high - low + 1) / 2;
-        if (start[middle] <= item)
-            low = middle;
-        else
-            high = middle - 1;
-    }
-    return low;
 }

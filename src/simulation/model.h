@@ -24,12 +24,18 @@ typedef struct {
     int tile_cells, team_size;
     int64_t sort_every;
     pic_deposit_method deposit;
+    bool shares_particles; /* every rank holds the whole grid */
+    int64_t balance_every; /* steps; 0 for never */
 } pic_model;
 
 void pic_model_free(pic_model *model);
 
+/** Whether anything needs the particles of a cell together. */
+bool pic_has_pairs(const pic_model *model);
+
 typedef struct {
-    pic_boxes boxes;
+    pic_boxes boxes;         /* the largest that the deck allows */
+    pic_partition partition; /* for the first step */
     int species_count;
     pic_load_plan *loads;
     pic_collider *colliders;           /* in host memory */
@@ -40,6 +46,17 @@ typedef struct {
 /** Evaluates every formula, surveys the model's gases, and touches no device. Collective. Free it
  *  even after a failure. */
 pic_status pic_plan_create(pic_plan *plan, pic_model *model, MPI_Comm comm, pic_error *err);
+/** An empty workload for pic_plan_balance. Its `pushes` are NULL if there is nothing to balance. */
+pic_workload pic_plan_workload(const pic_plan *plan, const pic_model *model, pic_error *err);
+
+/** Sets the partition from what the ranks have entered in a workload, and frees that. Collective.
+ */
+pic_status pic_plan_balance(pic_plan *plan, const pic_model *model, pic_workload workload,
+                            MPI_Comm comm, pic_error *err);
+
+/** The boxes that hold the fields, where `partition` shares out the particles. */
+pic_boxes pic_field_boxes(const pic_model *model, const pic_partition *partition);
+
 void pic_plan_free(pic_plan *plan);
 
 /** The bytes of main memory on this machine. */

@@ -17,6 +17,22 @@ void pic_model_free(pic_model *model)
     *model = (pic_model){0};
 }
 
+bool pic_has_pairs(const pic_model *model)
+{
+    bool has_pairs = false;
+    for (int p = 0; p < model->chemistry.process_count; p++)
+        has_pairs |= model->chemistry.processes[p].gas == PIC_NO_GAS;
+    for (int s = 0; s < model->species_count; s++)
+        has_pairs |= model->resamplings[s].target > 0;
+    return has_pairs;
+}
+
+pic_boxes pic_field_boxes(const pic_model *model, const pic_partition *partition)
+{
+    return model->shares_particles ? pic_boxes_divide(&model->grid, model->max_box, 1)
+                                   : partition->boxes;
+}
+
 double pic_host_memory(void)
 {
     return (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
@@ -71,7 +87,9 @@ pic_status pic_plan_create(pic_plan *plan, pic_model *model, MPI_Comm comm, pic_
                        .loads = pic_alloc(model->species_count, sizeof *plan->loads, err),
                        .colliders = pic_alloc(model->species_count, sizeof *plan->colliders, err)};
     const pic_shape shape = pic_shape_of_rank(&plan->boxes, rank);
-    plan->grid_bytes = grid_bytes(model, &plan->boxes);
+    plan->partition = pic_partition_evenly(&plan->boxes, err);
+    const pic_boxes for_fields = pic_field_boxes(model, &plan->partition);
+    plan->grid_bytes = grid_bytes(model, &for_fields) * ranks / for_fields.ranks;
     if (plan->grid_bytes / ranks > pic_host_memory())
         pic_fail(err, PIC_ERR_INPUT,
                  "grid.cells: the grid needs %.3g GB on each rank, and this machine has %.3g GB; "
@@ -99,6 +117,34 @@ pic_status pic_plan_create(pic_plan *plan, pic_model *model, MPI_Comm comm, pic_
             plan->loads[s].macroparticles * 1.125 *
             ((double)pic_particle_bytes(species, model->grid.dims) + PIC_SORT_BYTES);
     }
+    const pic_workload workload = pic_plan_workload(plan, model, err);
+    for (int s = 0; s < model->species_count && workload.pushes; s++)
+        pic_foresee_loading(&shape, &model->species[s], &model->loadings[s], &plan->loads[s],
+                            &workload, err);
+    return pic_plan_balance(plan, model, workload, comm, err);
+}
+
+pic_workload pic_plan_workload(const pic_plan *plan, const pic_model *model, pic_error *err)
+{
+    if (plan->boxes.ranks == 1 || !model->balance_every ||
+        (model->shares_particles && !pic_has_pairs(model)))
+        return (pic_workload){0};
+    return pic_workload_create(&plan->boxes, err);
+}
+
+pic_status pic_plan_balance(pic_plan *plan, const pic_model *model, pic_workload workload,
+                            MPI_Comm comm, pic_error *err)
+{
+    if (pic_agree(comm, err) == PIC_OK && workload.pushes) {
+        pic_partition even = pic_partition_evenly(&plan->boxes, err);
+        pic_workload_total(&workload, comm);
+        pic_partition_free(&plan->partition);
+        if (even.first)
+            plan->partition = model->shares_particles ? pic_balance_bins(&workload, err)
+                                                      : pic_balance_boxes(&workload, &even, err);
+        pic_partition_free(&even);
+    }
+    free(workload.pushes);
     return pic_agree(comm, err);
 }
 
@@ -108,5 +154,6 @@ void pic_plan_free(pic_plan *plan)
         pic_collider_free(&plan->colliders[s]);
     free(plan->colliders);
     free(plan->loads);
+    pic_partition_free(&plan->partition);
     *plan = (pic_plan){0};
 }

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "advance/clocks.h"
+#include "advance/outboxes.h"
 #include "advance/teams.h"
 #include "particles/centred.h"
 
@@ -48,11 +49,19 @@ static int default_team_size(void)
     return PIC_IS_GPU ? 256 : (omp_get_num_procs() + 1) / 2;
 }
 
-pic_status pic_simulation_create(pic_simulation *sim, const pic_model *model, const pic_plan *plan,
-                                 MPI_Comm comm, pic_device device, pic_error *err)
+pic_status pic_simulation_create(pic_simulation **out, const pic_model *model, const pic_plan *plan,
+                                 const pic_partition *partition, MPI_Comm comm, pic_device device,
+                                 pic_error *err)
 {
-    *sim = (pic_simulation){.model = model, .plan = plan, .timer = pic_timer_start()};
-    PIC_TRY(pic_layout_create(&sim->layout, comm, device, &plan->boxes, err));
+    pic_simulation *sim = *out = pic_alloc(1, sizeof *sim, err);
+    if (pic_agree(comm, err) != PIC_OK || !sim)
+        return err->status;
+    *sim = (pic_simulation){
+        .model = model, .plan = plan, .timer = pic_timer_start(), .imbalance_left = 1};
+    const pic_boxes for_fields = pic_field_boxes(model, partition);
+    PIC_TRY(model->shares_particles
+                ? pic_layout_create(&sim->layout, comm, device, &for_fields, err)
+                : pic_layout_create_for(&sim->layout, comm, device, partition, err));
     PIC_TRY(create_field(sim, err));
 
     const int tile_cells =
@@ -70,13 +79,18 @@ pic_status pic_simulation_create(pic_simulation *sim, const pic_model *model, co
     if (pic_particles_create(&sim->particles, &sim->layout, model->species, model->species_count,
                              tile_cells, err) == PIC_OK)
         pic_advance_create(&sim->advance, &sim->particles, &sim->es, &options, err);
+    if (!err->status && (!model->shares_particles || pic_has_pairs(model)))
+        pic_mail_redirect(&sim->advance.mail, partition, err);
     if (!err->status)
         pic_pairs_create(&sim->pairs, &sim->advance, model->resamplings, err);
     return pic_agree(comm, err);
 }
 
-void pic_simulation_destroy(pic_simulation *sim)
+void pic_simulation_destroy(pic_simulation **simulation)
 {
+    pic_simulation *sim = *simulation;
+    if (!sim)
+        return;
     pic_pairs_destroy(&sim->pairs);
     pic_advance_destroy(&sim->advance);
     pic_particles_destroy(&sim->particles);
@@ -84,6 +98,8 @@ void pic_simulation_destroy(pic_simulation *sim)
     pic_multifab_free(&sim->external_e.nodes);
     pic_multifab_free(&sim->external_b.nodes);
     pic_layout_destroy(&sim->layout);
+    free(sim);
+    *simulation = NULL;
 }
 
 pic_status pic_simulation_start(pic_simulation *sim, pic_error *err)
@@ -107,6 +123,7 @@ pic_status pic_simulation_start(pic_simulation *sim, pic_error *err)
 
 pic_status pic_simulation_resume(pic_simulation *sim, pic_error *err)
 {
+    PIC_TRY(pic_shrink_outboxes(&sim->advance, err));
     for (int g = 0; g < sim->particles.group_count && !err->status; g++)
         pic_particles_sort(&sim->particles, g, err);
     PIC_TRY(pic_agree(sim->layout.comm, err));

@@ -6,7 +6,6 @@
 
 #include "simulation/model.h"
 
-/** Its members point at each other, so it must stay where it was created. */
 typedef struct {
     const pic_model *model;
     const pic_plan *plan;
@@ -19,14 +18,18 @@ typedef struct {
     pic_pairs pairs;
     pic_timer timer;
     double particle_steps; /* pushes since it was created, on all ranks */
+    int64_t rebalances;
+    double imbalance_left; /* the least since the last attempt to rebalance */
 } pic_simulation;
 
 /* All of these are collective. */
 
-/** With no particles yet. Keeps `model` and `plan`. Destroy it even after a failure. */
-pic_status pic_simulation_create(pic_simulation *sim, const pic_model *model, const pic_plan *plan,
-                                 MPI_Comm comm, pic_device device, pic_error *err);
-void pic_simulation_destroy(pic_simulation *sim);
+/** With no particles yet, which `partition` will share out. Keeps `model` and `plan`. Destroy it
+ *  even after a failure. */
+pic_status pic_simulation_create(pic_simulation **out, const pic_model *model, const pic_plan *plan,
+                                 const pic_partition *partition, MPI_Comm comm, pic_device device,
+                                 pic_error *err);
+void pic_simulation_destroy(pic_simulation **simulation);
 
 /** Loads the initial particles, and brings everything to step 0. */
 pic_status pic_simulation_start(pic_simulation *sim, pic_error *err);

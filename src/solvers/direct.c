@@ -3,6 +3,7 @@
 #include <omp.h>
 #include <stdlib.h>
 
+#include "fields/multifab.h"
 #include "solvers/column_tables.h"
 #include "solvers/solver.h"
 #include "solvers/transform.h"
@@ -25,7 +26,7 @@ typedef struct {
     size_t scratch_size; /* of one stretch */
     int threads;
     const uint8_t *owned; /* device, on several ranks; whether this rank sets an entry */
-    double *staging;      /* pinned, on several ranks with a device */
+    double *staging;      /* pinned, on several ranks if MPI does not reach the device */
 } direct_solver;
 
 static int slowest_axis(const pic_grid *grid)
@@ -61,13 +62,7 @@ static void share_right_hand_side(direct_solver *solver)
     PIC_KERNEL(device, size / 4, vector, owned)
     for (int i = 0; i < size; i++)
         vector[i] = owned[i] ? vector[i] : 0;
-
-    if (solver->staging)
-        pic_download(device, solver->staging, vector, size * sizeof *vector);
-    MPI_Allreduce(MPI_IN_PLACE, solver->staging ? solver->staging : vector, size, MPI_UINT64_T,
-                  MPI_BOR, solver->layout->comm);
-    if (solver->staging)
-        pic_upload(device, vector, solver->staging, size * sizeof *vector);
+    pic_combine_words(solver->layout, vector, solver->staging, size, MPI_BOR);
 }
 
 static void solve_columns_on_device(const direct_solver *solver, double *vector)
@@ -145,7 +140,7 @@ static pic_status solve(pic_solver *self, pic_error *err)
 {
     (void)err;
     direct_solver *solver = (direct_solver *)self;
-    if (solver->layout->ranks > 1)
+    if (solver->layout->shape.boxes.ranks > 1)
         share_right_hand_side(solver);
     if (solver->layout->device.is_host)
         solve_on_host(solver);
@@ -193,7 +188,7 @@ static pic_status create_entries(direct_solver *solver, pic_error *err)
 {
     const pic_layout *layout = solver->layout;
     const int64_t nodes = layout->shape.nodes, size = solver->base.size;
-    const bool shared = layout->ranks > 1;
+    const bool shared = layout->shape.boxes.ranks > 1;
     int32_t *entry = pic_alloc(nodes, sizeof *entry, err);
     uint8_t *owned = pic_alloc(shared ? size : 0, sizeof *owned, err);
     if (entry && owned) {
@@ -274,9 +269,9 @@ static pic_status set_up(direct_solver *solver, const pic_layout *layout, pic_er
     solver->device_columns =
         pic_device_clone(device, &solver->columns, 1, sizeof solver->columns, err);
     base->vector = pic_device_zeros(device, base->size, sizeof(double), err);
-    if (layout->ranks > 1 && !device->is_host)
+    if (layout->shape.boxes.ranks > 1 && !device->mpi_reaches)
         solver->staging = pic_pinned_alloc(device, base->size, sizeof(double), err);
-    if (layout->ranks == 1 && solver->transformed == 0)
+    if (layout->shape.boxes.ranks == 1 && solver->transformed == 0)
         base->line = solver->device_columns;
     base->method = method_name(solver);
     return err->status;

@@ -86,13 +86,17 @@ pic_status pic_electrostatics_create(pic_electrostatics *es, const pic_layout *l
                                   .field = es->field.values};
     describe_walls(es, err);
     describe_sources(es, sources, species, err);
+    if (pic_is_replicated(layout) && !layout->device.mpi_reaches)
+        es->staging = pic_pinned_alloc(&layout->device, pic_multifab_size(&es->incoming),
+                                       sizeof *es->staging, err);
     PIC_TRY(pic_agree(layout->comm, err));
 
     if (options->solver == PIC_SOLVER_HYPRE)
-        PIC_TRY(pic_hypre_create(layout, options->tolerance, &es->solver, err));
+        PIC_TRY(pic_hypre_create_on_own_boxes(layout, options->tolerance, &es->solver, err));
     if (options->solver == PIC_SOLVER_DIRECT)
         PIC_TRY(pic_direct_create(layout, &es->solver, err));
     if (es->solver) {
+        es->solver->most_iterations = options->most_iterations;
         es->nodes.vector = es->solver->vector;
         es->nodes.entry = es->solver->entry;
     }
@@ -118,6 +122,7 @@ void pic_electrostatics_destroy(pic_electrostatics *es)
     pic_device_free(device, es->nodes.wall_terms);
     pic_device_free(device, es->nodes.sources);
     pic_device_free(device, es->device_nodes);
+    pic_pinned_free(device, es->staging);
     free(es->sources);
     free(es->field_sums);
     *es = (pic_electrostatics){0};
@@ -130,16 +135,25 @@ void pic_electrostatics_set_unit(pic_electrostatics *es, int species, double uni
                sizeof *es->sources);
 }
 
-/* Every rank evaluates whole walls, so all of them fail together. */
 static pic_status set_walls(pic_electrostatics *es, int64_t step, pic_error *err)
 {
+    bool ranks_differ = false;
     for (int wall = 0; wall < PIC_WALLS; wall++) {
         const pic_expression *formula = es->options.wall[wall];
-        if (formula && pic_expression_variables(formula) & PIC_VAR_TIME)
-            PIC_TRY(pic_wall_values_set(&es->nodes.wall[wall], &es->layout->shape.boxes.grid, wall,
-                                        formula, (double)step * es->options.dt, err));
+        if (formula && pic_expression_variables(formula) & PIC_VAR_TIME) {
+            pic_wall_values_set(&es->nodes.wall[wall], &es->layout->shape.boxes.grid, formula,
+                                (double)step * es->options.dt, err);
+            ranks_differ |= pic_expression_variables(formula) != PIC_VAR_TIME;
+        }
     }
-    return PIC_OK;
+    return ranks_differ ? pic_agree(es->layout->grid_comm, err) : err->status;
+}
+
+static void sum_replicas(const pic_electrostatics *es)
+{
+    if (pic_is_replicated(es->layout))
+        pic_combine_words(es->layout, es->incoming.counts, es->staging,
+                          pic_multifab_size(&es->incoming), MPI_SUM);
 }
 
 pic_status pic_electrostatics_update(pic_electrostatics *es, int64_t step, bool all_afresh,
@@ -151,6 +165,7 @@ pic_status pic_electrostatics_update(pic_electrostatics *es, int64_t step, bool 
                            .sums = es->is_subcycled};
     if (turn.solves)
         PIC_TRY(set_walls(es, step, err));
+    sum_replicas(es);
     if (pic_stages_fuse(es)) {
         pic_stage_all(es, turn);
         return PIC_OK;
@@ -173,6 +188,7 @@ pic_status pic_electrostatics_update(pic_electrostatics *es, int64_t step, bool 
 
 pic_status pic_electrostatics_resume(pic_electrostatics *es, int64_t step, pic_error *err)
 {
+    sum_replicas(es);
     pic_multifab_sum_ghosts(&es->incoming);
     pic_stage_charge(es, (pic_field_turn){.step = step, .all_afresh = true});
     if (!es->solver)

@@ -17,6 +17,7 @@ const char *pic_solver_name(pic_solver_type type);
 typedef struct {
     pic_solver_type solver; /* not PIC_SOLVER_AUTO */
     double tolerance;
+    int most_iterations;
     int64_t every;  /* steps between solves */
     double dt;      /* s */
     bool staggered; /* each component of the gathered field lies half a cell up its own axis */
@@ -33,6 +34,7 @@ typedef struct {
     pic_multifab phi;      /* V */
     pic_multifab field;    /* V/m, as vectors */
     pic_multifab *field_sums;
+    uint64_t *staging; /* pinned, where replicas sum their deposits through the host */
     bool is_subcycled; /* any species */
 
     pic_charge_source *sources; /* the host's copy */

@@ -55,7 +55,7 @@ pic_status pic_field_energy(const pic_electrostatics *es, double *energy, pic_er
     pic_download(&layout->device, &total, shared, sizeof total);
     pic_device_free(&layout->device, shared);
 
-    pic_exact_totals(layout->comm, &total, 1, energy);
+    pic_exact_totals(layout->grid_comm, &total, 1, energy);
     *energy *= 0.5 * PIC_EPS0 * pic_cell_volume(&layout->shape.boxes.grid) / scale;
     if (!isfinite(largest))
         return pic_fail(

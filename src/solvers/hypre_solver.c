@@ -16,7 +16,7 @@
 #endif
 
 /* Each attempt restarts conjugate gradients from the true residual. */
-enum { MOST_ATTEMPTS = 4 };
+enum { MOST_ATTEMPTS = 4, MOST_IN_ATTEMPT = 200 };
 
 typedef struct {
     pic_solver base;
@@ -128,8 +128,11 @@ static pic_status converge(hypre_solver *solver, pic_error *err)
 {
     double aim = solver->tolerance, reached = NAN;
     int iterations = 0;
-    for (int attempt = 0; attempt < MOST_ATTEMPTS; attempt++) {
-        const int taken = pic_hypre_iterate(solver->system, fmax(aim, DBL_EPSILON));
+    const int most = solver->base.most_iterations;
+    for (int attempt = 0; attempt < MOST_ATTEMPTS && iterations < most; attempt++) {
+        const int taken = pic_hypre_iterate(
+            solver->system, fmax(aim, DBL_EPSILON),
+            (int)pic_min(pic_max(MOST_IN_ATTEMPT, most / MOST_ATTEMPTS), most - iterations));
         iterations += taken;
         solver->base.iterations += taken;
         pic_hypre_get_solution(solver->system, solver->solution);
@@ -145,8 +148,8 @@ static pic_status converge(hypre_solver *solver, pic_error *err)
     }
     return pic_fail(err, PIC_ERR_NUMERICS,
                     "HYPRE (%s) did not converge: the relative residual is %.3g after %d "
-                    "iterations, and solver.tolerance is %.3g",
-                    solver->base.method, reached, iterations, solver->tolerance);
+                    "iterations; solver.tolerance is %.3g, and solver.max_iterations %d",
+                    solver->base.method, reached, iterations, solver->tolerance, most);
 }
 
 /* From the right-hand side in `values` to `solution`. */
@@ -253,7 +256,11 @@ static pic_status set_up(hypre_solver *solver, const pic_layout *layout, double 
     const pic_device host = {.id = omp_get_initial_device(), .is_host = true};
     const int *cells = layout->shape.boxes.grid.cells;
     *solver = (hypre_solver){
-        .base = {.name = "hypre", .solve = solve, .resume = resume, .destroy = destroy},
+        .base = {.name = "hypre",
+                 .most_iterations = MOST_ATTEMPTS * MOST_IN_ATTEMPT,
+                 .solve = solve,
+                 .resume = resume,
+                 .destroy = destroy},
         .layout = layout,
         .tolerance = tolerance,
         .volume = (double)cells[0] * cells[1] * cells[2],

@@ -12,7 +12,6 @@
 _Static_assert(sizeof(HYPRE_Complex) == sizeof(double) && sizeof(HYPRE_Real) == sizeof(double),
                "HYPRE must be built for real numbers in double precision");
 
-enum { MOST_ITERATIONS = 200 };
 enum { PART = 0, VARIABLE = 0 };
 enum { RIGHT_HAND_SIDE, SOLUTION, PRODUCT, VECTORS };
 
@@ -194,7 +193,6 @@ static void create_solver(pic_hypre_system *system, MPI_Comm comm)
     else
         use_pfmg(system, comm);
     HYPRE_PCGSetTwoNorm(system->pcg, 1);
-    HYPRE_PCGSetMaxIter(system->pcg, MOST_ITERATIONS);
     const int threads = use_one_thread();
     HYPRE_PCGSetup(system->pcg, system->matrix_object, system->vector_object[RIGHT_HAND_SIDE],
                    system->vector_object[SOLUTION]);
@@ -315,8 +313,9 @@ void pic_hypre_get_product(pic_hypre_system *system, double *values)
     get_vector(system, PRODUCT, values);
 }
 
-int pic_hypre_iterate(pic_hypre_system *system, double tolerance)
+int pic_hypre_iterate(pic_hypre_system *system, double tolerance, int most_iterations)
 {
+    HYPRE_PCGSetMaxIter(system->pcg, most_iterations);
     HYPRE_PCGSetTol(system->pcg, tolerance);
     const int threads = use_one_thread();
     HYPRE_PCGSolve(system->pcg, system->matrix_object, system->vector_object[RIGHT_HAND_SIDE],

@@ -30,4 +30,4 @@ void pic_hypre_get_product(pic_hypre_system *system, double *values);
 
 /** Improves the solution, and returns the number of iterations. Only the true residual tells
  *  whether it reached the tolerance: HYPRE's own verdict can be wrong either way. */
-int pic_hypre_iterate(pic_hypre_system *system, double tolerance);
+int pic_hypre_iterate(pic_hypre_system *system, double tolerance, int most_iterations);

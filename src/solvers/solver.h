@@ -25,7 +25,8 @@ struct pic_solver {
     /* Device. Set where solve() amounts to pic_columns_solve(line, vector, 0), which the caller may
      * then fold into a kernel of its own. */
     const pic_columns *line;
-    int64_t iterations; /* over all solves */
+    int64_t iterations;  /* over all solves */
+    int most_iterations; /* in one solve; the caller may change it */
 
     /** Collective; all ranks return the same status. */
     pic_status (*solve)(pic_solver *self, pic_error *err);
@@ -34,9 +35,12 @@ struct pic_solver {
     void (*destroy)(pic_solver *self);
 };
 
-/* Both are collective, and keep `layout`. On failure *out is NULL. */
+/* All are collective, and keep `layout`. On failure *out is NULL. */
 pic_status pic_hypre_create(const pic_layout *layout, double tolerance, pic_solver **out,
                             pic_error *err);
+/** The same, with a result that depends on the number of ranks but not on the layout's boxes. */
+pic_status pic_hypre_create_on_own_boxes(const pic_layout *layout, double tolerance,
+                                         pic_solver **out, pic_error *err);
 pic_status pic_direct_create(const pic_layout *layout, pic_solver **out, pic_error *err);
 
 /** Whether the grid is small enough for every rank to solve it whole. */

@@ -6,8 +6,9 @@
 #include "fields/layout.h"
 
 typedef struct {
-    double *values;    /* pinned; V on a Dirichlet wall, V/m outward on a Neumann wall */
-    int64_t stride[3]; /* 0 along the normal, and along axes that the formula does not use */
+    double *values;         /* pinned; V on a Dirichlet wall, V/m outward on a Neumann wall */
+    int64_t stride[3];      /* 0 along the normal, and along axes that the formula does not use */
+    int first[3], count[3]; /* the nodes that it holds: those near this rank's boxes */
 } pic_wall_values;
 
 /** `formula` NULL means zero. Not collective. */
@@ -15,7 +16,7 @@ pic_status pic_wall_values_create(pic_wall_values *out, const pic_layout *layout
                                   const pic_expression *formula, pic_error *err);
 void pic_wall_values_destroy(pic_wall_values *values, const pic_device *device);
 
-pic_status pic_wall_values_set(const pic_wall_values *values, const pic_grid *grid, int wall,
+pic_status pic_wall_values_set(const pic_wall_values *values, const pic_grid *grid,
                                const pic_expression *formula, double time, pic_error *err);
 
 /** The value on the wall, at or beside the node stored at `index`. */
@@ -24,8 +25,9 @@ PIC_INLINE double pic_wall_value(const pic_wall_values *wall, const pic_shape *s
     if (!(wall->stride[0] | wall->stride[1] | wall->stride[2]))
         return wall->values[0];
     int node[3];
+    int64_t offset = 0;
     pic_node_at(shape, index, node);
-    pic_wrap_node(&shape->boxes.grid, node);
-    return wall
-        ->values[node[0] * wall->stride[0] + node[1] * wall->stride[1] + node[2] * wall->stride[2]];
+    for (int axis = 0; axis < 3; axis++)
+        offset += (node[axis] - wall->first[axis]) * wall->stride[axis];
+    return wall->values[offset];
 }

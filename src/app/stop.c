@@ -1,0 +1,55 @@
+#include "app/stop.h"
+
+#include <signal.h>
+
+/* Signals belong to the process, so this is the one global variable. */
+static _Atomic int caught;
+
+static void note_signal(int number)
+{
+    caught = number;
+}
+
+void pic_catch_signals(void)
+{
+    struct sigaction action = {.sa_handler = note_signal, .sa_flags = SA_RESTART};
+    sigaction(SIGTERM, &action, NULL);
+    sigaction(SIGUSR1, &action, NULL);
+    action.sa_flags |= SA_RESETHAND;
+    sigaction(SIGINT, &action, NULL);
+    signal(SIGXFSZ, SIG_IGN); /* a file past its limit is then an error like a full disk */
+}
+
+bool pic_wants_stop(const pic_run *run)
+{
+    return caught || run->spill.has_happened ||
+           (run->input.wall_limit > 0 && run->sim->timer.mark - run->began > run->input.wall_limit);
+}
+
+pic_status pic_explain_stop(pic_run *run)
+{
+    const char *checkpoint =
+        PIC_PATH("%s/checkpoints/" PIC_STEP_FILE, run->input.output.dir, run->sim->step);
+    if (run->spill.has_happened)
+        pic_fail(&run->err, PIC_ERR_MEMORY,
+                 "out of device memory at step %" PRId64 ". The state is in %s; continue with "
+                 "--restart on more devices, or with a target_per_cell for the species that grow",
+                 run->sim->step, checkpoint);
+    PIC_TRY(pic_agree(run->comm, &run->err));
+
+    int number = caught;
+    MPI_Allreduce(MPI_IN_PLACE, &number, 1, MPI_INT, MPI_MAX, run->comm);
+    if (run->rank == 0) {
+        pic_print_new_warnings(run);
+        printf("Stopped at step %" PRId64 " by %s. The state is in %s; continue with --restart.\n",
+               run->sim->step,
+               number == SIGTERM   ? "SIGTERM"
+               : number == SIGINT  ? "SIGINT"
+               : number == SIGUSR1 ? "SIGUSR1"
+                                   : "time.wall_limit",
+               checkpoint);
+        fflush(stdout); /* a launcher may kill the ranks once one has exited */
+    }
+    MPI_Barrier(run->comm);
+    return PIC_OK;
+}

@@ -1,0 +1,13 @@
+/* Reasons to stop early, at the end of a step and with a checkpoint. */
+#pragma once
+
+#include "app/run.h"
+
+/** Makes SIGTERM, SIGINT and SIGUSR1 ask for a stop. A second SIGINT ends the process at once. */
+void pic_catch_signals(void);
+
+/** Whether this rank wants to stop. */
+bool pic_wants_stop(const pic_run *run);
+
+/** Once the checkpoint is written: says why, or fails if the device is full. Collective. */
+pic_status pic_explain_stop(pic_run *run);

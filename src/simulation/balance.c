@@ -1,0 +1,161 @@
+#include "simulation/balance.h"
+
+#include <stdlib.h>
+
+#include "advance/clocks.h"
+#include "advance/hand_over.h"
+#include "advance/outboxes.h"
+#include "fields/halo.h"
+
+/* How far the imbalance may rise above what the last attempt left, before the next. */
+static const double TOLERATED_RISE = 1.07;
+
+double pic_imbalance(const pic_simulation *sim)
+{
+    double own = 0, all = 0;
+    for (int s = 0; s < sim->model->species_count; s++) {
+        const double work = pic_work_of_particle(sim->model->species[s].push_every);
+        own += work * (double)pic_particles_alive(&sim->particles, s);
+        all += work * (double)sim->advance.census[s].macroparticles;
+    }
+    MPI_Allreduce(MPI_IN_PLACE, &own, 1, MPI_DOUBLE, MPI_MAX, sim->layout.comm);
+    return all > 0 ? own * sim->layout.ranks / all : 1;
+}
+
+/* Adds this rank's particles of a species to the workload. */
+static void count_species(const pic_particles *particles, int species, const pic_workload *workload,
+                          pic_error *err)
+{
+    const pic_device *device = &particles->layout->device;
+    const pic_group *groups = particles->device_groups;
+    const pic_boxes *bins = pic_device_clone(device, &workload->bins, 1, sizeof *bins, err);
+    uint64_t *counts = pic_device_zeros(device, workload->bins.count, sizeof *counts, err);
+    uint64_t *on_host = pic_alloc(workload->bins.count, sizeof *counts, err);
+    if (bins && counts && on_host) {
+        const int patches = particles->layout->shape.patches;
+        for (int g = species * patches; g < (species + 1) * patches; g++) {
+            const int64_t count = (int64_t)particles->groups[g].count;
+            PIC_KERNEL(device, count, groups, bins, counts)
+            for (int64_t i = 0; i < count; i++) {
+                const pic_particle p = pic_particle_at(&groups[g], i, species, bins->grid.dims);
+                if (p.weight > 0)
+                    pic_atomic_add(&counts[pic_box_of_position(bins, p.x)], 1);
+            }
+        }
+        pic_download(device, on_host, counts, workload->bins.count * sizeof *counts);
+        for (int bin = 0; bin < workload->bins.count; bin++)
+            workload->pushes[bin] +=
+                pic_work_of_particle(particles->species[species].push_every) * (double)on_host[bin];
+    }
+    pic_device_free(device, bins);
+    pic_device_free(device, counts);
+    free(on_host);
+}
+
+static pic_status move_fields(const pic_simulation *from, pic_simulation *to, pic_multifab *carried,
+                              pic_error *err)
+{
+    pic_multifab moved = {0};
+    if (carried->values)
+        moved = pic_multifab_planar(&to->layout, carried->components, err);
+    pic_halo *plan;
+    if (pic_halo_create(&plan, &to->layout, &from->layout, err) == PIC_OK) {
+        pic_multifab_remap(plan, &to->es.phi, &from->es.phi);
+        for (int s = 0; s < to->model->species_count; s++) {
+            if (to->es.field_sums[s].values) {
+                pic_multifab_remap(plan, &to->es.field_sums[s], &from->es.field_sums[s]);
+                pic_multifab_fill_ghosts(&to->es.field_sums[s]);
+            }
+        }
+        if (carried->values)
+            pic_multifab_remap(plan, &moved, carried);
+    }
+    pic_halo_destroy(plan);
+    pic_multifab_free(carried);
+    *carried = moved;
+    return err->status;
+}
+
+/* What a checkpoint would carry, and the run's own records. */
+static pic_status move_state(pic_simulation *from, pic_simulation *to, pic_multifab *carried,
+                             pic_error *err)
+{
+    const pic_model *model = from->model;
+    const int processes = model->chemistry.process_count;
+    PIC_TRY(move_fields(from, to, carried, err));
+    PIC_TRY(pic_hand_over(&from->advance, &to->advance, err));
+    to->step = from->step;
+    memcpy(to->advance.census, from->advance.census, model->species_count * sizeof(pic_census));
+    memcpy(to->advance.events, from->advance.events, processes * sizeof(double));
+    memcpy(to->pairs.strain, from->pairs.strain, processes * sizeof(pic_pair_strain));
+    for (int s = 0; s < model->species_count; s++)
+        pic_resume_clocks(&to->advance, s, from->advance.rules[s].collider.clock, to->step);
+
+    to->timer = from->timer;
+    to->particle_steps = from->particle_steps;
+    to->rebalances = from->rebalances + 1;
+    to->particles.sorts = from->particles.sorts;
+    if (to->es.solver)
+        to->es.solver->iterations = from->es.solver->iterations;
+    return pic_simulation_resume(to, err);
+}
+
+static pic_status move_to(pic_simulation **sim, const pic_partition *partition,
+                          pic_multifab *carried, pic_error *err)
+{
+    pic_simulation *from = *sim;
+    if (pic_simulation_create(sim, from->model, from->plan, partition, from->layout.comm,
+                              from->layout.device, err) == PIC_OK)
+        move_state(from, *sim, carried, err);
+    else
+        pic_multifab_free(carried);
+    pic_simulation_destroy(&from);
+    return err->status;
+}
+
+static pic_status repartition(pic_simulation **sim, pic_multifab *carried, pic_error *err)
+{
+    pic_simulation *now = *sim;
+    const MPI_Comm comm = now->layout.comm;
+    const bool is_replicated = pic_is_replicated(&now->layout);
+    pic_partition better = {0};
+    const pic_workload workload = pic_workload_create(&now->plan->boxes, err);
+    for (int s = 0; s < now->model->species_count && workload.pushes; s++)
+        count_species(&now->particles, s, &workload, err);
+    if (pic_agree(comm, err) == PIC_OK) {
+        pic_workload_total(&workload, comm);
+        better = is_replicated ? pic_balance_bins(&workload, err)
+                               : pic_balance_boxes(&workload, &now->layout.partition, err);
+    }
+    free(workload.pushes);
+    if (is_replicated && !err->status)
+        pic_mail_redirect(&now->advance.mail, &better, err);
+    if (pic_agree(comm, err) == PIC_OK && !is_replicated &&
+        !pic_partitions_match(&better, &now->layout.partition))
+        move_to(sim, &better, carried, err);
+    pic_partition_free(&better);
+    return err->status;
+}
+
+pic_status pic_rebalance(pic_simulation **sim, pic_multifab *carried, pic_error *err)
+{
+    const pic_model *model = (*sim)->model;
+    if ((*sim)->layout.ranks == 1 || !model->balance_every || (*sim)->step % model->balance_every)
+        return PIC_OK;
+    const double imbalance = pic_imbalance(*sim);
+    if (imbalance < (*sim)->imbalance_left)
+        (*sim)->imbalance_left = imbalance;
+    if (imbalance <= TOLERATED_RISE * (*sim)->imbalance_left)
+        return PIC_OK;
+
+    if (!model->shares_particles || pic_has_pairs(model))
+        PIC_TRY(repartition(sim, carried, err));
+    if (model->shares_particles) {
+        PIC_TRY(pic_hand_over(&(*sim)->advance, &(*sim)->advance, err));
+        PIC_TRY(pic_shrink_outboxes(&(*sim)->advance, err));
+        (*sim)->rebalances++;
+    }
+    (*sim)->imbalance_left = pic_imbalance(*sim);
+    pic_timer_charge(&(*sim)->timer, PIC_PHASE_MIGRATE);
+    return PIC_OK;
+}
