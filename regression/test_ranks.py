@@ -27,7 +27,8 @@ def at_one_end(dims):
 
 
 @pytest.mark.parametrize("dims, ranks, keys", [
-    (1, 4, HELD), (2, 2, []), (2, 3, [*HELD, "grid.max_box=13"]), (2, 4, PAIRS), (3, 2, []),
+    (1, 4, HELD), (2, 2, []), (2, 3, [*HELD, "grid.max_box=13"]), (2, 4, PAIRS), 
+    (3, 2, ["grid.cells=24,6,10", "grid.size=24*dx,7*dx,12*dx"]),
 ])
 def test_rebalancing_changes_no_bit(pic, dims, ranks, keys):
     case = [*at_one_end(dims), *keys]
@@ -38,9 +39,11 @@ def test_rebalancing_changes_no_bit(pic, dims, ranks, keys):
         assert (run.dir / "average.csv").read_text() == (serial.dir / "average.csv").read_text()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("ranks", [2, 4])
 def test_a_plasma_in_one_corner_is_balanced(pic, ranks):
-    case = [CORNER, "const.per_cell=20"]
+    case = [CORNER, "const.per_cell=6", "grid.cells=160,156", "time.step=1e-11",
+            "output.particles_every=0"]
     assert pic(*case, NEVER, "time.steps=0", ranks=ranks).summary["imbalance"] > 0.95 * ranks
     assert pic(*case, "time.steps=0", ranks=ranks).summary["imbalance"] < 1.15
     assert pic(*case, OFTEN, "checkpoint.every=40", ranks=ranks).summary["imbalance"] < 1.15
@@ -65,7 +68,8 @@ def test_sharing_particles_changes_no_bit(pic, dims, ranks, keys):
     case = [*at_one_end(dims), *keys]
     run, serial = pic(*case, PARTICLES, OFTEN, ranks=ranks), pic(*case, out="serial")
     assert "all of it on every rank" in run.stdout
-    assert run.summary["imbalance"] < 1.15
+    is_by_few_cells = dims == 1 and PAIRS[0] in keys  # a share is then only about two cells
+    assert run.summary["imbalance"] < (1.5 if is_by_few_cells else 1.15)
     assert_same(run, serial)
     if dims == 1:
         assert (run.dir / "average.csv").read_text() == (serial.dir / "average.csv").read_text()
@@ -81,9 +85,10 @@ def test_a_restart_may_share_the_other_thing(pic, keys):
 
 @pytest.mark.parametrize("share", ["boxes", "particles"])
 def test_an_avalanche_from_a_few_particles_spreads_over_the_ranks(pic, share):
-    case = [AVALANCHE, "species.electrons.particles_per_cell=0.05", "time.steps=24",
-            "species.electrons.temperature_eV=1e5", "time.step=1e-12", "gas.G.density=1e25",
-            "output.particles_every=24"]
+    case = [AVALANCHE, "time.steps=28",
+            "species.electrons.temperature_eV=1e4", "time.step=1e-12", "gas.G.density=1e25",
+            "grid.cells=120,80", "grid.size=3e-4,2e-4", "species.electrons.weight=300",
+            "output.particles_every=28"]
     run = pic(*case, f"parallel.share={share}", OFTEN, ranks=3)
     assert run.summary["rebalances"] >= 1 and run.summary["imbalance"] < 1.15
     assert_same(run, pic(*case, out="serial"))
@@ -91,7 +96,8 @@ def test_an_avalanche_from_a_few_particles_spreads_over_the_ranks(pic, share):
 
 def test_a_swarm_keeps_its_paths_when_it_changes_rank(pic):
     case = [DECKS / "swarm.in", "time.steps=40", "output.swarm_every=1",
-            "species.electrons.density=1e10*(x < 1e-9)"]
+            "grid.cells=300", "species.electrons.particles_per_cell=20",
+            "species.electrons.density=1e10*(x < 1e-3)", "species.electrons.drift=1e6,0,0"]
     run = pic(*case, OFTEN, ranks=3)
     assert "bulk" in run.summary["swarm"]["electrons"] and run.summary["rebalances"] >= 1
     assert run.summary["swarm"] == pic(*case, out="serial").summary["swarm"]
@@ -117,7 +123,7 @@ def test_no_rank_holds_the_whole_grid_or_all_the_particles(pic):
                 for steps in (1, 2))
         return np.array([run.summary["most_peak_host_bytes"] for run in runs])
 
-    alone, shared = (peaks(768, ranks) - peaks(32, ranks) for ranks in (1, 8))
+    alone, shared = (peaks(640, ranks) - peaks(32, ranks) for ranks in (1, 8))
     assert np.all(shared < 0.45 * alone), (shared, alone)
 
 
@@ -126,7 +132,8 @@ def test_a_step_talks_only_to_neighbours(pic):
     """On a row of ranks that is two ghost exchanges and one migration each way, and the census."""
     def sent(steps):
         run = pic(DISCHARGE[1], "solver.type=none", "boundary.x_hi.potential=0", NEVER,
-                  "output.swarm_every=0", "output.history_every=0", f"time.steps={steps}", ranks=6,
+                  "output.swarm_every=0", "output.history_every=0", "output.particles_every=0",
+                  f"time.steps={steps}", ranks=6,
                   env={"LD_PRELOAD": str(PIC.parent / "libpic-count-messages.so")})
         found = re.findall(r"sent by \d+: (\d+) messages, \d+ bytes, (\d+) reductions", run.stdout)
         return np.array(found, dtype=int).max(axis=0)

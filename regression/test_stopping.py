@@ -3,6 +3,7 @@
 PIC_KILLS sets the number of kills.
 """
 
+import fcntl
 import os
 import random
 import resource
@@ -86,7 +87,8 @@ def test_the_wall_limit_does_the_same(pic, ranks):
 
 def test_the_job_script_requeues_until_the_run_is_done(pic, tmp_path):
     """With stand-ins for srun and scontrol, and a limit that allows one step in each job."""
-    for name, body in (("srun", 'exec "$@"'), ("scontrol", 'echo "$@" >> requests')):
+    for name, body in (("srun", 'shift 2; exec "$@"'),
+                       ("scontrol", 'echo "$@" >> requests')):
         (tmp_path / name).write_text(f"#!/bin/sh\n{body}\n")
         (tmp_path / name).chmod(0o755)
     case = [DISCHARGE[1], "time.steps=3", "output.history_every=1"]
@@ -100,6 +102,7 @@ def test_the_job_script_requeues_until_the_run_is_done(pic, tmp_path):
 
     assert [submit("time.wall_limit=1e-9") for _ in range(3)] == [75, 75, 0]
     assert submit("no.such=1") == 2
+    assert submit("--restart", min((tmp_path / "out/checkpoints").iterdir())) == 2
     assert (tmp_path / "requests").read_text() == "requeue 7\n" * 2
     assert (tmp_path / "out/history.csv").read_text() == (whole.dir / "history.csv").read_text()
 
@@ -117,6 +120,34 @@ def test_damaged_checkpoints_do_not_count_among_those_kept(pic):
     run = pic(*case, "checkpoint.every=5", "time.steps=30", "--restart")
     assert steps_of_checkpoints(run.dir) == [25, 30]
     assert newest.with_suffix(".h5.damaged").read_text() == "damaged"
+
+
+def test_a_checkpoint_that_is_in_use_is_not_taken_for_damaged(pic):
+    case = [DISCHARGE[1], "checkpoint.every=20"]
+    folder = pic(*case).dir
+    before = files_under(folder)
+    with open(max((folder / "checkpoints").iterdir())) as newest:
+        fcntl.flock(newest, fcntl.LOCK_EX)
+        assert "lock" in error_of(pic(*case, "--restart", status=2))
+    assert files_under(folder) == before
+
+
+def test_a_restart_reads_nothing_from_a_folder_in_use(pic):
+    case = [DISCHARGE[1], "checkpoint.every=40"]
+    folder = pic(*case).dir
+    max((folder / "checkpoints").iterdir()).write_text("as if half written")
+    other_run = os.open(folder, os.O_RDONLY)
+    fcntl.flock(other_run, fcntl.LOCK_EX)
+    assert "another run is writing" in error_of(pic(*case, "--restart", status=2))
+    os.close(other_run)
+
+
+def test_later_output_of_another_deck_is_set_aside(pic):
+    case = [DISCHARGE[1], "checkpoint.every=20", "output.fields_every=10", "output.average_from=35"]
+    max((pic(*case).dir / "checkpoints").iterdir()).write_text("damaged")
+    run = pic(*case, "--restart", "time.steps=22", "const.voltage=5")
+    assert run.snapshot() == run.snapshot(22) and not (run.dir / "average.h5").exists()
+    assert len(list(run.dir.rglob("*.superseded"))) == 4
 
 
 def test_format_1_checkpoints_are_never_deleted(pic, tmp_path):

@@ -18,8 +18,14 @@ trap 'is_cancelled=true' TERM
 # A job that has lost its GPUs should fail, and not crawl on the host.
 export OMP_TARGET_OFFLOAD=${OMP_TARGET_OFFLOAD:-MANDATORY}
 
-# With no checkpoint yet, --restart starts from step 0.
-srun "${PIC:-build/nvidia/pic}" "$@" --restart
+if [[ " $* " == *" --restart "* ]]; then
+    echo "error: leave --restart out, or each job would go back to the same checkpoint" >&2
+    exit 2
+fi
+
+# With no checkpoint yet, --restart starts from step 0. The first rank to exit with 75 must not get
+# the others killed.
+srun --kill-on-bad-exit=0 --wait=60 "${PIC:-build/nvidia/pic}" "$@" --restart
 status=$?
 
 if ((status == 75)) && ! $is_cancelled; then

@@ -179,9 +179,9 @@ pic_status pic_store_arrivals(pic_advance *advance, pic_error *err)
     /* One thread on a host, whose tallies are not atomic. */
     PIC_KERNEL(&advance->particles->layout->device, 0, pass, tallies, arrivals)
     for (int64_t k = 0; k < count; k++) {
-        const pic_particle *p = &pass->outbox[PIC_OUTBOX_LOCAL].records[k];
+        pic_group_tally *groups = pic_group_tallies(tallies, pass);
         pass->outbox[PIC_OUTBOX_LOCAL].records[k] = arrivals[k];
-        pic_tally(&pic_group_tallies(tallies, pass)[group_for(pass, p)].added, 1);
+        pic_tally(&groups[group_for(pass, &arrivals[k])].added, 1);
         if (k == 0)
             tallies->posted[PIC_OUTBOX_LOCAL] = count;
     }

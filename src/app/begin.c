@@ -1,5 +1,6 @@
 /* Where a run starts: at step 0, at a named checkpoint, or at the newest whole one. */
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "app/run.h"
 #include "output/checkpoint.h"
@@ -48,12 +49,17 @@ static pic_status begin_at_newest(pic_run *run, const pic_step_files *files)
 pic_status pic_begin(pic_run *run)
 {
     const pic_command *command = &run->command;
+    const char *dir = run->input.output.dir;
+    /* A run that is still stopping would change the checkpoints under this one. */
+    if (run->rank == 0 && command->restarts && !command->check_only && !access(dir, F_OK))
+        pic_lock_folder(dir, &run->lock, &run->err);
+    PIC_TRY(pic_agree(run->comm, &run->err));
     if (!command->restarts || command->restart_file) {
         begin_at(run, command->restarts ? command->restart_file : "");
     } else {
         pic_step_files files = {0};
         if (run->rank == 0)
-            files = pic_list_step_files(run->input.output.dir, "checkpoints", &run->err);
+            files = pic_list_step_files(dir, "checkpoints", &run->err);
         if (pic_agree(run->comm, &run->err) == PIC_OK)
             begin_at_newest(run, &files);
         free(files.steps);

@@ -85,7 +85,7 @@ int main(int argc, char **argv)
         if (answer(argv[k]))
             return EXIT_SUCCESS;
 
-    pic_run run = {0};
+    pic_run run = {.lock = -1};
     pic_catch_signals();
     pic_launch(&run);
     pic_hypre_start();

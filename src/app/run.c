@@ -1,6 +1,7 @@
 #include "app/run.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "app/launch.h"
 #include "app/progress.h"
@@ -90,7 +91,9 @@ pic_status pic_run_deck(pic_run *run)
         PIC_TRY(pic_begin(run));
     if (!run->command.check_only) {
         const pic_arrival arrival = {.checkpoint = run->checkpoint[0] ? run->checkpoint : NULL,
-                                     .was_named = run->command.restart_file};
+                                     .was_named = run->command.restart_file,
+                                     .has_same_deck = run->rank == 0 && pic_is_deck_on_record(run),
+                                     .lock = &run->lock};
         PIC_TRY(pic_output_open(&run->output, run->sim, arrival, &run->warnings, &run->err));
         run->has_started = true;
     }
@@ -122,6 +125,8 @@ void pic_run_free(pic_run *run)
 {
     if (run->output.options.dir)
         pic_output_destroy(&run->output);
+    if (run->lock >= 0)
+        close(run->lock);
     pic_simulation_destroy(&run->sim);
     pic_plan_free(&run->plan);
     pic_case_free(&run->input);

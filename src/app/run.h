@@ -38,6 +38,7 @@ typedef struct {
     pic_resolution resolution;
     pic_simulation *sim;
     pic_output output;
+    int lock;                  /* of the output folder, on rank 0; or -1 */
     char checkpoint[PATH_MAX]; /* that it continues from, or "" */
     pic_cost cost;
     pic_rank_loads loads;
@@ -62,5 +63,6 @@ pic_status pic_compare_ranks(pic_run *run);
 /* Only rank 0 calls these. */
 void pic_print_report(const pic_run *run);
 void pic_print_new_warnings(pic_run *run);
+bool pic_is_deck_on_record(const pic_run *run);
 pic_status pic_write_deck(pic_run *run);
 pic_status pic_write_summary(pic_run *run);

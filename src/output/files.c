@@ -130,6 +130,12 @@ static void clear(const char *path, const char *keep, pic_error *err)
         pic_fail(err, PIC_ERR_IO, "%s: cannot be deleted: %s", path, strerror(errno));
 }
 
+static void clear_averages(const char *dir, const char *keep, pic_error *err)
+{
+    clear(PIC_PATH("%s/average.h5", dir), keep, err);
+    clear(PIC_PATH("%s/average.csv", dir), keep, err);
+}
+
 /* What a run was writing when it was killed. */
 static void clear_drafts(const char *dir, const char *folder)
 {
@@ -159,9 +165,11 @@ static int clear_after(const char *dir, const char *folder, int64_t step, const 
     return cleared;
 }
 
-static pic_status lock_folder(const char *dir, int *lock, pic_error *err)
+pic_status pic_lock_folder(const char *dir, int *lock, pic_error *err)
 {
     pic_error made = {0};
+    if (*lock >= 0)
+        return PIC_OK;
     if (pic_make_folder(dir, &made) != PIC_OK)
         return pic_fail(err, PIC_ERR_INPUT, "output.dir: %s", made.message);
     *lock = open(dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
@@ -175,24 +183,35 @@ static pic_status lock_folder(const char *dir, int *lock, pic_error *err)
     return PIC_OK;
 }
 
-pic_status pic_claim_folder(const char *dir, pic_arrival arrival, int *lock, bool *continues,
+/* Checkpoints that a run passed over are damaged, and must not count among those that are kept.
+ * The same deck writes the same snapshots again, so only another's are set aside. */
+static void set_later_output_aside(const char *dir, pic_arrival arrival, pic_warnings *warnings,
+                                   pic_error *err)
+{
+    const int checkpoints = clear_after(dir, "checkpoints", arrival.step,
+                                        arrival.was_named ? "superseded" : "damaged", err);
+    if (!arrival.was_named && arrival.has_same_deck)
+        return;
+    const int moved = clear_after(dir, "fields", arrival.step, "superseded", err) +
+                      (arrival.was_named ? checkpoints : 0);
+    if (moved)
+        pic_warn(warnings,
+                 "%d files in %s are from after step %" PRId64 ", and now end in .superseded",
+                 moved, dir, arrival.step);
+    if (moved || checkpoints)
+        clear_averages(dir, "superseded", err);
+}
+
+pic_status pic_claim_folder(const char *dir, pic_arrival arrival, bool *continues,
                             pic_warnings *warnings, pic_error *err)
 {
-    PIC_TRY(lock_folder(dir, lock, err));
+    PIC_TRY(pic_lock_folder(dir, arrival.lock, err));
     *continues = arrival.checkpoint &&
-                 is_same_file(arrival.checkpoint,
-                              PIC_PATH("%s/checkpoints/" PIC_STEP_FILE, dir, arrival.step));
-    int moved = 0;
+                 (!arrival.was_named ||
+                  is_same_file(arrival.checkpoint,
+                               PIC_PATH("%s/checkpoints/" PIC_STEP_FILE, dir, arrival.step)));
     if (*continues) {
-        if (arrival.was_named)
-            moved = clear_after(dir, "checkpoints", arrival.step, "superseded", err) +
-                    clear_after(dir, "fields", arrival.step, "superseded", err);
-        else /* they were skipped, and must not count among those that are kept */
-            clear_after(dir, "checkpoints", arrival.step, "damaged", err);
-        if (moved)
-            pic_warn(warnings,
-                     "%d files in %s are from after step %" PRId64 ", and now end in .superseded",
-                     moved, dir, arrival.step);
+        set_later_output_aside(dir, arrival, warnings, err);
     } else {
         const pic_step_files others = pic_list_step_files(dir, "checkpoints", err);
         free(others.steps);
@@ -206,10 +225,7 @@ pic_status pic_claim_folder(const char *dir, pic_arrival arrival, int *lock, boo
         if (clear_after(dir, "checkpoints", -1, NULL, err))
             pic_warn(warnings, "deleted the checkpoints of an earlier run in %s", dir);
         clear_after(dir, "fields", -1, NULL, err);
-    }
-    if (!*continues || moved) {
-        clear(PIC_PATH("%s/average.h5", dir), *continues ? "superseded" : NULL, err);
-        clear(PIC_PATH("%s/average.csv", dir), *continues ? "superseded" : NULL, err);
+        clear_averages(dir, NULL, err);
     }
     clear_drafts(dir, "checkpoints");
     clear_drafts(dir, "fields");

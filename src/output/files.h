@@ -43,16 +43,22 @@ pic_status pic_sync(const char *path, pic_error *err);
 const char *pic_set_aside(const char *path, const char *ending, char aside[PATH_MAX],
                           pic_error *err);
 
+/** Makes the folder, and takes it until *lock is closed, unless that is open already. Refuses, with
+ *  PIC_ERR_INPUT, one that is in use. */
+pic_status pic_lock_folder(const char *dir, int *lock, pic_error *err);
+
 /** How a run comes to its folder. */
 typedef struct {
     const char *checkpoint; /* the file that it continues from, or NULL */
     bool was_named;         /* the user chose that file */
+    bool has_same_deck;     /* as the run that wrote there last */
+    int *lock;
     int64_t step;
     bool may_overwrite;
 } pic_arrival;
 
-/** Makes the folder, and clears it of whatever would be mistaken for this run's output. Refuses,
- *  with PIC_ERR_INPUT, one that is in use or holds another run's checkpoints. The run owns it until
- *  *lock is closed. *continues says whether the output there is this run's own. */
-pic_status pic_claim_folder(const char *dir, pic_arrival arrival, int *lock, bool *continues,
+/** Locks the folder, and clears it of whatever would be mistaken for this run's output. Refuses,
+ *  with PIC_ERR_INPUT, one that holds another run's checkpoints. *continues says whether the output
+ *  there is this run's own. */
+pic_status pic_claim_folder(const char *dir, pic_arrival arrival, bool *continues,
                             pic_warnings *warnings, pic_error *err);

@@ -37,7 +37,11 @@ hid_t pic_h5_check(pic_h5 *h5, hid_t result, const char *object)
     char cause[PIC_H5_PATH_SIZE] = "";
     H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, keep_innermost, cause);
     const bool is_full = system_error == ENOSPC || system_error == EDQUOT || system_error == EFBIG;
-    pic_fail(&h5->error, PIC_ERR_IO, "%s: cannot %s %s: %s", h5->path,
+    /* A file that the system withholds is not damaged, and may open the next time. */
+    const bool is_withheld =
+        !h5->is_writing && (system_error == EIO || system_error == ESTALE ||
+                            (h5->file < 0 && (system_error == EAGAIN || system_error == EACCES)));
+    pic_fail(&h5->error, is_withheld ? PIC_ERR_INPUT : PIC_ERR_IO, "%s: cannot %s %s: %s", h5->path,
              h5->is_writing ? "write" : "read", object, is_full ? strerror(system_error) : cause);
     if (h5->is_shared)
         abort_all_ranks(h5);

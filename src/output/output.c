@@ -1,7 +1,5 @@
 #include "output/output.h"
 
-#include <unistd.h>
-
 #include "output/openpmd.h"
 #include "output/retention.h"
 
@@ -11,19 +9,16 @@ pic_output pic_output_create(const pic_output_options *options, const pic_model 
     return (pic_output){.options = *options,
                         .totals = {.average = {.from = options->average_from},
                                    .swarms = pic_swarms_create(model, options->swarm_every, err)},
-                        .species_count = model->species_count,
-                        .lock = -1};
+                        .species_count = model->species_count};
 }
 
 void pic_output_destroy(pic_output *output)
 {
     if (output->history)
         fclose(output->history);
-    if (output->lock >= 0)
-        close(output->lock);
     pic_multifab_free(&output->totals.average.sum);
     pic_swarms_free(output->totals.swarms, output->species_count);
-    *output = (pic_output){.lock = -1};
+    *output = (pic_output){0};
 }
 
 pic_status pic_output_open(pic_output *output, const pic_simulation *sim, pic_arrival arrival,
@@ -33,8 +28,8 @@ pic_status pic_output_open(pic_output *output, const pic_simulation *sim, pic_ar
     bool continues;
     output->first_step = output->synced_step = arrival.step = sim->step;
     arrival.may_overwrite = options->may_overwrite;
-    if (sim->layout.rank == 0 && pic_claim_folder(options->dir, arrival, &output->lock, &continues,
-                                                  warnings, err) == PIC_OK) {
+    if (sim->layout.rank == 0 &&
+        pic_claim_folder(options->dir, arrival, &continues, warnings, err) == PIC_OK) {
         if (options->fields_every || options->particles_every)
             pic_make_folder(PIC_PATH("%s/fields", options->dir), err);
         if (options->checkpoint_every)

@@ -22,7 +22,6 @@ typedef struct {
     pic_running_totals totals;
     int species_count;
     FILE *history; /* on rank 0 */
-    int lock;
     int64_t first_step;
     int64_t synced_step; /* of the last checkpoint, or the first */
 } pic_output;

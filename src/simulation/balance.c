@@ -7,8 +7,7 @@
 #include "advance/outboxes.h"
 #include "fields/halo.h"
 
-/* How far the imbalance may rise above what the last attempt left, before the next. */
-static const double TOLERATED_RISE = 1.07;
+static const double TOLERATED_IMBALANCE = 1.07;
 
 double pic_imbalance(const pic_simulation *sim)
 {
@@ -95,8 +94,6 @@ static pic_status move_state(pic_simulation *from, pic_simulation *to, pic_multi
     to->particle_steps = from->particle_steps;
     to->rebalances = from->rebalances + 1;
     to->particles.sorts = from->particles.sorts;
-    if (to->es.solver)
-        to->es.solver->iterations = from->es.solver->iterations;
     return pic_simulation_resume(to, err);
 }
 
@@ -104,12 +101,18 @@ static pic_status move_to(pic_simulation **sim, const pic_partition *partition,
                           pic_multifab *carried, pic_error *err)
 {
     pic_simulation *from = *sim;
+    pic_spill *spill = from->layout.device.spill;
+    const int64_t iterations = pic_electrostatics_drop_solver(&from->es);
     if (pic_simulation_create(sim, from->model, from->plan, partition, from->layout.comm,
                               from->layout.device, err) == PIC_OK)
         move_state(from, *sim, carried, err);
     else
         pic_multifab_free(carried);
     pic_simulation_destroy(&from);
+    if (!err->status && (*sim)->es.solver)
+        (*sim)->es.solver->iterations = iterations;
+    if (spill) /* what overflowed only during the move is no reason to stop */
+        spill->has_happened = spill->count > 0;
     return err->status;
 }
 
@@ -142,10 +145,7 @@ pic_status pic_rebalance(pic_simulation **sim, pic_multifab *carried, pic_error 
     const pic_model *model = (*sim)->model;
     if ((*sim)->layout.ranks == 1 || !model->balance_every || (*sim)->step % model->balance_every)
         return PIC_OK;
-    const double imbalance = pic_imbalance(*sim);
-    if (imbalance < (*sim)->imbalance_left)
-        (*sim)->imbalance_left = imbalance;
-    if (imbalance <= TOLERATED_RISE * (*sim)->imbalance_left)
+    if (pic_imbalance(*sim) <= TOLERATED_IMBALANCE)
         return PIC_OK;
 
     if (!model->shares_particles || pic_has_pairs(model))
@@ -155,7 +155,6 @@ pic_status pic_rebalance(pic_simulation **sim, pic_multifab *carried, pic_error 
         PIC_TRY(pic_shrink_outboxes(&(*sim)->advance, err));
         (*sim)->rebalances++;
     }
-    (*sim)->imbalance_left = pic_imbalance(*sim);
     pic_timer_charge(&(*sim)->timer, PIC_PHASE_MIGRATE);
     return PIC_OK;
 }

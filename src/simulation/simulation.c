@@ -56,8 +56,7 @@ pic_status pic_simulation_create(pic_simulation **out, const pic_model *model, c
     pic_simulation *sim = *out = pic_alloc(1, sizeof *sim, err);
     if (pic_agree(comm, err) != PIC_OK || !sim)
         return err->status;
-    *sim = (pic_simulation){
-        .model = model, .plan = plan, .timer = pic_timer_start(), .imbalance_left = 1};
+    *sim = (pic_simulation){.model = model, .plan = plan, .timer = pic_timer_start()};
     const pic_boxes for_fields = pic_field_boxes(model, partition);
     PIC_TRY(model->shares_particles
                 ? pic_layout_create(&sim->layout, comm, device, &for_fields, err)

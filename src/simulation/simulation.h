@@ -19,7 +19,6 @@ typedef struct {
     pic_timer timer;
     double particle_steps; /* pushes since it was created, on all ranks */
     int64_t rebalances;
-    double imbalance_left; /* the least since the last attempt to rebalance */
 } pic_simulation;
 
 /* All of these are collective. */

@@ -104,13 +104,21 @@ pic_status pic_electrostatics_create(pic_electrostatics *es, const pic_layout *l
     return pic_agree(layout->comm, err);
 }
 
+int64_t pic_electrostatics_drop_solver(pic_electrostatics *es)
+{
+    const int64_t iterations = es->solver ? es->solver->iterations : 0;
+    if (es->solver)
+        es->solver->destroy(es->solver);
+    es->solver = NULL;
+    return iterations;
+}
+
 void pic_electrostatics_destroy(pic_electrostatics *es)
 {
     if (!es->layout)
         return;
     const pic_device *device = &es->layout->device;
-    if (es->solver)
-        es->solver->destroy(es->solver);
+    pic_electrostatics_drop_solver(es);
     for (int s = 0; s < es->nodes.species; s++)
         pic_multifab_free(&es->field_sums[s]);
     for (int wall = 0; wall < PIC_WALLS; wall++)

@@ -48,6 +48,9 @@ pic_status pic_electrostatics_create(pic_electrostatics *es, const pic_layout *l
                                      const pic_charge_source *sources, int species, pic_error *err);
 void pic_electrostatics_destroy(pic_electrostatics *es);
 
+/** Frees the solver early, and returns its iterations. No update may follow. */
+int64_t pic_electrostatics_drop_solver(pic_electrostatics *es);
+
 /** Says how many real particles one count of a species' deposit stands for. */
 void pic_electrostatics_set_unit(pic_electrostatics *es, int species, double unit);
 
