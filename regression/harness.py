@@ -37,6 +37,11 @@ MPI_ENVIRONMENT = {
 }
 
 
+def slow(*values):
+    """A test's parameters, for the host build alone."""
+    return pytest.param(*values, marks=pytest.mark.slow)
+
+
 def reference_data(name):
     """A file of other people's data; the test is skipped without it."""
     if not (DATA / name).exists():

@@ -6,7 +6,7 @@ import re
 import numpy as np
 import pytest
 
-from harness import PIC
+from harness import PIC, slow
 from results import (AVALANCHE, CORNER, DECKS, DISCHARGE, HYPRE, assert_same, keys_of, warnings_of)
 
 OFTEN, NEVER = "parallel.balance_every=3", "parallel.balance_every=0"
@@ -27,8 +27,9 @@ def at_one_end(dims):
 
 
 @pytest.mark.parametrize("dims, ranks, keys", [
-    (1, 4, HELD), (2, 2, []), (2, 3, [*HELD, "grid.max_box=13"]), (2, 4, PAIRS), 
-    (3, 2, ["grid.cells=24,6,10", "grid.size=24*dx,7*dx,12*dx"]),
+    (2, 2, [*HELD, *PAIRS]), slow(1, 4, HELD), slow(2, 2, []), slow(2, 4, PAIRS),
+    slow(2, 3, [*HELD, "grid.max_box=13"]),
+    slow(3, 2, ["grid.cells=24,6,10", "grid.size=24*dx,7*dx,12*dx"]),
 ])
 def test_rebalancing_changes_no_bit(pic, dims, ranks, keys):
     case = [*at_one_end(dims), *keys]
@@ -50,19 +51,19 @@ def test_a_plasma_in_one_corner_is_balanced(pic, ranks):
     assert pic(*case, "--restart", ranks=ranks).summary["imbalance"] < 1.15
 
 
-@pytest.mark.parametrize("ranks", [1, 3])
+@pytest.mark.parametrize("ranks", [1, slow(3)])
 def test_hypre_keeps_its_bits_on_one_number_of_ranks(pic, ranks):
     case = [CORNER, "solver.type=hypre", "solver.every=2"]
     even = pic(*case, NEVER, out="even", ranks=ranks)
     pic(*case, OFTEN, "grid.max_box=9", "time.steps=21", "checkpoint.every=21", ranks=ranks)
     run = pic(*case, OFTEN, "grid.max_box=20", "--restart", ranks=ranks, threads=2)
-    assert run.summary["rebalances"] >= (ranks > 1)
+    assert run.summary["boxes"] != even.summary["boxes"]
     assert_same(run, even)
 
 
 @pytest.mark.parametrize("dims, ranks, keys", [
-    (1, 2, []), (1, 3, [*PAIRS, *HELD]), (2, 4, [*PAIRS, "grid.max_box=13"]),
-    (2, 2, [*HYPRE, "species.ions.loading=lattice"]), (3, 3, HELD),
+    (1, 2, []), (1, 3, [*PAIRS, *HELD]), slow(2, 4, [*PAIRS, "grid.max_box=13"]),
+    slow(2, 2, [*HYPRE, "species.ions.loading=lattice"]), slow(3, 3, HELD),
 ])
 def test_sharing_particles_changes_no_bit(pic, dims, ranks, keys):
     case = [*at_one_end(dims), *keys]
@@ -75,6 +76,13 @@ def test_sharing_particles_changes_no_bit(pic, dims, ranks, keys):
         assert (run.dir / "average.csv").read_text() == (serial.dir / "average.csv").read_text()
 
 
+def test_by_default_only_a_full_1d_grid_shares_its_particles(pic):
+    for keys, shares in (([], True), (PAIRS, False), (["const.per_cell=30"], False)):
+        run = pic(DISCHARGE[1], "const.per_cell=50", *keys, "--check", ranks=2)
+        assert ("all of it on every rank" in run.stdout) == shares
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize("keys", [[], PAIRS], ids=["by id", "by cell"])
 def test_a_restart_may_share_the_other_thing(pic, keys):
     case = [*at_one_end(1), *HELD, *keys, "checkpoint.every=1000"]
@@ -83,6 +91,7 @@ def test_a_restart_may_share_the_other_thing(pic, keys):
     assert_same(pic(*case, "--restart", ranks=4), pic(*case, out="whole"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("share", ["boxes", "particles"])
 def test_an_avalanche_from_a_few_particles_spreads_over_the_ranks(pic, share):
     case = [AVALANCHE, "time.steps=28",

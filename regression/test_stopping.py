@@ -16,7 +16,7 @@ from pathlib import Path
 import h5py
 import pytest
 
-from harness import ROOT, finish_pic, start_pic
+from harness import ROOT, finish_pic, slow, start_pic
 from results import (CORNER, DISCHARGE, PROMPT_EXIT, REFERENCES, assert_same, error_of, files_under,
                      keys_of)
 
@@ -66,7 +66,7 @@ def assert_continues(pic, stopped):
 
 @pytest.mark.parametrize("name, ranks, target", [
     ("SIGTERM", 1, "all"), ("SIGINT", 1, "all"), ("SIGUSR1", 1, "all"),
-    ("SIGUSR1", 2, "all"), ("SIGTERM", 3, "one rank"),
+    ("SIGUSR1", 2, "all"), slow("SIGTERM", 3, "one rank"),
 ])
 def test_a_signal_writes_a_checkpoint_and_exits_with_75(pic, tmp_path, name, ranks, target):
     process = start_pic(tmp_path, *ENDLESS, ranks=ranks, env=PROMPT_EXIT)
@@ -177,7 +177,7 @@ def assert_is_whole(folder):
         assert "nan" not in text and "inf" not in text
 
 
-@pytest.mark.parametrize("ranks", [1, 3])
+@pytest.mark.parametrize("ranks", [1, slow(3)])
 @pytest.mark.parametrize("keys, cause", [
     (["solver.max_iterations=1"], "HYPRE (PCG with PFMG) did not converge"),
     (["boundary.y_lo.potential=t < 1e-9 ? 0 : sqrt(20*dx - x)"], "boundary.y_lo.potential: is"),
@@ -194,6 +194,7 @@ def test_a_failure_ends_all_ranks_with_one_message(pic, ranks, keys, cause):
     assert_is_whole(run.dir)
 
 
+@pytest.mark.slow
 def test_a_disk_that_fills_within_a_row_leaves_whole_rows(pic, tmp_path):
     case = [DISCHARGE[1], "const.per_cell=1", "time.steps=1000", "output.history_every=1",
             "output.fields_every=0", "output.particles_every=0", "checkpoint.every=50"]

@@ -45,12 +45,25 @@ static void read_tuning(pic_case *c)
     model->deposit = pic_deck_choice(c->deck, "particles.deposit");
 }
 
+/* In 1D the electrons slosh between the boxes within each period, faster than they can be balanced.
+ */
+static bool suits_sharing_particles(const pic_case *c)
+{
+    const pic_model *model = &c->model;
+    double per_cell = 0;
+    for (int s = 0; s < model->species_count; s++)
+        per_cell += model->loadings[s].per_cell;
+    return model->grid.dims == 1 && model->field.solver == PIC_SOLVER_DIRECT && per_cell >= 100 &&
+           !pic_has_pairs(model) && !pic_deck_has(c->deck, "grid.max_box");
+}
+
 static void read_parallel(pic_case *c)
 {
-    enum { AUTO, YES };
+    enum { AUTO, YES, PARTICLES };
+    const int share = pic_deck_choice(c->deck, "parallel.share");
     const int is_aware = pic_deck_choice(c->deck, "parallel.gpu_aware_mpi");
     c->is_mpi_gpu_aware = is_aware == AUTO ? pic_mpi_is_gpu_aware() : is_aware == YES;
-    c->model.shares_particles = pic_deck_choice(c->deck, "parallel.share") == 1;
+    c->model.shares_particles = share == AUTO ? suits_sharing_particles(c) : share == PARTICLES;
     c->model.balance_every = pic_deck_integer(c->deck, "parallel.balance_every");
     if (pic_deck_has(c->deck, "time.wall_limit"))
         c->wall_limit = pic_deck_number(c->deck, "time.wall_limit");

@@ -169,8 +169,8 @@ const pic_key pic_keys[] = {
     {"particles.team_size", PIC_KEY_INTEGER, PIC_POSITIVE,
      .meaning = "Speed only, on a device: threads in a team, at most 1024. If left out, 256 on a GPU."},
 
-    {"parallel.share", PIC_KEY_CHOICE, .choices = "boxes particles", .fallback = "boxes",
-     .meaning = "What the ranks share out. With particles, each holds the whole grid, which suits a small grid with many particles."},
+    {"parallel.share", PIC_KEY_CHOICE, .choices = "auto boxes particles", .fallback = "auto",
+     .meaning = "What the ranks share out. With particles, each holds the whole grid. auto takes that for the direct solver in 1D, with 100 or more particles_per_cell in all and no grid.max_box, pairs or merging."},
     {"parallel.balance_every", PIC_KEY_INTEGER, PIC_NOT_NEGATIVE, .fallback = "100", .unit = "steps",
      .meaning = "Speed only: between checks that the ranks have equal numbers of particles. 0 keeps even shares of the grid."},
     {"parallel.gpu_aware_mpi", PIC_KEY_CHOICE, .choices = "auto true false", .fallback = "auto",

@@ -17,12 +17,25 @@ void llvm_omp_target_free_host(void *memory, int device);
 
 enum { CACHE_LINE = 64, PAGE = 4096, HUGE_PAGE = 2 << 20 };
 
+/* Under OMP_TARGET_OFFLOAD=DISABLED, LLVM still counts the devices, but runs nothing on them. */
+static bool runs_kernels(int id)
+{
+    bool is_host = true;
+#if PIC_OFFLOAD
+#pragma omp target device(id) map(from : is_host)
+    is_host = omp_is_initial_device();
+#endif
+    (void)id;
+    return !is_host;
+}
+
 pic_device pic_device_open(int rank_on_node)
 {
     const int count = omp_get_num_devices();
-    if (!PIC_OFFLOAD || count == 0)
+    const int id = count ? (omp_get_default_device() + rank_on_node) % count : 0;
+    if (count == 0 || !runs_kernels(id))
         return (pic_device){.id = omp_get_initial_device(), .is_host = true, .mpi_reaches = true};
-    return (pic_device){.id = (omp_get_default_device() + rank_on_node) % count};
+    return (pic_device){.id = id};
 }
 
 void pic_device_describe(const pic_device *device, char *text, size_t size)

@@ -11,8 +11,8 @@ enum {
 };
 
 /* In pushes: a stored node, and a box's own loops or launches. A particle in a box that is w cells
- * wide costs 1/w more, for crossing its faces. */
-static const double NODE_COST = 0.2, HOST_BOX_COST = 20, GPU_BOX_COST = 1e4;
+ * wide costs CROSSING_COST/w more, for crossing its faces: 5 was measured at 0.4 cells a step. */
+static const double NODE_COST = 0.2, CROSSING_COST = 2, HOST_BOX_COST = 20, GPU_BOX_COST = 1e4;
 
 /* Moving is worth it for a step that takes this share of the time, or less. */
 static const double CLEAR_GAIN = 0.95;
@@ -62,7 +62,7 @@ static void estimate_costs(const pic_workload *workload, const pic_boxes *boxes,
     for (int axis = 0; axis < 3; axis++) {
         shift[axis] = __builtin_ctz(fine[axis] / coarse[axis]);
         nodes *= axis < boxes->grid.dims ? width_of(boxes, axis) + 3 : 1;
-        per_push += coarse[axis] > 1 ? 1.0 / width_of(boxes, axis) : 0;
+        per_push += coarse[axis] > 1 ? CROSSING_COST / width_of(boxes, axis) : 0;
     }
     for (int box = 0; box < boxes->count; box++)
         cost[box] = NODE_COST * nodes + (PIC_IS_GPU ? GPU_BOX_COST : HOST_BOX_COST);
@@ -74,16 +74,18 @@ static void estimate_costs(const pic_workload *workload, const pic_boxes *boxes,
                      (i >> shift[0])] += per_push * *pushes++;
 }
 
-static double longest_time(const pic_partition *partition, const double *cost)
+/* The slowest rank's time. The costs are rough, so ranks that would idle weigh heavily. */
+static double penalty_of(const pic_partition *partition, const double *cost)
 {
-    double longest = 0;
+    double longest = 0, mean = 0;
     for (int rank = 0; rank < partition->boxes.ranks; rank++) {
         double time = 0;
         for (uint32_t box = partition->first[rank]; box < partition->first[rank + 1]; box++)
             time += cost[box];
         longest = fmax(longest, time);
+        mean += time / partition->boxes.ranks;
     }
-    return longest;
+    return longest * pow(fmax(1, longest / (1.05 * mean)), 2);
 }
 
 /* Gives each rank in turn all the boxes that it can do in `limit`. False if some are left. */
@@ -122,7 +124,7 @@ pic_partition pic_balance_boxes(const pic_workload *workload, const pic_partitio
     double *cost = pic_alloc(workload->bins.count, sizeof *cost, err);
     if (best.first && trial.first && cost) {
         estimate_costs(workload, &current->boxes, cost);
-        double to_beat = CLEAR_GAIN * longest_time(current, cost);
+        double to_beat = CLEAR_GAIN * penalty_of(current, cost);
         int choices[3]; /* of how often to halve each axis */
         for (int axis = 0; axis < 3; axis++)
             choices[axis] = 1 + __builtin_ctz(workload->bins.pieces[axis] / coarsest->pieces[axis]);
@@ -134,7 +136,7 @@ pic_partition pic_balance_boxes(const pic_workload *workload, const pic_partitio
                 continue;
             estimate_costs(workload, &trial.boxes, cost);
             cut(&trial, cost, MOST_EVEN_SHARES * ((trial.boxes.count - 1) / ranks + 1));
-            const double time = longest_time(&trial, cost);
+            const double time = penalty_of(&trial, cost);
             if (time < to_beat) {
                 const pic_partition beaten = best;
                 best = trial;
