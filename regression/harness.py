@@ -95,12 +95,15 @@ class Run:
             return read_datasets(iteration[below])
 
     def meshes(self, step=None):
-        """"phi", "E/x", "rho", "density_S" and so on, indexed [x, y, z]."""
-        return {name: mesh.T for name, mesh in self._read(self.snapshot(step), "meshes").items()}
+        """"phi", "E/x", "rho", "density_S" and so on, indexed [x, y, z] or [r, z]."""
+        return self._meshes(self.snapshot(step))
 
     def average(self):
-        return {name: mesh.T for name, mesh in self._read(self.dir / "average.h5",
-                                                          "meshes").items()}
+        return self._meshes(self.dir / "average.h5")
+
+    def _meshes(self, path):
+        meshes = self._read(path, "meshes")
+        return {name: (mesh[0] if "E/r" in meshes else mesh).T for name, mesh in meshes.items()}
 
     def particles(self, species, step=None):
         """"position/x", "momentum/x", "weighting", "id" and so on, in the order of their ids."""

@@ -1,6 +1,7 @@
 """What the tests against theory share: pieces of decks, and measures of results."""
 
 import numpy as np
+import pytest
 
 from harness import EPS0, M_E, Q_E, ROOT, reference_data
 
@@ -90,6 +91,11 @@ def absorbed(history, species):
                if name.startswith(f"{species}.absorbed."))
 
 
+def near(expected, rel):
+    """pytest.approx without its floor of 1e-12, under which most charges and energies lie."""
+    return pytest.approx(expected, rel=rel, abs=0)
+
+
 def assert_close(found, expected, tolerance):
     """Everywhere, to a share of the largest expected magnitude."""
     np.testing.assert_allclose(found, expected, rtol=0, atol=tolerance * np.abs(expected).max())
@@ -133,3 +139,32 @@ def assert_charge_is_conserved(run, size, charges, steps):
         for name in charges:
             on_mesh = integral(meshes[f"density_{name}"], size)
             assert abs(on_mesh - history[f"{name}.number"][row]) < round_off, (name, step)
+
+
+def rings(cells, size, dt=1e-12, steps=0, periodic=True, inner=0):
+    """An r-z grid, periodic along z unless told otherwise."""
+    deck = keys("grid", geometry="cylindrical", cells=cells, size=size, origin=(inner, 0))
+    return deck + keys("time", step=dt, steps=steps) + "boundary.z = periodic\n" * periodic
+
+
+def slope(history, column, since=0.5):
+    """Its mean rate of change over the later part of a run."""
+    first = int(since * len(history["time"]))
+    return ((history[column][-1] - history[column][first])
+            / (history["time"][-1] - history["time"][first]))
+
+
+def assert_charge_balances(history, charges, pair_sources=()):
+    """The charge in the volume and on all surfaces changes only by what volume sources make, and a
+    conductor holds what particles and its circuit have brought. `charges` has each species' charge,
+    and `pair_sources` each volume source's, in units of e."""
+    in_volume = [q * Q_E * history[f"{name}.number"] for name, q in charges.items()]
+    collected = [column for name, column in history.items() if name.endswith(".collected")]
+    made = [-q * Q_E * history[f"source.{name}.made"] for name, q in dict(pair_sources).items()]
+    terms = np.array(in_volume + collected + made)
+    gross = max(column[-1] for name, column in history.items() if ".absorbed." in name)
+    assert np.ptp(terms.sum(axis=0)) < 1e-12 * max(np.abs(terms).max(), Q_E * gross)
+    for name in (name[:-9] for name in history if name.endswith(".supplied")):
+        terms = np.array([history[f"{name}.collected"], history[f"{name}.supplied"],
+                          -history[f"{name}.charge"]])
+        assert np.ptp(terms.sum(axis=0)) <= 1e-11 * np.abs(terms).max(), name

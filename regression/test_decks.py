@@ -3,10 +3,14 @@
 import numpy as np
 import pytest
 
-from physics import INPUTS, absorbed, turner_data
+from physics import INPUTS, absorbed, assert_charge_balances, turner_data
 
 INCLUDED = {"argon_electrons.in", "argon_gas.in", "turner_helium.in", "turner_plasma.in"}
 OF_ELECTRONS_ALONE = {"avalanche.in", "lucas_saelee.in", "reid_ramp.in"}  # run by their own tests
+DEVICES = {"barrier.in": [], "diode.in": [], "reactor.in": [], "sheath.in": [],
+           "thruster.in": ["grid.cells=125,16", "const.dx=length/125", "time.step=2e-11",
+                           "species.electrons.particles_per_cell=10",
+                           "species.ions.particles_per_cell=10"]}
 DECKS = sorted(path.name for path in INPUTS.glob("*.in") if path.name not in INCLUDED)
 
 
@@ -20,7 +24,7 @@ def test_deck_draws_no_warning(pic, name):
     assert "warning" not in run.stdout + run.stderr
 
 
-@pytest.mark.parametrize("name", [name for name in DECKS if name not in OF_ELECTRONS_ALONE])
+@pytest.mark.parametrize("name", sorted(set(DECKS) - OF_ELECTRONS_ALONE - set(DEVICES)))
 def test_deck_starts_neutral_and_keeps_its_charge(pic, name):
     fewer = {"landau.in": ["species.electrons.particles_per_cell=100"],
              "argon3d.in": ["grid.cells=16 16 12"]}.get(name, [])
@@ -33,6 +37,15 @@ def test_deck_starts_neutral_and_keeps_its_charge(pic, name):
               for s in names) / history["ions.number"][0]
     assert abs(net[0]) < 0.005  # each cell rounds its count at random
     assert np.ptp(net) < 1e-12
+
+
+@pytest.mark.parametrize("name", DEVICES)
+def test_device_balances_its_charge(pic, name):
+    history = pic(INPUTS / name, "time.steps=100", "output.history_every=10", "checkpoint.every=0",
+                  *DEVICES[name]).history
+    assert any(history[column][-1] for column in history if column.endswith(".collected"))
+    charges = {"electrons": -1} if name == "diode.in" else {"electrons": -1, "ions": 1}
+    assert_charge_balances(history, charges, {"cathode": -1} if name == "thruster.in" else {})
 
 
 @pytest.mark.slow

@@ -75,8 +75,8 @@ def test_too_many_particles_for_the_device(pic):
 
 @pytest.mark.parametrize("ranks", [1, 3])
 def test_an_avalanche_that_fills_the_device_stops_with_a_checkpoint(pic, ranks):
-    run = pic(AVALANCHE, "time.steps=30", ranks=ranks, env={"STRICT_DEVICE_MIB": "2", **PROMPT_EXIT},
-              status=1)
+    run = pic(AVALANCHE, "time.steps=30", ranks=ranks, status=1,
+              env={"STRICT_DEVICE_MIB": "2", **PROMPT_EXIT})
     (checkpoint,) = (run.dir / "checkpoints").iterdir()
     assert "out of device memory" in error_of(run) and checkpoint.name in error_of(run)
     assert [each["leaked_bytes"] for each in counts_of(run)] == [0] * ranks

@@ -21,6 +21,32 @@ RECOMBINE = keys_of("process.pair", type="recombination", species="electrons", p
                     rate_coefficient=1e-8)
 SETS = [f"gas.G.lxcat={DECKS / 'lxcat_sets.txt'}", "gas.G.database=First"]
 MERGE = "species.electrons.target_per_cell=10"
+AREA = "grid.transverse_size=1"
+WAVE = [f"table.wave.file={DECKS / 'table.dat'}", "table.wave.scale=1e20",
+        "boundary.x_hi.potential=wave(1e10*t)"]
+PLATE = ["electrode.a.inside=x > 40*dx"]
+GLASS = keys_of("dielectric.a", inside="x > 40*dx", permittivity=2)
+GUN = keys_of("source.s", species="electrons", surface="x_lo", current_density=100)
+FIELD_MAP = f"external.B_table={DECKS / 'field.dat'}"
+
+# Keys that several kinds of surface have, less the prefix.
+OF_CIRCUITS = {
+    "floating": ["floating=true"],
+    "current": ["current=1"],
+    "resistance": ["resistance=1"],
+    "inductance": ["inductance=1e-9"],
+    "capacitance": ["capacitance=1e-9"],
+    "initial_charge": ["initial_charge=1e-8", "floating=true"],
+}
+OF_SURFACES = {
+    "particles": ["particles=reflect"],
+    "particles.NAME": ["particles.electrons=diffuse"],
+    "reflectivity.NAME": ["reflectivity.electrons=0.5", "particles=reflect"],
+    "temperature": ["temperature=300", "particles=diffuse"],
+    "yield.NAME": ["yield.electrons=0.5"],
+    "secondary": ["secondary=anions", "yield.electrons=0.5"],
+    "secondary_temperature_eV": ["secondary_temperature_eV=5", "yield.electrons=0.5"],
+}
 
 # A key's use, and then what else both runs need.
 CHANGE_THE_PHYSICS = {
@@ -35,8 +61,35 @@ CHANGE_THE_PHYSICS = {
     "boundary.AXIS": ["boundary.x=periodic"],
     "boundary.WALL.potential": ["boundary.x_lo.potential=1"],
     "boundary.WALL.normal_field": ["boundary.x_lo.normal_field=9", "boundary.x_lo.normal_field=0"],
-    "boundary.WALL.particles": ["boundary.x_hi.particles=reflect"],
-    "boundary.WALL.particles.NAME": ["boundary.x_lo.particles.electrons=reflect"],
+    "boundary.WALL.potential_at": ["boundary.x_hi.potential_at=20*dx"],
+    "grid.geometry": ["grid.geometry=cylindrical", "grid.cells=10,4", "grid.size=10*dx,4*dx",
+                      "species.electrons.density=4e15"],
+    "grid.transverse_size": ["grid.transverse_size=2", AREA, "boundary.x_hi.current=1"],
+    "table.NAME.file": [f"table.wave.file={DECKS / 'field.dat'}", *WAVE],
+    "table.NAME.column": ["table.wave.column=3", *WAVE],
+    "table.NAME.scale": ["table.wave.scale=2e20", *WAVE],
+    "table.NAME.argument_scale": ["table.wave.argument_scale=2", *WAVE],
+    "table.NAME.period": ["table.wave.period=5", *WAVE],
+    "electrode.NAME.inside": ["electrode.a.inside=x > 41*dx", *PLATE],
+    "electrode.NAME.potential": ["electrode.a.potential=3", *PLATE],
+    "dielectric.NAME.inside": ["dielectric.a.inside=x > 41*dx", *GLASS],
+    "dielectric.NAME.permittivity": ["dielectric.a.permittivity=3", *GLASS],
+    "dielectric.NAME.surface_charge": ["dielectric.a.surface_charge=1e-8", *GLASS],
+    "source.NAME.species": ["source.s.species=ions", *GUN],
+    "source.NAME.surface": ["source.s.surface=x_hi", *GUN],
+    "source.NAME.current_density": ["source.s.current_density=200", *GUN],
+    "source.NAME.flux": ["source.s.flux=1e21", *GUN],
+    "source.NAME.rate": ["source.s.rate=2e23", "source.s.rate=1e23", "source.s.species=ions"],
+    "source.NAME.modulation": ["source.s.modulation=2", *GUN],
+    "source.NAME.follows": ["source.s.follows=x_hi", *GUN],
+    "source.NAME.temperature": ["source.s.temperature=1e4", *GUN],
+    "source.NAME.temperature_eV": ["source.s.temperature_eV=1", *GUN],
+    "source.NAME.drift": ["source.s.drift=1e6,0,0", *GUN],
+    "source.NAME.energy_eV": ["source.s.energy_eV=30", *GUN],
+    "source.NAME.weight": ["source.s.weight=1e10", *GUN],
+    "external.B_table": [FIELD_MAP],
+    "external.B_table_length": ["external.B_table_length=2", FIELD_MAP],
+    "external.B_table_field": ["external.B_table_field=2", FIELD_MAP],
     "external.E": ["external.E=0,100,0"],
     "external.B": ["external.B=0,0,1e-3"],
     "solver.type": ["solver.type=none"],
@@ -100,6 +153,13 @@ CHANGE_THE_PHYSICS = {
     "collisions.sampling": ["collisions.sampling=exponential"],
     "particles.gather": ["particles.gather=energy"],
 }
+for pattern, prefix, cases, needs in (("boundary.WALL", "boundary.x_hi", OF_CIRCUITS, [AREA]),
+                                      ("electrode.NAME", "electrode.a", OF_CIRCUITS, [AREA, *PLATE]),
+                                      ("boundary.WALL", "boundary.x_hi", OF_SURFACES, []),
+                                      ("electrode.NAME", "electrode.a", OF_SURFACES, PLATE),
+                                      ("dielectric.NAME", "dielectric.a", OF_SURFACES, GLASS)):
+    for word, uses in cases.items():
+        CHANGE_THE_PHYSICS[f"{pattern}.{word}"] = [f"{prefix}.{use}" for use in uses] + needs
 CHANGE_THE_OUTPUT = {
     "output.history_every": ["output.history_every=7"],
     "output.fields_every": ["output.fields_every=7"],

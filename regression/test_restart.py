@@ -293,9 +293,9 @@ def test_step_counters_pass_32_bits(pic, edge):
     np.testing.assert_allclose(rates, 0.02, rtol=0.25)
 
 
-@pytest.mark.parametrize("version", [1, 2])
-def test_a_stored_checkpoint_opens_and_continues(pic, version):
-    fixture = REFERENCES / f"format{version}" / "checkpoint.h5"
+@pytest.mark.parametrize("name, version", [("format1", 1), ("format2", 2), ("format2_device", 2)])
+def test_a_stored_checkpoint_opens_and_continues(pic, name, version):
+    fixture = REFERENCES / name / "checkpoint.h5"
     with h5py.File(fixture) as file:
         assert file.attrs["format_version"] == version
     run = pic(fixture.with_name("deck.in"), "--restart", fixture)
@@ -304,5 +304,16 @@ def test_a_stored_checkpoint_opens_and_continues(pic, version):
     for table in ("history.csv", "average.csv"):
         stored, found = read_csv(fixture.with_name(table)), read_csv(run.dir / table)
         assert not differences({name: found[name] for name in stored}, stored, 1e-9)
-    if version == 2:
+    if name == "format2":
         assert run.summary["swarm"]["electrons"]["from_step"] == 4  # the record has come along
+
+
+def test_a_history_from_the_first_release_goes_on_with_its_own_columns(pic, tmp_path):
+    fixture = REFERENCES / "format1"
+    (tmp_path / "out/checkpoints").mkdir(parents=True)
+    shutil.copy(fixture / "checkpoint.h5", tmp_path / "out/checkpoints/step_0000000010.h5")
+    header, row, *_ = (fixture / "history.csv").read_text().splitlines(keepends=True)
+    (tmp_path / "out/history.csv").write_text(header + "5" + row.removeprefix("10"))
+    run = pic(fixture / "deck.in", "--restart")
+    assert list(run.history["step"]) == [5, 10, 15, 20] and "changed" not in warnings_of(run)
+    assert list(run.history) == header.strip().split(",")

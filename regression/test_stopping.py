@@ -235,7 +235,8 @@ def test_kills_at_random_moments_lose_nothing(pic, tmp_path):
 
     for life in range(kills):
         start, moment = newest(), draw.choice(["set-up", "run", "run", "checkpoints", "fields"])
-        process = start_pic(tmp_path, *case, "time.steps=1e9", "--restart", ranks=draw.randint(1, 3),
+        process = start_pic(tmp_path, *case, "time.steps=1e9", "--restart",
+                            ranks=draw.randint(1, 3),
                             env={"OMPI_MCA_btl_vader_backing_directory": str(tmp_path),
                                  "OMPI_MCA_orte_tmpdir_base": str(tmp_path)})
         if moment != "set-up":

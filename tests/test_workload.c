@@ -74,7 +74,7 @@ TEST(a_corner_is_balanced_and_no_rank_takes_most_of_the_grid)
 
 TEST(an_even_plasma_or_none_keeps_its_boxes)
 {
-    for (int count = 0; count <= 1e7; count += 1e7) {
+    for (int count = 0; count <= 10000000; count += 10000000) {
         const pic_boxes boxes = cube(2, 120, 6);
         const pic_workload workload = corner_plasma(&boxes, count, 1e9);
         pic_partition even = pic_partition_evenly(&boxes, &(pic_error){0});

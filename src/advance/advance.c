@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "advance/emit.h"
 #include "advance/outboxes.h"
 #include "advance/settle.h"
 #include "advance/teams.h"
@@ -42,23 +43,73 @@ static void deposit_afresh(pic_advance *advance)
     }
 }
 
-/* A newborn particle has its parent's weight, so a species may hold any ancestor's. */
-static void inherit_weights(const pic_chemistry *chemistry, pic_census *census)
+/* Returns whether that changed anything. */
+static bool raise_heaviest(pic_census *census, int species, double weight)
 {
+    const bool rises = species != PIC_NO_PRODUCT && census[species].heaviest < weight;
+    if (rises)
+        census[species].heaviest = weight;
+    return rises;
+}
+
+/* A newborn particle has its parent's weight, so a species may hold any ancestor's. */
+static void inherit_weights(const pic_advance *advance)
+{
+    const pic_advance_options *options = &advance->options;
+    const int surfaces = advance->pass.surface_count;
+    pic_census *census = advance->census;
+    for (int k = 0; k < options->source_count; k++) {
+        const pic_emission *emission = &options->sources[k].emission;
+        for (int s = 0; s < emission->species_count; s++)
+            raise_heaviest(census, emission->species[s], emission->weight);
+    }
     for (bool has_changed = true; has_changed;) {
         has_changed = false;
-        for (int p = 0; p < chemistry->process_count; p++) {
-            const pic_process *process = &chemistry->processes[p];
-            const int products[2] = {process->ejected, process->formed};
+        for (int p = 0; p < options->chemistry->process_count; p++) {
+            const pic_process *process = &options->chemistry->processes[p];
             const double inherited = census[process->species].heaviest;
-            for (int k = 0; k < 2; k++) {
-                if (products[k] != PIC_NO_PRODUCT && census[products[k]].heaviest < inherited) {
-                    census[products[k]].heaviest = inherited;
-                    has_changed = true;
-                }
-            }
+            has_changed |= raise_heaviest(census, process->ejected, inherited);
+            has_changed |= raise_heaviest(census, process->formed, inherited);
+        }
+        for (int k = 0; k < advance->pass.species_count * surfaces; k++)
+            if (options->responses[k].yield.count)
+                has_changed |= raise_heaviest(census, options->responses[k].secondary,
+                                              census[k / surfaces].heaviest);
+    }
+}
+
+double pic_collected_charge(const pic_advance *advance, int surface)
+{
+    double charge = 0;
+    for (int s = 0; s < advance->pass.species_count; s++) {
+        const pic_traffic *traffic = pic_traffic_of(advance, s, surface);
+        charge += advance->particles->species[s].charge * (traffic->absorbed - traffic->emitted);
+    }
+    return charge;
+}
+
+pic_status pic_clear_solids(pic_advance *advance, pic_error *err)
+{
+    const pic_pass *pass = advance->device_pass;
+    pic_tallies *tallies = advance->banks[advance->bank];
+    if (!advance->reach)
+        return PIC_OK;
+    for (int g = 0; g < advance->particles->group_count; g++) {
+        const int64_t count = (int64_t)advance->particles->groups[g].count;
+        /* One thread on a host, whose tallies are not atomic. */
+        PIC_KERNEL(&advance->particles->layout->device, 0, pass, tallies)
+        for (int64_t i = 0; i < count; i++) {
+            const pic_grid *grid = &pass->shape.boxes.grid;
+            const pic_particle p = pic_particle_at(&pass->groups[g], i, 0, grid->dims);
+            const int reach =
+                pic_reach_at(&pass->rules[0].motion, &pass->groups[g], p.x, grid->dims);
+            if (reach == PIC_FILLED_CELL ||
+                (reach == 0 && pic_is_behind_cut(&pass->obstacles, grid, p.x)))
+                pic_bury(&(pic_round){pass, 0, tallies, tallies->posted}, g, i);
         }
     }
+    PIC_TRY(pic_empty_outboxes(advance, 0, err));
+    return pic_particles_compact(advance->particles, err);
 }
 
 void pic_advance_recount(pic_advance *advance)
@@ -71,7 +122,7 @@ void pic_advance_recount(pic_advance *advance)
                   advance->particles->layout->comm);
     for (int s = 0; s < species; s++)
         advance->census[s].macroparticles = (int64_t)alive[s];
-    inherit_weights(advance->options.chemistry, advance->census);
+    inherit_weights(advance);
 }
 
 void pic_advance_deposit_all(pic_advance *advance)
@@ -126,6 +177,19 @@ static pic_status run_pass(pic_advance *advance, int64_t step, int64_t pushed, p
     return pic_pass_by_threads(advance->workers, advance->device_pass, tallies, step, pushed, err);
 }
 
+static void book_traffic(const pic_advance *advance, int species, const pic_surface_tally *tallies)
+{
+    const double per_count = 1 / advance->rules[species].scale;
+    const double joules = PIC_ENERGY_UNIT * per_count * advance->rules[species].mass;
+    for (int surface = 0; surface < advance->pass.surface_count; surface++) {
+        pic_traffic *traffic = pic_traffic_of(advance, species, surface);
+        traffic->absorbed += pic_tallied_counts(tallies[surface].absorbed) * per_count;
+        traffic->emitted += pic_tallied_counts(tallies[surface].emitted) * per_count;
+        traffic->received += pic_exact_value(tallies[surface].received) * joules;
+        traffic->given += pic_exact_value(tallies[surface].given) * joules;
+    }
+}
+
 /* Sums the step's tallies over the ranks, and books them. In the place of what is only of
  * local use go the counts of particles, of those that are `far` from their ranks, of the ranks that
  * have failed, and of those that want to stop. Collective. */
@@ -161,15 +225,21 @@ static pic_status take_census(pic_advance *advance, int64_t step, int64_t *far, 
                         "check the cross sections, the gas density and time.step",
                         step, PIC_MOST_COLLISIONS);
 
+    if (totals->unemitted)
+        return pic_fail(err, PIC_ERR_MEMORY,
+                        "step %" PRId64 ": the sources made far more particles than their mean",
+                        step);
+
     for (int s = 0; s < species; s++) {
         advance->census[s].macroparticles = (int64_t)alive[s];
-        for (int wall = 0; wall < PIC_WALLS; wall++)
-            advance->census[s].absorbed[wall] +=
-                pic_tallied_counts(totals->weights[s * PIC_WALLS + wall]) / advance->rules[s].scale;
+        book_traffic(advance, s, pic_surface_tallies(totals, pass, s));
     }
+    for (int k = 0; k < pass->source_count; k++)
+        advance->feeds[k].state.made += pic_tallied_counts(pic_source_tallies(totals, pass)[k]) *
+                                        advance->options.sources[k].emission.weight;
     for (int p = 0; p < pass->process_count; p++)
         advance->events[p] +=
-            pic_tallied_counts(pic_process_tallies(totals, pass)[p]) /
+            pic_tallied_counts(pic_process_tallies(totals)[p]) /
             advance->rules[advance->options.chemistry->processes[p].species].scale;
     return PIC_OK;
 }
@@ -182,6 +252,10 @@ pic_status pic_advance_step(pic_advance *advance, int64_t step, pic_timer *timer
     if (pushed && !err->status && run_pass(advance, step, pushed, err) == PIC_OK) {
         pic_timer_charge(timer, PIC_PHASE_PARTICLES);
         pic_empty_outboxes(advance, step, err);
+    }
+    if (advance->options.source_count && !err->status) {
+        pic_emit(advance, step, err);
+        pic_timer_charge(timer, PIC_PHASE_PARTICLES);
     }
     int64_t far = 0;
     if (advance->pass.shape.boxes.ranks > 1) {

@@ -1,6 +1,7 @@
 /* Takes all particles through one step, and leaves their deposits for the field solve. */
 #pragma once
 
+#include "advance/source.h"
 #include "advance/threads.h"
 #include "core/timer.h"
 #include "fields/sample.h"
@@ -16,14 +17,45 @@ typedef struct {
     const pic_vector_field *external_e, *external_b;
     const pic_chemistry *chemistry;
     const pic_collider *colliders; /* for each species, in host memory */
+    const pic_geometry *geometry;
+    const pic_obstacles *obstacles; /* in host memory */
+    const pic_response *responses;  /* for each species and surface, in host memory */
+    int source_count;
+    const pic_source *sources;
 } pic_advance_options;
 
 /** What is the same on all ranks, for one species. */
 typedef struct {
     int64_t macroparticles;
-    double heaviest;            /* no particle weighs more */
-    double absorbed[PIC_WALLS]; /* real particles, since step 0 */
+    double heaviest; /* no particle weighs more */
 } pic_census;
+
+/** Between one species and one surface since step 0. A checkpoint stores it as a list of doubles.
+ */
+typedef struct {
+    double absorbed, emitted; /* real particles */
+    double received, given;   /* J, diffuse reflections included */
+} pic_traffic;
+
+/** A checkpoint stores it likewise. */
+typedef struct {
+    double count;    /* of macroparticles so far, fractions included */
+    double made;     /* real particles of each species, as booked */
+    double backlog;  /* real particles that are still to come */
+    double followed; /* C: what the surface that it follows had collected at the last look */
+} pic_source_state;
+
+typedef struct pic_nozzle pic_nozzle;
+
+/** A source at work. */
+typedef struct {
+    pic_source_state state;
+    double due;       /* macroparticles in the current step */
+    double own_share; /* of this rank's emitters */
+    int64_t emitter_count;
+    const pic_nozzle *nozzle; /* device */
+    const void *arrays[2];    /* that it points to */
+} pic_feed;
 
 typedef struct {
     pic_particles *particles;
@@ -31,7 +63,11 @@ typedef struct {
     pic_advance_options options;
 
     pic_census *census;
-    double *events; /* real collisions of each process, since step 0 */
+    pic_traffic *traffic;    /* for each species and surface */
+    pic_feed *feeds;         /* for each source */
+    const uint8_t *reach;    /* device */
+    pic_response *responses; /* with their yields on the device */
+    double *events;          /* real collisions of each process, since step 0 */
 
     const double **gas_profiles; /* each on the device */
     pic_species_rules *rules;    /* the host's copies of these two */
@@ -52,15 +88,26 @@ typedef struct {
     bool wants_stop, anyone_wants_stop;
 } pic_advance;
 
-/** Keeps all the pointers. Set each census's `heaviest` next. Not collective. Destroy it even
- *  after a failure. */
+/** Keeps all the pointers but `materials`, which only solids and sources need. Set each census's
+ * `heaviest` next. Not collective. Destroy it even after a failure. */
 pic_status pic_advance_create(pic_advance *advance, pic_particles *particles,
                               pic_electrostatics *es, const pic_advance_options *options,
-                              pic_error *err);
+                              const pic_materials *materials, pic_error *err);
 void pic_advance_destroy(pic_advance *advance);
 
 /** How a species would move in the current step's field. */
 pic_motion pic_current_motion(const pic_advance *advance, int species);
+
+static inline pic_traffic *pic_traffic_of(const pic_advance *advance, int species, int surface)
+{
+    return &advance->traffic[species * advance->pass.surface_count + surface];
+}
+
+/** What particles have brought to a surface since step 0, less what they took, in C. */
+double pic_collected_charge(const pic_advance *advance, int surface);
+
+/** Removes freshly loaded particles from the solids. Not collective. */
+pic_status pic_clear_solids(pic_advance *advance, pic_error *err);
 
 /** Counts the particles, and passes each species' `heaviest` on to its products. Collective. */
 void pic_advance_recount(pic_advance *advance);

@@ -18,7 +18,7 @@ typedef struct {
     double field[3 * BLOCK + LINE]; /* packed: each particle overwrites the padding of the last */
     uint64_t share[4][2 * BLOCK];   /* the two ends of each x edge, side by side */
     double counts[BLOCK];           /* the weight to deposit */
-    int offset[BLOCK];
+    int offset[BLOCK], reach[BLOCK];
     uint8_t is_event[BLOCK];
     double external[2][3][BLOCK];
 } scratch;
@@ -109,8 +109,10 @@ PIC_INLINE void gather_block(scratch *s, const constants *c, int count, int dims
         gather_one(s, c, i, dims, is_external, staggered);
 }
 
+typedef enum { IN_A_BOX, AMONG_SOLIDS, AMONG_RINGS } setting;
+
 PIC_INLINE void push_one(scratch *s, const constants *c, int i, double per_c2, bool has_paths,
-                         int dims, bool is_external)
+                         setting where, int dims, bool is_external)
 {
     const int axes = is_external ? 3 : dims;
     const double weight = c->group.weight[i];
@@ -125,7 +127,12 @@ PIC_INLINE void push_one(scratch *s, const constants *c, int i, double per_c2, b
     pic_accelerate(v, &s->field[(int64_t)dims * i], c->motion.field_share, &external,
                    weight > 0 ? c->motion.kick : 0, per_c2, dims, is_external);
     const double slowing = pic_slowing(v, per_c2);
-    pic_move(x, v, slowing, c->motion.drift, dims);
+    bool is_risky = false;
+    if (where == IN_A_BOX)
+        pic_move(x, v, slowing, c->motion.drift, dims);
+    else
+        is_risky =
+            pic_move_with_care(x, v, slowing, &c->motion, s->reach[i], dims, where == AMONG_RINGS);
     if (has_paths)
         pic_extend_path(&c->group, i, v, slowing * c->motion.dt);
     for (int axis = 0; axis < axes; axis++) {
@@ -133,18 +140,33 @@ PIC_INLINE void push_one(scratch *s, const constants *c, int i, double per_c2, b
             c->group.x[axis][i] = x[axis];
         c->group.v[axis][i] = v[axis];
     }
-    const bool is_event =
-        pic_is_event(&c->group.box, &c->clock, x, v, c->group.due[i], c->turn, dims, is_external);
+    const bool is_event = is_risky | pic_is_event(&c->group.box, &c->clock, x, v, c->group.due[i],
+                                                  c->turn, dims, is_external);
     s->is_event[i] = (weight > 0) & is_event;
     s->counts[i] = is_event ? 0 : weight * c->scale;
 }
 
 PIC_INLINE void push_each(scratch *s, const constants *c, int count, double per_c2, bool has_paths,
-                          int dims, bool is_external)
+                          setting where, int dims, bool is_external)
 {
 #pragma omp simd
     for (int i = 0; i < count; i++)
-        push_one(s, c, i, per_c2, has_paths, dims, is_external);
+        push_one(s, c, i, per_c2, has_paths, where, dims, is_external);
+}
+
+/* No swarm keeps paths here. */
+PIC_INLINE void push_with_care(scratch *s, const constants *c, int count, setting where, int dims)
+{
+    for (int i = 0; i < count && c->motion.reach; i++) {
+        double x[3];
+        for (int axis = 0; axis < dims; axis++)
+            x[axis] = c->group.x[axis][i];
+        s->reach[i] = pic_reach_at(&c->motion, &c->group, x, dims);
+    }
+    if (c->motion.per_c2 == 0)
+        push_each(s, c, count, 0, false, where, dims, true);
+    else
+        push_each(s, c, count, c->motion.per_c2, false, where, dims, true);
 }
 
 /* A loop of its own for each case, so that none has a branch. */
@@ -152,18 +174,22 @@ PIC_INLINE void push_block(scratch *s, const constants *c, int count, int dims, 
 {
     const bool has_paths = is_external && c->group.path[0];
     const double per_c2 = is_external ? c->motion.per_c2 : 0;
-    if (per_c2 == 0 && !has_paths)
-        push_each(s, c, count, 0, false, dims, is_external);
+    if (is_external && dims == 2 && c->motion.is_cylindrical)
+        push_with_care(s, c, count, AMONG_RINGS, dims);
+    else if (is_external && c->motion.reach)
+        push_with_care(s, c, count, AMONG_SOLIDS, dims);
+    else if (per_c2 == 0 && !has_paths)
+        push_each(s, c, count, 0, false, IN_A_BOX, dims, is_external);
     else if (per_c2 == 0)
-        push_each(s, c, count, 0, true, dims, is_external);
+        push_each(s, c, count, 0, true, IN_A_BOX, dims, is_external);
     else if (!has_paths)
-        push_each(s, c, count, per_c2, false, dims, is_external);
+        push_each(s, c, count, per_c2, false, IN_A_BOX, dims, is_external);
     else
-        push_each(s, c, count, per_c2, true, dims, is_external);
+        push_each(s, c, count, per_c2, true, IN_A_BOX, dims, is_external);
 }
 
 /* Tombstones and events deposit nothing here, at a node that is sure to be in the window. */
-PIC_INLINE void share_one(scratch *s, const constants *c, int i, int dims)
+PIC_INLINE void share_one(scratch *s, const constants *c, int i, int dims, bool is_cylindrical)
 {
     const bool deposits = s->counts[i] > 0;
     double x[3], fraction[3];
@@ -172,11 +198,21 @@ PIC_INLINE void share_one(scratch *s, const constants *c, int i, int dims)
         x[axis] = c->group.x[axis][i];
         x[axis] = deposits ? x[axis] : 0;
     }
+    if (is_cylindrical)
+        x[0] = pic_radius_for_deposit(x[0], &c->motion);
     const int offset = pic_locate(x, c->group.box.lo, c->motion.stride, dims, fraction);
     s->offset[i] = (offset - c->window.begin) & -(int)deposits;
     pic_share(s->counts[i], fraction, dims, share);
     for (int k = 0; k < 1 << dims; k++)
         s->share[k / 2][2 * i + k % 2] = share[k];
+}
+
+PIC_INLINE void share_block(scratch *s, const constants *c, int count, int dims,
+                            bool is_cylindrical)
+{
+#pragma omp simd
+    for (int i = 0; i < count; i++)
+        share_one(s, c, i, dims, is_cylindrical);
 }
 
 /* Returns whether the particle lay outside the window. */
@@ -283,6 +319,8 @@ PIC_INLINE void advance_stretch(const pic_round *round, const pic_stretch *stret
             s.external[1][axis][i] = c.motion.uniform_b[axis];
         }
     }
+    for (int i = 0; is_external && i < BLOCK; i++)
+        s.reach[i] = PIC_OUT_OF_REACH;
     event_list events = {0};
     uint64_t strays = 0, scattered = 0;
 
@@ -304,9 +342,10 @@ PIC_INLINE void advance_stretch(const pic_round *round, const pic_stretch *stret
         else
             gather_block(&s, &c, count, dims, false, false);
         push_block(&s, &c, count, dims, is_external);
-#pragma omp simd
-        for (int i = 0; i < count; i++)
-            share_one(&s, &c, i, dims);
+        if (is_external && dims == 2 && c.motion.is_cylindrical)
+            share_block(&s, &c, count, dims, true);
+        else
+            share_block(&s, &c, count, dims, false);
         if (may_stray)
             strays += scatter_block(&s, &c, count, shared, true, dims);
         else

@@ -24,7 +24,7 @@ PIC_INLINE bool deposit_one(const pic_pass *pass, const pic_stretch *stretch,
                             const pic_group *group, int i, int dims)
 {
     const int *stride = pass->shape.stride;
-    const pic_particle p = pic_particle_at(group, i, stretch->species, dims);
+    const pic_particle p = pic_depositor(group, i, &pass->rules[stretch->species].motion, dims);
     if (p.weight <= 0)
         return false;
     double fraction[3];

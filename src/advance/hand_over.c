@@ -6,7 +6,7 @@
 /* A rank sends its particles in about this many rounds, which bounds the memory for messages. */
 enum { ROUNDS = 16, LEAST_BATCH = 1 << 15 };
 
-pic_status pic_hand_in(pic_advance *advance, const pic_particle *records, int64_t count,
+pic_status pic_take_in(pic_advance *advance, const pic_particle *records, int64_t count,
                        pic_error *err)
 {
     if (pic_reserve_outbox(advance, PIC_OUTBOX_REMOTE, count, err) == PIC_OK)

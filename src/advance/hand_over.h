@@ -4,7 +4,7 @@
 #include "advance/advance.h"
 
 /** Stores records from host memory, which may belong to any rank. */
-pic_status pic_hand_in(pic_advance *advance, const pic_particle *records, int64_t count,
+pic_status pic_take_in(pic_advance *advance, const pic_particle *records, int64_t count,
                        pic_error *err);
 
 /** Moves all the particles of `from` to `to`, which has other boxes, and frees their arrays. If the

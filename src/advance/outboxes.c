@@ -4,8 +4,7 @@
 
 PIC_INLINE int group_for(const pic_pass *pass, const pic_particle *record)
 {
-    const int patch = pic_box_of_position(&pass->shape.boxes, record->x) - pass->shape.first_box;
-    return record->species * pass->shape.patches + patch;
+    return record->species * pass->shape.patches + pic_patch_of(pass, record->x);
 }
 
 /* Adds a record to its group and deposits it, unless the group is full. A stored record is blanked,
@@ -14,6 +13,11 @@ PIC_INLINE void store_record(const pic_pass *pass, pic_particle *record)
 {
     if (record->weight == 0)
         return;
+    if (record->species < 0) {
+        pic_store_imprint(pass, record);
+        record->weight = 0;
+        return;
+    }
     pic_group *group = &pass->groups[group_for(pass, record)];
     const uint64_t slot = pic_atomic_fetch_add(&group->count, 1);
     if (slot >= group->capacity)
@@ -138,6 +142,14 @@ static int64_t records_in(const pic_advance *advance, int which)
                    (int64_t)advance->pass.outbox[which].capacity);
 }
 
+void pic_keep_leaving(const pic_advance *advance)
+{
+    if (advance->leaving)
+        pic_upload(&advance->particles->layout->device,
+                   &advance->banks[advance->bank]->posted[PIC_OUTBOX_REMOTE], &advance->leaving,
+                   sizeof advance->leaving);
+}
+
 pic_status pic_empty_outboxes(pic_advance *advance, int64_t step, pic_error *err)
 {
     const pic_tallies *reported = advance->reported;
@@ -153,9 +165,7 @@ pic_status pic_empty_outboxes(pic_advance *advance, int64_t step, pic_error *err
             return PIC_OK;
         for (int which = 0; which < PIC_OUTBOXES; which++)
             PIC_TRY(pic_reserve_outbox(advance, which, reported->posted[which], err));
-        pic_upload(&advance->particles->layout->device,
-                   &advance->banks[advance->bank]->posted[PIC_OUTBOX_REMOTE], &advance->leaving,
-                   sizeof advance->leaving);
+        pic_keep_leaving(advance);
         settle_deferred(advance, step);
     }
 }
@@ -181,7 +191,8 @@ pic_status pic_store_arrivals(pic_advance *advance, pic_error *err)
     for (int64_t k = 0; k < count; k++) {
         pic_group_tally *groups = pic_group_tallies(tallies, pass);
         pass->outbox[PIC_OUTBOX_LOCAL].records[k] = arrivals[k];
-        pic_tally(&groups[group_for(pass, &arrivals[k])].added, 1);
+        if (arrivals[k].species >= 0)
+            pic_tally(&groups[group_for(pass, &arrivals[k])].added, 1);
         if (k == 0)
             tallies->posted[PIC_OUTBOX_LOCAL] = count;
     }

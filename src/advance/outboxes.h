@@ -7,6 +7,9 @@
  *  Leaves advance->leaving records in the remote outbox. Not collective. */
 pic_status pic_empty_outboxes(pic_advance *advance, int64_t step, pic_error *err);
 
+/** Lets another kernel post behind the records that are leaving. */
+void pic_keep_leaving(const pic_advance *advance);
+
 /** Makes room for `count` records. Only those that are leaving are kept. */
 pic_status pic_reserve_outbox(pic_advance *advance, int which, uint64_t count, pic_error *err);
 

@@ -1,11 +1,13 @@
 /* The one pass over the particles in a step: what its kernels read, and what they tally.
  *
- * Gather, push, tests and deposit are fused. A particle that has left its box or may collide is an
- * event, which pic_settle handles apart. teams.c is the loop for devices, and threads.c the loop
- * for hosts; both call the same inline physics. */
+ * Gather, push, tests and deposit are fused. A particle that has left its box, may collide or may
+ * have met a solid is an event, which pic_settle handles apart. teams.c is the loop for devices,
+ * and threads.c the loop for hosts; both call the same inline physics. */
 #pragma once
 
+#include "advance/response.h"
 #include "collisions/collider.h"
+#include "fields/obstacles.h"
 #include "particles/motion.h"
 #include "particles/tally.h"
 
@@ -14,8 +16,11 @@ typedef struct {
     pic_collider collider;
     int push_every;
     bool reflects[PIC_WALLS];
-    double scale;      /* counts for each real particle */
-    uint64_t *deposit; /* its component of the multifab */
+    bool is_traced;                /* it needs pic_travel; otherwise the walls are plain */
+    const pic_response *responses; /* for each surface */
+    double mass;                   /* kg */
+    double scale;                  /* counts for each real particle */
+    uint64_t *deposit;             /* its component of the multifab */
 } pic_species_rules;
 
 /** Newborn particles, and those that change box, wait in an outbox until the pass is over. */
@@ -37,6 +42,10 @@ typedef struct {
     int halo; /* cells by which a team's tile is widened on each side */
     uint64_t seed;
     int species_count, process_count;
+    int source_count, surface_count, first_dielectric;
+    pic_obstacles obstacles;
+    const double *field; /* of the current step */
+    uint64_t *imprints;  /* as in pic_electrostatics */
     const pic_species_rules *rules;
     pic_group *groups;
     pic_outbox outbox[PIC_OUTBOXES];
@@ -47,35 +56,44 @@ typedef struct {
     uint64_t waste; /* in pushes: what its disorder has cost */
 } pic_group_tally;
 
-/** Followed by a weight tally for each species and wall, one for each process, and then a tally for
- *  each group. All of it is 64-bit words. */
+/** Followed by a tally for each process, one for each source, one for each species and surface, and
+ * one for each group. All of it is 64-bit words. */
 typedef struct {
     uint64_t posted[PIC_OUTBOXES]; /* records asked for, which may be more than fit */
     uint64_t deferred;             /* events that found their outbox full */
-    uint64_t runaways, overwhelmed;
+    uint64_t runaways, overwhelmed, unemitted;
     pic_weight_tally weights[];
 } pic_tallies;
 
-PIC_INLINE int pic_weight_tally_count(const pic_pass *pass)
+PIC_INLINE pic_weight_tally *pic_process_tallies(pic_tallies *tallies)
 {
-    return pass->species_count * PIC_WALLS + pass->process_count;
+    return tallies->weights;
 }
 
-PIC_INLINE pic_weight_tally *pic_process_tallies(pic_tallies *tallies, const pic_pass *pass)
+/** In macroparticles. */
+PIC_INLINE pic_weight_tally *pic_source_tallies(pic_tallies *tallies, const pic_pass *pass)
 {
-    return &tallies->weights[(int64_t)pass->species_count * PIC_WALLS];
+    return &tallies->weights[pass->process_count];
+}
+
+PIC_INLINE pic_surface_tally *pic_surface_tallies(pic_tallies *tallies, const pic_pass *pass,
+                                                  int species)
+{
+    return (pic_surface_tally *)&tallies->weights[pass->process_count + pass->source_count] +
+           species * pass->surface_count;
 }
 
 PIC_INLINE pic_group_tally *pic_group_tallies(pic_tallies *tallies, const pic_pass *pass)
 {
-    return (pic_group_tally *)&tallies->weights[pic_weight_tally_count(pass)];
+    return (pic_group_tally *)pic_surface_tallies(tallies, pass, pass->species_count);
 }
 
 PIC_INLINE int64_t pic_tally_words(const pic_pass *pass)
 {
     return (int64_t)((sizeof(pic_tallies) +
-                      pic_weight_tally_count(pass) * sizeof(pic_weight_tally) +
-                      sizeof(pic_group_tally) * pass->species_count * pass->shape.patches) /
+                      (pass->process_count + pass->source_count) * sizeof(pic_weight_tally) +
+                      pass->species_count * (pass->surface_count * sizeof(pic_surface_tally) +
+                                             pass->shape.patches * sizeof(pic_group_tally))) /
                      sizeof(uint64_t));
 }
 
@@ -111,7 +129,7 @@ PIC_INLINE void pic_change_deposit(const pic_pass *pass, int species, const pic_
 {
     const pic_species_rules *rules = &pass->rules[species];
     const int dims = pass->shape.boxes.grid.dims;
-    const pic_particle p = pic_particle_at(group, i, species, dims);
+    const pic_particle p = pic_depositor(group, i, &rules->motion, dims);
     double fraction[3];
     uint64_t share[8], *node = pic_deposit_corner(rules, group) +
                                pic_locate(p.x, group->box.lo, pass->shape.stride, dims, fraction);

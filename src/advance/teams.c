@@ -117,6 +117,7 @@ PIC_INLINE bool advance_one(team_memory *team, int64_t batch, int place, uint32_
     const double weight = group->weight[i];
     const uint32_t due = group->due[i];
     double x[3], v[3];
+    bool is_risky = false;
     for (int axis = 0; axis < axes; axis++) {
         x[axis] = axis < dims ? group->x[axis][i] : 0;
         v[axis] = group->v[axis][i];
@@ -125,7 +126,13 @@ PIC_INLINE bool advance_one(team_memory *team, int64_t batch, int place, uint32_
         return false;
     pic_gather_and_accelerate(&rules->motion, group, x, v, rules->motion.kick, dims, is_external);
     const double slowing = is_external ? pic_slowing(v, rules->motion.per_c2) : 1;
-    pic_move(x, v, slowing, rules->motion.drift, dims);
+    const bool is_cylindrical = is_external && dims == 2 && rules->motion.is_cylindrical;
+    if (is_cylindrical || (is_external && rules->motion.reach))
+        is_risky =
+            pic_move_with_care(x, v, slowing, &rules->motion,
+                               pic_reach_at(&rules->motion, group, x, dims), dims, is_cylindrical);
+    else
+        pic_move(x, v, slowing, rules->motion.drift, dims);
     if (is_external && group->path[0])
         pic_extend_path(group, i, v, slowing * rules->motion.dt);
     for (int axis = 0; axis < axes; axis++) {
@@ -134,13 +141,16 @@ PIC_INLINE bool advance_one(team_memory *team, int64_t batch, int place, uint32_
         group->v[axis][i] = v[axis];
     }
 
-    if (pic_is_event(&group->box, &rules->collider.clock, x, v, due, turn, dims, is_external)) {
+    if (is_risky ||
+        pic_is_event(&group->box, &rules->collider.clock, x, v, due, turn, dims, is_external)) {
         uint32_t slot;
 #pragma omp atomic capture
         slot = team->event_count++;
         team->events[slot] = (uint16_t)place;
         return false;
     }
+    if (is_cylindrical)
+        x[0] = pic_radius_for_deposit(x[0], &rules->motion);
     if (pic_is_outside(&w->box, x, dims)) {
         pic_deposit_atomically(pic_deposit_corner(rules, group), &group->box, rules->motion.stride,
                                x, weight * rules->scale, dims);

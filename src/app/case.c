@@ -15,7 +15,8 @@ int pic_count_names(const pic_case *c, const char *group)
 
 unsigned pic_position_variables(const pic_case *c)
 {
-    return (1U << c->model.grid.dims) - 1;
+    return ((1U << c->model.grid.dims) - 1) |
+           (c->model.grid.is_cylindrical ? PIC_VAR_CYLINDRICAL : 0);
 }
 
 bool pic_is_zero(const pic_expression *formula)
@@ -131,8 +132,9 @@ pic_status pic_case_read(pic_case *c, const char *path, char *const *overrides, 
                          pic_warnings *warnings, pic_error *err)
 {
     static void (*const parts[])(pic_case *) = {
-        pic_read_domain,   pic_read_gases,       pic_read_species, pic_read_processes,
-        pic_read_loadings, pic_read_resamplings, read_tuning,      read_parallel};
+        pic_read_tables,      pic_read_domain,    pic_read_gases,   pic_read_species,
+        pic_read_processes,   pic_read_responses, pic_read_sources, pic_read_loadings,
+        pic_read_resamplings, read_tuning,        read_parallel};
     *c = (pic_case){.warnings = warnings, .err = err};
     PIC_TRY(pic_deck_read(path, overrides, override_count, pic_keys, &c->deck, err));
     for (size_t k = 0; k < sizeof parts / sizeof *parts; k++) {

@@ -23,12 +23,33 @@ pic_status pic_case_read(pic_case *c, const char *path, char *const *overrides, 
 void pic_case_free(pic_case *c);
 
 /* The parts of pic_case_read, in their order. */
+void pic_read_tables(pic_case *c);
 void pic_read_domain(pic_case *c);
 void pic_read_gases(pic_case *c);
 void pic_read_species(pic_case *c);
 void pic_read_processes(pic_case *c);
+void pic_read_responses(pic_case *c);
+void pic_read_sources(pic_case *c);
 void pic_read_loadings(pic_case *c);
 void pic_read_resamplings(pic_case *c);
+
+/* The parts of pic_read_domain. */
+void pic_read_solids(pic_case *c);
+void pic_read_conductors(pic_case *c);
+void pic_read_field_map(pic_case *c);
+
+/** Three formulas of position, in the order in which the grid stores vectors. */
+void pic_read_vector(pic_case *c, const char *key, const pic_expression *formulas[3]);
+
+/** What a surface's keys start with, such as boundary.x_lo or electrode.rod. */
+const char *pic_surface_prefix(const pic_case *c, int surface, char prefix[PIC_KEY_SIZE]);
+#define PIC_SURFACE_PREFIX(c, surface) pic_surface_prefix(c, surface, (char[PIC_KEY_SIZE]){0})
+
+/** PIC_NO_SURFACE after a failure. */
+int pic_surface_named_by(pic_case *c, const char *key);
+
+/** By a source. */
+bool pic_is_emitted(const pic_model *model, int species);
 
 /* The parts of pic_read_processes. */
 void pic_read_lxcat(pic_case *c);

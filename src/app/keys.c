@@ -3,12 +3,58 @@
 #include <string.h>
 
 // clang-format off
+/* Rows that walls share with electrodes, and both with dielectrics. */
+#define CIRCUIT_KEYS(prefix) \
+    {prefix ".floating", PIC_KEY_FLAG, \
+     .meaning = "Connects it to nothing, so that its potential follows from its charge."}, \
+    {prefix ".current", PIC_KEY_FORMULA, .alternative = "potential", .unit = "A", \
+     .meaning = "Drives this current into it. May depend on t."}, \
+    {prefix ".resistance", PIC_KEY_NUMBER, PIC_NOT_NEGATIVE, .unit = "ohm", \
+     .meaning = "In series between it and its source."}, \
+    {prefix ".inductance", PIC_KEY_NUMBER, PIC_NOT_NEGATIVE, .unit = "H", \
+     .meaning = "In series likewise."}, \
+    {prefix ".capacitance", PIC_KEY_NUMBER, PIC_POSITIVE, .unit = "F", \
+     .meaning = "In series likewise: a blocking capacitor, which starts empty."}, \
+    {prefix ".initial_charge", PIC_KEY_NUMBER, .unit = "C", \
+     .meaning = "Its charge before any has flowed, if it floats or has a circuit: per m^2 in 1D, and per m in Cartesian 2D."}
+
+#define SURFACE_KEYS(prefix) \
+    {prefix ".particles", PIC_KEY_CHOICE, .choices = "absorb reflect diffuse", .fallback = "absorb", \
+     .meaning = "What it does to particles. reflect is specular, and diffuse follows the cosine law."}, \
+    {prefix ".particles.NAME", PIC_KEY_CHOICE, .choices = "absorb reflect diffuse", \
+     .meaning = "The same, for one species."}, \
+    {prefix ".reflectivity.NAME", PIC_KEY_NUMBER, PIC_NOT_NEGATIVE, \
+     .meaning = "The share of a species that it reflects; it absorbs the rest. If left out, 1."}, \
+    {prefix ".temperature", PIC_KEY_NUMBER, PIC_POSITIVE, .unit = "K", \
+     .meaning = "Of diffusely reflected particles. If left out, they keep their speed."}, \
+    {prefix ".yield.NAME", PIC_KEY_FORMULA, \
+     .meaning = "Secondaries for each particle of a species that it absorbs. May depend on that particle's energy E, in eV."}, \
+    {prefix ".secondary", PIC_KEY_NAME, \
+     .meaning = "Their species. If left out, the only electrons."}, \
+    {prefix ".secondary_temperature_eV", PIC_KEY_NUMBER, PIC_NOT_NEGATIVE, .fallback = "2", .unit = "eV", \
+     .meaning = "Their temperature; their mean energy is twice this."}
+
 const pic_key pic_keys[] = {
     {"const.NAME", PIC_KEY_NUMBER,
      .meaning = "A constant for use in any expression."},
     {"seed", PIC_KEY_INTEGER, PIC_NOT_NEGATIVE, .fallback = "1",
      .meaning = "Selects the random numbers. One seed gives one answer."},
 
+    {"table.NAME.file", PIC_KEY_INPUT_PATH,
+     .meaning = "Makes NAME a function for any formula, from a text file whose first column is its argument. It holds its first and last values."},
+    {"table.NAME.column", PIC_KEY_INTEGER, PIC_POSITIVE, .fallback = "2",
+     .meaning = "The column of its values, counted from 1."},
+    {"table.NAME.scale", PIC_KEY_NUMBER, .fallback = "1",
+     .meaning = "Multiplies the values."},
+    {"table.NAME.argument_scale", PIC_KEY_NUMBER, PIC_POSITIVE, .fallback = "1",
+     .meaning = "Multiplies the first column: 1e-9 for times in ns."},
+    {"table.NAME.period", PIC_KEY_NUMBER, PIC_POSITIVE,
+     .meaning = "Repeats the function with this period, from its first row on."},
+
+    {"grid.geometry", PIC_KEY_CHOICE, .choices = "cartesian cylindrical", .fallback = "cartesian",
+     .meaning = "A cylindrical grid has the axes r and z, and vectors in the order r, theta, z."},
+    {"grid.transverse_size", PIC_KEY_NUMBER, PIC_POSITIVE, .unit = "m^2 or m",
+     .meaning = "For circuits: the area in 1D, or the depth in Cartesian 2D."},
     {"grid.cells", PIC_KEY_INTEGER, PIC_POSITIVE, .is_list = true,
      .meaning = "Cells along x, y and z, at least 2 each. One, two or three numbers set the dimension."},
     {"grid.size", PIC_KEY_NUMBER, PIC_POSITIVE, .is_list = true, .unit = "m",
@@ -28,23 +74,69 @@ const pic_key pic_keys[] = {
      .meaning = "Stops with a checkpoint and the exit status 75 after this much wall-clock time. Leave room for two steps and the checkpoint."},
 
     {"boundary.AXIS", PIC_KEY_CHOICE, .choices = "walls periodic", .fallback = "walls",
-     .meaning = "What ends the axis x, y or z."},
+     .meaning = "What ends the axis x, y, z or r."},
     {"boundary.WALL.potential", PIC_KEY_FORMULA, .alternative = "normal_field", .fallback = "0", .unit = "V",
-     .meaning = "The potential of x_lo, x_hi, y_lo and so on. May depend on t and position."},
+     .meaning = "The potential of x_lo, x_hi, y_lo, r_hi and so on, or that of the source behind its circuit. May depend on t, and without a circuit on position."},
     {"boundary.WALL.normal_field", PIC_KEY_FORMULA, .alternative = "potential", .unit = "V/m",
      .meaning = "The field through the wall, positive outward. May depend on t and position."},
-    {"boundary.WALL.particles", PIC_KEY_CHOICE, .choices = "absorb reflect", .fallback = "absorb",
-     .meaning = "What the wall does to particles. Reflection is specular."},
-    {"boundary.WALL.particles.NAME", PIC_KEY_CHOICE, .choices = "absorb reflect",
-     .meaning = "The same, for one species."},
+    {"boundary.WALL.potential_at", PIC_KEY_NUMBER, .unit = "m",
+     .meaning = "Adjusts the wall's potential, so that .potential is the mean over the parallel plane at this coordinate."},
+    CIRCUIT_KEYS("boundary.WALL"),
+    SURFACE_KEYS("boundary.WALL"),
+
+    {"electrode.NAME.inside", PIC_KEY_FORMULA,
+     .meaning = "A condition on the position that gives its shape."},
+    {"electrode.NAME.potential", PIC_KEY_FORMULA, .alternative = "current", .fallback = "0", .unit = "V",
+     .meaning = "Its potential, or that of the source behind its circuit. May depend on t."},
+    CIRCUIT_KEYS("electrode.NAME"),
+    SURFACE_KEYS("electrode.NAME"),
+
+    {"dielectric.NAME.inside", PIC_KEY_FORMULA,
+     .meaning = "A condition on the position that gives its shape. An electrode overrides it."},
+    {"dielectric.NAME.permittivity", PIC_KEY_NUMBER, PIC_POSITIVE,
+     .meaning = "Relative to vacuum."},
+    {"dielectric.NAME.surface_charge", PIC_KEY_FORMULA, .unit = "C/m^2",
+     .meaning = "On its open surface at the start. May depend on position."},
+    SURFACE_KEYS("dielectric.NAME"),
+
+    {"source.NAME.species", PIC_KEY_NAME, .is_list = true,
+     .meaning = "What it makes. A volume makes one of each of up to 4 species, at one place."},
+    {"source.NAME.surface", PIC_KEY_NAME,
+     .meaning = "The wall, electrode or dielectric that emits. If left out, the source is a volume."},
+    {"source.NAME.current_density", PIC_KEY_FORMULA, .alternative = "flux", .unit = "A/m^2",
+     .meaning = "The magnitude of a surface's emission. May depend on position or on t."},
+    {"source.NAME.flux", PIC_KEY_FORMULA, .alternative = "current_density", .unit = "m^-2 s^-1",
+     .meaning = "The same in particles."},
+    {"source.NAME.rate", PIC_KEY_FORMULA, .unit = "m^-3 s^-1",
+     .meaning = "A volume's births of each species. May depend on position or on t."},
+    {"source.NAME.modulation", PIC_KEY_FORMULA,
+     .meaning = "A formula of t that multiplies any of these."},
+    {"source.NAME.follows", PIC_KEY_NAME,
+     .meaning = "Gives back the net charge that this surface collects. The rate or current density then gives only the shape."},
+    {"source.NAME.temperature", PIC_KEY_NUMBER, PIC_NOT_NEGATIVE, .is_list = true, .alternative = "temperature_eV", .fallback = "0", .unit = "K",
+     .meaning = "One number, or one for each species. A surface emits the flux of this Maxwellian."},
+    {"source.NAME.temperature_eV", PIC_KEY_NUMBER, PIC_NOT_NEGATIVE, .is_list = true, .alternative = "temperature", .unit = "eV",
+     .meaning = "The same."},
+    {"source.NAME.drift", PIC_KEY_NUMBER, .is_list = true, .unit = "m/s",
+     .meaning = "Three components of the Maxwellian's velocity. Only the parts of a surface that it does not point into emit."},
+    {"source.NAME.energy_eV", PIC_KEY_NUMBER, PIC_NOT_NEGATIVE, .unit = "eV",
+     .meaning = "Adds a drift of this energy along the surface's normal."},
+    {"source.NAME.weight", PIC_KEY_NUMBER, PIC_POSITIVE,
+     .meaning = "Real particles in a macroparticle. If left out, the weight that its species is loaded with."},
 
     {"external.E", PIC_KEY_FORMULA, .is_list = true, .unit = "V/m",
      .meaning = "Three components, added to the plasma's own field. May depend on position."},
-    {"external.B", PIC_KEY_FORMULA, .is_list = true, .unit = "T",
+    {"external.B", PIC_KEY_FORMULA, .is_list = true, .alternative = "B_table", .unit = "T",
      .meaning = "Three components of the magnetic field. May depend on position."},
+    {"external.B_table", PIC_KEY_INPUT_PATH, .alternative = "B",
+     .meaning = "A text file with a row for each point of a regular grid: its coordinates, and then the three components, or in 2D the two in the plane."},
+    {"external.B_table_length", PIC_KEY_NUMBER, PIC_POSITIVE, .fallback = "1", .unit = "m",
+     .meaning = "That file's unit of length."},
+    {"external.B_table_field", PIC_KEY_NUMBER, .fallback = "1", .unit = "T",
+     .meaning = "Its unit of field: 1e-4 for gauss."},
 
     {"solver.type", PIC_KEY_CHOICE, .choices = "auto hypre direct none", .fallback = "auto",
-     .meaning = "The Poisson solver. auto takes direct where each rank can solve the whole grid; none leaves only the external fields."},
+     .meaning = "The Poisson solver. auto takes direct for a plain Cartesian box that each rank can solve whole; none leaves only the external fields."},
     {"solver.tolerance", PIC_KEY_NUMBER, PIC_POSITIVE, .fallback = "1e-6",
      .meaning = "The largest relative residual. The direct solver is exact to round-off."},
     {"solver.max_iterations", PIC_KEY_INTEGER, PIC_POSITIVE, .fallback = "800",
@@ -92,7 +184,7 @@ const pic_key pic_keys[] = {
     {"species.NAME.charge_e", PIC_KEY_NUMBER, .unit = "e",
      .meaning = "The charge of a particle, with its sign."},
     {"species.NAME.density", PIC_KEY_FORMULA, PIC_NOT_NEGATIVE, .unit = "m^-3",
-     .meaning = "The initial density. May depend on position. A product of collisions needs none."},
+     .meaning = "The initial density. May depend on position. A product of collisions or of a source needs none."},
     {"species.NAME.temperature", PIC_KEY_FORMULA, PIC_NOT_NEGATIVE, .alternative = "temperature_eV", .fallback = "0", .unit = "K",
      .meaning = "The initial temperature. May depend on position."},
     {"species.NAME.temperature_eV", PIC_KEY_FORMULA, PIC_NOT_NEGATIVE, .alternative = "temperature", .unit = "eV",
@@ -102,7 +194,7 @@ const pic_key pic_keys[] = {
     {"species.NAME.particles_per_cell", PIC_KEY_NUMBER, PIC_POSITIVE, .alternative = "weight",
      .meaning = "Macroparticles, on average over all cells."},
     {"species.NAME.weight", PIC_KEY_NUMBER, PIC_POSITIVE, .alternative = "particles_per_cell",
-     .meaning = "Real particles in a macroparticle: per m^2 in 1D, and per m in 2D."},
+     .meaning = "Real particles in a macroparticle: per m^2 in 1D, and per m in Cartesian 2D."},
     {"species.NAME.loading", PIC_KEY_CHOICE, .choices = "random lattice", .fallback = "random",
      .meaning = "Random positions and equal weights; or a regular lattice, with weights that follow the density."},
     {"species.NAME.push_every", PIC_KEY_INTEGER, PIC_POSITIVE, .fallback = "1", .unit = "steps",

@@ -1,4 +1,4 @@
-/* The grid, the time, the walls' fields, the solver and the external fields. */
+/* The grid, the time, the solver and the external fields. */
 #include <math.h>
 
 #include "app/case.h"
@@ -48,6 +48,21 @@ static void read_grid(pic_case *c)
     }
 }
 
+static void read_geometry(pic_case *c)
+{
+    pic_grid *grid = &c->model.grid;
+    grid->is_cylindrical = pic_deck_choice(c->deck, "grid.geometry") == 1;
+    if (!grid->is_cylindrical)
+        return;
+    if (grid->dims != 2)
+        pic_deck_fail(c->deck, "grid.cells", "a cylindrical grid needs two numbers, for r and z");
+    if (grid->origin[0] < 0)
+        pic_deck_fail(c->deck, "grid.origin", "a radius cannot be negative");
+    if (pic_deck_has(c->deck, "const.r"))
+        pic_deck_fail(c->deck, "const.r",
+                      "r is the radius on a cylindrical grid; choose another name");
+}
+
 static void read_time(pic_case *c)
 {
     pic_model *model = &c->model;
@@ -83,65 +98,39 @@ static void read_solver(pic_case *c)
     field->every = pic_deck_integer(c->deck, "solver.every");
     if (field->tolerance >= 1)
         pic_deck_fail(c->deck, "solver.tolerance", "must be below 1");
+    const bool is_separable = !c->model.geometry.count && !c->model.grid.is_cylindrical;
+    if (field->solver == PIC_SOLVER_DIRECT && !is_separable)
+        pic_deck_fail(c->deck, "solver.type",
+                      "direct needs a Cartesian grid without electrodes or dielectrics; use hypre");
     if (field->solver == PIC_SOLVER_AUTO)
-        field->solver = pic_direct_suits(&c->model.grid) ? PIC_SOLVER_DIRECT : PIC_SOLVER_HYPRE;
+        field->solver =
+            is_separable && pic_direct_suits(&c->model.grid) ? PIC_SOLVER_DIRECT : PIC_SOLVER_HYPRE;
 }
 
-static void read_wall(pic_case *c, int wall)
+void pic_read_vector(pic_case *c, const char *key, const pic_expression *formulas[3])
 {
-    const char *name = pic_wall_names[wall];
-    const char *potential = PIC_KEY("boundary.%s.potential", name);
-    const char *normal_field = PIC_KEY("boundary.%s.normal_field", name);
-    const bool is_neumann = pic_deck_has(c->deck, normal_field);
-    const char *key = is_neumann ? normal_field : potential;
-    const bool is_given = pic_deck_has(c->deck, key);
-    const pic_expression *formula =
-        pic_deck_formula(c->deck, key, pic_position_variables(c) | PIC_VAR_TIME);
-    c->model.grid.wall[wall] = is_neumann ? PIC_NEUMANN : PIC_DIRICHLET;
-    c->model.field.wall[wall] = formula;
-    if (!formula)
-        return;
-    if (pic_deck_choice(c->deck, "solver.type") != PIC_SOLVER_NONE) {
-        if (!is_given)
-            pic_warn(c->warnings, "boundary.%s has no potential or normal_field, so it is grounded",
-                     name);
-    } else if (!pic_is_zero(formula)) {
-        pic_deck_forbid(c->deck, key, "solver.type is none; external.E gives a fixed field");
-    }
-}
-
-static void read_boundaries(pic_case *c)
-{
-    for (int wall = 0; wall < PIC_WALLS; wall++) {
-        const int axis = wall / 2;
-        const char *axis_key = PIC_KEY("boundary.%c", 'x' + axis), *name = pic_wall_names[wall];
-        const bool exists = axis < c->model.grid.dims;
-        if (exists && pic_deck_choice(c->deck, axis_key) == 0) {
-            read_wall(c, wall);
-            continue;
-        }
-        const char *reason = exists ? PIC_KEY("%s is periodic", axis_key)
-                                    : PIC_KEY("the grid is %dD", c->model.grid.dims);
-        if (!exists)
-            pic_deck_forbid(c->deck, axis_key, reason);
-        pic_deck_forbid(c->deck, PIC_KEY("boundary.%s.potential", name), reason);
-        pic_deck_forbid(c->deck, PIC_KEY("boundary.%s.normal_field", name), reason);
-        pic_deck_forbid(c->deck, PIC_KEY("boundary.%s.particles", name), reason);
-    }
+    const pic_expression *given[3] = {0};
+    if (pic_deck_has(c->deck, key))
+        pic_deck_formulas(c->deck, key, 3, 3, pic_position_variables(c), given);
+    for (int k = 0; k < 3; k++)
+        formulas[pic_stored_axis(&c->model.grid, k)] = given[k];
 }
 
 void pic_read_domain(pic_case *c)
 {
     read_grid(c);
+    read_geometry(c);
     if (c->err->status)
         return;
     read_boxes(c);
     read_time(c);
-    read_boundaries(c);
+    pic_read_solids(c);
+    if (c->err->status)
+        return;
+    pic_read_conductors(c);
     read_solver(c);
-    const unsigned position = pic_position_variables(c);
-    if (pic_deck_has(c->deck, "external.E"))
-        pic_deck_formulas(c->deck, "external.E", 3, 3, position, c->model.external_e);
-    if (pic_deck_has(c->deck, "external.B"))
-        pic_deck_formulas(c->deck, "external.B", 3, 3, position, c->model.external_b);
+    pic_read_vector(c, "external.E", c->model.external_e);
+    pic_read_vector(c, "external.B", c->model.external_b);
+    if (pic_deck_has(c->deck, "external.B_table"))
+        pic_read_field_map(c);
 }

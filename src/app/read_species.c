@@ -113,33 +113,6 @@ static void read_motion(pic_case *c, pic_species *species)
                           MOST_PUSH_EVERY);
         species->push_every = (int)every;
     }
-    for (int wall = 0; wall < 2 * c->model.grid.dims; wall++) {
-        if (pic_is_periodic(&c->model.grid, wall / 2))
-            continue;
-        const char *own = PIC_KEY("boundary.%s.particles.%s", pic_wall_names[wall], name);
-        species->reflects[wall] =
-            pic_deck_choice(c->deck, PIC_KEY("boundary.%s.particles", pic_wall_names[wall]));
-        if (pic_deck_has(c->deck, own))
-            species->reflects[wall] = pic_deck_choice(c->deck, own);
-    }
-}
-
-/* A wall's key for one species is left unread if the species or the wall does not exist. */
-static void check_wall_keys(pic_case *c)
-{
-    for (int wall = 0; wall < PIC_WALLS; wall++) {
-        const char *group = PIC_KEY("boundary.%s.particles", pic_wall_names[wall]), *name;
-        const bool exists =
-            wall < 2 * c->model.grid.dims && !pic_is_periodic(&c->model.grid, wall / 2);
-        if (exists)
-            pic_deck_choice(c->deck, group);
-        for (int k = 0; (name = pic_deck_name(c->deck, group, k)); k++) {
-            if (!exists)
-                pic_deck_forbid(c->deck, PIC_KEY("%s.%s", group, name),
-                                "the grid has no such wall");
-            pic_deck_find_name(c->deck, PIC_KEY("%s.%s", group, name), "species", name);
-        }
-    }
 }
 
 void pic_read_species(pic_case *c)
@@ -156,15 +129,18 @@ void pic_read_species(pic_case *c)
         if (pic_deck_flag(c->deck, "particles.relativistic"))
             species->per_c2 = 1 / (PIC_C * PIC_C);
     }
-    check_wall_keys(c);
 }
 
-static bool is_product(const pic_chemistry *chemistry, int species)
+static bool is_product(const pic_model *model, int species)
 {
+    const pic_chemistry *chemistry = &model->chemistry;
     for (int p = 0; p < chemistry->process_count; p++)
         if (chemistry->processes[p].ejected == species || chemistry->processes[p].formed == species)
             return true;
-    return false;
+    for (int k = 0; k < model->species_count * pic_surface_count(&model->geometry); k++)
+        if (model->responses[k].yield.count && model->responses[k].secondary == species)
+            return true;
+    return pic_is_emitted(model, species);
 }
 
 static void read_loading(pic_case *c, int s)
@@ -174,25 +150,25 @@ static void read_loading(pic_case *c, int s)
     pic_loading *loading = &c->model.loadings[s];
     if (pic_deck_has(c->deck, SPECIES_KEY("density")))
         loading->density = pic_deck_formula(c->deck, SPECIES_KEY("density"), position);
-    else if (!is_product(&c->model.chemistry, s))
-        pic_deck_fail(c->deck, SPECIES_KEY("density"), "is required, since no process makes %s",
-                      name);
+    else if (!is_product(&c->model, s))
+        pic_deck_fail(c->deck, SPECIES_KEY("density"),
+                      "is required, since no process or source makes %s", name);
     const bool is_empty = pic_is_zero(loading->density);
 
     const bool in_ev = pic_deck_has(c->deck, SPECIES_KEY("temperature_eV"));
     loading->joules_per_degree = in_ev ? PIC_Q_E : PIC_K_B;
     loading->temperature = pic_deck_formula(
         c->deck, in_ev ? SPECIES_KEY("temperature_eV") : SPECIES_KEY("temperature"), position);
-    if (pic_deck_has(c->deck, SPECIES_KEY("drift")))
-        pic_deck_formulas(c->deck, SPECIES_KEY("drift"), 3, 3, position, loading->drift);
+    pic_read_vector(c, SPECIES_KEY("drift"), loading->drift);
     loading->lattice = pic_deck_choice(c->deck, SPECIES_KEY("loading")) == 1;
     if (pic_deck_has(c->deck, SPECIES_KEY("weight")))
         loading->weight = pic_deck_number(c->deck, SPECIES_KEY("weight"));
     else if (!is_empty || pic_deck_has(c->deck, SPECIES_KEY("particles_per_cell")))
         loading->per_cell = pic_deck_number(c->deck, SPECIES_KEY("particles_per_cell"));
 
-    const bool is_described = loading->weight > 0 || loading->per_cell > 0 || loading->lattice ||
-                              loading->drift[0] || !pic_is_zero(loading->temperature);
+    const bool is_described = (loading->weight > 0 && !pic_is_emitted(&c->model, s)) ||
+                              loading->per_cell > 0 || loading->lattice || loading->drift[0] ||
+                              !pic_is_zero(loading->temperature);
     if (!loading->density && is_described)
         pic_warn(c->warnings,
                  "species.%s has no density, so it starts empty; particles born in collisions take "

@@ -21,7 +21,8 @@ static void print_setting(const pic_run *run)
            run->device.is_host || run->ranks == 1 ? ""
            : run->device.mpi_reaches              ? "; GPU-aware MPI"
                                                   : "; messages go through the host");
-    printf("  grid        %dD, %d", grid->dims, grid->cells[0]);
+    printf("  grid        %s, %d", grid->is_cylindrical ? "r-z" : PIC_KEY("%dD", grid->dims),
+           grid->cells[0]);
     for (int axis = 1; axis < grid->dims; axis++)
         printf(" x %d", grid->cells[axis]);
     const int boxes = pic_field_boxes(model, &run->plan.partition).count;
@@ -37,7 +38,7 @@ static void print_setting(const pic_run *run)
         printf("; a uniform background neutralizes any net charge");
     printf("\n  time        %" PRId64 " steps of %.4g s, to %.4g s\n", model->steps, model->dt,
            (double)model->steps * model->dt);
-    if (run->checkpoint[0])
+    if (run->sim && run->checkpoint[0])
         printf("  restart     from step %" PRId64 ", %s\n", run->sim->step, run->checkpoint);
 }
 
@@ -72,6 +73,33 @@ static void print_species(const pic_run *run, int s)
     }
 }
 
+static void print_surfaces(const pic_model *model)
+{
+    const pic_geometry *geometry = &model->geometry;
+    for (int k = 0; k < geometry->count; k++)
+        printf("  %-11s %s\n", k < geometry->electrodes ? "electrode" : "dielectric",
+               geometry->solids[k].name);
+    for (int k = 0; k < model->field.circuit_count; k++) {
+        const pic_circuit *circuit = &model->field.circuits[k];
+        printf("  circuit     %s: %s\n", pic_surface_name(&model->grid, geometry, circuit->surface),
+               circuit->kind == PIC_CIRCUIT_SERIES      ? "a source of potential, in series"
+               : circuit->kind == PIC_CIRCUIT_REGULATED ? "holds a plane's mean potential"
+               : circuit->source                        ? "a source of current"
+                                                        : "floating");
+    }
+    for (const pic_source *source = model->sources; source < model->sources + model->source_count;
+         source++) {
+        if (source->follows != PIC_NO_SURFACE)
+            printf("  source      %s: follows the current to %s\n", source->name,
+                   pic_surface_name(&model->grid, geometry, source->follows));
+        else
+            printf("  source      %s: %.3g macroparticles of each species in the first step\n",
+                   source->name,
+                   source->total * source->per_unit * model->dt / source->emission.weight *
+                       pic_source_factor(source, &model->grid, model->dt / 2, &(pic_error){0}));
+    }
+}
+
 /* What the merged species would take if they filled every cell to where merging starts. */
 static void print_merged_memory(const pic_model *model)
 {
@@ -98,6 +126,7 @@ void pic_print_report(const pic_run *run)
     print_setting(run);
     for (int s = 0; s < run->input.model.species_count; s++)
         print_species(run, s);
+    print_surfaces(&run->input.model);
     if (run->command.check_only && run->input.left_out)
         for (const char *line = run->input.left_out; *line; line = strchr(line, '\n') + 1)
             printf("  left out    %.*s\n", (int)strcspn(line, "\n"), line);

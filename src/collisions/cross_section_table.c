@@ -13,12 +13,18 @@ typedef struct {
     const char *path;
     int column;
     double scale;
+    bool is_plain; /* any numbers, in any order */
     pic_row first;
     int first_line, text_line, rise_line, fall_line;
     int point_line, comma_line, decimal_comma_line, unsplit_line;
     int lone_number_line, other_separator_line;
     int unnamed_column_line; /* of a header whose first cell is empty */
 } table_reader;
+
+static const char *first_column(const table_reader *reader)
+{
+    return reader->is_plain ? "argument" : "energy";
+}
 
 /* A damaged row of numbers must not pass for a title or a footer. */
 static bool is_text(const table_reader *reader, const pic_row *r, const char *text)
@@ -36,7 +42,7 @@ static bool is_text(const table_reader *reader, const pic_row *r, const char *te
 static pic_status check_cell(const table_reader *reader, int line, pic_cell c, int column,
                              pic_error *err)
 {
-    const char *meaning = column == 1 ? "energy" : "cross section";
+    const char *meaning = reader->is_plain ? "number" : column == 1 ? "energy" : "cross section";
     if (c.length == 0)
         return pic_fail_at(err, reader->path, line,
                            "column %d is empty (each tab, comma or semicolon starts a column)",
@@ -48,7 +54,7 @@ static pic_status check_cell(const table_reader *reader, int line, pic_cell c, i
     if (!isfinite(c.value * (column == 1 ? 1 : reader->scale)))
         return pic_fail_at(err, reader->path, line, "the %s '%.*s' is not finite", meaning, shown,
                            c.text);
-    if (c.value < 0)
+    if (c.value < 0 && !reader->is_plain)
         return pic_fail_at(err, reader->path, line, "the %s %.*s is negative", meaning, shown,
                            c.text);
     return PIC_OK;
@@ -76,7 +82,8 @@ static pic_status take_row(table_reader *reader, const pic_row *r, int line,
     PIC_TRY(check_cell(reader, line, r->sigma, reader->column, err));
     if (r->has_loose_exponent)
         return pic_fail_at(err, reader->path, line,
-                           "a power of ten stands apart from the cross section; write 2.5e-20");
+                           "a power of ten stands apart from the %s; write 2.5e-20",
+                           reader->is_plain ? "number" : "cross section");
 
     if (table->count == 0) {
         reader->first = *r;
@@ -85,9 +92,9 @@ static pic_status take_row(table_reader *reader, const pic_row *r, int line,
         const pic_row *first = &reader->first;
         if (r->indent != first->indent)
             return pic_fail_at(err, reader->path, line,
-                               "the row has %d leading tabs, but line %d has %d; a missing energy "
+                               "the row has %d leading tabs, but line %d has %d; a missing %s "
                                "would shift the columns",
-                               r->indent, reader->first_line, first->indent);
+                               r->indent, reader->first_line, first->indent, first_column(reader));
         if (r->width != first->width && r->filled_width != first->filled_width)
             return pic_fail_at(err, reader->path, line,
                                "the row has %d columns, but line %d has %d; a missing cell or a "
@@ -116,11 +123,12 @@ static pic_status check_neighbour(const table_reader *reader, pic_line line, pic
                                (int)strspn(r.sigma.text, "0123456789") == r.sigma.length))
         return PIC_OK;
     const bool is_in_m2 = r.sigma.value < 1e-15 && reader->first.sigma.value < 1e-15;
-    if (pic_is_word(r.energy) && r.energy.length > 3 && !is_in_m2)
+    if (pic_is_word(r.energy) && pic_is_label(r.energy) && r.energy.length > 3 && !is_in_m2)
         return PIC_OK;
     return pic_fail_at(err, reader->path, line.number,
-                       "'%.*s' in column 1 is not an energy; start a title or a remark with #",
-                       r.energy.length < 60 ? r.energy.length : 60, r.energy.text);
+                       "'%.*s' in column 1 is not %s; start a title or a remark with #",
+                       r.energy.length < 60 ? r.energy.length : 60, r.energy.text,
+                       reader->is_plain ? "a number" : "an energy");
 }
 
 /* What a comma means shows only in the file as a whole. */
@@ -158,8 +166,9 @@ static pic_status check_for_index(const table_reader *reader, const pic_cross_se
         if (table->energy[i] != floor(table->energy[0]) + i)
             return PIC_OK;
     return pic_fail_at(err, reader->path, reader->unnamed_column_line,
-                       "column 1 has no name and counts the rows, but it must hold the energy; "
-                       "save the table without its index");
+                       "column 1 has no name and counts the rows, but it must hold the %s; "
+                       "save the table without its index",
+                       first_column(reader));
 }
 
 static void reverse(double *values, int count)
@@ -173,7 +182,7 @@ static void reverse(double *values, int count)
 
 static pic_status put_in_order(const table_reader *reader, pic_cross_section *table, pic_error *err)
 {
-    if (!reader->fall_line)
+    if (!reader->fall_line || reader->is_plain)
         return PIC_OK;
     if (reader->rise_line) {
         if (reader->fall_line < reader->rise_line &&
@@ -218,6 +227,27 @@ static pic_status read_rows(table_reader *reader, const pic_text *file, pic_cros
     return put_in_order(reader, table, err);
 }
 
+static pic_status read_file(table_reader *reader, pic_cross_section *out, pic_error *err)
+{
+    pic_text file;
+    PIC_TRY(pic_text_read(reader->path, &file, err));
+    const pic_status status = read_rows(reader, &file, out, err);
+    free(file.bytes);
+    if (status != PIC_OK)
+        pic_cross_section_free(out);
+    return status;
+}
+
+pic_status pic_columns_read(const char *path, int column, pic_cross_section *out, int *width,
+                            pic_error *err)
+{
+    *out = (pic_cross_section){0};
+    table_reader reader = {.path = path, .column = column, .scale = 1, .is_plain = true};
+    PIC_TRY(read_file(&reader, out, err));
+    *width = reader.first.filled_width;
+    return PIC_OK;
+}
+
 pic_status pic_cross_section_read(const char *path, int column, double scale,
                                   pic_cross_section *out, pic_error *err)
 {
@@ -229,12 +259,5 @@ pic_status pic_cross_section_read(const char *path, int column, double scale,
     if (!isfinite(scale) || scale < 0)
         return pic_fail(err, PIC_ERR_INPUT, "%s: the scale must be finite and not negative, not %g",
                         path, scale);
-    pic_text file;
-    PIC_TRY(pic_text_read(path, &file, err));
-    table_reader reader = {.path = path, .column = column, .scale = scale};
-    const pic_status status = read_rows(&reader, &file, out, err);
-    free(file.bytes);
-    if (status != PIC_OK)
-        pic_cross_section_free(out);
-    return status;
+    return read_file(&(table_reader){.path = path, .column = column, .scale = scale}, out, err);
 }

@@ -1,6 +1,12 @@
 #include "core/boxes.h"
 
-const char *const pic_wall_names[PIC_WALLS] = {"x_lo", "x_hi", "y_lo", "y_hi", "z_lo", "z_hi"};
+const char *pic_wall_name(const pic_grid *grid, int wall)
+{
+    static const char *const names[2][PIC_WALLS] = {
+        {"x_lo", "x_hi", "y_lo", "y_hi", "z_lo", "z_hi"},
+        {"r_lo", "r_hi", "z_lo", "z_hi", "t_lo", "t_hi"}};
+    return names[grid->is_cylindrical][wall];
+}
 
 static int largest_prime_factor(int number)
 {

@@ -22,7 +22,7 @@ typedef enum { PIC_ANY_SIGN, PIC_NOT_NEGATIVE, PIC_POSITIVE } pic_key_sign;
 
 /** One row of the key table, which ends with a zeroed row. */
 typedef struct {
-    /* Words joined by dots. NAME stands for any name, AXIS for x, y or z, WALL for x_lo to z_hi. */
+    /* Words joined by dots. NAME stands for any name, AXIS for an axis, WALL for x_lo and so on. */
     const char *pattern;
     pic_key_type type;
     pic_key_sign sign;       /* of numbers and integers */
@@ -67,6 +67,11 @@ int pic_deck_numbers(pic_deck *deck, const char *key, int least, int most, doubl
 int pic_deck_texts(pic_deck *deck, const char *key, int least, int most, const char **values);
 int pic_deck_formulas(pic_deck *deck, const char *key, int least, int most, unsigned variables,
                       const pic_expression **values);
+
+/* The deck frees these tables. The first makes table.NAME.file a function for later formulas, and
+ * the second gives a formula of position. */
+void pic_deck_define_table(pic_deck *deck, const char *name, pic_table *table);
+const pic_expression *pic_deck_adopt_table(pic_deck *deck, const char *key, pic_table *table);
 
 /** Gives a key that the user left out a default that depends on other keys. */
 void pic_deck_default(pic_deck *deck, const char *key, const char *value);

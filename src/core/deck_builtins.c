@@ -6,8 +6,9 @@
 const char *const pic_variable_names[] = {"x", "y", "z", "t", "E"};
 
 const pic_constant pic_built_in_constants[] = {
-    {"pi", PIC_PI},     {"q_e", PIC_Q_E}, {"m_e", PIC_M_E}, {"k_B", PIC_K_B},
-    {"eps0", PIC_EPS0}, {"amu", PIC_AMU}, {"c", PIC_C},
+    {"pi", PIC_PI, NULL},   {"q_e", PIC_Q_E, NULL},   {"m_e", PIC_M_E, NULL},
+    {"k_B", PIC_K_B, NULL}, {"eps0", PIC_EPS0, NULL}, {"amu", PIC_AMU, NULL},
+    {"c", PIC_C, NULL},
 };
 
 static double choose(double condition, double if_true, double if_false)

@@ -23,15 +23,17 @@ static pic_entry *find_constant(const pic_deck *deck, const char *name)
 }
 
 /* Lists the constants in `text`; -1 if it has an unknown name. */
-static int gather_constants(const pic_deck *deck, const char *text, pic_constant *used)
+static int gather_constants(const pic_deck *deck, const char *text, bool has_radius,
+                            pic_constant *used)
 {
     int count = 0;
     for (char name[PIC_NAME_SIZE]; pic_expression_next_name(&text, name);) {
         pic_entry *entry = find_constant(deck, name);
-        if (entry) {
+        entry = entry ? entry : pic_deck_entry(deck, PIC_KEY("table.%s.file", name));
+        if (entry && entry->constant) {
             entry->was_read = true;
             used[count++] = *entry->constant;
-        } else if (!pic_expression_reserved(name)) {
+        } else if (!pic_expression_reserved(name) && !(has_radius && strcmp(name, "r") == 0)) {
             return -1;
         }
     }
@@ -50,7 +52,8 @@ const pic_expression *pic_deck_compile(pic_deck *deck, const pic_entry *entry, i
     const char *origin = pic_deck_print(deck, "%s: %s", entry->label, entry->key);
     pic_expression *expression = NULL;
     if (used && origin) {
-        const int count = fits ? gather_constants(deck, text, used) : 0;
+        const int count =
+            fits ? gather_constants(deck, text, variables & PIC_VAR_CYLINDRICAL, used) : 0;
         pic_expression_create(text, origin, variables, count < 0 ? deck->constants : used,
                               count < 0 ? deck->constant_count : count, &expression, deck->err);
     }
@@ -71,6 +74,31 @@ static pic_status declare(pic_deck *deck, pic_entry *entry)
     entry->constant = &deck->constants[deck->constant_count++];
     strcpy(entry->constant->name, name);
     return pic_deck_check_count(deck, entry, 1, 1);
+}
+
+void pic_deck_define_table(pic_deck *deck, const char *name, pic_table *table)
+{
+    pic_entry *entry = pic_deck_entry(deck, PIC_KEY("table.%s.file", name));
+    const char *meaning = find_constant(deck, name) ? "a constant" : pic_expression_reserved(name);
+    if (!pic_deck_keep(deck, table))
+        return;
+    if (meaning || strchr(PIC_DIGITS, *name)) {
+        pic_deck_fail(deck, entry->key, "%s is %s; choose another name", name,
+                      meaning ? meaning : "not a function's name");
+        return;
+    }
+    entry->constant = &deck->constants[deck->constant_count++];
+    entry->constant->table = table;
+    strcpy(entry->constant->name, name);
+}
+
+const pic_expression *pic_deck_adopt_table(pic_deck *deck, const char *key, pic_table *table)
+{
+    pic_expression *expression =
+        pic_deck_keep(deck, table) ? pic_expression_of_table(table, key, deck->err) : NULL;
+    if (expression && !pic_deck_append(deck, &deck->expressions, expression))
+        pic_expression_destroy(&expression);
+    return expression;
 }
 
 /* The search keeps its path here, since a chain of constants may be too long for the stack. */

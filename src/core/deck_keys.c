@@ -41,9 +41,9 @@ static bool stands_for_name(const char *pattern_word)
 static const char *spellings_of(const char *pattern_word)
 {
     if (strcmp(pattern_word, "AXIS") == 0)
-        return "x y z";
+        return "x y z r";
     if (strcmp(pattern_word, "WALL") == 0)
-        return "x_lo x_hi y_lo y_hi z_lo z_hi";
+        return "x_lo x_hi y_lo y_hi z_lo z_hi r_lo r_hi";
     return pattern_word;
 }
 

@@ -22,7 +22,7 @@ typedef struct pic_entry {
     const char *value;  /* as it was written */
     const char **items; /* without quotes; paths are absolute */
     int item_count;
-    pic_constant *constant; /* for const.NAME */
+    pic_constant *constant; /* for const.NAME and table.NAME.file */
 } pic_entry;
 
 /** A growing array of pointers. */

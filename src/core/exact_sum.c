@@ -12,17 +12,23 @@ static void carry(pic_exact_sum *sum)
     }
 }
 
+double pic_exact_value(pic_exact_sum sum)
+{
+    static const double unit[PIC_DIGITS] = {0x1p32, 1, 0x1p-32, 0x1p-64};
+    double value = 0;
+    carry(&sum);
+    for (int k = PIC_DIGITS - 1; k >= 0; k--)
+        value += (double)(int64_t)sum.digit[k] * unit[k];
+    return value;
+}
+
 void pic_exact_totals(MPI_Comm comm, pic_exact_sum *sums, int count, double *totals)
 {
     for (int i = 0; i < count; i++)
         carry(&sums[i]);
     MPI_Allreduce(MPI_IN_PLACE, sums, count * PIC_DIGITS, MPI_UINT64_T, MPI_SUM, comm);
-    for (int i = 0; i < count; i++) {
-        carry(&sums[i]);
-        totals[i] = 0;
-        for (int k = PIC_DIGITS - 1; k >= 0; k--)
-            totals[i] += ldexp((double)(int64_t)sums[i].digit[k], 32 - 32 * k);
-    }
+    for (int i = 0; i < count; i++)
+        totals[i] = pic_exact_value(sums[i]);
 }
 
 double pic_exact_scale(double largest)

@@ -45,6 +45,8 @@ PIC_INLINE void pic_exact_merge(pic_exact_sum *shared, const pic_exact_sum *part
             pic_atomic_add(&shared->digit[k], part->digit[k]);
 }
 
+double pic_exact_value(pic_exact_sum sum);
+
 /** Adds each of `count` sums over the ranks, and gives their values. Collective. */
 void pic_exact_totals(MPI_Comm comm, pic_exact_sum *sums, int count, double *totals);
 

@@ -20,6 +20,7 @@ struct pic_expression {
     unsigned variables;
     double value;            /* if it uses no variable */
     muParserHandle_t parser; /* otherwise */
+    const pic_table *table;  /* or this, of the position */
     double *arguments;       /* what the parser reads as the variables */
 };
 
@@ -36,6 +37,11 @@ static double either(double a, double b)
 static double read_argument(void *argument)
 {
     return *(double *)argument;
+}
+
+static double read_table(void *table, double argument)
+{
+    return pic_table_at(table, &argument);
 }
 
 static bool is_either(const char *token, const char *a, const char *b)
@@ -92,14 +98,23 @@ static void spell(compiler *c, const char *text)
     c->spelled_end = stpcpy(c->spelled_end, text);
 }
 
-static pic_status add_variable(compiler *c, int variable)
+static const char *variable_name(const compiler *c, int variable)
 {
-    const char *name = pic_variable_names[variable];
-    if (!(c->allowed & 1u << variable)) {
+    static const char *const cylindrical[3] = {"r", "z", ""};
+    return c->allowed & PIC_VAR_CYLINDRICAL && variable < 3 ? cylindrical[variable]
+                                                            : pic_variable_names[variable];
+}
+
+static pic_status add_variable(compiler *c, const char *name)
+{
+    int variable = 0;
+    while (variable < PIC_VARIABLE_COUNT && strcmp(name, variable_name(c, variable)) != 0)
+        variable++;
+    if (variable == PIC_VARIABLE_COUNT || !(c->allowed & 1u << variable)) {
         char allowed[32] = "";
         for (int i = 0; i < PIC_VARIABLE_COUNT; i++)
             if (c->allowed & 1u << i)
-                strcat(strcat(allowed, allowed[0] ? ", " : ""), pic_variable_names[i]);
+                strcat(strcat(allowed, allowed[0] ? ", " : ""), variable_name(c, i));
         return refuse(c, "the variable %s is not allowed here (allowed: %s)", name,
                       allowed[0] ? allowed : "none");
     }
@@ -142,24 +157,35 @@ static pic_status refuse_name(const compiler *c, const char *name)
         pic_suggest(&suggestion, pic_built_in_constants[i].name);
     for (int i = 0; i < PIC_VARIABLE_COUNT; i++)
         if (c->allowed & 1u << i)
-            pic_suggest(&suggestion, pic_variable_names[i]);
+            pic_suggest(&suggestion, variable_name(c, i));
     return refuse(c, "%s is an unknown name%s", name, suggestion.hint);
 }
 
 static pic_status add_name(compiler *c, const char *name, bool is_called)
 {
-    const int variable = pic_find_variable(name);
-    if (variable >= 0)
-        return add_variable(c, variable);
+    if (pic_find_variable(name) >= 0 || strcmp(name, variable_name(c, 0)) == 0)
+        return add_variable(c, name);
     const pic_constant *constant =
         pic_find_constant(name, pic_built_in_constants, PIC_BUILT_IN_CONSTANT_COUNT);
     if (!constant)
         constant = pic_find_constant(name, c->constants, c->constant_count);
     if (!constant)
         return is_called ? add_function(c, name) : refuse_name(c, name);
-    mupDefineConst(c->expression->parser, name, constant->value);
+    if (constant->table && !is_called)
+        return refuse(c, "the table %s needs its argument in parentheses", name);
+    if (constant->table)
+        mupDefineFunUserData1(c->expression->parser, name, read_table, (void *)constant->table,
+                              false);
+    else
+        mupDefineConst(c->expression->parser, name, constant->value);
     spell(c, name);
     return PIC_OK;
+}
+
+static bool is_function(const compiler *c, const char *name)
+{
+    const pic_constant *constant = pic_find_constant(name, c->constants, c->constant_count);
+    return pic_find_function(name) || (constant && constant->table);
 }
 
 static pic_status open_level(compiler *c, bool is_call)
@@ -241,7 +267,7 @@ static pic_status respell(compiler *c)
         else
             PIC_TRY(add_symbol(c, next.text, &last, after_value));
         after_value =
-            next.kind == PIC_TOKEN_SYMBOL ? next.text[0] == ')' : !pic_find_function(next.text);
+            next.kind == PIC_TOKEN_SYMBOL ? next.text[0] == ')' : !is_function(c, next.text);
         last = next;
     }
     if (c->depth > 0)
@@ -324,6 +350,16 @@ pic_status pic_expression_create(const char *text, const char *origin, unsigned 
     return status;
 }
 
+pic_expression *pic_expression_of_table(const pic_table *table, const char *origin, pic_error *err)
+{
+    pic_expression *expression;
+    if (pic_expression_create("0", origin, 0, NULL, 0, &expression, err) != PIC_OK || !expression)
+        return NULL;
+    expression->table = table;
+    expression->variables = (1U << table->dims) - 1;
+    return expression;
+}
+
 void pic_expression_destroy(pic_expression **expression)
 {
     if (!expression || !*expression)
@@ -338,6 +374,8 @@ void pic_expression_destroy(pic_expression **expression)
 
 double pic_expression_at(const pic_expression *expression, pic_point point)
 {
+    if (expression->table)
+        return pic_table_at(expression->table, point.position);
     if (!expression->parser)
         return expression->value;
     const double arguments[] = {point.position[0], point.position[1], point.position[2], point.time,

@@ -4,7 +4,7 @@
 #include <stdbool.h>
 
 #include "core/constants.h"
-#include "core/error.h"
+#include "core/table.h"
 
 /** Where a formula is evaluated. */
 typedef struct {
@@ -21,11 +21,13 @@ enum {
     PIC_VAR_POSITION = 7,
     PIC_VAR_TIME = 8,
     PIC_VAR_ENERGY = 16,
+    PIC_VAR_CYLINDRICAL = 32, /* the first two are called r and z */
 };
 
 typedef struct {
     char name[PIC_NAME_SIZE];
     double value;
+    const pic_table *table; /* makes the name a function of one argument */
 } pic_constant;
 
 typedef struct pic_expression pic_expression;
@@ -35,6 +37,8 @@ typedef struct pic_expression pic_expression;
 pic_status pic_expression_create(const char *text, const char *origin, unsigned allowed,
                                  const pic_constant *constants, int constant_count,
                                  pic_expression **out, pic_error *err);
+/** A function of position. It keeps the table. NULL on failure. */
+pic_expression *pic_expression_of_table(const pic_table *table, const char *origin, pic_error *err);
 void pic_expression_destroy(pic_expression **expression);
 
 /** Not thread-safe. The result may be infinite or NaN: callers check it. */

@@ -14,6 +14,12 @@ PIC_INLINE double pic_square(const double v[3])
     return pic_dot(v, v);
 }
 
+PIC_INLINE void pic_cross(const double a[3], const double b[3], double product[3])
+{
+    for (int k = 0; k < 3; k++)
+        product[k] = a[(k + 1) % 3] * b[(k + 2) % 3] - a[(k + 2) % 3] * b[(k + 1) % 3];
+}
+
 PIC_INLINE double pic_gamma(double u2, double per_c2)
 {
     return __builtin_sqrt(1 + u2 * per_c2);

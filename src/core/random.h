@@ -25,6 +25,10 @@ typedef enum {
     PIC_RANDOM_RECOMBINATION,
     PIC_RANDOM_MERGE,
     PIC_RANDOM_SPLIT,
+    PIC_RANDOM_BOUNCE,
+    PIC_RANDOM_SECONDARY,
+    PIC_RANDOM_EMITTED_ID,
+    PIC_RANDOM_EMITTED_STATE,
 } pic_purpose;
 
 typedef philox4x32_ctr_t pic_words; /* four random 32-bit words, .v[0] to .v[3] */

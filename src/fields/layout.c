@@ -42,6 +42,19 @@ uint8_t pic_node_flags(const pic_shape *shape, int64_t index)
     return pic_wrap_node(grid, node) ? (uint8_t)flags : 0;
 }
 
+bool pic_next_cell(pic_walk *walk)
+{
+    for (; walk->patch < walk->shape->patches; walk->patch++, walk->done = 0) {
+        const pic_box box = pic_patch_box(walk->shape, walk->patch);
+        if (walk->done < pic_box_cells(&box)) {
+            walk->index = pic_nth_cell(&box, pic_patch_origin(walk->shape, walk->patch),
+                                       walk->shape->stride, walk->done++, walk->cell);
+            return true;
+        }
+    }
+    return false;
+}
+
 pic_status pic_layout_create(pic_layout *layout, MPI_Comm comm, pic_device device,
                              const pic_boxes *boxes, pic_error *err)
 {

@@ -82,6 +82,50 @@ PIC_INLINE void pic_node_at(const pic_shape *shape, int64_t index, int node[3])
                          : 0;
 }
 
+/** The k-th cell of a box, with x fastest. Returns where its lowest corner is stored. */
+PIC_INLINE int64_t pic_nth_cell(const pic_box *box, int64_t origin, const int stride[3], int64_t k,
+                                int cell[3])
+{
+    for (int axis = 0; axis < 3; axis++) {
+        cell[axis] = box->lo[axis] + (int)(k % box->cells[axis]);
+        k /= box->cells[axis];
+        origin += (int64_t)cell[axis] * stride[axis];
+    }
+    return origin;
+}
+
+/** Corner k of a cell is up along each axis whose bit is set in k. */
+PIC_INLINE int pic_corner_offset(int k, const int stride[3])
+{
+    return (k & 1) + (k & 2 ? stride[1] : 0) + (k & 4 ? stride[2] : 0);
+}
+
+/** A node and those around it, diagonals included, are numbered from 0 to this less one. */
+PIC_INLINE int pic_neighbourhood(int dims)
+{
+    return dims == 1 ? 3 : dims == 2 ? 9 : 27;
+}
+
+PIC_INLINE int pic_neighbour_offset(int k, const pic_shape *shape)
+{
+    int offset = 0;
+    for (int axis = 0; axis < shape->boxes.grid.dims; axis++, k /= 3)
+        offset += (k % 3 - 1) * shape->stride[axis];
+    return offset;
+}
+
+/** Walks over the cells of a rank's boxes:
+ *
+ *      for (pic_walk w = {.shape = shape}; pic_next_cell(&w);)
+ */
+typedef struct {
+    const pic_shape *shape;
+    int patch, cell[3];
+    int64_t index; /* of the cell's lowest corner */
+    int64_t done;  /* cells of the current box */
+} pic_walk;
+bool pic_next_cell(pic_walk *walk);
+
 /** Brings a node inside the grid across periodic ends. False if it lies behind a wall. */
 PIC_INLINE bool pic_wrap_node(const pic_grid *grid, int node[3])
 {

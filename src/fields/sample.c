@@ -3,18 +3,40 @@
 #include <math.h>
 #include <stdlib.h>
 
-double pic_sample_node(const pic_expression *formula, const pic_grid *grid, const int node[3],
-                       double time, pic_error *err)
+#include "core/text.h"
+
+pic_point pic_point_at(const pic_grid *grid, const double x[3], double time)
 {
     pic_point point = {.time = time};
     for (int axis = 0; axis < grid->dims; axis++)
-        point.position[axis] = grid->origin[axis] + node[axis] * grid->spacing[axis];
-    const double value = pic_expression_at(formula, point);
+        point.position[axis] = grid->origin[axis] + x[axis] * grid->spacing[axis];
+    return point;
+}
+
+const char *pic_describe_place(const pic_grid *grid, const double x[3], char text[PIC_PLACE_SIZE])
+{
+    const pic_point point = pic_point_at(grid, x, 0);
+    const double *at = point.position;
+    return grid->is_cylindrical
+               ? pic_format(text, PIC_PLACE_SIZE, "(r, z) = (%g, %g) m", at[0], at[1])
+               : pic_format(text, PIC_PLACE_SIZE, "(x, y, z) = (%g, %g, %g) m", at[0], at[1],
+                            at[2]);
+}
+
+double pic_sample_at(const pic_expression *formula, const pic_grid *grid, const double x[3],
+                     double time, pic_error *err)
+{
+    const double value = pic_expression_at(formula, pic_point_at(grid, x, time));
     if (!isfinite(value))
-        pic_fail(err, PIC_ERR_INPUT, "%s: is %g at (x, y, z) = (%g, %g, %g) m and t = %g s",
-                 pic_expression_origin(formula), value, point.position[0], point.position[1],
-                 point.position[2], time);
+        pic_fail(err, PIC_ERR_INPUT, "%s: is %g at %s and t = %g s", pic_expression_origin(formula),
+                 value, PIC_PLACE(grid, x), time);
     return value;
+}
+
+double pic_sample_node(const pic_expression *formula, const pic_grid *grid, const int node[3],
+                       double time, pic_error *err)
+{
+    return pic_sample_at(formula, grid, (double[3]){node[0], node[1], node[2]}, time, err);
 }
 
 pic_status pic_sample(const pic_expression *formula, const pic_shape *shape, double *values,
@@ -34,8 +56,8 @@ pic_status pic_sample(const pic_expression *formula, const pic_shape *shape, dou
     return err->status;
 }
 
-pic_status pic_vector_field_sample(const pic_expression *const formula[3], const pic_layout *layout,
-                                   pic_vector_field *out, pic_error *err)
+pic_status pic_vector_field_sample(const pic_expression *const formula[3], double factor,
+                                   const pic_layout *layout, pic_vector_field *out, pic_error *err)
 {
     *out = (pic_vector_field){0};
     if (!formula[0])
@@ -45,8 +67,8 @@ pic_status pic_vector_field_sample(const pic_expression *const formula[3], const
         variables |= pic_expression_variables(formula[c]);
     if (!variables) {
         for (int c = 0; c < 3; c++)
-            out->uniform[c] =
-                pic_sample_node(formula[c], &layout->shape.boxes.grid, (int[3]){0}, 0, err);
+            out->uniform[c] = factor * pic_sample_node(formula[c], &layout->shape.boxes.grid,
+                                                       (int[3]){0}, 0, err);
         return err->status;
     }
 
@@ -55,6 +77,8 @@ pic_status pic_vector_field_sample(const pic_expression *const formula[3], const
     double *values = pic_alloc(size, sizeof *values, err);
     for (int c = 0; c < 3 && !err->status; c++)
         pic_sample(formula[c], &layout->shape, values + c, out->nodes.node_stride, err);
+    for (size_t k = 0; values && k < size; k++)
+        values[k] *= factor;
     if (!err->status)
         pic_upload(&layout->device, out->nodes.values, values, size * sizeof *values);
     free(values);

@@ -4,7 +4,17 @@
 #include "core/expression.h"
 #include "fields/multifab.h"
 
-/** A formula's value at a grid node, or an input error that says where it is not finite. */
+/* Positions `x` are in cells. */
+pic_point pic_point_at(const pic_grid *grid, const double x[3], double time);
+
+/** A position in metres, as text for a message. */
+enum { PIC_PLACE_SIZE = 96 };
+const char *pic_describe_place(const pic_grid *grid, const double x[3], char text[PIC_PLACE_SIZE]);
+#define PIC_PLACE(grid, x) pic_describe_place(grid, x, (char[PIC_PLACE_SIZE]){0})
+
+/* A formula's value, or an input error that says where it is not finite. */
+double pic_sample_at(const pic_expression *formula, const pic_grid *grid, const double x[3],
+                     double time, pic_error *err);
 double pic_sample_node(const pic_expression *formula, const pic_grid *grid, const int node[3],
                        double time, pic_error *err);
 
@@ -19,7 +29,7 @@ typedef struct {
 } pic_vector_field;
 
 /** From three formulas, or NULLs for zero. Not collective. Free `nodes` even after a failure. */
-pic_status pic_vector_field_sample(const pic_expression *const formula[3], const pic_layout *layout,
-                                   pic_vector_field *out, pic_error *err);
+pic_status pic_vector_field_sample(const pic_expression *const formula[3], double factor,
+                                   const pic_layout *layout, pic_vector_field *out, pic_error *err);
 
 bool pic_vector_field_is_zero(const pic_vector_field *field);

@@ -5,7 +5,7 @@
 #include "advance/clocks.h"
 #include "advance/hand_over.h"
 #include "output/checkpoint.h"
-#include "output/h5.h"
+#include "output/checkpoint_surfaces.h"
 
 enum { BATCH = 1 << 17 }; /* particles that a rank reads at once */
 
@@ -26,11 +26,13 @@ static void check_grid(pic_h5 *h5, const pic_grid *grid)
     pic_h5_get(h5, "/", "spacing", H5T_NATIVE_DOUBLE, 3, spacing);
     pic_h5_get(h5, "/", "periodic", H5T_NATIVE_DOUBLE, 3, periodic);
     for (int a = 0; a < 3; a++) {
-        expect(h5, PIC_H5_PATH("grid.cells along %c", 'x' + a), cells[a], grid->cells[a]);
-        expect(h5, PIC_H5_PATH("grid.size along %c", 'x' + a), spacing[a] * cells[a],
+        expect(h5, PIC_H5_PATH("grid.cells along %c", pic_axis_name(grid, a)), cells[a],
+               grid->cells[a]);
+        expect(h5, PIC_H5_PATH("grid.size along %c", pic_axis_name(grid, a)), spacing[a] * cells[a],
                grid->spacing[a] * grid->cells[a]);
-        expect(h5, PIC_H5_PATH("grid.origin along %c", 'x' + a), origin[a], grid->origin[a]);
-        expect(h5, PIC_H5_PATH("boundary.%c = periodic", 'x' + a), periodic[a],
+        expect(h5, PIC_H5_PATH("grid.origin along %c", pic_axis_name(grid, a)), origin[a],
+               grid->origin[a]);
+        expect(h5, PIC_H5_PATH("boundary.%c = periodic", pic_axis_name(grid, a)), periodic[a],
                pic_is_periodic(grid, a));
     }
 }
@@ -44,6 +46,8 @@ static void check_model(pic_h5 *h5, const pic_model *model)
     if (format > PIC_CHECKPOINT_FORMAT)
         pic_fail(&h5->error, PIC_ERR_INPUT, "%s: has format %" PRId64 ", which needs a newer pic",
                  h5->path, format);
+    expect(h5, "grid.geometry = cylindrical",
+           format >= 2 ? pic_h5_get_double(h5, "/", "cylindrical") : 0, model->grid.is_cylindrical);
     check_grid(h5, &model->grid);
     expect(h5, "time.step", pic_h5_get_double(h5, "/", "dt"), model->dt);
     expect(h5, "solver.type = none", !pic_h5_get_integer(h5, "/", "solves"),
@@ -166,7 +170,6 @@ static void read_species(pic_h5 *h5, pic_simulation *sim, int s)
     pic_census *census = &sim->advance.census[s];
     const bool has_paths = sim->model->species[s].has_paths && pic_h5_has(h5, group, "path_x");
     census->heaviest = pic_h5_get_double(h5, group, "heaviest");
-    pic_h5_get(h5, group, "absorbed", H5T_NATIVE_DOUBLE, PIC_WALLS, census->absorbed);
     for (int axis = 0; sim->model->species[s].push_every > 1 && axis < grid->dims; axis++)
         pic_h5_read_mesh(h5, PIC_H5_PATH("%s/field_sum_%c", group, 'x' + axis),
                          &sim->es.field_sums[s], axis);
@@ -178,7 +181,7 @@ static void read_species(pic_h5 *h5, pic_simulation *sim, int s)
         read_member(&b, "weight", H5T_NATIVE_DOUBLE, offsetof(pic_particle, weight));
         read_member(&b, "id", H5T_NATIVE_UINT64, offsetof(pic_particle, id));
         read_member(&b, "due", H5T_NATIVE_UINT32, offsetof(pic_particle, due));
-        pic_hand_in(&sim->advance, b.records, b.count, &h5->error);
+        pic_take_in(&sim->advance, b.records, b.count, &h5->error);
     }
     free(b.records);
     free(b.column);
@@ -246,6 +249,9 @@ pic_status pic_checkpoint_read(const char *path, pic_simulation *sim, pic_runnin
     PIC_TRY(pic_h5_open(&h5, sim->layout.comm, path, err));
     check_model(&h5, model);
     sim->step = pic_h5_get_integer(&h5, "/", "step");
+    const int64_t format = pic_h5_get_integer(&h5, "/", "format_version");
+    if (pic_agree(h5.comm, &h5.error) == PIC_OK)
+        pic_read_surfaces(&h5, sim, format);
     read_average(&h5, sim, &totals->average);
     if (pic_agree(h5.comm, &h5.error) == PIC_OK) {
         pic_h5_read_mesh(&h5, "/phi", &sim->es.phi, 0);
@@ -253,7 +259,6 @@ pic_status pic_checkpoint_read(const char *path, pic_simulation *sim, pic_runnin
             read_species(&h5, sim, s);
             read_swarm(&h5, model, totals, s);
         }
-        const int64_t format = pic_h5_get_integer(&h5, "/", "format_version");
         totals->top_speed = format >= 2 ? pic_h5_get_double(&h5, "/", "top_speed") : 0;
         for (int p = 0; p < model->chemistry.process_count; p++)
             read_process(&h5, sim, p, format);

@@ -1,4 +1,5 @@
 #include "output/checkpoint.h"
+#include "output/checkpoint_surfaces.h"
 #include "output/particle_columns.h"
 
 static void write_swarm(pic_h5 *h5, const pic_simulation *sim, const pic_running_totals *totals,
@@ -25,7 +26,6 @@ static void write_species(pic_h5 *h5, const pic_simulation *sim, int s)
     pic_h5_set_integer(h5, group, "relativistic", species->per_c2 != 0);
     pic_h5_set_integer(h5, group, "count", census->macroparticles);
     pic_h5_set_double(h5, group, "heaviest", census->heaviest);
-    pic_h5_set(h5, group, "absorbed", H5T_NATIVE_DOUBLE, PIC_WALLS, census->absorbed);
     pic_h5_set(h5, group, "clock", H5T_NATIVE_DOUBLE, 3,
                (double[]){clock->probability, clock->fast_speed, clock->pushed_axes});
 
@@ -79,11 +79,13 @@ pic_status pic_checkpoint_write(const char *path, const pic_simulation *sim,
     pic_h5_set(&h5, "/", "origin", H5T_NATIVE_DOUBLE, 3, grid->origin);
     pic_h5_set(&h5, "/", "spacing", H5T_NATIVE_DOUBLE, 3, grid->spacing);
     pic_h5_set(&h5, "/", "periodic", H5T_NATIVE_INT, 3, periodic);
+    pic_h5_set_integer(&h5, "/", "cylindrical", grid->is_cylindrical);
     pic_h5_set_integer(&h5, "/", "solves", model->field.solver != PIC_SOLVER_NONE);
     pic_h5_set_integer(&h5, "/", "species_count", model->species_count);
     pic_h5_set_double(&h5, "/", "top_speed", totals->top_speed);
 
     pic_h5_write_mesh(&h5, "/phi", &sim->es.phi, 0);
+    pic_write_surfaces(&h5, sim);
     write_average(&h5, model, &totals->average);
     pic_h5_group(&h5, "/swarm");
     for (int s = 0; s < model->species_count; s++) {

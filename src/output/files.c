@@ -144,7 +144,7 @@ static void clear_drafts(const char *dir, const char *folder)
         return;
     for (const struct dirent *entry; (entry = readdir(entries));)
         if (entry->d_type != DT_LNK && !fnmatch("step_*.h5.tmp", entry->d_name, 0))
-            unlinkat(dirfd(entries), entry->d_name, 0);
+            unlink(PIC_PATH("%s/%s/%s", dir, folder, entry->d_name));
     closedir(entries);
 }
 

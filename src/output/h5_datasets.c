@@ -76,6 +76,12 @@ void pic_h5_read_list(pic_h5 *h5, const char *path, hid_t type, int64_t first, i
     H5Dclose(dataset);
 }
 
+/* openPMD gives an r-z mesh a first index for its one mode in theta. */
+static int rank_of_mesh(const pic_grid *grid)
+{
+    return grid->dims + grid->is_cylindrical;
+}
+
 /* A box writes its nodes but for those that the next box has too, and reads them all. */
 static void transfer_patch(pic_h5 *h5, const char *path, hid_t dataset, const pic_shape *shape,
                            int patch, double *values)
@@ -83,18 +89,19 @@ static void transfer_patch(pic_h5 *h5, const char *path, hid_t dataset, const pi
     const pic_grid *grid = &shape->boxes.grid;
     const bool any = patch < shape->patches && values;
     const pic_box box = pic_patch_box(shape, any ? patch : 0);
-    hsize_t extent[3], past_ghosts[3] = {1, 1, 1}, start[3], count[3];
-    for (int axis = 0, k = grid->dims - 1; axis < grid->dims; axis++, k--) {
+    const int rank = rank_of_mesh(grid);
+    hsize_t extent[3] = {1}, past_ghosts[3] = {rank == grid->dims, 1, 1}, start[3] = {0},
+            count[3] = {1};
+    for (int axis = 0, k = rank - 1; axis < grid->dims; axis++, k--) {
         const bool is_last = box.lo[axis] + box.cells[axis] == grid->cells[axis];
         extent[k] = shape->extent[axis];
         start[k] = box.lo[axis];
         count[k] = box.cells[axis] + (is_last || !h5->is_writing);
     }
-    transfer(
-        h5, path, dataset, H5T_NATIVE_DOUBLE,
-        with_block(H5Screate_simple(grid->dims, extent, NULL), any ? past_ghosts : NULL, count),
-        with_block(H5Dget_space(dataset), any ? start : NULL, count),
-        any ? values + (int64_t)patch * shape->patch_nodes : NULL);
+    transfer(h5, path, dataset, H5T_NATIVE_DOUBLE,
+             with_block(H5Screate_simple(rank, extent, NULL), any ? past_ghosts : NULL, count),
+             with_block(H5Dget_space(dataset), any ? start : NULL, count),
+             any ? values + (int64_t)patch * shape->patch_nodes : NULL);
 }
 
 /* Moves a component between the device and a dense array on the host, in either direction. */
@@ -125,13 +132,13 @@ void pic_h5_write_mesh(pic_h5 *h5, const char *path, const pic_multifab *fab, in
 {
     const pic_shape *shape = &fab->layout->shape;
     const pic_grid *grid = &shape->boxes.grid;
-    hsize_t size[3] = {0};
+    hsize_t size[3] = {1};
     for (int axis = 0; axis < grid->dims; axis++)
-        size[grid->dims - 1 - axis] = grid->cells[axis] + 1;
+        size[rank_of_mesh(grid) - 1 - axis] = grid->cells[axis] + 1;
     double *values = pic_alloc(shape->nodes, sizeof *values, &h5->error);
     stage(fab, component, values, true, &h5->error);
 
-    const hid_t dataset = create_dataset(h5, path, H5T_NATIVE_DOUBLE, grid->dims, size);
+    const hid_t dataset = create_dataset(h5, path, H5T_NATIVE_DOUBLE, rank_of_mesh(grid), size);
     const bool is_spare_replica = fab->layout->rank != fab->layout->grid_rank;
     int most_patches; /* every rank must call as often */
     MPI_Allreduce(&shape->patches, &most_patches, 1, MPI_INT, MPI_MAX, h5->comm);

@@ -11,28 +11,66 @@
 typedef struct {
     FILE *file;
     bool is_header;
+    int count, most; /* of the columns after the step */
+    int first_width; /* how many of them the first release had */
 } row;
 
-__attribute__((format(printf, 3, 4))) static void column(row r, double value, const char *name, ...)
+__attribute__((format(printf, 3, 4))) static void column(row *r, double value, const char *name,
+                                                         ...)
 {
+    if (r->count == r->most)
+        return;
+    r->count++;
     va_list args;
     va_start(args, name);
-    fputc(',', r.file);
-    if (r.is_header)
-        vfprintf(r.file, name, args);
+    fputc(',', r->file);
+    if (r->is_header)
+        vfprintf(r->file, name, args);
     else
-        fprintf(r.file, "%.17g", value);
+        fprintf(r->file, "%.17g", value);
     va_end(args);
 }
 
-static void write_row(row r, const pic_simulation *sim, double field_energy,
+static void write_surface(row *r, const pic_simulation *sim, int surface)
+{
+    const pic_model *model = sim->model;
+    const char *name = pic_surface_name(&model->grid, &model->geometry, surface);
+    for (int s = 0; s < model->species_count; s++) {
+        const char *species = model->species[s].name;
+        const pic_traffic *traffic = pic_traffic_of(&sim->advance, s, surface);
+        if (surface >= PIC_WALLS)
+            column(r, traffic->absorbed, "%s.absorbed.%s", species, name);
+        column(r, traffic->emitted, "%s.emitted.%s", species, name);
+        column(r, traffic->received, "%s.energy_to.%s", species, name);
+        column(r, traffic->given, "%s.energy_from.%s", species, name);
+    }
+    if (model->species_count)
+        column(r, pic_collected_charge(&sim->advance, surface), "surface.%s.collected", name);
+}
+
+static void write_circuit(row *r, const pic_simulation *sim, int k)
+{
+    const pic_model *model = sim->model;
+    const pic_circuit *circuit = &model->field.circuits[k];
+    const pic_circuit_state *state = &sim->es.circuits.state[k];
+    const char *name = pic_surface_name(&model->grid, &model->geometry, circuit->surface);
+    column(r, state->potential, "surface.%s.potential", name);
+    if (circuit->kind == PIC_CIRCUIT_REGULATED)
+        return;
+    column(r, state->charge, "surface.%s.charge", name);
+    column(r, state->passed[0] / model->field.transverse_size, "surface.%s.supplied", name);
+    column(r, state->current[0], "surface.%s.current", name);
+}
+
+/* What later versions add goes at the end, so that a restart can continue an earlier one's file. */
+static void write_row(row *r, const pic_simulation *sim, double field_energy,
                       const pic_moments *moments)
 {
     const pic_model *model = sim->model;
-    if (r.is_header)
-        fputs("step", r.file);
+    if (r->is_header)
+        fputs("step", r->file);
     else
-        fprintf(r.file, "%" PRId64, sim->step);
+        fprintf(r->file, "%" PRId64, sim->step);
     column(r, (double)sim->step * model->dt, "time");
     column(r, field_energy, "field_energy");
     for (int s = 0; s < model->species_count; s++) {
@@ -41,34 +79,45 @@ static void write_row(row r, const pic_simulation *sim, double field_energy,
         column(r, moments[s].number, "%s.number", name);
         column(r, moments[s].energy, "%s.energy", name);
         for (int axis = 0; axis < 3; axis++)
-            column(r, moments[s].velocity[axis], "%s.v%c", name, 'x' + axis);
+            column(r, moments[s].velocity[pic_stored_axis(&model->grid, axis)], "%s.v%c", name,
+                   'x' + axis);
         column(r, moments[s].position[0], "%s.x", name);
     }
     for (int s = 0; s < model->species_count; s++) {
         const char *name = model->species[s].name;
         for (int axis = 1; axis < model->grid.dims; axis++)
-            column(r, moments[s].position[axis], "%s.%c", name, 'x' + axis);
+            column(r, moments[s].position[axis], "%s.%c", name, pic_axis_name(&model->grid, axis));
         for (int wall = 0; wall < 2 * model->grid.dims; wall++)
-            if (!pic_is_periodic(&model->grid, wall / 2))
-                column(r, sim->advance.census[s].absorbed[wall], "%s.absorbed.%s", name,
-                       pic_wall_names[wall]);
+            if (pic_is_wall(&model->grid, wall))
+                column(r, pic_traffic_of(&sim->advance, s, wall)->absorbed, "%s.absorbed.%s", name,
+                       pic_wall_name(&model->grid, wall));
     }
     for (int p = 0; p < model->chemistry.process_count; p++)
         if (model->chemistry.processes[p].type != PIC_COULOMB)
             column(r, sim->advance.events[p], "process.%s.events",
                    model->chemistry.processes[p].name);
-    fputc('\n', r.file);
+    r->first_width = r->count;
+    for (int surface = 0; surface < pic_surface_count(&model->geometry); surface++)
+        if (pic_is_surface(&model->grid, surface))
+            write_surface(r, sim, surface);
+    for (int k = 0; k < model->field.circuit_count; k++)
+        write_circuit(r, sim, k);
+    for (int k = 0; k < model->source_count; k++)
+        column(r, sim->advance.feeds[k].state.made, "source.%s.made", model->sources[k].name);
+    fputc('\n', r->file);
 }
 
-static char *make_header(const pic_simulation *sim, pic_error *err)
+/* With at most r->most columns. */
+static char *make_header(const pic_simulation *sim, row *r, pic_error *err)
 {
     char *header = NULL;
     size_t size;
     pic_moments *none = pic_alloc(sim->model->species_count, sizeof *none, err);
-    FILE *text = none ? open_memstream(&header, &size) : NULL;
-    if (text) {
-        write_row((row){text, true}, sim, 0, none);
-        fclose(text);
+    *r = (row){
+        .file = none ? open_memstream(&header, &size) : NULL, .is_header = true, .most = r->most};
+    if (r->file) {
+        write_row(r, sim, 0, none);
+        fclose(r->file);
     }
     free(none);
     if (!header)
@@ -82,6 +131,7 @@ static off_t length_before(FILE *file, const char *header, int64_t step)
     char *line = NULL;
     size_t size = 0;
     off_t kept = 0;
+    rewind(file);
     for (ssize_t length; (length = getline(&line, &size, file)) > 0; kept += length)
         if (kept == 0 ? strcmp(line, header) != 0
                       : line[length - 1] != '\n' || strtoll(line, NULL, 10) >= step)
@@ -90,14 +140,28 @@ static off_t length_before(FILE *file, const char *header, int64_t step)
     return kept;
 }
 
-FILE *pic_history_open(const char *path, const pic_simulation *sim, bool continues,
-                       pic_warnings *warnings, pic_error *err)
+/* The same for a file that lacks the surfaces' columns, which it then goes on without. */
+static off_t length_of_narrow(FILE *file, const pic_simulation *sim, row *columns, pic_error *err)
 {
-    char *header = make_header(sim, err);
+    row narrow = {.most = columns->first_width};
+    char *header = pic_needs_materials(sim->model) ? NULL : make_header(sim, &narrow, err);
+    const off_t kept = header ? length_before(file, header, sim->step) : 0;
+    free(header);
+    if (kept)
+        *columns = narrow;
+    return kept;
+}
+
+pic_history pic_history_open(const char *path, const pic_simulation *sim, bool continues,
+                             pic_warnings *warnings, pic_error *err)
+{
+    row columns = {.most = INT_MAX};
+    char *header = make_header(sim, &columns, err);
     FILE *earlier = continues && header ? fopen(path, "r") : NULL;
     off_t kept = 0;
     if (earlier) {
         kept = length_before(earlier, header, sim->step);
+        kept = kept ? kept : length_of_narrow(earlier, sim, &columns, err);
         fclose(earlier);
         if (!kept)
             pic_warn(warnings,
@@ -111,12 +175,13 @@ FILE *pic_history_open(const char *path, const pic_simulation *sim, bool continu
     if (file && !kept)
         fputs(header, file);
     free(header);
-    return file;
+    return (pic_history){file, columns.count};
 }
 
-pic_status pic_history_append(FILE *file, const char *path, const pic_simulation *sim,
+pic_status pic_history_append(pic_history history, const char *path, const pic_simulation *sim,
                               double *top_speed, pic_error *err)
 {
+    FILE *file = history.file;
     double field_energy;
     pic_moments *moments = pic_alloc(sim->model->species_count, sizeof *moments, err);
     pic_field_energy(&sim->es, &field_energy, err);
@@ -130,7 +195,7 @@ pic_status pic_history_append(FILE *file, const char *path, const pic_simulation
     }
     if (file && !err->status) {
         const off_t whole = ftello(file);
-        write_row((row){file, false}, sim, field_energy, moments);
+        write_row(&(row){.file = file, .most = history.width}, sim, field_energy, moments);
         if (fflush(file) || ferror(file)) {
             pic_fail(err, PIC_ERR_IO, "%s: cannot write: %s", path, strerror(errno));
             (void)!ftruncate(fileno(file), whole); /* half a row would read as wrong numbers */

@@ -8,7 +8,10 @@ void pic_mesh_name(const pic_model *model, int component, char name[PIC_MESH_NAM
     if (component == PIC_MESH_PHI || component == rho)
         snprintf(name, PIC_MESH_NAME_SIZE, component == rho ? "rho" : "phi");
     else if (component < rho)
-        snprintf(name, PIC_MESH_NAME_SIZE, "E_%c", 'x' + component - PIC_MESH_E);
+        snprintf(name, PIC_MESH_NAME_SIZE, "E_%c",
+                 pic_axis_name(&model->grid, component - PIC_MESH_E));
+    else if (component == pic_mesh_density(model->grid.dims, model->species_count))
+        snprintf(name, PIC_MESH_NAME_SIZE, "sigma");
     else
         snprintf(name, PIC_MESH_NAME_SIZE, "density_%s", model->species[component - rho - 1].name);
 }
@@ -17,8 +20,7 @@ pic_status pic_mesh_sum_reserve(pic_mesh_sum *sum, const pic_simulation *sim, pi
 {
     if (sum->sum.values)
         return PIC_OK;
-    sum->sum = pic_multifab_planar(
-        &sim->layout, pic_mesh_density(sim->model->grid.dims, sim->model->species_count), err);
+    sum->sum = pic_multifab_planar(&sim->layout, pic_mesh_count(sim->model), err);
     return pic_agree(sim->layout.comm, err);
 }
 
@@ -36,13 +38,16 @@ pic_status pic_mesh_sum_add(pic_mesh_sum *sum, const pic_simulation *sim, pic_er
         double *node = &values[index], rho = 0;
         node[PIC_MESH_PHI * nodes] += f->phi[index];
         for (int axis = 0; axis < dims; axis++)
-            node[(PIC_MESH_E + axis) * nodes] += pic_nodal_field(f, index, axis, false);
+            node[(PIC_MESH_E + axis) * nodes] += pic_reported_field(f, index, axis);
         for (int s = 0; s < f->species; s++) {
             const double density = pic_density_at(f, s, index);
             node[pic_mesh_density(dims, s) * nodes] += density;
             rho += density * f->sources[s].charge;
         }
         node[pic_mesh_rho(dims) * nodes] += rho;
+        if (f->medium.area && f->medium.area[index] > 0)
+            node[pic_mesh_density(dims, f->species) * nodes] +=
+                f->medium.surface_charge[index] / f->medium.area[index];
     }
     sum->samples++;
     return PIC_OK;

@@ -3,7 +3,8 @@
 
 #include "simulation/simulation.h"
 
-/** Components: phi, one of E for each axis, rho, and each species' density. */
+/** Components: phi, one of E for each axis, rho, each species' density, and with dielectrics sigma.
+ */
 enum { PIC_MESH_PHI = 0, PIC_MESH_E = 1 };
 
 PIC_INLINE int pic_mesh_rho(int dims)
@@ -16,7 +17,13 @@ PIC_INLINE int pic_mesh_density(int dims, int species)
     return pic_mesh_rho(dims) + 1 + species;
 }
 
-/** "phi", "E_x", "rho" or "density_NAME". */
+static inline int pic_mesh_count(const pic_model *model)
+{
+    return pic_mesh_density(model->grid.dims, model->species_count) +
+           pic_has_dielectrics(&model->geometry);
+}
+
+/** "phi", "E_x", "rho", "density_NAME" or "sigma". */
 enum { PIC_MESH_NAME_SIZE = PIC_NAME_SIZE + 8 };
 void pic_mesh_name(const pic_model *model, int component, char name[PIC_MESH_NAME_SIZE]);
 

@@ -23,12 +23,14 @@ static void describe_mesh(pic_h5 *h5, const char *record, const pic_grid *grid, 
     const char *labels[3];
     double spacing[3], origin[3];
     for (int axis = 0, k = grid->dims - 1; axis < grid->dims; axis++, k--) {
-        labels[k] = axis_names[axis];
+        labels[k] = grid->is_cylindrical ? axis ? "z" : "r" : axis_names[axis];
         spacing[k] = grid->spacing[axis];
         origin[k] = grid->origin[axis];
     }
     describe_record(h5, record, unit);
-    pic_h5_set_text(h5, record, "geometry", "cartesian");
+    pic_h5_set_text(h5, record, "geometry", grid->is_cylindrical ? "thetaMode" : "cartesian");
+    if (grid->is_cylindrical)
+        pic_h5_set_text(h5, record, "geometryParameters", "m=1;imag=+");
     pic_h5_set_text(h5, record, "dataOrder", "C");
     pic_h5_set_texts(h5, record, "axisLabels", grid->dims, labels);
     pic_h5_set(h5, record, "gridSpacing", H5T_NATIVE_DOUBLE, grid->dims, spacing);
@@ -84,7 +86,18 @@ static void write_meshes(pic_h5 *h5, const char *meshes, const pic_model *model,
             describe_mesh(h5, path, grid,
                           c == PIC_MESH_PHI ? (dimension){{2, 1, -3, -1}}
                           : c == rho        ? (dimension){{-3, 0, 1, 1}}
-                                            : (dimension){{-3}});
+                          : c == pic_mesh_density(grid->dims, model->species_count)
+                              ? (dimension){{-2, 0, 1, 1}}
+                              : (dimension){{-3}});
+    }
+    if (grid->is_cylindrical) { /* readers need all three to make Cartesian components */
+        const char *path = PIC_H5_PATH("%s/E/t", meshes);
+        pic_h5_group(h5, path);
+        pic_h5_set_double(h5, path, "value", 0);
+        pic_h5_set(h5, path, "shape", H5T_NATIVE_UINT64, 3,
+                   (uint64_t[]){1, grid->cells[1] + 1, grid->cells[0] + 1});
+        pic_h5_set_double(h5, path, "unitSI", 1);
+        pic_h5_set(h5, path, "position", H5T_NATIVE_DOUBLE, 2, (double[2]){0});
     }
 }
 
@@ -115,18 +128,21 @@ static void write_species(pic_h5 *h5, const char *group, const pic_simulation *s
 {
     const pic_species *species = &sim->model->species[s];
     const uint64_t count = sim->advance.census[s].macroparticles;
-    const int dims = sim->model->grid.dims;
+    const pic_grid *grid = &sim->model->grid;
 #define IN_GROUP(name) PIC_H5_PATH("%s/" name, group)
     pic_h5_group(h5, IN_GROUP("position"));
     pic_h5_group(h5, IN_GROUP("momentum"));
-    for (int axis = 0; axis < 3; axis++) {
-        const char *name = axis_names[axis];
+    for (int k = 0; k < 3; k++) { /* a ring stands at theta = 0 */
+        const char *name = axis_names[k], *position = PIC_H5_PATH("%s/position/%s", group, name);
+        const int axis = pic_stored_axis(grid, k);
         write_component(h5, PIC_H5_PATH("%s/momentum/%s", group, name), sim, s, PIC_COLUMN_MOMENTUM,
                         axis);
-        if (axis >= dims)
+        if (axis < grid->dims)
+            write_component(h5, position, sim, s, PIC_COLUMN_POSITION, axis);
+        else if (grid->is_cylindrical)
+            write_constant(h5, position, 0, count);
+        else
             continue;
-        write_component(h5, PIC_H5_PATH("%s/position/%s", group, name), sim, s, PIC_COLUMN_POSITION,
-                        axis);
         write_constant(h5, PIC_H5_PATH("%s/positionOffset/%s", group, name), 0, count);
     }
     write_component(h5, IN_GROUP("weighting"), sim, s, PIC_COLUMN_WEIGHT, 0);

@@ -14,8 +14,8 @@ pic_output pic_output_create(const pic_output_options *options, const pic_model 
 
 void pic_output_destroy(pic_output *output)
 {
-    if (output->history)
-        fclose(output->history);
+    if (output->history.file)
+        fclose(output->history.file);
     pic_multifab_free(&output->totals.average.sum);
     pic_swarms_free(output->totals.swarms, output->species_count);
     *output = (pic_output){0};

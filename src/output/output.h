@@ -21,7 +21,7 @@ typedef struct {
     pic_output_options options;
     pic_running_totals totals;
     int species_count;
-    FILE *history; /* on rank 0 */
+    pic_history history;
     int64_t first_step;
     int64_t synced_step; /* of the last checkpoint, or the first */
 } pic_output;

@@ -2,13 +2,13 @@
 
 #include "output/tables.h"
 
-/* phi and the densities come first, then E and rho. */
-static int component_in_column(const pic_model *model, int components, int column)
+/* phi and the densities come first, then E, rho and any sigma. */
+static int component_in_column(const pic_model *model, int column)
 {
-    const int densities = model->species_count;
-    return column == 0           ? 0
-           : column <= densities ? components - densities + column - 1
-                                 : column - densities;
+    const int densities = model->species_count, first = pic_mesh_density(1, 0);
+    return column == 0 || column == first + densities ? column
+           : column <= densities                      ? first + column - 1
+                                                      : column - densities;
 }
 
 static void print_header(FILE *file, const pic_model *model, int components)
@@ -16,7 +16,7 @@ static void print_header(FILE *file, const pic_model *model, int components)
     fputs("x", file);
     for (int column = 0; column < components; column++) {
         char name[PIC_MESH_NAME_SIZE];
-        pic_mesh_name(model, component_in_column(model, components, column), name);
+        pic_mesh_name(model, component_in_column(model, column), name);
         fprintf(file, ",%s", name);
     }
     fputc('\n', file);
@@ -34,7 +34,7 @@ static void print_rows(FILE *file, const pic_model *model, const pic_multifab *m
             fprintf(file, "%.17g", grid->origin[0] + node * grid->spacing[0]);
             for (int column = 0; column < mean->components; column++)
                 fprintf(file, ",%.17g",
-                        values[component_in_column(model, mean->components, column) * shape->nodes +
+                        values[component_in_column(model, column) * shape->nodes +
                                pic_patch_origin(shape, patch) + node]);
             fputc('\n', file);
         }

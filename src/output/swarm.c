@@ -5,6 +5,12 @@
 
 bool pic_is_swarm(const pic_model *model, int species)
 {
+    const int responses = model->species_count * pic_surface_count(&model->geometry);
+    for (int k = 0; k < responses; k++)
+        if (!pic_is_plain(&model->responses[k]))
+            return false;
+    if (pic_needs_materials(model))
+        return false;
     for (int p = 0; p < model->chemistry.process_count; p++) {
         const pic_process *process = &model->chemistry.processes[p];
         if (process->species == species && process->gas != PIC_NO_GAS)
@@ -100,7 +106,7 @@ pic_status pic_swarm_observe(pic_swarm *swarm, const pic_simulation *sim, int sp
     row->macroparticles = (double)census->macroparticles;
     row->absorbed = 0;
     for (int wall = 0; wall < PIC_WALLS; wall++)
-        row->absorbed += census->absorbed[wall];
+        row->absorbed += pic_traffic_of(&sim->advance, species, wall)->absorbed;
     memcpy(row->events, sim->advance.events, sim->model->chemistry.process_count * sizeof(double));
     keep_latest(swarm);
     return PIC_OK;

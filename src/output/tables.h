@@ -4,14 +4,18 @@
 #include "output/files.h"
 #include "output/meshes.h"
 
+typedef struct {
+    FILE *file; /* NULL on all ranks but one */
+    int width;  /* columns after the step */
+} pic_history;
+
 /** Opens history.csv for rows from the current step on. If the run `continues` there, the earlier
  *  rows stay. Only rank 0 calls this. */
-FILE *pic_history_open(const char *path, const pic_simulation *sim, bool continues,
-                       pic_warnings *warnings, pic_error *err);
+pic_history pic_history_open(const char *path, const pic_simulation *sim, bool continues,
+                             pic_warnings *warnings, pic_error *err);
 
-/** Collective; `file` is NULL on all ranks but one. Raises *top_speed to each Newtonian species'
- * root-mean-square speed. */
-pic_status pic_history_append(FILE *file, const char *path, const pic_simulation *sim,
+/** Raises *top_speed to each Newtonian species' root-mean-square speed. Collective. */
+pic_status pic_history_append(pic_history history, const char *path, const pic_simulation *sim,
                               double *top_speed, pic_error *err);
 
 /** One row for each node of a 1D grid. Collective. */

@@ -18,12 +18,11 @@ pic_status pic_list_by_cell(pic_cell_list *list, const pic_particles *particles,
 void pic_cell_list_free(pic_cell_list *list, const pic_device *device);
 
 /** The grid's number for cell k of a box, which is the same for any division into boxes. */
-PIC_INLINE uint64_t pic_cell_number(const pic_grid *grid, const pic_box *box, int64_t k)
+PIC_INLINE uint64_t pic_number_in_grid(const pic_grid *grid, const pic_box *box, int64_t k)
 {
-    const uint64_t x = box->lo[0] + k % box->cells[0];
-    const uint64_t y = box->lo[1] + k / box->cells[0] % box->cells[1];
-    const uint64_t z = box->lo[2] + k / box->cells[0] / box->cells[1];
-    return x + grid->cells[0] * (y + grid->cells[1] * z);
+    int cell[3];
+    pic_nth_cell(box, 0, (int[3]){0}, k, cell);
+    return pic_cell_number(grid, cell);
 }
 
 /** A key that shuffles: one to one in `id`, and unrelated from one random `salt` to the next. It is

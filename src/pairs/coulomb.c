@@ -129,7 +129,8 @@ PIC_INLINE void collide_between(encounters *cell, const pic_crowd *more, const p
  *   lambda^2 = g^2/(3 (omega1^2 + omega2^2)), from the plasma frequencies of the two sides. Within
  *     a species, and for electrons among ions, that is the Debye length of the one that moves
  * faster. b = max(|q1 q2|/(4 pi eps0 mu G g), hbar/(2 mu G)), for the reduced mass mu. */
-PIC_INLINE double coulomb_log_of(const pic_pairing *pairing, const pic_survey survey[2])
+PIC_INLINE double coulomb_log_of(const pic_pairing *pairing, const pic_survey survey[2],
+                                 double per_volume)
 {
     double mean_square = 0, drift[3] = {0}, omega2 = 0, per_mu = 0;
     for (int k = 0; k < 2; k++) {
@@ -139,8 +140,8 @@ PIC_INLINE double coulomb_log_of(const pic_pairing *pairing, const pic_survey su
         mean_square += survey[k].variance;
         for (int a = 0; a < 3; a++)
             drift[a] += k ? -survey[k].mean[a] : survey[k].mean[a];
-        omega2 += survey[k].weight * pairing->per_volume * side->charge * side->charge /
-                  (PIC_EPS0 * side->mass);
+        omega2 +=
+            survey[k].weight * per_volume * side->charge * side->charge / (PIC_EPS0 * side->mass);
         per_mu += 1 / side->mass;
     }
     mean_square += pic_square(drift);
@@ -174,12 +175,13 @@ PIC_INLINE void collide_cell(const pic_pairing *pairing, double coulomb_log, int
     survey[1] = is_like ? survey[0] : pic_survey_of(&crowd[1]);
 
     const double charges = side[0].charge * side[1].charge / PIC_EPS0;
-    encounters cell = {.pairing = pairing,
-                       .strength =
-                           charges * charges / (4 * PIC_PI) * pairing->dt * pairing->per_volume *
-                           (coulomb_log > 0 ? coulomb_log : coulomb_log_of(pairing, survey)),
-                       .tally = tally,
-                       .batch = batch};
+    const double per_volume = pic_per_volume(pairing, k);
+    encounters cell = {
+        .pairing = pairing,
+        .strength = charges * charges / (4 * PIC_PI) * pairing->dt * per_volume *
+                    (coulomb_log > 0 ? coulomb_log : coulomb_log_of(pairing, survey, per_volume)),
+        .tally = tally,
+        .batch = batch};
     if (!side[0].rules->push_every || !side[1].rules->push_every) {
         const int moving = !side[0].rules->push_every;
         collide(&cell, &side[moving], crowd[moving].index, NULL, NULL, crowd[moving].count,

@@ -17,7 +17,6 @@ pic_status pic_pairing_prepare(pic_pairing *pairing, pic_pair_work *work,
         .dice = {advance->pass.seed, work->step, process - advance->options.chemistry->processes},
         .cells = cells,
         .run = particles->layout->device.is_host ? cells / HOST_RUNS + 1 : 1,
-        .per_volume = 1 / pic_cell_volume(&advance->pass.shape.boxes.grid),
         .dt = advance->options.dt * (double)process->every,
         .per_c2 = particles->species[process->species].per_c2};
     for (int k = 0; k < 2; k++) {

@@ -28,7 +28,7 @@ typedef struct {
     pic_pair_dice dice;
     int64_t particles, cells; /* in the box */
     int64_t run;              /* cells that a thread takes at a time */
-    double per_volume, dt;    /* 1/m^3 of a cell; s that the operation covers */
+    double dt;                /* s that the operation covers */
     double per_c2;
 } pic_pairing;
 
@@ -47,6 +47,15 @@ typedef struct {
 PIC_INLINE int64_t pic_count_in(const pic_side *side, int64_t cell)
 {
     return side->list.start[cell + 1] - side->list.start[cell];
+}
+
+/** In 1/m^3. */
+PIC_INLINE double pic_per_volume(const pic_pairing *pairing, int64_t cell)
+{
+    const pic_grid *grid = &pairing->pass->shape.boxes.grid;
+    const pic_box *box = &pairing->side[0].group->box;
+    const double middle = grid->is_cylindrical ? box->lo[0] + (int)(cell % box->cells[0]) + 0.5 : 0;
+    return 1 / (pic_cell_volume(grid) * pic_circumference(grid, middle));
 }
 
 PIC_INLINE pic_crowd pic_shuffled_crowd(const pic_side *side, int64_t cell)

@@ -74,7 +74,7 @@ PIC_INLINE void recombine_cell(const pic_pairing *pairing, const rate_table *tab
     const pic_crowd other = pic_shuffled_crowd(&pairing->side[1], cell);
     const bool one_leads = one.count >= other.count;
     const int64_t most = pic_max(one.count, other.count), fewest = pic_min(one.count, other.count);
-    const double exposure = pairing->dt * pairing->per_volume * (double)fewest;
+    const double exposure = pairing->dt * pic_per_volume(pairing, cell) * (double)fewest;
     for (int64_t k = 0, turn = 0; k < most; k++, turn = turn + 1 < fewest ? turn + 1 : 0) {
         const int64_t i[2] = {one.index[one_leads ? k : turn], other.index[one_leads ? turn : k]};
         const double w1 = one.side->group->weight[i[0]], w2 = other.side->group->weight[i[1]];

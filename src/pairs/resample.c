@@ -78,7 +78,7 @@ static void merge_and_count(const pic_pair_work *work, int species, int target, 
         if (2 * cell.count > 3 * (int64_t)target) {
             const pic_grid *grid = &pass->shape.boxes.grid;
             const pic_words salt =
-                pic_random(pass->seed, pic_cell_number(grid, &cell.group->box, k), step,
+                pic_random(pass->seed, pic_number_in_grid(grid, &cell.group->box, k), step,
                            PIC_RANDOM_MERGE, species);
             const pic_thinning how = {grid->dims, target, per_c2, pass->seed,
                                       pic_join(salt.v[0], salt.v[1])};

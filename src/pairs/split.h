@@ -39,8 +39,11 @@ PIC_INLINE void pic_split(const pic_pass *pass, int species, const pic_group *gr
     twin.id = pic_join(words.v[0], words.v[1]);
     twin.due = pic_first_due(&rules->collider.clock, twin.v, twin.id, pass->seed, step + 1,
                              rules->push_every);
-    if (rules->collider.clock.probability == 0)
-        pic_part_twins(&parent, &twin, (int)(words.v[2] % dims), pic_uniform(words.v[3]));
+    /* The deposit is not linear in r, and a cut cell has no room. */
+    if (rules->collider.clock.probability == 0 &&
+        pic_reach_at(&rules->motion, group, parent.x, dims) > 0)
+        pic_part_twins(&parent, &twin, rules->motion.is_cylindrical ? 1 : (int)(words.v[2] % dims),
+                       pic_uniform(words.v[3]));
 
     pic_change_deposit(pass, species, group, i, false);
     pic_put_particle(group, i, &parent, dims);

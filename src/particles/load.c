@@ -1,9 +1,7 @@
 #include <stdlib.h>
 
-#include "core/lorentz.h"
-#include "core/random.h"
 #include "particles/load_profile.h"
-#include "particles/weighting.h"
+#include "particles/sampling.h"
 
 /* All that the loading kernel needs. */
 typedef struct {
@@ -18,47 +16,16 @@ typedef struct {
     int lattice[3];
 } recipe;
 
-PIC_INLINE uint64_t cell_number(const pic_grid *grid, const int cell[3])
-{
-    return cell[0] + grid->cells[0] * (cell[1] + (uint64_t)grid->cells[1] * cell[2]);
-}
-
 /* A replica takes every so-manyth particle of a cell, from this one on. */
 PIC_INLINE uint32_t first_place(const recipe *r, const int cell[3])
 {
-    return (uint32_t)((cell_number(&r->shape.boxes.grid, cell) + r->replica) % r->replicas);
+    return (uint32_t)((pic_cell_number(&r->shape.boxes.grid, cell) + r->replica) % r->replicas);
 }
 
-/* Inverts the distribution whose density runs linearly from `low` at 0 to `high` at 1. */
-PIC_INLINE double sample_ramp(double low, double high, double u)
-{
-    const double start = low / (low + high), end = 1 - start;
-    return u / (start + __builtin_sqrt(start * start + u * (end - start)));
-}
-
-/* Interpolates one of the profile's values, by halving the cell along each axis in turn. With
- * `random`, it first draws each fraction from what is left of that value. */
 PIC_INLINE double interpolate(const recipe *r, const double *lowest, const pic_words *random,
                               double fraction[3])
 {
-    const int dims = r->shape.boxes.grid.dims;
-    double corner[8] = {0};
-    for (int k = 0; k < 1 << dims; k++)
-        corner[k] = lowest[(int64_t)pic_corner_offset(k, r->shape.stride) * PIC_PROFILE_WIDTH];
-    for (int axis = dims - 1; axis >= 0; axis--) {
-        const int half = 1 << axis;
-        if (random) {
-            double low = 0, high = 0;
-            for (int k = 0; k < half; k++) {
-                low += corner[k];
-                high += corner[half + k];
-            }
-            fraction[axis] = sample_ramp(low, high, pic_uniform(random->v[axis]));
-        }
-        for (int k = 0; k < half; k++)
-            corner[k] = pic_lerp(corner[k], corner[half + k], fraction[axis]);
-    }
-    return corner[0];
+    return pic_interpolate(lowest, &r->shape, PIC_PROFILE_WIDTH, random, fraction);
 }
 
 /* Gives a particle a velocity from the Maxwell-Juttner distribution that moves at `drift`.
@@ -106,16 +73,16 @@ PIC_INLINE pic_particle make_particle(const recipe *r, const pic_group *group, i
     const uint32_t place = first_place(r, cell) + ((uint32_t)n - r->cell_start[k]) * r->replicas;
 
     const pic_words name =
-        pic_random(r->seed, cell_number(grid, cell), r->species, PIC_RANDOM_LOADED_ID, place);
+        pic_random(r->seed, pic_cell_number(grid, cell), r->species, PIC_RANDOM_LOADED_ID, place);
     pic_particle p = {.id = pic_join(name.v[0], name.v[1]), .weight = r->weight};
     double fraction[3] = {0};
     if (r->is_lattice) {
         for (int axis = 0, rest = (int)place; axis < 3; rest /= r->lattice[axis++])
             fraction[axis] = (rest % r->lattice[axis] + 0.5) / r->lattice[axis];
-        p.weight *= interpolate(r, lowest + PIC_PROFILE_DENSITY, NULL, fraction);
+        p.weight *= interpolate(r, lowest + PIC_PROFILE_AMOUNT, NULL, fraction);
     } else {
         const pic_words where = pic_random(r->seed, p.id, 0, PIC_RANDOM_LOADED_STATE, 0);
-        interpolate(r, lowest + PIC_PROFILE_DENSITY, &where, fraction);
+        interpolate(r, lowest + PIC_PROFILE_AMOUNT, &where, fraction);
     }
 
     const double kt = interpolate(r, lowest + PIC_PROFILE_KT, NULL, fraction);
@@ -149,7 +116,7 @@ static uint64_t count_cells(const recipe *r, const pic_group *group, const doubl
         const int64_t index = pic_nth_cell(&group->box, group->origin, r->shape.stride, k, cell);
         const double number = pic_cell_density(profile, &r->shape, index) * pic_cell_volume(grid);
         const pic_words words =
-            pic_random(r->seed, cell_number(grid, cell), r->species, PIC_RANDOM_CELL_COUNT, 0);
+            pic_random(r->seed, pic_cell_number(grid, cell), r->species, PIC_RANDOM_CELL_COUNT, 0);
         cell_start[k] = (uint32_t)total;
         const uint64_t in_cell =
             r->is_lattice ? (uint64_t)(number > 0) * r->lattice[0] * r->lattice[1] * r->lattice[2]
@@ -239,7 +206,7 @@ pic_status pic_load(pic_particles *particles, int species, const pic_loading *lo
                       .mass = particles->species[species].mass,
                       .per_c2 = particles->species[species].per_c2,
                       .weight =
-                          loading->lattice ? plan->heaviest / plan->peak_density : plan->heaviest,
+                          loading->lattice ? plan->heaviest / plan->peak_amount : plan->heaviest,
                       .is_lattice = loading->lattice,
                       .lattice = {plan->lattice[0], plan->lattice[1], plan->lattice[2]}};
     for (int patch = 0; patch < shape->patches && !err->status; patch++)

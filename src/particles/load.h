@@ -25,6 +25,7 @@ typedef struct {
     double macroparticles; /* expected */
     double heaviest;       /* no weight is larger */
     double peak_density;   /* m^-3 */
+    double peak_amount;    /* of that times the circumference */
     double shortest_debye; /* m; infinite for a cold, neutral or absent species */
     double hottest;        /* kT in J */
     double fastest_drift;  /* m/s */

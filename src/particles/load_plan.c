@@ -37,6 +37,14 @@ double *pic_load_profile(const pic_shape *shape, const pic_loading *loading, pic
     for (int axis = 0; axis < 3 && loading->drift[0]; axis++)
         pic_sample(loading->drift[axis], shape, profile + PIC_PROFILE_DRIFT + axis,
                    PIC_PROFILE_WIDTH, err);
+    for (int64_t index = 0; index < shape->nodes; index++) {
+        double *values = &profile[index * PIC_PROFILE_WIDTH];
+        int node[3] = {0};
+        if (shape->boxes.grid.is_cylindrical)
+            pic_node_at(shape, index, node);
+        values[PIC_PROFILE_AMOUNT] =
+            values[PIC_PROFILE_DENSITY] * pic_circumference(&shape->boxes.grid, node[0]);
+    }
     if (!err->status)
         return profile;
     free(profile);
@@ -55,7 +63,7 @@ double pic_cell_density(const double *profile, const pic_shape *shape, int64_t i
 static void find_extremes(MPI_Comm comm, const pic_shape *shape, const double *profile,
                           double charge, pic_load_plan *plan)
 {
-    enum { DENSITY, KT, DRIFT2, DENSITY_OVER_KT, COUNT };
+    enum { DENSITY, AMOUNT, KT, DRIFT2, DENSITY_OVER_KT, COUNT };
     double most[COUNT] = {0};
     for (int64_t index = 0; index < shape->nodes; index++) {
         const double *node = &profile[index * PIC_PROFILE_WIDTH], *u = &node[PIC_PROFILE_DRIFT];
@@ -63,12 +71,15 @@ static void find_extremes(MPI_Comm comm, const pic_shape *shape, const double *p
         if (density == 0)
             continue;
         most[DENSITY] = fmax(most[DENSITY], density);
+        if (!shape->boxes.grid.is_cylindrical || pic_node_flags(shape, index) & PIC_NODE_IN_BOX)
+            most[AMOUNT] = fmax(most[AMOUNT], node[PIC_PROFILE_AMOUNT]);
         most[KT] = fmax(most[KT], kt);
         most[DRIFT2] = fmax(most[DRIFT2], u[0] * u[0] + u[1] * u[1] + u[2] * u[2]);
         most[DENSITY_OVER_KT] = fmax(most[DENSITY_OVER_KT], kt > 0 ? density / kt : 0);
     }
     MPI_Allreduce(MPI_IN_PLACE, most, COUNT, MPI_DOUBLE, MPI_MAX, comm);
     plan->peak_density = most[DENSITY];
+    plan->peak_amount = most[AMOUNT];
     plan->hottest = most[KT];
     plan->fastest_drift = sqrt(most[DRIFT2]);
     plan->shortest_debye = sqrt(PIC_EPS0 / (most[DENSITY_OVER_KT] * charge * charge));
@@ -78,7 +89,7 @@ static void find_extremes(MPI_Comm comm, const pic_shape *shape, const double *p
 static double integrate(MPI_Comm comm, const pic_shape *shape, const double *profile,
                         pic_load_plan *plan)
 {
-    const double scale = pic_exact_scale(plan->peak_density);
+    const double scale = pic_exact_scale(plan->peak_amount);
     pic_exact_sum sums[2] = {0};
     for (int patch = 0; patch < shape->patches; patch++) {
         const pic_box box = pic_patch_box(shape, patch);
@@ -124,7 +135,7 @@ pic_status pic_plan_loading(MPI_Comm comm, const pic_shape *shape, const pic_spe
         return err->status;
 
     const double cells = (double)grid->cells[0] * grid->cells[1] * grid->cells[2];
-    const double fullest = plan->peak_density * pic_cell_volume(grid);
+    const double fullest = plan->peak_amount * pic_cell_volume(grid);
     plan->macroparticles =
         loading->per_cell > 0 ? loading->per_cell * cells : plan->number / loading->weight;
     plan->heaviest = loading->per_cell > 0 ? plan->number / plan->macroparticles : loading->weight;

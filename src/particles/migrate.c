@@ -144,7 +144,7 @@ static void discard_messages(const pic_mail *mail)
 
 int64_t pic_mail_swap_nearby(pic_mail *mail, pic_error *err)
 {
-    const MPI_Comm comm = mail->layout->comm;
+    MPI_Comm comm = mail->layout->comm;
     const int count = mail->neighbour_count;
     for (int k = 0; k < count; k++) {
         const int rank = mail->neighbours[k];

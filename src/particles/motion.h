@@ -17,7 +17,10 @@ typedef struct {
     double per_c2;                     /* as in pic_species */
     int stride[3];
     bool staggered;
-    bool is_external; /* it takes the general push: for external fields, relativity or paths */
+    bool is_external; /* it takes the general push, for anything but a plain Cartesian box */
+    bool is_cylindrical;
+    double inner_radius;  /* in cells */
+    const uint8_t *reach; /* from pic_upload_reach; NULL without solids */
 } pic_motion;
 
 typedef struct {
@@ -97,6 +100,85 @@ PIC_INLINE void pic_move(double x[3], const double v[3], double slowing, const d
 {
     for (int axis = 0; axis < dims; axis++)
         x[axis] += slowing * v[axis] * drift[axis];
+}
+
+/** A straight line in space, after which r and the velocity are those at the new angle. */
+PIC_INLINE void pic_move_among_rings(double x[3], double v[3], double slowing, const pic_motion *m)
+{
+    const double along = x[0] + m->inner_radius + slowing * v[0] * m->drift[0];
+    const double across = slowing * v[2] * m->drift[0];
+    const double radius = __builtin_sqrt(along * along + across * across);
+    const double per_radius = 1 / (radius > 0 ? radius : 1);
+    const double cosine = radius > 0 ? along * per_radius : -1, sine = across * per_radius;
+    const double outward = cosine * v[0] + sine * v[2];
+    v[2] = cosine * v[2] - sine * v[0];
+    v[0] = outward;
+    x[0] = radius - m->inner_radius;
+    x[1] += slowing * v[1] * m->drift[1];
+}
+
+/** For a time of this many pushes, which may be negative. */
+PIC_INLINE void pic_drift(pic_particle *p, double pushes, const pic_motion *m, int dims)
+{
+    const double slowing = pushes * pic_slowing(p->v, m->per_c2);
+    if (m->is_cylindrical)
+        pic_move_among_rings(p->x, p->v, slowing, m);
+    else
+        pic_move(p->x, p->v, slowing, m->drift, dims);
+}
+
+enum { PIC_OUT_OF_REACH = 1 << 30 };
+
+PIC_INLINE int pic_reach_at(const pic_motion *m, const pic_group *group, const double x[3],
+                            int dims)
+{
+    double fraction[3];
+    return !m->reach ? PIC_OUT_OF_REACH
+                     : m->reach[pic_corner_index(group->origin, &group->box, m->stride) +
+                                pic_locate(x, group->box.lo, m->stride, dims, fraction)];
+}
+
+/** Whether a move may have met a solid or an inner wall. One that has turned from inward to outward
+ *  has been nearer to the axis than its ends are. */
+PIC_INLINE bool pic_is_risky(const pic_motion *m, const double from[3], const double to[3],
+                             bool has_turned, int reach, int dims)
+{
+    bool is_risky = has_turned & ((reach != PIC_OUT_OF_REACH) | (m->inner_radius > 0));
+    for (int axis = 0; axis < dims; axis++)
+        is_risky |=
+            __builtin_fabs(__builtin_floor(to[axis]) - __builtin_floor(from[axis])) >= reach;
+    return is_risky;
+}
+
+/** The move of a push in r-z or among solids. Returns pic_is_risky. */
+PIC_INLINE bool pic_move_with_care(double x[3], double v[3], double slowing, const pic_motion *m,
+                                   int reach, int dims, bool is_cylindrical)
+{
+    const double from[3] = {x[0], x[1], x[2]}, was_outward = v[0];
+    if (is_cylindrical)
+        pic_move_among_rings(x, v, slowing, m);
+    else
+        pic_move(x, v, slowing, m->drift, dims);
+    return pic_is_risky(m, from, x, is_cylindrical & (was_outward < 0) & (v[0] >= 0), reach, dims);
+}
+
+/** Where linear weights along r give Ruyten's (J. Comput. Phys. 105, 224, 1993): those with which a
+ *  uniform plasma fills each node's ring exactly. It stays in the cell. */
+PIC_INLINE double pic_radius_for_deposit(double x, const pic_motion *m)
+{
+    const int cell = (int)x;
+    const double fraction = x - cell;
+    return x + 0.25 * fraction * (1 - fraction) / (m->inner_radius + cell + 0.5);
+}
+
+/** A particle, placed for its deposit. */
+PIC_INLINE pic_particle pic_depositor(const pic_group *group, int64_t i, const pic_motion *m,
+                                      int dims)
+{
+    pic_particle p = pic_particle_at(group, i, 0, dims);
+    if (dims == 2 && m->is_cylindrical)
+        p.x[0] = pic_radius_for_deposit(p.x[0], m);
+    return p;
 }
 
 PIC_INLINE void pic_extend_path(const pic_group *group, int64_t i, const double v[3], double time)

@@ -1,7 +1,7 @@
 /* Integer tallies of one step, which therefore do not depend on the order of events. */
 #pragma once
 
-#include "core/device.h"
+#include "core/exact_sum.h"
 
 /** A sum of weights in counts, kept in two halves so that it cannot overflow. */
 typedef struct {
@@ -26,4 +26,21 @@ PIC_INLINE void pic_tally_weight(pic_weight_tally *tally, uint64_t counts)
 PIC_INLINE double pic_tallied_counts(pic_weight_tally tally)
 {
     return 0x1p32 * (double)tally.high + (double)tally.low;
+}
+
+/** What one species has brought to one surface in a step, and taken from it. */
+typedef struct {
+    pic_weight_tally absorbed, emitted;
+    pic_exact_sum received, given; /* counts times J/kg, in units of PIC_ENERGY_UNIT */
+} pic_surface_tally;
+
+/** It keeps the heaviest particle at the highest speed within an exact sum. */
+#define PIC_ENERGY_UNIT 0x1p56
+
+PIC_INLINE void pic_tally_energy(pic_exact_sum *tally, uint64_t counts, double per_mass)
+{
+    pic_exact_sum term = {0};
+    pic_exact_add(&term, (double)counts * per_mass * (1 / PIC_ENERGY_UNIT));
+    for (int k = 0; k < PIC_DIGITS; k++)
+        pic_tally(&tally->digit[k], term.digit[k]);
 }

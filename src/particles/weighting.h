@@ -24,12 +24,6 @@ PIC_INLINE int64_t pic_corner_index(int64_t origin, const pic_box *box, const in
     return origin + box->lo[0] + (int64_t)box->lo[1] * stride[1] + (int64_t)box->lo[2] * stride[2];
 }
 
-/** Corner k of a cell is up along each axis whose bit is set in k. */
-PIC_INLINE int pic_corner_offset(int k, const int stride[3])
-{
-    return (k & 1) + (k & 2 ? stride[1] : 0) + (k & 4 ? stride[2] : 0);
-}
-
 PIC_INLINE double pic_lerp(double low, double high, double fraction)
 {
     return low + fraction * (high - low);

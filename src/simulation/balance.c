@@ -66,6 +66,8 @@ static pic_status move_fields(const pic_simulation *from, pic_simulation *to, pi
                 pic_multifab_fill_ghosts(&to->es.field_sums[s]);
             }
         }
+        if (to->es.surface_charge.values)
+            pic_multifab_remap(plan, &to->es.surface_charge, &from->es.surface_charge);
         if (carried->values)
             pic_multifab_remap(plan, &moved, carried);
     }
@@ -85,6 +87,11 @@ static pic_status move_state(pic_simulation *from, pic_simulation *to, pic_multi
     PIC_TRY(pic_hand_over(&from->advance, &to->advance, err));
     to->step = from->step;
     memcpy(to->advance.census, from->advance.census, model->species_count * sizeof(pic_census));
+    memcpy(to->advance.traffic, from->advance.traffic,
+           sizeof(pic_traffic) * model->species_count * pic_surface_count(&model->geometry));
+    memcpy(to->es.circuits.state, from->es.circuits.state, sizeof to->es.circuits.state);
+    for (int k = 0; k < model->source_count; k++)
+        to->advance.feeds[k].state = from->advance.feeds[k].state;
     memcpy(to->advance.events, from->advance.events, processes * sizeof(double));
     memcpy(to->pairs.strain, from->pairs.strain, processes * sizeof(pic_pair_strain));
     for (int s = 0; s < model->species_count; s++)
@@ -119,7 +126,7 @@ static pic_status move_to(pic_simulation **sim, const pic_partition *partition,
 static pic_status repartition(pic_simulation **sim, pic_multifab *carried, pic_error *err)
 {
     pic_simulation *now = *sim;
-    const MPI_Comm comm = now->layout.comm;
+    MPI_Comm comm = now->layout.comm;
     const bool is_replicated = pic_is_replicated(&now->layout);
     pic_partition better = {0};
     const pic_workload workload = pic_workload_create(&now->plan->boxes, err);

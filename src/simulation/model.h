@@ -11,6 +11,7 @@ typedef struct {
     int64_t steps;
     uint64_t seed;
 
+    pic_geometry geometry;
     pic_field_options field;
     const pic_expression *external_e[3], *external_b[3]; /* NULLs for none */
 
@@ -19,6 +20,9 @@ typedef struct {
     pic_loading *loadings;
     pic_resampling *resamplings;
     pic_chemistry chemistry;
+    pic_response *responses; /* for each species and surface */
+    int source_count;
+    pic_source *sources;
 
     /* These change the speed, but never the result. 0 leaves the choice to the simulation. */
     int tile_cells, team_size;
@@ -33,18 +37,24 @@ void pic_model_free(pic_model *model);
 /** Whether anything needs the particles of a cell together. */
 bool pic_has_pairs(const pic_model *model);
 
+static inline bool pic_needs_materials(const pic_model *model)
+{
+    return model->field.geometry || model->source_count;
+}
+
 typedef struct {
     pic_boxes boxes;         /* the largest that the deck allows */
     pic_partition partition; /* for the first step */
     int species_count;
     pic_load_plan *loads;
+    pic_obstacles obstacles;
     pic_collider *colliders;           /* in host memory */
     double strongest_b;                /* T */
     double grid_bytes, particle_bytes; /* at the start, over all ranks */
 } pic_plan;
 
-/** Evaluates every formula, surveys the model's gases, and touches no device. Collective. Free it
- *  even after a failure. */
+/** Evaluates every formula, surveys the model's gases and sources, and touches no device.
+ * Collective. Free it even after a failure. */
 pic_status pic_plan_create(pic_plan *plan, pic_model *model, MPI_Comm comm, pic_error *err);
 /** An empty workload for pic_plan_balance. Its `pushes` are NULL if there is nothing to balance. */
 pic_workload pic_plan_workload(const pic_plan *plan, const pic_model *model, pic_error *err);

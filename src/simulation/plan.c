@@ -9,6 +9,12 @@ void pic_model_free(pic_model *model)
 {
     for (int p = 0; p < model->chemistry.process_count; p++)
         pic_cross_section_free(&model->chemistry.processes[p].cross_section);
+    for (int k = 0;
+         model->responses && k < model->species_count * pic_surface_count(&model->geometry); k++)
+        pic_cross_section_free(&model->responses[k].yield);
+    free(model->responses);
+    free(model->sources);
+    free(model->geometry.solids);
     free(model->chemistry.processes);
     free(model->chemistry.gases);
     free(model->species);
@@ -48,6 +54,8 @@ static double grid_bytes(const pic_model *model, const pic_boxes *boxes)
         words += model->species[s].push_every > 1 ? pic_vector_width(dims) : 0;
     for (int gas = 0; gas < model->chemistry.gas_count; gas++)
         words += pic_gas_varies(&model->chemistry.gases[gas]) ? PIC_GAS_WIDTH : 0;
+    words += model->field.geometry ? 2 * dims + 11 + model->field.circuit_count : 0;
+    words += pic_has_dielectrics(&model->geometry) ? 2 * species + 4 : 0;
     words += model->field.solver == PIC_SOLVER_HYPRE    ? 16 * dims
              : model->field.solver == PIC_SOLVER_DIRECT ? 4 * boxes->ranks
                                                         : 0;
@@ -74,8 +82,42 @@ static void check_walls(const pic_model *model, const pic_shape *shape, pic_erro
     for (int wall = 0; wall < 2 * model->grid.dims; wall++) {
         pic_wall_values values;
         pic_wall_values_create(&values, &on_host, wall, model->field.wall[wall], err);
+        if (values.values && model->field.wall[wall])
+            pic_wall_values_set(&values, &model->grid, model->field.wall[wall], 0, err);
         pic_wall_values_destroy(&values, &on_host.device);
     }
+    for (int k = 0; k < model->geometry.electrodes; k++)
+        if (model->geometry.solids[k].potential)
+            pic_sample_node(model->geometry.solids[k].potential, &model->grid, (int[3]){0}, 0, err);
+}
+
+/* A source with no weight of its own takes that of its first species' loading. */
+static void weigh_source(const pic_plan *plan, const pic_model *model, pic_source *source,
+                         pic_error *err)
+{
+    pic_emission *emission = &source->emission;
+    for (int k = 0; k < emission->species_count && emission->weight == 0; k++)
+        emission->weight = model->loadings[emission->species[k]].weight > 0
+                               ? model->loadings[emission->species[k]].weight
+                               : plan->loads[emission->species[k]].heaviest;
+    if (emission->weight == 0)
+        pic_fail(err, PIC_ERR_INPUT,
+                 "source.%s.weight: is required, since %s has no weight and starts empty",
+                 source->name, model->species[emission->species[0]].name);
+}
+
+static pic_status survey_surfaces(pic_plan *plan, const pic_model *model, const pic_shape *shape,
+                                  MPI_Comm comm, pic_error *err)
+{
+    pic_materials materials;
+    pic_materials_create(&materials, &model->geometry, shape, err);
+    if (pic_agree(comm, err) == PIC_OK && pic_check_coverage(&materials, comm, err) == PIC_OK)
+        pic_find_obstacles(&materials, comm, &plan->obstacles, err);
+    for (int k = 0; k < model->source_count && !err->status; k++)
+        if (pic_survey_source(&model->sources[k], &materials, comm, err) == PIC_OK)
+            weigh_source(plan, model, &model->sources[k], err);
+    pic_materials_free(&materials);
+    return err->status;
 }
 
 pic_status pic_plan_create(pic_plan *plan, pic_model *model, MPI_Comm comm, pic_error *err)
@@ -117,6 +159,8 @@ pic_status pic_plan_create(pic_plan *plan, pic_model *model, MPI_Comm comm, pic_
             plan->loads[s].macroparticles * 1.125 *
             ((double)pic_particle_bytes(species, model->grid.dims) + PIC_SORT_BYTES);
     }
+    if (pic_needs_materials(model))
+        PIC_TRY(survey_surfaces(plan, model, &shape, comm, err));
     const pic_workload workload = pic_plan_workload(plan, model, err);
     for (int s = 0; s < model->species_count && workload.pushes; s++)
         pic_foresee_loading(&shape, &model->species[s], &model->loadings[s], &plan->loads[s],
@@ -154,6 +198,7 @@ void pic_plan_free(pic_plan *plan)
         pic_collider_free(&plan->colliders[s]);
     free(plan->colliders);
     free(plan->loads);
+    free((void *)plan->obstacles.list);
     pic_partition_free(&plan->partition);
     *plan = (pic_plan){0};
 }

@@ -7,6 +7,7 @@
 #include "advance/outboxes.h"
 #include "advance/teams.h"
 #include "particles/centred.h"
+#include "solvers/medium_stages.h"
 
 pic_status pic_simulation_step(pic_simulation *sim, pic_error *err)
 {
@@ -19,23 +20,28 @@ pic_status pic_simulation_step(pic_simulation *sim, pic_error *err)
     PIC_TRY(pic_pairs_step(&sim->pairs, sim->step, err));
     pic_timer_charge(&sim->timer, PIC_PHASE_PAIRS);
     sim->step++;
+    pic_settle_imprints(&sim->es);
+    for (int k = 0; k < sim->es.circuits.count; k++)
+        sim->es.circuits.collected[k] =
+            pic_collected_charge(&sim->advance, sim->model->field.circuits[k].surface);
     const bool all_afresh = pic_advance_rescale(&sim->advance);
     PIC_TRY(pic_electrostatics_update(&sim->es, sim->step, all_afresh, err));
     pic_timer_charge(&sim->timer, PIC_PHASE_FIELD);
     return PIC_OK;
 }
 
-static pic_status create_field(pic_simulation *sim, pic_error *err)
+static pic_status create_field(pic_simulation *sim, const pic_materials *materials, pic_error *err)
 {
     const pic_model *model = sim->model;
     pic_charge_source *sources = pic_alloc(model->species_count, sizeof *sources, err);
     for (int s = 0; sources && s < model->species_count; s++)
         sources[s] = (pic_charge_source){.charge = model->species[s].charge,
                                          .push_every = model->species[s].push_every};
-    pic_vector_field_sample(model->external_e, &sim->layout, &sim->external_e, err);
-    pic_vector_field_sample(model->external_b, &sim->layout, &sim->external_b, err);
+    pic_vector_field_sample(model->external_e, 1, &sim->layout, &sim->external_e, err);
+    pic_vector_field_sample(model->external_b, model->grid.is_cylindrical ? -1 : 1, &sim->layout,
+                            &sim->external_b, err);
     if (pic_agree(sim->layout.comm, err) == PIC_OK)
-        pic_electrostatics_create(&sim->es, &sim->layout, &model->field, sources,
+        pic_electrostatics_create(&sim->es, &sim->layout, &model->field, materials, sources,
                                   model->species_count, err);
     free(sources);
     return err->status;
@@ -47,6 +53,36 @@ static int default_team_size(void)
     if (omp_get_teams_thread_limit() > 0)
         return omp_get_teams_thread_limit();
     return PIC_IS_GPU ? 256 : (omp_get_num_procs() + 1) / 2;
+}
+
+static void create_particles(pic_simulation *sim, const pic_partition *partition,
+                             const pic_materials *materials, pic_error *err)
+{
+    const pic_model *model = sim->model;
+    const int tile_cells =
+        model->tile_cells ? model->tile_cells : pic_widest_tile(model->grid.dims);
+    const pic_advance_options options = {.seed = model->seed,
+                                         .dt = model->dt,
+                                         .method = model->deposit,
+                                         .team_size = model->team_size ? model->team_size
+                                                                       : default_team_size(),
+                                         .sort_every = model->sort_every,
+                                         .external_e = &sim->external_e,
+                                         .external_b = &sim->external_b,
+                                         .chemistry = &model->chemistry,
+                                         .colliders = sim->plan->colliders,
+                                         .geometry = &model->geometry,
+                                         .obstacles = &sim->plan->obstacles,
+                                         .responses = model->responses,
+                                         .source_count = model->source_count,
+                                         .sources = model->sources};
+    if (pic_particles_create(&sim->particles, &sim->layout, model->species, model->species_count,
+                             tile_cells, err) == PIC_OK)
+        pic_advance_create(&sim->advance, &sim->particles, &sim->es, &options, materials, err);
+    if (!err->status && (!model->shares_particles || pic_has_pairs(model)))
+        pic_mail_redirect(&sim->advance.mail, partition, err);
+    if (!err->status)
+        pic_pairs_create(&sim->pairs, &sim->advance, model->resamplings, err);
 }
 
 pic_status pic_simulation_create(pic_simulation **out, const pic_model *model, const pic_plan *plan,
@@ -61,27 +97,12 @@ pic_status pic_simulation_create(pic_simulation **out, const pic_model *model, c
     PIC_TRY(model->shares_particles
                 ? pic_layout_create(&sim->layout, comm, device, &for_fields, err)
                 : pic_layout_create_for(&sim->layout, comm, device, partition, err));
-    PIC_TRY(create_field(sim, err));
-
-    const int tile_cells =
-        model->tile_cells ? model->tile_cells : pic_widest_tile(model->grid.dims);
-    const pic_advance_options options = {.seed = model->seed,
-                                         .dt = model->dt,
-                                         .method = model->deposit,
-                                         .team_size = model->team_size ? model->team_size
-                                                                       : default_team_size(),
-                                         .sort_every = model->sort_every,
-                                         .external_e = &sim->external_e,
-                                         .external_b = &sim->external_b,
-                                         .chemistry = &model->chemistry,
-                                         .colliders = plan->colliders};
-    if (pic_particles_create(&sim->particles, &sim->layout, model->species, model->species_count,
-                             tile_cells, err) == PIC_OK)
-        pic_advance_create(&sim->advance, &sim->particles, &sim->es, &options, err);
-    if (!err->status && (!model->shares_particles || pic_has_pairs(model)))
-        pic_mail_redirect(&sim->advance.mail, partition, err);
-    if (!err->status)
-        pic_pairs_create(&sim->pairs, &sim->advance, model->resamplings, err);
+    pic_materials materials = {0};
+    if (pic_needs_materials(model))
+        pic_materials_create(&materials, &model->geometry, &sim->layout.shape, err);
+    if (create_field(sim, &materials, err) == PIC_OK)
+        create_particles(sim, partition, &materials, err);
+    pic_materials_free(&materials);
     return pic_agree(comm, err);
 }
 
@@ -108,8 +129,15 @@ pic_status pic_simulation_start(pic_simulation *sim, pic_error *err)
         pic_load(&sim->particles, s, &model->loadings[s], &sim->plan->loads[s], model->seed, err);
         sim->advance.census[s].heaviest = sim->plan->loads[s].heaviest;
     }
+    if (!err->status)
+        pic_clear_solids(&sim->advance, err);
     PIC_TRY(pic_agree(sim->layout.comm, err));
     pic_advance_deposit_all(&sim->advance);
+    for (int s = 0; s < model->species_count && model->geometry.count; s++)
+        if (sim->plan->loads[s].macroparticles > 20 && !sim->advance.census[s].macroparticles)
+            return pic_fail(err, PIC_ERR_INPUT, "%s: puts all of %s inside solids",
+                            pic_expression_origin(model->loadings[s].density),
+                            model->species[s].name);
     PIC_TRY(pic_electrostatics_update(&sim->es, 0, true, err));
 
     for (int s = 0; s < model->species_count; s++) {

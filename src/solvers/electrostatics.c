@@ -1,8 +1,11 @@
 #include "solvers/electrostatics.h"
 
+#include <math.h>
 #include <stdlib.h>
 
+#include "fields/sample.h"
 #include "solvers/electrostatics_stages.h"
+#include "solvers/medium_stages.h"
 
 const char *pic_solver_name(pic_solver_type type)
 {
@@ -65,8 +68,78 @@ static void describe_sources(pic_electrostatics *es, const pic_charge_source *so
         pic_device_clone(&es->layout->device, es->sources, species, sizeof *sources, err);
 }
 
+static void describe_medium(pic_electrostatics *es, const pic_materials *materials, pic_error *err)
+{
+    pic_medium *medium = &es->nodes.medium;
+    pic_medium_create(medium, es->layout, materials, err);
+    if (es->options.staggered)
+        es->nodal_field = pic_multifab_vectors(es->layout, es->field.components, err);
+    if (pic_has_dielectrics(materials->geometry)) {
+        es->imprints = pic_multifab_planar(es->layout, 2 * es->nodes.species, err);
+        es->surface_charge = pic_multifab_planar(es->layout, 1, err);
+        if (!err->status)
+            pic_charge_dielectrics(&es->surface_charge, materials, err);
+    }
+    medium->surface_charge = es->surface_charge.values;
+    medium->nodal_field = es->options.staggered ? es->nodal_field.values : es->field.values;
+}
+
+/* By how much the rows of dielectrics and of short edges may outweigh the plasma's in a norm. Few
+ * edges are as short as the shortest. */
+static double excess_weight(const pic_electrostatics *es, const pic_materials *materials)
+{
+    double permittivity = 1, gap;
+    for (int k = 0; k < materials->geometry->count; k++)
+        permittivity = fmax(permittivity, materials->geometry->solids[k].permittivity);
+    MPI_Allreduce(&materials->least_gap, &gap, 1, MPI_DOUBLE, MPI_MIN, es->layout->comm);
+    return permittivity / sqrt(gap);
+}
+
+static pic_status create_solver(pic_electrostatics *es, const pic_materials *materials,
+                                pic_error *err)
+{
+    const pic_geometry *geometry = es->options.geometry;
+    const bool is_plain =
+        !geometry || (!geometry->count && !es->layout->shape.boxes.grid.is_cylindrical);
+    const double tolerance = es->options.tolerance / (is_plain ? 1 : excess_weight(es, materials));
+    if (es->options.solver == PIC_SOLVER_HYPRE)
+        PIC_TRY(pic_hypre_create_on_own_boxes(es->layout, is_plain ? NULL : materials, tolerance,
+                                              &es->solver, err));
+    if (es->options.solver == PIC_SOLVER_DIRECT)
+        PIC_TRY(pic_direct_create(es->layout, &es->solver, err));
+    if (es->solver) {
+        es->solver->most_iterations = es->options.most_iterations;
+        es->nodes.vector = es->solver->vector;
+        es->nodes.entry = es->solver->entry;
+    }
+    return PIC_OK;
+}
+
+/* Gives the conductors that no circuit sets their potentials at `step`, and the Neumann walls their
+ * fields. Only `all` includes those that never change. */
+static pic_status set_boundaries(pic_electrostatics *es, int64_t step, bool all, pic_error *err)
+{
+    const pic_grid *grid = &es->layout->shape.boxes.grid;
+    const pic_geometry *geometry = es->options.geometry;
+    const double time = (double)step * es->options.dt;
+    bool ranks_differ = false;
+    for (int wall = 0; wall < PIC_WALLS; wall++) {
+        const pic_expression *formula = es->options.wall[wall];
+        if (formula && (all || pic_expression_variables(formula) & PIC_VAR_TIME)) {
+            pic_wall_values_set(&es->nodes.wall[wall], grid, formula, time, err);
+            ranks_differ |= pic_expression_variables(formula) & PIC_VAR_POSITION;
+        }
+    }
+    for (int k = 0; geometry && k < geometry->electrodes; k++)
+        if (geometry->solids[k].potential)
+            es->nodes.medium.potentials[k] =
+                pic_sample_node(geometry->solids[k].potential, grid, (int[3]){0}, time, err);
+    return ranks_differ ? pic_agree(es->layout->grid_comm, err) : err->status;
+}
+
 pic_status pic_electrostatics_create(pic_electrostatics *es, const pic_layout *layout,
                                      const pic_field_options *options,
+                                     const pic_materials *materials,
                                      const pic_charge_source *sources, int species, pic_error *err)
 {
     *es = (pic_electrostatics){
@@ -86,22 +159,19 @@ pic_status pic_electrostatics_create(pic_electrostatics *es, const pic_layout *l
                                   .field = es->field.values};
     describe_walls(es, err);
     describe_sources(es, sources, species, err);
+    if (options->geometry)
+        describe_medium(es, materials, err);
     if (pic_is_replicated(layout) && !layout->device.mpi_reaches)
         es->staging = pic_pinned_alloc(&layout->device, pic_multifab_size(&es->incoming),
-                                       sizeof *es->staging, err);
+                                       (es->imprints.values ? 2 : 1) * sizeof *es->staging, err);
     PIC_TRY(pic_agree(layout->comm, err));
 
-    if (options->solver == PIC_SOLVER_HYPRE)
-        PIC_TRY(pic_hypre_create_on_own_boxes(layout, options->tolerance, &es->solver, err));
-    if (options->solver == PIC_SOLVER_DIRECT)
-        PIC_TRY(pic_direct_create(layout, &es->solver, err));
-    if (es->solver) {
-        es->solver->most_iterations = options->most_iterations;
-        es->nodes.vector = es->solver->vector;
-        es->nodes.entry = es->solver->entry;
-    }
+    PIC_TRY(create_solver(es, materials, err));
     es->device_nodes = pic_device_clone(&layout->device, &es->nodes, 1, sizeof es->nodes, err);
-    return pic_agree(layout->comm, err);
+    PIC_TRY(pic_agree(layout->comm, err));
+    if (options->circuit_count)
+        PIC_TRY(pic_circuits_create(es, materials, err));
+    return set_boundaries(es, 0, true, err);
 }
 
 int64_t pic_electrostatics_drop_solver(pic_electrostatics *es)
@@ -127,6 +197,11 @@ void pic_electrostatics_destroy(pic_electrostatics *es)
     pic_multifab_free(&es->held);
     pic_multifab_free(&es->phi);
     pic_multifab_free(&es->field);
+    pic_multifab_free(&es->nodal_field);
+    pic_multifab_free(&es->surface_charge);
+    pic_multifab_free(&es->imprints);
+    pic_medium_destroy(&es->nodes.medium, device);
+    pic_circuits_destroy(&es->circuits, device);
     pic_device_free(device, es->nodes.wall_terms);
     pic_device_free(device, es->nodes.sources);
     pic_device_free(device, es->device_nodes);
@@ -143,25 +218,44 @@ void pic_electrostatics_set_unit(pic_electrostatics *es, int species, double uni
                sizeof *es->sources);
 }
 
-static pic_status set_walls(pic_electrostatics *es, int64_t step, pic_error *err)
-{
-    bool ranks_differ = false;
-    for (int wall = 0; wall < PIC_WALLS; wall++) {
-        const pic_expression *formula = es->options.wall[wall];
-        if (formula && pic_expression_variables(formula) & PIC_VAR_TIME) {
-            pic_wall_values_set(&es->nodes.wall[wall], &es->layout->shape.boxes.grid, formula,
-                                (double)step * es->options.dt, err);
-            ranks_differ |= pic_expression_variables(formula) != PIC_VAR_TIME;
-        }
-    }
-    return ranks_differ ? pic_agree(es->layout->grid_comm, err) : err->status;
-}
-
 static void sum_replicas(const pic_electrostatics *es)
 {
     if (pic_is_replicated(es->layout))
         pic_combine_words(es->layout, es->incoming.counts, es->staging,
                           pic_multifab_size(&es->incoming), MPI_SUM);
+}
+
+/* Makes phi, which a checkpoint holds, the start of the next solve. */
+static void start_solver_from_phi(const pic_electrostatics *es)
+{
+    const pic_field_nodes *f = es->device_nodes;
+    const int64_t nodes = es->layout->shape.nodes;
+    if (!es->solver->resume)
+        return;
+    PIC_KERNEL(&es->layout->device, nodes, f)
+    for (int64_t index = 0; index < nodes; index++)
+        if (f->entry[index] >= 0 && f->flags[index] & PIC_NODE_OWNED)
+            f->vector[f->entry[index]] =
+                f->medium.stencil && pic_electrode_at(&f->medium, index) >= 0 ? 0 : f->phi[index];
+    es->solver->resume(es->solver);
+}
+
+static pic_status update_in_medium(pic_electrostatics *es, pic_field_turn turn, pic_error *err)
+{
+    const bool solves = turn.solves;
+    turn.solves = false; /* for the plain stages, which then only hold and sum */
+    pic_multifab_sum_ghosts(&es->incoming);
+    pic_stage_charge(es, turn);
+    if (solves) {
+        PIC_TRY(pic_solve_in_medium(es, false, err));
+        if (es->circuits.count)
+            PIC_TRY(pic_circuits_step(es, turn.step, err));
+        start_solver_from_phi(es);
+        pic_field_in_medium(es);
+    }
+    if (turn.sums)
+        pic_stage_field(es, turn);
+    return PIC_OK;
 }
 
 pic_status pic_electrostatics_update(pic_electrostatics *es, int64_t step, bool all_afresh,
@@ -172,8 +266,10 @@ pic_status pic_electrostatics_update(pic_electrostatics *es, int64_t step, bool 
                            .solves = es->solver && step % es->options.every == 0,
                            .sums = es->is_subcycled};
     if (turn.solves)
-        PIC_TRY(set_walls(es, step, err));
+        PIC_TRY(set_boundaries(es, step, false, err));
     sum_replicas(es);
+    if (es->options.geometry)
+        return update_in_medium(es, turn, err);
     if (pic_stages_fuse(es)) {
         pic_stage_all(es, turn);
         return PIC_OK;
@@ -202,17 +298,13 @@ pic_status pic_electrostatics_resume(pic_electrostatics *es, int64_t step, pic_e
     if (!es->solver)
         return PIC_OK;
 
-    PIC_TRY(set_walls(es, step - step % es->options.every, err));
+    PIC_TRY(set_boundaries(es, step - step % es->options.every, false, err));
+    pic_circuits_apply(es);
     pic_multifab_fill_ghosts(&es->phi);
-    pic_stage_field(es, (pic_field_turn){.step = step, .solves = true});
-    if (es->solver->resume) {
-        const pic_field_nodes *f = es->device_nodes;
-        const int64_t nodes = es->layout->shape.nodes;
-        PIC_KERNEL(&es->layout->device, nodes, f)
-        for (int64_t index = 0; index < nodes; index++)
-            if (f->entry[index] >= 0 && f->flags[index] & PIC_NODE_OWNED)
-                f->vector[f->entry[index]] = f->phi[index];
-        es->solver->resume(es->solver);
-    }
+    if (es->options.geometry)
+        pic_field_in_medium(es);
+    else
+        pic_stage_field(es, (pic_field_turn){.step = step, .solves = true});
+    start_solver_from_phi(es);
     return PIC_OK;
 }

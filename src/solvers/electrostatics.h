@@ -2,6 +2,7 @@
  * walls' values, and takes the gradient. */
 #pragma once
 
+#include "solvers/circuits.h"
 #include "solvers/electrostatics_nodes.h"
 #include "solvers/solver.h"
 
@@ -21,10 +22,15 @@ typedef struct {
     int64_t every;  /* steps between solves */
     double dt;      /* s */
     bool staggered; /* each component of the gathered field lies half a cell up its own axis */
-    const pic_expression *wall[PIC_WALLS]; /* NULL for zero */
+    const pic_expression *wall[PIC_WALLS]; /* NULL for zero, or where a circuit sets it */
+
+    const pic_geometry *geometry; /* NULL unless there is a medium */
+    int circuit_count;
+    pic_circuit circuits[PIC_MOST_CIRCUITS];
+    double transverse_size; /* turns totals into real amounts: m^2 in 1D, m in 2D, or else 1 */
 } pic_field_options;
 
-typedef struct {
+struct pic_electrostatics {
     const pic_layout *layout;
     pic_field_options options;
     pic_solver *solver; /* NULL for none */
@@ -34,17 +40,23 @@ typedef struct {
     pic_multifab phi;      /* V */
     pic_multifab field;    /* V/m, as vectors */
     pic_multifab *field_sums;
+    pic_multifab nodal_field;    /* in a medium, where `field` is staggered */
+    pic_multifab surface_charge; /* with dielectrics, as in pic_medium */
+    pic_multifab imprints; /* what a step adds to that: each species' counts, low and high halves */
+    pic_circuits circuits;
     uint64_t *staging; /* pinned, where replicas sum their deposits through the host */
     bool is_subcycled; /* any species */
 
     pic_charge_source *sources; /* the host's copy */
     pic_field_nodes nodes;      /* the host's copy */
     const pic_field_nodes *device_nodes;
-} pic_electrostatics;
+};
 
-/** `sources` give each species' charge and push_every. Collective. Destroy it even on failure. */
+/** `sources` give each species' charge and push_every. `materials` are needed only for a medium,
+ * and are not kept. Collective. Destroy it even on failure. */
 pic_status pic_electrostatics_create(pic_electrostatics *es, const pic_layout *layout,
                                      const pic_field_options *options,
+                                     const pic_materials *materials,
                                      const pic_charge_source *sources, int species, pic_error *err);
 void pic_electrostatics_destroy(pic_electrostatics *es);
 
@@ -63,5 +75,6 @@ pic_status pic_electrostatics_update(pic_electrostatics *es, int64_t step, bool 
  *  field sums alone. */
 pic_status pic_electrostatics_resume(pic_electrostatics *es, int64_t step, pic_error *err);
 
-/** eps0/2 times the integral of |grad phi|^2, in J, summed over cell edges. Collective. */
+/** Half the integral of permittivity times |grad phi|^2, in J, summed over cell edges. Collective.
+ */
 pic_status pic_field_energy(const pic_electrostatics *es, double *energy, pic_error *err);

@@ -1,7 +1,7 @@
 /* What happens at one node between the deposit and the gather: charge, potential, field. */
 #pragma once
 
-#include "fields/multifab.h"
+#include "solvers/medium.h"
 #include "solvers/wall_values.h"
 
 /** One species, as the field sees it. */
@@ -21,6 +21,7 @@ typedef struct {
     pic_wall_values wall[PIC_WALLS];
     double per_spacing[3]; /* 1/m */
     bool staggered;
+    pic_medium medium;
 
     int species;
     const pic_charge_source *sources;
@@ -47,8 +48,12 @@ PIC_INLINE void pic_hold_deposit(uint64_t *incoming, uint64_t *held, bool afresh
 /** Real particles per m^3 of one species at an owned node. */
 PIC_INLINE double pic_density_at(const pic_field_nodes *f, int species, int64_t index)
 {
-    return (double)(int64_t)f->held[species * f->shape.nodes + index] * f->sources[species].unit /
-           (pic_cell_volume(&f->shape.boxes.grid) * pic_volume_share(f->flags[index]));
+    const double share =
+        f->medium.stencil ? f->medium.open_volume[index] : pic_volume_share(f->flags[index]);
+    return share > 0
+               ? (double)(int64_t)f->held[species * f->shape.nodes + index] *
+                     f->sources[species].unit / (pic_cell_volume(&f->shape.boxes.grid) * share)
+               : 0;
 }
 
 /** Sets the solver's right-hand side, rho/eps0, with the walls' values moved into it: V/h^2 beside
@@ -134,6 +139,36 @@ PIC_INLINE double pic_nodal_field(const pic_field_nodes *f, int64_t index, int a
     for (int64_t depth = 0; depth < 3; depth++)
         phi[depth] = pic_potential(f, index - depth * outward * f->shape.stride[axis], from_solver);
     return outward * (4 * (phi[1] - phi[0]) - (phi[2] - phi[0])) * (0.5 * f->per_spacing[axis]);
+}
+
+/** The same as output gives it. */
+PIC_INLINE double pic_reported_field(const pic_field_nodes *f, int64_t index, int axis)
+{
+    if (!f->medium.stencil)
+        return pic_nodal_field(f, index, axis, false);
+    return f->medium.stencil[index] & PIC_STENCIL_SUBMERGED
+               ? 0
+               : f->medium.nodal_field[index * pic_vector_width(f->shape.boxes.grid.dims) + axis];
+}
+
+/** All the charge at an owned node, in C. */
+PIC_INLINE double pic_charge_at(const pic_field_nodes *f, int64_t index)
+{
+    double charge = f->medium.surface_charge ? f->medium.surface_charge[index] : 0;
+    for (int s = 0; s < f->species; s++)
+        charge += pic_charge_of(&f->sources[s], f->held[s * f->shape.nodes + index]);
+    return charge;
+}
+
+/** Of the edge toward a wall. */
+PIC_INLINE double pic_coupling_at(const pic_field_nodes *f, int64_t index, int wall)
+{
+    return f->medium.coupling[2 * f->shape.boxes.grid.dims * index + wall];
+}
+
+PIC_INLINE int64_t pic_toward(const pic_field_nodes *f, int64_t index, int wall)
+{
+    return index + (wall % 2 ? 1 : -1) * f->shape.stride[wall / 2];
 }
 
 /** Sets the field that particles gather. */

@@ -12,7 +12,10 @@ PIC_INLINE double edge_squares(const pic_field_nodes *f, int64_t index)
         if (flags & 2U << 2 * axis)
             continue;
         const double e = pic_staggered_field(f, index, axis, false);
-        sum += e * e * pic_volume_share(flags & ~(3U << 2 * axis));
+        const double h = f->shape.boxes.grid.spacing[axis];
+        sum += e * e *
+               (f->medium.stencil ? pic_coupling_at(f, index, 2 * axis + 1) * h * h
+                                  : pic_volume_share(flags & ~(3U << 2 * axis)));
     }
     return sum;
 }

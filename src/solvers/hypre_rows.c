@@ -103,6 +103,7 @@ pic_status pic_rows_create(pic_rows *rows, const pic_shape *shape, pic_error *er
 void pic_rows_destroy(pic_rows *rows)
 {
     free(rows->region);
+    free(rows->index);
     *rows = (pic_rows){0};
 }
 
@@ -143,11 +144,45 @@ static double locate(const pic_rows *rows, int64_t row, int unknown[3])
     return share;
 }
 
+static double coefficient_in_materials(const pic_rows *rows, int64_t row, int entry)
+{
+    const pic_materials *m = rows->materials;
+    const int64_t index = rows->index[row];
+    if (entry > 0) {
+        const int wall = entry - 1;
+        const int64_t neighbour = index + (wall % 2 ? 1 : -1) * m->shape.stride[wall / 2];
+        return m->electrode[index] || m->electrode[neighbour] ? 0 : -pic_coupling(m, index, wall);
+    }
+    double sum = 0;
+    for (int wall = 0; wall < 2 * rows->dims; wall++)
+        sum += pic_coupling(m, index, wall);
+    return sum;
+}
+
+pic_status pic_rows_take_materials(pic_rows *rows, const pic_materials *materials, pic_error *err)
+{
+    rows->materials = materials;
+    rows->index = pic_alloc(rows->count, sizeof *rows->index, err);
+    if (!rows->index)
+        return err->status;
+    for (int64_t index = 0; index < materials->shape.nodes; index++) {
+        const int32_t row = pic_row_of_node(rows, &materials->shape, index);
+        if (row >= 0)
+            rows->index[row] = index;
+    }
+    rows->anchor *= pic_circumference(&materials->shape.boxes.grid, 0.5);
+    rows->diagonal = 0;
+    for (int64_t row = 0; row < rows->count; row++)
+        rows->diagonal = fmax(rows->diagonal, coefficient_in_materials(rows, row, 0));
+    return PIC_OK;
+}
+
 void pic_rows_shares(const pic_rows *rows, double *shares)
 {
     int unknown[3];
     for (int64_t row = 0; row < rows->count; row++)
-        shares[row] = locate(rows, row, unknown);
+        shares[row] = rows->materials ? pic_node_volume(rows->materials, rows->index[row], false)
+                                      : locate(rows, row, unknown);
 }
 
 void pic_rows_coefficients(const pic_rows *rows, int entry, double *coefficients)
@@ -157,13 +192,17 @@ void pic_rows_coefficients(const pic_rows *rows, int entry, double *coefficients
         const double share = locate(rows, row, unknown);
         if (entry == 0) {
             const bool anchored = row == 0 && rows->has_anchor;
-            coefficients[row] = share * rows->diagonal + (anchored ? rows->anchor : 0);
+            coefficients[row] = (rows->materials ? coefficient_in_materials(rows, row, 0)
+                                                 : share * rows->diagonal) +
+                                (anchored ? rows->anchor : 0);
             continue;
         }
         const int axis = (entry - 1) / 2, neighbour = unknown[axis] + (entry % 2 ? -1 : 1);
         const pic_unknowns *along = &rows->axes[axis];
         const bool coupled = along->periodic || (neighbour >= 0 && neighbour < along->count);
         const double face = share / pic_unknown_share(along, unknown[axis]);
-        coefficients[row] = coupled ? -face * rows->coupling[axis] : 0;
+        coefficients[row] = !coupled          ? 0
+                            : rows->materials ? coefficient_in_materials(rows, row, entry)
+                                              : -face * rows->coupling[axis];
     }
 }

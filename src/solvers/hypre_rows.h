@@ -2,7 +2,7 @@
  * Rows are multiplied by their node's share of a cell, which makes the matrix symmetric. */
 #pragma once
 
-#include "fields/layout.h"
+#include "fields/materials.h"
 #include "solvers/unknowns.h"
 
 /** A box of unknowns, counted from 0 on each axis. Its rows follow each other, with x fastest. */
@@ -24,6 +24,9 @@ typedef struct {
     int regions;
     pic_region *region;
     int64_t count;
+    /* Set by pic_rows_take_materials, and used only during set-up. */
+    const pic_materials *materials;
+    int64_t *index; /* of each row's node */
 } pic_rows;
 
 /** Stencil entry 0 is the diagonal; entry 1 + wall is the neighbour towards that wall. */
@@ -32,6 +35,10 @@ enum { PIC_STENCIL_SIZE = 1 + PIC_WALLS };
 /** Destroy it even after a failure. */
 pic_status pic_rows_create(pic_rows *rows, const pic_shape *shape, pic_error *err);
 void pic_rows_destroy(pic_rows *rows);
+
+/** Takes the coefficients from materials on the same shape. An electrode's nodes keep their rows,
+ *  which say only that they are 0. Sets `diagonal` to this rank's largest. */
+pic_status pic_rows_take_materials(pic_rows *rows, const pic_materials *materials, pic_error *err);
 
 /** The row of the node at `index` in the layout, or -1 unless it is owned and unknown. */
 int32_t pic_row_of_node(const pic_rows *rows, const pic_shape *shape, int64_t index);

@@ -250,11 +250,12 @@ static pic_status create_arrays(hypre_solver *solver, pic_error *err)
     return err->status;
 }
 
-static pic_status set_up(hypre_solver *solver, const pic_layout *layout, double tolerance,
-                         pic_error *err)
+static pic_status set_up(hypre_solver *solver, const pic_layout *layout,
+                         const pic_materials *materials, double tolerance, pic_error *err)
 {
     const pic_device host = {.id = omp_get_initial_device(), .is_host = true};
-    const int *cells = layout->shape.boxes.grid.cells;
+    const pic_grid *grid = &layout->shape.boxes.grid;
+    const int *cells = grid->cells;
     *solver = (hypre_solver){
         .base = {.name = "hypre",
                  .most_iterations = MOST_ATTEMPTS * MOST_IN_ATTEMPT,
@@ -263,27 +264,37 @@ static pic_status set_up(hypre_solver *solver, const pic_layout *layout, double 
                  .destroy = destroy},
         .layout = layout,
         .tolerance = tolerance,
-        .volume = (double)cells[0] * cells[1] * cells[2],
+        .volume = (double)cells[0] * cells[1] * cells[2] * pic_circumference(grid, cells[0] / 2.0),
         .memory = PIC_HYPRE_HAS_GPU ? layout->device : host,
         .staged = !PIC_HYPRE_HAS_GPU && !layout->device.is_host,
     };
     PIC_TRY(pic_rows_create(&solver->rows, &layout->shape, err));
+    if (materials)
+        PIC_TRY(pic_rows_take_materials(&solver->rows, materials, err));
     return create_arrays(solver, err);
 }
 
 pic_status pic_hypre_create(const pic_layout *layout, double tolerance, pic_solver **out,
                             pic_error *err)
 {
+    return pic_hypre_create_with(layout, NULL, tolerance, out, err);
+}
+
+pic_status pic_hypre_create_with(const pic_layout *layout, const pic_materials *materials,
+                                 double tolerance, pic_solver **out, pic_error *err)
+{
     *out = NULL;
     hypre_solver *solver = pic_alloc(1, sizeof *solver, err);
     if (solver)
-        set_up(solver, layout, tolerance, err);
+        set_up(solver, layout, materials, tolerance, err);
     if (pic_agree(layout->comm, err) != PIC_OK || !solver ||
         pic_hypre_system_create(&solver->system, layout, &solver->rows, &solver->memory, err) !=
             PIC_OK) {
         destroy((pic_solver *)solver);
         return err->status;
     }
+    MPI_Allreduce(MPI_IN_PLACE, &solver->rows.diagonal, 1, MPI_DOUBLE, MPI_MAX, layout->comm);
+    solver->rows.materials = NULL;
     solver->base.method = pic_hypre_system_method(solver->system);
     *out = &solver->base;
     return PIC_OK;

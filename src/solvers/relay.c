@@ -91,7 +91,7 @@ static const int32_t *create_entries(const pic_layout *layout, pic_error *err)
 }
 
 static pic_status set_up(relay *r, const pic_layout *layout, const pic_partition *home,
-                         double tolerance, pic_error *err)
+                         const pic_materials *materials, double tolerance, pic_error *err)
 {
     r->outer_values = pic_multifab_planar(layout, 1, err);
     r->base = (pic_solver){.name = "hypre",
@@ -105,14 +105,20 @@ static pic_status set_up(relay *r, const pic_layout *layout, const pic_partition
     r->home_values = pic_multifab_planar(&r->home, 1, err);
     PIC_TRY(pic_halo_create(&r->inward, &r->home, layout, err));
     PIC_TRY(pic_halo_create(&r->outward, layout, &r->home, err));
-    PIC_TRY(pic_hypre_create(&r->home, tolerance, &r->inner, err));
+    pic_materials at_home = {0};
+    if (materials)
+        pic_materials_create(&at_home, materials->geometry, &r->home.shape, err);
+    if (pic_agree(r->home.comm, err) == PIC_OK)
+        pic_hypre_create_with(&r->home, materials ? &at_home : NULL, tolerance, &r->inner, err);
+    pic_materials_free(&at_home);
+    PIC_TRY(err->status);
     r->base.method = r->inner->method;
     r->base.most_iterations = r->inner->most_iterations;
     return PIC_OK;
 }
 
-pic_status pic_hypre_create_on_own_boxes(const pic_layout *layout, double tolerance,
-                                         pic_solver **out, pic_error *err)
+pic_status pic_hypre_create_on_own_boxes(const pic_layout *layout, const pic_materials *materials,
+                                         double tolerance, pic_solver **out, pic_error *err)
 {
     const pic_boxes *boxes = &layout->shape.boxes;
     const int widest = pic_widest_box(boxes->grid.dims);
@@ -123,9 +129,9 @@ pic_status pic_hypre_create_on_own_boxes(const pic_layout *layout, double tolera
     *out = NULL;
     if (pic_agree(layout->comm, err) == PIC_OK && r) {
         if (!pic_is_replicated(layout) && pic_partitions_match(&home, &layout->partition)) {
-            pic_hypre_create(layout, tolerance, out, err);
+            pic_hypre_create_with(layout, materials, tolerance, out, err);
         } else {
-            set_up(r, layout, &home, tolerance, err);
+            set_up(r, layout, &home, materials, tolerance, err);
             if (pic_agree(layout->comm, err) == PIC_OK)
                 *out = &r->base;
             else

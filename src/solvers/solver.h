@@ -3,10 +3,12 @@
  * A solver inverts minus the second-order Laplacian on the unknown nodes: those on no Dirichlet
  * wall. It sees homogeneous walls (0 on Dirichlet walls, mirror symmetry at Neumann walls); the
  * caller moves the walls' values into the right-hand side. Without a Dirichlet wall it removes the
- * volume-weighted mean from both the right-hand side and the solution. */
+ * volume-weighted mean from both the right-hand side and the solution.
+ *
+ * With materials, HYPRE inverts minus div(permittivity grad) instead, and electrodes are at 0. */
 #pragma once
 
-#include "fields/layout.h"
+#include "fields/materials.h"
 
 typedef struct pic_solver pic_solver;
 typedef struct pic_columns pic_columns;
@@ -38,9 +40,12 @@ struct pic_solver {
 /* All are collective, and keep `layout`. On failure *out is NULL. */
 pic_status pic_hypre_create(const pic_layout *layout, double tolerance, pic_solver **out,
                             pic_error *err);
+/** The same with materials on the layout's shape, or NULL. It does not keep them. */
+pic_status pic_hypre_create_with(const pic_layout *layout, const pic_materials *materials,
+                                 double tolerance, pic_solver **out, pic_error *err);
 /** The same, with a result that depends on the number of ranks but not on the layout's boxes. */
-pic_status pic_hypre_create_on_own_boxes(const pic_layout *layout, double tolerance,
-                                         pic_solver **out, pic_error *err);
+pic_status pic_hypre_create_on_own_boxes(const pic_layout *layout, const pic_materials *materials,
+                                         double tolerance, pic_solver **out, pic_error *err);
 pic_status pic_direct_create(const pic_layout *layout, pic_solver **out, pic_error *err);
 
 /** Whether the grid is small enough for every rank to solve it whole. */

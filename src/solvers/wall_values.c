@@ -41,9 +41,7 @@ pic_status pic_wall_values_create(pic_wall_values *out, const pic_layout *layout
         size *= pic_max(out->count[axis], 1);
     }
     out->values = pic_pinned_alloc(&layout->device, size, sizeof(double), err);
-    if (!out->values || !formula)
-        return err->status;
-    return pic_wall_values_set(out, grid, formula, 0, err);
+    return err->status;
 }
 
 void pic_wall_values_destroy(pic_wall_values *values, const pic_device *device)

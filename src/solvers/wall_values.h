@@ -11,7 +11,7 @@ typedef struct {
     int first[3], count[3]; /* the nodes that it holds: those near this rank's boxes */
 } pic_wall_values;
 
-/** `formula` NULL means zero. Not collective. */
+/** Zeros, with room for the values of `formula`, which may be NULL. Not collective. */
 pic_status pic_wall_values_create(pic_wall_values *out, const pic_layout *layout, int wall,
                                   const pic_expression *formula, pic_error *err);
 void pic_wall_values_destroy(pic_wall_values *values, const pic_device *device);

@@ -1,0 +1,163 @@
+"""The r-z geometry."""
+
+import h5py
+import numpy as np
+import pytest
+
+from harness import EPS0, M_E, Q_E
+from physics import (assert_close, assert_count, electrons, fixed_ions, frequency_of, ions, keys,
+                     leapfrog_frequency, near, plasma_frequency, rings, vectors)
+from results import error_of
+
+TIGHT = "solver.tolerance = 1e-11\n"
+ROD = keys("electrode.rod", inside="r < 1e-3", potential=-50)
+
+
+@pytest.mark.parametrize("ranks", [1, 3])
+def test_a_uniform_cylinder(pic, ranks):
+    """The lattice integrates a cubic with 200 midpoints, to 1e-5."""
+    deck = rings((12, 3), (0.012, 0.003)) + TIGHT + fixed_ions(1e12, 200 * 200)
+    run = pic(deck, ranks=ranks)
+    meshes, r = run.meshes(), np.arange(13)[:, None] * 1e-3
+    assert_close(meshes["density_i"], 1e12, 2e-5)
+    np.testing.assert_allclose(meshes["E/r"], np.tile(Q_E * 1e12 * r / (2 * EPS0), 4), rtol=2e-5)
+    assert run.history["i.number"][0] == near(1e12 * np.pi * 0.012**2 * 0.003, 1e-12)
+
+
+def test_an_annulus_holds_its_particles(pic):
+    deck = rings((5, 4), (0.01, 0.02), inner=0.003) + electrons(density=1e12, particles_per_cell=2000)
+    run = pic(deck, "output.particles_every=1")
+    number = 1e12 * np.pi * (0.013**2 - 0.003**2) * 0.02
+    assert run.history["e.number"][0] == near(number, 3e-4)  # each cell rounds its count
+    r = run.particles("e")["position/x"]
+    assert_count(np.sum(r < 0.004), len(r) * (0.004**2 - 0.003**2) / (0.013**2 - 0.003**2))
+    assert_close(run.meshes()["density_e"].mean(axis=1), 1e12, 0.05)
+
+
+@pytest.mark.parametrize("cells, inner", [(400, 0), (333, 0), (380, 1e-3)])
+def test_a_rod_in_a_tube(pic, cells, inner):
+    """As an electrode on a node or between two, or as a wall. Errors are of order (dr/r)^2."""
+    deck = rings((cells, 4), (0.02 - inner, 2e-4), 1e-13, 1, inner=inner) + TIGHT
+    deck += "boundary.r_lo.potential = -50\n" if inner else ROD
+    deck += ions(mass=M_E, density=1, particles_per_cell=200) + "output.particles_every = 1\n"
+    run, r = pic(deck), np.linspace(inner, 0.02, cells + 1)
+    outside = r > 1e-3 * (1 - 1e-9)
+    np.testing.assert_allclose(run.meshes()["E/r"][outside, 0], -50 / (r[outside] * np.log(20)),
+                               rtol=3e-3)
+    assert not run.meshes()["E/r"][~outside].any()
+    particles = run.particles("i")
+    r = particles["position/x"]
+    assert 1e-3 <= r.min() < 1.02e-3
+    np.testing.assert_allclose(particles["momentum/x"] / (Q_E * 1e-13), -50 / (r * np.log(20)),
+                               rtol=4e-3)
+
+
+def free_gas(steps, **options):
+    deck = rings((10, 4), (0.01, 0.004), 1e-9, steps, **options) + "solver.type = none\n"
+    return deck + "output.particles_every = 1000\n" + electrons(
+        density=1e10, temperature_eV=3, particles_per_cell=500)
+
+
+def test_free_particles_fly_straight_past_the_axis(pic):
+    run = pic(free_gas(5))
+    before, after = run.particles("e", 0), run.particles("e", 5)
+    kept = np.isin(before["id"], after["id"])
+    r, v = before["position/x"][kept], vectors(before, "momentum")[kept] / M_E
+    assert_close(after["position/x"], np.hypot(r + 5e-9 * v[:, 0], 5e-9 * v[:, 1]), 1e-12)
+    assert_close(after["position/x"] * after["momentum/y"], M_E * r * v[:, 1], 1e-12)
+    assert_close(after["position/z"], (before["position/z"][kept] + 5e-9 * v[:, 2]) % 0.004, 1e-11)
+
+
+def test_a_particle_goes_through_the_axis(pic):
+    history = pic(free_gas(6), "species.e.temperature=0", "species.e.drift=-1e6,0,0",
+                  "species.e.density=1e10*(r < 1.5e-3)").history
+    assert history["e.vx"][-1] == near(1e6, 1e-12)
+    assert history["e.x"][-1] == near(6e-3 - history["e.x"][0], 1e-12)
+
+
+@pytest.mark.parametrize("inner, solid", [(0, ""), (2e-3, ""),
+                                          (0, keys("electrode.rod", inside="r < 2.5e-3",
+                                                   particles="reflect"))])
+def test_a_gas_between_mirrors_stays_uniform(pic, inner, solid):
+    deck = free_gas(40, inner=inner) + solid + "boundary.r_hi.particles = reflect\n"
+    run = pic(deck + "boundary.r_lo.particles = reflect\n" * (inner > 0))
+    before, after = run.particles("e", 0), run.particles("e", 40)
+    assert run.history["e.energy"][-1] == near(run.history["e.energy"][0], 1e-12)
+    a, b, r = 2.5e-3 if solid else inner, inner + 0.01, after["position/x"]
+    assert a <= r.min() and len(r) == len(before["id"])
+    for low, high in ((a, a + 1e-3), (b - 1e-3, b)):
+        assert_count(np.sum((low < r) & (r < high)), len(r) * (high**2 - low**2) / (b**2 - a**2))
+    if not solid:  # whose surface is met along a chord
+        assert_close(r * after["momentum/y"], before["position/x"] * before["momentum/y"], 1e-8)
+
+
+def test_a_rod_catches_those_that_graze_it_within_a_step(pic):
+    """Each crosses the tube in two steps, so few of them end a step inside the rod."""
+    deck = free_gas(1) + keys("electrode.rod", inside="r < 1.5e-3")
+    run = pic(deck, "time.step=5e-9", "boundary.r_hi.particles=absorb")
+    start = run.particles("e", 0)
+    r, v = start["position/x"], vectors(start, "momentum") / M_E
+    time = np.clip(-r * v[:, 0] / (v[:, 0]**2 + v[:, 1]**2), 0, 5e-9)
+    hits = np.sum(np.hypot(r + time * v[:, 0], time * v[:, 1]) < 1.5e-3)
+    assert hits > 300
+    assert run.history["e.absorbed.rod"][-1] == near(hits * start["weighting"][0], 1e-9)
+
+
+@pytest.mark.parametrize("e, b, axis, drift", [((0, 0, 1e3), (0, 0.1, 0), "x", -1e4),
+                                               ((1e3, 0, 0), (0, 0, 0.1), "y", -1e4),
+                                               ((1e3, 0, 0), (0, 0.1, 0), "z", 1e4)])
+def test_vectors_are_right_handed(pic, e, b, axis, drift):
+    """E x B, far from the axis, for particles that start with that drift."""
+    deck = rings((4, 4), (0.1, 0.1), 1e-11, 30, inner=10) + keys("external", E=e, B=b)
+    deck += electrons(density="abs(r - 10.05) < 1e-3", particles_per_cell=1,
+                      drift=tuple(drift * (a == axis) for a in "xyz"))
+    history = pic(deck, "solver.type=none", "output.history_every=1").history
+    assert_close(history[f"e.v{axis}"], drift, 0.01)
+
+
+def test_a_column_oscillates_at_the_plasma_frequency(pic):
+    omega = plasma_frequency(1e14)
+    deck = rings((32, 2), (0.01, 0.001), 0.2 / omega, 64) + TIGHT + fixed_ions(1e14, 16)
+    deck += electrons(density=1e14, loading="lattice", particles_per_cell=16,
+                      drift=("10*sin(pi*r/0.01)", 0, 0))
+    history = pic(deck, "output.history_every=1", "boundary.r_hi.particles=reflect").history
+    assert frequency_of(history["e.vx"], 0.2 / omega) == near(
+        leapfrog_frequency(omega, 0.2 / omega), 3e-3)  # (k dr)^2/8 is 1e-3
+
+
+def test_pairs_see_the_volume_of_each_ring(pic):
+    deck = rings((8, 4), (0.008, 0.004), 1e-9, 50) + "solver.type = none\n"
+    deck += electrons(density=1e14, particles_per_cell=1000)
+    deck += ions(mass_amu=1, density=1e14, particles_per_cell=1000)
+    deck += keys("process.lose", type="recombination", species="e", partner="i",
+                 rate_coefficient=1 / (1e14 * 50e-9))
+    density = pic(deck).meshes()["density_e"].mean(axis=1)
+    assert_close(density[1:], 0.5e14, 0.08)  # 4 sigma at the first node off the axis
+
+
+def test_without_a_conductor_a_background_fills_the_cylinder(pic):
+    deck = rings((16, 4), (0.016, 0.004)) + TIGHT + fixed_ions(1e12, 10000)
+    assert np.abs(pic(deck, "boundary.r_hi.normal_field=0").meshes()["E/r"]).max() < 1e-3
+    field = Q_E * 1e12 * 0.016 / (2 * EPS0)
+    assert_close(pic(deck, f"boundary.r_hi.normal_field={field}").meshes()["E/r"][:, 0],
+                 np.linspace(0, field, 17), 1e-4)
+
+
+def test_the_file_is_in_theta_mode(pic):
+    with h5py.File(pic(free_gas(0)).snapshot()) as file:
+        meshes = file["data/0/meshes"]
+        assert meshes["phi"].shape == (1, 5, 11) and set(meshes["E"]) == set("rtz")
+        assert meshes["phi"].attrs["geometry"] == b"thetaMode"
+        assert list(meshes["E"].attrs["axisLabels"]) == [b"z", b"r"]
+
+
+@pytest.mark.parametrize("override, cause", [
+    ("boundary.r_lo.potential=1", "r = 0 is the axis"),
+    ("boundary.x_hi.potential=1", "the axes are r and z"),
+    ("boundary.r=periodic", "a radius cannot be periodic"),
+    ("species.e.density=x", "x is not allowed here (allowed: r, z)"),
+    ("grid.origin=-1,0", "a radius cannot be negative"),
+    ("const.r=1", "r is the radius"),
+])
+def test_what_does_not_fit_a_cylinder_is_refused(pic, override, cause):
+    assert cause in error_of(pic(free_gas(0), override, status=2))

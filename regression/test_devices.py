@@ -1,0 +1,87 @@
+"""A device with one of everything gives one answer: on any boxes and ranks, and across a restart."""
+
+import numpy as np
+import pytest
+
+from harness import Q_E, slow
+from physics import assert_charge_balances, near
+from results import DECKS, DISCHARGE, HYPRE, assert_same, error_of, keys_of
+
+DEVICE = DECKS / "device.in"
+CHARGES = {"electrons": -1, "ions": 1, "anions": -1}
+OFTEN = "parallel.balance_every=3"
+IN_3D = [DISCHARGE[3], "species.electrons.drift=3e6,-4e6,5e6",
+         *keys_of("electrode.ball", inside="(x - 4*dx)^2 + (y - dx)^2 + (z - 5*dx)^2 < (2.1*dx)^2",
+                  floating="true", particles="diffuse"),
+         *keys_of("dielectric.slab", inside="z > 10*dx and x < 5*dx", permittivity=3),
+         "dielectric.slab.yield.electrons=0.7",
+         *keys_of("source.glow", species="electrons", surface="ball", current_density=300)]
+BOXED = [DISCHARGE[2], "grid.transverse_size=0.1", "boundary.y_lo.potential=voltage*sin(1e9*t)",
+         "boundary.y_lo.capacitance=1e-12", "boundary.y_hi.potential=0", "boundary.y_lo.yield.ions=3",
+         "boundary.y_lo.particles.electrons=diffuse",
+         *keys_of("source.pairs", species="electrons,ions", rate="1e24*(x < 0)"),
+         *keys_of("source.beam", species="ions", surface="y_hi", current_density=90, energy_eV=9)]
+
+
+def test_everything_happens_and_the_charge_balances(pic):
+    run = pic(DEVICE, "output.history_every=1")
+    history = run.history
+    for name in ("source.glow.made", "source.pairs.made", "source.cathode.made",
+                 "electrons.emitted.disc", "electrons.absorbed.ring", "ions.absorbed.glass",
+                 "electrons.absorbed.z_hi", "electrons.energy_from.r_hi"):
+        assert history[name][-1] > 0, name
+    assert_charge_balances(history, CHARGES)
+
+    # The glass has a top, a bottom and a rim. Its nodes' areas are those of Ruyten's weights.
+    dr, dz = 2e-4, 21 * 2e-4 / 18
+    rings = np.pi * dr**2 * np.diff(np.clip(np.arange(7) - 0.5, 0, 5)**2)
+    areas = np.zeros((21, 19))
+    areas[:6, [10, 12]] = rings[:, None]
+    areas[5, 10:13] += 2 * np.pi * 5 * dr * dz * np.array([0.5, 1, 0.5])
+    on_glass = np.sum(run.meshes()["sigma"] * areas) - 1e-7 * areas.sum()
+    assert abs(on_glass) > 1e3 * Q_E and on_glass == near(history["surface.glass.collected"][-1], 1e-11)
+
+
+@pytest.mark.parametrize("case", [[DEVICE], slow(IN_3D)], ids=["r-z", "3D"])
+def test_boxes_threads_and_restarts_change_no_bit(pic, case):
+    whole = pic(*case, out="whole")
+    assert_charge_balances(whole.history, CHARGES)
+    pic(*case, "time.steps=20", "checkpoint.every=20", "grid.max_box=3")
+    assert_same(pic(*case, "--restart", "grid.max_box=7", threads=2), whole)
+
+
+@pytest.mark.parametrize("case, ranks", [([DEVICE], 2), slow([DEVICE], 4), slow(IN_3D, 3)])
+def test_other_ranks_agree_to_the_tolerance(pic, case, ranks):
+    assert_same(pic(*case, *HYPRE, ranks=ranks), pic(*case, *HYPRE, out="serial"), 1e-7)
+
+
+@pytest.mark.slow
+def test_rebalancing_and_shared_particles_change_no_bit(pic):
+    case = [DEVICE, "const.per_cell=30", "species.electrons.target_per_cell=40",
+            "species.electrons.resample_every=7", "particles.gather=energy", "solver.every=2"]
+    moved = pic(*case, OFTEN, ranks=3)
+    assert moved.summary["rebalances"] >= 1
+    assert_same(moved, pic(*case, "parallel.balance_every=0", ranks=3, out="even"))
+    assert_same(pic(*case, OFTEN, "parallel.share=particles", ranks=3), pic(*case, out="serial"))
+
+
+@pytest.mark.parametrize("share", ["boxes", slow("particles")])
+def test_with_the_direct_solver_no_bit_depends_on_ranks(pic, share):
+    whole = pic(*BOXED, out="whole")
+    assert whole.summary["solver"] == "direct"
+    pic(*BOXED, "time.steps=20", "checkpoint.every=20", f"parallel.share={share}", OFTEN, ranks=3)
+    assert_same(pic(*BOXED, "--restart", ranks=2), whole)
+
+
+def test_a_restart_takes_new_values_but_no_new_geometry(pic):
+    pic(DEVICE, "time.steps=10", "checkpoint.every=10")
+    for overrides, cause in [
+        (["electrode.ring.inside=(r - 10*dx)^2 + (z - 11*dx)^2 < (2.25*dx)^2"], "number or shape"),
+        (["electrode.pin.inside=r > 19*dx"], "no solid named pin"),
+        (["boundary.z_lo.resistance=50"], "z_lo floats or has a circuit in the deck"),
+        (["solver.every=2"], "solver.every is the time step of the circuit"),
+    ]:
+        assert cause in error_of(pic(DEVICE, "--restart", *overrides, status=2))
+    run = pic(DEVICE, "--restart", "const.voltage=9", "electrode.disc.resistance=5",
+              *keys_of("source.late", species="anions", rate=1e23, weight=1e4))
+    assert_charge_balances(run.history, CHARGES, {"late": -1})

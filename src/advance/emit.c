@@ -1,0 +1,265 @@
+#include "advance/emit.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+
+#include "advance/impact.h"
+#include "advance/outboxes.h"
+
+static const double MOST_IN_A_STEP = 2e9;
+
+/* Lives on the device. */
+struct pic_nozzle {
+    pic_emission emission;
+    uint64_t seed;
+    int source;
+    int replica, replicas;
+    const pic_emitter *emitters;
+    const pic_facet *facets;
+    const double *profile;
+};
+
+static void create_feed(pic_advance *advance, int k, const pic_materials *m, pic_error *err)
+{
+    const pic_layout *layout = advance->particles->layout;
+    const pic_device *device = &layout->device;
+    const pic_source *source = &advance->options.sources[k];
+    pic_feed *feed = &advance->feeds[k];
+    uint64_t seed = advance->options.seed;
+    for (const char *letter = source->name; *letter; letter++) /* others may come and go */
+        seed = (seed ^ (uint8_t)*letter) * 0x100000001b3;
+
+    pic_emitters found;
+    if (pic_list_emitters(source, m, &found, err) == PIC_OK) {
+        for (pic_emitter *e = found.list; e < found.list + found.count; e++) {
+            e->phase = pic_uniform(pic_random(seed, pic_cell_number(&m->shape.boxes.grid, e->cell),
+                                              0, PIC_RANDOM_CELL_COUNT, e->part)
+                                       .v[0]);
+            e->share /= source->total;
+            feed->own_share += e->share;
+        }
+        feed->emitter_count = found.count;
+        const pic_nozzle nozzle = {
+            .emission = source->emission,
+            .seed = seed,
+            .source = k,
+            .replica = layout->rank - layout->grid_rank,
+            .replicas = layout->ranks / m->shape.boxes.ranks,
+            .emitters = pic_device_clone(device, found.list, found.count, sizeof *found.list, err),
+            .facets = found.facets ? pic_device_clone(device, found.facets, found.count,
+                                                      sizeof *found.facets, err)
+                                   : NULL,
+            .profile = found.profile ? pic_device_clone(device, found.profile, m->shape.nodes,
+                                                        sizeof *found.profile, err)
+                                     : NULL};
+        feed->arrays[0] = nozzle.emitters;
+        feed->arrays[1] = found.facets ? (const void *)nozzle.facets : nozzle.profile;
+        feed->nozzle = pic_device_clone(device, &nozzle, 1, sizeof nozzle, err);
+    }
+    pic_emitters_free(&found);
+}
+
+pic_status pic_feeds_create(pic_advance *advance, const pic_materials *m, pic_error *err)
+{
+    advance->feeds = pic_alloc(advance->options.source_count, sizeof *advance->feeds, err);
+    for (int k = 0; k < advance->options.source_count && !err->status; k++)
+        create_feed(advance, k, m, err);
+    return err->status;
+}
+
+void pic_feeds_destroy(pic_advance *advance)
+{
+    const pic_device *device = &advance->particles->layout->device;
+    for (int k = 0; advance->feeds && k < advance->options.source_count; k++) {
+        pic_device_free(device, advance->feeds[k].nozzle);
+        pic_device_free(device, advance->feeds[k].arrays[0]);
+        pic_device_free(device, advance->feeds[k].arrays[1]);
+    }
+    free(advance->feeds);
+}
+
+PIC_INLINE void post_one(const pic_round *round, pic_particle p)
+{
+    const int patch = pic_patch_of(round->pass, p.x);
+    pic_particle *record = pic_post_to(round, patch, 1);
+    if (!record) {
+        pic_tally(&round->tallies->unemitted, 1);
+        return;
+    }
+    *record = p;
+    pic_address(round, record, p.species >= 0, p.species >= 0, patch);
+}
+
+/* Uniform over the facet's area, which in r-z grows with r. */
+PIC_INLINE void place_on_facet(const pic_pass *pass, const pic_emitter *e, const pic_facet *facet,
+                               pic_words where, double fraction[3])
+{
+    const pic_grid *grid = &pass->shape.boxes.grid;
+    const double start = e->cell[0] + facet->corner[0];
+    double u = pic_uniform(where.v[0]), v = pic_uniform(where.v[1]);
+    if (grid->is_cylindrical)
+        u = pic_sample_ramp(pic_circumference(grid, start),
+                            pic_circumference(grid, start + facet->edge[0][0]), u);
+    const bool folds = facet->is_triangle && u + v > 1;
+    for (int axis = 0; axis < grid->dims; axis++)
+        fraction[axis] = facet->corner[axis] + (folds ? 1 - u : u) * facet->edge[0][axis] +
+                         (folds ? 1 - v : v) * facet->edge[1][axis];
+
+    const pic_obstacle *cut = pic_obstacle_at(&pass->obstacles, pic_cell_number(grid, e->cell));
+    if (!cut)
+        return;
+    /* A cut's triangles need not lie in its plane; a wall's facet stays where it is. */
+    const double height = pic_height_above(cut, (int[3]){0}, fraction);
+    for (int axis = 0; axis < 3 && (facet->is_triangle || height > -PIC_CLEARANCE); axis++)
+        fraction[axis] += cut->normal[axis] / pic_square(cut->normal) *
+                          (height < PIC_CLEARANCE ? PIC_CLEARANCE - height : 0);
+}
+
+/* It left the surface `age` pushes ago, and has been on its way since. */
+PIC_INLINE void launch(const pic_round *round, const pic_emission *emission, const pic_facet *facet,
+                       pic_journey *journey, double age, pic_stream *stream)
+{
+    pic_particle *p = &journey->end;
+    double drift[3];
+    for (int axis = 0; axis < 3; axis++)
+        drift[axis] = emission->drift[axis] + emission->normal_speed * facet->normal[axis];
+    pic_draw_flux(stream, facet->normal, emission->thermal_speed[0], drift, p->v);
+    pic_tally_passage(round, p, emission->surface, PIC_LEAVES);
+    if (emission->surface >= round->pass->first_dielectric)
+        post_one(round, pic_imprint_of(*p, PIC_LEAVES));
+
+    pic_kick(p->v, age / 2, &round->pass->rules[p->species].motion, &journey->fields);
+    pic_travel(round, journey, age, NULL);
+    if (journey->absorber == PIC_NO_SURFACE) {
+        pic_tally_bounces(round, journey);
+        post_one(round, *p);
+    } else if (!pic_strike(round, journey, false)) {
+        pic_tally(&round->tallies->unemitted, 1);
+    }
+}
+
+PIC_COLD void emit_one(const pic_round *round, const pic_nozzle *nozzle, int64_t k, uint32_t serial)
+{
+    const pic_pass *pass = round->pass;
+    const pic_grid *grid = &pass->shape.boxes.grid;
+    const pic_emission *emission = &nozzle->emission;
+    const pic_emitter *e = &nozzle->emitters[k];
+    const pic_words name =
+        pic_random(nozzle->seed, pic_cell_number(grid, e->cell) * PIC_MOST_FACETS + e->part,
+                   round->step, PIC_RANDOM_EMITTED_ID, serial);
+    pic_stream stream = {pass->seed, pic_join(name.v[0], name.v[1]), round->step,
+                         PIC_RANDOM_EMITTED_STATE, 0};
+    const pic_words where = pic_draw(&stream);
+    pic_site site = {.index = e->index, .stride = pass->shape.stride, .dims = grid->dims};
+    if (nozzle->facets)
+        place_on_facet(pass, e, &nozzle->facets[k], where, site.fraction);
+    else
+        pic_interpolate(&nozzle->profile[e->index], &pass->shape, 1, &where, site.fraction);
+
+    pic_particle p = {.weight = emission->weight};
+    for (int axis = 0; axis < grid->dims; axis++)
+        p.x[axis] =
+            pic_keep_between(e->cell[axis] + site.fraction[axis], e->cell[axis], e->cell[axis] + 1);
+    if (!(nozzle->facets && nozzle->facets[k].is_triangle) &&
+        pic_is_behind_cut(&pass->obstacles, grid, p.x))
+        return;
+
+    pic_tally_weight(&pic_source_tallies(round->tallies, pass)[nozzle->source], 1);
+    for (int s = 0; s < emission->species_count; s++) {
+        const pic_motion *motion = &pass->rules[emission->species[s]].motion;
+        const pic_external fields = pic_fields_at(motion, pass->field, 1, &site);
+        const pic_words id = pic_draw(&stream);
+        p.species = emission->species[s];
+        p.id = pic_join(id.v[0], id.v[1]);
+        if (nozzle->facets) {
+            pic_journey journey = {.end = p, .absorber = PIC_NO_SURFACE, .fields = fields};
+            launch(round, emission, &nozzle->facets[k], &journey, pic_uniform(where.v[3]), &stream);
+            continue;
+        }
+        pic_normals(pic_draw(&stream), p.v);
+        for (int axis = 0; axis < 3; axis++)
+            p.v[axis] = emission->drift[axis] + emission->thermal_speed[s] * p.v[axis];
+        pic_kick(p.v, -0.5, motion, &fields);
+        post_one(round, p);
+    }
+}
+
+/* While the source's count goes from `before` to `after`. Replicas take the particles in turn. */
+static void run_feed(const pic_advance *advance, const pic_feed *feed, int64_t step, double before,
+                     double after)
+{
+    const pic_pass *pass = advance->device_pass;
+    const pic_nozzle *nozzle = feed->nozzle;
+    pic_tallies *tallies = advance->banks[advance->bank];
+    const int64_t count = feed->emitter_count;
+    /* One thread on a host, whose tallies are not atomic. */
+    PIC_KERNEL(&advance->particles->layout->device, 0, pass, nozzle, tallies)
+    for (int64_t k = 0; k < count; k++) {
+        const pic_emitter *e = &nozzle->emitters[k];
+        const int64_t first = (int64_t)(before * e->share + e->phase);
+        const int64_t end = (int64_t)(after * e->share + e->phase);
+        for (int64_t serial = first; serial < end; serial++)
+            if ((serial + k) % nozzle->replicas == nozzle->replica)
+                emit_one(&(pic_round){pass, step, tallies, tallies->posted}, nozzle, k,
+                         (uint32_t)(serial - first));
+    }
+}
+
+/* The macroparticles that a source is to emit in a step. A surface emits when its species moves. */
+static double take_due(pic_advance *advance, int k, int64_t step, pic_error *err)
+{
+    const pic_source *source = &advance->options.sources[k];
+    const pic_species *species = &advance->particles->species[source->emission.species[0]];
+    pic_source_state *state = &advance->feeds[k].state;
+    const double dt = advance->options.dt;
+    if (source->follows == PIC_NO_SURFACE) {
+        state->backlog += source->total * source->per_unit * dt *
+                          pic_source_factor(source, &advance->pass.shape.boxes.grid,
+                                            ((double)step + 0.5) * dt, err);
+    } else {
+        const double collected = pic_collected_charge(advance, source->follows);
+        state->backlog += (collected - state->followed) / species->charge;
+        state->followed = collected;
+    }
+    if (state->backlog <= 0 ||
+        (source->emission.surface != PIC_NO_SURFACE && !pic_is_pushed(species->push_every, step)))
+        return 0;
+    const double due = state->backlog / source->emission.weight;
+    state->backlog = 0;
+    if (!(due < MOST_IN_A_STEP))
+        pic_fail(err, PIC_ERR_NUMERICS,
+                 "step %" PRId64 ": source.%s would emit %.3g macroparticles at once; check its "
+                 "strength and its weight",
+                 step, source->name, due);
+    return due;
+}
+
+pic_status pic_emit(pic_advance *advance, int64_t step, pic_error *err)
+{
+    double records = 0;
+    for (int k = 0; k < advance->options.source_count; k++) {
+        pic_feed *feed = &advance->feeds[k];
+        feed->due = take_due(advance, k, step, err);
+        /* Each place rounds at a random phase, so ten standard deviations are a safe margin. */
+        const double expected = feed->due * feed->own_share;
+        if (expected > 0)
+            records += (expected + 10 * sqrt(expected) + 32) *
+                       (advance->options.sources[k].emission.species_count + 1);
+    }
+    PIC_TRY(err->status);
+    if (records > 0) {
+        PIC_TRY(pic_reserve_outbox(advance, PIC_OUTBOX_LOCAL, (uint64_t)records, err));
+        if (advance->pass.shape.boxes.ranks > 1)
+            PIC_TRY(pic_reserve_outbox(advance, PIC_OUTBOX_REMOTE,
+                                       advance->leaving + (uint64_t)records, err));
+        pic_keep_leaving(advance);
+    }
+    for (pic_feed *feed = advance->feeds; feed < advance->feeds + advance->options.source_count;
+         feed++) {
+        if (feed->due * feed->own_share > 0)
+            run_feed(advance, feed, step, feed->state.count, feed->state.count + feed->due);
+        feed->state.count += feed->due;
+    }
+    return records > 0 ? pic_empty_outboxes(advance, step, err) : PIC_OK;
+}

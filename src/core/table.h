@@ -1,0 +1,22 @@
+/* Values on a rectilinear grid of one to three arguments, interpolated linearly. */
+#pragma once
+
+#include "core/error.h"
+
+/** One allocation, for free(). */
+typedef struct {
+    int dims;
+    int count[3];
+    double *axis[3]; /* never falling; a point given twice is a jump */
+    double *values;  /* with the first argument fastest */
+    double period;   /* of the first argument, from its first point on; 0 for none */
+} pic_table;
+
+/** With all its numbers zero. NULL on failure. */
+pic_table *pic_table_create(int dims, const int count[3], pic_error *err);
+
+/** The last of `count` rising points that is at most x, but never the very last of several. */
+int pic_interval_of(const double *points, int count, double x);
+
+/** Outside the table it holds the values at its ends. */
+double pic_table_at(const pic_table *table, const double *arguments);

@@ -1,0 +1,224 @@
+#include "solvers/circuits.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "fields/sample.h"
+#include "solvers/contacts.h"
+#include "solvers/medium_stages.h"
+
+static double *potential_of(const pic_electrostatics *es, int circuit)
+{
+    const int surface = es->options.circuits[circuit].surface;
+    return surface < PIC_WALLS ? es->nodes.wall[surface].values
+                               : &es->nodes.medium.potentials[surface - PIC_WALLS];
+}
+
+void pic_circuits_apply(const pic_electrostatics *es)
+{
+    for (int k = 0; k < es->circuits.count; k++)
+        *potential_of(es, k) = es->circuits.state[k].potential;
+}
+
+pic_status pic_circuits_create(pic_electrostatics *es, const pic_materials *m, pic_error *err)
+{
+    const pic_layout *layout = es->layout;
+    const size_t count = es->options.circuit_count;
+    pic_circuits *circuits = &es->circuits;
+    *circuits =
+        (pic_circuits){.count = (int)count,
+                       .response = pic_alloc(count * count, sizeof(double), err),
+                       .equations = pic_alloc(count * (count + 1), sizeof(double), err),
+                       .units = pic_multifab_planar(layout, (int)count, err),
+                       .changes = pic_pinned_alloc(&layout->device, count, sizeof(double), err)};
+    pic_find_contacts(es, m, err);
+    PIC_TRY(pic_agree(layout->comm, err));
+    for (int j = 0; j < circuits->count; j++) {
+        double readings[PIC_MOST_CIRCUITS];
+        *potential_of(es, j) = 1;
+        PIC_TRY(pic_solve_in_medium(es, true, err));
+        *potential_of(es, j) = 0;
+        pic_read_contacts(es, true, readings);
+        for (size_t k = 0; k < count; k++)
+            circuits->response[k * count + j] = readings[k];
+        pic_device_copy(&layout->device, pic_multifab_component(&circuits->units, j).values,
+                        es->phi.values, layout->shape.nodes * sizeof(double));
+    }
+    return PIC_OK;
+}
+
+void pic_circuits_destroy(pic_circuits *circuits, const pic_device *device)
+{
+    free(circuits->response);
+    free(circuits->equations);
+    pic_multifab_free(&circuits->units);
+    pic_pinned_free(device, circuits->contacts);
+    pic_pinned_free(device, circuits->terms);
+    pic_pinned_free(device, circuits->changes);
+    *circuits = (pic_circuits){0};
+}
+
+/* The derivative of y is now * y + past(y). The first step is Euler's, as it has only one point
+ * behind it. */
+typedef struct {
+    double time, dt;
+    double now, before[2]; /* 1/s; all 0 at the start */
+} differences;
+
+static differences differences_at(const pic_field_options *options, int64_t step)
+{
+    const double dt = options->dt * (double)options->every, time = options->dt * (double)step;
+    return step == 0                ? (differences){time, dt, 0, {0, 0}}
+           : step == options->every ? (differences){time, dt, 1 / dt, {-1 / dt, 0}}
+                                    : (differences){time, dt, 1.5 / dt, {-2 / dt, 0.5 / dt}};
+}
+
+static double past(const differences *d, const double earlier[2])
+{
+    return d->before[0] * earlier[0] + d->before[1] * earlier[1];
+}
+
+static double source_at(const pic_electrostatics *es, int k, double time, pic_error *err)
+{
+    const pic_expression *source = es->options.circuits[k].source;
+    return source ? pic_sample_node(source, &es->layout->shape.boxes.grid, (int[3]){0}, time, err)
+                  : 0;
+}
+
+/* The charge that must have flowed through a circuit, in C, for its conductor to have `charge`. */
+static double passed_for(const pic_electrostatics *es, int k, double charge)
+{
+    return es->options.transverse_size *
+           (charge - es->options.circuits[k].initial_charge - es->circuits.collected[k]);
+}
+
+/* of_potential V + of_passed q = value */
+typedef struct {
+    double of_potential, of_passed, value;
+} law;
+
+static law law_of(const pic_electrostatics *es, int k, const differences *d, pic_error *err)
+{
+    const pic_circuit *c = &es->options.circuits[k];
+    const pic_circuit_state *state = &es->circuits.state[k];
+    if (d->now == 0 && (c->kind == PIC_CIRCUIT_CURRENT || c->resistance > 0 || c->inductance > 0))
+        return (law){0, 1, 0};
+    if (c->kind == PIC_CIRCUIT_CURRENT) { /* Gauss's rule never samples a jump at a step's end */
+        const double middle = d->time - d->dt / 2, apart = d->dt / sqrt(12);
+        return (law){0, 1,
+                     state->passed[0] + d->dt / 2 *
+                                            (source_at(es, k, middle - apart, err) +
+                                             source_at(es, k, middle + apart, err))};
+    }
+    const double impedance = c->resistance + c->inductance * d->now;
+    return (law){1, impedance * d->now + c->elastance,
+                 source_at(es, k, d->time, err) - impedance * past(d, state->passed) -
+                     c->inductance * past(d, state->current)};
+}
+
+/* One equation for the changes of all the potentials, scaled to a largest coefficient of 1. */
+static void write_equation(const pic_electrostatics *es, int k, const differences *d,
+                           double reading, pic_error *err)
+{
+    const int count = es->circuits.count;
+    const double *response = &es->circuits.response[k * count];
+    double *row = &es->circuits.equations[k * (count + 1)], largest = 0;
+    if (es->options.circuits[k].kind == PIC_CIRCUIT_REGULATED) {
+        for (int j = 0; j < count; j++)
+            row[j] = response[j];
+        row[count] = source_at(es, k, d->time, err) - reading;
+    } else {
+        const law l = law_of(es, k, d, err);
+        for (int j = 0; j < count; j++)
+            row[j] = l.of_passed * es->options.transverse_size * response[j];
+        row[k] += l.of_potential;
+        row[count] = l.value - l.of_potential * es->circuits.state[k].potential -
+                     l.of_passed * passed_for(es, k, reading);
+    }
+    for (int j = 0; j < count; j++)
+        largest = fmax(largest, fabs(row[j]));
+    for (int j = 0; j <= count; j++)
+        row[j] /= largest;
+}
+
+/* Gauss and Jordan's elimination, with pivoting by rows. */
+static void solve_equations(double *rows, int count, double *unknowns)
+{
+    const int width = count + 1;
+    for (int k = 0; k < count; k++) {
+        double *own = &rows[k * width], *pivot = own;
+        for (double *row = own; row < &rows[count * width]; row += width)
+            pivot = fabs(row[k]) > fabs(pivot[k]) ? row : pivot;
+        for (int j = 0; j < width; j++) {
+            const double kept = own[j];
+            own[j] = pivot[j];
+            pivot[j] = kept;
+        }
+        for (double *row = rows; row < &rows[count * width]; row += width) {
+            const double factor = row == own ? 0 : row[k] / own[k];
+            for (int j = k; j < width; j++)
+                row[j] -= factor * own[j];
+        }
+    }
+    for (int k = 0; k < count; k++)
+        unknowns[k] = rows[k * width + count] / rows[k * width + k];
+}
+
+static void advance_state(pic_electrostatics *es, int k, const differences *d, double reading,
+                          pic_error *err)
+{
+    pic_circuits *circuits = &es->circuits;
+    pic_circuit_state *state = &circuits->state[k];
+    const pic_circuit_kind kind = es->options.circuits[k].kind;
+    state->potential += circuits->changes[k];
+    if (kind == PIC_CIRCUIT_REGULATED)
+        return;
+    state->charge = reading;
+    for (int j = 0; j < circuits->count; j++)
+        state->charge += circuits->response[k * circuits->count + j] * circuits->changes[j];
+    /* What a source has passed is known, so it gathers no round-off from the field. */
+    const bool is_driven = kind == PIC_CIRCUIT_CURRENT;
+    const double passed =
+        is_driven ? law_of(es, k, d, err).value : passed_for(es, k, state->charge);
+    state->current[1] = state->current[0];
+    state->current[0] =
+        is_driven ? source_at(es, k, d->time, err) : d->now * passed + past(d, state->passed);
+    state->passed[1] = state->passed[0];
+    state->passed[0] = passed;
+}
+
+static void add_units(const pic_electrostatics *es)
+{
+    const int64_t nodes = es->layout->shape.nodes;
+    const int count = es->circuits.count;
+    const double *units = es->circuits.units.values, *changes = es->circuits.changes;
+    double *phi = es->phi.values;
+    PIC_KERNEL(&es->layout->device, nodes, units, changes, phi)
+    for (int64_t index = 0; index < nodes; index++)
+        for (int k = 0; k < count; k++)
+            phi[index] += changes[k] * units[k * nodes + index];
+}
+
+pic_status pic_circuits_step(pic_electrostatics *es, int64_t step, pic_error *err)
+{
+    pic_circuits *circuits = &es->circuits;
+    const differences d = differences_at(&es->options, step);
+    double readings[PIC_MOST_CIRCUITS];
+    pic_read_contacts(es, false, readings);
+    for (int k = 0; k < circuits->count; k++)
+        write_equation(es, k, &d, readings[k], err);
+    solve_equations(circuits->equations, circuits->count, circuits->changes);
+    for (int k = 0; k < circuits->count; k++) {
+        if (!isfinite(circuits->changes[k]))
+            pic_fail(err, step ? PIC_ERR_NUMERICS : PIC_ERR_INPUT,
+                     "nothing determines the potential of %s; check its circuit, and that solids "
+                     "do not hide it",
+                     pic_surface_name(&es->layout->shape.boxes.grid, es->options.geometry,
+                                      es->options.circuits[k].surface));
+        advance_state(es, k, &d, readings[k], err);
+    }
+    PIC_TRY(err->status);
+    add_units(es);
+    pic_circuits_apply(es);
+    return PIC_OK;
+}

@@ -1,0 +1,69 @@
+/* Conductors whose potentials follow from a circuit, solved together with the field.
+ *
+ * The field is linear in those potentials. So a step solves with the last ones, reads each
+ * conductor's charge by Gauss's law, and adds multiples of the unit solutions so that the circuits
+ * hold too. Nothing lags, so no capacitance is too small or too large (Vahedi and DiPeso, J.
+ * Comput. Phys. 131, 149, 1997). Time derivatives are second-order backward differences. */
+#pragma once
+
+#include "fields/materials.h"
+#include "fields/multifab.h"
+
+typedef enum {
+    PIC_CIRCUIT_SERIES,    /* a source of potential behind R, L and C */
+    PIC_CIRCUIT_CURRENT,   /* a source of current; without one, the conductor floats */
+    PIC_CIRCUIT_REGULATED, /* a wall that holds the mean potential of a plane parallel to it */
+} pic_circuit_kind;
+
+typedef struct {
+    int surface;
+    pic_circuit_kind kind;
+    const pic_expression *source;             /* V or A, of time; NULL for 0 */
+    double resistance, inductance, elastance; /* ohm, H, and 1/C in 1/F */
+    double initial_charge;                    /* C, as are all totals: per m^2 in 1D, per m in 2D */
+    double plane;                             /* in cells along the wall's normal */
+} pic_circuit;
+
+enum { PIC_MOST_CIRCUITS = 64 };
+
+/** As of the last solve. A checkpoint stores it as a list of doubles. */
+typedef struct {
+    double potential;  /* V */
+    double charge;     /* on the conductor, as a total */
+    double passed[2];  /* C that have flowed to it: now, and one solve earlier */
+    double current[2]; /* A, likewise */
+} pic_circuit_state;
+
+/** A node that enters one circuit's reading. */
+typedef struct {
+    int64_t index;
+    int circuit;
+    double weight; /* of its potential in a plane's mean; 0 to read its charge */
+} pic_contact;
+
+typedef struct {
+    int count;
+    pic_circuit_state state[PIC_MOST_CIRCUITS];
+    double
+        collected[PIC_MOST_CIRCUITS]; /* from particles, as a total; the caller keeps it current */
+    double *response;                 /* [k count + j]: reading k for each volt on conductor j */
+    double *equations;                /* room for count rows of count + 1 */
+    pic_multifab units;               /* phi for 1 V on each conductor, and 0 on all others */
+    int64_t contact_count;
+    pic_contact *contacts;   /* pinned */
+    double *terms, *changes; /* pinned: for each contact; for each circuit, in V */
+} pic_circuits;
+
+typedef struct pic_electrostatics pic_electrostatics;
+
+/** Solves the unit problems. Every conductor must be at 0 V, and is left so, but phi is not.
+ * Collective. */
+pic_status pic_circuits_create(pic_electrostatics *es, const pic_materials *m, pic_error *err);
+
+/** Completes a solve that was made with the circuits' last potentials. Collective. */
+pic_status pic_circuits_step(pic_electrostatics *es, int64_t step, pic_error *err);
+
+/** Gives the conductors the potentials of their states. */
+void pic_circuits_apply(const pic_electrostatics *es);
+
+void pic_circuits_destroy(pic_circuits *circuits, const pic_device *device);

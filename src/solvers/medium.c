@@ -1,0 +1,155 @@
+#include "solvers/medium.h"
+
+#include <stdlib.h>
+
+#include "fields/facets.h"
+#include "fields/sample.h"
+
+static bool is_one_body(const pic_materials *m, int64_t one, int64_t other)
+{
+    const pic_solid *solids = m->geometry->solids;
+    return m->electrode[one] && m->electrode[other] &&
+           solids[m->electrode[one] - 1].body == solids[m->electrode[other] - 1].body;
+}
+
+/* The field jumps at a surface. Particles feel that of the open side, so edges there come first. */
+static unsigned edges_along(const pic_materials *m, int64_t index, int axis)
+{
+    unsigned outside_metal = 0, in_the_open = 0;
+    for (int k = 0; k < 1 << m->shape.boxes.grid.dims; k++) {
+        const int64_t cell = index - pic_corner_offset(k, m->shape.stride);
+        const int is_up = !(k >> axis & 1);
+        if (m->is_cell[cell] &&
+            !is_one_body(m, index, index + (is_up ? 1 : -1) * m->shape.stride[axis])) {
+            outside_metal |= 1U << is_up;
+            in_the_open |= (unsigned)pic_is_open(m, cell) << is_up;
+        }
+    }
+    return in_the_open ? in_the_open : outside_metal;
+}
+
+/* Whether an electrode's surface passes through one of its nodes: no open cell there is cut short.
+ */
+static bool is_on_surface(const pic_materials *m, int64_t index)
+{
+    const int dims = m->shape.boxes.grid.dims;
+    bool is_exposed = false;
+    for (int wall = 0; wall < 2 * dims; wall++) {
+        const int64_t other = index + (wall % 2 ? 1 : -1) * m->shape.stride[wall / 2];
+        if (m->electrode[other] || pic_coupling(m, index, wall) == 0)
+            continue;
+        if (m->gap[3 * pic_min(index, other) + wall / 2] < 1)
+            return false;
+        is_exposed = true;
+    }
+    return is_exposed;
+}
+
+static uint64_t stencil_of(const pic_materials *m, int64_t index)
+{
+    uint64_t stencil = (uint64_t)m->electrode[index] * PIC_STENCIL_ELECTRODE;
+    for (int axis = 0; axis < m->shape.boxes.grid.dims; axis++)
+        stencil |= edges_along(m, index, axis) << 2 * axis;
+    if (m->electrode[index] && !is_on_surface(m, index))
+        stencil |=
+            PIC_STENCIL_SUBMERGED | (pic_node_volume(m, index, true) > 0 ? PIC_STENCIL_BORROWS : 0);
+    return stencil;
+}
+
+static double volume_of(const pic_materials *m, int64_t index, int unused)
+{
+    (void)unused;
+    return pic_node_volume(m, index, false);
+}
+
+static double open_volume_of(const pic_materials *m, int64_t index, int unused)
+{
+    (void)unused;
+    return pic_node_volume(m, index, true);
+}
+
+static double area_of(const pic_materials *m, int64_t index, int unused)
+{
+    (void)unused;
+    double area = 0;
+    for (int solid = m->geometry->electrodes; solid < m->geometry->count; solid++)
+        area += pic_area_at_node(m, index, solid);
+    return area;
+}
+
+/* A device array with `width` values for each node. */
+static const double *tabulate(const pic_layout *layout, const pic_materials *m, int width,
+                              double (*value)(const pic_materials *, int64_t, int), pic_error *err)
+{
+    double *values = pic_alloc(m->shape.nodes, width * sizeof *values, err);
+    if (!values)
+        return NULL;
+    for (int64_t index = 0; index < m->shape.nodes; index++)
+        if (pic_node_flags(&m->shape, index) & PIC_NODE_IN_BOX)
+            for (int k = 0; k < width; k++)
+                values[width * index + k] = value(m, index, k);
+    const double *on_device =
+        pic_device_clone(&layout->device, values, m->shape.nodes, width * sizeof *values, err);
+    free(values);
+    return on_device;
+}
+
+pic_status pic_medium_create(pic_medium *medium, const pic_layout *layout, const pic_materials *m,
+                             pic_error *err)
+{
+    const pic_device *device = &layout->device;
+    const int64_t nodes = m->shape.nodes;
+    const pic_multifab stencil = pic_multifab_planar(layout, 1, err);
+    *medium = (pic_medium){
+        .stencil = stencil.counts,
+        .gap = pic_device_clone(device, m->gap, nodes, 3 * sizeof *m->gap, err),
+        .coupling = tabulate(layout, m, 2 * m->shape.boxes.grid.dims, pic_coupling, err),
+        .volume = tabulate(layout, m, 1, volume_of, err),
+        .open_volume = tabulate(layout, m, 1, open_volume_of, err),
+        .area = pic_has_dielectrics(m->geometry) ? tabulate(layout, m, 1, area_of, err) : NULL,
+        .potentials = pic_pinned_alloc(device, m->geometry->electrodes + 1, sizeof(double), err)};
+    uint64_t *on_host = pic_alloc(nodes, sizeof *on_host, err);
+    if (pic_agree(layout->comm, err) == PIC_OK && on_host) {
+        for (int64_t index = 0; index < nodes; index++)
+            if (pic_node_flags(&m->shape, index) & PIC_NODE_OWNED)
+                on_host[index] = stencil_of(m, index);
+        pic_upload(device, stencil.counts, on_host, nodes * sizeof *on_host);
+        pic_multifab_fill_ghosts(&stencil);
+    }
+    free(on_host);
+    return err->status;
+}
+
+void pic_medium_destroy(pic_medium *medium, const pic_device *device)
+{
+    const void *const arrays[] = {medium->stencil, medium->gap,         medium->coupling,
+                                  medium->volume,  medium->open_volume, medium->area};
+    for (size_t k = 0; k < sizeof arrays / sizeof *arrays; k++)
+        pic_device_free(device, arrays[k]);
+    pic_pinned_free(device, medium->potentials);
+    *medium = (pic_medium){0};
+}
+
+pic_status pic_charge_dielectrics(const pic_multifab *charge, const pic_materials *m,
+                                  pic_error *err)
+{
+    double *values = pic_alloc(m->shape.nodes, sizeof *values, err);
+    for (int solid = 0; values && solid < m->geometry->count; solid++) {
+        const pic_expression *density = m->geometry->solids[solid].surface_charge;
+        for (int64_t index = 0; density && index < m->shape.nodes; index++) {
+            if (!(pic_node_flags(&m->shape, index) & PIC_NODE_OWNED))
+                continue;
+            int node[3];
+            pic_node_at(&m->shape, index, node);
+            const double area = pic_area_at_node(m, index, solid);
+            if (area > 0)
+                values[index] +=
+                    area * pic_sample_node(density, &m->shape.boxes.grid, node, 0, err);
+        }
+    }
+    if (values)
+        pic_upload(&charge->layout->device, charge->values, values,
+                   m->shape.nodes * sizeof *values);
+    free(values);
+    return err->status;
+}
