@@ -60,7 +60,7 @@ def test_floating_tubes_divide_the_voltage(pic, ranks):
     deck += keys("electrode.tube", inside="abs(r - 0.00853) < 0.001", floating="true")
     deck += keys("dielectric.glass", inside="r > 0.009", permittivity=3)
     history = pic(deck, ranks=ranks).history
-    per_farad = np.log([0.00753 / 0.002, 0.02 / 0.00953]) / (2 * np.pi * EPS0 * 0.001 * np.array([1, 3]))
+    per_farad = np.log([0.00753 / 0.002, 0.02 / 0.00953]) / [1, 3] / (2 * np.pi * EPS0 * 0.001)
     charge = 100 / (per_farad.sum() + 1 / 2e-14)
     assert history["surface.rod.charge"][0] == near(charge, 2e-4)  # (dr/r)^2/12
     assert history["surface.tube.potential"][0] == near(charge * per_farad[1], 2e-4)
@@ -77,7 +77,8 @@ def test_a_wall_holds_the_mean_potential_of_a_plane(pic, cylindrical):
     deck = (rings((6, 20), (1, 1), periodic=False) + "boundary.r_hi.normal_field = 0\n"
             if cylindrical else domain((6, 20), (1, 1), 1e-12, 0, "x"))
     wall, x = ("z_hi", "r") if cylindrical else ("y_hi", "x")
-    deck += keys(f"boundary.{wall}", potential=3, potential_at=0.81) + keys("solver", tolerance=1e-11)
+    deck += keys(f"boundary.{wall}", potential=3, potential_at=0.81)
+    deck += keys("solver", tolerance=1e-11)
     phi = pic(deck + electrons(density=f"1e10*{x}", particles_per_cell=10)).meshes()["phi"]
     areas = np.diff(np.clip(np.arange(8) - 0.5, 0, 6)**(1 + cylindrical))
     assert np.average(0.8 * phi[:, 16] + 0.2 * phi[:, 17], weights=areas) == near(3, 1e-9)
@@ -86,9 +87,9 @@ def test_a_wall_holds_the_mean_potential_of_a_plane(pic, cylindrical):
 
 def weak_beam(steps):
     """10 eV, and 1% of the space-charge limit."""
-    deck = domain((20,), (GAP,), 2e-10, steps, "") + keys("grid", transverse_size=AREA) + electrons()
-    return deck + keys("source.gun", species="e", surface="x_lo", current_density=7e-3, energy_eV=10,
-                       weight=2e7)
+    deck = domain((20,), (GAP,), 2e-10, steps, "") + keys("grid", transverse_size=AREA)
+    return deck + electrons() + keys("source.gun", species="e", surface="x_lo", energy_eV=10,
+                                     current_density=7e-3, weight=2e7)
 
 
 @pytest.mark.parametrize("target, name", [
@@ -105,7 +106,8 @@ def test_a_floating_plate_under_a_beam_settles_at_its_energy(pic, target, name):
 
 @pytest.mark.slow
 def test_a_blocking_capacitor_stops_the_mean_current(pic):
-    deck = weak_beam(60000) + keys("boundary.x_hi", potential="5*sin(2*pi*t/2e-7)", capacitance=2e-11)
+    deck = weak_beam(60000) + keys("boundary.x_hi", potential="5*sin(2*pi*t/2e-7)",
+                                   capacitance=2e-11)
     history = pic(deck, "output.history_every=1000").history
     in_period = np.diff(history["surface.x_hi.collected"])
     assert in_period[0] < 0 and abs(in_period[-5:].mean()) < 0.01 * abs(in_period[0])
@@ -130,7 +132,7 @@ def test_two_harmonics_give_a_self_bias(pic):
     def bias(phase):
         history = pic(INPUTS / "argon1d.in", "grid.transverse_size=0.01", "time.steps=50*period",
                       "boundary.x_lo.capacitance=5e-11", "output.history_every=20",
-                      f"boundary.x_lo.potential=100*(cos(2*pi*freq*t + {phase}) + cos(4*pi*freq*t))",
+                      f"boundary.x_lo.potential=100*(cos(2*pi*freq*t+{phase}) + cos(4*pi*freq*t))",
                       *(f"species.{name}.particles_per_cell=40" for name in ("electrons", "ions")),
                       out=f"{phase}").history
         wave = history["surface.x_lo.potential"][-400:].reshape(10, 40).mean(axis=0)

@@ -25,7 +25,8 @@ def test_a_uniform_cylinder(pic, ranks):
 
 
 def test_an_annulus_holds_its_particles(pic):
-    deck = rings((5, 4), (0.01, 0.02), inner=0.003) + electrons(density=1e12, particles_per_cell=2000)
+    deck = rings((5, 4), (0.01, 0.02), inner=0.003)
+    deck += electrons(density=1e12, particles_per_cell=2000)
     run = pic(deck, "output.particles_every=1")
     number = 1e12 * np.pi * (0.013**2 - 0.003**2) * 0.02
     assert run.history["e.number"][0] == near(number, 3e-4)  # each cell rounds its count

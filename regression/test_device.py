@@ -5,7 +5,7 @@ import re
 import pytest
 
 from harness import ROOT, WRAPPER
-from results import AVALANCHE, CORNER, DISCHARGE, PROMPT_EXIT, assert_same, error_of
+from results import AVALANCHE, CORNER, DECKS, DISCHARGE, PROMPT_EXIT, assert_same, error_of
 
 pytestmark = [
     pytest.mark.device,
@@ -49,11 +49,11 @@ def test_traffic_is_small_and_does_not_grow_with_the_particles(pic, dims, per_ce
         assert each["to_host"] + each["to_device"] <= MOST_BYTES
 
 
-@pytest.mark.parametrize("dims, ranks, solver", [(1, 1, "direct"), (2, 2, "hypre"),
-                                                 (3, 3, "direct")])
-def test_no_device_memory_leaks(pic, dims, ranks, solver):
-    case = [CORNER if dims == 2 else DISCHARGE[dims], f"solver.type={solver}",
-            "checkpoint.every=10", "parallel.balance_every=3"]
+@pytest.mark.parametrize("deck, ranks, solver", [
+    (DISCHARGE[1], 1, "direct"), (CORNER, 2, "hypre"), (DISCHARGE[3], 3, "direct"),
+    (DECKS / "device.in", 2, "hypre")], ids=["1D", "2D", "3D", "r-z"])
+def test_no_device_memory_leaks(pic, deck, ranks, solver):
+    case = [deck, f"solver.type={solver}", "checkpoint.every=10", "parallel.balance_every=3"]
     first = pic(*case, "time.steps=20", ranks=ranks)
     max((first.dir / "checkpoints").iterdir()).write_text("damaged, so that it is set up twice")
     for run in (first, pic(*case, "--restart", ranks=ranks)):

@@ -1,4 +1,4 @@
-"""A device with one of everything gives one answer: on any boxes and ranks, and across a restart."""
+"""A device with one of everything gives one answer: on any boxes and ranks, and after a restart."""
 
 import numpy as np
 import pytest
@@ -17,8 +17,8 @@ IN_3D = [DISCHARGE[3], "species.electrons.drift=3e6,-4e6,5e6",
          "dielectric.slab.yield.electrons=0.7",
          *keys_of("source.glow", species="electrons", surface="ball", current_density=300)]
 BOXED = [DISCHARGE[2], "grid.transverse_size=0.1", "boundary.y_lo.potential=voltage*sin(1e9*t)",
-         "boundary.y_lo.capacitance=1e-12", "boundary.y_hi.potential=0", "boundary.y_lo.yield.ions=3",
-         "boundary.y_lo.particles.electrons=diffuse",
+         "boundary.y_lo.capacitance=1e-12", "boundary.y_hi.potential=0",
+         "boundary.y_lo.yield.ions=3", "boundary.y_lo.particles.electrons=diffuse",
          *keys_of("source.pairs", species="electrons,ions", rate="1e24*(x < 0)"),
          *keys_of("source.beam", species="ions", surface="y_hi", current_density=90, energy_eV=9)]
 
@@ -39,7 +39,8 @@ def test_everything_happens_and_the_charge_balances(pic):
     areas[:6, [10, 12]] = rings[:, None]
     areas[5, 10:13] += 2 * np.pi * 5 * dr * dz * np.array([0.5, 1, 0.5])
     on_glass = np.sum(run.meshes()["sigma"] * areas) - 1e-7 * areas.sum()
-    assert abs(on_glass) > 1e3 * Q_E and on_glass == near(history["surface.glass.collected"][-1], 1e-11)
+    assert abs(on_glass) > 1e3 * Q_E
+    assert on_glass == near(history["surface.glass.collected"][-1], 1e-11)
 
 
 @pytest.mark.parametrize("case", [[DEVICE], slow(IN_3D)], ids=["r-z", "3D"])

@@ -59,8 +59,7 @@ def test_a_ball_emits_over_its_true_area_along_its_normal(pic, setting, square, 
     out = vectors(particles, "position") - [0.5 * (a != "x" or "r^2" not in square) for a in axes]
     v = np.stack([particles[f"momentum/{a}"] for a in axes], 1) / (M_E * speed_of(10))
     assert np.mean(np.sum(v * out, axis=1) / np.linalg.norm(out, axis=1)) > 0.998
-    assert np.mean(v[:, -1]**2) == near(0.5 if area < 2 and "r^2" not in square
-                                                 and len(axes) == 2 else 1 / 3, 0.01)
+    assert np.mean(v[:, -1]**2) == near(0.5 if axes == ["x", "y"] else 1 / 3, 0.01)
 
 
 def test_a_disc_emits_evenly_or_as_told(pic):
@@ -84,8 +83,7 @@ def test_pairs_are_born_together_with_their_own_temperatures(pic, cylindrical):
     assert history["e.number"][-1] == near(number, 5e-4)  # 200 cells round their shares
     assert_mean(run.particles("i")["position/x"], 3 / 4 if cylindrical else 2 / 3)
     for name, temperature in (("e", 10), ("i", 0.5)):
-        assert history[f"{name}.energy"][-1] / (Q_E * number) == near(1.5 * temperature,
-                                                                               0.025)
+        assert history[f"{name}.energy"][-1] / (Q_E * number) == near(1.5 * temperature, 0.025)
     assert np.abs(run.meshes()["rho"]).max() < 1e-9 * Q_E * number
 
 
@@ -155,15 +153,18 @@ def test_diffuse_reflection_follows_the_cosine_law(pic, surface):
     assert history[f"i.energy_from.{name}"][-1] == near(history["i.energy"][-1], 1e-12)
 
 
-@pytest.mark.parametrize("wall", ["", "boundary.x_lo.particles = diffuse\n"], ids=["plain", "traced"])
+@pytest.mark.parametrize("wall", ["", "boundary.x_lo.particles = diffuse\n"],
+                         ids=["plain", "traced"])
 def test_an_ion_falls_through_100_volts(pic, wall):
     """The mean error of many births, which would fall only fourfold if it were first order."""
     errors = []
     for steps in (8, 32):
         deck = domain((10,), (0.01,), 0.02 / speed_of(100, AMU) / steps, 4 * steps, "") + wall
-        deck += ions(mass_amu=1) + keys("source.s", species="i", surface="x_lo", flux=1e3, weight=1e-7)
+        deck += ions(mass_amu=1)
+        deck += keys("source.s", species="i", surface="x_lo", flux=1e3, weight=1e-7)
         history = pic(deck, "boundary.x_lo.potential=100").history
-        errors.append(abs(history["i.energy_to.x_hi"][-1] / history["i.absorbed.x_hi"][-1] / Q_E - 100))
+        energy = history["i.energy_to.x_hi"][-1] / history["i.absorbed.x_hi"][-1]
+        errors.append(abs(energy / Q_E - 100))
     assert errors[0] < 0.5 and errors[0] / errors[1] > 14
 
 
@@ -176,8 +177,8 @@ def test_a_beam_has_its_density_from_the_first_node_on(pic, every):
 
 @pytest.mark.slow
 def test_child_langmuir_diode(pic):
-    """Langmuir's correction for 300 K is 2.66 sqrt(kT/eV) = 4.3%, and the virtual cathode narrows the
-    gap by 0.3%. It lies within the first cells, which leaves about 1% to the grid."""
+    """Langmuir's correction for 300 K is 2.66 sqrt(kT/eV) = 4.3%, and the virtual cathode narrows
+    the gap by 0.3%. It lies within the first cells, which leaves about 1% to the grid."""
     run = pic(INPUTS / "diode.in")
     assert -slope(run.history, "surface.x_hi.collected") == near(23.34 * 1.049, 0.015)
     cold = pic(INPUTS / "diode.in", "source.cathode.temperature=1", "time.end=2e-8")

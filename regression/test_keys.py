@@ -153,11 +153,12 @@ CHANGE_THE_PHYSICS = {
     "collisions.sampling": ["collisions.sampling=exponential"],
     "particles.gather": ["particles.gather=energy"],
 }
-for pattern, prefix, cases, needs in (("boundary.WALL", "boundary.x_hi", OF_CIRCUITS, [AREA]),
-                                      ("electrode.NAME", "electrode.a", OF_CIRCUITS, [AREA, *PLATE]),
-                                      ("boundary.WALL", "boundary.x_hi", OF_SURFACES, []),
-                                      ("electrode.NAME", "electrode.a", OF_SURFACES, PLATE),
-                                      ("dielectric.NAME", "dielectric.a", OF_SURFACES, GLASS)):
+for pattern, prefix, cases, needs in (
+        ("boundary.WALL", "boundary.x_hi", OF_CIRCUITS, [AREA]),
+        ("electrode.NAME", "electrode.a", OF_CIRCUITS, [AREA, *PLATE]),
+        ("boundary.WALL", "boundary.x_hi", OF_SURFACES, []),
+        ("electrode.NAME", "electrode.a", OF_SURFACES, PLATE),
+        ("dielectric.NAME", "dielectric.a", OF_SURFACES, GLASS)):
     for word, uses in cases.items():
         CHANGE_THE_PHYSICS[f"{pattern}.{word}"] = [f"{prefix}.{use}" for use in uses] + needs
 CHANGE_THE_OUTPUT = {

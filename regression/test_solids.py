@@ -43,7 +43,7 @@ def test_an_electrode_overrides_a_dielectric_and_a_wall(pic):
 
 
 def ball(dims, cells, radius=0.2137):
-    """At 1 V, in the middle of a unit box whose walls have the potential of its field in the open."""
+    """At 1 V, amid a unit box whose walls have the potential of its field in the open."""
     square = "+".join(f"({a} - 0.5)^2" for a in AXES[:dims])
     exact = f"{radius}/sqrt({square})" if dims == 3 else f"log({square})/log({radius}^2)"
     deck = domain((cells,) * dims, (1,) * dims, 1e-12, 0, "") + TIGHT
