@@ -10,7 +10,7 @@
 #include "core/expression.h"
 
 enum { ALL = PIC_VAR_POSITION | PIC_VAR_TIME | PIC_VAR_ENERGY };
-static const pic_constant constants[] = {{"freq", 13.56e6}, {"V", 450}};
+static const pic_constant constants[] = {{"freq", 13.56e6, NULL}, {"V", 450, NULL}};
 
 static double value_at(const char *text, pic_point point)
 {

@@ -3,7 +3,8 @@
 
 #include "core/expression.h"
 
-static const pic_constant constants[] = {{"e5", 0.375}, {"sum", -3}, {"_e", 1e-3}};
+static const pic_constant constants[] = {
+    {"e5", 0.375, NULL}, {"sum", -3, NULL}, {"_e", 1e-3, NULL}};
 static const pic_point point = {{0.5, -2, 3}, 1e-3, 15};
 
 /* From the loosest binding to the tightest. */
@@ -24,9 +25,9 @@ static void token(writer *w, const char *text)
 
 static double write_leaf(writer *w)
 {
-    const pic_constant names[] = {{"x", 0.5},   {"y", -2},    {"z", 3},
-                                  {"t", 1e-3},  {"E", 15},    {"pi", PIC_PI},
-                                  constants[0], constants[1], constants[2]};
+    const pic_constant names[] = {{"x", 0.5, NULL},  {"y", -2, NULL}, {"z", 3, NULL},
+                                  {"t", 1e-3, NULL}, {"E", 15, NULL}, {"pi", PIC_PI, NULL},
+                                  constants[0],      constants[1],    constants[2]};
     if (one_in(&w->seed, 2)) {
         const pic_constant *name = &names[draw_below(&w->seed, COUNT(names))];
         token(w, name->name);
