@@ -13,14 +13,13 @@ TIGHT = "solver.tolerance = 1e-11\n"
 ROD = keys("electrode.rod", inside="r < 1e-3", potential=-50)
 
 
-@pytest.mark.parametrize("ranks", [1, 3])
-def test_a_uniform_cylinder(pic, ranks):
-    """The lattice integrates a cubic with 200 midpoints, to 1e-5."""
-    deck = rings((12, 3), (0.012, 0.003)) + TIGHT + fixed_ions(1e12, 200 * 200)
+@pytest.mark.parametrize("ranks, per_cell", [(1, 1), (3, 9)])
+def test_a_uniform_cylinder(pic, ranks, per_cell):
+    deck = rings((12, 3), (0.012, 0.003)) + TIGHT + fixed_ions(1e12, per_cell)
     run = pic(deck, ranks=ranks)
     meshes, r = run.meshes(), np.arange(13)[:, None] * 1e-3
-    assert_close(meshes["density_i"], 1e12, 2e-5)
-    np.testing.assert_allclose(meshes["E/r"], np.tile(Q_E * 1e12 * r / (2 * EPS0), 4), rtol=2e-5)
+    assert_close(meshes["density_i"], 1e12, 1e-12)
+    np.testing.assert_allclose(meshes["E/r"], np.tile(Q_E * 1e12 * r / (2 * EPS0), 4), rtol=1e-8)
     assert run.history["i.number"][0] == near(1e12 * np.pi * 0.012**2 * 0.003, 1e-12)
 
 
@@ -88,8 +87,32 @@ def test_a_gas_between_mirrors_stays_uniform(pic, inner, solid):
     assert a <= r.min() and len(r) == len(before["id"])
     for low, high in ((a, a + 1e-3), (b - 1e-3, b)):
         assert_count(np.sum((low < r) & (r < high)), len(r) * (high**2 - low**2) / (b**2 - a**2))
-    if not solid:  # whose surface is met along a chord
-        assert_close(r * after["momentum/y"], before["position/x"] * before["momentum/y"], 1e-8)
+    assert_close(r * after["momentum/y"], before["position/x"] * before["momentum/y"], 1e-8)
+
+
+@pytest.mark.parametrize("solid", [
+    keys("electrode.s", inside="r > 0.00837"), keys("electrode.s", inside="r > 0.008 - z/2"),
+    keys("electrode.s", inside="r^2 + (z - 0.002)^2 < 0.0017^2"),
+    keys("dielectric.s", inside="r > 0.008", permittivity=2),
+], ids=["tube", "cone", "ball", "glass"])
+def test_mirrors_of_revolution_keep_the_angular_momentum(pic, solid):
+    """At two cells a step, where a path is far from straight in r and z."""
+    deck = free_gas(40, periodic=False) + solid
+    deck += solid.split(".inside")[0] + ".particles = reflect\n"
+    run = pic(deck, "time.step=3e-9", "species.e.particles_per_cell=50",
+              *(f"boundary.{wall}.particles=reflect" for wall in ("r_hi", "z_lo", "z_hi")))
+    before, after = (run.particles("e", step) for step in (0, 40))
+    assert_close(*(p["position/x"] * p["momentum/y"] for p in (before, after)), 1e-6)
+    assert run.history["e.energy"][-1] == near(run.history["e.energy"][0], 1e-12)
+    assert run.history["e.x"][-1] == near(run.history["e.x"][0], 0.05)  # 4 sigma
+
+
+def test_merging_keeps_the_density_on_the_axis(pic):
+    deck = rings((8, 4), (0.008, 0.004), 1e-30, 2) + "output.fields_every = 2\n"
+    run = pic(deck + electrons(density=1e10, temperature_eV=1, particles_per_cell=1000,
+                               target_per_cell=20, resample_every=1))
+    assert run.history["e.macroparticles"][-1] < 1000
+    assert_close(run.meshes(2)["density_e"], run.meshes(0)["density_e"], 1e-10)
 
 
 def test_a_rod_catches_those_that_graze_it_within_a_step(pic):

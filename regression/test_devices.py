@@ -80,6 +80,7 @@ def test_a_restart_takes_new_values_but_no_new_geometry(pic):
         (["electrode.ring.inside=(r - 10*dx)^2 + (z - 11*dx)^2 < (2.25*dx)^2"], "number or shape"),
         (["electrode.pin.inside=r > 19*dx"], "no solid named pin"),
         (["boundary.z_lo.resistance=50"], "z_lo floats or has a circuit in the deck"),
+        (["electrode.ring.initial_charge=1e-15"], "cannot change the initial_charge of ring"),
         (["solver.every=2"], "solver.every is the time step of the circuit"),
     ]:
         assert cause in error_of(pic(DEVICE, "--restart", *overrides, status=2))

@@ -100,6 +100,22 @@ def test_a_cathode_gives_back_the_current_that_it_follows(pic):
     assert_charge_balances(history, {"e": -1, "i": 1}, {"s": -1})
 
 
+def test_a_volume_that_an_electrode_cuts_makes_only_its_open_part_or_all_that_it_owes(pic):
+    deck = domain((10,), (1,), 1e-8, 20, "") + FREE + keys("electrode.a", inside="x < 0.29")
+    deck += electrons(density=1e5, drift=(1e6, 0, 0), weight=1) + "output.history_every = 1\n"
+    history = pic(deck + keys("source.s", species="e", rate="1e12*(x < 0.45)")).history
+    assert history["source.s.made"][-1] == near(2e5 * 0.16, 2e-3)  # 512 points in the cut cell
+    history = pic(deck + keys("source.s", species="e", rate="x < 0.35", follows="x_hi")).history
+    assert history["source.s.made"][-1] == pytest.approx(history["e.absorbed.x_hi"][-2], abs=2)
+
+
+def test_a_beam_leaves_the_end_of_a_rod_and_not_its_side(pic):
+    deck = rings((10, 10), (1, 1), 1e-9, 10, periodic=False) + FREE + electrons()
+    deck += keys("electrode.rod", inside="r < 0.2 and z < 0.5")
+    history = pic(deck + cathode("rod", flux=1e13, weight=1, drift=(0, 0, 1e6))).history
+    assert history["e.number"][-1] == near(1e5 * np.pi * 0.2**2, 1e-3)
+
+
 def beam_onto(surface, count, steps=12):
     """Ions of weight 1, at 100 eV, which all reach the surface."""
     deck = domain((10,), (1,), 1e-6, steps, "") + FREE

@@ -216,4 +216,4 @@ def test_forward_inelastic_collisions_beside_an_effective_set_get_a_warning(pic)
     assert "assumes isotropic" not in pic(*case, "collisions.scattering=screened_coulomb").stderr
     assert "assumes isotropic" in pic(*case,
                                       "collisions.inelastic_scattering=screened_coulomb").stderr
-    assert "no process makes n" in pic(*case, "species.n.anion_of=G", status=2).stderr
+    assert "no process or source makes n" in pic(*case, "species.n.anion_of=G", status=2).stderr

@@ -176,6 +176,14 @@ PLATE = ["electrode.a.inside=x < 0.3", "electrode.a.potential=1"]
      "the electrodes a and b overlap"),
     ([*PLATE, "electrode.b.inside=x > 0.25", "electrode.b.floating=true"],
      "the electrodes a and b overlap"),
+    (["electrode.a.inside=x < 0.38", "electrode.b.inside=x > 0.32", "electrode.b.potential=1"],
+     "the electrodes a and b overlap"),
+    ([*PLATE, "electrode.b.inside=x > 0.25", "electrode.b.potential=1 + (abs(t - 2e-7) < 1e-10)",
+      "time.steps=1000"], "the electrodes a and b overlap"),
+    (["electrode.a.inside=x < 0.3", "electrode.a.floating=true", "boundary.x_hi.floating=true"],
+     "that no electrode hides floats or has a circuit, so nothing is ground"),
+    (["dielectric.d.inside=x <= 0.2", "dielectric.d.permittivity=2", "source.s.species=e",
+      "source.s.rate=1e9*(x <= 0.2)"], "the source s lies inside the solid d"),
     ([*PLATE, "dielectric.d.inside=x < 0.2", "dielectric.d.permittivity=2"],
      "the dielectric d covers no cell"),
     (["dielectric.d.inside=x < 0.2", "dielectric.d.permittivity=2", "dielectric.f.inside=x < 0.5",
@@ -195,6 +203,12 @@ def test_senseless_geometry_is_refused(pic, overrides, cause, ranks):
     deck = domain((10,), (1,), 1e-9, 5, "") + electrons(density=1, particles_per_cell=10)
     run = pic(deck, *overrides, "--check", ranks=ranks, status=2, env=PROMPT_EXIT)
     assert cause in error_of(run)
+
+
+def test_electrodes_less_than_a_cell_apart(pic):
+    deck = domain((10,), (1,), 1e-9, 0, "") + keys("electrode.a", inside="x < 0.54", potential=1)
+    history = pic(deck, "electrode.b.inside=x > 0.56", "boundary.x_lo.potential=1").history
+    assert history["field_energy"][0] == near(EPS0 / 0.02 / 2, 1e-6)
 
 
 def test_electrodes_of_one_potential_may_overlap(pic):

@@ -8,6 +8,7 @@
 #include "advance/outboxes.h"
 
 static const double MOST_IN_A_STEP = 2e9;
+enum { MOST_TRIES = 10000 }; /* for a place in a cut cell */
 
 /* Lives on the device. */
 struct pic_nozzle {
@@ -150,20 +151,24 @@ PIC_COLD void emit_one(const pic_round *round, const pic_nozzle *nozzle, int64_t
                    round->step, PIC_RANDOM_EMITTED_ID, serial);
     pic_stream stream = {pass->seed, pic_join(name.v[0], name.v[1]), round->step,
                          PIC_RANDOM_EMITTED_STATE, 0};
-    const pic_words where = pic_draw(&stream);
+    pic_words where = pic_draw(&stream);
     pic_site site = {.index = e->index, .stride = pass->shape.stride, .dims = grid->dims};
-    if (nozzle->facets)
-        place_on_facet(pass, e, &nozzle->facets[k], where, site.fraction);
-    else
-        pic_interpolate(&nozzle->profile[e->index], &pass->shape, 1, &where, site.fraction);
-
     pic_particle p = {.weight = emission->weight};
-    for (int axis = 0; axis < grid->dims; axis++)
-        p.x[axis] =
-            pic_keep_between(e->cell[axis] + site.fraction[axis], e->cell[axis], e->cell[axis] + 1);
-    if (!(nozzle->facets && nozzle->facets[k].is_triangle) &&
-        pic_is_behind_cut(&pass->obstacles, grid, p.x))
-        return;
+    for (int tries = 0;; tries++) { /* a volume's share is that of the cell's open part */
+        if (nozzle->facets)
+            place_on_facet(pass, e, &nozzle->facets[k], where, site.fraction);
+        else
+            pic_interpolate(&nozzle->profile[e->index], &pass->shape, 1, &where, site.fraction);
+        for (int axis = 0; axis < grid->dims; axis++)
+            p.x[axis] = pic_keep_between(e->cell[axis] + site.fraction[axis], e->cell[axis],
+                                         e->cell[axis] + 1);
+        if ((nozzle->facets && nozzle->facets[k].is_triangle) ||
+            !pic_is_behind_cut(&pass->obstacles, grid, p.x))
+            break;
+        if (nozzle->facets || tries == MOST_TRIES)
+            return;
+        where = pic_draw(&stream);
+    }
 
     pic_tally_weight(&pic_source_tallies(round->tallies, pass)[nozzle->source], 1);
     for (int s = 0; s < emission->species_count; s++) {

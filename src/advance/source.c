@@ -5,7 +5,9 @@
 
 #include "core/exact_sum.h"
 #include "core/lorentz.h"
+#include "fields/cut_cell.h"
 #include "fields/sample.h"
+#include "particles/sampling.h"
 
 static bool depends_on_time(const pic_expression *formula)
 {
@@ -72,12 +74,35 @@ static double amount_in_cell(const double *profile, const pic_shape *shape, int6
     return sum / corners * pic_cell_volume(&shape->boxes.grid);
 }
 
-/* Nothing leaves a facet that the drift points into. */
+/* The same, but in a cut cell only for the open part, by a lattice of points. */
+static double open_amount(const double *profile, const pic_materials *m, int64_t index)
+{
+    const int dims = m->shape.boxes.grid.dims, across = dims == 1 ? 512 : dims == 2 ? 32 : 8;
+    const int points = dims == 2 ? 1024 : 512;
+    const double whole = amount_in_cell(profile, &m->shape, index);
+    pic_cut cut;
+    if (whole == 0 || !m->cutter[index] || !pic_cut_cell(m, index, &cut))
+        return whole;
+    double sum = 0;
+    for (int k = 0; k < points; k++) {
+        double fraction[3] = {0};
+        for (int axis = 0, rest = k; axis < dims; axis++, rest /= across)
+            fraction[axis] = (rest % across + 0.5) / across;
+        if (pic_dot(cut.normal, fraction) > cut.offset)
+            sum += pic_interpolate(&profile[index], &m->shape, 1, NULL, fraction);
+    }
+    return sum / points * pic_cell_volume(&m->shape.boxes.grid);
+}
+
+/* Nothing leaves a facet that the drift points into, nor the side of a solid that a beam skims. */
 static double amount_on_facet(const pic_source *source, const pic_grid *grid, const int cell[3],
                               const pic_facet *facet, pic_error *err)
 {
     const pic_emission *e = &source->emission;
-    if (pic_dot(e->drift, facet->normal) + e->normal_speed < -1e-9 * sqrt(pic_square(e->drift)))
+    const double drift = sqrt(pic_square((double[3]){e->drift[0], grid->dims > 1 ? e->drift[1] : 0,
+                                                     grid->dims > 2 ? e->drift[2] : 0}));
+    const bool is_beam = e->surface >= PIC_WALLS && drift > e->thermal_speed[0];
+    if (pic_dot(e->drift, facet->normal) + e->normal_speed < (is_beam ? 1e-6 : -1e-6) * drift)
         return 0;
     double x[3];
     for (int axis = 0; axis < 3; axis++)
@@ -95,7 +120,7 @@ static void visit(const pic_source *source, const pic_materials *m, pic_emitters
         const int parts = out->profile ? pic_is_open(m, w.index)
                                        : pic_facets_in(m, &w, source->emission.surface, facets);
         for (int part = 0; part < parts; part++) {
-            const double amount = out->profile ? amount_in_cell(out->profile, &m->shape, w.index)
+            const double amount = out->profile ? open_amount(out->profile, m, w.index)
                                                : amount_on_facet(source, &m->shape.boxes.grid,
                                                                  w.cell, &facets[part], err);
             if (amount > 0 && out->list)
@@ -153,17 +178,25 @@ static void refuse(const pic_source *source, const pic_emitters *emitters, const
                  pic_expression_origin(source->strength), source->name,
                  m->geometry->solids[solid - 1].name);
     else
-        pic_fail(err, PIC_ERR_INPUT, "%s: is zero on every node; is its shape thinner than a cell?",
-                 pic_expression_origin(source->strength));
+        pic_fail(err, PIC_ERR_INPUT,
+                 "%s: is zero on every node%s; is its shape thinner than a cell?",
+                 pic_expression_origin(source->strength),
+                 m->shape.boxes.grid.is_cylindrical ? " off the axis" : "");
 }
 
-/* A volume's strength may reach only the covered corners of cut cells. */
-static bool is_in_the_open(const pic_emitters *emitters, const pic_materials *m, int64_t k)
+/* A volume's strength may reach an open cell only by way of nodes in a solid, or on one. */
+static bool is_in_the_open(const pic_source *source, const pic_emitters *emitters,
+                           const pic_materials *m, int64_t k)
 {
-    bool is_open = !emitters->profile || !m->cutter[emitters->list[k].index];
+    const pic_emitter *e = &emitters->list[k];
+    const double centre[3] = {e->cell[0] + 0.5, e->cell[1] + 0.5, e->cell[2] + 0.5};
+    bool is_open = !emitters->profile ||
+                   (!m->cutter[e->index] &&
+                    strength_at(source, &m->shape.boxes.grid, centre, &(pic_error){0}) > 0);
     for (int corner = 0; corner < 1 << m->shape.boxes.grid.dims && !is_open; corner++) {
-        const int64_t index = emitters->list[k].index + pic_corner_offset(corner, m->shape.stride);
-        is_open = !m->electrode[index] && emitters->profile[index] > 0;
+        const int64_t index = e->index + pic_corner_offset(corner, m->shape.stride);
+        is_open = !m->electrode[index] && emitters->profile[index] > 0 &&
+                  pic_node_volume(m, index, true) == pic_node_volume(m, index, false);
     }
     return is_open;
 }
@@ -182,7 +215,7 @@ pic_status pic_survey_source(pic_source *source, const pic_materials *m, MPI_Com
         pic_exact_sum sums[2] = {0};
         for (int64_t k = 0; k < emitters.count; k++) {
             pic_exact_add(&sums[0], emitters.list[k].share * pic_exact_scale(largest));
-            pic_exact_add(&sums[1], is_in_the_open(&emitters, m, k));
+            pic_exact_add(&sums[1], is_in_the_open(source, &emitters, m, k));
         }
         double totals[2];
         pic_exact_totals(comm, sums, 2, totals);

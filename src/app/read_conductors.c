@@ -220,17 +220,23 @@ static void read_walls(pic_case *c)
     }
 }
 
+/* At every step; in a very long run, at as many scattered ones as take a moment. */
 static bool always_agree(const pic_model *model, const pic_expression *one,
                          const pic_expression *other)
 {
-    bool agree = one && other;
-    for (int k = 0; k < 64 && agree; k++) { /* at times that no period divides */
-        const pic_point at = {.time = fmod(k * 0.6180339887, 1) * model->dt *
-                                      (double)(model->steps + 1)};
+    if (!one || !other)
+        return false;
+    const bool varies = pic_expression_variables(one) | pic_expression_variables(other);
+    const int64_t steps = model->steps + 1, most = 2000000 / model->geometry.electrodes;
+    for (int64_t k = 0; k < (varies ? pic_min(steps, most) : 1); k++) {
+        const double step =
+            steps <= most ? (double)k : fmod((double)k * 0.6180339887, 1) * (double)steps;
+        const pic_point at = {.time = step * model->dt};
         const double a = pic_expression_at(one, at), b = pic_expression_at(other, at);
-        agree = fabs(a - b) <= 1e-12 * fabs(a);
+        if (!(fabs(a - b) <= 1e-12 * fabs(a)))
+            return false;
     }
-    return agree;
+    return true;
 }
 
 static void read_electrode(pic_case *c, int k)
@@ -239,8 +245,9 @@ static void read_electrode(pic_case *c, int k)
     const char *prefix = PIC_SURFACE_PREFIX(c, PIC_WALLS + k);
     if (!read_circuit(c, PIC_WALLS + k, prefix))
         solids[k].potential = read_value(c, prefix, KEY("potential"), 0);
-    for (int other = k - 1; other >= 0; other--)
-        if (always_agree(&c->model, solids[k].potential, solids[other].potential))
+    for (int other = 0; other < k && solids[k].body == k; other++)
+        if (solids[other].body == other &&
+            always_agree(&c->model, solids[k].potential, solids[other].potential))
             solids[k].body = other;
 }
 
@@ -249,16 +256,8 @@ void pic_read_conductors(pic_case *c)
     pic_model *model = &c->model;
     pic_field_options *field = &model->field;
     read_walls(c);
-    int conductors = model->geometry.electrodes;
     for (int k = 0; k < model->geometry.electrodes; k++)
         read_electrode(c, k);
-    for (int wall = 0; wall < PIC_WALLS; wall++)
-        conductors += model->grid.wall[wall] == PIC_DIRICHLET;
-    if (field->circuit_count && field->circuit_count == conductors)
-        pic_deck_fail(
-            c->deck, PIC_KEY("%s.potential", PIC_SURFACE_PREFIX(c, field->circuits[0].surface)),
-            "every conductor floats or has a circuit, so nothing is ground; give one wall "
-            "or electrode only a potential");
 
     field->transverse_size = 1;
     if (model->grid.dims == 3 || model->grid.is_cylindrical)

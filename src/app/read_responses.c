@@ -97,11 +97,19 @@ void pic_read_responses(pic_case *c)
         check_species_names(c, KEY("particles"));
         check_species_names(c, KEY("reflectivity"));
         check_species_names(c, KEY("yield"));
+        bool diffuses = false, emits = false;
         for (int s = 0; s < model->species_count; s++) {
             pic_response *response = &model->responses[s * surfaces + surface];
             read_response(c, prefix, &model->species[s], response);
             if (surface < PIC_WALLS)
                 model->species[s].reflects[surface] = response->action != PIC_ABSORB;
+            diffuses |= response->action == PIC_DIFFUSE;
+            emits |= response->yield.count > 0;
         }
+        if (!diffuses)
+            pic_deck_forbid(c->deck, KEY("temperature"), "no species is reflected diffusely there");
+        for (int k = 0; k < 2 && !emits; k++)
+            pic_deck_forbid(c->deck, k ? KEY("secondary") : KEY("secondary_temperature_eV"),
+                            "the surface has no yield");
     }
 }

@@ -55,6 +55,17 @@ static bool has_edge(const pic_shape *shape, int64_t index, int axis)
            place_of(shape, index, x);
 }
 
+static void refuse_overlap(const pic_materials *m, int one, int other, const double x[3],
+                           pic_error *err)
+{
+    const pic_solid *solids = m->geometry->solids;
+    pic_fail(err, PIC_ERR_INPUT,
+             "%s: the electrodes %s and %s overlap or touch at %s, but their potentials differ; "
+             "leave a gap between them",
+             pic_expression_origin(solids[other].inside), solids[one].name, solids[other].name,
+             PIC_PLACE(&m->shape.boxes.grid, x));
+}
+
 static void find_electrode(pic_materials *m, int64_t index, pic_error *err)
 {
     const pic_solid *solids = m->geometry->solids;
@@ -70,34 +81,45 @@ static void find_electrode(pic_materials *m, int64_t index, pic_error *err)
         if (other < 0)
             m->electrode[index] = (uint8_t)(1 + k);
         else if (solids[other].body != solids[k].body)
-            pic_fail(err, PIC_ERR_INPUT,
-                     "%s: the electrodes %s and %s overlap or touch at %s, but their potentials "
-                     "differ; leave a gap between them",
-                     pic_expression_origin(solids[k].inside), solids[other].name, solids[k].name,
-                     PIC_PLACE(grid, x));
+            refuse_overlap(m, other, k, x, err);
     }
 }
 
-/* By bisection from the free end. */
-static double find_gap(const pic_materials *m, int64_t index, int axis, pic_error *err)
+/* The share of the edge upward that the electrode at one of its ends leaves, by bisection. */
+static double share_left_by(const pic_materials *m, int64_t index, int axis, bool is_low,
+                            pic_error *err)
 {
-    const int low = m->electrode[index];
-    if (!m->geometry->electrodes || !has_edge(&m->shape, index, axis))
-        return 1;
-    const int high = m->electrode[index + m->shape.stride[axis]];
-    if (!low == !high)
-        return 1;
+    const int electrode = m->electrode[is_low ? index : index + m->shape.stride[axis]];
     double x[3], open = 0, covered = 1;
+    if (!electrode)
+        return 1;
     place_of(&m->shape, index, x);
     const double start = x[axis];
     while (covered - open > NEAR / 1024) {
         const double middle = (open + covered) / 2;
-        x[axis] = start + (low ? 1 - middle : middle);
-        *(touches(&m->geometry->solids[low + high - 1], &m->shape.boxes.grid, x, err) ? &covered
-                                                                                      : &open) =
+        x[axis] = start + (is_low ? 1 - middle : middle);
+        *(touches(&m->geometry->solids[electrode - 1], &m->shape.boxes.grid, x, err) ? &covered
+                                                                                     : &open) =
             middle;
     }
-    return covered > 1 - 100 * NEAR ? 1 : fmax(covered + NEAR, LEAST_GAP);
+    return covered > 1 - 100 * NEAR ? 1 : covered + NEAR;
+}
+
+static double find_gap(const pic_materials *m, int64_t index, int axis, pic_error *err)
+{
+    const pic_solid *solids = m->geometry->solids;
+    if (!m->geometry->electrodes || !has_edge(&m->shape, index, axis))
+        return 1;
+    const int low = m->electrode[index] - 1, high = m->electrode[index + m->shape.stride[axis]] - 1;
+    if (low == high || (low >= 0 && high >= 0 && solids[low].body == solids[high].body))
+        return 1;
+    const double one = share_left_by(m, index, axis, true, err);
+    const double other = share_left_by(m, index, axis, false, err);
+    const double gap = fmin(one, other) - (1 - fmax(one, other));
+    double x[3];
+    if (low >= 0 && high >= 0 && gap < 100 * NEAR && place_of(&m->shape, index, x))
+        refuse_overlap(m, low, high, x, err);
+    return fmax(gap, LEAST_GAP);
 }
 
 static void find_dielectric(pic_materials *m, int64_t index, const double fraction[3],

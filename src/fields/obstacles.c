@@ -66,8 +66,10 @@ int64_t pic_obstacles_signature(const pic_obstacles *obstacles)
 {
     const uint64_t prime = 0x100000001b3; /* FNV's */
     uint64_t hash = 0;
-    for (const pic_obstacle *o = obstacles->list; o < obstacles->list + obstacles->count; o++)
+    for (int64_t k = 0; k < obstacles->count; k++) {
+        const pic_obstacle *o = &obstacles->list[k];
         hash = ((hash + o->cell + 1) * prime + (uint64_t)llround(1024 * o->offset + 0.1)) * prime;
+    }
     return (int64_t)(hash >> 1);
 }
 

@@ -1,5 +1,7 @@
 #include "output/checkpoint_surfaces.h"
 
+#include <math.h>
+
 #define AS_DOUBLES(record) H5T_NATIVE_DOUBLE, sizeof(record) / sizeof(double), &(record)
 
 static const char *name_of(const pic_model *model, int surface)
@@ -34,6 +36,9 @@ void pic_write_surfaces(pic_h5 *h5, const pic_simulation *sim)
         pic_h5_group(h5, group);
         pic_h5_set(h5, group, "state", AS_DOUBLES(sim->es.circuits.state[k]));
         pic_h5_set_integer(h5, group, "solver_every", model->field.every);
+        pic_h5_set_integer(h5, group, "holds_plane",
+                           model->field.circuits[k].kind == PIC_CIRCUIT_REGULATED);
+        pic_h5_set_double(h5, group, "initial_charge", model->field.circuits[k].initial_charge);
     }
     for (int k = 0; k < model->source_count; k++) {
         const char *group = PIC_H5_PATH("/sources/%s", model->sources[k].name);
@@ -85,6 +90,14 @@ static void read_circuit(pic_h5 *h5, pic_simulation *sim, int k)
                  "%s: %s floats or has a circuit in the deck, but not in the checkpoint", h5->path,
                  name);
     pic_h5_get(h5, group, "state", AS_DOUBLES(sim->es.circuits.state[k]));
+    const pic_circuit *circuit = &sim->model->field.circuits[k];
+    if (pic_h5_get_integer(h5, group, "holds_plane") != (circuit->kind == PIC_CIRCUIT_REGULATED) ||
+        fabs(pic_h5_get_double(h5, group, "initial_charge") - circuit->initial_charge) >
+            1e-12 * fabs(circuit->initial_charge))
+        pic_fail(
+            &h5->error, PIC_ERR_INPUT,
+            "%s: a restart cannot change the initial_charge of %s, or whether it has potential_at",
+            h5->path, name);
     if (pic_h5_get_integer(h5, group, "solver_every") != sim->model->field.every)
         pic_fail(&h5->error, PIC_ERR_INPUT,
                  "%s: solver.every is the time step of the circuit of %s, and cannot change",

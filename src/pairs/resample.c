@@ -80,8 +80,12 @@ static void merge_and_count(const pic_pair_work *work, int species, int target, 
             const pic_words salt =
                 pic_random(pass->seed, pic_number_in_grid(grid, &cell.group->box, k), step,
                            PIC_RANDOM_MERGE, species);
-            const pic_thinning how = {grid->dims, target, per_c2, pass->seed,
-                                      pic_join(salt.v[0], salt.v[1])};
+            const pic_thinning how = {grid->dims,
+                                      target,
+                                      per_c2,
+                                      pass->seed,
+                                      pic_join(salt.v[0], salt.v[1]),
+                                      grid->is_cylindrical ? &pass->rules[species].motion : NULL};
             merge_cell(pass, species, &cell, &how, tally);
         } else if (cell.count && is_sparse(&cell, target)) {
             pic_atomic_add(&tally->twins, count_twins(&cell, least));

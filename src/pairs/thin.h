@@ -9,6 +9,7 @@
 #include "core/random.h"
 #include "pairs/balance.h"
 #include "pairs/cells.h"
+#include "particles/motion.h"
 
 /** Five particles can hold a cell's weight, momentum and energy, and one more keeps the sum exact.
  */
@@ -23,8 +24,9 @@ typedef struct {
 
 typedef struct {
     int dims, target;
-    double per_c2;       /* as in pic_species */
-    uint64_t seed, salt; /* the salt differs for each cell, species and step */
+    double per_c2;           /* as in pic_species */
+    uint64_t seed, salt;     /* the salt differs for each cell, species and step */
+    const pic_motion *rings; /* NULL on a Cartesian grid */
 } pic_thinning;
 
 PIC_INLINE double pic_weight_in(const pic_cell *cell, int64_t place)
@@ -122,6 +124,8 @@ PIC_INLINE void pic_enlist(pic_member *member, const pic_cell *cell, const pic_t
         member->term[axis] = group->v[axis][i];
         f[axis] = axis < how->dims ? group->x[axis][i] - (int)group->x[axis][i] - 0.5 : 0;
     }
+    if (how->rings)
+        f[0] += pic_radius_for_deposit(group->x[0][i], how->rings) - group->x[0][i];
     member->term[3] = u2 / (1 + __builtin_sqrt(1 + how->per_c2 * u2)); /* (gamma - 1) c^2 */
     member->term[4] = f[0];
     member->term[5] = f[1];

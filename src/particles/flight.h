@@ -20,38 +20,66 @@ PIC_INLINE double pic_keep_between(double x, double low, double high)
     return x < low + margin ? low + margin : x > high - margin ? high - margin : x;
 }
 
-/** When a flight of `pushes` reaches the radius `wall`, in cells from the first node. */
-PIC_INLINE double pic_share_to_radius(const pic_particle *from, double pushes, const pic_motion *m,
-                                      double wall, bool is_outer)
+/** A straight line in space, by the share s of it that is done. On an r-z grid it is bent: the
+ * square of the true radius grows by s (2 b + a s), and the radius does not turn. */
+typedef struct {
+    double from[3], way[3];
+    bool is_bent;
+    double radius, a, b; /* the first is the true one at the start, in cells */
+} pic_flight;
+
+PIC_INLINE pic_flight pic_flight_of(const pic_particle *from, const double to[3], double pushes,
+                                    const pic_motion *m)
 {
+    pic_flight f = {.is_bent = m->is_cylindrical, .radius = from->x[0] + m->inner_radius};
+    for (int axis = 0; axis < 3; axis++) {
+        f.from[axis] = from->x[axis];
+        f.way[axis] = to[axis] - from->x[axis];
+    }
     const double scale = pushes * pic_slowing(from->v, m->per_c2) * m->drift[0];
-    const double a = scale * scale * (from->v[0] * from->v[0] + from->v[2] * from->v[2]);
-    const double b = scale * from->v[0] * (from->x[0] + m->inner_radius);
-    const double square =
-        b * b + a * (wall - from->x[0]) * (wall + from->x[0] + 2 * m->inner_radius);
-    return (-b + (is_outer ? 1 : -1) * __builtin_sqrt(square > 0 ? square : 0)) / a;
+    f.a = scale * scale * (from->v[0] * from->v[0] + from->v[2] * from->v[2]);
+    f.b = scale * from->v[0] * f.radius;
+    return f;
+}
+
+/** Where it is along an axis. */
+PIC_INLINE double pic_flown_to(const pic_flight *f, int axis, double share)
+{
+    if (axis || !f->is_bent)
+        return f->from[axis] + share * f->way[axis];
+    const double square = f->radius * f->radius + share * (2 * f->b + f->a * share);
+    return f->from[0] + (__builtin_sqrt(square > 0 ? square : 0) - f->radius);
+}
+
+/** When it reaches a coordinate that lies between its ends. */
+PIC_INLINE double pic_share_to(const pic_flight *f, int axis, double x)
+{
+    const double ahead = x - f->from[axis];
+    double share = ahead / f->way[axis];
+    if (!axis && f->is_bent) {
+        const double gain = ahead * (2 * f->radius + ahead), square = f->b * f->b + f->a * gain;
+        share =
+            gain / (f->b + __builtin_copysign(__builtin_sqrt(square > 0 ? square : 0), f->way[0]));
+    }
+    return share > 0 ? share < 1 ? share : 1 : 0;
 }
 
 /** Without a wall, `x` is the flight's end. */
-PIC_INLINE pic_hit pic_first_wall(const pic_grid *grid, const pic_motion *m,
-                                  const pic_particle *from, const double to[3], double pushes)
+PIC_INLINE pic_hit pic_first_wall(const pic_grid *grid, const pic_flight *f, const double to[3])
 {
     pic_hit hit = {.surface = PIC_NO_SURFACE, .share = 1, .x = {to[0], to[1], to[2]}};
     for (int axis = 0; axis < grid->dims; axis++) {
         if (pic_is_periodic(grid, axis) || (to[axis] >= 0 && to[axis] < grid->cells[axis]))
             continue;
         const int end = to[axis] > 0;
-        const double wall = end * grid->cells[axis];
-        const double share = axis == 0 && m->is_cylindrical
-                                 ? pic_share_to_radius(from, pushes, m, wall, end)
-                                 : (wall - from->x[axis]) / (to[axis] - from->x[axis]);
+        const double share = pic_share_to(f, axis, end * grid->cells[axis]);
         if (hit.surface == PIC_NO_SURFACE || share < hit.share) {
             hit.surface = 2 * axis + end;
-            hit.share = share > 0 ? share < 1 ? share : 1 : 0;
+            hit.share = share;
         }
     }
     for (int axis = 0; axis < grid->dims && hit.surface != PIC_NO_SURFACE; axis++) {
-        hit.x[axis] = pic_lerp(from->x[axis], to[axis], hit.share);
+        hit.x[axis] = pic_flown_to(f, axis, hit.share);
         if (axis == hit.surface / 2) {
             hit.x[axis] = hit.surface % 2 * grid->cells[axis];
             hit.normal[axis] = hit.surface % 2 ? -1 : 1;
@@ -77,14 +105,12 @@ PIC_INLINE const pic_obstacle *pic_obstacle_in(const pic_obstacles *obstacles, c
 
 /** `cell` is the open one that the hit lies in, and `normal` is in cells. */
 PIC_INLINE pic_hit pic_hit_on(const pic_grid *grid, int surface, const int cell[3],
-                              const double normal[3], const double from[3], const double way[3],
-                              double share)
+                              const double normal[3], const pic_flight *f, double share)
 {
     pic_hit hit = {.surface = surface, .share = share};
     for (int axis = 0; axis < grid->dims; axis++) {
-        hit.x[axis] =
-            pic_keep_between(from[axis] + share * way[axis] + PIC_CLEARANCE * normal[axis],
-                             cell[axis], cell[axis] + 1);
+        hit.x[axis] = pic_keep_between(pic_flown_to(f, axis, share) + PIC_CLEARANCE * normal[axis],
+                                       cell[axis], cell[axis] + 1);
         hit.normal[axis] = normal[axis] / grid->spacing[axis];
     }
     const double length = __builtin_sqrt(pic_square(hit.normal));
@@ -93,40 +119,74 @@ PIC_INLINE pic_hit pic_hit_on(const pic_grid *grid, int surface, const int cell[
     return hit;
 }
 
-/** Walks from cell to cell (Amanatides and Woo, Eurographics 1987). Both ends lie between the
- * walls. */
+/** The height above a cut cell's plane, and its *slope against the share. */
+PIC_INLINE double pic_height_in_flight(const pic_obstacle *cut, const int cell[3],
+                                       const pic_flight *f, double share, double *slope)
+{
+    double x[3], way[3];
+    for (int axis = 0; axis < 3; axis++) {
+        x[axis] = pic_flown_to(f, axis, share);
+        way[axis] = f->way[axis];
+    }
+    const double radius = f->radius + (x[0] - f->from[0]);
+    if (f->is_bent)
+        way[0] = radius > 0 ? (f->b + f->a * share) / radius
+                            : __builtin_copysign(__builtin_sqrt(f->a), way[0]);
+    *slope = pic_dot(cut->normal, way);
+    return pic_height_above(cut, cell, x);
+}
+
+/** When a flight goes through a cut cell's plane between two shares, or -1. The radius is convex in
+ *  the share, so Newton's method nears the root from one side: from the entry if the height is
+ * convex too, and otherwise from the exit. */
+PIC_INLINE double pic_share_to_cut(const pic_obstacle *cut, const int cell[3], const pic_flight *f,
+                                   double entry, double exit)
+{
+    const bool is_convex = f->is_bent && cut->normal[0] > 0;
+    double slope, share = is_convex ? entry : exit;
+    double height = pic_height_in_flight(cut, cell, f, share, &slope);
+    if (slope >= 0 || (!is_convex && height >= 0))
+        return -1;
+    for (int k = 0; k < 60 && (is_convex ? height : -height) > 1e-3 * PIC_CLEARANCE; k++) {
+        share -= height / slope;
+        height = pic_height_in_flight(cut, cell, f, share, &slope);
+        if (slope >= 0 || share < entry || share > exit)
+            return is_convex ? -1 : entry;
+    }
+    return share;
+}
+
+/** Walks from cell to cell (Amanatides and Woo, Eurographics 1987), as far as `wall`, the outcome
+ * of pic_first_wall. */
 PIC_INLINE pic_hit pic_first_solid(const pic_obstacles *obstacles, const pic_grid *grid,
-                                   const double from[3], const double to[3])
+                                   const pic_flight *f, const pic_hit *wall)
 {
     int cell[3], last[3];
-    double way[3];
     for (int axis = 0; axis < 3; axis++) {
-        cell[axis] = (int)__builtin_floor(from[axis]);
-        last[axis] = (int)__builtin_floor(to[axis]);
-        way[axis] = to[axis] - from[axis];
+        cell[axis] = (int)__builtin_floor(f->from[axis]);
+        last[axis] = (int)__builtin_floor(wall->x[axis]);
     }
     const pic_obstacle *here = pic_obstacle_in(obstacles, grid, cell);
     for (double entry = 0;;) {
         int through = -1;
-        double exit = 1;
+        double exit = wall->share;
         for (int axis = 0; axis < 3; axis++) {
-            const double share = (cell[axis] + (way[axis] > 0) - from[axis]) / way[axis];
-            if (cell[axis] != last[axis] && (through < 0 || share < exit)) {
+            if (cell[axis] == last[axis])
+                continue;
+            const double share = pic_share_to(f, axis, cell[axis] + (last[axis] > cell[axis]));
+            if (through < 0 || share < exit) {
                 through = axis;
                 exit = share;
             }
         }
-        if (here && !here->is_filled) {
-            const double height = pic_height_above(here, cell, from),
-                         slope = pic_dot(here->normal, way);
-            if (slope < 0 && height + slope * exit < 0)
-                return pic_hit_on(grid, here->surface, cell, here->normal, from, way,
-                                  -height / slope > entry ? -height / slope : entry);
-        }
+        const double to_cut =
+            here && !here->is_filled ? pic_share_to_cut(here, cell, f, entry, exit) : -1;
+        if (to_cut >= 0)
+            return pic_hit_on(grid, here->surface, cell, here->normal, f, to_cut);
         if (through < 0)
-            return (pic_hit){.surface = PIC_NO_SURFACE};
+            return *wall;
 
-        const int direction = way[through] > 0 ? 1 : -1;
+        const int direction = last[through] > cell[through] ? 1 : -1;
         cell[through] += direction;
         entry = exit;
         here = pic_obstacle_in(obstacles, grid, cell);
@@ -134,23 +194,19 @@ PIC_INLINE pic_hit pic_first_solid(const pic_obstacles *obstacles, const pic_gri
             double normal[3] = {0};
             normal[through] = -direction;
             cell[through] -= direction;
-            return pic_hit_on(grid, here->surface, cell, normal, from, way, exit);
+            return pic_hit_on(grid, here->surface, cell, normal, f, exit);
         }
     }
 }
 
-/** For a flight of `pushes`, in which r does not turn. Solids are met along the chord in r and z.
- */
+/** For a flight of `pushes`, in which r does not turn. */
 PIC_INLINE pic_hit pic_first_hit(const pic_obstacles *obstacles, const pic_grid *grid,
                                  const pic_motion *m, const pic_particle *from, const double to[3],
                                  double pushes)
 {
-    const pic_hit wall = pic_first_wall(grid, m, from, to, pushes);
-    if (!obstacles->count)
-        return wall;
-    pic_hit solid = pic_first_solid(obstacles, grid, from->x, wall.x);
-    solid.share *= wall.share;
-    return solid.surface == PIC_NO_SURFACE ? wall : solid;
+    const pic_flight flight = pic_flight_of(from, to, pushes, m);
+    const pic_hit wall = pic_first_wall(grid, &flight, to);
+    return obstacles->count ? pic_first_solid(obstacles, grid, &flight, &wall) : wall;
 }
 
 /** The pushes until a particle is nearest to the axis; 0 unless it is on its way there. */

@@ -62,6 +62,15 @@ PIC_COLD void make_relativistic(const recipe *r, pic_particle *p, double kt_per_
     pic_boost(p->v, frame, -1, r->per_c2, p->v);
 }
 
+/* Moves a lattice point from the middle of its ring, of this width in cells, to where it deposits
+ * as the whole ring would. The place for a deposit is quadratic in the fraction. */
+PIC_INLINE double centred_in_ring(double fraction, double width, double cell_radius)
+{
+    const double bend = -0.5 / (cell_radius + 0.5), slope = 1 + bend * (fraction - 0.5);
+    const double shift = width * width / 12 * (slope / (cell_radius + fraction) + bend / 2);
+    return fraction + 2 * shift / (slope + __builtin_sqrt(slope * slope + 2 * bend * shift));
+}
+
 /* The n-th particle of a box, counted cell by cell. */
 PIC_INLINE pic_particle make_particle(const recipe *r, const pic_group *group, int64_t n)
 {
@@ -80,6 +89,9 @@ PIC_INLINE pic_particle make_particle(const recipe *r, const pic_group *group, i
         for (int axis = 0, rest = (int)place; axis < 3; rest /= r->lattice[axis++])
             fraction[axis] = (rest % r->lattice[axis] + 0.5) / r->lattice[axis];
         p.weight *= interpolate(r, lowest + PIC_PROFILE_AMOUNT, NULL, fraction);
+        if (grid->is_cylindrical)
+            fraction[0] = centred_in_ring(fraction[0], 1.0 / r->lattice[0],
+                                          grid->origin[0] / grid->spacing[0] + cell[0]);
     } else {
         const pic_words where = pic_random(r->seed, p.id, 0, PIC_RANDOM_LOADED_STATE, 0);
         interpolate(r, lowest + PIC_PROFILE_AMOUNT, &where, fraction);

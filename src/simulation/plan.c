@@ -111,7 +111,9 @@ static pic_status survey_surfaces(pic_plan *plan, const pic_model *model, const 
 {
     pic_materials materials;
     pic_materials_create(&materials, &model->geometry, shape, err);
-    if (pic_agree(comm, err) == PIC_OK && pic_check_coverage(&materials, comm, err) == PIC_OK)
+    if (pic_agree(comm, err) == PIC_OK && pic_check_coverage(&materials, comm, err) == PIC_OK &&
+        pic_check_circuits(model->field.circuits, model->field.circuit_count, &materials, comm,
+                           err) == PIC_OK)
         pic_find_obstacles(&materials, comm, &plan->obstacles, err);
     for (int k = 0; k < model->source_count && !err->status; k++)
         if (pic_survey_source(&model->sources[k], &materials, comm, err) == PIC_OK)

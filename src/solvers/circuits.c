@@ -20,6 +20,34 @@ void pic_circuits_apply(const pic_electrostatics *es)
         *potential_of(es, k) = es->circuits.state[k].potential;
 }
 
+pic_status pic_check_circuits(const pic_circuit *circuits, int count, const pic_materials *m,
+                              MPI_Comm comm, pic_error *err)
+{
+    const pic_grid *grid = &m->shape.boxes.grid;
+    unsigned dirichlet = 0, exposed = 0; /* walls */
+    for (int wall = 0; wall < PIC_WALLS; wall++)
+        dirichlet |= (unsigned)(grid->wall[wall] == PIC_DIRICHLET) << wall;
+    for (int64_t index = 0; index < m->shape.nodes && count; index++) {
+        const unsigned flags = pic_node_flags(&m->shape, index);
+        if (flags & PIC_NODE_OWNED && !m->electrode[index] &&
+            __builtin_popcount(flags & dirichlet) == 1)
+            exposed |= flags & dirichlet;
+    }
+    MPI_Allreduce(MPI_IN_PLACE, &exposed, 1, MPI_UNSIGNED, MPI_BOR, comm);
+    for (int k = 0; k < count; k++)
+        if (circuits[k].surface < PIC_WALLS && !(exposed >> circuits[k].surface & 1))
+            pic_fail(err, PIC_ERR_INPUT,
+                     "nothing determines the potential of %s, since electrodes hide all of it",
+                     pic_wall_name(grid, circuits[k].surface));
+    if (count && count == __builtin_popcount(exposed) + m->geometry->electrodes)
+        pic_fail(err, PIC_ERR_INPUT,
+                 "%s and every other conductor%s floats or has a circuit, so nothing is ground; "
+                 "give one wall or electrode only a potential",
+                 pic_surface_name(grid, m->geometry, circuits[0].surface),
+                 exposed == dirichlet ? "" : " that no electrode hides");
+    return err->status;
+}
+
 pic_status pic_circuits_create(pic_electrostatics *es, const pic_materials *m, pic_error *err)
 {
     const pic_layout *layout = es->layout;

@@ -56,6 +56,10 @@ typedef struct {
 
 typedef struct pic_electrostatics pic_electrostatics;
 
+/** Refuses circuits that have no ground, or whose wall electrodes hide. Collective. */
+pic_status pic_check_circuits(const pic_circuit *circuits, int count, const pic_materials *m,
+                              MPI_Comm comm, pic_error *err);
+
 /** Solves the unit problems. Every conductor must be at 0 V, and is left so, but phi is not.
  * Collective. */
 pic_status pic_circuits_create(pic_electrostatics *es, const pic_materials *m, pic_error *err);
