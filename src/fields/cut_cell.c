@@ -40,7 +40,7 @@ static bool find_crossings(const pic_materials *m, int64_t index, pic_cut *cut)
 static void spoke_to(const pic_cut *cut, int k, double spoke[3])
 {
     for (int axis = 0; axis < 3; axis++)
-        spoke[axis] = cut->point[k % cut->count][axis] - cut->centre[axis];
+        spoke[axis] = cut->point[k < cut->count ? k : 0][axis] - cut->centre[axis];
 }
 
 /* Anticlockwise about the rough normal. */

@@ -131,7 +131,8 @@ static off_t length_before(FILE *file, const char *header, int64_t step)
     char *line = NULL;
     size_t size = 0;
     off_t kept = 0;
-    rewind(file);
+    if (fseek(file, 0, SEEK_SET))
+        return 0;
     for (ssize_t length; (length = getline(&line, &size, file)) > 0; kept += length)
         if (kept == 0 ? strcmp(line, header) != 0
                       : line[length - 1] != '\n' || strtoll(line, NULL, 10) >= step)
