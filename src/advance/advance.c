@@ -190,6 +190,21 @@ static void book_traffic(const pic_advance *advance, int species, const pic_surf
     }
 }
 
+static void book_gains(const pic_advance *advance, const pic_exact_sum *energies)
+{
+    const int processes = advance->pass.process_count;
+    for (int p = 0; p < processes; p++) {
+        const pic_species_rules *rules =
+            &advance->rules[advance->options.chemistry->processes[p].species];
+        advance->gains[p] = -pic_exact_value(energies[p]) * PIC_ENERGY_UNIT * rules->mass / rules->scale;
+    }
+    for (int k = 0; k < advance->pass.source_count; k++) {
+        const pic_emission *e = &advance->options.sources[k].emission;
+        advance->gains[processes + k] = pic_exact_value(energies[processes + k]) * PIC_ENERGY_UNIT *
+                                        advance->rules[e->species[0]].mass * e->weight / PIC_SOURCE_COUNTS;
+    }
+}
+
 /* Sums the step's tallies over the ranks, and books them. In the place of what is only of
  * local use go the counts of particles, of those that are `far` from their ranks, of the ranks that
  * have failed, and of those that want to stop. Collective. */
@@ -241,6 +256,8 @@ static pic_status take_census(pic_advance *advance, int64_t step, int64_t *far, 
         advance->events[p] +=
             pic_tallied_counts(pic_process_tallies(totals)[p]) /
             advance->rules[advance->options.chemistry->processes[p].species].scale;
+    if (pass->watch.masses)
+        book_gains(advance, pic_energy_tallies(totals, pass));
     return PIC_OK;
 }
 

@@ -68,6 +68,7 @@ typedef struct {
     const uint8_t *reach;    /* device */
     pic_response *responses; /* with their yields on the device */
     double *events;          /* real collisions of each process, since step 0 */
+    double *gains; /* J that each process, and then each source, gave the particles in a watched step */
 
     const double **gas_profiles; /* each on the device */
     pic_species_rules *rules;    /* the host's copies of these two */
@@ -117,6 +118,9 @@ bool pic_advance_rescale(pic_advance *advance);
 
 /** Takes the census, and deposits every particle afresh. Collective. */
 void pic_advance_deposit_all(pic_advance *advance);
+
+/** Says what the following steps are to record. */
+void pic_advance_watch(pic_advance *advance, pic_watch watch);
 
 /** From `step` to the next. Collective. */
 pic_status pic_advance_step(pic_advance *advance, int64_t step, pic_timer *timer, pic_error *err);

@@ -100,6 +100,7 @@ pic_status pic_advance_create(pic_advance *advance, pic_particles *particles,
         .responses = pic_alloc(species, surfaces * sizeof(pic_response), err),
         .reach = options->geometry->count ? pic_upload_reach(materials, device, err) : NULL,
         .events = pic_alloc(processes, sizeof(double), err),
+        .gains = pic_alloc(processes + options->source_count, sizeof(double), err),
         .gas_profiles = pic_alloc(options->chemistry->gas_count, sizeof(double *), err),
         .rules = pic_alloc(species, sizeof(pic_species_rules), err)};
     PIC_TRY(err->status);
@@ -144,6 +145,13 @@ pic_status pic_advance_create(pic_advance *advance, pic_particles *particles,
     return err->status;
 }
 
+void pic_advance_watch(pic_advance *advance, pic_watch watch)
+{
+    advance->pass.watch = watch;
+    pic_upload(&advance->particles->layout->device, &advance->device_pass->watch, &watch,
+               sizeof watch);
+}
+
 void pic_advance_destroy(pic_advance *advance)
 {
     if (!advance->particles)
@@ -176,6 +184,7 @@ void pic_advance_destroy(pic_advance *advance)
     free(advance->traffic);
     free(advance->responses);
     free(advance->events);
+    free(advance->gains);
     free((void *)advance->gas_profiles);
     free(advance->rules);
     free(advance->totals);

@@ -6,6 +6,7 @@
 
 #include "advance/impact.h"
 #include "advance/outboxes.h"
+#include "core/hash.h"
 
 static const double MOST_IN_A_STEP = 2e9;
 enum { MOST_TRIES = 10000 }; /* for a place in a cut cell */
@@ -28,8 +29,7 @@ static void create_feed(pic_advance *advance, int k, const pic_materials *m, pic
     const pic_source *source = &advance->options.sources[k];
     pic_feed *feed = &advance->feeds[k];
     uint64_t seed = advance->options.seed;
-    for (const char *letter = source->name; *letter; letter++) /* others may come and go */
-        seed = (seed ^ (uint8_t)*letter) * 0x100000001b3;
+    pic_mix_text(&seed, source->name); /* others may come and go */
 
     pic_emitters found;
     if (pic_list_emitters(source, m, &found, err) == PIC_OK) {
@@ -185,6 +185,11 @@ PIC_COLD void emit_one(const pic_round *round, const pic_nozzle *nozzle, int64_t
         pic_normals(pic_draw(&stream), p.v);
         for (int axis = 0; axis < 3; axis++)
             p.v[axis] = emission->drift[axis] + emission->thermal_speed[s] * p.v[axis];
+        if (pass->watch.masses)
+            pic_tally_energy(&pic_energy_tallies(round->tallies, pass)[pass->process_count + nozzle->source],
+                             PIC_SOURCE_COUNTS,
+                             pic_energy_of(p.v, motion) * pass->watch.masses[p.species] /
+                                 pass->watch.masses[emission->species[0]]);
         pic_kick(p.v, -0.5, motion, &fields);
         post_one(round, p);
     }

@@ -108,6 +108,9 @@ PIC_COLD bool pic_strike(const pic_round *round, const pic_journey *journey, boo
     }
     pic_tally_bounces(round, journey);
     pic_tally_passage(round, p, journey->absorber, PIC_ARRIVES);
+    if (pass->watch.histogram_count)
+        pic_catch(&pass->watch, p->species, journey->absorber, p->weight, p->v, journey->normal,
+                  rules->motion.per_c2);
     return true;
 }
 
@@ -135,5 +138,8 @@ PIC_COLD void pic_absorb_at_plain_wall(const pic_round *round, int species, int 
                           (p.v[axis] * pic_slowing(p.v, m->per_c2) * m->drift[axis]);
     pic_kick(p.v, behind >= 0 && behind <= 1 ? 0.5 - behind : 0, m, &fields);
     pic_tally_passage(round, &p, wall, PIC_ARRIVES);
+    if (pass->watch.histogram_count)
+        pic_catch(&pass->watch, species, wall, p.weight, p.v,
+                  (double[3]){axis == 0, axis == 1, axis == 2}, m->per_c2);
     pic_bury(round, g, i);
 }

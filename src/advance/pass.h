@@ -6,6 +6,7 @@
 #pragma once
 
 #include "advance/response.h"
+#include "advance/watch.h"
 #include "collisions/collider.h"
 #include "fields/obstacles.h"
 #include "particles/motion.h"
@@ -49,6 +50,7 @@ typedef struct {
     const pic_species_rules *rules;
     pic_group *groups;
     pic_outbox outbox[PIC_OUTBOXES];
+    pic_watch watch;
 } pic_pass;
 
 typedef struct {
@@ -56,8 +58,8 @@ typedef struct {
     uint64_t waste; /* in pushes: what its disorder has cost */
 } pic_group_tally;
 
-/** Followed by a tally for each process, one for each source, one for each species and surface, and
- * one for each group. All of it is 64-bit words. */
+/** Followed by a tally for each process, one for each source, an energy for each of those, a tally
+ * for each species and surface, and one for each group. All of it is 64-bit words. */
 typedef struct {
     uint64_t posted[PIC_OUTBOXES]; /* records asked for, which may be more than fit */
     uint64_t deferred;             /* events that found their outbox full */
@@ -76,10 +78,19 @@ PIC_INLINE pic_weight_tally *pic_source_tallies(pic_tallies *tallies, const pic_
     return &tallies->weights[pass->process_count];
 }
 
+/** Only for the watch: what each process has taken, and then what each volume source has given. */
+PIC_INLINE pic_exact_sum *pic_energy_tallies(pic_tallies *tallies, const pic_pass *pass)
+{
+    return (pic_exact_sum *)&tallies->weights[pass->process_count + pass->source_count];
+}
+
+/** The counts for which a source's macroparticle stands there. */
+#define PIC_SOURCE_COUNTS (UINT64_C(1) << 40)
+
 PIC_INLINE pic_surface_tally *pic_surface_tallies(pic_tallies *tallies, const pic_pass *pass,
                                                   int species)
 {
-    return (pic_surface_tally *)&tallies->weights[pass->process_count + pass->source_count] +
+    return (pic_surface_tally *)&pic_energy_tallies(tallies, pass)[pass->process_count + pass->source_count] +
            species * pass->surface_count;
 }
 
@@ -91,7 +102,7 @@ PIC_INLINE pic_group_tally *pic_group_tallies(pic_tallies *tallies, const pic_pa
 PIC_INLINE int64_t pic_tally_words(const pic_pass *pass)
 {
     return (int64_t)((sizeof(pic_tallies) +
-                      (pass->process_count + pass->source_count) * sizeof(pic_weight_tally) +
+                      (pass->process_count + pass->source_count) * (sizeof(pic_weight_tally) + sizeof(pic_exact_sum)) +
                       pass->species_count * (pass->surface_count * sizeof(pic_surface_tally) +
                                              pass->shape.patches * sizeof(pic_group_tally))) /
                      sizeof(uint64_t));

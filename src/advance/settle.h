@@ -15,6 +15,23 @@ PIC_COLD void pic_replay(const pic_round *round, pic_particle before, const pic_
                 pic_dice_of(round), 0, &sink);
 }
 
+/** A collision is recorded at the start of the move, which is sure to be on this rank's nodes. */
+PIC_COLD pic_witness pic_witness_of(const pic_round *round, int species, const pic_group *group,
+                                    int64_t i, uint64_t counts)
+{
+    const pic_pass *pass = round->pass;
+    pic_witness witness = {.apart = pass->shape.nodes,
+                           .weight = group->weight[i],
+                           .losses = pass->watch.masses ? pic_energy_tallies(round->tallies, pass) : NULL,
+                           .counts = counts,
+                           .masses = pass->watch.masses};
+    if (pass->watch.events) {
+        const pic_site site = pic_start_of_move(pass, species, group, i);
+        witness.events = &pass->watch.events[site.index + pic_nearest_corner(site.fraction, site.stride, site.dims)];
+    }
+    return witness;
+}
+
 /** Settles particle i of a group: walls first, then collisions, then a change of box.
  *
  *  An event takes effect whole or not at all. If its outbox is full, the particle is only marked,
@@ -83,16 +100,24 @@ PIC_INLINE void pic_settle(const pic_round *round, int species, int patch, int64
     if (is_traced)
         pic_tally_bounces(round, &journey);
     pic_weight_tally *process_tallies = pic_process_tallies(round->tallies);
-    if (outcome.births || outcome.collisions > 2) {
+    const bool is_watched = outcome.collisions && (pass->watch.events || pass->watch.masses);
+    pic_witness witness;
+    if (is_watched)
+        witness = pic_witness_of(round, species, group, i, counts);
+    if (outcome.births || outcome.collisions > 2 - is_watched) {
         pic_particle again = p;
         for (int axis = 0; axis < 3; axis++)
             again.v[axis] = v_before[axis];
         pic_replay(round, again, &site, luck,
-                   (pic_collision_sink){records, process_tallies, counts});
+                   (pic_collision_sink){records, process_tallies, counts, is_watched ? &witness : NULL});
     } else if (outcome.collisions) {
         pic_tally_weight(&process_tallies[outcome.last_process], counts);
         if (outcome.collisions == 2)
             pic_tally_weight(&process_tallies[outcome.earlier_process], counts);
+        if (is_watched)
+            pic_testify(&witness, outcome.last_process,
+                        pic_energy_of(v_before, &rules->motion) -
+                            (outcome.is_removed ? 0 : pic_energy_of(p.v, &rules->motion)));
     }
     if (outcome.is_overwhelmed)
         pic_tally(&round->tallies->overwhelmed, 1);

@@ -16,6 +16,7 @@ static pic_status begin_at(pic_run *run, const char *checkpoint)
             pic_checkpoint_survey(checkpoint, &run->input.model, &run->plan, run->comm, &run->err));
     PIC_TRY(pic_simulation_create(&run->sim, &run->input.model, &run->plan, &run->plan.partition,
                                   run->comm, run->device, &run->err));
+    PIC_TRY(pic_diagnostics_attach(&run->output.totals.diagnostics, run->sim, &run->err));
     if (!checkpoint[0])
         return pic_simulation_start(run->sim, &run->err);
     return pic_checkpoint_read(checkpoint, run->sim, &run->output.totals, &run->err);

@@ -113,7 +113,8 @@ static void read_output(pic_case *c, const char *deck_path)
 
     const char *only_ends = "only the first and the last step are written";
     pic_output_options *output = &c->output;
-    *output = (pic_output_options){.fields_every = PIC_NEVER, .average_from = PIC_NEVER};
+    *output =
+        (pic_output_options){.fields_every = PIC_NEVER, .diagnostics = {.average_from = PIC_NEVER}};
     output->dir = pic_deck_text(c->deck, "output.dir");
     output->may_overwrite = pic_deck_flag(c->deck, "output.overwrite");
     output->history_every = read_interval(c, "output.history_every", only_ends);
@@ -121,7 +122,8 @@ static void read_output(pic_case *c, const char *deck_path)
         output->fields_every = read_interval(c, "output.fields_every", only_ends);
     output->particles_every = read_interval(c, "output.particles_every", only_ends);
     if (pic_deck_has(c->deck, "output.average_from"))
-        output->average_from = read_interval(c, "output.average_from", "there will be no average");
+        output->diagnostics.average_from =
+            read_interval(c, "output.average_from", "there will be no average");
     output->checkpoint_every = read_interval(c, "checkpoint.every", "only the last step has one");
     output->checkpoints_kept = pic_deck_integer(c->deck, "checkpoint.keep");
     if (strlen(output->dir) > PATH_MAX - 64)
@@ -143,12 +145,15 @@ pic_status pic_case_read(pic_case *c, const char *path, char *const *overrides, 
     }
     read_output(c, path);
     read_swarms(c);
+    if (!err->status)
+        pic_read_diagnostics_keys(c);
     return pic_deck_finish(c->deck, warnings);
 }
 
 void pic_case_free(pic_case *c)
 {
     pic_model_free(&c->model);
+    pic_diagnostic_options_free(&c->output.diagnostics);
     pic_deck_destroy(&c->deck);
     free(c->left_out);
     c->left_out = NULL;

@@ -32,6 +32,7 @@ void pic_read_responses(pic_case *c);
 void pic_read_sources(pic_case *c);
 void pic_read_loadings(pic_case *c);
 void pic_read_resamplings(pic_case *c);
+void pic_read_diagnostics_keys(pic_case *c);
 
 /* The parts of pic_read_domain. */
 void pic_read_solids(pic_case *c);

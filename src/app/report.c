@@ -147,8 +147,17 @@ void pic_print_report(const pic_run *run)
     fflush(stdout);
 }
 
+/* The file lets a report show them while the run is going. It is not worth stopping for. */
 void pic_print_new_warnings(pic_run *run)
 {
+    const char *path = run->has_started ? PIC_PATH("%s/warnings.txt", run->input.output.dir) : NULL;
+    pic_error ignored = {0};
+    FILE *file = path && run->warnings_shown < run->warnings.count
+                     ? pic_open_draft(path, "w", &ignored)
+                     : NULL;
+    for (int k = 0; file && k < run->warnings.count; k++)
+        fprintf(file, "%s\n", run->warnings.text[k]);
+    pic_finish_draft(file, path, &ignored);
     for (; run->warnings_shown < run->warnings.count; run->warnings_shown++)
         fprintf(stderr, "warning: %s\n", run->warnings.text[run->warnings_shown]);
 }

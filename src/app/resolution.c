@@ -95,15 +95,15 @@ static void check_neutrality(const pic_case *c, const pic_plan *plan)
 
 static void warn_of(const pic_case *c, const pic_resolution *r)
 {
-    if (r->cell_over_debye > 3 && !c->model.field.staggered)
+    if (r->cell_over_debye > PIC_MOST_DEBYE_LENGTHS && !c->model.field.staggered)
         pic_warn(c->warnings,
                  "cells are %.3g Debye lengths wide, which heats the plasma numerically; use more "
                  "cells, or particles.gather = energy",
                  r->cell_over_debye);
-    if (r->plasma_phase > 0.5)
+    if (r->plasma_phase > PIC_MOST_PHASE)
         pic_warn(c->warnings, "omega_p dt is %.3g; above 0.5 is inaccurate, and above 2 unstable",
                  r->plasma_phase);
-    if (r->cyclotron_phase > 0.5)
+    if (r->cyclotron_phase > PIC_MOST_PHASE)
         pic_warn(c->warnings, "omega_c dt is %.3g, too long to resolve the gyration",
                  r->cyclotron_phase);
     if (r->cells_crossed > 1)

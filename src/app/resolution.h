@@ -3,6 +3,10 @@
 
 #include "app/case.h"
 
+/** Past these, a run gets a warning. */
+#define PIC_MOST_DEBYE_LENGTHS 3.0
+#define PIC_MOST_PHASE 0.5
+
 /** The worst case of each; 0 where it does not apply. */
 typedef struct {
     double cell_over_debye; /* the widest cell, over the lightest charged species' Debye length */

@@ -6,7 +6,19 @@
 #include "app/launch.h"
 #include "app/progress.h"
 #include "app/stop.h"
-#include "simulation/balance.h"
+#include "output/average_tables.h"
+
+static pic_status observe(pic_run *run, const pic_progress *progress)
+{
+    PIC_TRY(pic_output_observe(&run->output, run->sim, run->has_stopped, &run->err));
+    PIC_TRY(pic_advise(&run->advice, &run->resolution, run->sim, &run->warnings, &run->err));
+    if (run->rank == 0 && run->warnings_shown < run->warnings.count) {
+        pic_progress_end(progress);
+        pic_print_new_warnings(run);
+    }
+    pic_timer_charge(&run->sim->timer, PIC_PHASE_OUTPUT);
+    return PIC_OK;
+}
 
 static pic_status step_to_the_end(pic_run *run)
 {
@@ -15,9 +27,8 @@ static pic_status step_to_the_end(pic_run *run)
     double pushed_in_first = 0;
 
     run->spill.is_allowed = true;
-    while (pic_output_observe(&run->output, run->sim, run->has_stopped, &run->err) == PIC_OK &&
-           run->sim->step < last && !run->has_stopped &&
-           pic_rebalance(&run->sim, &run->output.totals.average.sum, &run->err) == PIC_OK) {
+    while (observe(run, &progress) == PIC_OK && run->sim->step < last && !run->has_stopped &&
+           pic_output_prepare(&run->output, &run->sim, &run->err) == PIC_OK) {
         pic_simulation *sim = run->sim;
         if (sim->step == first + 1) { /* which has paid for warming up */
             sim->timer = pic_timer_start();
@@ -51,6 +62,30 @@ static void warn_of_long_steps(pic_run *run)
     }
 }
 
+static void warn_of_short_histograms(pic_run *run)
+{
+    const pic_diagnostics *d = &run->output.totals.diagnostics;
+    for (int k = 0; k < d->options->distribution_count; k++) {
+        const pic_distribution *which = &d->options->distributions[k];
+        const double share = pic_share_above(d, which);
+        if (share > 0.01)
+            pic_warn(&run->warnings, "%.3g%% of distribution.%s lies above its max_eV of %g",
+                     100 * share, which->name, which->top);
+    }
+}
+
+static pic_status plan_diagnostics(pic_run *run)
+{
+    const pic_model *model = &run->input.model;
+    pic_diagnostic_options *options = &run->input.output.diagnostics;
+    const pic_boxes boxes = pic_field_boxes(model, &run->plan.partition);
+    const pic_shape shape = pic_shape_of_rank(&run->plan.boxes, run->rank);
+    run->plan.grid_bytes += pic_diagnostics_bytes(options, model) *
+                            pic_shape_of_rank(&boxes, 0).patch_nodes * boxes.count * run->ranks /
+                            boxes.ranks;
+    return pic_survey_diagnostics(options, &shape, run->comm, &run->err);
+}
+
 static pic_status plan(pic_run *run)
 {
     const pic_command *command = &run->command;
@@ -58,6 +93,7 @@ static pic_status plan(pic_run *run)
                   &run->warnings, &run->err);
     PIC_TRY(pic_agree(run->comm, &run->err));
     PIC_TRY(pic_plan_create(&run->plan, &run->input.model, run->comm, &run->err));
+    PIC_TRY(plan_diagnostics(run));
     run->resolution = pic_assess(&run->input, &run->plan);
     pic_check_placement(run);
     run->device.mpi_reaches |= run->input.is_mpi_gpu_aware;
@@ -89,6 +125,14 @@ pic_status pic_run_deck(pic_run *run)
     PIC_TRY(plan(run));
     if (!run->command.check_only || run->command.restarts)
         PIC_TRY(pic_begin(run));
+    const pic_diagnostics *d = &run->output.totals.diagnostics;
+    if (d->was_reset &&
+        (d->options->wanted || d->options->phase_bins || d->options->distribution_count))
+        pic_warn(
+            &run->warnings,
+            "the checkpoint holds other diagnostics, so all averages but those of phi, E, rho and "
+            "the densities start anew at step %" PRId64,
+            run->sim->step);
     if (!run->command.check_only) {
         const pic_arrival arrival = {.checkpoint = run->checkpoint[0] ? run->checkpoint : NULL,
                                      .was_named = run->command.restart_file,
@@ -113,6 +157,7 @@ pic_status pic_run_deck(pic_run *run)
                  "set particles.relativistic = true",
                  run->output.totals.top_speed / PIC_C);
     warn_of_long_steps(run);
+    warn_of_short_histograms(run);
     if (run->has_stopped)
         return pic_explain_stop(run);
     PIC_TRY(pic_compare_ranks(run));
@@ -123,11 +168,12 @@ pic_status pic_run_deck(pic_run *run)
 
 void pic_run_free(pic_run *run)
 {
-    if (run->output.options.dir)
+    if (run->output.options)
         pic_output_destroy(&run->output);
     if (run->lock >= 0)
         close(run->lock);
     pic_simulation_destroy(&run->sim);
+    pic_advice_free(&run->advice);
     pic_plan_free(&run->plan);
     pic_case_free(&run->input);
     free(run->loads.devices);

@@ -1,7 +1,7 @@
 /* One run of a deck, from reading it to its summary. */
 #pragma once
 
-#include "app/resolution.h"
+#include "app/advice.h"
 
 typedef struct {
     const char *deck;
@@ -36,6 +36,7 @@ typedef struct {
     pic_case input;
     pic_plan plan;
     pic_resolution resolution;
+    pic_advice advice;
     pic_simulation *sim;
     pic_output output;
     int lock;                  /* of the output folder, on rank 0; or -1 */

@@ -1,6 +1,7 @@
 /* The record of a run: deck.in and summary.json. */
 #include <stdlib.h>
 
+#include "app/steadiness.h"
 #include "app/swarm_summary.h"
 #include "simulation/balance.h"
 
@@ -89,6 +90,16 @@ static double add_cost(cJSON *summary, const pic_cost *cost)
     return seconds * per_step;
 }
 
+static void add_resolution(cJSON *summary, const pic_advice *advice)
+{
+    cJSON *object = cJSON_AddObjectToObject(summary, "resolution");
+    cJSON_AddNumberToObject(object, "cell_over_debye_length", advice->now.cell_over_debye);
+    cJSON_AddNumberToObject(object, "omega_p_dt", advice->now.plasma_phase);
+    cJSON_AddNumberToObject(object, "cells_crossed_per_push", advice->now.cells_crossed);
+    cJSON_AddNumberToObject(object, "collisions_per_push", advice->now.collisions);
+    cJSON_AddNumberToObject(object, "particles_per_cell", advice->per_cell);
+}
+
 pic_status pic_write_summary(pic_run *run)
 {
     const pic_simulation *sim = run->sim;
@@ -118,24 +129,15 @@ pic_status pic_write_summary(pic_run *run)
     cJSON_AddNumberToObject(summary, "rebalances", (double)sim->rebalances);
     cJSON_AddNumberToObject(summary, "boxes", sim->layout.shape.boxes.count);
     const double ms_per_step = add_cost(summary, &run->cost);
+    add_resolution(summary, &run->advice);
     pic_summarize_swarms(run, summary);
+    pic_judge_steadiness(run, summary);
     pic_print_new_warnings(run);
     cJSON *warnings = cJSON_AddArrayToObject(summary, "warnings");
     for (int k = 0; k < run->warnings.count; k++)
         cJSON_AddItemToArray(warnings, cJSON_CreateString(run->warnings.text[k]));
 
-    const char *path = PIC_PATH("%s/summary.json", run->input.output.dir);
-    char *text = cJSON_Print(summary);
-    FILE *file = text ? pic_open_draft(path, "w", &run->err) : NULL;
-    if (file) {
-        fprintf(file, "%s\n", text);
-        pic_close_file(file, path, &run->err);
-        pic_put_in_place(path, false, &run->err);
-    } else {
-        pic_fail(&run->err, PIC_ERR_MEMORY, "out of host memory");
-    }
-    free(text);
-    cJSON_Delete(summary);
+    pic_write_json(PIC_PATH("%s/summary.json", run->input.output.dir), summary, &run->err);
     if (!run->err.status)
         printf("Finished at step %" PRId64 ", at %.4g ms per step. The results are in %s\n",
                sim->step, ms_per_step, run->input.output.dir);

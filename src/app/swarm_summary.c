@@ -187,7 +187,7 @@ void pic_summarize_swarms(pic_run *run, cJSON *summary)
         r.notes = cJSON_AddArrayToObject(r.json, "notes");
         /* A record that began when it was asked to has left its start behind already. */
         if (!swarm->samples ||
-            fabs(pic_swarm_row_at(swarm, 0)->step - (double)run->output.options.average_from) >=
+            fabs(pic_swarm_row_at(swarm, 0)->step - (double)run->output.totals.average.from) >=
                 (double)swarm->every)
             r.stretch.first = r.stretch.last / 2;
         add_conditions(&r, run->sim);

@@ -47,6 +47,19 @@ PIC_INLINE void pic_gas_at(const double *profile, const pic_site *site, double s
                    PIC_GAS_WIDTH, false, state);
 }
 
+/** The kinetic energy of a particle and of those that it has borne so far, in J for each kg of its
+ *  own. */
+PIC_INLINE double pic_energy_of_family(const pic_particle *p, const pic_collision_sink *sink,
+                                       const pic_outcome *outcome, double per_c2)
+{
+    const double *masses = sink->witness->masses;
+    double energy = outcome->is_removed ? 0 : pic_kinetic_per_mass(pic_square(p->v), per_c2);
+    for (int k = 0; masses && k < outcome->births; k++)
+        energy += masses[sink->births[k].species] / masses[p->species] *
+                  pic_kinetic_per_mass(pic_square(sink->births[k].v), per_c2);
+    return energy;
+}
+
 /** One trial against each gas in turn. It succeeds if `chance` is below the expected collisions in
  *  a whole turn. */
 PIC_INLINE void pic_trial(pic_particle *p, const pic_collider *collider, const pic_site *site,
@@ -81,7 +94,12 @@ PIC_INLINE void pic_trial(pic_particle *p, const pic_collider *collider, const p
         const int picked = pic_pick_channel(&target->tree, target->energy_per_g2 * energy, &pick);
         if (picked != PIC_NO_CHANNEL) {
             const pic_channel *channel = &target->channels[picked];
+            const double before =
+                sink->witness ? pic_energy_of_family(p, sink, outcome, target->per_c2) : 0;
             pic_scatter(p, target, channel, &e, luck->direction, dice, sink, outcome);
+            if (sink->witness)
+                pic_testify(sink->witness, channel->process,
+                            before - pic_energy_of_family(p, sink, outcome, target->per_c2));
             outcome->collisions++;
             outcome->earlier_process = outcome->last_process;
             outcome->last_process = channel->process;

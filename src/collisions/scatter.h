@@ -2,9 +2,9 @@
 #pragma once
 
 #include "collisions/target.h"
+#include "collisions/witness.h"
 #include "core/angles.h"
 #include "core/random.h"
-#include "particles/tally.h"
 
 typedef struct {
     int collisions, last_process, earlier_process;
@@ -18,6 +18,7 @@ typedef struct {
     pic_particle *births;
     pic_weight_tally *process_tallies;
     uint64_t counts; /* the particle's weight, in counts */
+    const pic_witness *witness; /* may be NULL in any case */
 } pic_collision_sink;
 
 typedef struct {

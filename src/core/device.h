@@ -83,6 +83,12 @@ PIC_INLINE void pic_atomic_add(uint64_t *sum, uint64_t value)
     *sum += value;
 }
 
+PIC_INLINE void pic_atomic_add_real(double *sum, double value)
+{
+#pragma omp atomic
+    *sum += value;
+}
+
 /** Returns the old value. */
 PIC_INLINE uint64_t pic_atomic_fetch_add(uint64_t *sum, uint64_t value)
 {

@@ -1,8 +1,9 @@
 /* The exchanges of multifabs. Values travel as 64-bit words, whatever they mean. */
+#include "core/random.h"
 #include "fields/halo.h"
 #include "fields/multifab.h"
 
-typedef enum { PACK, PACK_AND_CLEAR, UNPACK, UNPACK_AND_ADD } transfer;
+typedef enum { PACK, PACK_AND_CLEAR, UNPACK, UNPACK_AND_ADD, UNPACK_AND_ADD_REAL } transfer;
 
 /* Moves `batch` components of a side's nodes, from `first` on, to or from its buffer. */
 static void move(const pic_multifab *fab, int first, int batch, const pic_halo_side *side,
@@ -19,10 +20,12 @@ static void move(const pic_multifab *fab, int first, int batch, const pic_halo_s
             uint64_t *word = &words[c * across + index[k] * along], *slot = &buffer[k * batch + c];
             if (how == UNPACK)
                 *word = *slot;
-            else if (how != UNPACK_AND_ADD)
+            else if (how == PACK || how == PACK_AND_CLEAR)
                 *slot = *word;
-            else if (*slot)
+            else if (*slot && how == UNPACK_AND_ADD)
                 pic_atomic_add(word, *slot);
+            else if (*slot)
+                pic_atomic_add_real((double *)word, pic_from_bits(*slot));
             if (how == PACK_AND_CLEAR)
                 *word = 0;
         }
@@ -46,8 +49,9 @@ static void swap_buffers(const pic_layout *layout, MPI_Request *requests, int ba
 
 /* A sum is within one multifab. */
 static void exchange(const pic_halo *halo, const pic_multifab *copies, const pic_multifab *owners,
-                     bool sum)
+                     transfer arrival)
 {
+    const bool sum = arrival != UNPACK;
     const pic_layout *layout = copies->layout;
     const pic_halo_side *from = sum ? &halo->copies : &halo->owners;
     const pic_halo_side *to = sum ? &halo->owners : &halo->copies;
@@ -57,7 +61,7 @@ static void exchange(const pic_halo *halo, const pic_multifab *copies, const pic
         const int batch = (int)pic_min(PIC_HALO_BATCH, components - first);
         move(owners, first, batch, from, sum ? PACK_AND_CLEAR : PACK);
         swap_buffers(layout, halo->requests, batch, from, to);
-        move(copies, first, batch, to, sum ? UNPACK_AND_ADD : UNPACK);
+        move(copies, first, batch, to, arrival);
     }
 
     const pic_node_pair *pairs = halo->pairs;
@@ -71,31 +75,41 @@ static void exchange(const pic_halo *halo, const pic_multifab *copies, const pic
     for (int64_t k = 0; k < count; k++) {
         const pic_node_pair pair = {pairs[k].copy * along, pairs[k].owner * along};
         for (int c = 0; c < components; c++) {
-            if (sum)
+            uint64_t *copy = &words[c * across + pair.copy];
+            if (arrival == UNPACK) {
+                *copy = owned[c * across_owners + pair.owner];
+            } else if (arrival == UNPACK_AND_ADD) {
                 pic_sum_pair(words + c * across, pair);
-            else
-                words[c * across + pair.copy] = owned[c * across_owners + pair.owner];
+            } else if (*copy) {
+                pic_atomic_add_real((double *)&words[c * across + pair.owner], pic_from_bits(*copy));
+                *copy = 0;
+            }
         }
     }
 }
 
 void pic_multifab_fill_ghosts(const pic_multifab *fab)
 {
-    exchange(fab->layout->halo, fab, fab, false);
+    exchange(fab->layout->halo, fab, fab, UNPACK);
 }
 
 void pic_multifab_sum_ghosts(const pic_multifab *fab)
 {
-    exchange(fab->layout->halo, fab, fab, true);
+    exchange(fab->layout->halo, fab, fab, UNPACK_AND_ADD);
+}
+
+void pic_multifab_sum_real_ghosts(const pic_multifab *fab)
+{
+    exchange(fab->layout->halo, fab, fab, UNPACK_AND_ADD_REAL);
 }
 
 void pic_multifab_remap(const pic_halo *plan, const pic_multifab *to, const pic_multifab *from)
 {
-    exchange(plan, to, from, false);
+    exchange(plan, to, from, UNPACK);
 }
 
 void pic_combine_words(const pic_layout *layout, void *words, void *staging, int64_t count,
-                       MPI_Op how)
+                       MPI_Datatype type)
 {
     enum { MOST_AT_ONCE = 1 << 27 };
     uint64_t *reached = staging ? staging : words;
@@ -103,7 +117,7 @@ void pic_combine_words(const pic_layout *layout, void *words, void *staging, int
         pic_download(&layout->device, staging, words, count * sizeof *reached);
     for (int64_t done = 0; done < count; done += MOST_AT_ONCE)
         MPI_Allreduce(MPI_IN_PLACE, reached + done, (int)pic_min(count - done, MOST_AT_ONCE),
-                      MPI_UINT64_T, how, layout->comm);
+                      type, MPI_SUM, layout->comm);
     if (staging)
         pic_upload(&layout->device, words, staging, count * sizeof *reached);
 }

@@ -12,18 +12,9 @@ static const double NEAR = 1e-6;
 /* A shorter edge would swamp the norm by which a solve is judged. */
 static const double LEAST_GAP = 1e-3;
 
-static bool holds(const pic_solid *solid, const pic_grid *grid, const double x[3], pic_error *err)
-{
-    const double value = pic_sample_at(solid->inside, grid, x, 0, err);
-    if (value < 0 || value != floor(value))
-        pic_fail(err, PIC_ERR_INPUT, "%s: is %g at %s, but must be a condition, such as x < 0.01",
-                 pic_expression_origin(solid->inside), value, PIC_PLACE(grid, x));
-    return value > 0;
-}
-
 static bool touches(const pic_solid *solid, const pic_grid *grid, const double x[3], pic_error *err)
 {
-    bool is_near = holds(solid, grid, x, err);
+    bool is_near = pic_holds_at(solid->inside, grid, x, err);
     for (int k = 0; k < 1 << grid->dims && !is_near; k++) {
         double near[3];
         for (int axis = 0; axis < 3; axis++) {
@@ -132,7 +123,7 @@ static void find_dielectric(pic_materials *m, int64_t index, const double fracti
     for (int axis = 0; axis < grid->dims; axis++)
         x[axis] += fraction[axis];
     for (int k = m->geometry->electrodes; k < m->geometry->count; k++) {
-        if (!holds(&solids[k], grid, x, err))
+        if (!pic_holds_at(solids[k].inside, grid, x, err))
             continue;
         const int other = m->dielectric[index] - 1;
         m->covered[k]++;

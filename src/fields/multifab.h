@@ -42,11 +42,14 @@ void pic_multifab_fill_ghosts(const pic_multifab *fab);
 /** Adds the counts in the copies and ghosts of each node to its owner's, and zeroes them. */
 void pic_multifab_sum_ghosts(const pic_multifab *fab);
 
+/** The same for values, in no fixed order. */
+void pic_multifab_sum_real_ghosts(const pic_multifab *fab);
+
 /** Sets the owned nodes of `to` from a like multifab on another layout, by pic_halo_create's plan.
  */
 void pic_multifab_remap(const pic_halo *plan, const pic_multifab *to, const pic_multifab *from);
 
-/** Combines 64-bit words in device memory over all ranks. `staging` is pinned room for them, or
+/** Sums 64-bit words in device memory over all ranks. `staging` is pinned room for them, or
  * NULL where MPI reaches the device. */
 void pic_combine_words(const pic_layout *layout, void *words, void *staging, int64_t count,
-                       MPI_Op how);
+                       MPI_Datatype type);

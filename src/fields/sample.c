@@ -33,6 +33,16 @@ double pic_sample_at(const pic_expression *formula, const pic_grid *grid, const 
     return value;
 }
 
+bool pic_holds_at(const pic_expression *condition, const pic_grid *grid, const double x[3],
+                  pic_error *err)
+{
+    const double value = pic_sample_at(condition, grid, x, 0, err);
+    if (value < 0 || value != floor(value))
+        pic_fail(err, PIC_ERR_INPUT, "%s: is %g at %s, but must be a condition, such as x < 0.01",
+                 pic_expression_origin(condition), value, PIC_PLACE(grid, x));
+    return value > 0;
+}
+
 double pic_sample_node(const pic_expression *formula, const pic_grid *grid, const int node[3],
                        double time, pic_error *err)
 {

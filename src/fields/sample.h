@@ -18,6 +18,10 @@ double pic_sample_at(const pic_expression *formula, const pic_grid *grid, const 
 double pic_sample_node(const pic_expression *formula, const pic_grid *grid, const int node[3],
                        double time, pic_error *err);
 
+/** Fails likewise where the formula is not a condition. */
+bool pic_holds_at(const pic_expression *condition, const pic_grid *grid, const double x[3],
+                  pic_error *err);
+
 /** Sets values[index * stride], in host memory, for the nodes of every box. Not collective. */
 pic_status pic_sample(const pic_expression *formula, const pic_shape *shape, double *values,
                       int64_t stride, pic_error *err);

@@ -2,7 +2,7 @@
  * docs/output.md gives the format. */
 #pragma once
 
-#include "output/meshes.h"
+#include "diagnostics/diagnostics.h"
 #include "output/swarm.h"
 
 enum { PIC_CHECKPOINT_FORMAT = 2 };
@@ -10,6 +10,7 @@ enum { PIC_CHECKPOINT_FORMAT = 2 };
 /** What output has gathered over the steps so far. */
 typedef struct {
     pic_mesh_sum average;
+    pic_diagnostics diagnostics;
     pic_swarm *swarms; /* for each species */
     double top_speed;  /* m/s; the highest root-mean-square speed of a species in the history */
 } pic_running_totals;

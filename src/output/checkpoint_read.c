@@ -5,6 +5,7 @@
 #include "advance/clocks.h"
 #include "advance/hand_over.h"
 #include "output/checkpoint.h"
+#include "output/checkpoint_diagnostics.h"
 #include "output/checkpoint_surfaces.h"
 
 enum { BATCH = 1 << 17 }; /* particles that a rank reads at once */
@@ -196,7 +197,8 @@ static void read_species(pic_h5 *h5, pic_simulation *sim, int s)
                           sim->step);
 }
 
-static void read_average(pic_h5 *h5, const pic_simulation *sim, pic_mesh_sum *average)
+static void read_average(pic_h5 *h5, const pic_simulation *sim, const pic_mesh *meshes,
+                         pic_mesh_sum *average)
 {
     const int64_t from = pic_h5_get_integer(h5, "/average", "from");
     const int64_t samples = pic_h5_get_integer(h5, "/average", "samples");
@@ -209,11 +211,8 @@ static void read_average(pic_h5 *h5, const pic_simulation *sim, pic_mesh_sum *av
         pic_mesh_sum_reserve(average, sim, &h5->error) != PIC_OK)
         return;
     average->samples = samples;
-    for (int c = 0; c < average->sum.components; c++) {
-        char name[PIC_MESH_NAME_SIZE];
-        pic_mesh_name(sim->model, c, name);
-        pic_h5_read_mesh(h5, PIC_H5_PATH("/average/%s", name), &average->sum, c);
-    }
+    for (int c = 0; c < average->sum.components; c++)
+        pic_h5_read_mesh(h5, PIC_H5_PATH("/average/%s", meshes[c].name), &average->sum, c);
 }
 
 static void read_swarm(pic_h5 *h5, const pic_model *model, pic_running_totals *totals, int s)
@@ -252,9 +251,10 @@ pic_status pic_checkpoint_read(const char *path, pic_simulation *sim, pic_runnin
     const int64_t format = pic_h5_get_integer(&h5, "/", "format_version");
     if (pic_agree(h5.comm, &h5.error) == PIC_OK)
         pic_read_surfaces(&h5, sim, format);
-    read_average(&h5, sim, &totals->average);
+    read_average(&h5, sim, totals->diagnostics.options->meshes, &totals->average);
     if (pic_agree(h5.comm, &h5.error) == PIC_OK) {
         pic_h5_read_mesh(&h5, "/phi", &sim->es.phi, 0);
+        pic_read_diagnostics(&h5, &totals->diagnostics, sim);
         for (int s = 0; s < model->species_count; s++) {
             read_species(&h5, sim, s);
             read_swarm(&h5, model, totals, s);

@@ -1,4 +1,5 @@
 #include "output/checkpoint.h"
+#include "output/checkpoint_diagnostics.h"
 #include "output/checkpoint_surfaces.h"
 #include "output/particle_columns.h"
 
@@ -48,18 +49,15 @@ static void write_species(pic_h5 *h5, const pic_simulation *sim, int s)
     pic_write_column(h5, PIC_H5_PATH("%s/due", group), sim, s, PIC_COLUMN_DUE, 0);
 }
 
-static void write_average(pic_h5 *h5, const pic_model *model, const pic_mesh_sum *average)
+static void write_average(pic_h5 *h5, const pic_mesh *meshes, const pic_mesh_sum *average)
 {
     pic_h5_group(h5, "/average");
     pic_h5_set_integer(h5, "/average", "from", average->from);
     pic_h5_set_integer(h5, "/average", "samples", average->samples);
     if (average->samples)
         pic_multifab_fill_ghosts(&average->sum);
-    for (int c = 0; average->samples && c < average->sum.components; c++) {
-        char name[PIC_MESH_NAME_SIZE];
-        pic_mesh_name(model, c, name);
-        pic_h5_write_mesh(h5, PIC_H5_PATH("/average/%s", name), &average->sum, c);
-    }
+    for (int c = 0; average->samples && c < average->sum.components; c++)
+        pic_h5_write_mesh(h5, PIC_H5_PATH("/average/%s", meshes[c].name), &average->sum, c);
 }
 
 pic_status pic_checkpoint_write(const char *path, const pic_simulation *sim,
@@ -86,7 +84,8 @@ pic_status pic_checkpoint_write(const char *path, const pic_simulation *sim,
 
     pic_h5_write_mesh(&h5, "/phi", &sim->es.phi, 0);
     pic_write_surfaces(&h5, sim);
-    write_average(&h5, model, &totals->average);
+    write_average(&h5, totals->diagnostics.options->meshes, &totals->average);
+    pic_write_diagnostics(&h5, &totals->diagnostics, sim);
     pic_h5_group(&h5, "/swarm");
     for (int s = 0; s < model->species_count; s++) {
         write_species(&h5, sim, s);

@@ -104,6 +104,14 @@ pic_status pic_put_in_place(const char *path, bool is_durable, pic_error *err)
     return err->status;
 }
 
+pic_status pic_finish_draft(FILE *file, const char *path, pic_error *err)
+{
+    if (!file)
+        return err->status;
+    pic_close_file(file, path, err);
+    return pic_put_in_place(path, false, err);
+}
+
 static bool is_same_file(const char *one, const char *other)
 {
     struct stat a, b;
@@ -130,10 +138,22 @@ static void clear(const char *path, const char *keep, pic_error *err)
         pic_fail(err, PIC_ERR_IO, "%s: cannot be deleted: %s", path, strerror(errno));
 }
 
+static int is_average(const struct dirent *entry)
+{
+    return !fnmatch("@(average.h5|average.csv|phases.h5|waveforms.csv|balance.json|"
+                    "distribution.*.csv|column.*.csv)",
+                    entry->d_name, FNM_EXTMATCH);
+}
+
 static void clear_averages(const char *dir, const char *keep, pic_error *err)
 {
-    clear(PIC_PATH("%s/average.h5", dir), keep, err);
-    clear(PIC_PATH("%s/average.csv", dir), keep, err);
+    struct dirent **entries = NULL;
+    const int count = scandir(dir, &entries, is_average, NULL);
+    for (int k = 0; k < count; k++) {
+        clear(PIC_PATH("%s/%s", dir, entries[k]->d_name), keep, err);
+        free(entries[k]);
+    }
+    free((void *)entries);
 }
 
 /* What a run was writing when it was killed. */
@@ -230,5 +250,6 @@ pic_status pic_claim_folder(const char *dir, pic_arrival arrival, bool *continue
     clear_drafts(dir, "checkpoints");
     clear_drafts(dir, "fields");
     unlink(PIC_PATH("%s/summary.json", dir));
+    unlink(PIC_PATH("%s/warnings.txt", dir));
     return err->status;
 }

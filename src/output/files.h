@@ -35,6 +35,9 @@ FILE *pic_open_draft(const char *path, const char *mode, pic_error *err);
  *  and its new name before this returns. */
 pic_status pic_put_in_place(const char *path, bool is_durable, pic_error *err);
 
+/** Closes a draft, which may be NULL, and puts it in place. */
+pic_status pic_finish_draft(FILE *file, const char *path, pic_error *err);
+
 /** Flushes a file or a folder to the disk. */
 pic_status pic_sync(const char *path, pic_error *err);
 

@@ -65,6 +65,11 @@ void pic_h5_read_list(pic_h5 *h5, const char *path, hid_t type, int64_t first, i
 void pic_h5_write_mesh(pic_h5 *h5, const char *path, const pic_multifab *fab, int component);
 void pic_h5_read_mesh(pic_h5 *h5, const char *path, const pic_multifab *fab, int component);
 
+/** A mesh with one node along `axis`, from a plane that rank 0 holds (fields/column_operations.h).
+ */
+void pic_h5_write_plane(pic_h5 *h5, const char *path, const pic_layout *layout, int axis,
+                        const double *values);
+
 /** Claims disk space for another dataset, if several ranks write the file. */
 void pic_h5_reserve(pic_h5 *h5, hsize_t bytes);
 

@@ -159,3 +159,19 @@ void pic_h5_read_mesh(pic_h5 *h5, const char *path, const pic_multifab *fab, int
     stage(fab, component, values, false, &h5->error);
     free(values);
 }
+
+void pic_h5_write_plane(pic_h5 *h5, const char *path, const pic_layout *layout, int axis,
+                        const double *values)
+{
+    const pic_grid *grid = &layout->shape.boxes.grid;
+    const int rank = rank_of_mesh(grid);
+    hsize_t size[3] = {1};
+    for (int other = 0; other < grid->dims; other++)
+        size[rank - 1 - other] = other == axis ? 1 : grid->cells[other] + 1;
+    const hsize_t *start = layout->rank == 0 ? (hsize_t[3]){0} : NULL;
+    const hid_t dataset = create_dataset(h5, path, H5T_NATIVE_DOUBLE, rank, size);
+    transfer(h5, path, dataset, H5T_NATIVE_DOUBLE,
+             with_block(H5Screate_simple(rank, size, NULL), start, size),
+             with_block(H5Dget_space(dataset), start, size), (void *)values);
+    pic_h5_check(h5, H5Dclose(dataset), path);
+}

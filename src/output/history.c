@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "diagnostics/probes.h"
 #include "output/tables.h"
 #include "particles/centred.h"
 
@@ -13,6 +14,8 @@ typedef struct {
     bool is_header;
     int count, most; /* of the columns after the step */
     int first_width; /* how many of them the first release had */
+    const pic_diagnostics *diagnostics;
+    const double *probed; /* from pic_read_probes; NULL for the header */
 } row;
 
 __attribute__((format(printf, 3, 4))) static void column(row *r, double value, const char *name,
@@ -62,6 +65,31 @@ static void write_circuit(row *r, const pic_simulation *sim, int k)
     column(r, state->current[0], "surface.%s.current", name);
 }
 
+/* What the columns of a circuit have left out. */
+static void write_meter(row *r, const pic_model *model, int surface)
+{
+    const pic_meter *meter = &r->diagnostics->meters[surface];
+    const char *name = pic_surface_name(&model->grid, &model->geometry, surface);
+    const pic_circuit *circuit = NULL;
+    for (int k = 0; k < model->field.circuit_count; k++)
+        circuit = model->field.circuits[k].surface == surface ? &model->field.circuits[k] : circuit;
+    if (!circuit && pic_has_one_potential(model, surface))
+        column(r, meter->potential, "surface.%s.potential", name);
+    if (circuit && circuit->kind != PIC_CIRCUIT_REGULATED)
+        return;
+    column(r, meter->charge, "surface.%s.charge", name);
+    column(r, meter->current, "surface.%s.current", name);
+}
+
+static void write_probes(row *r, const pic_model *model)
+{
+    const pic_diagnostic_options *options = r->diagnostics->options;
+    const int width = pic_mesh_count(model);
+    for (int k = 0; k < options->probe_count * width; k++)
+        column(r, r->probed ? r->probed[k] : 0, "probe.%s.%s", options->probes[k / width].name,
+               options->meshes[k % width].name);
+}
+
 /* What later versions add goes at the end, so that a restart can continue an earlier one's file. */
 static void write_row(row *r, const pic_simulation *sim, double field_energy,
                       const pic_moments *moments)
@@ -104,6 +132,10 @@ static void write_row(row *r, const pic_simulation *sim, double field_energy,
         write_circuit(r, sim, k);
     for (int k = 0; k < model->source_count; k++)
         column(r, sim->advance.feeds[k].state.made, "source.%s.made", model->sources[k].name);
+    for (int surface = 0; surface < pic_meter_count(model); surface++)
+        if (pic_is_conductor(model, surface))
+            write_meter(r, model, surface);
+    write_probes(r, model);
     fputc('\n', r->file);
 }
 
@@ -113,8 +145,10 @@ static char *make_header(const pic_simulation *sim, row *r, pic_error *err)
     char *header = NULL;
     size_t size;
     pic_moments *none = pic_alloc(sim->model->species_count, sizeof *none, err);
-    *r = (row){
-        .file = none ? open_memstream(&header, &size) : NULL, .is_header = true, .most = r->most};
+    *r = (row){.file = none ? open_memstream(&header, &size) : NULL,
+               .is_header = true,
+               .most = r->most,
+               .diagnostics = r->diagnostics};
     if (r->file) {
         write_row(r, sim, 0, none);
         fclose(r->file);
@@ -144,8 +178,10 @@ static off_t length_before(FILE *file, const char *header, int64_t step)
 /* The same for a file that lacks the surfaces' columns, which it then goes on without. */
 static off_t length_of_narrow(FILE *file, const pic_simulation *sim, row *columns, pic_error *err)
 {
-    row narrow = {.most = columns->first_width};
-    char *header = pic_needs_materials(sim->model) ? NULL : make_header(sim, &narrow, err);
+    row narrow = {.most = columns->first_width, .diagnostics = columns->diagnostics};
+    char *header = pic_needs_materials(sim->model) || columns->diagnostics->options->probe_count
+                       ? NULL
+                       : make_header(sim, &narrow, err);
     const off_t kept = header ? length_before(file, header, sim->step) : 0;
     free(header);
     if (kept)
@@ -153,10 +189,10 @@ static off_t length_of_narrow(FILE *file, const pic_simulation *sim, row *column
     return kept;
 }
 
-pic_history pic_history_open(const char *path, const pic_simulation *sim, bool continues,
-                             pic_warnings *warnings, pic_error *err)
+pic_history pic_history_open(const char *path, const pic_simulation *sim, const pic_diagnostics *d,
+                             bool continues, pic_warnings *warnings, pic_error *err)
 {
-    row columns = {.most = INT_MAX};
+    row columns = {.most = INT_MAX, .diagnostics = d};
     char *header = make_header(sim, &columns, err);
     FILE *earlier = continues && header ? fopen(path, "r") : NULL;
     off_t kept = 0;
@@ -180,12 +216,15 @@ pic_history pic_history_open(const char *path, const pic_simulation *sim, bool c
 }
 
 pic_status pic_history_append(pic_history history, const char *path, const pic_simulation *sim,
-                              double *top_speed, pic_error *err)
+                              const pic_diagnostics *d, double *top_speed, pic_error *err)
 {
     FILE *file = history.file;
     double field_energy;
     pic_moments *moments = pic_alloc(sim->model->species_count, sizeof *moments, err);
-    pic_field_energy(&sim->es, &field_energy, err);
+    double *probed =
+        pic_alloc(d->options->probe_count, pic_mesh_count(sim->model) * sizeof *probed, err);
+    if (pic_field_energy(&sim->es, &field_energy, err) == PIC_OK)
+        pic_read_probes(d->options, sim, probed, err);
     for (int s = 0; s < sim->model->species_count && !err->status; s++) {
         const pic_motion motion = pic_current_motion(&sim->advance, s);
         pic_moments_of(&sim->particles, s, &motion, sim->advance.census[s].heaviest, &moments[s],
@@ -196,12 +235,14 @@ pic_status pic_history_append(pic_history history, const char *path, const pic_s
     }
     if (file && !err->status) {
         const off_t whole = ftello(file);
-        write_row(&(row){.file = file, .most = history.width}, sim, field_energy, moments);
+        write_row(&(row){.file = file, .most = history.width, .diagnostics = d, .probed = probed},
+                  sim, field_energy, moments);
         if (fflush(file) || ferror(file)) {
             pic_fail(err, PIC_ERR_IO, "%s: cannot write: %s", path, strerror(errno));
             (void)!ftruncate(fileno(file), whole); /* half a row would read as wrong numbers */
         }
     }
     free(moments);
+    free(probed);
     return pic_agree(sim->layout.comm, err);
 }

@@ -65,30 +65,32 @@ static void describe_method(pic_h5 *h5, const char *meshes, const pic_model *mod
 }
 
 static void write_meshes(pic_h5 *h5, const char *meshes, const pic_model *model,
-                         const pic_multifab *values)
+                         const pic_picture *picture)
 {
+    const pic_diagnostic_options *options = picture->options;
     const pic_grid *grid = &model->grid;
-    const int rho = pic_mesh_rho(grid->dims);
-    pic_h5_group(h5, PIC_H5_PATH("%s/E", meshes));
+    pic_h5_group(h5, meshes);
     describe_method(h5, meshes, model);
-    describe_mesh(h5, PIC_H5_PATH("%s/E", meshes), grid, (dimension){{1, 1, -3, -1}});
-    for (int c = 0; c < values->components; c++) {
-        char name[PIC_MESH_NAME_SIZE];
-        const bool is_field = c >= PIC_MESH_E && c < rho;
-        pic_mesh_name(model, c, name);
-        if (is_field)
-            name[1] = '/';
-        const char *path = PIC_H5_PATH("%s/%s", meshes, name);
-        pic_h5_write_mesh(h5, path, values, c);
+    for (const pic_mesh *mesh = options->meshes; mesh < options->meshes + options->mesh_count;
+         mesh++) {
+        const int stem = (int)strlen(mesh->name) - (mesh->axis < 0 ? 0 : 2);
+        const char *record = PIC_H5_PATH("%s/%.*s", meshes, stem, mesh->name);
+        const char *path =
+            mesh->axis < 0 ? record : PIC_H5_PATH("%s/%s", record, &mesh->name[stem + 1]);
+        dimension unit;
+        memcpy(unit.power, mesh->unit, sizeof unit);
+        if (mesh->axis == 0)
+            pic_h5_group(h5, record);
+        if (mesh->component == PIC_NO_COMPONENT)
+            pic_h5_write_plane(h5, path, picture->values.layout,
+                               options->columns[mesh->which].options.axis,
+                               picture->planes[mesh->which]);
+        else
+            pic_h5_write_mesh(h5, path, &picture->values, mesh->component);
         pic_h5_set_double(h5, path, "unitSI", 1);
         pic_h5_set(h5, path, "position", H5T_NATIVE_DOUBLE, grid->dims, (double[3]){0});
-        if (!is_field)
-            describe_mesh(h5, path, grid,
-                          c == PIC_MESH_PHI ? (dimension){{2, 1, -3, -1}}
-                          : c == rho        ? (dimension){{-3, 0, 1, 1}}
-                          : c == pic_mesh_density(grid->dims, model->species_count)
-                              ? (dimension){{-2, 0, 1, 1}}
-                              : (dimension){{-3}});
+        if (mesh->axis <= 0)
+            describe_mesh(h5, record, grid, unit);
     }
     if (grid->is_cylindrical) { /* readers need all three to make Cartesian components */
         const char *path = PIC_H5_PATH("%s/E/t", meshes);
@@ -186,28 +188,64 @@ static void describe_file(pic_h5 *h5, const char *series, bool with_particles)
     pic_h5_set_text(h5, "/", "date", date);
 }
 
-pic_status pic_write_openpmd(const char *path, const char *series, const pic_simulation *sim,
-                             const pic_mesh_sum *meshes, bool with_particles, pic_error *err)
+/* Leaves the iteration's path in `step`. */
+static void write_iteration(pic_h5 *h5, int64_t number, double time, const pic_model *model,
+                            const pic_picture *picture, char step[PIC_H5_PATH_SIZE])
+{
+    snprintf(step, PIC_H5_PATH_SIZE, "/data/%" PRId64, number);
+    pic_h5_group(h5, step);
+    pic_h5_set_double(h5, step, "time", time);
+    pic_h5_set_double(h5, step, "dt", model->dt);
+    pic_h5_set_double(h5, step, "timeUnitSI", 1);
+    write_meshes(h5, PIC_H5_PATH("%s/meshes", step), model, picture);
+}
+
+pic_status pic_write_snapshot(const char *path, const pic_simulation *sim,
+                              const pic_picture *picture, bool with_particles, pic_error *err)
 {
     const pic_model *model = sim->model;
-    pic_multifab mean;
+    char step[PIC_H5_PATH_SIZE];
     pic_h5 h5;
-    if (pic_mesh_sum_mean(meshes, &mean, err) == PIC_OK &&
-        pic_h5_create(&h5, sim->layout.comm, path, false, err) == PIC_OK) {
-        const char *step = PIC_H5_PATH("/data/%" PRId64, sim->step);
-        describe_file(&h5, series, with_particles && model->species_count);
-        pic_h5_group(&h5, step);
-        pic_h5_set_double(&h5, step, "time", (double)sim->step * model->dt);
-        pic_h5_set_double(&h5, step, "dt", model->dt);
-        pic_h5_set_double(&h5, step, "timeUnitSI", 1);
-        if (!series)
-            pic_h5_set_integer(&h5, step, "averagedSteps", meshes->samples);
-        write_meshes(&h5, PIC_H5_PATH("%s/meshes", step), model, &mean);
-        for (int s = 0; with_particles && s < model->species_count; s++)
-            write_species(&h5, PIC_H5_PATH("%s/particles/%s", step, model->species[s].name), sim,
-                          s);
-        pic_h5_close(&h5, err);
+    PIC_TRY(pic_h5_create(&h5, sim->layout.comm, path, false, err));
+    describe_file(&h5, "step_%T.h5", with_particles && model->species_count);
+    write_iteration(&h5, sim->step, (double)sim->step * model->dt, model, picture, step);
+    for (int s = 0; with_particles && s < model->species_count; s++)
+        write_species(&h5, PIC_H5_PATH("%s/particles/%s", step, model->species[s].name), sim, s);
+    return pic_h5_close(&h5, err);
+}
+
+pic_status pic_write_mean(const char *path, const pic_simulation *sim, const pic_picture *picture,
+                          int64_t steps, pic_error *err)
+{
+    char step[PIC_H5_PATH_SIZE];
+    pic_h5 h5;
+    PIC_TRY(pic_h5_create(&h5, sim->layout.comm, path, false, err));
+    describe_file(&h5, NULL, false);
+    write_iteration(&h5, sim->step, (double)sim->step * sim->model->dt, sim->model, picture, step);
+    pic_h5_set_integer(&h5, step, "averagedSteps", steps);
+    return pic_h5_close(&h5, err);
+}
+
+pic_status pic_write_phases(const char *path, const pic_simulation *sim, const pic_diagnostics *d,
+                            pic_error *err)
+{
+    const double period = d->options->period * sim->model->dt;
+    const int bins = d->options->phase_bins;
+    pic_h5 h5;
+    PIC_TRY(pic_h5_create(&h5, sim->layout.comm, path, false, err));
+    describe_file(&h5, NULL, false);
+    pic_h5_set_double(&h5, "/", "period", period);
+    pic_h5_set_integer(&h5, "/", "phaseBins", bins);
+    for (int k = 0; k < bins && pic_agree(h5.comm, &h5.error) == PIC_OK; k++) {
+        const double looks = *d->records[PIC_FIRST_PHASE + k].looks;
+        char step[PIC_H5_PATH_SIZE];
+        pic_picture picture = {0};
+        if (looks > 0 && pic_picture_of_record(&picture, d, PIC_FIRST_PHASE + k, NULL, sim,
+                                               &h5.error) == PIC_OK) {
+            write_iteration(&h5, k, k * period / bins, sim->model, &picture, step);
+            pic_h5_set_integer(&h5, step, "averagedSteps", (int64_t)looks);
+        }
+        pic_picture_free(&picture);
     }
-    pic_multifab_free(&mean);
-    return err->status;
+    return pic_h5_close(&h5, err);
 }

@@ -1,10 +1,16 @@
-/* Meshes and particles as openPMD 1.1 files, with the ED-PIC extension. */
+/* Meshes and particles as openPMD 1.1 files, with the ED-PIC extension. All are collective. */
 #pragma once
 
-#include "output/meshes.h"
+#include "diagnostics/picture.h"
 
-/** Writes the mean of `meshes`, and the particles if asked, as the current step. `series` is the
- *  pattern of the file's name, with %T for the step; NULL for a file that stands alone. The groups
- *  must hold no tombstones. Collective. */
-pic_status pic_write_openpmd(const char *path, const char *series, const pic_simulation *sim,
-                             const pic_mesh_sum *meshes, bool with_particles, pic_error *err);
+/** The current step, as one of a series. With particles, the groups must hold no tombstones. */
+pic_status pic_write_snapshot(const char *path, const pic_simulation *sim,
+                              const pic_picture *picture, bool with_particles, pic_error *err);
+
+/** A file that stands alone, for a mean over this many steps. */
+pic_status pic_write_mean(const char *path, const pic_simulation *sim, const pic_picture *picture,
+                          int64_t steps, pic_error *err);
+
+/** An iteration for each phase that has been sampled. */
+pic_status pic_write_phases(const char *path, const pic_simulation *sim, const pic_diagnostics *d,
+                            pic_error *err);

@@ -1,15 +1,22 @@
 #include "output/output.h"
 
+#include <stdlib.h>
+
+#include "output/average_tables.h"
+#include "output/balances.h"
 #include "output/openpmd.h"
 #include "output/retention.h"
+#include "simulation/balance.h"
 
 pic_output pic_output_create(const pic_output_options *options, const pic_model *model,
                              pic_error *err)
 {
-    return (pic_output){.options = *options,
-                        .totals = {.average = {.from = options->average_from},
-                                   .swarms = pic_swarms_create(model, options->swarm_every, err)},
-                        .species_count = model->species_count};
+    pic_output output = {.options = options,
+                         .totals = {.average = {.from = options->diagnostics.average_from},
+                                    .swarms = pic_swarms_create(model, options->swarm_every, err)},
+                         .species_count = model->species_count};
+    pic_diagnostics_create(&output.totals.diagnostics, &options->diagnostics, model, err);
+    return output;
 }
 
 void pic_output_destroy(pic_output *output)
@@ -17,6 +24,7 @@ void pic_output_destroy(pic_output *output)
     if (output->history.file)
         fclose(output->history.file);
     pic_multifab_free(&output->totals.average.sum);
+    pic_diagnostics_destroy(&output->totals.diagnostics);
     pic_swarms_free(output->totals.swarms, output->species_count);
     *output = (pic_output){0};
 }
@@ -24,7 +32,7 @@ void pic_output_destroy(pic_output *output)
 pic_status pic_output_open(pic_output *output, const pic_simulation *sim, pic_arrival arrival,
                            pic_warnings *warnings, pic_error *err)
 {
-    const pic_output_options *options = &output->options;
+    const pic_output_options *options = output->options;
     bool continues;
     output->first_step = output->synced_step = arrival.step = sim->step;
     arrival.may_overwrite = options->may_overwrite;
@@ -34,8 +42,8 @@ pic_status pic_output_open(pic_output *output, const pic_simulation *sim, pic_ar
             pic_make_folder(PIC_PATH("%s/fields", options->dir), err);
         if (options->checkpoint_every)
             pic_make_folder(PIC_PATH("%s/checkpoints", options->dir), err);
-        output->history = pic_history_open(PIC_PATH("%s/history.csv", options->dir), sim, continues,
-                                           warnings, err);
+        output->history = pic_history_open(PIC_PATH("%s/history.csv", options->dir), sim,
+                                           &output->totals.diagnostics, continues, warnings, err);
     }
     return pic_agree(sim->layout.comm, err);
 }
@@ -46,30 +54,72 @@ static bool is_due(int64_t every, const pic_simulation *sim)
            (sim->step == sim->model->steps || (every != PIC_NEVER && sim->step % every == 0));
 }
 
-static pic_status write_snapshot(const char *dir, const pic_simulation *sim, bool with_particles,
-                                 pic_error *err)
+/* The first step from the current one on at which an interval's output is due. */
+static int64_t next_due(int64_t every, int64_t step, int64_t last)
 {
-    pic_mesh_sum snapshot = {0};
-    if (pic_mesh_sum_add(&snapshot, sim, err) == PIC_OK)
-        pic_write_openpmd(PIC_PATH("%s/fields/" PIC_STEP_FILE, dir, sim->step), "step_%T.h5", sim,
-                          &snapshot, with_particles, err);
-    pic_multifab_free(&snapshot.sum);
-    return err->status;
+    return every && every != PIC_NEVER ? pic_min((step + every - 1) / every * every, last) : last;
+}
+
+/* A row's currents need the last two solves before it. */
+static bool feeds_row(const pic_output_options *options, const pic_simulation *sim)
+{
+    const int64_t every = sim->model->field.every;
+    return sim->step % every == 0 &&
+           (sim->step == 0 ||
+            next_due(options->history_every, sim->step, sim->model->steps) - sim->step < 2 * every);
+}
+
+/* Whether a snapshot will hold the next push's collisions. */
+static bool feeds_snapshot(const pic_output_options *options, const pic_simulation *sim)
+{
+    const int64_t steps = options->diagnostics.rate_steps, first = sim->step / steps * steps + 1;
+    const int64_t last = sim->model->steps;
+    return (options->fields_every &&
+            next_due(options->fields_every, first, last) < first + steps) ||
+           (options->particles_every &&
+            next_due(options->particles_every, first, last) < first + steps);
+}
+
+/* Without an average, the last snapshot's planes go to tables in its place. */
+static pic_status write_snapshot(const pic_output *output, const pic_simulation *sim,
+                                 bool with_particles, pic_error *err)
+{
+    const char *dir = output->options->dir;
+    pic_picture picture;
+    if (pic_picture_of_step(&picture, &output->totals.diagnostics, sim, err) == PIC_OK &&
+        pic_write_snapshot(PIC_PATH("%s/fields/" PIC_STEP_FILE, dir, sim->step), sim, &picture,
+                           with_particles, err) == PIC_OK &&
+        sim->layout.rank == 0 && sim->step == sim->model->steps && !output->totals.average.samples)
+        pic_write_planes(dir, &picture, &sim->model->grid, err);
+    pic_picture_free(&picture);
+    return pic_agree(sim->layout.comm, err);
 }
 
 static pic_status write_average(const pic_output *output, const pic_simulation *sim, pic_error *err)
 {
-    const char *dir = output->options.dir;
-    PIC_TRY(pic_write_openpmd(PIC_PATH("%s/average.h5", dir), NULL, sim, &output->totals.average,
-                              false, err));
-    if (sim->model->grid.dims > 1)
-        return PIC_OK;
-    return pic_write_profiles(PIC_PATH("%s/average.csv", dir), sim, &output->totals.average, err);
+    const char *dir = output->options->dir;
+    const pic_diagnostics *d = &output->totals.diagnostics;
+    const pic_mesh_sum *plain = &output->totals.average;
+    pic_picture picture;
+    if (pic_picture_of_record(&picture, d, PIC_AVERAGE, plain, sim, err) == PIC_OK &&
+        pic_write_mean(PIC_PATH("%s/average.h5", dir), sim, &picture, plain->samples, err) ==
+            PIC_OK &&
+        sim->model->grid.dims == 1)
+        pic_write_profiles(PIC_PATH("%s/average.csv", dir), sim, &picture, err);
+    if (sim->layout.rank == 0 && !err->status &&
+        pic_write_planes(dir, &picture, &sim->model->grid, err) == PIC_OK &&
+        pic_write_distributions(dir, d, sim->model, err) == PIC_OK)
+        pic_write_waveforms(dir, d, sim->model, err);
+    pic_picture_free(&picture);
+    PIC_TRY(pic_agree(sim->layout.comm, err));
+    if (d->options->phase_bins)
+        PIC_TRY(pic_write_phases(PIC_PATH("%s/phases.h5", dir), sim, d, err));
+    return pic_write_balances(dir, d, sim, err);
 }
 
 static pic_status write_checkpoint(pic_output *output, const pic_simulation *sim, pic_error *err)
 {
-    const char *dir = output->options.dir;
+    const char *dir = output->options->dir;
     if (sim->layout.rank == 0 && pic_make_folder(PIC_PATH("%s/checkpoints", dir), err) == PIC_OK)
         pic_sync_earlier_output(dir, output->synced_step, err);
     PIC_TRY(pic_agree(sim->layout.comm, err));
@@ -77,13 +127,14 @@ static pic_status write_checkpoint(pic_output *output, const pic_simulation *sim
     PIC_TRY(pic_checkpoint_write(PIC_PATH("%s/checkpoints/" PIC_STEP_FILE, dir, sim->step), sim,
                                  &output->totals, err));
     if (sim->layout.rank == 0)
-        pic_prune_checkpoints(dir, output->options.checkpoints_kept, err);
+        pic_prune_checkpoints(dir, output->options->checkpoints_kept, err);
     return pic_agree(sim->layout.comm, err);
 }
 
 pic_status pic_output_observe(pic_output *output, pic_simulation *sim, bool stops, pic_error *err)
 {
-    const pic_output_options *options = &output->options;
+    const pic_output_options *options = output->options;
+    pic_diagnostics *d = &output->totals.diagnostics;
     const bool is_last = sim->step == sim->model->steps;
     const bool particles = is_due(options->particles_every, sim);
     const bool checkpoint = stops || (is_due(options->checkpoint_every, sim) &&
@@ -93,25 +144,53 @@ pic_status pic_output_observe(pic_output *output, pic_simulation *sim, bool stop
     if (checkpoint ||
         snapshot) /* fails on a field that is not finite, before that reaches a file */
         PIC_TRY(pic_field_energy(&sim->es, &(double){0}, err));
+    PIC_TRY(pic_diagnostics_observe(d, sim, err));
+    if (feeds_row(options, sim))
+        pic_read_meters(d->meters, sim);
     if (sim->step == 0 || is_last || is_due(options->history_every, sim))
         PIC_TRY(pic_history_append(output->history, PIC_PATH("%s/history.csv", options->dir), sim,
-                                   &output->totals.top_speed, err));
+                                   d, &output->totals.top_speed, err));
     /* A checkpoint's average holds its own step already. */
     if (sim->step - output->totals.average.samples >= output->totals.average.from)
         PIC_TRY(pic_mesh_sum_add(&output->totals.average, sim, err));
-    if (options->average_from == PIC_NEVER || sim->step >= options->average_from)
+    if (d->options->average_from == PIC_NEVER || sim->step >= d->options->average_from)
         for (int s = 0; s < output->species_count; s++)
             PIC_TRY(pic_swarm_observe(&output->totals.swarms[s], sim, s, err));
     if (particles || checkpoint) {
         pic_particles_compact(&sim->particles, err);
         PIC_TRY(pic_agree(sim->layout.comm, err));
     }
+    if (snapshot || checkpoint || is_last)
+        PIC_TRY(pic_diagnostics_collect(d, sim, err));
     if (snapshot)
-        PIC_TRY(write_snapshot(options->dir, sim, particles, err));
+        PIC_TRY(write_snapshot(output, sim, particles, err));
     if (output->totals.average.samples && (is_last || checkpoint))
         PIC_TRY(write_average(output, sim, err));
     if (checkpoint)
         PIC_TRY(write_checkpoint(output, sim, err));
-    pic_timer_charge(&sim->timer, PIC_PHASE_OUTPUT);
     return PIC_OK;
+}
+
+static pic_status rebalance(pic_output *output, pic_simulation **sim, pic_error *err)
+{
+    pic_diagnostics *d = &output->totals.diagnostics;
+    pic_luggage carried = {1 + PIC_SUMS * d->record_count, NULL};
+    carried.each = pic_alloc(carried.count, sizeof *carried.each, err);
+    for (int k = 0; carried.each && k < carried.count; k++)
+        carried.each[k] = k ? &d->records[(k - 1) / PIC_SUMS].sums[(k - 1) % PIC_SUMS]
+                            : &output->totals.average.sum;
+    if (pic_agree((*sim)->layout.comm, err) == PIC_OK &&
+        pic_diagnostics_detach(d, *sim, err) == PIC_OK &&
+        pic_rebalance(sim, carried, err) == PIC_OK)
+        pic_diagnostics_attach(d, *sim, err);
+    free((void *)carried.each);
+    return err->status;
+}
+
+pic_status pic_output_prepare(pic_output *output, pic_simulation **sim, pic_error *err)
+{
+    if (pic_needs_balance(*sim))
+        PIC_TRY(rebalance(output, sim, err));
+    return pic_diagnostics_prepare(&output->totals.diagnostics, *sim,
+                                   feeds_snapshot(output->options, *sim), err);
 }

@@ -4,8 +4,6 @@
 #include "output/checkpoint.h"
 #include "output/tables.h"
 
-#define PIC_NEVER INT64_MAX
-
 /** An interval means step 0, its multiples and the last step; PIC_NEVER means only the last step,
  *  and 0 no output at all. The history always has step 0 and the last, and step 0 no checkpoint. */
 typedef struct {
@@ -13,12 +11,12 @@ typedef struct {
     bool may_overwrite;
     int64_t history_every, fields_every, particles_every, checkpoint_every;
     int64_t checkpoints_kept; /* 0 for all */
-    int64_t average_from;     /* or PIC_NEVER */
     int64_t swarm_every;      /* 0 for no swarm coefficients */
+    pic_diagnostic_options diagnostics;
 } pic_output_options;
 
 typedef struct {
-    pic_output_options options;
+    const pic_output_options *options;
     pic_running_totals totals;
     int species_count;
     pic_history history;
@@ -26,7 +24,8 @@ typedef struct {
     int64_t synced_step; /* of the last checkpoint, or the first */
 } pic_output;
 
-/** Touches no file yet. Destroy it even after a failure. */
+/** Keeps `options`, and touches no file yet. Attach its diagnostics next. Destroy it even after a
+ * failure. */
 pic_output pic_output_create(const pic_output_options *options, const pic_model *model,
                              pic_error *err);
 void pic_output_destroy(pic_output *output);
@@ -40,3 +39,7 @@ pic_status pic_output_open(pic_output *output, const pic_simulation *sim, pic_ar
 /** Writes whatever is due at the current step. It may reorder particles, but changes no result.
  *  A run that `stops` here gets a checkpoint in any case. */
 pic_status pic_output_observe(pic_output *output, pic_simulation *sim, bool stops, pic_error *err);
+
+/** Readies the next step. That may replace *sim by the same state on better boxes, with the sums.
+ */
+pic_status pic_output_prepare(pic_output *output, pic_simulation **sim, pic_error *err);

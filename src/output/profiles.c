@@ -2,23 +2,21 @@
 
 #include "output/tables.h"
 
-/* phi and the densities come first, then E, rho and any sigma. */
+/* phi and the densities come first, then E, rho and the rest. */
 static int component_in_column(const pic_model *model, int column)
 {
     const int densities = model->species_count, first = pic_mesh_density(1, 0);
-    return column == 0 || column == first + densities ? column
+    return column == 0 || column >= first + densities ? column
            : column <= densities                      ? first + column - 1
                                                       : column - densities;
 }
 
-static void print_header(FILE *file, const pic_model *model, int components)
+static void print_header(FILE *file, const pic_model *model, const pic_diagnostic_options *options)
 {
     fputs("x", file);
-    for (int column = 0; column < components; column++) {
-        char name[PIC_MESH_NAME_SIZE];
-        pic_mesh_name(model, component_in_column(model, column), name);
-        fprintf(file, ",%s", name);
-    }
+    for (int k = 0; k < options->mesh_count; k++)
+        if (options->meshes[k].component != PIC_NO_COMPONENT)
+            fprintf(file, ",%s", options->meshes[component_in_column(model, k)].name);
     fputc('\n', file);
 }
 
@@ -43,11 +41,10 @@ static void print_rows(FILE *file, const pic_model *model, const pic_multifab *m
 
 /* The ranks' boxes lie in their order along x, so they add their rows in turn. */
 pic_status pic_write_profiles(const char *path, const pic_simulation *sim,
-                              const pic_mesh_sum *average, pic_error *err)
+                              const pic_picture *average, pic_error *err)
 {
     const pic_layout *layout = &sim->layout;
-    pic_multifab mean;
-    pic_mesh_sum_mean(average, &mean, err);
+    const pic_multifab mean = average->values;
     double *values = pic_alloc(pic_multifab_size(&mean), sizeof *values, err);
     for (int rank = 0; pic_agree(layout->comm, err) == PIC_OK && rank < layout->shape.boxes.ranks;
          rank++) {
@@ -57,13 +54,12 @@ pic_status pic_write_profiles(const char *path, const pic_simulation *sim,
         pic_download(&layout->device, values, mean.values,
                      pic_multifab_size(&mean) * sizeof *values);
         if (rank == 0)
-            print_header(file, sim->model, mean.components);
+            print_header(file, sim->model, average->options);
         print_rows(file, sim->model, &mean, values);
         pic_close_file(file, path, err);
     }
     if (layout->rank == 0)
         pic_put_in_place(path, false, err);
     free(values);
-    pic_multifab_free(&mean);
     return pic_agree(layout->comm, err);
 }

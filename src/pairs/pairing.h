@@ -85,6 +85,7 @@ PIC_INLINE void pic_hand_in(pic_pair_tally *shared, const pic_pair_tally *own)
         pic_atomic_add(&shared->buried[1], own->buried[1]);
         pic_atomic_add(&shared->events.low, own->events.low);
         pic_atomic_add(&shared->events.high, own->events.high);
+        pic_exact_merge(&shared->loss, &own->loss);
     }
 }
 

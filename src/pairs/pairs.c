@@ -75,6 +75,7 @@ static void collect(pic_pair_work *work, int species, int partner, pic_pair_tall
     total->pairs += tally.pairs;
     total->events.low += tally.events.low;
     total->events.high += tally.events.high;
+    pic_exact_merge(&total->loss, &tally.loss);
 }
 
 static void collide(pic_pairs *pairs, int p, pic_error *err)
@@ -95,7 +96,9 @@ static void collide(pic_pairs *pairs, int p, pic_error *err)
     }
     MPI_Allreduce(MPI_IN_PLACE, &total, sizeof total / sizeof(uint64_t), MPI_UINT64_T, MPI_SUM,
                   advance->particles->layout->comm);
-    advance->events[p] += pic_tallied_counts(total.events) / advance->rules[process->species].scale;
+    const pic_species_rules *rules = &advance->rules[process->species];
+    advance->events[p] += pic_tallied_counts(total.events) / rules->scale;
+    advance->gains[p] = -pic_exact_value(total.loss) * PIC_ENERGY_UNIT * rules->mass / rules->scale;
     pairs->strain[p].pairs += (double)total.pairs;
     pairs->strain[p].saturated += (double)total.saturated;
 }

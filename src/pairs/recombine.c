@@ -4,6 +4,7 @@
  * in rotation, so a given pair meets with probability 1/min(N1, N2). It reacts with probability
  * sigma g dt max(w1, w2) min(N1, N2)/V, and then both lose min(w1, w2). The mean loss is thus
  * sigma g dt w1 w2/V for every pair in the cell, whatever the weights. */
+#include "advance/travel.h"
 #include "pairs/pairing.h"
 #include "pairs/pairs.h"
 
@@ -50,12 +51,34 @@ PIC_INLINE double rate_of(const pic_pairing *pairing, const rate_table *table, c
     return frame.flux * (table->is_rate ? value : value * per_p * __builtin_sqrt(p2));
 }
 
+PIC_INLINE void record(const pic_pairing *pairing, const int64_t i[2], double lost, uint64_t counts,
+                       pic_pair_tally *tally)
+{
+    const pic_pass *pass = pairing->pass;
+    const int dims = pass->shape.boxes.grid.dims;
+    for (int k = 0; k < 2 && pass->watch.masses; k++) {
+        double u[3];
+        pic_get_velocity(&pairing->side[k], i[k], u);
+        pic_exact_add(&tally->loss, (double)counts / PIC_ENERGY_UNIT * pairing->side[k].mass /
+                                        pairing->side[0].mass *
+                                        pic_kinetic_per_mass(pic_square(u), pairing->per_c2));
+    }
+    if (!pass->watch.events)
+        return;
+    const pic_group *group = pairing->side[0].group;
+    const pic_site site = pic_site_of(pass, group, pic_particle_at(group, i[0], 0, dims).x);
+    pic_atomic_add_real(&pass->watch.events[pairing->dice.process * pass->shape.nodes + site.index +
+                                            pic_nearest_corner(site.fraction, site.stride, dims)],
+                        pic_coarse_weight(lost));
+}
+
 PIC_INLINE void react(const pic_pairing *pairing, const int64_t i[2], double lost,
                       pic_pair_tally *tally)
 {
     const uint64_t counts = pic_round_to_count(lost * pairing->side[0].rules->scale);
     tally->events.low += counts & UINT32_MAX;
     tally->events.high += counts >> 32;
+    record(pairing, i, lost, counts, tally);
     for (int k = 0; k < 2; k++) {
         const pic_side *side = &pairing->side[k];
         const double left = side->group->weight[i[k]] - lost;

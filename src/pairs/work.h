@@ -13,6 +13,7 @@ typedef struct {
     uint64_t saturated;      /* pairs for which the step was too long */
     uint64_t pairs;          /* all that were tried, where any can be saturated */
     pic_weight_tally events; /* in the species' counts */
+    pic_exact_sum loss;      /* for the watch, as in pic_surface_tally */
 } pic_pair_tally;
 
 typedef struct {

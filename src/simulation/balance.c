@@ -51,12 +51,9 @@ static void count_species(const pic_particles *particles, int species, const pic
     free(on_host);
 }
 
-static pic_status move_fields(const pic_simulation *from, pic_simulation *to, pic_multifab *carried,
+static pic_status move_fields(const pic_simulation *from, pic_simulation *to, pic_luggage carried,
                               pic_error *err)
 {
-    pic_multifab moved = {0};
-    if (carried->values)
-        moved = pic_multifab_planar(&to->layout, carried->components, err);
     pic_halo *plan;
     if (pic_halo_create(&plan, &to->layout, &from->layout, err) == PIC_OK) {
         pic_multifab_remap(plan, &to->es.phi, &from->es.phi);
@@ -68,17 +65,23 @@ static pic_status move_fields(const pic_simulation *from, pic_simulation *to, pi
         }
         if (to->es.surface_charge.values)
             pic_multifab_remap(plan, &to->es.surface_charge, &from->es.surface_charge);
-        if (carried->values)
-            pic_multifab_remap(plan, &moved, carried);
+    }
+    for (pic_multifab **fab = carried.each; fab < carried.each + carried.count; fab++) {
+        pic_multifab moved = {0};
+        if ((*fab)->values && !err->status) {
+            moved = pic_multifab_planar(&to->layout, (*fab)->components, err);
+            if (pic_agree(to->layout.comm, err) == PIC_OK)
+                pic_multifab_remap(plan, &moved, *fab);
+        }
+        pic_multifab_free(*fab);
+        **fab = moved;
     }
     pic_halo_destroy(plan);
-    pic_multifab_free(carried);
-    *carried = moved;
     return err->status;
 }
 
 /* What a checkpoint would carry, and the run's own records. */
-static pic_status move_state(pic_simulation *from, pic_simulation *to, pic_multifab *carried,
+static pic_status move_state(pic_simulation *from, pic_simulation *to, pic_luggage carried,
                              pic_error *err)
 {
     const pic_model *model = from->model;
@@ -105,7 +108,7 @@ static pic_status move_state(pic_simulation *from, pic_simulation *to, pic_multi
 }
 
 static pic_status move_to(pic_simulation **sim, const pic_partition *partition,
-                          pic_multifab *carried, pic_error *err)
+                          pic_luggage carried, pic_error *err)
 {
     pic_simulation *from = *sim;
     pic_spill *spill = from->layout.device.spill;
@@ -114,7 +117,8 @@ static pic_status move_to(pic_simulation **sim, const pic_partition *partition,
                               from->layout.device, err) == PIC_OK)
         move_state(from, *sim, carried, err);
     else
-        pic_multifab_free(carried);
+        for (int k = 0; k < carried.count; k++)
+            pic_multifab_free(carried.each[k]);
     pic_simulation_destroy(&from);
     if (!err->status && (*sim)->es.solver)
         (*sim)->es.solver->iterations = iterations;
@@ -123,7 +127,7 @@ static pic_status move_to(pic_simulation **sim, const pic_partition *partition,
     return err->status;
 }
 
-static pic_status repartition(pic_simulation **sim, pic_multifab *carried, pic_error *err)
+static pic_status repartition(pic_simulation **sim, pic_luggage carried, pic_error *err)
 {
     pic_simulation *now = *sim;
     MPI_Comm comm = now->layout.comm;
@@ -147,14 +151,16 @@ static pic_status repartition(pic_simulation **sim, pic_multifab *carried, pic_e
     return err->status;
 }
 
-pic_status pic_rebalance(pic_simulation **sim, pic_multifab *carried, pic_error *err)
+bool pic_needs_balance(const pic_simulation *sim)
+{
+    const int64_t every = sim->model->balance_every;
+    return sim->layout.ranks > 1 && every && sim->step % every == 0 &&
+           pic_imbalance(sim) > TOLERATED_IMBALANCE;
+}
+
+pic_status pic_rebalance(pic_simulation **sim, pic_luggage carried, pic_error *err)
 {
     const pic_model *model = (*sim)->model;
-    if ((*sim)->layout.ranks == 1 || !model->balance_every || (*sim)->step % model->balance_every)
-        return PIC_OK;
-    if (pic_imbalance(*sim) <= TOLERATED_IMBALANCE)
-        return PIC_OK;
-
     if (!model->shares_particles || pic_has_pairs(model))
         PIC_TRY(repartition(sim, carried, err));
     if (model->shares_particles) {

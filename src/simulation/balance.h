@@ -3,11 +3,19 @@
 
 #include "simulation/simulation.h"
 
-/* Both are collective. */
+/* All are collective. */
 
 /** The busiest rank's pushes in a step, over the mean. */
 double pic_imbalance(const pic_simulation *sim);
 
-/** Between steps: shares the particles out anew, if that is due and pays. This may replace *sim by
- *  the same state on other boxes. `carried`, a planar multifab or an empty one, then goes along. */
-pic_status pic_rebalance(pic_simulation **sim, pic_multifab *carried, pic_error *err);
+/** Between steps: whether the particles are due to be shared out anew. */
+bool pic_needs_balance(const pic_simulation *sim);
+
+/** Planar multifabs, or empty ones, that stay on the simulation's boxes. */
+typedef struct {
+    int count;
+    pic_multifab **each;
+} pic_luggage;
+
+/** Shares them out, if that pays. This may replace *sim by the same state on other boxes. */
+pic_status pic_rebalance(pic_simulation **sim, pic_luggage carried, pic_error *err);

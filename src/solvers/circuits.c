@@ -9,9 +9,7 @@
 
 static double *potential_of(const pic_electrostatics *es, int circuit)
 {
-    const int surface = es->options.circuits[circuit].surface;
-    return surface < PIC_WALLS ? es->nodes.wall[surface].values
-                               : &es->nodes.medium.potentials[surface - PIC_WALLS];
+    return pic_potential_of(es, es->options.circuits[circuit].surface);
 }
 
 void pic_circuits_apply(const pic_electrostatics *es)
@@ -59,14 +57,14 @@ pic_status pic_circuits_create(pic_electrostatics *es, const pic_materials *m, p
                        .equations = pic_alloc(count * (count + 1), sizeof(double), err),
                        .units = pic_multifab_planar(layout, (int)count, err),
                        .changes = pic_pinned_alloc(&layout->device, count, sizeof(double), err)};
-    pic_find_contacts(es, m, err);
+    circuits->contacts = pic_contacts_of_circuits(es, m, err);
     PIC_TRY(pic_agree(layout->comm, err));
     for (int j = 0; j < circuits->count; j++) {
         double readings[PIC_MOST_CIRCUITS];
         *potential_of(es, j) = 1;
         PIC_TRY(pic_solve_in_medium(es, true, err));
         *potential_of(es, j) = 0;
-        pic_read_contacts(es, true, readings);
+        pic_read_contacts(es, &circuits->contacts, true, readings);
         for (size_t k = 0; k < count; k++)
             circuits->response[k * count + j] = readings[k];
         pic_device_copy(&layout->device, pic_multifab_component(&circuits->units, j).values,
@@ -80,8 +78,7 @@ void pic_circuits_destroy(pic_circuits *circuits, const pic_device *device)
     free(circuits->response);
     free(circuits->equations);
     pic_multifab_free(&circuits->units);
-    pic_pinned_free(device, circuits->contacts);
-    pic_pinned_free(device, circuits->terms);
+    pic_contacts_free(&circuits->contacts, device);
     pic_pinned_free(device, circuits->changes);
     *circuits = (pic_circuits){0};
 }
@@ -232,7 +229,7 @@ pic_status pic_circuits_step(pic_electrostatics *es, int64_t step, pic_error *er
     pic_circuits *circuits = &es->circuits;
     const differences d = differences_at(&es->options, step);
     double readings[PIC_MOST_CIRCUITS];
-    pic_read_contacts(es, false, readings);
+    pic_read_contacts(es, &circuits->contacts, false, readings);
     for (int k = 0; k < circuits->count; k++)
         write_equation(es, k, &d, readings[k], err);
     solve_equations(circuits->equations, circuits->count, circuits->changes);

@@ -34,12 +34,21 @@ typedef struct {
     double current[2]; /* A, likewise */
 } pic_circuit_state;
 
-/** A node that enters one circuit's reading. */
+/** A node that enters one reading. */
 typedef struct {
     int64_t index;
-    int circuit;
+    int reading;
     double weight; /* of its potential in a plane's mean; 0 to read its charge */
 } pic_contact;
+
+enum { PIC_MOST_READINGS = PIC_WALLS + PIC_MOST_SOLIDS };
+
+typedef struct {
+    int readings;
+    int64_t count;
+    pic_contact *list; /* pinned */
+    double *terms;     /* pinned, for each */
+} pic_contacts;
 
 typedef struct {
     int count;
@@ -49,9 +58,8 @@ typedef struct {
     double *response;                 /* [k count + j]: reading k for each volt on conductor j */
     double *equations;                /* room for count rows of count + 1 */
     pic_multifab units;               /* phi for 1 V on each conductor, and 0 on all others */
-    int64_t contact_count;
-    pic_contact *contacts;   /* pinned */
-    double *terms, *changes; /* pinned: for each contact; for each circuit, in V */
+    pic_contacts contacts;
+    double *changes; /* pinned: for each circuit, in V */
 } pic_circuits;
 
 typedef struct pic_electrostatics pic_electrostatics;

@@ -5,24 +5,23 @@
 #include "core/exact_sum.h"
 
 /* A node where two Dirichlet walls meet belongs to neither. */
-static bool belongs_to(const pic_electrostatics *es, const pic_materials *m, int64_t index,
-                       int surface)
+static int conductor_at(const pic_electrostatics *es, const pic_materials *m, int64_t index)
 {
-    if (m->electrode[index] || surface >= PIC_WALLS)
-        return PIC_WALLS + m->electrode[index] - 1 == surface && m->electrode[index];
-    return (pic_node_flags(&m->shape, index) & es->nodes.dirichlet) == 1U << surface;
+    if (m->electrode && m->electrode[index])
+        return PIC_WALLS + m->electrode[index] - 1;
+    const unsigned walls = pic_node_flags(&es->layout->shape, index) & es->nodes.dirichlet;
+    return __builtin_popcount(walls) == 1 ? __builtin_ctz(walls) : PIC_NO_SURFACE;
 }
 
-/* Deeper nodes have neither a field nor a deposit. */
-static bool is_skin(const pic_electrostatics *es, const pic_materials *m, int64_t index,
-                    int surface)
+/* The same, but for deeper nodes, which have neither a field nor a deposit. */
+static int skin_at(const pic_electrostatics *es, const pic_materials *m, int64_t index)
 {
-    if (!belongs_to(es, m, index, surface))
-        return false;
-    for (int k = 0; k < pic_neighbourhood(m->shape.boxes.grid.dims); k++)
-        if (!belongs_to(es, m, index + pic_neighbour_offset(k, &m->shape), surface))
-            return true;
-    return false;
+    const pic_shape *shape = &es->layout->shape;
+    const int surface = conductor_at(es, m, index);
+    for (int k = 0; k < pic_neighbourhood(shape->boxes.grid.dims) && surface != PIC_NO_SURFACE; k++)
+        if (conductor_at(es, m, index + pic_neighbour_offset(k, shape)) != surface)
+            return surface;
+    return PIC_NO_SURFACE;
 }
 
 /* The node's share of the plane's area, times its weight in interpolating to the plane. */
@@ -44,37 +43,64 @@ static double weight_in_plane(const pic_materials *m, int64_t index, const pic_c
            (cells * pic_circumference(grid, grid->cells[0] / 2.0));
 }
 
-/* Only counts them if `contacts` is NULL. */
-static int64_t list_contacts(const pic_electrostatics *es, const pic_materials *m,
-                             pic_contact *contacts)
+static void append(pic_contacts *contacts, pic_contact contact)
 {
-    int64_t count = 0;
-    for (int64_t index = 0; index < m->shape.nodes; index++) {
-        if (!(pic_node_flags(&m->shape, index) & PIC_NODE_OWNED))
+    if (contacts->list)
+        contacts->list[contacts->count] = contact;
+    contacts->count++;
+}
+
+/* Only counts them if there is no list yet. */
+static void list_contacts(const pic_electrostatics *es, const pic_materials *m, bool of_circuits,
+                          pic_contacts *contacts)
+{
+    contacts->count = 0;
+    for (int64_t index = 0; index < es->layout->shape.nodes; index++) {
+        if (!(pic_node_flags(&es->layout->shape, index) & PIC_NODE_OWNED))
             continue;
-        for (int k = 0; k < es->options.circuit_count; k++) {
+        const int surface = skin_at(es, m, index);
+        if (!of_circuits && surface != PIC_NO_SURFACE)
+            append(contacts, (pic_contact){index, surface, 0});
+        for (int k = 0; of_circuits && k < es->options.circuit_count; k++) {
             const pic_circuit *circuit = &es->options.circuits[k];
             const bool is_plane = circuit->kind == PIC_CIRCUIT_REGULATED;
             const double weight = is_plane ? weight_in_plane(m, index, circuit) : 0;
-            if (is_plane ? weight == 0 : !is_skin(es, m, index, circuit->surface))
-                continue;
-            if (contacts)
-                contacts[count] = (pic_contact){index, k, weight};
-            count++;
+            if (is_plane ? weight > 0 : surface == circuit->surface)
+                append(contacts, (pic_contact){index, k, weight});
         }
     }
-    return count;
 }
 
-pic_status pic_find_contacts(pic_electrostatics *es, const pic_materials *m, pic_error *err)
+static pic_contacts find_contacts(const pic_electrostatics *es, const pic_materials *m,
+                                  bool of_circuits, int readings, pic_error *err)
 {
-    pic_circuits *circuits = &es->circuits;
-    const int64_t count = circuits->contact_count = list_contacts(es, m, NULL);
-    circuits->contacts = pic_pinned_alloc(&es->layout->device, count + 1, sizeof(pic_contact), err);
-    circuits->terms = pic_pinned_alloc(&es->layout->device, count + 1, sizeof(double), err);
-    if (circuits->contacts)
-        list_contacts(es, m, circuits->contacts);
-    return err->status;
+    const pic_device *device = &es->layout->device;
+    pic_contacts contacts = {.readings = readings};
+    list_contacts(es, m, of_circuits, &contacts);
+    contacts.list = pic_pinned_alloc(device, contacts.count + 1, sizeof(pic_contact), err);
+    contacts.terms = pic_pinned_alloc(device, contacts.count + 1, sizeof(double), err);
+    list_contacts(es, m, of_circuits, &contacts);
+    return contacts;
+}
+
+pic_contacts pic_contacts_of_circuits(const pic_electrostatics *es, const pic_materials *m,
+                                      pic_error *err)
+{
+    return find_contacts(es, m, true, es->options.circuit_count, err);
+}
+
+pic_contacts pic_contacts_of_conductors(const pic_electrostatics *es, const pic_materials *m,
+                                        pic_error *err)
+{
+    const pic_geometry *geometry = es->options.geometry;
+    return find_contacts(es, m, false, PIC_WALLS + (geometry ? geometry->electrodes : 0), err);
+}
+
+void pic_contacts_free(pic_contacts *contacts, const pic_device *device)
+{
+    pic_pinned_free(device, contacts->list);
+    pic_pinned_free(device, contacts->terms);
+    *contacts = (pic_contacts){0};
 }
 
 /* Gauss's law around a node of a conductor, less the charge there that is not the conductor's. */
@@ -82,36 +108,43 @@ PIC_INLINE double charge_on(const pic_field_nodes *f, int64_t index, bool is_uni
 {
     const pic_grid *grid = &f->shape.boxes.grid;
     double flux = 0;
-    for (int wall = 0; wall < 2 * grid->dims; wall++)
+    const bool is_electrode = f->medium.stencil && pic_electrode_at(&f->medium, index) >= 0;
+    for (int wall = 0; wall < 2 * grid->dims; wall++) {
         if (!(f->flags[index] >> wall & 1))
-            flux += pic_coupling_at(f, index, wall) *
+            flux += pic_any_coupling(f, index, wall) *
                     (f->phi[index] - f->phi[pic_toward(f, index, wall)]);
+        else if (!is_unit_problem && !is_electrode && !(f->dirichlet >> wall & 1))
+            flux += pic_outflow(f, index, wall);
+    }
     return PIC_EPS0 * pic_cell_volume(grid) * flux -
            (is_unit_problem ? 0 : pic_charge_at(f, index));
 }
 
-void pic_read_contacts(const pic_electrostatics *es, bool is_unit_problem, double *readings)
+void pic_read_contacts(const pic_electrostatics *es, const pic_contacts *contacts,
+                       bool is_unit_problem, double *readings)
 {
     const pic_field_nodes *f = es->device_nodes;
-    const pic_contact *contacts = es->circuits.contacts;
-    const int64_t count = es->circuits.contact_count;
-    const int circuits = es->circuits.count;
-    double *terms = es->circuits.terms;
-    PIC_KERNEL(&es->layout->device, count, f, contacts, terms)
+    const pic_contact *list = contacts->list;
+    const int64_t count = contacts->count;
+    double *terms = contacts->terms;
+    PIC_KERNEL(&es->layout->device, count, f, list, terms)
     for (int64_t k = 0; k < count; k++)
-        terms[k] = contacts[k].weight > 0 ? contacts[k].weight * f->phi[contacts[k].index]
-                                          : charge_on(f, contacts[k].index, is_unit_problem);
+        terms[k] = list[k].weight > 0 ? list[k].weight * f->phi[list[k].index]
+                                      : charge_on(f, list[k].index, is_unit_problem);
 
-    double scale[PIC_MOST_CIRCUITS] = {0};
-    pic_exact_sum sums[PIC_MOST_CIRCUITS] = {0};
+    double scale[PIC_MOST_READINGS];
+    pic_exact_sum sums[PIC_MOST_READINGS];
+    memset(scale, 0, contacts->readings * sizeof *scale);
+    memset(sums, 0, contacts->readings * sizeof *sums);
     for (int64_t k = 0; k < count; k++)
-        scale[contacts[k].circuit] = fmax(scale[contacts[k].circuit], fabs(terms[k]));
-    MPI_Allreduce(MPI_IN_PLACE, scale, circuits, MPI_DOUBLE, MPI_MAX, es->layout->grid_comm);
-    for (int c = 0; c < circuits; c++)
-        scale[c] = pic_exact_scale(scale[c]);
+        scale[list[k].reading] = fmax(scale[list[k].reading], fabs(terms[k]));
+    MPI_Allreduce(MPI_IN_PLACE, scale, contacts->readings, MPI_DOUBLE, MPI_MAX,
+                  es->layout->grid_comm);
+    for (int r = 0; r < contacts->readings; r++)
+        scale[r] = pic_exact_scale(scale[r]);
     for (int64_t k = 0; k < count; k++)
-        pic_exact_add(&sums[contacts[k].circuit], terms[k] * scale[contacts[k].circuit]);
-    pic_exact_totals(es->layout->grid_comm, sums, circuits, readings);
-    for (int c = 0; c < circuits; c++)
-        readings[c] /= scale[c];
+        pic_exact_add(&sums[list[k].reading], terms[k] * scale[list[k].reading]);
+    pic_exact_totals(es->layout->grid_comm, sums, contacts->readings, readings);
+    for (int r = 0; r < contacts->readings; r++)
+        readings[r] /= scale[r];
 }

@@ -1,10 +1,23 @@
-/* What the circuits read off the field: a conductor's charge, or a plane's mean potential. */
+/* What is read off the field: a conductor's charge, or a plane's mean potential. */
 #pragma once
 
 #include "solvers/electrostatics.h"
 
-/** Sets the circuits' `contacts` and `terms`. Not collective. */
-pic_status pic_find_contacts(pic_electrostatics *es, const pic_materials *m, pic_error *err);
+/* With a reading for each circuit; or for each wall and electrode, by its number. `m` may be empty.
+ * Not collective. Free them even after a failure. */
+pic_contacts pic_contacts_of_circuits(const pic_electrostatics *es, const pic_materials *m,
+                                      pic_error *err);
+pic_contacts pic_contacts_of_conductors(const pic_electrostatics *es, const pic_materials *m,
+                                        pic_error *err);
+void pic_contacts_free(pic_contacts *contacts, const pic_device *device);
 
-/** A reading for each circuit, with the same bits for any boxes. Collective. */
-void pic_read_contacts(const pic_electrostatics *es, bool is_unit_problem, double *readings);
+/** With the same bits for any boxes. Collective. */
+void pic_read_contacts(const pic_electrostatics *es, const pic_contacts *contacts,
+                       bool is_unit_problem, double *readings);
+
+/** In pinned memory. A wall's is its first value. */
+static inline double *pic_potential_of(const pic_electrostatics *es, int surface)
+{
+    return surface < PIC_WALLS ? es->nodes.wall[surface].values
+                               : &es->nodes.medium.potentials[surface - PIC_WALLS];
+}

@@ -52,7 +52,7 @@ bool pic_direct_suits(const pic_grid *grid)
     return grid->dims == 1 || nodes <= MOST_SUITED_NODES;
 }
 
-/* Each entry has one owner, so OR-ing the ranks' bits is exact. */
+/* Each entry has one owner, so adding the ranks' bits is exact. */
 static void share_right_hand_side(direct_solver *solver)
 {
     const pic_device *device = &solver->layout->device;
@@ -62,7 +62,7 @@ static void share_right_hand_side(direct_solver *solver)
     PIC_KERNEL(device, size / 4, vector, owned)
     for (int i = 0; i < size; i++)
         vector[i] = owned[i] ? vector[i] : 0;
-    pic_combine_words(solver->layout, vector, solver->staging, size, MPI_BOR);
+    pic_combine_words(solver->layout, vector, solver->staging, size, MPI_UINT64_T);
 }
 
 static void solve_columns_on_device(const direct_solver *solver, double *vector)

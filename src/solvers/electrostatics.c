@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "fields/sample.h"
+#include "solvers/contacts.h"
 #include "solvers/electrostatics_stages.h"
 #include "solvers/medium_stages.h"
 
@@ -167,6 +168,8 @@ pic_status pic_electrostatics_create(pic_electrostatics *es, const pic_layout *l
     PIC_TRY(pic_agree(layout->comm, err));
 
     PIC_TRY(create_solver(es, materials, err));
+    if (es->solver)
+        es->terminals = pic_contacts_of_conductors(es, materials ? materials : &(pic_materials){0}, err);
     es->device_nodes = pic_device_clone(&layout->device, &es->nodes, 1, sizeof es->nodes, err);
     PIC_TRY(pic_agree(layout->comm, err));
     if (options->circuit_count)
@@ -202,6 +205,7 @@ void pic_electrostatics_destroy(pic_electrostatics *es)
     pic_multifab_free(&es->imprints);
     pic_medium_destroy(&es->nodes.medium, device);
     pic_circuits_destroy(&es->circuits, device);
+    pic_contacts_free(&es->terminals, device);
     pic_device_free(device, es->nodes.wall_terms);
     pic_device_free(device, es->nodes.sources);
     pic_device_free(device, es->device_nodes);
@@ -222,7 +226,7 @@ static void sum_replicas(const pic_electrostatics *es)
 {
     if (pic_is_replicated(es->layout))
         pic_combine_words(es->layout, es->incoming.counts, es->staging,
-                          pic_multifab_size(&es->incoming), MPI_SUM);
+                          pic_multifab_size(&es->incoming), MPI_UINT64_T);
 }
 
 /* Makes phi, which a checkpoint holds, the start of the next solve. */

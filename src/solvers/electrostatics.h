@@ -44,6 +44,7 @@ struct pic_electrostatics {
     pic_multifab surface_charge; /* with dielectrics, as in pic_medium */
     pic_multifab imprints; /* what a step adds to that: each species' counts, low and high halves */
     pic_circuits circuits;
+    pic_contacts terminals; /* of every conductor; empty without a solver */
     uint64_t *staging; /* pinned, where replicas sum their deposits through the host */
     bool is_subcycled; /* any species */
 

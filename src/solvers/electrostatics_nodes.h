@@ -45,15 +45,20 @@ PIC_INLINE void pic_hold_deposit(uint64_t *incoming, uint64_t *held, bool afresh
     *incoming = 0;
 }
 
+/** In m^3, around an owned node. */
+PIC_INLINE double pic_open_volume_at(const pic_field_nodes *f, int64_t index)
+{
+    return pic_cell_volume(&f->shape.boxes.grid) *
+           (f->medium.stencil ? f->medium.open_volume[index] : pic_volume_share(f->flags[index]));
+}
+
 /** Real particles per m^3 of one species at an owned node. */
 PIC_INLINE double pic_density_at(const pic_field_nodes *f, int species, int64_t index)
 {
-    const double share =
-        f->medium.stencil ? f->medium.open_volume[index] : pic_volume_share(f->flags[index]);
-    return share > 0
-               ? (double)(int64_t)f->held[species * f->shape.nodes + index] *
-                     f->sources[species].unit / (pic_cell_volume(&f->shape.boxes.grid) * share)
-               : 0;
+    const double volume = pic_open_volume_at(f, index);
+    return volume > 0 ? (double)(int64_t)f->held[species * f->shape.nodes + index] *
+                            f->sources[species].unit / volume
+                      : 0;
 }
 
 /** Sets the solver's right-hand side, rho/eps0, with the walls' values moved into it: V/h^2 beside
@@ -169,6 +174,32 @@ PIC_INLINE double pic_coupling_at(const pic_field_nodes *f, int64_t index, int w
 PIC_INLINE int64_t pic_toward(const pic_field_nodes *f, int64_t index, int wall)
 {
     return index + (wall % 2 ? 1 : -1) * f->shape.stride[wall / 2];
+}
+
+PIC_INLINE double pic_gap_toward(const pic_field_nodes *f, int64_t index, int wall)
+{
+    return f->medium.gap[3 * (wall % 2 ? index : pic_toward(f, index, wall)) + wall / 2];
+}
+
+/** pic_coupling_at, on a plain grid too. */
+PIC_INLINE double pic_any_coupling(const pic_field_nodes *f, int64_t index, int wall)
+{
+    return f->medium.stencil ? pic_coupling_at(f, index, wall)
+                             : f->per_spacing[wall / 2] * f->per_spacing[wall / 2] *
+                                   pic_volume_share(f->flags[index] & ~(3U << (wall & ~1)));
+}
+
+/** Through the node's part of a Neumann wall, in the units of a coupling times a potential. */
+PIC_INLINE double pic_outflow(const pic_field_nodes *f, int64_t index, int wall)
+{
+    const pic_grid *grid = &f->shape.boxes.grid;
+    const double gap = f->medium.stencil ? pic_gap_toward(f, index, wall ^ 1) : 1,
+                 end = wall % 2 * grid->cells[0];
+    const double widening = wall > 1 ? 1
+                                     : pic_circumference(grid, end) /
+                                           pic_circumference(grid, end + (wall ? -gap : gap) / 2);
+    return pic_wall_value(&f->wall[wall], &f->shape, index) * pic_any_coupling(f, index, wall ^ 1) *
+           gap * grid->spacing[wall / 2] * widening;
 }
 
 /** Sets the field that particles gather. */

@@ -16,23 +16,6 @@ PIC_INLINE double potential_of(const pic_field_nodes *f, int64_t index)
     return electrode >= 0 ? f->medium.potentials[electrode] : pic_solved_potential(f, index);
 }
 
-PIC_INLINE double gap_toward(const pic_field_nodes *f, int64_t index, int wall)
-{
-    return f->medium.gap[3 * (wall % 2 ? index : pic_toward(f, index, wall)) + wall / 2];
-}
-
-/* Through the node's part of a Neumann wall, in the units of a coupling times a potential. */
-PIC_INLINE double outflow(const pic_field_nodes *f, int64_t index, int wall)
-{
-    const pic_grid *grid = &f->shape.boxes.grid;
-    const double gap = gap_toward(f, index, wall ^ 1), end = wall % 2 * grid->cells[0];
-    const double widening = wall > 1 ? 1
-                                     : pic_circumference(grid, end) /
-                                           pic_circumference(grid, end + (wall ? -gap : gap) / 2);
-    return pic_wall_value(&f->wall[wall], &f->shape, index) * pic_coupling_at(f, index, wall ^ 1) *
-           gap * grid->spacing[wall / 2] * widening;
-}
-
 PIC_INLINE double source_at(const pic_field_nodes *f, int64_t index, bool is_unit_problem)
 {
     const pic_grid *grid = &f->shape.boxes.grid;
@@ -40,7 +23,7 @@ PIC_INLINE double source_at(const pic_field_nodes *f, int64_t index, bool is_uni
     for (int wall = 0; wall < 2 * grid->dims; wall++) {
         const int64_t neighbour = pic_toward(f, index, wall);
         if (f->flags[index] >> wall & 1)
-            sum -= is_unit_problem ? 0 : outflow(f, index, wall);
+            sum -= is_unit_problem ? 0 : pic_outflow(f, index, wall);
         else if (is_conductor(f, neighbour))
             sum += pic_coupling_at(f, index, wall) * potential_of(f, neighbour);
     }
@@ -69,7 +52,7 @@ pic_status pic_solve_in_medium(const pic_electrostatics *es, bool is_unit_proble
 PIC_INLINE double edge_field(const pic_field_nodes *f, int64_t index, int wall)
 {
     return (f->phi[index] - f->phi[pic_toward(f, index, wall)]) * (wall % 2 ? 1 : -1) *
-           f->per_spacing[wall / 2] / gap_toward(f, index, wall);
+           f->per_spacing[wall / 2] / pic_gap_toward(f, index, wall);
 }
 
 PIC_INLINE unsigned edges_of(const pic_field_nodes *f, int64_t index, int axis)
@@ -85,7 +68,8 @@ PIC_INLINE bool is_regular(const pic_field_nodes *f, int64_t index, int axis)
 
 PIC_INLINE double between_edges(const pic_field_nodes *f, int64_t index, int axis)
 {
-    const double below = gap_toward(f, index, 2 * axis), above = gap_toward(f, index, 2 * axis + 1);
+    const double below = pic_gap_toward(f, index, 2 * axis),
+                 above = pic_gap_toward(f, index, 2 * axis + 1);
     return (edge_field(f, index, 2 * axis) * above + edge_field(f, index, 2 * axis + 1) * below) /
            (below + above);
 }
@@ -120,7 +104,7 @@ PIC_INLINE double continued(const pic_field_nodes *f, int64_t index, int axis, i
     if (!is_regular(f, next, axis))
         return on_edge;
     return on_edge + (on_edge - f->medium.nodal_field[next * width + axis]) *
-                         (2 / gap_toward(f, index, wall) - 1);
+                         (2 / pic_gap_toward(f, index, wall) - 1);
 }
 
 void pic_field_in_medium(const pic_electrostatics *es)
@@ -152,7 +136,7 @@ void pic_settle_imprints(const pic_electrostatics *es)
         return;
     if (pic_is_replicated(es->layout))
         pic_combine_words(es->layout, es->imprints.counts, es->staging,
-                          pic_multifab_size(&es->imprints), MPI_SUM);
+                          pic_multifab_size(&es->imprints), MPI_UINT64_T);
     pic_multifab_sum_ghosts(&es->imprints);
     const pic_field_nodes *f = es->device_nodes;
     const int64_t nodes = es->layout->shape.nodes;

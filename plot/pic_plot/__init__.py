@@ -1,0 +1,1 @@
+"""Figures and a report from the output of pic."""

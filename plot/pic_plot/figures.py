@@ -1,0 +1,70 @@
+"""What a figure holds, apart from how it is drawn. Values are in their axis's unit, with no prefix."""
+
+from dataclasses import dataclass, field
+
+from .results import Array
+
+SUPERSCRIPTS = str.maketrans("-0123456789.", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹˙")
+NAMED_UNITS: dict[tuple[float, ...], str] = {
+    (2, 1, -3, -1, 0): "V", (1, 1, -3, -1, 0): "V/m", (3, 1, -3, -1, 0): "V m",
+    (-3, 0, 1, 1, 0): "C/m³", (-2, 0, 1, 1, 0): "C/m²", (-1, 0, 1, 1, 0): "C/m",
+    (-2, 0, 0, 1, 0): "A/m²", (-1, 0, 0, 1, 0): "A/m",
+    (-1, 1, -3, 0, 0): "W/m³", (0, 1, -3, 0, 0): "W/m²", (1, 1, -3, 0, 0): "W/m",
+}
+
+
+def unit_of(powers: tuple[float, ...]) -> str:
+    factors = [base + ("" if power == 1 else f"{power:g}".translate(SUPERSCRIPTS))
+               for base, power in zip(("m", "kg", "s", "A", "K"), powers) if power]
+    return NAMED_UNITS.get(powers, " ".join(factors))
+
+
+@dataclass(frozen=True)
+class Axis:
+    quantity: str
+    unit: str = ""
+    is_log: bool = False
+
+
+@dataclass
+class Curve:
+    label: str
+    x: Array
+    y: Array
+    colour: int | None = None  # the place of a curve whose colour it shares
+    is_reference: bool = False
+
+
+@dataclass
+class Figure:
+    name: str  # of its file, and for --reference
+    title: str
+
+
+@dataclass
+class Lines(Figure):
+    x: Axis
+    y: Axis
+    curves: list[Curve]
+
+
+@dataclass
+class Panel:
+    x: Axis
+    y: Axis
+    xs: Array
+    ys: Array
+    values: Array  # [x, y]
+    caption: str = ""
+
+
+@dataclass
+class Map(Figure):
+    colour: Axis
+    panels: list[Panel] = field(default_factory=list)
+
+
+@dataclass
+class Bars(Figure):
+    x: Axis
+    bars: dict[str, float]

@@ -1,0 +1,66 @@
+"""Curves from elsewhere: a second run's, and published ones."""
+
+import re
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from .figures import Curve, Figure, Lines
+from .results import Array, BadInput
+
+MOST_BYTES = 64 << 20
+
+
+def add_second_run(figures: list[Figure], others: list[Figure], name: str) -> None:
+    by_name = {figure.name: figure for figure in others}
+    for figure in figures:
+        other = by_name.get(figure.name)
+        if isinstance(figure, Lines) and isinstance(other, Lines) and other.y.unit == figure.y.unit:
+            places = {curve.label: k for k, curve in enumerate(figure.curves)}
+            figure.curves += [replace(c, label=f"{c.label} ({name})".strip(), colour=places.get(c.label))
+                              for c in other.curves]
+
+
+def fields_of(line: str) -> list[str]:
+    """Where something else separates the numbers, a comma is a decimal one."""
+    if ";" in line or "\t" in line.strip():
+        return [field.replace(",", ".") for field in re.split("[;\t]", line)]
+    if re.fullmatch(r"\s*([-+\deE]+(,[-+\deE]+)? +)+[-+\deE]+(,[-+\deE]+)?\s*", line):
+        return line.replace(",", ".").split()
+    return line.split(",") if "," in line else line.split()
+
+
+def read_columns(path: Path, columns: list[int]) -> Array:
+    """Skips titles and headers above the numbers, comments, and rows that are empty there."""
+    if path.stat().st_size > MOST_BYTES:
+        raise BadInput(f"{path}: is past the limit of {MOST_BYTES >> 20} MB")
+    rows: list[list[float]] = []
+    for number, line in enumerate(path.read_text("utf-8-sig", "replace").splitlines(), 1):
+        fields = fields_of(re.split("[#%]", line)[0].replace('"', "").replace("−", "-"))
+        picked = [fields[k - 1].strip() if k <= len(fields) else "" for k in columns]
+        try:
+            rows += [[float(field) for field in picked]] if any(picked) else []
+        except ValueError:
+            if rows:
+                raise BadInput(f"{path}:{number}: columns {columns[0]} and {columns[1]} are not both numbers") from None
+    if not rows:
+        raise BadInput(f"{path}: has no row with numbers in columns {columns[0]} and {columns[1]}")
+    return np.array(rows).T
+
+
+def add_reference(figures: list[Figure], words: list[str]) -> None:
+    """`words` are FIGURE FILE [X Y [X_SCALE Y_SCALE]]."""
+    try:
+        columns = [int(word) for word in words[2:4]] or [1, 2]
+        scales = [float(word) for word in words[4:]] or [1, 1]
+    except ValueError:
+        columns = [0]
+    if len(words) not in (2, 4, 6) or min(columns) < 1:
+        raise BadInput("--reference takes a figure and a file; then perhaps two columns, counted from 1, and two scales")
+    with_curves = {figure.name: figure for figure in figures if isinstance(figure, Lines)}
+    name, path = words[0].removesuffix(".png"), Path(words[1])
+    if name not in with_curves:
+        raise BadInput(f"--reference: no figure of curves is called {name}; there are {', '.join(with_curves)}")
+    x, y = read_columns(path, columns)
+    with_curves[name].curves.append(Curve(path.stem, x * scales[0], y * scales[1], is_reference=True))

@@ -1,0 +1,132 @@
+"""What a run has written so far."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import h5py
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[np.float64]
+Table = dict[str, Array]
+
+
+class BadInput(Exception):
+    """Its text is the message for the user."""
+
+
+def read_table(path: Path) -> Table:
+    """One of pic's CSV files, less any row that is still being written."""
+    lines = path.read_text().split("\n")[:-1] if path.exists() else []
+    if len(lines) < 2:
+        return {}
+    try:
+        return dict(zip(lines[0].split(","), np.loadtxt(lines[1:], delimiter=",", ndmin=2).T))
+    except ValueError as error:
+        raise BadInput(f"{path}: is not as pic wrote it: {error}") from error
+
+
+@dataclass
+class Mesh:
+    """One component, which is read only in the slices that are asked for."""
+
+    dataset: h5py.Dataset
+    powers: tuple[float, ...]  # of m, kg, s, A and K
+    axes: dict[str, Array]  # the nodes' coordinates in m, from x on
+
+    def cut(self, *kept: str) -> Array:
+        """Through the middle of the other axes, or along r = 0. Indexed in the order of `axes`."""
+        index = [slice(None) if name in kept else self.middle(name) for name in self.axes]
+        modes = [0] * (self.dataset.ndim - len(index))
+        return np.asarray(self.dataset[(*modes, *reversed(index))], dtype=float).T
+
+    def middle(self, axis: str) -> int:
+        return 0 if axis == "r" and self.axes[axis][0] == 0 else len(self.axes[axis]) // 2
+
+    @property
+    def long_axes(self) -> list[str]:
+        """Those that no column operation has reduced."""
+        return [name for name, nodes in self.axes.items() if len(nodes) > 1]
+
+
+@dataclass
+class Frame:
+    """One iteration of an openPMD file."""
+
+    number: int
+    time: float
+    averaged: int  # steps; 0 in a snapshot
+    meshes: dict[str, Mesh]
+
+
+def meshes_of(records: h5py.Group) -> Iterator[tuple[str, Mesh]]:
+    for name, record in records.items():
+        parts = {f"_{k}": v for k, v in record.items()} if isinstance(record, h5py.Group) else {"": record}
+        grid = [record.attrs[key] for key in ("axisLabels", "gridGlobalOffset", "gridSpacing")]
+        for ending, part in parts.items():
+            if isinstance(part, h5py.Dataset):
+                axes = {label.decode(): origin + spacing * np.arange(size)
+                        for label, origin, spacing, size in zip(*(g[::-1] for g in grid), part.shape[::-1])}
+                yield name + ending, Mesh(part, tuple(record.attrs["unitDimension"][:5]), axes)
+
+
+@contextmanager
+def frames_in(path: Path | None) -> Iterator[list[Frame]]:
+    """None for a file that is not there."""
+    if not path or not path.exists():
+        yield []
+        return
+    try:
+        file = h5py.File(path, "r")
+    except OSError as error:
+        raise BadInput(f"{path}: cannot be read: {error}") from error
+    with file:
+        steps = sorted((int(number), step) for number, step in file["data"].items())
+        yield [Frame(number, step.attrs["time"], step.attrs.get("averagedSteps", 0),
+                     dict(meshes_of(step["meshes"]))) for number, step in steps]
+
+
+class Run:
+    def __init__(self, folder: Path):
+        if not (folder / "history.csv").is_file():
+            raise BadInput(f"{folder}: has no history.csv; name the output.dir of a run")
+        self.folder = folder
+        self.name = folder.resolve().name
+        self.history = read_table(folder / "history.csv")
+        self.species = [c.removesuffix(".macroparticles") for c in self.history
+                        if c.endswith(".macroparticles") and c.count(".") == 1]
+        self.snapshots = sorted((folder / "fields").glob("step_*.h5"))
+
+    def text(self, name: str) -> str:
+        path = self.folder / name
+        return path.read_text(errors="replace") if path.exists() else ""
+
+    def document(self, name: str) -> dict[str, Any]:
+        try:
+            return dict(json.loads(self.text(name) or "{}"))
+        except ValueError as error:
+            raise BadInput(f"{self.folder / name}: is not as pic wrote it: {error}") from error
+
+    @property
+    def fields(self) -> Path | None:
+        """The average, or else the newest snapshot."""
+        average = self.folder / "average.h5"
+        return average if average.exists() else max(self.snapshots, default=None)
+
+    @cached_property
+    def per(self) -> str:
+        """What follows the unit of a total: totals are per m² in 1D, and per m in Cartesian 2D."""
+        columns = set(self.history)
+        with frames_in(self.fields) as frames:
+            axes = {axis for frame in frames for axis in frame.meshes["phi"].axes}
+        axes |= {a for a in "yz" for species in self.species if f"{species}.{a}" in columns}
+        return "" if "z" in axes else "/m" if "y" in axes else "/m²"
+
+    @property
+    def amperes(self) -> str:
+        return "A" if "\ngrid.transverse_size =" in self.text("deck.in") else "A" + self.per

@@ -1,0 +1,173 @@
+#include "app/advice.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "particles/centred.h"
+
+static const double MOST_COLLISIONS = 0.25, FEWEST_PER_CELL = 5;
+
+/* Sums over the nodes of V n^2, V n^3 and (V n)^2, with n in units of `usual`. Collective. */
+static void sum_powers(const pic_simulation *sim, int s, double usual, double sums[3])
+{
+    const pic_field_nodes *f = sim->es.device_nodes;
+    const int64_t nodes = sim->layout.shape.nodes;
+    double squares = 0, cubes = 0, amounts = 0;
+#if PIC_OFFLOAD
+#pragma omp target teams distribute parallel for device(sim->layout.device.id) is_device_ptr(f)    \
+    reduction(+ : squares, cubes, amounts)
+#else
+#pragma omp parallel for reduction(+ : squares, cubes, amounts) if (nodes > 4096)
+#endif
+    for (int64_t index = 0; index < nodes; index++) {
+        if (!(f->flags[index] & PIC_NODE_OWNED))
+            continue;
+        const double n = pic_density_at(f, s, index) / usual, volume = pic_open_volume_at(f, index);
+        squares += volume * n * n;
+        cubes += volume * n * n * n;
+        amounts += volume * n * volume * n;
+    }
+    MPI_Allreduce((double[]){squares, cubes, amounts}, sums, 3, MPI_DOUBLE, MPI_SUM,
+                  sim->layout.grid_comm);
+}
+
+static void judge_field(pic_advice *advice, const pic_simulation *sim, int s,
+                        const pic_moments *moments)
+{
+    const pic_model *model = sim->model;
+    const pic_species *species = &model->species[s];
+    const double dt = model->dt * species->push_every, q = species->charge, m = species->mass;
+    double widest = 0, narrowest = INFINITY, sums[3];
+    bool is_lightest = q != 0;
+    for (int axis = 0; axis < model->grid.dims; axis++) {
+        widest = fmax(widest, model->grid.spacing[axis]);
+        narrowest = fmin(narrowest, model->grid.spacing[axis]);
+    }
+    for (const pic_species *other = model->species; other < model->species + model->species_count;
+         other++)
+        is_lightest &= !(other->push_every && other->charge != 0 && other->mass < m);
+
+    /* This mean lies near the peak, yet one stray particle on a small node cannot raise it. */
+    sum_powers(sim, s, moments->number, sums);
+    const double density = sums[0] > 0 ? moments->number * sums[1] / sums[0] : 0;
+    const double per_mass = moments->energy / (m * moments->number);
+    const double u2 = pic_u2_of_kinetic(per_mass, species->per_c2),
+                 drift2 = pic_square(moments->velocity);
+    const double spread = sqrt(fmax(u2 / (1 + u2 * species->per_c2) - drift2, 0) / 3);
+    pic_resolution *now = &advice->now;
+    now->plasma_phase =
+        hypot(now->plasma_phase, fabs(q) * sqrt(density / (PIC_EPS0 * m)) *
+                                     fmax(dt, model->dt * (double)model->field.every));
+    now->cells_crossed = fmax(now->cells_crossed, (sqrt(drift2) + spread) * dt / narrowest);
+    if (!is_lightest)
+        return;
+    const double per_cell = sums[2] * (double)moments->macroparticles;
+    advice->per_cell = advice->per_cell > 0 ? fmin(advice->per_cell, per_cell) : per_cell;
+    const pic_load_plan *load = &sim->plan->loads[s];
+    if (per_mass > 0 &&
+        (load->number == 0 || load->hottest > 0)) /* a cold plasma has no such length */
+        now->cell_over_debye =
+            fmax(now->cell_over_debye,
+                 widest * fabs(q) * sqrt(density / (PIC_EPS0 * m * per_mass / 1.5)));
+}
+
+static void judge_collisions(pic_advice *advice, const pic_simulation *sim, int s, double number)
+{
+    const pic_chemistry *chemistry = &sim->model->chemistry;
+    const double pushes = (double)(sim->step - advice->step) / sim->model->species[s].push_every;
+    double events = 0;
+    for (int p = 0; p < chemistry->process_count; p++)
+        if (chemistry->processes[p].species == s && chemistry->processes[p].gas != PIC_NO_GAS)
+            events += sim->advance.events[p];
+    if (advice->number[s] > 0 && pushes >= 1)
+        advice->now.collisions =
+            fmax(advice->now.collisions,
+                 (events - advice->events[s]) / (pushes * fmax(number, advice->number[s])));
+    advice->events[s] = events;
+    advice->number[s] = number;
+}
+
+/* True once for each kind, and never for what the opening report has warned of. */
+static bool is_news(pic_advice *advice, int kind, bool is_bad, bool was_bad)
+{
+    const bool is_new = is_bad && !was_bad && !(advice->warned >> kind & 1);
+    advice->warned |= (unsigned)is_new << kind;
+    return is_new;
+}
+
+static void warn(pic_advice *advice, const pic_resolution *initial, const pic_simulation *sim,
+                 pic_warnings *warnings)
+{
+    const pic_resolution *now = &advice->now;
+    const char *when = PIC_KEY("by step %" PRId64, sim->step);
+    if (is_news(advice, 0,
+                now->cell_over_debye > PIC_MOST_DEBYE_LENGTHS && !sim->model->field.staggered,
+                initial->cell_over_debye > PIC_MOST_DEBYE_LENGTHS))
+        pic_warn(
+            warnings,
+            "%s, cells are %.3g Debye lengths wide, which heats the plasma numerically; use more "
+            "cells, or particles.gather = energy",
+            when, now->cell_over_debye);
+    if (is_news(advice, 1, now->plasma_phase > PIC_MOST_PHASE,
+                initial->plasma_phase > PIC_MOST_PHASE))
+        pic_warn(warnings,
+                 "%s, omega_p dt is %.3g, so the plasma period is poorly resolved; lower time.step",
+                 when, now->plasma_phase);
+    if (is_news(advice, 2, now->cells_crossed > 1, initial->cells_crossed > 1))
+        pic_warn(warnings,
+                 "%s, a typical particle crosses %.3g cells in a push, and skips the field "
+                 "between; lower time.step",
+                 when, now->cells_crossed);
+    if (is_news(advice, 3, now->collisions > MOST_COLLISIONS, initial->collisions > 1))
+        pic_warn(warnings,
+                 "%s, the collision probability is %.3g in a push, so the field acts too "
+                 "little between collisions; lower time.step",
+                 when, now->collisions);
+    if (is_news(advice, 4,
+                advice->per_cell > 0 &&
+                    advice->per_cell < fmin(FEWEST_PER_CELL, advice->most_per_cell / 2),
+                false))
+        pic_warn(warnings,
+                 "%s, only %.2g particles per cell are left, so the field is noisy; raise "
+                 "particles_per_cell, or set target_per_cell",
+                 when, advice->per_cell);
+}
+
+pic_status pic_advise(pic_advice *advice, const pic_resolution *initial, const pic_simulation *sim,
+                      pic_warnings *warnings, pic_error *err)
+{
+    const pic_model *model = sim->model;
+    const int64_t every = pic_min(pic_max(model->steps / 10, 200), 2000); /* a look costs a few */
+    const bool is_first = !advice->number;
+    if (!is_first && sim->step % every && sim->step < model->steps)
+        return PIC_OK;
+    if (is_first) {
+        advice->number = pic_alloc(model->species_count, sizeof(double), err);
+        advice->events = pic_alloc(model->species_count, sizeof(double), err);
+        PIC_TRY(pic_agree(sim->layout.comm, err));
+    }
+    advice->now = (pic_resolution){0};
+    advice->per_cell = 0;
+    for (int s = 0; s < model->species_count; s++) {
+        if (!model->species[s].push_every)
+            continue;
+        const pic_motion motion = pic_current_motion(&sim->advance, s);
+        pic_moments moments;
+        PIC_TRY(pic_moments_of(&sim->particles, s, &motion, sim->advance.census[s].heaviest,
+                               &moments, err));
+        judge_collisions(advice, sim, s, moments.number);
+        if (model->field.solver != PIC_SOLVER_NONE && moments.number > 0)
+            judge_field(advice, sim, s, &moments);
+    }
+    advice->step = sim->step;
+    advice->most_per_cell = fmax(advice->most_per_cell, advice->per_cell);
+    if (sim->step > 0)
+        warn(advice, initial, sim, warnings);
+    return PIC_OK;
+}
+
+void pic_advice_free(pic_advice *advice)
+{
+    free(advice->number);
+    free(advice->events);
+}

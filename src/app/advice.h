@@ -1,0 +1,20 @@
+/* How well the cell, the step and the particles resolve the plasma as it evolves. */
+#pragma once
+
+#include "app/resolution.h"
+
+/** Starts zeroed. */
+typedef struct {
+    pic_resolution now;      /* for a typical particle, and with the collisions that did happen */
+    double per_cell;         /* macroparticles of the scarcest of the lightest species */
+    double most_per_cell;    /* at any look so far */
+    unsigned warned;         /* a bit for each kind of warning */
+    int64_t step;            /* of the last look */
+    double *number, *events; /* for free(); of each species then */
+} pic_advice;
+
+/** Takes a look if one is due, and warns once of each thing that is newly out of bounds. `initial`
+ *  is the opening report's judgement. Collective. */
+pic_status pic_advise(pic_advice *advice, const pic_resolution *initial, const pic_simulation *sim,
+                      pic_warnings *warnings, pic_error *err);
+void pic_advice_free(pic_advice *advice);

@@ -1,0 +1,170 @@
+#include "diagnostics/diagnostics.h"
+
+#include <stdlib.h>
+
+#include "diagnostics/stock.h"
+
+static double *event_sums(const pic_diagnostics *d, int record, bool takes_them)
+{
+    return takes_them ? d->records[record].sums[PIC_EVENT_SUMS].values : NULL;
+}
+
+static pic_status collect_events(const pic_diagnostics *d, pic_error *err)
+{
+    const pic_destination to = d->destination;
+    if (!d->is_watching || !d->events.values || !(to.is_averaged || to.block))
+        return PIC_OK;
+    const pic_layout *layout = d->events.layout;
+    const int64_t size = pic_multifab_size(&d->events);
+    double *events = d->events.values, *average = event_sums(d, PIC_AVERAGE, to.is_averaged);
+    double *recent = event_sums(d, PIC_RECENT, to.block),
+           *phase = event_sums(d, to.phase, to.phase);
+    if (pic_is_replicated(layout)) {
+        double *staging = pic_pinned_alloc(&layout->device, size, sizeof *staging, err);
+        if (pic_agree(layout->comm, err) == PIC_OK)
+            pic_combine_words(layout, events, staging, size, MPI_DOUBLE);
+        pic_pinned_free(&layout->device, staging);
+    }
+    pic_multifab_sum_real_ghosts(&d->events);
+    PIC_KERNEL(&layout->device, size, events, average, recent, phase)
+    for (int64_t k = 0; k < size; k++) {
+        if (events[k] == 0)
+            continue;
+        if (average)
+            average[k] += events[k];
+        if (recent)
+            recent[k] += events[k];
+        if (phase)
+            phase[k] += events[k];
+        events[k] = 0;
+    }
+    return err->status;
+}
+
+pic_status pic_diagnostics_collect(pic_diagnostics *d, const pic_simulation *sim, pic_error *err)
+{
+    const int64_t size = d->options->histogram_size;
+    PIC_TRY(collect_events(d, err));
+    if (!d->watch.impacts || !d->destination.is_averaged)
+        return PIC_OK;
+    double *impacts = pic_alloc(size, sizeof *impacts, err);
+    if (pic_agree(sim->layout.comm, err) == PIC_OK) {
+        pic_download(&d->device, impacts, d->watch.impacts, size * sizeof *impacts);
+        pic_device_clear(&d->device, d->watch.impacts, size * sizeof *impacts);
+        MPI_Allreduce(MPI_IN_PLACE, impacts, (int)size, MPI_DOUBLE, MPI_SUM, sim->layout.comm);
+        for (int64_t k = 0; k < size; k++)
+            d->histograms[k] += impacts[k];
+    }
+    free(impacts);
+    return err->status;
+}
+
+/* The steps that a process's events in the push from `step` stand for. */
+static double exposure_of(const pic_model *model, const pic_process *process, int64_t step)
+{
+    const int64_t every =
+        process->gas == PIC_NO_GAS ? process->every : model->species[process->species].push_every;
+    return every && (step + 1) % every == 0 ? (double)every : 0;
+}
+
+static void book_push(const pic_diagnostics *d, const pic_simulation *sim)
+{
+    const pic_model *model = sim->model;
+    const pic_destination to = d->destination;
+    const int processes = model->chemistry.process_count;
+    for (int p = 0; p < processes && d->events.values && (to.is_averaged || to.block); p++) {
+        const double steps = exposure_of(model, &model->chemistry.processes[p], sim->step - 1);
+        d->records[PIC_AVERAGE].exposure[p] += to.is_averaged ? steps : 0;
+        d->records[PIC_RECENT].exposure[p] += to.block ? steps : 0;
+        d->records[to.phase].exposure[p] += to.phase ? steps : 0;
+    }
+    for (int k = 0; k < processes + model->source_count && to.is_averaged && d->watch.masses; k++)
+        d->gains[k] += sim->advance.gains[k];
+}
+
+/* The current and the mean potential are those of the time between this solve and the last. */
+static void book_meters(const pic_diagnostics *d, const pic_simulation *sim)
+{
+    const pic_model *model = sim->model;
+    const double steps = (double)model->field.every, middle = (double)sim->step - 0.5 * steps;
+    pic_read_meters(d->meters, sim);
+    if ((double)sim->step - steps < *d->first_step - 1)
+        return;
+    double *waves =
+        d->records[d->options->phase_bins ? PIC_FIRST_PHASE + pic_phase_bin(d->options, middle)
+                                          : PIC_AVERAGE]
+            .waves;
+    waves[0]++;
+    for (int surface = 0; surface < pic_meter_count(model); surface++) {
+        const pic_meter *meter = &d->meters[surface];
+        d->delivered[surface] += meter->mean_potential * meter->current * steps * model->dt /
+                                 model->field.transverse_size;
+        waves[1 + 2 * surface] += meter->mean_potential;
+        waves[2 + 2 * surface] += meter->current;
+    }
+}
+
+static pic_status look(const pic_diagnostics *d, const pic_simulation *sim, pic_error *err)
+{
+    const pic_record *average = &d->records[PIC_AVERAGE];
+    pic_sample_sums sums = {{average->sums[PIC_MOMENT_SUMS].values}, d->histograms, d->power};
+    ++*average->looks;
+    if (d->options->phase_bins) {
+        const pic_record *phase =
+            &d->records[PIC_FIRST_PHASE + pic_phase_bin(d->options, (double)sim->step)];
+        ++*phase->looks;
+        pic_add_plain_meshes(&phase->sums[PIC_PLAIN_SUMS], sim);
+        sums.moments[1] = phase->sums[PIC_MOMENT_SUMS].values;
+    }
+    return pic_sample_particles(&d->sampler, sim, sums, err);
+}
+
+pic_status pic_diagnostics_observe(pic_diagnostics *d, const pic_simulation *sim, pic_error *err)
+{
+    const pic_diagnostic_options *options = d->options;
+    if (d->is_watching)
+        book_push(d, sim);
+    if (sim->step < options->average_from || *d->last_step == (double)sim->step + 1)
+        return PIC_OK; /* a checkpoint's sums hold its own step already */
+    *d->last_step = (double)sim->step + 1;
+    if (*d->first_step == 0) {
+        *d->first_step = *d->last_step;
+        PIC_TRY(pic_take_stock(d->opening, sim, err));
+    }
+    if ((pic_wants(options, PIC_POWER_MESH) || options->phase_bins) &&
+        sim->step % sim->model->field.every == 0)
+        book_meters(d, sim);
+    if ((sim->step + 1 - (int64_t)*d->first_step) % options->sample_every == 0)
+        return look(d, sim, err);
+    return PIC_OK;
+}
+
+pic_status pic_diagnostics_prepare(pic_diagnostics *d, pic_simulation *sim, bool feeds_snapshot,
+                                   pic_error *err)
+{
+    const pic_diagnostic_options *options = d->options;
+    const bool is_averaged = sim->step >= options->average_from;
+    const pic_destination was = d->destination,
+                          to = {is_averaged,
+                                is_averaged && options->phase_bins
+                                    ? PIC_FIRST_PHASE + pic_phase_bin(options, (double)sim->step)
+                                    : 0,
+                                d->events.values && feeds_snapshot
+                                    ? 1 + sim->step / options->rate_steps
+                                    : 0};
+    if (to.is_averaged != was.is_averaged || to.phase != was.phase || to.block != was.block)
+        PIC_TRY(collect_events(d, err));
+    const pic_record *recent = &d->records[PIC_RECENT];
+    if (to.block && sim->step % options->rate_steps == 0) {
+        pic_device_clear(&d->device, recent->sums[PIC_EVENT_SUMS].values,
+                         pic_multifab_size(&d->events) * sizeof(double));
+        memset(recent->exposure, 0, d->events.components * sizeof(double));
+    }
+    if (!d->is_watching || to.is_averaged != was.is_averaged || !to.block != !was.block)
+        pic_advance_watch(&sim->advance,
+                          is_averaged ? d->watch
+                                      : (pic_watch){.events = to.block ? d->events.values : NULL});
+    d->destination = to;
+    d->is_watching = true;
+    return PIC_OK;
+}

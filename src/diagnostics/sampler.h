@@ -1,0 +1,44 @@
+/* One look at a species' particles: their moments on the nodes, and their energies in regions.
+ *
+ * Both are summed in fixed point, as deposits are, so they do not depend on any order. */
+#pragma once
+
+#include "diagnostics/options.h"
+#include "simulation/simulation.h"
+
+/** Sums over real particles, with velocities centred on the step. */
+enum {
+    PIC_MOMENT_NUMBER,
+    PIC_MOMENT_V,                     /* three components */
+    PIC_MOMENT_UV = PIC_MOMENT_V + 3, /* gamma v^2 */
+    PIC_MOMENT_VE,                    /* v . E, with the external field */
+    PIC_MOMENT_GAMMA,
+    PIC_MOMENTS,
+};
+
+typedef struct pic_look pic_look;
+
+typedef struct {
+    const pic_diagnostic_options *options;
+    pic_multifab counts;     /* empty unless moments are wanted; zero between looks */
+    uint64_t *staging;       /* pinned, where replicas sum those through the host */
+    const uint32_t *regions; /* device; from pic_mark_regions */
+    uint64_t *histograms;    /* device, and followed by the total of v . E */
+    pic_look *look;          /* device */
+} pic_sampler;
+
+/** Not collective. Destroy it even after a failure. */
+pic_status pic_sampler_create(pic_sampler *sampler, const pic_diagnostic_options *options,
+                              const pic_layout *layout, pic_error *err);
+void pic_sampler_destroy(pic_sampler *sampler, const pic_device *device);
+
+/** Where a look adds what it finds. Any may be NULL. */
+typedef struct {
+    double *moments[2]; /* device: planar multifabs, with PIC_MOMENTS components for each species */
+    double *histograms; /* host: real particles */
+    double *power;      /* host: W, for each species */
+} pic_sample_sums;
+
+/** Looks at every species. Collective. */
+pic_status pic_sample_particles(const pic_sampler *sampler, const pic_simulation *sim,
+                                pic_sample_sums sums, pic_error *err);

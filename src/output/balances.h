@@ -1,0 +1,8 @@
+/* balance.json: where the particles and the power came from and went, over the averaged steps. */
+#pragma once
+
+#include "diagnostics/diagnostics.h"
+
+/** Writes nothing until a step has passed. Collective. */
+pic_status pic_write_balances(const char *dir, const pic_diagnostics *d, const pic_simulation *sim,
+                              pic_error *err);
