@@ -68,6 +68,16 @@ def read_datasets(group):
     return found
 
 
+def read_iterations(path, below):
+    with h5py.File(path) as file:
+        return [read_datasets(file["data"][k][below]) for k in sorted(file["data"], key=int)]
+
+
+def read_meshes(path):
+    return [{name: (mesh[0] if "E/r" in meshes else mesh).T for name, mesh in meshes.items()}
+            for meshes in read_iterations(path, "meshes")]
+
+
 @dataclass
 class Run:
     status: int
@@ -77,7 +87,14 @@ class Run:
 
     @property
     def history(self):
-        return read_csv(self.dir / "history.csv")
+        return self.table("history")
+
+    def table(self, name):
+        return read_csv(self.dir / f"{name}.csv")
+
+    @property
+    def balance(self):
+        return json.loads((self.dir / "balance.json").read_text())
 
     @property
     def summary(self):
@@ -89,25 +106,21 @@ class Run:
             return max((self.dir / "fields").glob("step_*.h5"))
         return self.dir / "fields" / f"step_{step:010d}.h5"
 
-    def _read(self, path, below):
-        with h5py.File(path) as file:
-            (iteration,) = file["data"].values()
-            return read_datasets(iteration[below])
-
     def meshes(self, step=None):
         """"phi", "E/x", "rho", "density_S" and so on, indexed [x, y, z] or [r, z]."""
-        return self._meshes(self.snapshot(step))
+        (meshes,) = read_meshes(self.snapshot(step))
+        return meshes
 
     def average(self):
-        return self._meshes(self.dir / "average.h5")
+        (meshes,) = read_meshes(self.dir / "average.h5")
+        return meshes
 
-    def _meshes(self, path):
-        meshes = self._read(path, "meshes")
-        return {name: (mesh[0] if "E/r" in meshes else mesh).T for name, mesh in meshes.items()}
+    def phases(self):
+        return read_meshes(self.dir / "phases.h5")
 
     def particles(self, species, step=None):
         """"position/x", "momentum/x", "weighting", "id" and so on, in the order of their ids."""
-        columns = self._read(self.snapshot(step), f"particles/{species}")
+        (columns,) = read_iterations(self.snapshot(step), f"particles/{species}")
         order = np.argsort(columns["id"])
         return {name: column[order] for name, column in columns.items()}
 

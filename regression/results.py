@@ -16,6 +16,21 @@ HYPRE = ("solver.type=hypre", "solver.tolerance=1e-12")
 PROMPT_EXIT = {"OMPI_MCA_odls_base_sigkill_timeout": "0"}
 
 
+# A deck, an axis, a surface that takes electrons, and a point.
+GEOMETRIES = {"1D": (DISCHARGE[1], "x", "x_lo", "3e-3"),
+              "2D": (DISCHARGE[2], "y", "y_lo", "1e-3, 2e-3"),
+              "r-z": (DECKS / "device.in", "r", "disc", "0, 2e-3"),
+              "3D": (DISCHARGE[3], "z", "z_lo", "1e-3, 1e-3, 1e-3")}
+
+
+def diagnosed(geometry, other_deck=None):
+    """The text of a deck with every diagnostic."""
+    deck, axis, surface, point = GEOMETRIES[geometry]
+    return (f'FILE = "{other_deck or deck}"\nFILE = "{DECKS / "diagnostics.in"}"\n'
+            f"column.line.axis = {axis}\ncolumn.up.axis = {axis}\n"
+            f"distribution.wall.surface = {surface}\nprobe.p.position = {point}\n")
+
+
 def keys_of(group, **values):
     return [f"{group}.{key}={value}" for key, value in values.items()]
 
@@ -39,6 +54,12 @@ def everything(run):
     arrays = final_state(run) | {f"history {name}": v for name, v in run.history.items()}
     if (run.dir / "average.h5").exists():
         arrays |= {f"average {name}": mesh for name, mesh in run.average().items()}
+    if (run.dir / "phases.h5").exists():
+        for k, meshes in enumerate(run.phases()):
+            arrays |= {f"phase {k} {name}": mesh for name, mesh in meshes.items()}
+        for table in {path.stem for path in run.dir.glob("*.csv")} - {"history"}:
+            arrays |= {f"{table} {name}": v for name, v in run.table(table).items()}
+        arrays |= {f"power {name}": v for name, v in run.balance["power"]["terms"].items()}
     return arrays
 
 

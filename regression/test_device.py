@@ -5,7 +5,7 @@ import re
 import pytest
 
 from harness import ROOT, WRAPPER
-from results import AVALANCHE, CORNER, DECKS, DISCHARGE, PROMPT_EXIT, assert_same, error_of
+from results import AVALANCHE, CORNER, DISCHARGE, PROMPT_EXIT, assert_same, diagnosed, error_of
 
 pytestmark = [
     pytest.mark.device,
@@ -51,7 +51,8 @@ def test_traffic_is_small_and_does_not_grow_with_the_particles(pic, dims, per_ce
 
 @pytest.mark.parametrize("deck, ranks, solver", [
     (DISCHARGE[1], 1, "direct"), (CORNER, 2, "hypre"), (DISCHARGE[3], 3, "direct"),
-    (DECKS / "device.in", 2, "hypre")], ids=["1D", "2D", "3D", "r-z"])
+    (diagnosed("r-z"), 2, "hypre"), (diagnosed("2D", CORNER), 3, "direct")],
+    ids=["1D", "2D", "3D", "r-z", "diagnostics"])
 def test_no_device_memory_leaks(pic, deck, ranks, solver):
     case = [deck, f"solver.type={solver}", "checkpoint.every=10", "parallel.balance_every=3"]
     first = pic(*case, "time.steps=20", ranks=ranks)
@@ -62,7 +63,8 @@ def test_no_device_memory_leaks(pic, deck, ranks, solver):
 
 def test_memory_does_not_grow_with_the_steps(pic):
     case = [*SLAB[1], "const.per_cell=8", "gas.He.density=0", "output.history_every=1",
-            "output.fields_every=10", "output.particles_every=10", "output.average_from=0"]
+            "output.fields_every=10", "output.particles_every=10", "output.average_from=0",
+            "output.meshes=all", "output.period=1/freq", "distribution.d.species=ions"]
     short, long = (counts_of(pic(*case, f"time.steps={n}"))[0]["peak_bytes"] for n in (10, 100))
     assert long == short
 

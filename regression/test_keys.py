@@ -161,6 +161,32 @@ for pattern, prefix, cases, needs in (
         ("dielectric.NAME", "dielectric.a", OF_SURFACES, GLASS)):
     for word, uses in cases.items():
         CHANGE_THE_PHYSICS[f"{pattern}.{word}"] = [f"{prefix}.{use}" for use in uses] + needs
+PERIOD = "output.period=4e-10"
+BULK = "distribution.d.species=electrons"
+AT_WALL = [BULK, "distribution.d.surface=x_lo"]
+LINE = keys_of("column.c", of="density_ions", axis="x")
+PLANE = [*LINE, "grid.cells=6,5", "grid.size=6*dx,5*dx"]
+CHANGE_A_DIAGNOSTIC = {
+    "output.meshes": ["output.meshes=flux"],
+    "output.period": ["output.period=8e-10", PERIOD],
+    "output.phase_bins": ["output.phase_bins=3", PERIOD],
+    "output.sample_every": ["output.sample_every=2", BULK],
+    "probe.NAME.position": ["probe.p.position=dx", "probe.p.position=0"],
+    "distribution.NAME.species": ["distribution.d.species=ions", BULK],
+    "distribution.NAME.inside": ["distribution.d.inside=x > 9*dx", BULK],
+    "distribution.NAME.surface": ["distribution.d.surface=x_hi", *AT_WALL],
+    "distribution.NAME.max_eV": ["distribution.d.max_eV=70", BULK],
+    "distribution.NAME.bins": ["distribution.d.bins=7", BULK],
+    "distribution.NAME.angle_bins": ["distribution.d.angle_bins=7", *AT_WALL],
+    "column.NAME.of": ["column.c.of=phi", *LINE],
+    "column.NAME.axis": ["column.c.axis=y", *PLANE],
+    "column.NAME.operation": ["column.c.operation=sum", *LINE],
+    "column.NAME.accumulate": ["column.c.accumulate=forward", *LINE],
+    "column.NAME.initial": ["column.c.initial=1e13", *LINE],
+    "column.NAME.scale": ["column.c.scale=2", *LINE],
+    "column.NAME.transform": ["column.c.transform=log", *LINE],
+    "column.NAME.where": ["column.c.where=y > dx", *PLANE],
+}
 CHANGE_THE_OUTPUT = {
     "output.history_every": ["output.history_every=7"],
     "output.fields_every": ["output.fields_every=7"],
@@ -204,7 +230,7 @@ def with_and_without(pic, base, use, *needs):
 
 def test_every_key_is_covered():
     keys = set(re.findall(r"^\| `(.+?)` \|", listed_keys(), re.MULTILINE))
-    uses = CHANGE_THE_PHYSICS | CHANGE_THE_OUTPUT | CHANGE_ONLY_THE_SPEED
+    uses = CHANGE_THE_PHYSICS | CHANGE_A_DIAGNOSTIC | CHANGE_THE_OUTPUT | CHANGE_ONLY_THE_SPEED
     assert keys == uses.keys() | HAVE_THEIR_OWN_TEST
     for key, (use, *_) in uses.items():
         assert re.match(re.sub("NAME|WALL|AXIS", r"\\w+", key) + "=", use)
@@ -214,6 +240,13 @@ def test_every_key_is_covered():
 def test_key_changes_the_physics(pic, base, key):
     one, other = with_and_without(pic, base, *CHANGE_THE_PHYSICS[key])
     assert differences(final_state(one), final_state(other), 1e-9)
+
+
+@pytest.mark.parametrize("key", CHANGE_A_DIAGNOSTIC)
+def test_key_changes_a_diagnostic(pic, base, key):
+    tables = [{path.name: path.read_text() for path in run.dir.glob("*.csv")}
+              for run in with_and_without(pic, base, *CHANGE_A_DIAGNOSTIC[key])]
+    assert tables[0] != tables[1]
 
 
 @pytest.mark.parametrize("key", CHANGE_THE_OUTPUT)

@@ -38,7 +38,7 @@ def command(*arguments, **options):
 def test_files_columns_and_keys(pic):
     run = pic(DISCHARGE[1], "time.steps=25", "output.fields_every=15", "checkpoint.every=20")
     assert set(files_under(run.dir)) == {
-        "history.csv", "average.h5", "average.csv", "summary.json", "deck.in",
+        "history.csv", "average.h5", "average.csv", "balance.json", "summary.json", "deck.in",
         *(f"fields/step_{step:010d}.h5" for step in (0, 15, 20, 25)),
         *(f"checkpoints/step_{step:010d}.h5" for step in (20, 25))}
     columns = ["macroparticles", "number", "energy", "vx", "vy", "vz", "x"]
@@ -134,7 +134,8 @@ def test_the_written_deck_reruns_the_case_from_elsewhere(pic, tmp_path):
 @pytest.mark.parametrize("ranks", [1, 2])
 def test_no_species(pic, ranks):
     run = pic(VACUUM, ranks=ranks)
-    assert list(run.history) == ["step", "time", "field_energy"]
+    assert [name for name in run.history if "surface" not in name] == ["step", "time",
+                                                                       "field_energy"]
     np.testing.assert_allclose(run.history["field_energy"], EPS0 / 2 * 2**2 * 6, rtol=1e-12)
     np.testing.assert_allclose(run.meshes()["phi"], np.tile(np.arange(7.), (5, 6, 1)), atol=1e-12)
     np.testing.assert_allclose(run.average()["E/z"], -2, rtol=1e-12)

@@ -16,8 +16,13 @@ from .report import page_of
 from .results import BadInput, Run
 from .tallies import balances, distributions
 
-SECTIONS = {"Profiles and maps": [fields], "Over the period": [waveforms, phases],
-            "Distributions": [distributions], "Balances": [balances], "Histories": [histories]}
+SECTIONS = {
+    "Profiles and maps": [fields],
+    "Over the period": [waveforms, phases],
+    "Distributions": [distributions],
+    "Balances": [balances],
+    "Histories": [histories],
+}
 
 
 def shows_anything(figure: Figure) -> bool:
@@ -27,8 +32,10 @@ def shows_anything(figure: Figure) -> bool:
 
 
 def figures_of(run: Run) -> dict[str, list[Figure]]:
-    return {title: [figure for maker in makers for figure in maker(run) if shows_anything(figure)]
-            for title, makers in SECTIONS.items()}
+    return {
+        title: [figure for maker in makers for figure in maker(run) if shows_anything(figure)]
+        for title, makers in SECTIONS.items()
+    }
 
 
 def replace_file(path: Path, content: bytes) -> None:
@@ -49,24 +56,45 @@ def plot(options: argparse.Namespace) -> None:
 
     folder = options.to or run.folder
     (folder / "plots").mkdir(parents=True, exist_ok=True)
-    drawn = {title: [(figure, png_of(figure, options.dpi)) for figure in each] for title, each in sections.items()}
+    drawn = {
+        title: [(figure, png_of(figure, options.dpi)) for figure in each]
+        for title, each in sections.items()
+    }
     for figure, image in sum(drawn.values(), []):
         replace_file(folder / "plots" / f"{figure.name}.png", image)
     replace_file(folder / "report.html", page_of(run, drawn).encode(errors="replace"))
-    for name, paths in {"fields": run.snapshots, "average": [run.folder / "average.h5"], "phases": [run.folder / "phases.h5"]}.items():
+    for name, paths in {
+        "fields": run.snapshots,
+        "average": [run.folder / "average.h5"],
+        "phases": [run.folder / "phases.h5"],
+    }.items():
         if paths and paths[0].exists():
             replace_file(folder / f"{name}.xmf", xdmf_of(paths, folder))
     print(f"Drew {len(figures)} figures in {folder / 'plots'}. Open {folder / 'report.html'}")
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(prog="pic-plot", description=__doc__, usage="pic-plot OUTPUT_DIR [options]")
+    parser = argparse.ArgumentParser(
+        prog="pic-plot", description=__doc__, usage="pic-plot OUTPUT_DIR [options]"
+    )
     parser.add_argument("output_dir", type=Path, metavar="OUTPUT_DIR")
-    parser.add_argument("--compare", type=Path, action="append", default=[], metavar="OTHER_DIR",
-                        help="add another run's curves, dashed")
-    parser.add_argument("--reference", nargs="+", action="append", default=[], metavar="WORD",
-                        help="FIGURE FILE [X Y [X_SCALE Y_SCALE]]: add points from two columns of a text "
-                             "file, times the scales, in the axes' units without their prefixes")
+    parser.add_argument(
+        "--compare",
+        type=Path,
+        action="append",
+        default=[],
+        metavar="OTHER_DIR",
+        help="add another run's curves, dashed",
+    )
+    parser.add_argument(
+        "--reference",
+        nargs="+",
+        action="append",
+        default=[],
+        metavar="WORD",
+        help="FIGURE FILE [X Y [X_SCALE Y_SCALE]]: add points from two columns of a text "
+        "file, times the scales, in the axes' units without their prefixes",
+    )
     parser.add_argument("--to", type=Path, metavar="DIR", help="write there, not into OUTPUT_DIR")
     parser.add_argument("--dpi", type=int, default=130, help="of the figures (default: 130)")
     options = parser.parse_args()

@@ -10,10 +10,33 @@ from matplotlib.figure import Figure as Canvas
 from .figures import SUPERSCRIPTS, Axis, Bars, Figure, Lines, Map
 from .results import Array
 
-STYLE = {"font.size": 10, "axes.titlesize": 10, "legend.fontsize": 8.5, "lines.linewidth": 1.4,
-         "agg.path.chunksize": 10000, "axes.formatter.useoffset": False}
+STYLE = {
+    "font.size": 10,
+    "axes.titlesize": 10,
+    "legend.fontsize": 8.5,
+    "lines.linewidth": 1.4,
+    "agg.path.chunksize": 10000,
+    "axes.formatter.useoffset": False,
+}
 PREFIXES = {-12: "p", -9: "n", -6: "µ", -3: "m", 3: "k", 6: "M"}
-TAKE_PREFIXES = ("s", "m", "V", "V/m", "A", "A/m", "A/m²", "W", "W/m", "W/m²", "W/m³", "J", "J/m", "J/m²", "C/m²", "C/m³")
+TAKE_PREFIXES = (
+    "s",
+    "m",
+    "V",
+    "V/m",
+    "A",
+    "A/m",
+    "A/m²",
+    "W",
+    "W/m",
+    "W/m²",
+    "W/m³",
+    "J",
+    "J/m",
+    "J/m²",
+    "C/m²",
+    "C/m³",
+)
 DECADES = 6  # on a logarithmic axis that shows noise below
 
 
@@ -48,9 +71,14 @@ def draw_lines(canvas: Canvas, figure: Lines) -> None:
     y_label, per_y = scaled(figure.y, [curve.y for curve in figure.curves])
     marks = iter("osD^v" * len(figure.curves))
     for k, curve in enumerate(figure.curves):
-        style = ({"color": "black", "marker": next(marks), "ls": "", "ms": 3, "mfc": "none", "mew": 0.7}
-                 if curve.is_reference else
-                 {"color": f"C{k if curve.colour is None else curve.colour}", "ls": "-" if curve.colour is None else "--"})
+        style = (
+            {"color": "black", "marker": next(marks), "ls": "", "ms": 3, "mfc": "none", "mew": 0.7}
+            if curve.is_reference
+            else {
+                "color": f"C{k if curve.colour is None else curve.colour}",
+                "ls": "-" if curve.colour is None else "--",
+            }
+        )
         axes.plot(curve.x * per_x, curve.y * per_y, label=plain(curve.label), **style)
     top = largest_of([np.maximum(curve.y, 0) for curve in figure.curves])
     if figure.y.is_log and top > 0:
@@ -81,8 +109,12 @@ def draw_map(canvas: Canvas, figure: Map) -> None:
     style = colouring(figure, [panel.values * factor for panel in figure.panels])
     row = canvas.subplots(1, len(figure.panels), squeeze=False)[0]
     for axes, panel in zip(row, figure.panels):
-        (x_label, per_x), (y_label, per_y) = scaled(panel.x, [panel.xs]), scaled(panel.y, [panel.ys])
-        image = axes.pcolormesh(panel.xs * per_x, panel.ys * per_y, panel.values.T * factor, shading="nearest", **style)
+        (x_label, per_x), (y_label, per_y) = scaled(panel.x, [panel.xs]), scaled(
+            panel.y, [panel.ys]
+        )
+        image = axes.pcolormesh(
+            panel.xs * per_x, panel.ys * per_y, panel.values.T * factor, shading="nearest", **style
+        )
         axes.set(xlabel=x_label, ylabel=y_label, title=panel.caption)
         if panel.x.unit == panel.y.unit and 0.2 < np.ptp(panel.xs) / np.ptp(panel.ys) < 5:
             axes.set_aspect(per_x / per_y)

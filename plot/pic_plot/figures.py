@@ -6,16 +6,26 @@ from .results import Array
 
 SUPERSCRIPTS = str.maketrans("-0123456789.", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹˙")
 NAMED_UNITS: dict[tuple[float, ...], str] = {
-    (2, 1, -3, -1, 0): "V", (1, 1, -3, -1, 0): "V/m", (3, 1, -3, -1, 0): "V m",
-    (-3, 0, 1, 1, 0): "C/m³", (-2, 0, 1, 1, 0): "C/m²", (-1, 0, 1, 1, 0): "C/m",
-    (-2, 0, 0, 1, 0): "A/m²", (-1, 0, 0, 1, 0): "A/m",
-    (-1, 1, -3, 0, 0): "W/m³", (0, 1, -3, 0, 0): "W/m²", (1, 1, -3, 0, 0): "W/m",
+    (2, 1, -3, -1, 0): "V",
+    (1, 1, -3, -1, 0): "V/m",
+    (3, 1, -3, -1, 0): "V m",
+    (-3, 0, 1, 1, 0): "C/m³",
+    (-2, 0, 1, 1, 0): "C/m²",
+    (-1, 0, 1, 1, 0): "C/m",
+    (-2, 0, 0, 1, 0): "A/m²",
+    (-1, 0, 0, 1, 0): "A/m",
+    (-1, 1, -3, 0, 0): "W/m³",
+    (0, 1, -3, 0, 0): "W/m²",
+    (1, 1, -3, 0, 0): "W/m",
 }
 
 
 def unit_of(powers: tuple[float, ...]) -> str:
-    factors = [base + ("" if power == 1 else f"{power:g}".translate(SUPERSCRIPTS))
-               for base, power in zip(("m", "kg", "s", "A", "K"), powers) if power]
+    factors = [
+        base + ("" if power == 1 else f"{power:g}".translate(SUPERSCRIPTS))
+        for base, power in zip(("m", "kg", "s", "A", "K"), powers)
+        if power
+    ]
     return NAMED_UNITS.get(powers, " ".join(factors))
 
 

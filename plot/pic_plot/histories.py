@@ -14,8 +14,11 @@ TIME = Axis("Time", "s")
 
 def curves_of(table: Table, pattern: str) -> list[Curve]:
     """The columns that match, labelled by the pattern's groups."""
-    return [Curve(" ".join(match.groups()), table["time"], column)
-            for name, column in table.items() if (match := re.fullmatch(pattern, name))]
+    return [
+        Curve(" ".join(match.groups()), table["time"], column)
+        for name, column in table.items()
+        if (match := re.fullmatch(pattern, name))
+    ]
 
 
 def spans_decades(curves: list[Curve]) -> bool:
@@ -28,32 +31,70 @@ def conductors(run: Run, table: Table, prefix: str, x: Axis) -> Iterator[Figure]
     when = ", on the history's steps" * (x == TIME)
     curves = curves_of(table, r"surface\.(\w+)\.potential")
     if any(np.abs(curve.y).max() > 1e-6 for curve in curves):  # not only the zeros of a sine
-        yield Lines(f"{prefix}_voltage", "Potentials of the conductors" + when, x, Axis("Potential", "V"), curves)
-    yield Lines(f"{prefix}_current", "Currents into the conductors" + when, x,
-                Axis("Current", run.amperes), curves_of(table, r"surface\.(\w+)\.current"))
+        yield Lines(
+            f"{prefix}_voltage",
+            "Potentials of the conductors" + when,
+            x,
+            Axis("Potential", "V"),
+            curves,
+        )
+    yield Lines(
+        f"{prefix}_current",
+        "Currents into the conductors" + when,
+        x,
+        Axis("Current", run.amperes),
+        curves_of(table, r"surface\.(\w+)\.current"),
+    )
 
 
 def histories(run: Run) -> Iterator[Figure]:
     history = run.history
     if len(history.get("time", ())) < 2:
         return
-    for column, quantity, unit in (("number", "Real particles", run.per and "1" + run.per),
-                                   ("macroparticles", "Macroparticles", "")):
+    for column, quantity, unit in (
+        ("number", "Real particles", run.per and "1" + run.per),
+        ("macroparticles", "Macroparticles", ""),
+    ):
         curves = curves_of(history, rf"(\w+)\.{column}")
-        yield Lines(f"history_{column}", quantity, TIME, Axis(quantity, unit, spans_decades(curves)), curves)
+        yield Lines(
+            f"history_{column}", quantity, TIME, Axis(quantity, unit, spans_decades(curves)), curves
+        )
     with np.errstate(invalid="ignore"):
-        curves = [Curve(s, history["time"], history[f"{s}.energy"] / history[f"{s}.number"] / Q_E)
-                  for s in run.species]
-    yield Lines("history_mean_energy", "Mean kinetic energy", TIME, Axis("Energy", "eV", spans_decades(curves)), curves)
+        curves = [
+            Curve(s, history["time"], history[f"{s}.energy"] / history[f"{s}.number"] / Q_E)
+            for s in run.species
+        ]
+    yield Lines(
+        "history_mean_energy",
+        "Mean kinetic energy",
+        TIME,
+        Axis("Energy", "eV", spans_decades(curves)),
+        curves,
+    )
     curves = curves_of(history, r"(\w+)\.energy") + curves_of(history, "(field)_energy")
-    yield Lines("history_energy", "Total energy", TIME, Axis("Energy", "J" + run.per, spans_decades(curves)), curves)
+    yield Lines(
+        "history_energy",
+        "Total energy",
+        TIME,
+        Axis("Energy", "J" + run.per, spans_decades(curves)),
+        curves,
+    )
     yield from conductors(run, history, "history", TIME)
-    for name, pattern, axis in (("potential", "phi", Axis("Potential", "V")),
-                                ("field", r"(E_\w)", Axis("Electric field", "V/m")),
-                                ("density", r"density_(\w+)", Axis("Density", "m⁻³"))):
-        yield Lines(f"probe_{name}", f"{axis.quantity} at the probes", TIME, axis,
-                    curves_of(history, rf"probe\.(\w+)\.{pattern}"))
+    for name, pattern, axis in (
+        ("potential", "phi", Axis("Potential", "V")),
+        ("field", r"(E_\w)", Axis("Electric field", "V/m")),
+        ("density", r"density_(\w+)", Axis("Density", "m⁻³")),
+    ):
+        yield Lines(
+            f"probe_{name}",
+            f"{axis.quantity} at the probes",
+            TIME,
+            axis,
+            curves_of(history, rf"probe\.(\w+)\.{pattern}"),
+        )
 
 
 def waveforms(run: Run) -> Iterator[Figure]:
-    yield from conductors(run, read_table(run.folder / "waveforms.csv"), "waveform", Axis("Time in the period", "s"))
+    yield from conductors(
+        run, read_table(run.folder / "waveforms.csv"), "waveform", Axis("Time in the period", "s")
+    )

@@ -11,10 +11,19 @@ from .results import Array, Frame, Mesh, Run, frames_in
 
 KELVINS_PER_EV = 1.602176634e-19 / 1.380649e-23
 MOST_CURVES = 8
-QUANTITIES = {"density": "Density", "phi": "Potential", "E": "Electric field",
-              "rho": "Charge density", "sigma": "Surface charge", "temperature": "Temperature",
-              "power": "Absorbed power", "current": "Current density", "flux": "Flux",
-              "rate": "Collision rate", "column": "Column"}
+QUANTITIES = {
+    "density": "Density",
+    "phi": "Potential",
+    "E": "Electric field",
+    "rho": "Charge density",
+    "sigma": "Surface charge",
+    "temperature": "Temperature",
+    "power": "Absorbed power",
+    "current": "Current density",
+    "flux": "Flux",
+    "rate": "Collision rate",
+    "column": "Column",
+}
 
 
 def kind_of(name: str) -> str:
@@ -40,24 +49,40 @@ def values_of(mesh: Mesh, *kept: str) -> Array:
 
 
 def place_of(mesh: Mesh, *kept: str) -> str:
-    return ", ".join(f"{a} = {1e3 * mesh.axes[a][mesh.middle(a)]:.3g} mm"
-                     for a in mesh.long_axes if a not in kept)
+    return ", ".join(
+        f"{a} = {1e3 * mesh.axes[a][mesh.middle(a)]:.3g} mm"
+        for a in mesh.long_axes
+        if a not in kept
+    )
 
 
 def worth_drawing(frame: Frame) -> dict[str, Mesh]:
     """In order. A flux is its current over again, and what flows across the grid is mostly noise."""
+
     def is_left_out(name: str, mesh: Mesh) -> bool:
         kind = kind_of(name)
-        return (kind not in QUANTITIES or (kind == "flux" and f"current_{label_of(name)}" in frame.meshes)
-                or (kind in ("flux", "current") and name[-1] not in mesh.axes
-                    and not is_strong(name, mesh)))
+        return (
+            kind not in QUANTITIES
+            or (kind == "flux" and f"current_{label_of(name)}" in frame.meshes)
+            or (
+                kind in ("flux", "current")
+                and name[-1] not in mesh.axes
+                and not is_strong(name, mesh)
+            )
+        )
 
     def is_strong(name: str, mesh: Mesh) -> bool:
-        sizes = [np.abs(frame.meshes[name[:-1] + a].cut(*mesh.long_axes[:2])).max() for a in (name[-1], *mesh.axes)]
+        sizes = [
+            np.abs(frame.meshes[name[:-1] + a].cut(*mesh.long_axes[:2])).max()
+            for a in (name[-1], *mesh.axes)
+        ]
         return bool(sizes[0] > 2 * max(sizes[1:]))
 
     kept = [name for name, mesh in frame.meshes.items() if not is_left_out(name, mesh)]
-    return {name: frame.meshes[name] for name in sorted(kept, key=lambda n: list(QUANTITIES).index(kind_of(n)))}
+    return {
+        name: frame.meshes[name]
+        for name in sorted(kept, key=lambda n: list(QUANTITIES).index(kind_of(n)))
+    }
 
 
 def profiles(meshes: dict[str, Mesh], when: str) -> Iterator[Figure]:
@@ -66,38 +91,66 @@ def profiles(meshes: dict[str, Mesh], when: str) -> Iterator[Figure]:
     for name, mesh in meshes.items():
         if len(mesh.long_axes) == 1 or kind_of(name) in ("density", "phi"):
             for axis in mesh.long_axes:
-                groups.setdefault((name if kind_of(name) == "column" else kind_of(name), axis), []).append(name)
+                groups.setdefault(
+                    (name if kind_of(name) == "column" else kind_of(name), axis), []
+                ).append(name)
     for (group, axis), names in groups.items():
         mesh = meshes[names[0]]
-        curves = [Curve(n if group == "E" else label_of(n), mesh.axes[axis], values_of(meshes[n], axis)) for n in names]
+        curves = [
+            Curve(n if group == "E" else label_of(n), mesh.axes[axis], values_of(meshes[n], axis))
+            for n in names
+        ]
         y = axis_of(names[0], mesh)
         if group == "rate":
             curves = sorted((c for c in curves if c.y.any()), key=lambda c: -float(c.y.sum()))
             y = replace(y, is_log=True)
-        name = group if len(mesh.axes) == 1 or group.startswith("column") else f"{group}_along_{axis}"
+        name = (
+            group if len(mesh.axes) == 1 or group.startswith("column") else f"{group}_along_{axis}"
+        )
         title = ", ".join(filter(None, (y.quantity, place_of(mesh, axis), when)))
         for first in range(0, len(curves), MOST_CURVES):
-            yield Lines(name + (f"_{first // MOST_CURVES + 1}" if first else ""), title, Axis(axis, "m"), y, curves[first:first + MOST_CURVES])
+            yield Lines(
+                name + (f"_{first // MOST_CURVES + 1}" if first else ""),
+                title,
+                Axis(axis, "m"),
+                y,
+                curves[first : first + MOST_CURVES],
+            )
 
 
 def map_of(name: str, mesh: Mesh, when: str) -> Map:
-    panels = [Panel(Axis(a, "m"), Axis(b, "m"), mesh.axes[a], mesh.axes[b], values_of(mesh, a, b),
-                    place_of(mesh, a, b)) for a, b in combinations(mesh.long_axes, 2)]
+    panels = [
+        Panel(
+            Axis(a, "m"),
+            Axis(b, "m"),
+            mesh.axes[a],
+            mesh.axes[b],
+            values_of(mesh, a, b),
+            place_of(mesh, a, b),
+        )
+        for a, b in combinations(mesh.long_axes, 2)
+    ]
     return Map(f"map_{name}", f"{title_of(name)}, {when}", axis_of(name, mesh), panels)
 
 
 def fields(run: Run) -> Iterator[Figure]:
     with frames_in(run.fields) as frames:
         for frame in frames:
-            when = (f"mean of steps {frame.number - frame.averaged + 1} to {frame.number}"
-                    if frame.averaged else f"at step {frame.number}")
+            when = (
+                f"mean of steps {frame.number - frame.averaged + 1} to {frame.number}"
+                if frame.averaged
+                else f"at step {frame.number}"
+            )
             meshes = worth_drawing(frame)
             yield from profiles(meshes, when)
-            yield from (map_of(name, mesh, when) for name, mesh in meshes.items() if len(mesh.long_axes) > 1)
+            yield from (
+                map_of(name, mesh, when) for name, mesh in meshes.items() if len(mesh.long_axes) > 1
+            )
 
 
 def driven_axis(frames: list[Frame]) -> str:
     """That along which the potential's swing differs most."""
+
     def swing(axis: str) -> float:
         return float(np.ptp(np.std([frame.meshes["phi"].cut(axis) for frame in frames], axis=0)))
 
@@ -114,5 +167,12 @@ def phases(run: Run) -> Iterator[Figure]:
                 continue
             axis = driven if driven in mesh.long_axes else mesh.long_axes[0]
             values = np.array([values_of(frame.meshes[name], axis) for frame in frames])
-            panel = Panel(Axis("Time in the period", "s"), Axis(axis, "m"), times, mesh.axes[axis], values, place_of(mesh, axis))
+            panel = Panel(
+                Axis("Time in the period", "s"),
+                Axis(axis, "m"),
+                times,
+                mesh.axes[axis],
+                values,
+                place_of(mesh, axis),
+            )
             yield Map(f"phase_{name}", title_of(name), axis_of(name, mesh), [panel])

@@ -18,8 +18,10 @@ def add_second_run(figures: list[Figure], others: list[Figure], name: str) -> No
         other = by_name.get(figure.name)
         if isinstance(figure, Lines) and isinstance(other, Lines) and other.y.unit == figure.y.unit:
             places = {curve.label: k for k, curve in enumerate(figure.curves)}
-            figure.curves += [replace(c, label=f"{c.label} ({name})".strip(), colour=places.get(c.label))
-                              for c in other.curves]
+            figure.curves += [
+                replace(c, label=f"{c.label} ({name})".strip(), colour=places.get(c.label))
+                for c in other.curves
+            ]
 
 
 def fields_of(line: str) -> list[str]:
@@ -43,7 +45,9 @@ def read_columns(path: Path, columns: list[int]) -> Array:
             rows += [[float(field) for field in picked]] if any(picked) else []
         except ValueError:
             if rows:
-                raise BadInput(f"{path}:{number}: columns {columns[0]} and {columns[1]} are not both numbers") from None
+                raise BadInput(
+                    f"{path}:{number}: columns {columns[0]} and {columns[1]} are not both numbers"
+                ) from None
     if not rows:
         raise BadInput(f"{path}: has no row with numbers in columns {columns[0]} and {columns[1]}")
     return np.array(rows).T
@@ -57,10 +61,16 @@ def add_reference(figures: list[Figure], words: list[str]) -> None:
     except ValueError:
         columns = [0]
     if len(words) not in (2, 4, 6) or min(columns) < 1:
-        raise BadInput("--reference takes a figure and a file; then perhaps two columns, counted from 1, and two scales")
+        raise BadInput(
+            "--reference takes a figure and a file; then perhaps two columns, counted from 1, and two scales"
+        )
     with_curves = {figure.name: figure for figure in figures if isinstance(figure, Lines)}
     name, path = words[0].removesuffix(".png"), Path(words[1])
     if name not in with_curves:
-        raise BadInput(f"--reference: no figure of curves is called {name}; there are {', '.join(with_curves)}")
+        raise BadInput(
+            f"--reference: no figure of curves is called {name}; there are {', '.join(with_curves)}"
+        )
     x, y = read_columns(path, columns)
-    with_curves[name].curves.append(Curve(path.stem, x * scales[0], y * scales[1], is_reference=True))
+    with_curves[name].curves.append(
+        Curve(path.stem, x * scales[0], y * scales[1], is_reference=True)
+    )

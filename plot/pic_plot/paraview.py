@@ -16,7 +16,9 @@ def add_frame(series: Element, frame: Frame, source: str) -> None:
     SubElement(grid, "Topology", TopologyType="3DRectMesh", Dimensions=shape)
     geometry = SubElement(grid, "Geometry", GeometryType="VXVYVZ")
     for axis in coordinates:
-        item = SubElement(geometry, "DataItem", Dimensions=str(len(axis)), Precision="8", Format="XML")
+        item = SubElement(
+            geometry, "DataItem", Dimensions=str(len(axis)), Precision="8", Format="XML"
+        )
         item.text = " ".join(map(repr, axis))
     for name, mesh in frame.meshes.items():
         if len(mesh.long_axes) == len(nodes):
@@ -28,7 +30,13 @@ def add_frame(series: Element, frame: Frame, source: str) -> None:
 def xdmf_of(paths: list[Path], folder: Path) -> bytes:
     """For a file that will lie in `folder`."""
     root = Element("Xdmf", Version="2.0")
-    series = SubElement(SubElement(root, "Domain"), "Grid", Name="pic", GridType="Collection", CollectionType="Temporal")
+    series = SubElement(
+        SubElement(root, "Domain"),
+        "Grid",
+        Name="pic",
+        GridType="Collection",
+        CollectionType="Temporal",
+    )
     for path in paths:
         with frames_in(path) as frames:
             for frame in frames:

@@ -24,9 +24,13 @@ HINTS = {
     "Balances": "Set output.average_from for the particles, and output.meshes = power as well for the power.",
 }
 
-RESOLUTION = {"cell_over_debye_length": "Cell / Debye length", "omega_p_dt": "ω<sub>p</sub> Δt",
-              "cells_crossed_per_push": "Cells crossed in a push",
-              "collisions_per_push": "Collisions in a push", "particles_per_cell": "Particles per cell"}
+RESOLUTION = {
+    "cell_over_debye_length": "Cell / Debye length",
+    "omega_p_dt": "ω<sub>p</sub> Δt",
+    "cells_crossed_per_push": "Cells crossed in a push",
+    "collisions_per_push": "Collisions in a push",
+    "particles_per_cell": "Particles per cell",
+}
 
 Drawn = tuple[Figure, bytes]
 
@@ -34,25 +38,41 @@ Drawn = tuple[Figure, bytes]
 def facts_of(run: Run) -> str:
     summary, balance = run.document("summary.json"), run.document("balance.json")
     steps = run.history.get("step", [0])
-    facts = {"State": f"Finished at step {summary['steps']}" if summary else
-             f"Not finished; the history reaches step {steps[-1]:.0f}"}
+    facts = {
+        "State": (
+            f"Finished at step {summary['steps']}"
+            if summary
+            else f"Not finished; the history reaches step {steps[-1]:.0f}"
+        )
+    }
     if summary:
-        facts["Speed"] = (f"{summary['ms_per_step']:.3g} ms per step on {summary['device']}; "
-                          f"ranks: {summary['ranks']}, threads: {summary['threads']}")
+        facts["Speed"] = (
+            f"{summary['ms_per_step']:.3g} ms per step on {summary['device']}; "
+            f"ranks: {summary['ranks']}, threads: {summary['threads']}"
+        )
     if "steady_state" in summary:
         facts["Steady state"] = summary["steady_state"]["verdict"]
-    facts |= {f"{RESOLUTION[name]}, at the end": f"{value:.3g}"
-              for name, value in summary.get("resolution", {}).items() if value and name in RESOLUTION}
+    facts |= {
+        f"{RESOLUTION[name]}, at the end": f"{value:.3g}"
+        for name, value in summary.get("resolution", {}).items()
+        if value and name in RESOLUTION
+    }
     if delivered := {name: watts for name, watts in balance.get("delivered", {}).items() if watts}:
-        facts["Power delivered"] = "; ".join(f"{name}: {watts:.4g} W{run.per}" for name, watts in delivered.items())
-    return "".join(f"<tr><th>{name}</th><td>{escape(value)}</td></tr>" for name, value in facts.items())
+        facts["Power delivered"] = "; ".join(
+            f"{name}: {watts:.4g} W{run.per}" for name, watts in delivered.items()
+        )
+    return "".join(
+        f"<tr><th>{name}</th><td>{escape(value)}</td></tr>" for name, value in facts.items()
+    )
 
 
 def tag_of(figure: Figure, image: bytes) -> str:
     is_wide = isinstance(figure, Map) and len(figure.panels) > 1
-    return (f'<figure class="{"wide" * is_wide}"><img alt="{escape(figure.title)}" '
-            f'src="data:image/png;base64,{b64encode(image).decode()}">'
-            f"<figcaption>{escape(figure.name)}.png</figcaption></figure>")
+    return (
+        f'<figure class="{"wide" * is_wide}"><img alt="{escape(figure.title)}" '
+        f'src="data:image/png;base64,{b64encode(image).decode()}">'
+        f"<figcaption>{escape(figure.name)}.png</figcaption></figure>"
+    )
 
 
 def page_of(run: Run, sections: dict[str, list[Drawn]]) -> str:
@@ -61,11 +81,19 @@ def page_of(run: Run, sections: dict[str, list[Drawn]]) -> str:
     parts = {"Warnings": f'<ul class="warnings">{items}</ul>' if items else "<p>None.</p>"}
     for title, drawn in sections.items():
         tags = "\n".join(tag_of(*each) for each in drawn)
-        parts[title] = f'<div class="figures">{tags}</div>' if tags else f"<p>{HINTS.get(title, 'None yet.')}</p>"
+        parts[title] = (
+            f'<div class="figures">{tags}</div>'
+            if tags
+            else f"<p>{HINTS.get(title, 'None yet.')}</p>"
+        )
     parts["The deck"] = f"<pre>{escape(run.text('deck.in'))}</pre>"
     links = " ".join(f'<a href="#part{k}">{title}</a>' for k, title in enumerate(parts))
-    body = "\n".join(f'<h2 id="part{k}">{title}</h2>\n{part}' for k, (title, part) in enumerate(parts.items()))
-    return (f'<!DOCTYPE html>\n<html lang="en"><head><meta charset="utf-8">'
-            f'<meta name="viewport" content="width=device-width"><title>{escape(run.name)}</title>'
-            f"<style>{STYLE}</style></head>\n<body><h1>{escape(run.name)}</h1><nav>{links}</nav><br>"
-            f"<table>{facts_of(run)}</table>\n{body}\n</body></html>\n")
+    body = "\n".join(
+        f'<h2 id="part{k}">{title}</h2>\n{part}' for k, (title, part) in enumerate(parts.items())
+    )
+    return (
+        f'<!DOCTYPE html>\n<html lang="en"><head><meta charset="utf-8">'
+        f'<meta name="viewport" content="width=device-width"><title>{escape(run.name)}</title>'
+        f"<style>{STYLE}</style></head>\n<body><h1>{escape(run.name)}</h1><nav>{links}</nav><br>"
+        f"<table>{facts_of(run)}</table>\n{body}\n</body></html>\n"
+    )

@@ -66,12 +66,20 @@ class Frame:
 
 def meshes_of(records: h5py.Group) -> Iterator[tuple[str, Mesh]]:
     for name, record in records.items():
-        parts = {f"_{k}": v for k, v in record.items()} if isinstance(record, h5py.Group) else {"": record}
+        parts = (
+            {f"_{k}": v for k, v in record.items()}
+            if isinstance(record, h5py.Group)
+            else {"": record}
+        )
         grid = [record.attrs[key] for key in ("axisLabels", "gridGlobalOffset", "gridSpacing")]
         for ending, part in parts.items():
             if isinstance(part, h5py.Dataset):
-                axes = {label.decode(): origin + spacing * np.arange(size)
-                        for label, origin, spacing, size in zip(*(g[::-1] for g in grid), part.shape[::-1])}
+                axes = {
+                    label.decode(): origin + spacing * np.arange(size)
+                    for label, origin, spacing, size in zip(
+                        *(g[::-1] for g in grid), part.shape[::-1]
+                    )
+                }
                 yield name + ending, Mesh(part, tuple(record.attrs["unitDimension"][:5]), axes)
 
 
@@ -87,8 +95,15 @@ def frames_in(path: Path | None) -> Iterator[list[Frame]]:
         raise BadInput(f"{path}: cannot be read: {error}") from error
     with file:
         steps = sorted((int(number), step) for number, step in file["data"].items())
-        yield [Frame(number, step.attrs["time"], step.attrs.get("averagedSteps", 0),
-                     dict(meshes_of(step["meshes"]))) for number, step in steps]
+        yield [
+            Frame(
+                number,
+                step.attrs["time"],
+                step.attrs.get("averagedSteps", 0),
+                dict(meshes_of(step["meshes"])),
+            )
+            for number, step in steps
+        ]
 
 
 class Run:
@@ -98,8 +113,11 @@ class Run:
         self.folder = folder
         self.name = folder.resolve().name
         self.history = read_table(folder / "history.csv")
-        self.species = [c.removesuffix(".macroparticles") for c in self.history
-                        if c.endswith(".macroparticles") and c.count(".") == 1]
+        self.species = [
+            c.removesuffix(".macroparticles")
+            for c in self.history
+            if c.endswith(".macroparticles") and c.count(".") == 1
+        ]
         self.snapshots = sorted((folder / "fields").glob("step_*.h5"))
 
     def text(self, name: str) -> str:

@@ -18,17 +18,30 @@ def distributions(run: Run) -> Iterator[Figure]:
         figure = path.stem.replace(".", "_", 1)
         if "angle_deg" not in table:
             is_region = "eepf" in table
-            yield Lines(figure, f"{name}: " + ("energy probability function" if is_region else "energy of impact"), ENERGY,
-                        Axis("EEPF", "eV$^{-3/2}$", True) if is_region else Axis("Distribution", "1/eV"),
-                        [Curve(name, table["energy_eV"], table["eepf" if is_region else "distribution"])])
+            yield Lines(
+                figure,
+                f"{name}: " + ("energy probability function" if is_region else "energy of impact"),
+                ENERGY,
+                Axis("EEPF", "eV$^{-3/2}$", True) if is_region else Axis("Distribution", "1/eV"),
+                [Curve(name, table["energy_eV"], table["eepf" if is_region else "distribution"])],
+            )
         elif "energy_eV" not in table:
-            yield Lines(figure, f"{name}: angle of impact", ANGLE, Axis("Distribution", "1/degree"),
-                        [Curve(name, table["angle_deg"], table["distribution"])])
+            yield Lines(
+                figure,
+                f"{name}: angle of impact",
+                ANGLE,
+                Axis("Distribution", "1/degree"),
+                [Curve(name, table["angle_deg"], table["distribution"])],
+            )
         else:
             energies, angles = np.unique(table["energy_eV"]), np.unique(table["angle_deg"])
             values = table["distribution"].reshape(len(energies), len(angles))
-            yield Map(figure, f"{name}: energy and angle of impact", Axis("Distribution", "1/(eV degree)", True),
-                      [Panel(ENERGY, ANGLE, energies, angles, values)])
+            yield Map(
+                figure,
+                f"{name}: energy and angle of impact",
+                Axis("Distribution", "1/(eV degree)", True),
+                [Panel(ENERGY, ANGLE, energies, angles, values)],
+            )
 
 
 def bars_of(account: dict[str, Any]) -> dict[str, float]:
@@ -43,8 +56,17 @@ def bars_of(account: dict[str, Any]) -> dict[str, float]:
 def balances(run: Run) -> Iterator[Figure]:
     balance = run.document("balance.json")
     if "power" in balance:
-        yield Bars("balance_power", f"Power, which closes within {abs(balance['power']['closure']):.2%}",
-                   Axis("Gain", "W" + run.per), bars_of(balance["power"]))
+        yield Bars(
+            "balance_power",
+            f"Power, which closes within {abs(balance['power']['closure']):.2%}",
+            Axis("Gain", "W" + run.per),
+            bars_of(balance["power"]),
+        )
     for species, account in balance.get("particles", {}).items():
         if account["terms"]:
-            yield Bars(f"balance_of_{species}", f"Particles: {species}", Axis("Gain", "1/s" + run.per), bars_of(account))
+            yield Bars(
+                f"balance_of_{species}",
+                f"Particles: {species}",
+                Axis("Gain", "1/s" + run.per),
+                bars_of(account),
+            )

@@ -287,7 +287,7 @@ const pic_key pic_keys[] = {
     {"output.phase_bins", PIC_KEY_INTEGER, PIC_POSITIVE,
      .meaning = "How many phases it has. If left out, 40, or one for each step if that is fewer."},
     {"output.sample_every", PIC_KEY_INTEGER, PIC_POSITIVE, .unit = "steps",
-     .meaning = "Between the averaged samples of moments, phases and distributions in a region. If left out, 29, or the next prime that does not divide the period."},
+     .meaning = "Between the averaged samples of moments, phases and distributions in a region. If left out, 47, or the next prime that does not divide the period."},
     {"output.swarm_every", PIC_KEY_INTEGER, PIC_NOT_NEGATIVE, .fallback = "25", .unit = "steps",
      .meaning = "Between samples of a swarm: a run with a gas and with solver.type = none. 0 for no swarm coefficients."},
 

@@ -14,8 +14,8 @@ enum {
     MOST_ANGLES = 180
 };
 
-/* A look costs about three steps. A prime interval comes to every phase of a period in turn. */
-static const int SAMPLE_INTERVALS[] = {29, 31, 37, 41, 43, 47, 53, 59, 61, 67, 71};
+/* A look costs three steps. A prime interval comes to every phase of a period in turn. */
+static const int SAMPLE_INTERVALS[] = {47, 53, 59, 61, 67, 71, 73, 79, 83, 89};
 
 static void read_wanted(pic_case *c, pic_diagnostic_options *options)
 {

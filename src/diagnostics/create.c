@@ -26,7 +26,9 @@ static void lay_out(pic_diagnostics *d, const pic_model *model)
     for (pic_record *record = d->records; record < d->records + d->record_count; record++) {
         record->looks = take(d, 1);
         record->exposure = take(d, processes);
-        record->waves = take(d, 1 + 2 * pic_meter_count(model));
+        record->readings = take(d, 1);
+        record->lateness = take(d, 1);
+        record->waves = take(d, 2L * pic_meter_count(model));
     }
 }
 

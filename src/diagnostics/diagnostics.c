@@ -1,5 +1,6 @@
 #include "diagnostics/diagnostics.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 #include "diagnostics/stock.h"
@@ -90,17 +91,17 @@ static void book_meters(const pic_diagnostics *d, const pic_simulation *sim)
     pic_read_meters(d->meters, sim);
     if ((double)sim->step - steps < *d->first_step - 1)
         return;
-    double *waves =
-        d->records[d->options->phase_bins ? PIC_FIRST_PHASE + pic_phase_bin(d->options, middle)
-                                          : PIC_AVERAGE]
-            .waves;
-    waves[0]++;
+    const double period = d->options->period;
+    const int bins = d->options->phase_bins, bin = bins ? pic_phase_bin(d->options, middle) : 0;
+    const pic_record *record = &d->records[bins ? PIC_FIRST_PHASE + bin : PIC_AVERAGE];
+    ++*record->readings;
+    *record->lateness += bins ? remainder(middle - bin * period / bins, period) : 0;
     for (int surface = 0; surface < pic_meter_count(model); surface++) {
         const pic_meter *meter = &d->meters[surface];
         d->delivered[surface] += meter->mean_potential * meter->current * steps * model->dt /
                                  model->field.transverse_size;
-        waves[1 + 2 * surface] += meter->mean_potential;
-        waves[2 + 2 * surface] += meter->current;
+        record->waves[2L * surface] += meter->mean_potential;
+        record->waves[2L * surface + 1] += meter->current;
     }
 }
 

@@ -8,13 +8,16 @@
 #include "diagnostics/meters.h"
 #include "diagnostics/sampler.h"
 
-/** Sums over some of the steps. Its multifabs are on owned nodes, and empty unless it needs them. */
+/** Sums over some of the steps. Its multifabs are on owned nodes, and empty unless it needs them.
+ */
 enum { PIC_PLAIN_SUMS, PIC_MOMENT_SUMS, PIC_EVENT_SUMS, PIC_SUMS };
 typedef struct {
     pic_multifab sums[PIC_SUMS];
     double *looks;    /* that the first two hold */
     double *exposure; /* for each process: the steps that its events stand for */
-    double *waves;    /* readings; then for each meter their sums of potential and of current */
+    double *readings; /* of the meters */
+    double *lateness; /* steps: the sum of their times, from the middle of the phase */
+    double *waves;    /* for each meter, the sums of potential and of current */
 } pic_record;
 
 /** The record of the average has no plain sums, which are taken on every step and kept apart. The

@@ -83,11 +83,13 @@ pic_status pic_write_waveforms(const char *dir, const pic_diagnostics *d, const 
     const char *path = PIC_PATH("%s/waveforms.csv", dir);
     FILE *file = bins ? pic_open_draft(path, "w", err) : NULL;
     for (int k = -1; file && k < bins; k++) { /* the header comes first */
-        const double *waves = d->records[PIC_FIRST_PHASE + pic_max(k, 0)].waves;
+        const pic_record *phase = &d->records[PIC_FIRST_PHASE + pic_max(k, 0)];
         if (k < 0)
             fputs("time", file);
-        else if (waves[0] > 0)
-            fprintf(file, "%.17g", k * d->options->period * model->dt / bins);
+        else if (*phase->readings > 0)
+            fprintf(file, "%.17g",
+                    (k * d->options->period / bins + *phase->lateness / *phase->readings) *
+                        model->dt);
         else
             continue;
         for (int column = 0; column < 2 * pic_meter_count(model); column++) {
@@ -99,7 +101,7 @@ pic_status pic_write_waveforms(const char *dir, const pic_diagnostics *d, const 
                         pic_surface_name(&model->grid, &model->geometry, surface),
                         column % 2 ? "current" : "potential");
             else
-                fprintf(file, ",%.17g", waves[1 + column] / waves[0]);
+                fprintf(file, ",%.17g", phase->waves[column] / *phase->readings);
         }
         fputc('\n', file);
     }

@@ -38,7 +38,7 @@ typedef struct {
 typedef struct {
     int64_t index;
     int reading;
-    double weight; /* of its potential in a plane's mean; 0 to read its charge */
+    double weight; /* of its potential in a plane's mean; or minus the share of its charge */
 } pic_contact;
 
 enum { PIC_MOST_READINGS = PIC_WALLS + PIC_MOST_SOLIDS };

@@ -4,7 +4,7 @@
 
 #include "core/exact_sum.h"
 
-/* A node where two Dirichlet walls meet belongs to neither. */
+/* A node where two Dirichlet walls meet is neither's alone. */
 static int conductor_at(const pic_electrostatics *es, const pic_materials *m, int64_t index)
 {
     if (m->electrode && m->electrode[index])
@@ -50,6 +50,20 @@ static void append(pic_contacts *contacts, pic_contact contact)
     contacts->count++;
 }
 
+/* The walls without a circuit share the charge on their edge, so that all currents cancel. */
+static void share_edge(const pic_electrostatics *es, int64_t index, pic_contacts *contacts)
+{
+    unsigned walls = pic_node_flags(&es->layout->shape, index) & es->nodes.dirichlet;
+    for (int k = 0; k < es->options.circuit_count; k++) {
+        const pic_circuit *circuit = &es->options.circuits[k];
+        if (circuit->surface < PIC_WALLS && circuit->kind != PIC_CIRCUIT_REGULATED)
+            walls &= ~(1U << circuit->surface);
+    }
+    for (int wall = 0; wall < PIC_WALLS; wall++)
+        if (walls >> wall & 1)
+            append(contacts, (pic_contact){index, wall, -1.0 / __builtin_popcount(walls)});
+}
+
 /* Only counts them if there is no list yet. */
 static void list_contacts(const pic_electrostatics *es, const pic_materials *m, bool of_circuits,
                           pic_contacts *contacts)
@@ -60,11 +74,13 @@ static void list_contacts(const pic_electrostatics *es, const pic_materials *m, 
             continue;
         const int surface = skin_at(es, m, index);
         if (!of_circuits && surface != PIC_NO_SURFACE)
-            append(contacts, (pic_contact){index, surface, 0});
+            append(contacts, (pic_contact){index, surface, -1});
+        else if (!of_circuits && conductor_at(es, m, index) == PIC_NO_SURFACE)
+            share_edge(es, index, contacts);
         for (int k = 0; of_circuits && k < es->options.circuit_count; k++) {
             const pic_circuit *circuit = &es->options.circuits[k];
             const bool is_plane = circuit->kind == PIC_CIRCUIT_REGULATED;
-            const double weight = is_plane ? weight_in_plane(m, index, circuit) : 0;
+            const double weight = is_plane ? weight_in_plane(m, index, circuit) : -1;
             if (is_plane ? weight > 0 : surface == circuit->surface)
                 append(contacts, (pic_contact){index, k, weight});
         }
@@ -129,8 +145,9 @@ void pic_read_contacts(const pic_electrostatics *es, const pic_contacts *contact
     double *terms = contacts->terms;
     PIC_KERNEL(&es->layout->device, count, f, list, terms)
     for (int64_t k = 0; k < count; k++)
-        terms[k] = list[k].weight > 0 ? list[k].weight * f->phi[list[k].index]
-                                      : charge_on(f, list[k].index, is_unit_problem);
+        terms[k] =
+            list[k].weight * (list[k].weight > 0 ? f->phi[list[k].index]
+                                                 : -charge_on(f, list[k].index, is_unit_problem));
 
     double scale[PIC_MOST_READINGS];
     pic_exact_sum sums[PIC_MOST_READINGS];

@@ -1,0 +1,56 @@
+"""Warnings about a plasma that outgrows its resolution, and the verdict on its steady state."""
+
+import pytest
+
+from chamber import beam, chamber, steady
+from harness import EPS0, Q_E
+from physics import domain, electrons, ions, keys, near, plasma_frequency, process
+
+
+def filling(dt, cells, rate):
+    """Pairs fill an empty periodic box, at 1 eV, for 400 steps."""
+    deck = domain((cells,), (0.01,), dt, 400) + electrons(weight=rate * dt * 0.01 / 20)
+    return deck + ions(mass_amu=40, weight=rate * dt * 0.01 / 20) + keys(
+        "source.s", species=("e", "i"), rate=rate, temperature_eV=(1, 0.03))
+
+
+def test_the_resolution_is_that_of_the_plasma_at_the_end(pic):
+    run = pic(filling(1e-11, 50, 1e15 / 4e-9))
+    found = run.summary["resolution"]
+    assert found["omega_p_dt"] == near(plasma_frequency(1e15) * 1e-11, 0.03)
+    assert found["cell_over_debye_length"] == near(2e-4 / (EPS0 / (1e15 * Q_E))**0.5, 0.05)
+    assert found["particles_per_cell"] == near(8000 / 50, 0.03)
+    assert not run.summary["warnings"]
+
+
+ACCELERATED = chamber(400, density=0) + electrons(**beam(100, 0)) + "external.E = 1e4, 0, 0\n"
+CASES = {
+    "Debye lengths wide": filling(1e-12, 50, 4e16 / 4e-10),
+    "omega_p dt": filling(1e-10, 400, 1.5e16 / 4e-8).replace("(1, 0.03)", "0.01"),
+    "cells in a push": ACCELERATED.replace("solver.type = none\n", ""),
+    "collision probability": chamber(400) + electrons(**beam(100, 1e6))
+    + process("p", "elastic", cross_section=steady(0.4)),
+    "particles per cell": chamber(400, cells=(40,)).replace("solver.type = none\n", "")
+    + electrons(**beam(2000, 1e5)) + keys("species.a", mass_amu=40, charge_e=-1)
+    + process("p", "attachment", products="a", cross_section=steady(0.01)),
+}
+
+
+@pytest.mark.parametrize("symptom", CASES)
+def test_a_warning_comes_once_while_the_run_goes_on(pic, symptom):
+    run = pic(CASES[symptom], ranks=2)
+    (warning,) = [each for each in run.summary["warnings"] if symptom in each]
+    assert warning.startswith("by step ") and run.stderr.count(warning) == 1
+    assert warning in (run.dir / "warnings.txt").read_text()
+
+
+@pytest.mark.parametrize("steps, every, reached", [(400, 10, False), (8000, 100, True),
+                                                   (400, 100, None)])
+def test_a_beam_is_steady_once_it_has_crossed_the_gap(pic, steps, every, reached):
+    deck = domain((10,), (1,), 1e-9, steps, periodic="") + "solver.type = none\n"
+    deck += electrons(weight=1) + f"output.history_every = {every}\n"
+    run = pic(deck + keys("source.s", species="e", surface="x_lo", flux=1e9, drift=(1e6, 0, 0)))
+    verdict = run.summary["steady_state"]
+    assert verdict["reached"] is reached and verdict["verdict"] in run.stdout
+    if reached is False:  # the mean steps of the two quarters' rows
+        assert verdict["changes"]["e.number"] == near(355 / 255 - 1, 0.02)
