@@ -67,9 +67,9 @@ def test_the_balances_close(pic, deck, extra, ranks):
     terms = np.array(list(balance["power"]["terms"].values()))
     stored = sum(history[f"{s}.energy"][-1] - history[f"{s}.energy"][2]
                  for s in balance["particles"]) / 180e-11
-    # Collisions and walls see the velocity half a push away from the one that the field's power has.
+    # Collisions and walls see the velocity half a push later than the field's power does.
     assert abs(terms.sum() - stored) < 0.01 * np.abs(terms).sum() / 2
-    assert balance["power"]["residual"] == pytest.approx(terms.sum() - stored, abs=1e-9 * abs(stored))
+    assert balance["power"]["residual"] == near(terms.sum() - stored, 1e-6)
 
 
 def test_what_the_conductors_deliver_goes_to_the_particles_and_the_field(pic):

@@ -48,7 +48,7 @@ def replace_file(path: Path, content: bytes) -> None:
 def plot(options: argparse.Namespace) -> None:
     run = Run(options.output_dir)
     sections = figures_of(run)
-    figures = sum(sections.values(), [])
+    figures: list[Figure] = sum(sections.values(), [])
     for other in map(Run, options.compare):
         add_second_run(figures, sum(figures_of(other).values(), []), other.name)
     for words in options.reference:

@@ -1,4 +1,4 @@
-"""What a figure holds, apart from how it is drawn. Values are in their axis's unit, with no prefix."""
+"""What a figure holds, apart from how it is drawn. Values are in their axis's plain unit."""
 
 from dataclasses import dataclass, field
 

@@ -57,7 +57,7 @@ def place_of(mesh: Mesh, *kept: str) -> str:
 
 
 def worth_drawing(frame: Frame) -> dict[str, Mesh]:
-    """In order. A flux is its current over again, and what flows across the grid is mostly noise."""
+    """In order. A flux repeats its current, and what flows across the grid is mostly noise."""
 
     def is_left_out(name: str, mesh: Mesh) -> bool:
         kind = kind_of(name)
@@ -114,7 +114,7 @@ def profiles(meshes: dict[str, Mesh], when: str) -> Iterator[Figure]:
                 title,
                 Axis(axis, "m"),
                 y,
-                curves[first : first + MOST_CURVES],
+                curves[first:][:MOST_CURVES],
             )
 
 

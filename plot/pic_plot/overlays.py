@@ -62,7 +62,8 @@ def add_reference(figures: list[Figure], words: list[str]) -> None:
         columns = [0]
     if len(words) not in (2, 4, 6) or min(columns) < 1:
         raise BadInput(
-            "--reference takes a figure and a file; then perhaps two columns, counted from 1, and two scales"
+            "--reference takes a figure and a file; then perhaps two columns, "
+            "counted from 1, and two scales"
         )
     with_curves = {figure.name: figure for figure in figures if isinstance(figure, Lines)}
     name, path = words[0].removesuffix(".png"), Path(words[1])

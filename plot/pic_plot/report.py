@@ -7,21 +7,26 @@ from .figures import Figure, Map
 from .results import Run
 
 STYLE = """
-body { font: 15px/1.45 system-ui, sans-serif; margin: 2em auto; max-width: 1500px; padding: 0 1.5em; color: #222; }
+body { font: 15px/1.45 system-ui, sans-serif; margin: 2em auto; max-width: 1500px;
+       padding: 0 1.5em; color: #222; }
 h2 { border-bottom: 1px solid #ccc; margin-top: 1.6em; }
 nav a { margin-right: 1.2em; white-space: nowrap; }
 th { text-align: left; font-weight: normal; color: #555; padding-right: 2em; }
-.figures { display: grid; grid-template-columns: repeat(auto-fill, minmax(min(420px, 100%), 1fr)); gap: 1em; }
+.figures { display: grid; gap: 1em;
+           grid-template-columns: repeat(auto-fill, minmax(min(420px, 100%), 1fr)); }
 figure { margin: 0; } .wide { grid-column: 1 / -1; max-width: 1100px; } img { width: 100%; }
 figcaption { color: #777; font: 12px monospace; text-align: center; }
-.warnings { background: #fff4d6; padding: .8em 2em; } pre { background: #f4f4f4; padding: 1em; overflow-x: auto; }
+.warnings { background: #fff4d6; padding: .8em 2em; }
+pre { background: #f4f4f4; padding: 1em; overflow-x: auto; }
 """
 
 HINTS = {
-    "Profiles and maps": "They come with the first snapshot or average: at the end, or as output.fields_every and checkpoint.every say.",
+    "Profiles and maps": "They come with the first snapshot or average: at the end, or as "
+    "output.fields_every and checkpoint.every say.",
     "Over the period": "Set output.period and output.average_from for these.",
     "Distributions": "Set distribution.NAME.species and output.average_from for these.",
-    "Balances": "Set output.average_from for the particles, and output.meshes = power as well for the power.",
+    "Balances": "Set output.average_from for the particles, and "
+    "output.meshes = power as well for the power.",
 }
 
 RESOLUTION = {

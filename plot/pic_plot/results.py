@@ -134,7 +134,7 @@ class Run:
     def fields(self) -> Path | None:
         """The average, or else the newest snapshot."""
         average = self.folder / "average.h5"
-        return average if average.exists() else max(self.snapshots, default=None)
+        return average if average.exists() else self.snapshots[-1] if self.snapshots else None
 
     @cached_property
     def per(self) -> str:

@@ -46,7 +46,8 @@ def distributions(run: Run) -> Iterator[Figure]:
 
 def bars_of(account: dict[str, Any]) -> dict[str, float]:
     """Gains first, and the smallest terms as one."""
-    terms = sorted(account["terms"].items(), key=lambda term: -abs(term[1]))
+    amounts: dict[str, float] = account["terms"]
+    terms = sorted(amounts.items(), key=lambda term: -abs(term[1]))
     bars = dict(sorted(terms[:MOST_BARS], key=lambda term: -term[1]))
     if terms[MOST_BARS:]:
         bars[f"{len(terms) - MOST_BARS} others"] = sum(value for _, value in terms[MOST_BARS:])
