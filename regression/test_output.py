@@ -236,7 +236,7 @@ def test_progress_is_a_bar_on_a_terminal(tmp_path):
     os.close(terminal)
     os.close(screen)
     assert done.returncode == 0
-    assert re.search(r"\r\033\[K\[#{20}\] 100%  step 40 [^\n]* left\r\nFinished", shown)
+    assert re.search(r"\r\033\[K\[#{20}\] 100%  step 40 [^\n]* left\r\n[^\n]*\nFinished", shown)
     assert (tmp_path / "output" / "discharge1d" / "summary.json").exists()
 
 

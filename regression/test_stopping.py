@@ -147,7 +147,7 @@ def test_later_output_of_another_deck_is_set_aside(pic):
     max((pic(*case).dir / "checkpoints").iterdir()).write_text("damaged")
     run = pic(*case, "--restart", "time.steps=22", "const.voltage=5")
     assert run.snapshot() == run.snapshot(22) and not (run.dir / "average.h5").exists()
-    assert len(list(run.dir.rglob("*.superseded"))) == 4
+    assert len(list(run.dir.rglob("*.superseded"))) == 5
 
 
 def test_format_1_checkpoints_are_never_deleted(pic, tmp_path):

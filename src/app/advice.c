@@ -110,9 +110,10 @@ static void warn(pic_advice *advice, const pic_resolution *initial, const pic_si
             when, now->cell_over_debye);
     if (is_news(advice, 1, now->plasma_phase > PIC_MOST_PHASE,
                 initial->plasma_phase > PIC_MOST_PHASE))
-        pic_warn(warnings,
-                 "%s, omega_p dt is %.3g, so the plasma period is poorly resolved; lower time.step",
-                 when, now->plasma_phase);
+        pic_warn(
+            warnings,
+            "%s, omega_p dt is %.3g, so the plasma period is poorly resolved; lower time.step%s",
+            when, now->plasma_phase, sim->model->field.every > 1 ? " or solver.every" : "");
     if (is_news(advice, 2, now->cells_crossed > 1, initial->cells_crossed > 1))
         pic_warn(warnings,
                  "%s, a typical particle crosses %.3g cells in a push, and skips the field "
