@@ -70,7 +70,7 @@ def differences(one, other, tolerance=0):
         a, b = np.asarray(one[name]), np.asarray(other[name])
         if a.shape != b.shape:
             found[name] = f"has shapes {a.shape} and {b.shape}"
-        elif not np.array_equal(a, b):
+        elif not np.array_equal(a, b, equal_nan=a.dtype.kind == "f"):
             gap = np.abs(a - b).max() / max(np.abs(a).max(), np.abs(b).max())
             if not (a.dtype.kind == "f" and gap <= tolerance):
                 found[name] = f"differs by {gap:.2g}"

@@ -5,6 +5,7 @@ import pytest
 from chamber import beam, chamber, steady
 from harness import EPS0, Q_E
 from physics import domain, electrons, ions, keys, near, plasma_frequency, process
+from results import AVALANCHE, DISCHARGE, warnings_of
 
 
 def filling(dt, cells, rate):
@@ -54,3 +55,28 @@ def test_a_beam_is_steady_once_it_has_crossed_the_gap(pic, steps, every, reached
     assert verdict["reached"] is reached and verdict["verdict"] in run.stdout
     if reached is False:  # the mean steps of the two quarters' rows
         assert verdict["changes"]["e.number"] == near(355 / 255 - 1, 0.02)
+
+
+def test_a_runaway_is_not_put_down_to_noise(pic):
+    run = pic(AVALANCHE, "species.electrons.target_per_cell=20", "species.ions.target_per_cell=20",
+              "solver.type=none", "time.steps=64", "output.history_every=4")
+    assert run.summary["steady_state"]["reached"] is False
+
+
+def test_a_cold_load_is_judged_once_it_has_collided(pic):
+    run = pic(DISCHARGE[1], "species.electrons.temperature_eV=0", "species.electrons.drift=0,0,0",
+              "const.dx=3e-3", "time.steps=200", "output.particles_every=0")
+    assert "Debye lengths wide" in warnings_of(run)
+
+
+def test_a_restart_keeps_the_advice(pic):
+    deck = CASES["particles per cell"] + "checkpoint.every = 1000\n"
+    pic(deck, "time.steps=150")
+    for steps in (400, 450):
+        warnings = warnings_of(pic(deck, "--restart", f"time.steps={steps}"))
+        assert warnings.count("per cell are left") == warnings.count("by step 400, only") == 1
+
+
+def test_too_few_samples_are_pointed_out(pic):
+    warnings = warnings_of(pic(DISCHARGE[1], "output.meshes=power"))
+    assert "sampled only 1 times" in warnings and "power balance closes only" in warnings

@@ -45,6 +45,21 @@ def test_diagnostics_that_are_added_at_a_restart_start_there(pic):
     assert np.array_equal(run.average()["phi"], whole["phi"])
 
 
+def test_a_restart_leaves_no_stale_average_and_loses_none(pic):
+    before = files_under(pic(diagnosed("1D"), "checkpoint.every=40").dir)
+    refused = pic(diagnosed("1D"), "--restart", "distribution.bulk.max_eV=7", status=2)
+    assert "no step is left" in error_of(refused) and files_under(refused.dir) == before
+    after = files_under(pic(DISCHARGE[1], "--restart", "time.steps=50").dir)
+    for name in ("phases.h5", "waveforms.csv", "distribution.bulk.csv", "column.line.csv"):
+        assert name not in after and after[f"{name}.superseded"] == before[name]
+
+
+def test_the_table_of_a_dropped_column_is_set_aside(pic):
+    pic(DISCHARGE[1], *LINE, "checkpoint.every=40")
+    run = pic(DISCHARGE[1], "--restart", "time.steps=50")
+    assert [path.name for path in run.dir.glob("column*")] == ["column.c.csv.superseded"]
+
+
 @pytest.mark.parametrize("ranks", [1, 3])
 def test_columns_from_the_deck(pic, ranks):
     run = pic(DISCHARGE[3], "grid.max_box=4",

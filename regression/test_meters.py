@@ -78,3 +78,10 @@ def test_what_the_conductors_deliver_goes_to_the_particles_and_the_field(pic):
                   "particles.gather=energy").balance
     absorbed = sum(v for name, v in balance["power"]["terms"].items() if name.startswith("field."))
     assert balance["delivered"]["x_hi"] == near(absorbed + balance["stored_in_field"], 0.01)
+
+
+def test_a_current_is_never_the_mean_over_a_longer_time(pic):
+    first = pic(CAPACITOR, "time.steps=45", "checkpoint.every=30", "output.history_every=0")
+    max((first.dir / "checkpoints").iterdir()).unlink()
+    history = pic(CAPACITOR, "--restart", "output.history_every=1", "time.steps=32").history
+    assert list(np.isnan(history["surface.x_hi.current"])) == [False, True, False, False]

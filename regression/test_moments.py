@@ -123,3 +123,9 @@ def test_rates_over_the_phases_make_up_the_average(pic):
     rates = [meshes["rate_elastic"] for meshes in run.phases()]
     assert_close(np.mean(rates, axis=0), run.average()["rate_elastic"], 1e-13)
     assert not np.array_equal(rates[0], rates[1])
+
+
+def test_a_rate_that_was_not_measured_is_not_zero(pic):
+    run = pic(DISCHARGE[1], "species.ions.push_every=2",
+              *keys_of("output", meshes="rates", sample_every=1, period=4 * 4e-11))
+    assert [np.isnan(each["rate_exchange"]).all() for each in run.phases()] == [True, False] * 2

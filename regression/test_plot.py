@@ -143,3 +143,18 @@ def test_bad_input_is_named(run, tmp_path):
                                ([run.dir, "--reference", "phi", tmp_path / "none"], "none")):
         assert message in plot(*arguments, status=2).stderr
     assert not (run.dir / "plots").exists()
+
+
+def test_only_its_own_stale_figures_are_removed(pic):
+    folder = pic(DISCHARGE[1], "probe.p.position=0").dir
+    plot(folder)
+    (folder / "plots" / "mine.png").touch()
+    plot(pic(DISCHARGE[1]).dir)
+    assert not list(folder.glob("plots/probe*")) and (folder / "plots" / "mine.png").exists()
+
+
+@pytest.mark.parametrize("cells, per", [("2 * max(2, 3)", "/m²"), ("4 4", "/m"), ("4, 2*2, 4", "")])
+def test_totals_have_the_unit_of_their_grid(pic, cells, per):
+    size = {"/m²": "1", "/m": "1 1", "": "1 1 1"}[per]
+    run = pic(f"grid.cells = {cells}\ngrid.size = {size}\ntime.step = 1\ntime.steps = 0\n")
+    assert results.Run(run.dir).per == per

@@ -12,7 +12,7 @@ from .histories import histories, waveforms
 from .meshes import fields, phases
 from .overlays import add_reference, add_second_run
 from .paraview import xdmf_of
-from .report import page_of
+from .report import figures_in, page_of
 from .results import BadInput, Run
 from .tallies import balances, distributions
 
@@ -60,6 +60,8 @@ def plot(options: argparse.Namespace) -> None:
         title: [(figure, png_of(figure, options.dpi)) for figure in each]
         for title, each in sections.items()
     }
+    for stale in figures_in(folder / "report.html") - {figure.name for figure in figures}:
+        (folder / "plots" / f"{stale}.png").unlink(missing_ok=True)
     for figure, image in sum(drawn.values(), []):
         replace_file(folder / "plots" / f"{figure.name}.png", image)
     replace_file(folder / "report.html", page_of(run, drawn).encode(errors="replace"))
@@ -70,6 +72,8 @@ def plot(options: argparse.Namespace) -> None:
     }.items():
         if paths and paths[0].exists():
             replace_file(folder / f"{name}.xmf", xdmf_of(paths, folder))
+        else:
+            (folder / f"{name}.xmf").unlink(missing_ok=True)
     print(f"Drew {len(figures)} figures in {folder / 'plots'}. Open {folder / 'report.html'}")
 
 

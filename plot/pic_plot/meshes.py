@@ -56,6 +56,14 @@ def place_of(mesh: Mesh, *kept: str) -> str:
     )
 
 
+def time_of(name: str, frame: Frame) -> str:
+    if not frame.averaged:
+        return f"at step {frame.number}"
+    is_plain = kind_of(name) in ("density", "phi", "E", "rho", "sigma")
+    first = max(frame.number - frame.averaged + 1, 0 if is_plain else frame.sampled_from or 0)
+    return f"mean of steps {first} to {frame.number}"
+
+
 def worth_drawing(frame: Frame) -> dict[str, Mesh]:
     """In order. A flux repeats its current, and what flows across the grid is mostly noise."""
 
@@ -85,7 +93,7 @@ def worth_drawing(frame: Frame) -> dict[str, Mesh]:
     }
 
 
-def profiles(meshes: dict[str, Mesh], when: str) -> Iterator[Figure]:
+def profiles(meshes: dict[str, Mesh], frame: Frame) -> Iterator[Figure]:
     """All of a 1D run. Elsewhere the densities and the potential, for comparisons."""
     groups: dict[tuple[str, str], list[str]] = {}
     for name, mesh in meshes.items():
@@ -102,12 +110,12 @@ def profiles(meshes: dict[str, Mesh], when: str) -> Iterator[Figure]:
         ]
         y = axis_of(names[0], mesh)
         if group == "rate":
-            curves = sorted((c for c in curves if c.y.any()), key=lambda c: -float(c.y.sum()))
+            curves = sorted((c for c in curves if c.y.any()), key=lambda c: -float(np.nansum(c.y)))
             y = replace(y, is_log=True)
         name = (
             group if len(mesh.axes) == 1 or group.startswith("column") else f"{group}_along_{axis}"
         )
-        title = ", ".join(filter(None, (y.quantity, place_of(mesh, axis), when)))
+        title = ", ".join(filter(None, (y.quantity, place_of(mesh, axis), time_of(group, frame))))
         for first in range(0, len(curves), MOST_CURVES):
             yield Lines(
                 name + (f"_{first // MOST_CURVES + 1}" if first else ""),
@@ -136,15 +144,12 @@ def map_of(name: str, mesh: Mesh, when: str) -> Map:
 def fields(run: Run) -> Iterator[Figure]:
     with frames_in(run.fields) as frames:
         for frame in frames:
-            when = (
-                f"mean of steps {frame.number - frame.averaged + 1} to {frame.number}"
-                if frame.averaged
-                else f"at step {frame.number}"
-            )
             meshes = worth_drawing(frame)
-            yield from profiles(meshes, when)
+            yield from profiles(meshes, frame)
             yield from (
-                map_of(name, mesh, when) for name, mesh in meshes.items() if len(mesh.long_axes) > 1
+                map_of(name, mesh, time_of(name, frame))
+                for name, mesh in meshes.items()
+                if len(mesh.long_axes) > 1
             )
 
 

@@ -14,6 +14,7 @@ MOST_BYTES = 64 << 20
 
 def add_second_run(figures: list[Figure], others: list[Figure], name: str) -> None:
     by_name = {figure.name: figure for figure in others}
+    unmatched = []
     for figure in figures:
         other = by_name.get(figure.name)
         if isinstance(figure, Lines) and isinstance(other, Lines) and other.y.unit == figure.y.unit:
@@ -22,12 +23,17 @@ def add_second_run(figures: list[Figure], others: list[Figure], name: str) -> No
                 replace(c, label=f"{c.label} ({name})".strip(), colour=places.get(c.label))
                 for c in other.curves
             ]
+        elif isinstance(figure, Lines):
+            unmatched.append(figure.name)
+    if unmatched:
+        print(f"{name} has no figure, in the same unit, for {', '.join(unmatched)}")
 
 
 def fields_of(line: str) -> list[str]:
     """Where something else separates the numbers, a comma is a decimal one."""
     if ";" in line or "\t" in line.strip():
-        return [field.replace(",", ".") for field in re.split("[;\t]", line)]
+        separator = ";" if ";" in line else "\t"
+        return [field.replace(",", ".") for field in re.split(separator, line)]
     if re.fullmatch(r"\s*([-+\deE]+(,[-+\deE]+)? +)+[-+\deE]+(,[-+\deE]+)?\s*", line):
         return line.replace(",", ".").split()
     return line.split(",") if "," in line else line.split()
@@ -40,9 +46,18 @@ def read_columns(path: Path, columns: list[int]) -> Array:
     rows: list[list[float]] = []
     for number, line in enumerate(path.read_text("utf-8-sig", "replace").splitlines(), 1):
         fields = fields_of(re.split("[#%]", line)[0].replace('"', "").replace("−", "-"))
+        if re.search(r"\d\t\t+[-\d]", line) and re.match(r"[-+\d.]", line) and not rows:
+            raise BadInput(
+                f"{path}:{number}: two tabs may be an empty column or only spacing; "
+                "use one tab, or commas"
+            )
         picked = [fields[k - 1].strip() if k <= len(fields) else "" for k in columns]
         try:
-            rows += [[float(field) for field in picked]] if any(picked) else []
+            rows += (
+                [[float(field.upper().replace("D", "E")) for field in picked]]
+                if any(picked)
+                else []
+            )
         except ValueError:
             if rows:
                 raise BadInput(
@@ -72,6 +87,7 @@ def add_reference(figures: list[Figure], words: list[str]) -> None:
             f"--reference: no figure of curves is called {name}; there are {', '.join(with_curves)}"
         )
     x, y = read_columns(path, columns)
+    print(f"Read {len(x)} points from {path}, from ({x[0]:g}, {y[0]:g}) to ({x[-1]:g}, {y[-1]:g})")
     with_curves[name].curves.append(
         Curve(path.stem, x * scales[0], y * scales[1], is_reference=True)
     )

@@ -1,7 +1,9 @@
 """One HTML page that needs no other file."""
 
+import re
 from base64 import b64encode
 from html import escape
+from pathlib import Path
 
 from .figures import Figure, Map
 from .results import Run
@@ -78,6 +80,12 @@ def tag_of(figure: Figure, image: bytes) -> str:
         f'src="data:image/png;base64,{b64encode(image).decode()}">'
         f"<figcaption>{escape(figure.name)}.png</figcaption></figure>"
     )
+
+
+def figures_in(page: Path) -> set[str]:
+    """The names in an earlier report."""
+    text = page.read_text(errors="replace") if page.exists() else ""
+    return set(re.findall(r"<figcaption>([\w.]+)\.png<", text))
 
 
 def page_of(run: Run, sections: dict[str, list[Drawn]]) -> str:

@@ -1,6 +1,7 @@
 """What a run has written so far."""
 
 import json
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -61,6 +62,7 @@ class Frame:
     number: int
     time: float
     averaged: int  # steps; 0 in a snapshot
+    sampled_from: int | None  # the first step of all but the plain meshes
     meshes: dict[str, Mesh]
 
 
@@ -100,6 +102,7 @@ def frames_in(path: Path | None) -> Iterator[list[Frame]]:
                 number,
                 step.attrs["time"],
                 step.attrs.get("averagedSteps", 0),
+                step.attrs.get("sampledFrom"),
                 dict(meshes_of(step["meshes"])),
             )
             for number, step in steps
@@ -139,11 +142,13 @@ class Run:
     @cached_property
     def per(self) -> str:
         """What follows the unit of a total: totals are per m² in 1D, and per m in Cartesian 2D."""
-        columns = set(self.history)
-        with frames_in(self.fields) as frames:
-            axes = {axis for frame in frames for axis in frame.meshes["phi"].axes}
-        axes |= {a for a in "yz" for species in self.species if f"{species}.{a}" in columns}
-        return "" if "z" in axes else "/m" if "y" in axes else "/m²"
+        keys = dict(re.findall(r"^(grid\.\w+) = (.*)", self.text("deck.in"), re.M))
+        cells, nested = keys.get("grid.cells", "").partition("#")[0], 1
+        while nested:  # commas in parentheses separate no items
+            cells, nested = re.subn(r"\([^()]*\)", "", cells)
+        dims = len(cells.split("," if "," in cells or re.search("[-+*/^?]", cells) else None))
+        is_round = "cylindrical" in keys.get("grid.geometry", "").lower()
+        return "" if dims == 3 or is_round else "/m" if dims == 2 else "/m²"
 
     @property
     def amperes(self) -> str:

@@ -64,11 +64,13 @@ static void judge_field(pic_advice *advice, const pic_simulation *sim, int s,
     const double per_cell = sums[2] * (double)moments->macroparticles;
     advice->per_cell = advice->per_cell > 0 ? fmin(advice->per_cell, per_cell) : per_cell;
     const pic_load_plan *load = &sim->plan->loads[s];
-    if (per_mass > 0 &&
-        (load->number == 0 || load->hottest > 0)) /* a cold plasma has no such length */
+    const int *cells = model->grid.cells; /* a restart has not seen the loaded count */
+    advice->most_per_cell =
+        fmax(advice->most_per_cell, load->macroparticles / cells[0] / cells[1] / cells[2]);
+    const bool is_cold = load->number > 0 && load->hottest == 0 && advice->events[s] == 0;
+    if (!is_cold && spread > 1e-3 * sqrt(drift2)) /* a cold plasma or beam has no such length */
         now->cell_over_debye =
-            fmax(now->cell_over_debye,
-                 widest * fabs(q) * sqrt(density / (PIC_EPS0 * m * per_mass / 1.5)));
+            fmax(now->cell_over_debye, widest * fabs(q) * sqrt(density / (PIC_EPS0 * m)) / spread);
 }
 
 static void judge_collisions(pic_advice *advice, const pic_simulation *sim, int s, double number)
@@ -87,6 +89,27 @@ static void judge_collisions(pic_advice *advice, const pic_simulation *sim, int 
     advice->number[s] = number;
 }
 
+/* The kinds of warning, and words that only each has. */
+enum { DEBYE, PLASMA_PERIOD, CROSSING, COLLISIONS, SCARCITY, KINDS };
+static const char *const SYMPTOMS[KINDS] = {"Debye", "omega_p", "crosses", "probability",
+                                            "per cell"};
+
+void pic_recall_advice(pic_advice *advice, const char *path, int64_t step, pic_warnings *warnings)
+{
+    static const char opening[] = "by step ";
+    FILE *file = fopen(path, "r");
+    if (!file)
+        return;
+    for (char line[PIC_MESSAGE_SIZE + 1]; fgets(line, sizeof line, file);) {
+        if (strstr(line, opening) != line || strtoll(line + strlen(opening), NULL, 10) > step)
+            continue;
+        pic_warn(warnings, "%.*s", (int)strcspn(line, "\n"), line);
+        for (int kind = 0; kind < KINDS; kind++)
+            advice->warned |= (strstr(line, SYMPTOMS[kind]) ? 1U : 0) << kind;
+    }
+    fclose(file);
+}
+
 /* True once for each kind, and never for what the opening report has warned of. */
 static bool is_news(pic_advice *advice, int kind, bool is_bad, bool was_bad)
 {
@@ -100,7 +123,7 @@ static void warn(pic_advice *advice, const pic_resolution *initial, const pic_si
 {
     const pic_resolution *now = &advice->now;
     const char *when = PIC_KEY("by step %" PRId64, sim->step);
-    if (is_news(advice, 0,
+    if (is_news(advice, DEBYE,
                 now->cell_over_debye > PIC_MOST_DEBYE_LENGTHS && !sim->model->field.staggered,
                 initial->cell_over_debye > PIC_MOST_DEBYE_LENGTHS))
         pic_warn(
@@ -108,23 +131,23 @@ static void warn(pic_advice *advice, const pic_resolution *initial, const pic_si
             "%s, cells are %.3g Debye lengths wide, which heats the plasma numerically; use more "
             "cells, or particles.gather = energy",
             when, now->cell_over_debye);
-    if (is_news(advice, 1, now->plasma_phase > PIC_MOST_PHASE,
+    if (is_news(advice, PLASMA_PERIOD, now->plasma_phase > PIC_MOST_PHASE,
                 initial->plasma_phase > PIC_MOST_PHASE))
         pic_warn(
             warnings,
             "%s, omega_p dt is %.3g, so the plasma period is poorly resolved; lower time.step%s",
             when, now->plasma_phase, sim->model->field.every > 1 ? " or solver.every" : "");
-    if (is_news(advice, 2, now->cells_crossed > 1, initial->cells_crossed > 1))
+    if (is_news(advice, CROSSING, now->cells_crossed > 1, initial->cells_crossed > 1))
         pic_warn(warnings,
                  "%s, a typical particle crosses %.3g cells in a push, and skips the field "
                  "between; lower time.step",
                  when, now->cells_crossed);
-    if (is_news(advice, 3, now->collisions > MOST_COLLISIONS, initial->collisions > 1))
+    if (is_news(advice, COLLISIONS, now->collisions > MOST_COLLISIONS, initial->collisions > 1))
         pic_warn(warnings,
                  "%s, the collision probability is %.3g in a push, so the field acts too "
                  "little between collisions; lower time.step",
                  when, now->collisions);
-    if (is_news(advice, 4,
+    if (is_news(advice, SCARCITY,
                 advice->per_cell > 0 &&
                     advice->per_cell < fmin(FEWEST_PER_CELL, advice->most_per_cell / 2),
                 false))

@@ -17,4 +17,8 @@ typedef struct {
  *  is the opening report's judgement. Collective. */
 pic_status pic_advise(pic_advice *advice, const pic_resolution *initial, const pic_simulation *sim,
                       pic_warnings *warnings, pic_error *err);
+
+/** Repeats the advice up to `step` from a file of warnings, so that a restart does not lose it. */
+void pic_recall_advice(pic_advice *advice, const char *path, int64_t step, pic_warnings *warnings);
+
 void pic_advice_free(pic_advice *advice);

@@ -7,6 +7,7 @@
 #define KEY(group, word) PIC_KEY(group ".%s." word, name)
 
 enum {
+    FEW_SAMPLES = 100,
     MOST_NAMED = 1000,
     MOST_PHASE_BINS = 1000,
     USUAL_PHASE_BINS = 40,
@@ -40,7 +41,7 @@ static void need_average(pic_case *c, const char *key)
         pic_deck_fail(
             c->deck, key,
             "is gathered over the averaged steps, so it needs output.average_from; give 0 "
-            "for the whole run, or the last step for that one alone");
+            "for the whole run");
 }
 
 static void read_period(pic_case *c, pic_diagnostic_options *options)
@@ -96,6 +97,13 @@ static void read_sampling(pic_case *c, pic_diagnostic_options *options)
     const int *usual = SAMPLE_INTERVALS; /* their product is beyond any period */
     while (options->phase_bins && llround(options->period) % *usual == 0)
         usual++;
+    const int64_t steps = c->model.steps - options->average_from, samples = steps / *usual + 1;
+    if (steps > 0 && samples < FEW_SAMPLES && !pic_deck_has(c->deck, "output.sample_every"))
+        pic_warn(c->warnings,
+                 "the particles will be sampled only %" PRId64 " times in the %" PRId64
+                 " averaged steps, "
+                 "so their moments may be far off; lower output.sample_every",
+                 samples, steps + 1);
     pic_deck_default(c->deck, "output.sample_every", PIC_KEY("%d", *usual));
     options->sample_every = pic_deck_integer(c->deck, "output.sample_every");
     if (options->phase_bins && !c->err->status)

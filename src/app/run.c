@@ -3,10 +3,10 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "app/caveats.h"
 #include "app/launch.h"
 #include "app/progress.h"
 #include "app/stop.h"
-#include "output/average_tables.h"
 
 static pic_status observe(pic_run *run, const pic_progress *progress)
 {
@@ -45,33 +45,6 @@ static pic_status step_to_the_end(pic_run *run)
     }
     pic_progress_end(&progress);
     return run->err.status;
-}
-
-/* At this share of saturated pairs, Coulomb collisions exchange energy about 5% too slowly. */
-static void warn_of_long_steps(pic_run *run)
-{
-    const pic_chemistry *chemistry = &run->input.model.chemistry;
-    for (int p = 0; p < chemistry->process_count; p++) {
-        const pic_pair_strain *strain = &run->sim->pairs.strain[p];
-        if (strain->saturated > 0.005 * strain->pairs)
-            pic_warn(&run->warnings,
-                     "process %s: the step was too long for %.2g%% of the pairs, so its rate is "
-                     "too low; lower time.step or process.%s.every",
-                     chemistry->processes[p].name, 100 * strain->saturated / strain->pairs,
-                     chemistry->processes[p].name);
-    }
-}
-
-static void warn_of_short_histograms(pic_run *run)
-{
-    const pic_diagnostics *d = &run->output.totals.diagnostics;
-    for (int k = 0; k < d->options->distribution_count; k++) {
-        const pic_distribution *which = &d->options->distributions[k];
-        const double share = pic_share_above(d, which);
-        if (share > 0.01)
-            pic_warn(&run->warnings, "%.3g%% of distribution.%s lies above its max_eV of %g",
-                     100 * share, which->name, which->top);
-    }
 }
 
 static pic_status plan_diagnostics(pic_run *run)
@@ -125,19 +98,15 @@ pic_status pic_run_deck(pic_run *run)
     PIC_TRY(plan(run));
     if (!run->command.check_only || run->command.restarts)
         PIC_TRY(pic_begin(run));
-    const pic_diagnostics *d = &run->output.totals.diagnostics;
-    if (d->was_reset &&
-        (d->options->wanted || d->options->phase_bins || d->options->distribution_count))
-        pic_warn(
-            &run->warnings,
-            "the checkpoint holds other diagnostics, so all averages but those of phi, E, rho and "
-            "the densities start anew at step %" PRId64,
-            run->sim->step);
+    PIC_TRY(pic_check_fresh_averages(run));
     if (!run->command.check_only) {
         const pic_arrival arrival = {.checkpoint = run->checkpoint[0] ? run->checkpoint : NULL,
                                      .was_named = run->command.restart_file,
                                      .has_same_deck = run->rank == 0 && pic_is_deck_on_record(run),
                                      .lock = &run->lock};
+        if (run->rank == 0 && arrival.checkpoint && !arrival.was_named)
+            pic_recall_advice(&run->advice, PIC_PATH("%s/warnings.txt", run->input.output.dir),
+                              run->sim->step, &run->warnings);
         PIC_TRY(pic_output_open(&run->output, run->sim, arrival, &run->warnings, &run->err));
         run->has_started = true;
     }
@@ -151,13 +120,7 @@ pic_status pic_run_deck(pic_run *run)
         return run->err.status;
 
     PIC_TRY(step_to_the_end(run));
-    if (run->output.totals.top_speed > PIC_NEWTONIAN_SPEED)
-        pic_warn(&run->warnings,
-                 "a species reached a typical speed of %.2g c, but the push is not relativistic; "
-                 "set particles.relativistic = true",
-                 run->output.totals.top_speed / PIC_C);
-    warn_of_long_steps(run);
-    warn_of_short_histograms(run);
+    pic_add_caveats(run);
     if (run->has_stopped)
         return pic_explain_stop(run);
     PIC_TRY(pic_compare_ranks(run));

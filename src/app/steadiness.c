@@ -5,6 +5,7 @@
 #include <math.h>
 
 static const double TOLERANCE = 0.02;      /* of a total, from one quarter to the next */
+static const double MOST_NOISE = 0.1;      /* a larger change is never put down to noise */
 static const double TURNOVER_SHARE = 0.25; /* of what the surfaces took meanwhile */
 enum { LEAST_ROWS = 4 };                   /* in a quarter */
 
@@ -75,13 +76,13 @@ static trend trend_of(const quarters *q, const char *name)
     return t;
 }
 
-/* A steady drift gives at least 2.2 times its own `noise`, so that alone never excuses it. A number
+/* A linear drift gives at least 2.2 times its own `noise`, but a runaway gives less. A number
  * that hardly changes because the run is short shows in how little the surfaces have taken. */
 static bool has_settled(trend t, double turnover)
 {
     const double allowed =
         fmin(TOLERANCE * t.before, turnover > 0 ? TURNOVER_SHARE * turnover : INFINITY);
-    return fabs(t.change) <= fmax(allowed, 2 * t.noise);
+    return fabs(t.change) <= fmax(allowed, fmin(2 * t.noise, MOST_NOISE * t.before));
 }
 
 void pic_judge_steadiness(const pic_run *run, cJSON *summary)

@@ -77,7 +77,7 @@ pic_status pic_list_meshes(pic_diagnostic_options *options, const pic_model *mod
     return PIC_OK;
 }
 
-/* A scale is taken for a pure number. */
+/* A scale may have any unit, so the result then gets none. */
 void pic_list_column(pic_diagnostic_options *options, const char *name)
 {
     const pic_column_request *request = &options->columns[options->column_count - 1];
@@ -86,7 +86,7 @@ void pic_list_column(pic_diagnostic_options *options, const char *name)
         add(options,
             (pic_mesh){.kind = PIC_COLUMN_RESULT, .which = options->column_count - 1, .axis = -1},
             "column_", name);
-    for (int k = 0; k < 7; k++)
+    for (int k = 0; k < 7 && __builtin_fabs(request->options.scale) == 1; k++)
         mesh->unit[k] = (options->meshes[request->mesh].unit[k] +
                          (k == 0 && request->options.operation == PIC_ALONG_INTEGRAL)) *
                         (transform == PIC_AS_IT_IS      ? 1

@@ -46,7 +46,7 @@ typedef struct {
     double *power;                  /* W, for each species, summed over the looks */
     double *delivered;              /* J, through each conductor */
     double *histograms;             /* real particles */
-    bool was_reset;                 /* by a restart, in the midst of the average */
+    bool was_reset;                 /* by a restart from a checkpoint with other diagnostics */
 
     /* These belong to the simulation that it is attached to. */
     pic_device device;

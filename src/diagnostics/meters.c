@@ -1,5 +1,7 @@
 #include "diagnostics/meters.h"
 
+#include <math.h>
+
 #include "solvers/contacts.h"
 
 bool pic_is_conductor(const pic_model *model, int surface)
@@ -31,11 +33,14 @@ void pic_read_meters(pic_meter *meters, const pic_simulation *sim)
         pic_meter *now = &meters[surface];
         *now = (pic_meter){
             .step = step,
-            .potential = pic_has_one_potential(model, surface) ? *pic_potential_of(&sim->es, surface) : 0,
+            .potential =
+                pic_has_one_potential(model, surface) ? *pic_potential_of(&sim->es, surface) : 0,
             .charge = charges[surface],
             .supplied = charges[surface] - pic_collected_charge(&sim->advance, surface)};
-        if (last.step == 0)
+        if (step - last.step != (double)model->field.every || last.step == 0) {
+            now->current = sim->step ? NAN : 0;
             continue;
+        }
         now->current = (now->supplied - last.supplied) * model->field.transverse_size /
                        ((step - last.step) * model->dt);
         now->mean_potential = 0.5 * (now->potential + last.potential);

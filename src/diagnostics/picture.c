@@ -42,7 +42,10 @@ static void set_mesh(const pic_picture *picture, const pic_mesh *mesh, const pic
     if (mesh->kind == PIC_RATE_MESH) {
         const double time = record->exposure[mesh->which] * sim->model->dt;
         set_density(to, &record->sums[PIC_EVENT_SUMS].values[mesh->which * nodes],
-                    time > 0 ? 1 / time : 0, sim);
+                    time > 0    ? 1 / time
+                    : sim->step ? NAN
+                                : 0,
+                    sim);
         return;
     }
     const pic_species *species = &sim->model->species[mesh->which];

@@ -1,6 +1,9 @@
 #include "output/average_tables.h"
 
+#include <dirent.h>
+#include <fnmatch.h>
 #include <math.h>
+#include <stdlib.h>
 
 #include "output/files.h"
 
@@ -52,7 +55,7 @@ static void print_distribution(FILE *file, const pic_diagnostics *d, const pic_d
             if (how == IN_A_REGION) /* over the bin's mean of sqrt(E) */
                 fprintf(file, "%.17g,",
                         1.5 * density / (sqrt(width) * (pow(k + 1, 1.5) - pow(k, 1.5))));
-            fprintf(file, "%.17g\n", count > 0 ? count / over : 0);
+            fprintf(file, "%.17g\n", over > 0 ? count / over : NAN);
         }
     }
 }
@@ -141,4 +144,31 @@ pic_status pic_write_planes(const char *dir, const pic_picture *picture, const p
         PIC_TRY(pic_finish_draft(file, path, err));
     }
     return PIC_OK;
+}
+
+static bool is_dropped(const char *file, const pic_diagnostic_options *options)
+{
+    for (int k = 0; k < options->distribution_count; k++)
+        if (!fnmatch(PIC_PATH("distribution.%s.*", options->distributions[k].name), file, 0))
+            return false;
+    for (const pic_mesh *mesh = options->meshes; mesh < options->meshes + options->mesh_count;
+         mesh++)
+        if (mesh->component == PIC_NO_COMPONENT &&
+            !strcmp(PIC_PATH("column.%s.csv", strchr(mesh->name, '_') + 1), file))
+            return false;
+    return !fnmatch("@(column|distribution).*.csv", file, FNM_EXTMATCH);
+}
+
+void pic_set_dropped_tables_aside(const char *dir, const pic_diagnostic_options *options,
+                                  pic_error *err)
+{
+    struct dirent **entries = NULL;
+    const int count = scandir(dir, &entries, NULL, NULL);
+    for (int k = 0; k < count; k++) {
+        if (is_dropped(entries[k]->d_name, options))
+            pic_set_aside(PIC_PATH("%s/%s", dir, entries[k]->d_name), "superseded",
+                          (char[PATH_MAX]){0}, err);
+        free(entries[k]);
+    }
+    free((void *)entries);
 }

@@ -109,6 +109,7 @@ static cJSON *describe(const pic_diagnostics *d, const pic_model *model, const p
     cJSON *file = cJSON_CreateObject();
     cJSON_AddNumberToObject(file, "from_step", *d->first_step - 1);
     cJSON_AddNumberToObject(file, "to_step", *d->last_step - 1);
+    cJSON_AddNumberToObject(file, "samples", *d->records[PIC_AVERAGE].looks);
     cJSON *particles = cJSON_AddObjectToObject(file, "particles");
     for (int s = 0; s < model->species_count; s++)
         add_particles(open_account(particles, model->species[s].name, duration), model, change, s);
@@ -120,7 +121,7 @@ static cJSON *describe(const pic_diagnostics *d, const pic_model *model, const p
 }
 
 pic_status pic_write_balances(const char *dir, const pic_diagnostics *d, const pic_simulation *sim,
-                              pic_error *err)
+                              double *closure, pic_error *err)
 {
     const int64_t size = pic_stock_size(sim->model);
     if (*d->last_step == *d->first_step)
@@ -131,7 +132,10 @@ pic_status pic_write_balances(const char *dir, const pic_diagnostics *d, const p
         const pic_stock change = pic_stock_in(list, sim->model);
         for (int64_t k = 0; k < size; k++)
             list[k] -= d->opening[k];
-        pic_write_json(PIC_PATH("%s/balance.json", dir), describe(d, sim->model, &change), err);
+        cJSON *file = describe(d, sim->model, &change);
+        *closure = cJSON_GetNumberValue(
+            cJSON_GetObjectItem(cJSON_GetObjectItem(file, "power"), "closure"));
+        pic_write_json(PIC_PATH("%s/balance.json", dir), file, err);
     }
     free(list);
     return pic_agree(sim->layout.comm, err);

@@ -3,6 +3,7 @@
 
 #include "diagnostics/diagnostics.h"
 
-/** Writes nothing until a step has passed. Collective. */
+/** Writes nothing until a step has passed. On rank 0, *closure becomes that of the power, or NaN.
+ *  Collective. */
 pic_status pic_write_balances(const char *dir, const pic_diagnostics *d, const pic_simulation *sim,
-                              pic_error *err);
+                              double *closure, pic_error *err);

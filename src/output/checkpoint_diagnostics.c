@@ -56,7 +56,7 @@ void pic_read_diagnostics(pic_h5 *h5, pic_diagnostics *d, const pic_simulation *
     }
     if (!is_stored || pic_h5_get_integer(h5, "/diagnostics", "signature") !=
                           pic_diagnostics_signature(d, sim->model)) {
-        d->was_reset = d->options->average_from < sim->step;
+        d->was_reset = true;
         return;
     }
     pic_h5_read_list(h5, "/diagnostics/tallies", H5T_NATIVE_DOUBLE, 0, d->tally_count, d->tallies);

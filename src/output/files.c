@@ -218,7 +218,7 @@ static void set_later_output_aside(const char *dir, pic_arrival arrival, pic_war
         pic_warn(warnings,
                  "%d files in %s are from after step %" PRId64 ", and now end in .superseded",
                  moved, dir, arrival.step);
-    if (moved || checkpoints)
+    if (moved || checkpoints || arrival.resets_averages)
         clear_averages(dir, "superseded", err);
 }
 

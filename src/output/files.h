@@ -55,6 +55,7 @@ typedef struct {
     const char *checkpoint; /* the file that it continues from, or NULL */
     bool was_named;         /* the user chose that file */
     bool has_same_deck;     /* as the run that wrote there last */
+    bool resets_averages;
     int *lock;
     int64_t step;
     bool may_overwrite;

@@ -215,7 +215,7 @@ pic_status pic_write_snapshot(const char *path, const pic_simulation *sim,
 }
 
 pic_status pic_write_mean(const char *path, const pic_simulation *sim, const pic_picture *picture,
-                          int64_t steps, pic_error *err)
+                          int64_t steps, int64_t sampled_from, pic_error *err)
 {
     char step[PIC_H5_PATH_SIZE];
     pic_h5 h5;
@@ -223,6 +223,7 @@ pic_status pic_write_mean(const char *path, const pic_simulation *sim, const pic
     describe_file(&h5, NULL, false);
     write_iteration(&h5, sim->step, (double)sim->step * sim->model->dt, sim->model, picture, step);
     pic_h5_set_integer(&h5, step, "averagedSteps", steps);
+    pic_h5_set_integer(&h5, step, "sampledFrom", sampled_from);
     return pic_h5_close(&h5, err);
 }
 

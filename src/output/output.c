@@ -36,8 +36,10 @@ pic_status pic_output_open(pic_output *output, const pic_simulation *sim, pic_ar
     bool continues;
     output->first_step = output->synced_step = arrival.step = sim->step;
     arrival.may_overwrite = options->may_overwrite;
+    arrival.resets_averages = output->totals.diagnostics.was_reset;
     if (sim->layout.rank == 0 &&
         pic_claim_folder(options->dir, arrival, &continues, warnings, err) == PIC_OK) {
+        pic_set_dropped_tables_aside(options->dir, &options->diagnostics, err);
         if (options->fields_every || options->particles_every)
             pic_make_folder(PIC_PATH("%s/fields", options->dir), err);
         if (options->checkpoint_every)
@@ -95,15 +97,15 @@ static pic_status write_snapshot(const pic_output *output, const pic_simulation 
     return pic_agree(sim->layout.comm, err);
 }
 
-static pic_status write_average(const pic_output *output, const pic_simulation *sim, pic_error *err)
+static pic_status write_average(pic_output *output, const pic_simulation *sim, pic_error *err)
 {
     const char *dir = output->options->dir;
     const pic_diagnostics *d = &output->totals.diagnostics;
     const pic_mesh_sum *plain = &output->totals.average;
     pic_picture picture;
     if (pic_picture_of_record(&picture, d, PIC_AVERAGE, plain, sim, err) == PIC_OK &&
-        pic_write_mean(PIC_PATH("%s/average.h5", dir), sim, &picture, plain->samples, err) ==
-            PIC_OK &&
+        pic_write_mean(PIC_PATH("%s/average.h5", dir), sim, &picture, plain->samples,
+                       (int64_t)*d->first_step - 1, err) == PIC_OK &&
         sim->model->grid.dims == 1)
         pic_write_profiles(PIC_PATH("%s/average.csv", dir), sim, &picture, err);
     if (sim->layout.rank == 0 && !err->status &&
@@ -114,7 +116,7 @@ static pic_status write_average(const pic_output *output, const pic_simulation *
     PIC_TRY(pic_agree(sim->layout.comm, err));
     if (d->options->phase_bins)
         PIC_TRY(pic_write_phases(PIC_PATH("%s/phases.h5", dir), sim, d, err));
-    return pic_write_balances(dir, d, sim, err);
+    return pic_write_balances(dir, d, sim, &output->power_closure, err);
 }
 
 static pic_status write_checkpoint(pic_output *output, const pic_simulation *sim, pic_error *err)

@@ -20,6 +20,7 @@ typedef struct {
     pic_running_totals totals;
     int species_count;
     pic_history history;
+    double power_closure; /* from pic_write_balances */
     int64_t first_step;
     int64_t synced_step; /* of the last checkpoint, or the first */
 } pic_output;

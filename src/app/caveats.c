@@ -1,0 +1,69 @@
+#include "app/caveats.h"
+
+#include <math.h>
+
+#include "output/average_tables.h"
+
+static const double WORST_CLOSURE = 0.03;
+
+pic_status pic_check_fresh_averages(pic_run *run)
+{
+    const pic_diagnostics *d = &run->output.totals.diagnostics;
+    if (!d->was_reset || d->options->average_from >= run->sim->step ||
+        !(d->options->wanted || d->options->phase_bins || d->options->distribution_count))
+        return PIC_OK;
+    if (run->sim->step >= run->input.model.steps)
+        return pic_fail(
+            &run->err, PIC_ERR_INPUT,
+            "%s: holds other diagnostics, and no step is left to gather these; raise time.steps",
+            run->checkpoint);
+    pic_warn(&run->warnings,
+             "the checkpoint holds other diagnostics, so all averages but those of phi, E, rho and "
+             "the densities start anew at step %" PRId64,
+             run->sim->step);
+    return PIC_OK;
+}
+
+/* At this share of saturated pairs, Coulomb collisions exchange energy about 5% too slowly. */
+static void warn_of_long_steps(pic_run *run)
+{
+    const pic_chemistry *chemistry = &run->input.model.chemistry;
+    for (int p = 0; p < chemistry->process_count; p++) {
+        const pic_pair_strain *strain = &run->sim->pairs.strain[p];
+        if (strain->saturated > 0.005 * strain->pairs)
+            pic_warn(&run->warnings,
+                     "process %s: the step was too long for %.2g%% of the pairs, so its rate is "
+                     "too low; lower time.step or process.%s.every",
+                     chemistry->processes[p].name, 100 * strain->saturated / strain->pairs,
+                     chemistry->processes[p].name);
+    }
+}
+
+static void warn_of_short_histograms(pic_run *run)
+{
+    const pic_diagnostics *d = &run->output.totals.diagnostics;
+    for (int k = 0; k < d->options->distribution_count; k++) {
+        const pic_distribution *which = &d->options->distributions[k];
+        const double share = pic_share_above(d, which);
+        if (share > 0.01)
+            pic_warn(&run->warnings, "%.3g%% of distribution.%s lies above its max_eV of %g",
+                     100 * share, which->name, which->top);
+    }
+}
+
+void pic_add_caveats(pic_run *run)
+{
+    if (run->output.totals.top_speed > PIC_NEWTONIAN_SPEED)
+        pic_warn(&run->warnings,
+                 "a species reached a typical speed of %.2g c, but the push is not relativistic; "
+                 "set particles.relativistic = true",
+                 run->output.totals.top_speed / PIC_C);
+    warn_of_long_steps(run);
+    warn_of_short_histograms(run);
+    if (fabs(run->output.power_closure) > WORST_CLOSURE)
+        pic_warn(&run->warnings,
+                 "the power balance closes only within %.2g%%, so the absorbed powers are in "
+                 "doubt; lower "
+                 "output.sample_every, average over more steps, or lower time.step",
+                 100 * fabs(run->output.power_closure));
+}
