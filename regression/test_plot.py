@@ -86,6 +86,14 @@ def test_a_map_has_its_axes_the_right_way_round(pic):
     assert np.array_equal(panel.values, run.average()["phi"])
 
 
+def test_a_line_along_a_cylinder_is_the_mean_of_its_core(pic):
+    run = pic(GEOMETRIES["r-z"][0])
+    figure = figures_by_name(run.dir)["phi_along_z"]
+    areas = np.diff([0, 0.5**2, 1.5**2, 2.5**2, 3.5**2])
+    np.testing.assert_allclose(figure.curves[0].y, areas @ run.average()["phi"][:4] / areas.sum())
+    assert "r ≤ 0.6 mm" in figure.title
+
+
 def test_text_from_the_deck_stays_text(pic, tmp_path):
     name = "<script>$\\x$&amp;"
     run = pic(DISCHARGE[1], "boundary.x_lo.potential=t<b and b>0", "const.b=1", out=name)
@@ -132,6 +140,14 @@ def test_a_second_run_and_a_reference_join_the_curves(run, tmp_path):
 def test_a_reference_is_read_as_people_save_it(tmp_path, text):
     (tmp_path / "points").write_bytes(text.encode())
     assert overlays.read_columns(tmp_path / "points", [1, 2]).tolist() == [[0.5, 1.5], [2, -300]]
+
+
+@pytest.mark.parametrize("text, message", [("x,n\nn/a,2\n3,4\n", ":2: columns"),
+                                           ("1\t\t2\t\t3\n", "two tabs")])
+def test_a_doubtful_reference_is_refused(tmp_path, text, message):
+    (tmp_path / "points").write_text(text)
+    with pytest.raises(results.BadInput, match=message):
+        overlays.read_columns(tmp_path / "points", [1, 3 if "tabs" in message else 2])
 
 
 def test_bad_input_is_named(run, tmp_path):

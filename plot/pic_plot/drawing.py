@@ -93,6 +93,14 @@ def draw_lines(canvas: Canvas, figure: Lines) -> None:
         axes.legend(loc="upper right" if crowded else "best", framealpha=0.7)
 
 
+def without_outliers(values: list[Array]) -> list[Array]:
+    """A few nodes on the axis or at a corner would otherwise take up the whole scale."""
+    sizes = np.concatenate([np.abs(v[np.isfinite(v) & (v != 0)]) for v in values])
+    if len(sizes) < 1000 or sizes.max() < 2 * (usual := np.quantile(sizes, 0.995)):
+        return values
+    return [np.clip(v, -usual, usual) for v in values]
+
+
 def colouring(figure: Map, values: list[Array]) -> dict[str, object]:
     top = largest_of(values) or 1
     lowest = -largest_of([np.minimum(v, 0) for v in values])
@@ -106,7 +114,9 @@ def colouring(figure: Map, values: list[Array]) -> dict[str, object]:
 
 def draw_map(canvas: Canvas, figure: Map) -> None:
     label, factor = scaled(figure.colour, [panel.values for panel in figure.panels])
-    style = colouring(figure, [panel.values * factor for panel in figure.panels])
+    values = [panel.values * factor for panel in figure.panels]
+    shown = values if figure.colour.is_log else without_outliers(values)
+    style = colouring(figure, shown)
     row = canvas.subplots(1, len(figure.panels), squeeze=False)[0]
     for axes, panel in zip(row, figure.panels):
         (x_label, per_x), (y_label, per_y) = scaled(panel.x, [panel.xs]), scaled(
@@ -118,7 +128,9 @@ def draw_map(canvas: Canvas, figure: Map) -> None:
         axes.set(xlabel=x_label, ylabel=y_label, title=panel.caption)
         if panel.x.unit == panel.y.unit and 0.2 < np.ptp(panel.xs) / np.ptp(panel.ys) < 5:
             axes.set_aspect(per_x / per_y)
-    canvas.colorbar(image, ax=list(row), label=label)
+    canvas.colorbar(
+        image, ax=list(row), label=label, extend="neither" if shown is values else "both"
+    )
 
 
 def draw_bars(canvas: Canvas, figure: Bars) -> None:

@@ -49,11 +49,12 @@ def values_of(mesh: Mesh, *kept: str) -> Array:
 
 
 def place_of(mesh: Mesh, *kept: str) -> str:
-    return ", ".join(
-        f"{a} = {1e3 * mesh.axes[a][mesh.middle(a)]:.3g} mm"
-        for a in mesh.long_axes
-        if a not in kept
-    )
+    def place(axis: str) -> str:
+        if axis == "r" and len(mesh.core) > 1:
+            return f"over r ≤ {1e3 * mesh.core[-1]:.3g} mm"
+        return f"{axis} = {1e3 * mesh.axes[axis][len(mesh.axes[axis]) // 2]:.3g} mm"
+
+    return ", ".join(place(axis) for axis in mesh.long_axes if axis not in kept)
 
 
 def time_of(name: str, frame: Frame) -> str:

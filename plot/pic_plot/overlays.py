@@ -39,11 +39,19 @@ def fields_of(line: str) -> list[str]:
     return line.split(",") if "," in line else line.split()
 
 
+def number_in(field: str) -> float | None:
+    try:
+        return float(field.upper().replace("D", "E"))
+    except ValueError:
+        return None
+
+
 def read_columns(path: Path, columns: list[int]) -> Array:
     """Skips titles and headers above the numbers, comments, and rows that are empty there."""
     if path.stat().st_size > MOST_BYTES:
         raise BadInput(f"{path}: is past the limit of {MOST_BYTES >> 20} MB")
     rows: list[list[float]] = []
+    damaged = 0
     for number, line in enumerate(path.read_text("utf-8-sig", "replace").splitlines(), 1):
         fields = fields_of(re.split("[#%]", line)[0].replace('"', "").replace("−", "-"))
         if re.search(r"\d\t\t+[-\d]", line) and re.match(r"[-+\d.]", line) and not rows:
@@ -52,17 +60,15 @@ def read_columns(path: Path, columns: list[int]) -> Array:
                 "use one tab, or commas"
             )
         picked = [fields[k - 1].strip() if k <= len(fields) else "" for k in columns]
-        try:
-            rows += (
-                [[float(field.upper().replace("D", "E")) for field in picked]]
-                if any(picked)
-                else []
+        numbers = [value for field in picked if (value := number_in(field)) is not None]
+        if len(numbers) == 2:
+            rows.append(numbers)
+        elif any(picked):
+            damaged = number if rows or numbers else 0  # a header clears a title's number
+        if rows and damaged:
+            raise BadInput(
+                f"{path}:{damaged}: columns {columns[0]} and {columns[1]} are not both numbers"
             )
-        except ValueError:
-            if rows:
-                raise BadInput(
-                    f"{path}:{number}: columns {columns[0]} and {columns[1]} are not both numbers"
-                ) from None
     if not rows:
         raise BadInput(f"{path}: has no row with numbers in columns {columns[0]} and {columns[1]}")
     return np.array(rows).T

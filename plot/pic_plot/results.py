@@ -41,13 +41,19 @@ class Mesh:
     axes: dict[str, Array]  # the nodes' coordinates in m, from x on
 
     def cut(self, *kept: str) -> Array:
-        """Through the middle of the other axes, or along r = 0. Indexed in the order of `axes`."""
-        index = [slice(None) if name in kept else self.middle(name) for name in self.axes]
+        """Through the middle of the other axes, or the core of r. Indexed as `axes` are."""
+        if "r" not in kept and len(self.core) > 1:
+            rings = self.cut("r", *kept)[: len(self.core)]
+            return np.asarray(np.average(rings, 0, np.maximum(self.core, self.core[1] / 8)))
+        index = [slice(None) if a in kept else len(nodes) // 2 for a, nodes in self.axes.items()]
         modes = [0] * (self.dataset.ndim - len(index))
         return np.asarray(self.dataset[(*modes, *reversed(index))], dtype=float).T
 
-    def middle(self, axis: str) -> int:
-        return 0 if axis == "r" and self.axes[axis][0] == 0 else len(self.axes[axis]) // 2
+    @property
+    def core(self) -> Array:
+        """The radii that stand in for the axis, which has too few particles of its own."""
+        r = self.axes.get("r", np.ones(1))
+        return r[: 2 + len(r) // 8] if r[0] == 0 else r[:0]
 
     @property
     def long_axes(self) -> list[str]:
