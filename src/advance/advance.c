@@ -196,12 +196,14 @@ static void book_gains(const pic_advance *advance, const pic_exact_sum *energies
     for (int p = 0; p < processes; p++) {
         const pic_species_rules *rules =
             &advance->rules[advance->options.chemistry->processes[p].species];
-        advance->gains[p] = -pic_exact_value(energies[p]) * PIC_ENERGY_UNIT * rules->mass / rules->scale;
+        advance->gains[p] =
+            -pic_exact_value(energies[p]) * PIC_ENERGY_UNIT * rules->mass / rules->scale;
     }
     for (int k = 0; k < advance->pass.source_count; k++) {
         const pic_emission *e = &advance->options.sources[k].emission;
         advance->gains[processes + k] = pic_exact_value(energies[processes + k]) * PIC_ENERGY_UNIT *
-                                        advance->rules[e->species[0]].mass * e->weight / PIC_SOURCE_COUNTS;
+                                        advance->rules[e->species[0]].mass * e->weight /
+                                        PIC_SOURCE_COUNTS;
     }
 }
 

@@ -68,7 +68,7 @@ typedef struct {
     const uint8_t *reach;    /* device */
     pic_response *responses; /* with their yields on the device */
     double *events;          /* real collisions of each process, since step 0 */
-    double *gains; /* J that each process, and then each source, gave the particles in a watched step */
+    double *gains;           /* J from each process, and then each source, in a watched step */
 
     const double **gas_profiles; /* each on the device */
     pic_species_rules *rules;    /* the host's copies of these two */

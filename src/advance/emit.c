@@ -186,10 +186,11 @@ PIC_COLD void emit_one(const pic_round *round, const pic_nozzle *nozzle, int64_t
         for (int axis = 0; axis < 3; axis++)
             p.v[axis] = emission->drift[axis] + emission->thermal_speed[s] * p.v[axis];
         if (pass->watch.masses)
-            pic_tally_energy(&pic_energy_tallies(round->tallies, pass)[pass->process_count + nozzle->source],
-                             PIC_SOURCE_COUNTS,
-                             pic_energy_of(p.v, motion) * pass->watch.masses[p.species] /
-                                 pass->watch.masses[emission->species[0]]);
+            pic_tally_energy(
+                &pic_energy_tallies(round->tallies, pass)[pass->process_count + nozzle->source],
+                PIC_SOURCE_COUNTS,
+                pic_energy_of(p.v, motion) * pass->watch.masses[p.species] /
+                    pass->watch.masses[emission->species[0]]);
         pic_kick(p.v, -0.5, motion, &fields);
         post_one(round, p);
     }

@@ -90,7 +90,8 @@ PIC_INLINE pic_exact_sum *pic_energy_tallies(pic_tallies *tallies, const pic_pas
 PIC_INLINE pic_surface_tally *pic_surface_tallies(pic_tallies *tallies, const pic_pass *pass,
                                                   int species)
 {
-    return (pic_surface_tally *)&pic_energy_tallies(tallies, pass)[pass->process_count + pass->source_count] +
+    return (pic_surface_tally *)&pic_energy_tallies(
+               tallies, pass)[pass->process_count + pass->source_count] +
            species * pass->surface_count;
 }
 
@@ -102,7 +103,8 @@ PIC_INLINE pic_group_tally *pic_group_tallies(pic_tallies *tallies, const pic_pa
 PIC_INLINE int64_t pic_tally_words(const pic_pass *pass)
 {
     return (int64_t)((sizeof(pic_tallies) +
-                      (pass->process_count + pass->source_count) * (sizeof(pic_weight_tally) + sizeof(pic_exact_sum)) +
+                      (pass->process_count + pass->source_count) *
+                          (sizeof(pic_weight_tally) + sizeof(pic_exact_sum)) +
                       pass->species_count * (pass->surface_count * sizeof(pic_surface_tally) +
                                              pass->shape.patches * sizeof(pic_group_tally))) /
                      sizeof(uint64_t));

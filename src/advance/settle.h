@@ -22,12 +22,15 @@ PIC_COLD pic_witness pic_witness_of(const pic_round *round, int species, const p
     const pic_pass *pass = round->pass;
     pic_witness witness = {.apart = pass->shape.nodes,
                            .weight = group->weight[i],
-                           .losses = pass->watch.masses ? pic_energy_tallies(round->tallies, pass) : NULL,
+                           .losses =
+                               pass->watch.masses ? pic_energy_tallies(round->tallies, pass) : NULL,
                            .counts = counts,
                            .masses = pass->watch.masses};
     if (pass->watch.events) {
         const pic_site site = pic_start_of_move(pass, species, group, i);
-        witness.events = &pass->watch.events[site.index + pic_nearest_corner(site.fraction, site.stride, site.dims)];
+        witness.events =
+            &pass->watch
+                 .events[site.index + pic_nearest_corner(site.fraction, site.stride, site.dims)];
     }
     return witness;
 }
@@ -108,8 +111,9 @@ PIC_INLINE void pic_settle(const pic_round *round, int species, int patch, int64
         pic_particle again = p;
         for (int axis = 0; axis < 3; axis++)
             again.v[axis] = v_before[axis];
-        pic_replay(round, again, &site, luck,
-                   (pic_collision_sink){records, process_tallies, counts, is_watched ? &witness : NULL});
+        pic_replay(
+            round, again, &site, luck,
+            (pic_collision_sink){records, process_tallies, counts, is_watched ? &witness : NULL});
     } else if (outcome.collisions) {
         pic_tally_weight(&process_tallies[outcome.last_process], counts);
         if (outcome.collisions == 2)

@@ -40,8 +40,8 @@ PIC_COLD void pic_catch(const pic_watch *watch, int species, int surface, double
         double across[3];
         pic_cross(v, normal, across);
         const double inward = __builtin_fabs(pic_dot(v, normal)) + 1e-50;
-        const int angle = (int)(pic_atan(__builtin_sqrt(pic_square(across)) / inward) * h->angles *
-                                (2 / PIC_PI));
+        const int angle =
+            (int)(pic_atan(__builtin_sqrt(pic_square(across)) / inward) * h->angles * (2 / PIC_PI));
         const int64_t energy = pic_energy_bin(h, pic_kinetic_per_mass(pic_square(v), per_c2));
         pic_atomic_add_real(
             &watch->impacts[h->first + energy * h->angles + pic_min(angle, h->angles - 1)],

@@ -17,7 +17,7 @@ typedef struct {
 typedef struct {
     pic_particle *births;
     pic_weight_tally *process_tallies;
-    uint64_t counts; /* the particle's weight, in counts */
+    uint64_t counts;            /* the particle's weight, in counts */
     const pic_witness *witness; /* may be NULL in any case */
 } pic_collision_sink;
 

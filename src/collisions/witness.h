@@ -3,8 +3,8 @@
 
 #include "particles/tally.h"
 
-/** Keeps 21 bits of a weight. Sums of such weights are exact, and so have no order, up to 2^32 times
- *  the lightest; past that they round like any others. */
+/** Keeps 21 bits of a weight. Sums of such weights are exact, and so have no order, up to 2^32
+ *  times the lightest; past that they round like any others. */
 PIC_INLINE double pic_coarse_weight(double weight)
 {
     const uint64_t bits = (pic_bits(weight) + (1U << 31)) >> 32 << 32;

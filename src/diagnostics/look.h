@@ -52,9 +52,12 @@ PIC_INLINE void pic_sight(const pic_look *look, const pic_group *group, int64_t 
     double after[3] = {u[0], u[1], u[2]}, v[3];
     if (is_external)
         pic_accelerate(after, field, 1, &external, m->kick, m->per_c2, dims, true);
-    const double gammas = is_external ? pic_gamma(pic_square(u), m->per_c2) + pic_gamma(pic_square(after), m->per_c2) : 2;
+    const double gammas =
+        is_external ? pic_gamma(pic_square(u), m->per_c2) + pic_gamma(pic_square(after), m->per_c2)
+                    : 2;
     for (int axis = 0; axis < 3 && is_external; axis++)
-        work += (u[axis] + after[axis]) / gammas * (external.e[axis] + (axis < dims ? field[axis] : 0));
+        work +=
+            (u[axis] + after[axis]) / gammas * (external.e[axis] + (axis < dims ? field[axis] : 0));
 
     pic_accelerate(u, field, 1, &external, 0.5 * m->kick, m->per_c2, dims, is_external);
     seen->u2 = pic_square(u);
@@ -95,7 +98,10 @@ PIC_INLINE void pic_bin_energy(const pic_look *look, const pic_sighting *seen, u
         if (!(look->regions[seen->index] & look->region[k]))
             continue;
         const pic_histogram *h = &look->histogram[k];
-        uint64_t *bin = &histograms[h->first + pic_energy_bin(h, per_c2 != 0 ? pic_kinetic_per_mass(seen->u2, per_c2) : 0.5 * seen->u2)];
+        uint64_t *bin =
+            &histograms[h->first + pic_energy_bin(h, per_c2 != 0
+                                                         ? pic_kinetic_per_mass(seen->u2, per_c2)
+                                                         : 0.5 * seen->u2)];
         const uint64_t counts = pic_round_to_count(seen->counts[PIC_MOMENT_NUMBER]);
         if (is_shared)
             pic_atomic_add(bin, counts);

@@ -88,7 +88,7 @@ static pic_status set_column(const pic_picture *picture, const pic_mesh *mesh, p
         const pic_multifab to = pic_multifab_component(&picture->values, mesh->component);
         blank(device, to.values, layout->shape.nodes);
         pic_accumulate_columns(&to, &from, &options, err);
-    } else if (!err->status) {
+    } else if (plane && !err->status) {
         blank(device, plane, size);
         pic_reduce_columns(plane, &from, &options, err);
         pic_download(device, picture->planes[mesh->which], plane, size * sizeof *plane);

@@ -30,7 +30,8 @@ pic_status pic_read_probes(const pic_diagnostic_options *options, const pic_simu
 {
     const pic_layout *layout = &sim->layout;
     const pic_field_nodes *f = sim->es.device_nodes;
-    const int64_t count = (int64_t)CORNERS * options->probe_count, width = pic_mesh_count(sim->model);
+    const int64_t count = (int64_t)CORNERS * options->probe_count,
+                  width = pic_mesh_count(sim->model);
     if (!count)
         return PIC_OK;
     int64_t *index = pic_pinned_alloc(&layout->device, count, sizeof *index, err);
@@ -38,7 +39,8 @@ pic_status pic_read_probes(const pic_diagnostic_options *options, const pic_simu
     if (pic_agree(layout->comm, err) == PIC_OK) {
         double *weight = &corners[count * width];
         for (int64_t k = 0; k < count; k++)
-            index[k] = find_corner(&layout->shape, &options->probes[k / CORNERS], (int)(k % CORNERS), &weight[k]);
+            index[k] = find_corner(&layout->shape, &options->probes[k / CORNERS],
+                                   (int)(k % CORNERS), &weight[k]);
         PIC_KERNEL(&layout->device, count, f, index, corners)
         for (int64_t k = 0; k < count; k++)
             if (index[k] != ELSEWHERE)

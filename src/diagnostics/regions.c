@@ -26,7 +26,8 @@ static pic_status survey_regions(pic_diagnostic_options *options, const pic_shap
     uint32_t *marks = pic_mark_regions(options, shape, err);
     for (pic_walk w = {.shape = shape}; !err->status && pic_next_cell(&w);)
         for (int k = 0; k < options->distribution_count; k++)
-            sums[k] += marks[w.index] >> k & 1 ? 1 + pic_cell_number(&shape->boxes.grid, w.cell) : 0;
+            sums[k] +=
+                marks[w.index] >> k & 1 ? 1 + pic_cell_number(&shape->boxes.grid, w.cell) : 0;
     free(marks);
     PIC_TRY(pic_agree(comm, err));
     MPI_Allreduce(MPI_IN_PLACE, sums, options->distribution_count, MPI_UINT64_T, MPI_SUM, comm);

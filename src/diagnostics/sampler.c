@@ -185,7 +185,7 @@ static void add_totals(const pic_sampler *sampler, const pic_simulation *sim, in
     if (sums.power)
         sums.power[s] += (double)(int64_t)totals[look->histogram_size] /
                          look->scale[PIC_MOMENT_VE] * sim->model->species[s].charge;
-    for (int k = 0; k < look->histogram_count; k++) {
+    for (int k = 0; sums.histograms && k < look->histogram_count; k++) {
         const int place = __builtin_ctz(look->region[k]);
         double *bins = &sums.histograms[sampler->options->distributions[place].histogram.first];
         for (int bin = 0; bin <= look->histogram[k].energies; bin++)

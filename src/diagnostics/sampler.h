@@ -8,12 +8,12 @@
 
 /** Sums over real particles, with velocities centred on the step. */
 enum {
-    PIC_MOMENT_NUMBER,
-    PIC_MOMENT_V,                     /* three components */
-    PIC_MOMENT_UV = PIC_MOMENT_V + 3, /* gamma v^2 */
-    PIC_MOMENT_VE,                    /* v . E, with the external field */
-    PIC_MOMENT_GAMMA,
-    PIC_MOMENTS,
+    PIC_MOMENT_NUMBER = 0,
+    PIC_MOMENT_V = 1,  /* three components */
+    PIC_MOMENT_UV = 4, /* gamma v^2 */
+    PIC_MOMENT_VE = 5, /* v . E, with the external field */
+    PIC_MOMENT_GAMMA = 6,
+    PIC_MOMENTS = 7,
 };
 
 typedef struct pic_look pic_look;

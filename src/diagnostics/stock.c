@@ -34,7 +34,8 @@ pic_status pic_take_stock(double *list, const pic_simulation *sim, pic_error *er
     for (int s = 0; s < model->species_count; s++) {
         const pic_motion motion = pic_current_motion(advance, s);
         pic_moments moments;
-        PIC_TRY(pic_moments_of(&sim->particles, s, &motion, advance->census[s].heaviest, &moments, err));
+        PIC_TRY(pic_moments_of(&sim->particles, s, &motion, advance->census[s].heaviest, &moments,
+                               err));
         stock.number[s] = moments.number;
         stock.energy[s] = moments.energy;
     }

@@ -59,9 +59,10 @@ PIC_INLINE double result_at(const sweep *s, double running, double here, int nod
     const pic_grid *grid = &s->shape.boxes.grid;
     const int axis = s->options.axis, start = s->options.is_reversed ? grid->cells[axis] : 0;
     if (s->options.operation == PIC_ALONG_MEAN)
-        running = node == start ? here
-                                : running / (__builtin_abs(node - start) * grid->spacing[axis] *
-                                             (axis ? 1 : pic_circumference(grid, 0.5 * (node + start))));
+        running = node == start
+                      ? here
+                      : running / (__builtin_abs(node - start) * grid->spacing[axis] *
+                                   (axis ? 1 : pic_circumference(grid, 0.5 * (node + start))));
     return transformed(running, &s->options);
 }
 
@@ -133,7 +134,8 @@ static int post(const pic_layout *layout, const sweep *s, int piece, bool sends,
         const int rank = pic_owner_of(&layout->partition, s->shape.first_box + other);
         double *values = &s->carry[(int64_t)patch * s->face];
         if (sends)
-            MPI_Isend(values, s->face, MPI_DOUBLE, rank, 0, layout->grid_comm, &requests[pending++]);
+            MPI_Isend(values, s->face, MPI_DOUBLE, rank, 0, layout->grid_comm,
+                      &requests[pending++]);
         else
             MPI_Recv(values, s->face, MPI_DOUBLE, rank, 0, layout->grid_comm, MPI_STATUS_IGNORE);
     }
@@ -210,7 +212,7 @@ pic_status pic_reduce_columns(double *plane, const pic_multifab *from,
         for (int64_t k = 0; k < size; k++)
             found[k] = 0;
     }
-    if (run_sweep(NULL, found, from, options, err) == PIC_OK) { /* one rank has each result */
+    if (run_sweep(NULL, found, from, options, err) == PIC_OK && found) { /* one rank has each */
         MPI_Allreduce(MPI_IN_PLACE, found, (int)size, MPI_UINT64_T, MPI_BOR, layout->grid_comm);
         PIC_KERNEL(&layout->device, size, plane, found, mask)
         for (int64_t k = 0; k < size; k++)

@@ -7,7 +7,7 @@
 #include "fields/multifab.h"
 
 typedef enum {
-    PIC_ALONG_SUM,      /* of the nodes; a periodic axis's last node is its first, and adds nothing */
+    PIC_ALONG_SUM, /* of the nodes; a periodic axis's last node is its first, and adds nothing */
     PIC_ALONG_INTEGRAL, /* over the length in m, by the trapezoidal rule */
     PIC_ALONG_MEAN,     /* that over the length; along r, weighted by the circumference */
     PIC_ALONG_MINIMUM,

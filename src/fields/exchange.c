@@ -81,7 +81,8 @@ static void exchange(const pic_halo *halo, const pic_multifab *copies, const pic
             } else if (arrival == UNPACK_AND_ADD) {
                 pic_sum_pair(words + c * across, pair);
             } else if (*copy) {
-                pic_atomic_add_real((double *)&words[c * across + pair.owner], pic_from_bits(*copy));
+                pic_atomic_add_real((double *)&words[c * across + pair.owner],
+                                    pic_from_bits(*copy));
                 *copy = 0;
             }
         }
@@ -116,8 +117,8 @@ void pic_combine_words(const pic_layout *layout, void *words, void *staging, int
     if (staging)
         pic_download(&layout->device, staging, words, count * sizeof *reached);
     for (int64_t done = 0; done < count; done += MOST_AT_ONCE)
-        MPI_Allreduce(MPI_IN_PLACE, reached + done, (int)pic_min(count - done, MOST_AT_ONCE),
-                      type, MPI_SUM, layout->comm);
+        MPI_Allreduce(MPI_IN_PLACE, reached + done, (int)pic_min(count - done, MOST_AT_ONCE), type,
+                      MPI_SUM, layout->comm);
     if (staging)
         pic_upload(&layout->device, words, staging, count * sizeof *reached);
 }

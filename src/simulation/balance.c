@@ -107,8 +107,8 @@ static pic_status move_state(pic_simulation *from, pic_simulation *to, pic_lugga
     return pic_simulation_resume(to, err);
 }
 
-static pic_status move_to(pic_simulation **sim, const pic_partition *partition,
-                          pic_luggage carried, pic_error *err)
+static pic_status move_to(pic_simulation **sim, const pic_partition *partition, pic_luggage carried,
+                          pic_error *err)
 {
     pic_simulation *from = *sim;
     pic_spill *spill = from->layout.device.spill;

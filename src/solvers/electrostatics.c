@@ -169,7 +169,8 @@ pic_status pic_electrostatics_create(pic_electrostatics *es, const pic_layout *l
 
     PIC_TRY(create_solver(es, materials, err));
     if (es->solver)
-        es->terminals = pic_contacts_of_conductors(es, materials ? materials : &(pic_materials){0}, err);
+        es->terminals =
+            pic_contacts_of_conductors(es, materials ? materials : &(pic_materials){0}, err);
     es->device_nodes = pic_device_clone(&layout->device, &es->nodes, 1, sizeof es->nodes, err);
     PIC_TRY(pic_agree(layout->comm, err));
     if (options->circuit_count)

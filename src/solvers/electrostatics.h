@@ -45,8 +45,8 @@ struct pic_electrostatics {
     pic_multifab imprints; /* what a step adds to that: each species' counts, low and high halves */
     pic_circuits circuits;
     pic_contacts terminals; /* of every conductor; empty without a solver */
-    uint64_t *staging; /* pinned, where replicas sum their deposits through the host */
-    bool is_subcycled; /* any species */
+    uint64_t *staging;      /* pinned, where replicas sum their deposits through the host */
+    bool is_subcycled;      /* any species */
 
     pic_charge_source *sources; /* the host's copy */
     pic_field_nodes nodes;      /* the host's copy */
