@@ -63,7 +63,6 @@ void pic_add_caveats(pic_run *run)
     if (fabs(run->output.power_closure) > WORST_CLOSURE)
         pic_warn(&run->warnings,
                  "the power balance closes only within %.2g%%, so the absorbed powers are in "
-                 "doubt; lower "
-                 "output.sample_every, average over more steps, or lower time.step",
+                 "doubt; lower output.sample_every, average over more steps, or lower time.step",
                  100 * fabs(run->output.power_closure));
 }

@@ -83,12 +83,17 @@ static void book_push(const pic_diagnostics *d, const pic_simulation *sim)
         d->gains[k] += sim->advance.gains[k];
 }
 
+bool pic_averages_meters(const pic_diagnostic_options *options, const pic_simulation *sim)
+{
+    return (pic_wants(options, PIC_POWER_MESH) || options->phase_bins) &&
+           sim->step >= options->average_from && sim->step % sim->model->field.every == 0;
+}
+
 /* The current and the mean potential are those of the time between this solve and the last. */
 static void book_meters(const pic_diagnostics *d, const pic_simulation *sim)
 {
     const pic_model *model = sim->model;
     const double steps = (double)model->field.every, middle = (double)sim->step - 0.5 * steps;
-    pic_read_meters(d->meters, sim);
     if ((double)sim->step - steps < *d->first_step - 1)
         return;
     const double period = d->options->period;
@@ -132,8 +137,7 @@ pic_status pic_diagnostics_observe(pic_diagnostics *d, const pic_simulation *sim
         *d->first_step = *d->last_step;
         PIC_TRY(pic_take_stock(d->opening, sim, err));
     }
-    if ((pic_wants(options, PIC_POWER_MESH) || options->phase_bins) &&
-        sim->step % sim->model->field.every == 0)
+    if (pic_averages_meters(options, sim))
         book_meters(d, sim);
     if ((sim->step + 1 - (int64_t)*d->first_step) % options->sample_every == 0)
         return look(d, sim, err);

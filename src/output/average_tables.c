@@ -1,9 +1,7 @@
 #include "output/average_tables.h"
 
-#include <dirent.h>
 #include <fnmatch.h>
 #include <math.h>
-#include <stdlib.h>
 
 #include "output/files.h"
 
@@ -146,8 +144,9 @@ pic_status pic_write_planes(const char *dir, const pic_picture *picture, const p
     return PIC_OK;
 }
 
-static bool is_dropped(const char *file, const pic_diagnostic_options *options)
+static bool is_dropped(const char *file, const void *context)
 {
+    const pic_diagnostic_options *options = context;
     for (int k = 0; k < options->distribution_count; k++)
         if (!fnmatch(PIC_PATH("distribution.%s.*", options->distributions[k].name), file, 0))
             return false;
@@ -162,13 +161,5 @@ static bool is_dropped(const char *file, const pic_diagnostic_options *options)
 void pic_set_dropped_tables_aside(const char *dir, const pic_diagnostic_options *options,
                                   pic_error *err)
 {
-    struct dirent **entries = NULL;
-    const int count = scandir(dir, &entries, NULL, NULL);
-    for (int k = 0; k < count; k++) {
-        if (is_dropped(entries[k]->d_name, options))
-            pic_set_aside(PIC_PATH("%s/%s", dir, entries[k]->d_name), "superseded",
-                          (char[PATH_MAX]){0}, err);
-        free(entries[k]);
-    }
-    free((void *)entries);
+    pic_clear_chosen(dir, is_dropped, options, "superseded", err);
 }

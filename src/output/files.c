@@ -138,22 +138,30 @@ static void clear(const char *path, const char *keep, pic_error *err)
         pic_fail(err, PIC_ERR_IO, "%s: cannot be deleted: %s", path, strerror(errno));
 }
 
-static int is_average(const struct dirent *entry)
+void pic_clear_chosen(const char *dir, pic_file_choice *chooses, const void *context,
+                      const char *keep, pic_error *err)
 {
-    return !fnmatch("@(average.h5|average.csv|phases.h5|waveforms.csv|balance.json|"
-                    "distribution.*.csv|column.*.csv)",
-                    entry->d_name, FNM_EXTMATCH);
+    struct dirent **entries = NULL;
+    const int count = scandir(dir, &entries, NULL, NULL);
+    for (int k = 0; k < count; k++) {
+        if (chooses(entries[k]->d_name, context))
+            clear(PIC_PATH("%s/%s", dir, entries[k]->d_name), keep, err);
+        free(entries[k]);
+    }
+    free((void *)entries);
+}
+
+static bool matches(const char *file, const void *pattern)
+{
+    return !fnmatch(pattern, file, FNM_EXTMATCH);
 }
 
 static void clear_averages(const char *dir, const char *keep, pic_error *err)
 {
-    struct dirent **entries = NULL;
-    const int count = scandir(dir, &entries, is_average, NULL);
-    for (int k = 0; k < count; k++) {
-        clear(PIC_PATH("%s/%s", dir, entries[k]->d_name), keep, err);
-        free(entries[k]);
-    }
-    free((void *)entries);
+    pic_clear_chosen(dir, matches,
+                     "@(average.h5|average.csv|phases.h5|waveforms.csv|balance.json|"
+                     "distribution.*.csv|column.*.csv)",
+                     keep, err);
 }
 
 /* What a run was writing when it was killed. */

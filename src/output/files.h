@@ -46,6 +46,11 @@ pic_status pic_sync(const char *path, pic_error *err);
 const char *pic_set_aside(const char *path, const char *ending, char aside[PATH_MAX],
                           pic_error *err);
 
+/** Deletes the chosen files of a folder, or sets them aside if `keep` gives an ending. */
+typedef bool pic_file_choice(const char *file, const void *context);
+void pic_clear_chosen(const char *dir, pic_file_choice *chooses, const void *context,
+                      const char *keep, pic_error *err);
+
 /** Makes the folder, and takes it until *lock is closed, unless that is open already. Refuses, with
  *  PIC_ERR_INPUT, one that is in use. */
 pic_status pic_lock_folder(const char *dir, int *lock, pic_error *err);

@@ -146,9 +146,9 @@ pic_status pic_output_observe(pic_output *output, pic_simulation *sim, bool stop
     if (checkpoint ||
         snapshot) /* fails on a field that is not finite, before that reaches a file */
         PIC_TRY(pic_field_energy(&sim->es, &(double){0}, err));
-    PIC_TRY(pic_diagnostics_observe(d, sim, err));
-    if (feeds_row(options, sim))
+    if (feeds_row(options, sim) || pic_averages_meters(d->options, sim))
         pic_read_meters(d->meters, sim);
+    PIC_TRY(pic_diagnostics_observe(d, sim, err));
     if (sim->step == 0 || is_last || is_due(options->history_every, sim))
         PIC_TRY(pic_history_append(output->history, PIC_PATH("%s/history.csv", options->dir), sim,
                                    d, &output->totals.top_speed, err));
