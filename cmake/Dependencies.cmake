@@ -7,7 +7,7 @@ find_package(HDF5 REQUIRED COMPONENTS C)
 if(NOT HDF5_IS_PARALLEL)
   message(FATAL_ERROR "The HDF5 in ${HDF5_INCLUDE_DIRS} is serial; set HDF5_ROOT to a parallel one")
 endif()
-target_link_libraries(libpic PUBLIC HDF5::HDF5 MPI::MPI_C m)
+target_link_libraries(libpic PUBLIC HDF5::HDF5 MPI::MPI_C m ${CMAKE_DL_LIBS})
 
 # For packages that ship no CMake file everywhere. CMAKE_PREFIX_PATH points to other installs.
 function(pic_use name header library)

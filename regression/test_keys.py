@@ -27,6 +27,7 @@ WAVE = [f"table.wave.file={DECKS / 'table.dat'}", "table.wave.scale=1e20",
 PLATE = ["electrode.a.inside=x > 40*dx"]
 GLASS = keys_of("dielectric.a", inside="x > 40*dx", permittivity=2)
 GUN = keys_of("source.s", species="electrons", surface="x_lo", current_density=100)
+RELEASE = keys_of("tracer.t", species="electrons", release=1e6)
 FIELD_MAP = f"external.B_table={DECKS / 'field.dat'}"
 
 # Keys that several kinds of surface have, less the prefix.
@@ -52,6 +53,15 @@ OF_SURFACES = {
 CHANGE_THE_PHYSICS = {
     "const.NAME": ["const.voltage=61"],
     "seed": ["seed=2"],
+    "tracer.NAME.density": ["tracer.t.density=1e12", *RELEASE],
+    "tracer.NAME.species": ["tracer.t.species=ions", *RELEASE],
+    "tracer.NAME.release": ["tracer.t.release=E", *RELEASE],
+    "tracer.NAME.every": ["tracer.t.every=2", *RELEASE],
+    "tracer.NAME.process": ["tracer.t.process=excite", *RELEASE],
+    "tracer.NAME.yield": ["tracer.t.yield=2", "tracer.t.process=excite"],
+    "tracer.NAME.lifetime": ["tracer.t.lifetime=1e-8", *RELEASE],
+    "tracer.NAME.diffusion": ["tracer.t.diffusion=1", *RELEASE],
+    "tracer.NAME.reflected_by": ["tracer.t.reflected_by=x_lo", "tracer.t.diffusion=1", *RELEASE],
     "grid.cells": ["grid.cells=51"],
     "grid.size": ["grid.size=51*dx"],
     "grid.origin": ["grid.origin=1e-3"],
@@ -203,7 +213,7 @@ CHANGE_ONLY_THE_SPEED = {
 }
 HAVE_THEIR_OWN_TEST = {"output.dir", "output.overwrite", "output.swarm_every", "time.wall_limit",
                        "checkpoint.keep", "solver.max_iterations", "parallel.share",
-                       "parallel.balance_every", "parallel.gpu_aware_mpi"}
+                       "parallel.balance_every", "parallel.gpu_aware_mpi", "tracer.NAME.method"}
 
 # Its walls are left to their defaults, so that they may be made periodic.
 BASE = f"""

@@ -79,11 +79,19 @@ def histories(run: Run) -> Iterator[Figure]:
         Axis("Energy", "J" + run.per, spans_decades(curves)),
         curves,
     )
+    yield Lines(
+        "history_tracers",
+        "Amounts of the tracers",
+        TIME,
+        Axis("Amount", run.per and "1" + run.per),
+        curves_of(history, r"tracer\.(\w+)\.amount"),
+    )
     yield from conductors(run, history, "history", TIME)
     for name, pattern, axis in (
         ("potential", "phi", Axis("Potential", "V")),
         ("field", r"(E_\w)", Axis("Electric field", "V/m")),
         ("density", r"density_(\w+)", Axis("Density", "m⁻³")),
+        ("tracer", r"tracer_(\w+)", Axis("Tracer density", "m⁻³")),
     ):
         yield Lines(
             f"probe_{name}",

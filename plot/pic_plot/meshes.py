@@ -17,6 +17,7 @@ QUANTITIES = {
     "E": "Electric field",
     "rho": "Charge density",
     "sigma": "Surface charge",
+    "tracer": "Tracer density",
     "temperature": "Temperature",
     "power": "Absorbed power",
     "current": "Current density",
@@ -60,7 +61,7 @@ def place_of(mesh: Mesh, *kept: str) -> str:
 def time_of(name: str, frame: Frame) -> str:
     if not frame.averaged:
         return f"at step {frame.number}"
-    is_plain = kind_of(name) in ("density", "phi", "E", "rho", "sigma")
+    is_plain = kind_of(name) in ("density", "phi", "E", "rho", "sigma", "tracer")
     first = max(frame.number - frame.averaged + 1, 0 if is_plain else frame.sampled_from or 0)
     return f"mean of steps {first} to {frame.number}"
 

@@ -122,5 +122,8 @@ void pic_advance_deposit_all(pic_advance *advance);
 /** Says what the following steps are to record. */
 void pic_advance_watch(pic_advance *advance, pic_watch watch);
 
+/** Has every step count these events. */
+void pic_advance_harvest(pic_advance *advance, pic_harvest harvest);
+
 /** From `step` to the next. Collective. */
 pic_status pic_advance_step(pic_advance *advance, int64_t step, pic_timer *timer, pic_error *err);

@@ -152,6 +152,13 @@ void pic_advance_watch(pic_advance *advance, pic_watch watch)
                sizeof watch);
 }
 
+void pic_advance_harvest(pic_advance *advance, pic_harvest harvest)
+{
+    advance->pass.harvest = harvest;
+    pic_upload(&advance->particles->layout->device, &advance->device_pass->harvest, &harvest,
+               sizeof harvest);
+}
+
 void pic_advance_destroy(pic_advance *advance)
 {
     if (!advance->particles)

@@ -51,6 +51,7 @@ typedef struct {
     pic_group *groups;
     pic_outbox outbox[PIC_OUTBOXES];
     pic_watch watch;
+    pic_harvest harvest;
 } pic_pass;
 
 typedef struct {

@@ -20,17 +20,17 @@ PIC_COLD pic_witness pic_witness_of(const pic_round *round, int species, const p
                                     int64_t i, uint64_t counts)
 {
     const pic_pass *pass = round->pass;
-    pic_witness witness = {.apart = pass->shape.nodes,
+    pic_witness witness = {.events = pass->watch.events,
+                           .harvest = pass->harvest,
+                           .apart = pass->shape.nodes,
                            .weight = group->weight[i],
                            .losses =
                                pass->watch.masses ? pic_energy_tallies(round->tallies, pass) : NULL,
                            .counts = counts,
                            .masses = pass->watch.masses};
-    if (pass->watch.events) {
+    if (witness.events || witness.harvest.events) {
         const pic_site site = pic_start_of_move(pass, species, group, i);
-        witness.events =
-            &pass->watch
-                 .events[site.index + pic_nearest_corner(site.fraction, site.stride, site.dims)];
+        witness.node = site.index + pic_nearest_corner(site.fraction, site.stride, site.dims);
     }
     return witness;
 }
@@ -103,7 +103,8 @@ PIC_INLINE void pic_settle(const pic_round *round, int species, int patch, int64
     if (is_traced)
         pic_tally_bounces(round, &journey);
     pic_weight_tally *process_tallies = pic_process_tallies(round->tallies);
-    const bool is_watched = outcome.collisions && (pass->watch.events || pass->watch.masses);
+    const bool is_watched =
+        outcome.collisions && (pass->watch.events || pass->watch.masses || pass->harvest.events);
     pic_witness witness;
     if (is_watched)
         witness = pic_witness_of(round, species, group, i, counts);

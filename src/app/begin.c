@@ -52,7 +52,8 @@ pic_status pic_begin(pic_run *run)
     const pic_command *command = &run->command;
     const char *dir = run->input.output.dir;
     /* A run that is still stopping would change the checkpoints under this one. */
-    if (run->rank == 0 && command->restarts && !command->check_only && !access(dir, F_OK))
+    if (run->rank == 0 && command->restarts && !command->check_only && !command->writes_nothing &&
+        !access(dir, F_OK))
         pic_lock_folder(dir, &run->lock, &run->err);
     PIC_TRY(pic_agree(run->comm, &run->err));
     if (!command->restarts || command->restart_file) {

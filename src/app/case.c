@@ -25,6 +25,16 @@ bool pic_is_zero(const pic_expression *formula)
            (!pic_expression_variables(formula) && pic_expression_at(formula, (pic_point){0}) == 0);
 }
 
+void pic_tabulate_key(pic_case *c, const char *key, const pic_expression *formula,
+                      pic_cross_section *table)
+{
+    pic_error failure = {0};
+    if (!c->err->status && pic_cross_section_tabulate(formula, 0, 1, table, &failure) != PIC_OK) {
+        const char *subject = "the cross section ", *cause = strstr(failure.message, subject);
+        pic_deck_fail(c->deck, key, "%s", cause ? cause + strlen(subject) : failure.message);
+    }
+}
+
 static int64_t integer_or(pic_deck *deck, const char *key, int64_t otherwise)
 {
     return pic_deck_has(deck, key) ? pic_deck_integer(deck, key) : otherwise;
@@ -136,7 +146,7 @@ pic_status pic_case_read(pic_case *c, const char *path, char *const *overrides, 
     static void (*const parts[])(pic_case *) = {
         pic_read_tables,      pic_read_domain,    pic_read_gases,   pic_read_species,
         pic_read_processes,   pic_read_responses, pic_read_sources, pic_read_loadings,
-        pic_read_resamplings, read_tuning,        read_parallel};
+        pic_read_resamplings, pic_read_tracers,   read_tuning,      read_parallel};
     *c = (pic_case){.warnings = warnings, .err = err};
     PIC_TRY(pic_deck_read(path, overrides, override_count, pic_keys, &c->deck, err));
     for (size_t k = 0; k < sizeof parts / sizeof *parts; k++) {

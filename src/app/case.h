@@ -32,6 +32,7 @@ void pic_read_responses(pic_case *c);
 void pic_read_sources(pic_case *c);
 void pic_read_loadings(pic_case *c);
 void pic_read_resamplings(pic_case *c);
+void pic_read_tracers(pic_case *c);
 void pic_read_diagnostics_keys(pic_case *c);
 
 /* The parts of pic_read_domain. */
@@ -67,6 +68,10 @@ void pic_complete_products(pic_case *c, pic_process *process, const char *key);
 
 /** From process.NAME.table or .cross_section, with .column and .scale. */
 void pic_read_cross_section(pic_case *c, pic_process *process, const char *name);
+
+/** Tabulates a key's formula of E, which must not be negative. */
+void pic_tabulate_key(pic_case *c, const char *key, const pic_expression *formula,
+                      pic_cross_section *table);
 
 /** How many names there are under a group of keys. */
 int pic_count_names(const pic_case *c, const char *group);

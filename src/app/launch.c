@@ -4,6 +4,20 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+int pic_seat(pic_run *run, MPI_Comm comm)
+{
+    int rank_on_node;
+    MPI_Comm node;
+    run->comm = comm;
+    MPI_Comm_rank(comm, &run->rank);
+    MPI_Comm_size(comm, &run->ranks);
+    MPI_Comm_split_type(comm, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
+    MPI_Comm_rank(node, &rank_on_node);
+    MPI_Comm_size(node, &run->ranks_on_node);
+    MPI_Comm_free(&node);
+    return rank_on_node;
+}
+
 void pic_launch(pic_run *run)
 {
     /* Without a launcher, this spares Open MPI 0.3 s of looking for a network. Its session
@@ -14,17 +28,10 @@ void pic_launch(pic_run *run)
         setenv("OMPI_MCA_orte_create_session_dirs", "0", false);
         setenv("OMPI_MCA_pml", "ob1", false);
     }
-    int provided, rank_on_node;
-    MPI_Comm node;
+    int provided;
     run->began = omp_get_wtime();
     MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &provided);
-    run->comm = MPI_COMM_WORLD;
-    MPI_Comm_rank(run->comm, &run->rank);
-    MPI_Comm_size(run->comm, &run->ranks);
-    MPI_Comm_split_type(run->comm, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
-    MPI_Comm_rank(node, &rank_on_node);
-    MPI_Comm_size(node, &run->ranks_on_node);
-    MPI_Comm_free(&node);
+    const int rank_on_node = pic_seat(run, MPI_COMM_WORLD);
 
     /* Ranks that share a node's cores would otherwise each start a thread on all of them. */
     const int64_t share = pic_max(sysconf(_SC_NPROCESSORS_ONLN) / run->ranks_on_node, 1);

@@ -8,3 +8,6 @@ void pic_launch(pic_run *run);
 
 /** Warns of threads or ranks that would get in each other's way. Collective. */
 void pic_check_placement(pic_run *run);
+
+/** Gives a run its ranks, and returns this one's place on its node. Collective. */
+int pic_seat(pic_run *run, MPI_Comm comm);

@@ -3,6 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "app/atomics.h"
 #include "app/keys.h"
 #include "app/launch.h"
 #include "app/stop.h"
@@ -18,17 +19,6 @@ static const char usage[] =
     "It also runs under mpirun or srun.\n"
     "Exit status: 0 finished, 1 failed, 2 bad input, 75 stopped early at a checkpoint.\n";
 
-static void print_devices(void)
-{
-    const pic_device device = pic_device_open(0);
-    char name[64];
-    pic_device_describe(&device, name, sizeof name);
-    printf("built for     %s\ndevices found %d\nruns on       %s\nhost threads  %d\n", PIC_DEVICE,
-           PIC_OFFLOAD ? omp_get_num_devices() : 0, name, omp_get_max_threads());
-    if (PIC_OFFLOAD && device.is_host)
-        puts("No device was found, so this build would run on the host.");
-}
-
 /* Answers the flags that need no deck. */
 static bool answer(const char *flag)
 {
@@ -39,7 +29,7 @@ static bool answer(const char *flag)
     else if (!strcmp(flag, "--keys"))
         pic_print_keys(stdout);
     else if (!strcmp(flag, "--device-info"))
-        print_devices();
+        pic_print_devices(stdout);
     else
         return false;
     return true;
@@ -85,7 +75,7 @@ int main(int argc, char **argv)
         if (answer(argv[k]))
             return EXIT_SUCCESS;
 
-    pic_run run = {.lock = -1};
+    pic_run run = {.lock = -1, .log = stdout, .alerts = stderr};
     pic_catch_signals();
     pic_launch(&run);
     pic_hypre_start();
@@ -107,5 +97,7 @@ int main(int argc, char **argv)
     MPI_Finalize();
     if (status == PIC_OK)
         return run.has_stopped ? EXIT_STOPPED : EXIT_SUCCESS;
-    return status == PIC_ERR_INPUT && !run.has_started ? EXIT_BAD_INPUT : EXIT_FAILURE;
+    return (status == PIC_ERR_INPUT || status == PIC_ERR_DEVICE) && !run.has_started
+               ? EXIT_BAD_INPUT
+               : EXIT_FAILURE;
 }

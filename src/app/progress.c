@@ -7,12 +7,12 @@
 enum { BAR_WIDTH = 20 };
 static const double BAR_INTERVAL = 0.2, LOG_INTERVAL = 60; /* s */
 
-pic_progress pic_progress_start(bool is_shown, int64_t first, int64_t last)
+pic_progress pic_progress_start(FILE *file, int64_t first, int64_t last)
 {
     /* mpirun makes stdout a terminal even when it goes to a log, but leaves stderr a pipe. */
     const double now = omp_get_wtime();
-    return (pic_progress){.is_shown = is_shown,
-                          .is_bar = isatty(STDOUT_FILENO) && isatty(STDERR_FILENO),
+    return (pic_progress){.file = file,
+                          .is_bar = file && isatty(fileno(file)) && isatty(STDERR_FILENO),
                           .first = first,
                           .last = last,
                           .started = now,
@@ -27,7 +27,7 @@ void pic_progress_show(pic_progress *progress, const pic_simulation *sim)
     const bool is_due = progress->is_bar ? now > progress->shown + BAR_INTERVAL || done == 1
                                          : now > progress->shown + LOG_INTERVAL ||
                                                (int)(10 * done) > progress->tenths_shown;
-    if (!progress->is_shown || !is_due)
+    if (!progress->file || !is_due)
         return;
     progress->shown = now;
     progress->tenths_shown = (int)(10 * done);
@@ -37,15 +37,17 @@ void pic_progress_show(pic_progress *progress, const pic_simulation *sim)
         particles += sim->advance.census[s].macroparticles;
     const int64_t left = (int64_t)((now - progress->started) * (1 - done) / done + 0.5);
     if (progress->is_bar)
-        printf("\r\033[K[%-*.*s] ", BAR_WIDTH, (int)(BAR_WIDTH * done), "####################");
-    printf("%3d%%  step %" PRId64 "  %" PRId64 " particles  %" PRId64 ":%02d:%02d left%s",
-           (int)(100 * done), sim->step, particles, left / 3600, (int)(left / 60 % 60),
-           (int)(left % 60), progress->is_bar ? "" : "\n");
-    fflush(stdout);
+        fprintf(progress->file, "\r\033[K[%-*.*s] ", BAR_WIDTH, (int)(BAR_WIDTH * done),
+                "####################");
+    fprintf(progress->file,
+            "%3d%%  step %" PRId64 "  %" PRId64 " particles  %" PRId64 ":%02d:%02d left%s",
+            (int)(100 * done), sim->step, particles, left / 3600, (int)(left / 60 % 60),
+            (int)(left % 60), progress->is_bar ? "" : "\n");
+    fflush(progress->file);
 }
 
 void pic_progress_end(const pic_progress *progress)
 {
-    if (progress->is_shown && progress->is_bar && progress->shown > progress->started)
-        putchar('\n');
+    if (progress->file && progress->is_bar && progress->shown > progress->started)
+        fputc('\n', progress->file);
 }

@@ -1,15 +1,18 @@
 /* A bar with the time left on a terminal, and plain lines in a log. */
 #pragma once
 
+#include <stdio.h>
+
 #include "simulation/simulation.h"
 
 typedef struct {
-    bool is_shown, is_bar;
+    FILE *file; /* NULL shows nothing */
+    bool is_bar;
     int64_t first, last;
     double started, shown; /* s */
     int tenths_shown;
 } pic_progress;
 
-pic_progress pic_progress_start(bool is_shown, int64_t first, int64_t last);
+pic_progress pic_progress_start(FILE *file, int64_t first, int64_t last);
 void pic_progress_show(pic_progress *progress, const pic_simulation *sim);
 void pic_progress_end(const pic_progress *progress);

@@ -3,8 +3,6 @@
 
 #include "app/case.h"
 
-enum { MOST_CELLS = 1 << 30, MOST_BOXES = 1 << 20 };
-
 static void read_boxes(pic_case *c)
 {
     const pic_grid *grid = &c->model.grid;
@@ -19,9 +17,9 @@ static void read_boxes(pic_case *c)
         c->model.max_box[axis] = (int)fmin(most, pic_widest_box(grid->dims));
         boxes *= ceil((double)grid->cells[axis] / c->model.max_box[axis]);
     }
-    if (boxes > MOST_BOXES)
+    if (boxes > PIC_MOST_BOXES)
         pic_deck_fail(c->deck, isinf(wanted[0]) ? "grid.cells" : "grid.max_box",
-                      "gives %.3g boxes, and the limit is %d", boxes, MOST_BOXES);
+                      "gives %.3g boxes, and the limit is %d", boxes, PIC_MOST_BOXES);
 }
 
 static void read_grid(pic_case *c)
@@ -34,9 +32,9 @@ static void read_grid(pic_case *c)
     if (pic_deck_has(c->deck, "grid.origin"))
         pic_deck_numbers(c->deck, "grid.origin", grid->dims, grid->dims, grid->origin);
     for (int axis = 0; axis < grid->dims && !c->err->status; axis++) {
-        if (cells[axis] < 2 || cells[axis] > MOST_CELLS) {
+        if (cells[axis] < 2 || cells[axis] > PIC_MOST_CELLS) {
             pic_deck_fail(c->deck, "grid.cells", "needs from 2 to %d cells on each axis, not %g",
-                          MOST_CELLS, cells[axis]);
+                          PIC_MOST_CELLS, cells[axis]);
             break;
         }
         grid->cells[axis] = (int)cells[axis];

@@ -42,12 +42,7 @@ static void read_yield(pic_case *c, const char *prefix, const pic_species *speci
         return;
     response->secondary_speed = sqrt(kt / c->model.species[response->secondary].mass);
 
-    pic_error failure = {0};
-    if (pic_cross_section_tabulate(formula, 0, 1, &response->yield, &failure) != PIC_OK) {
-        const char *subject = "the cross section ", *cause = strstr(failure.message, subject);
-        pic_deck_fail(c->deck, OWN_KEY("yield"), "%s",
-                      cause ? cause + strlen(subject) : failure.message);
-    }
+    pic_tabulate_key(c, OWN_KEY("yield"), formula, &response->yield);
     for (int k = 0; k < response->yield.count; k++)
         if (response->yield.sigma[k] > MOST_YIELD)
             pic_deck_fail(c->deck, OWN_KEY("yield"), "passes %g at %g eV; cap it with min()",

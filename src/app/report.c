@@ -10,98 +10,102 @@ static const char *plural(int64_t count)
 
 static void print_setting(const pic_run *run)
 {
+    FILE *out = run->log;
     const pic_model *model = &run->input.model;
     const pic_grid *grid = &model->grid;
     const int threads = omp_get_max_threads();
     char device[64];
     pic_device_describe(&run->device, device, sizeof device);
-    printf("pic %s: %s\n", PIC_VERSION, run->command.deck);
-    printf("  device      %s; %d rank%s, %d thread%s each%s\n", device, run->ranks,
-           plural(run->ranks), threads, plural(threads),
-           run->device.is_host || run->ranks == 1 ? ""
-           : run->device.mpi_reaches              ? "; GPU-aware MPI"
-                                                  : "; messages go through the host");
-    printf("  grid        %s, %d", grid->is_cylindrical ? "r-z" : PIC_KEY("%dD", grid->dims),
-           grid->cells[0]);
+    fprintf(out, "pic %s: %s\n", PIC_VERSION, run->command.deck);
+    fprintf(out, "  device      %s; %d rank%s, %d thread%s each%s\n", device, run->ranks,
+            plural(run->ranks), threads, plural(threads),
+            run->device.is_host || run->ranks == 1 ? ""
+            : run->device.mpi_reaches              ? "; GPU-aware MPI"
+                                                   : "; messages go through the host");
+    fprintf(out, "  grid        %s, %d", grid->is_cylindrical ? "r-z" : PIC_KEY("%dD", grid->dims),
+            grid->cells[0]);
     for (int axis = 1; axis < grid->dims; axis++)
-        printf(" x %d", grid->cells[axis]);
+        fprintf(out, " x %d", grid->cells[axis]);
     const int boxes = pic_field_boxes(model, &run->plan.partition).count;
-    printf(" cells in %d box%s%s\n", boxes, boxes == 1 ? "" : "es",
-           model->shares_particles && run->ranks > 1 ? ", all of it on every rank" : "");
+    fprintf(out, " cells in %d box%s%s\n", boxes, boxes == 1 ? "" : "es",
+            model->shares_particles && run->ranks > 1 ? ", all of it on every rank" : "");
 
-    printf("  solver      %s", pic_solver_name(model->field.solver));
+    fprintf(out, "  solver      %s", pic_solver_name(model->field.solver));
     if (run->sim && run->sim->es.solver)
-        printf(" (%s)", run->sim->es.solver->method);
+        fprintf(out, " (%s)", run->sim->es.solver->method);
     if (model->field.every > 1)
-        printf(", every %" PRId64 " steps", model->field.every);
+        fprintf(out, ", every %" PRId64 " steps", model->field.every);
     if (model->field.solver != PIC_SOLVER_NONE && pic_is_singular(grid))
-        printf("; a uniform background neutralizes any net charge");
-    printf("\n  time        %" PRId64 " steps of %.4g s, to %.4g s\n", model->steps, model->dt,
-           (double)model->steps * model->dt);
+        fprintf(out, "; a uniform background neutralizes any net charge");
+    fprintf(out, "\n  time        %" PRId64 " steps of %.4g s, to %.4g s\n", model->steps,
+            model->dt, (double)model->steps * model->dt);
     if (run->sim && run->checkpoint[0])
-        printf("  restart     from step %" PRId64 ", %s\n", run->sim->step, run->checkpoint);
+        fprintf(out, "  restart     from step %" PRId64 ", %s\n", run->sim->step, run->checkpoint);
 }
 
 static void print_species(const pic_run *run, int s)
 {
+    FILE *out = run->log;
     const pic_model *model = &run->input.model;
     const pic_species *species = &model->species[s];
     int processes = 0;
     for (int p = 0; p < model->chemistry.process_count; p++)
         processes += model->chemistry.processes[p].species == s;
-    printf("  species     %s: %.0f macroparticles, %d collision process%s", species->name,
-           run->sim ? (double)run->sim->advance.census[s].macroparticles
-                    : run->plan.loads[s].macroparticles,
-           processes, processes == 1 ? "" : "es");
+    fprintf(out, "  species     %s: %.0f macroparticles, %d collision process%s", species->name,
+            run->sim ? (double)run->sim->advance.census[s].macroparticles
+                     : run->plan.loads[s].macroparticles,
+            processes, processes == 1 ? "" : "es");
     if (species->push_every > 1)
-        printf(", pushed every %d steps", species->push_every);
+        fprintf(out, ", pushed every %d steps", species->push_every);
     if (model->resamplings[s].target)
-        printf(", toward %d in a cell", model->resamplings[s].target);
-    puts(species->push_every ? "" : ", frozen");
+        fprintf(out, ", toward %d in a cell", model->resamplings[s].target);
+    fputs(species->push_every ? "\n" : ", frozen\n", out);
     for (int p = 0; run->command.check_only && p < model->chemistry.process_count; p++) {
         const pic_process *process = &model->chemistry.processes[p];
         if (process->species == s && process->gas == PIC_NO_GAS)
-            printf("                %s, with %s, from %s\n", process->name,
-                   model->species[process->partner].name, process->source);
+            fprintf(out, "                %s, with %s, from %s\n", process->name,
+                    model->species[process->partner].name, process->source);
         else if (process->species == s)
-            printf("                %s, above %g eV, from %s%s%s\n", process->name,
-                   process->threshold, process->source,
-                   process->is_anisotropic ? ", screened Coulomb" : "",
-                   process->opal_width > 0
-                       ? PIC_KEY(", Opal's sharing with %g eV", process->opal_width)
-                       : "");
+            fprintf(out, "                %s, above %g eV, from %s%s%s\n", process->name,
+                    process->threshold, process->source,
+                    process->is_anisotropic ? ", screened Coulomb" : "",
+                    process->opal_width > 0
+                        ? PIC_KEY(", Opal's sharing with %g eV", process->opal_width)
+                        : "");
     }
 }
 
-static void print_surfaces(const pic_model *model)
+static void print_surfaces(FILE *out, const pic_model *model)
 {
     const pic_geometry *geometry = &model->geometry;
     for (int k = 0; k < geometry->count; k++)
-        printf("  %-11s %s\n", k < geometry->electrodes ? "electrode" : "dielectric",
-               geometry->solids[k].name);
+        fprintf(out, "  %-11s %s\n", k < geometry->electrodes ? "electrode" : "dielectric",
+                geometry->solids[k].name);
     for (int k = 0; k < model->field.circuit_count; k++) {
         const pic_circuit *circuit = &model->field.circuits[k];
-        printf("  circuit     %s: %s\n", pic_surface_name(&model->grid, geometry, circuit->surface),
-               circuit->kind == PIC_CIRCUIT_SERIES      ? "a source of potential, in series"
-               : circuit->kind == PIC_CIRCUIT_REGULATED ? "holds a plane's mean potential"
-               : circuit->source                        ? "a source of current"
-                                                        : "floating");
+        fprintf(out, "  circuit     %s: %s\n",
+                pic_surface_name(&model->grid, geometry, circuit->surface),
+                circuit->kind == PIC_CIRCUIT_SERIES      ? "a source of potential, in series"
+                : circuit->kind == PIC_CIRCUIT_REGULATED ? "holds a plane's mean potential"
+                : circuit->source                        ? "a source of current"
+                                                         : "floating");
     }
     for (const pic_source *source = model->sources; source < model->sources + model->source_count;
          source++) {
         if (source->follows != PIC_NO_SURFACE)
-            printf("  source      %s: follows the current to %s\n", source->name,
-                   pic_surface_name(&model->grid, geometry, source->follows));
+            fprintf(out, "  source      %s: follows the current to %s\n", source->name,
+                    pic_surface_name(&model->grid, geometry, source->follows));
         else
-            printf("  source      %s: %.3g macroparticles of each species in the first step\n",
-                   source->name,
-                   source->total * source->per_unit * model->dt / source->emission.weight *
-                       pic_source_factor(source, &model->grid, model->dt / 2, &(pic_error){0}));
+            fprintf(out,
+                    "  source      %s: %.3g macroparticles of each species in the first step\n",
+                    source->name,
+                    source->total * source->per_unit * model->dt / source->emission.weight *
+                        pic_source_factor(source, &model->grid, model->dt / 2, &(pic_error){0}));
     }
 }
 
 /* What the merged species would take if they filled every cell to where merging starts. */
-static void print_merged_memory(const pic_model *model)
+static void print_merged_memory(FILE *out, const pic_model *model)
 {
     const double cells = (double)model->grid.cells[0] * model->grid.cells[1] * model->grid.cells[2];
     double bytes = 0;
@@ -110,41 +114,44 @@ static void print_merged_memory(const pic_model *model)
                  (double)(pic_particle_bytes(&model->species[s], model->grid.dims) +
                           2 * (size_t)PIC_SORT_BYTES);
     if (bytes > 0)
-        printf("  memory      about %.1f MB for the merged species, if they fill the grid\n",
-               1e-6 * bytes);
+        fprintf(out, "  memory      about %.1f MB for the merged species, if they fill the grid\n",
+                1e-6 * bytes);
 }
 
-static void print_ratio(const char *label, const char *what, double value, const char *aim)
+static void print_ratio(FILE *out, const char *what, double value, const char *aim)
 {
     if (value > 0)
-        printf("  %-11s %s = %.3g (%s)\n", label, what, value, aim);
+        fprintf(out, "  resolution  %s = %.3g (%s)\n", what, value, aim);
 }
 
 void pic_print_report(const pic_run *run)
 {
+    FILE *out = run->log;
     const pic_resolution *r = &run->resolution;
     print_setting(run);
     for (int s = 0; s < run->input.model.species_count; s++)
         print_species(run, s);
-    print_surfaces(&run->input.model);
+    print_surfaces(out, &run->input.model);
+    for (int k = 0; k < run->input.model.tracer_count; k++)
+        fprintf(out, "  tracer      %s\n", run->input.model.tracers[k].name);
     if (run->command.check_only && run->input.left_out)
         for (const char *line = run->input.left_out; *line; line = strchr(line, '\n') + 1)
-            printf("  left out    %.*s\n", (int)strcspn(line, "\n"), line);
-    print_ratio("resolution", "cell / Debye length", r->cell_over_debye, "aim below 1");
-    print_ratio("resolution", "step / plasma period", r->plasma_phase / (2 * PIC_PI),
+            fprintf(out, "  left out    %.*s\n", (int)strcspn(line, "\n"), line);
+    print_ratio(out, "cell / Debye length", r->cell_over_debye, "aim below 1");
+    print_ratio(out, "step / plasma period", r->plasma_phase / (2 * PIC_PI),
                 PIC_KEY("omega_p dt = %.3g; aim below 0.2", r->plasma_phase));
-    print_ratio("resolution", "step / cyclotron period", r->cyclotron_phase / (2 * PIC_PI),
+    print_ratio(out, "step / cyclotron period", r->cyclotron_phase / (2 * PIC_PI),
                 "aim below 0.05");
-    print_ratio("resolution", "step / shortest collision time", r->collisions, "aim below 0.1");
-    print_ratio("resolution", "cells crossed in a step", r->cells_crossed, "aim below 1");
-    printf("  memory      about %.1f MB: %.1f for particles and %.1f for the grid\n",
-           1e-6 * (run->plan.particle_bytes + run->plan.grid_bytes),
-           1e-6 * run->plan.particle_bytes, 1e-6 * run->plan.grid_bytes);
-    print_merged_memory(&run->input.model);
-    printf("  output      %s\n", run->input.output.dir);
+    print_ratio(out, "step / shortest collision time", r->collisions, "aim below 0.1");
+    print_ratio(out, "cells crossed in a step", r->cells_crossed, "aim below 1");
+    fprintf(out, "  memory      about %.1f MB: %.1f for particles and %.1f for the grid\n",
+            1e-6 * (run->plan.particle_bytes + run->plan.grid_bytes),
+            1e-6 * run->plan.particle_bytes, 1e-6 * run->plan.grid_bytes);
+    print_merged_memory(out, &run->input.model);
+    fprintf(out, "  output      %s\n", run->input.output.dir);
     if (run->command.check_only)
-        puts("The deck is valid. Nothing was run.");
-    fflush(stdout);
+        fputs("The deck is valid. Nothing was run.\n", out);
+    fflush(out);
 }
 
 /* The file lets a report show them while the run is going. It is not worth stopping for. */
@@ -159,5 +166,5 @@ void pic_print_new_warnings(pic_run *run)
         fprintf(file, "%s\n", run->warnings.text[k]);
     pic_finish_draft(file, path, &ignored);
     for (; run->warnings_shown < run->warnings.count; run->warnings_shown++)
-        fprintf(stderr, "warning: %s\n", run->warnings.text[run->warnings_shown]);
+        fprintf(run->alerts, "warning: %s\n", run->warnings.text[run->warnings_shown]);
 }

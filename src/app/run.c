@@ -3,48 +3,40 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "app/atomics.h"
 #include "app/caveats.h"
 #include "app/launch.h"
-#include "app/progress.h"
 #include "app/stop.h"
 
-static pic_status observe(pic_run *run, const pic_progress *progress)
+static pic_status observe(pic_run *run)
 {
-    PIC_TRY(pic_output_observe(&run->output, run->sim, run->has_stopped, &run->err));
+    if (!run->command.writes_nothing)
+        PIC_TRY(pic_output_observe(&run->output, run->sim, run->has_stopped, &run->err));
     PIC_TRY(pic_advise(&run->advice, &run->resolution, run->sim, &run->warnings, &run->err));
     if (run->rank == 0 && run->warnings_shown < run->warnings.count) {
-        pic_progress_end(progress);
+        pic_progress_end(&run->progress);
         pic_print_new_warnings(run);
     }
     pic_timer_charge(&run->sim->timer, PIC_PHASE_OUTPUT);
     return PIC_OK;
 }
 
-static pic_status step_to_the_end(pic_run *run)
+pic_status pic_run_step(pic_run *run)
 {
-    const int64_t first = run->sim->step, last = run->input.model.steps;
-    pic_progress progress = pic_progress_start(run->rank == 0, first, last);
-    double pushed_in_first = 0;
-
-    run->spill.is_allowed = true;
-    while (observe(run, &progress) == PIC_OK && run->sim->step < last && !run->has_stopped &&
-           pic_output_prepare(&run->output, &run->sim, &run->err) == PIC_OK) {
-        pic_simulation *sim = run->sim;
-        if (sim->step == first + 1) { /* which has paid for warming up */
-            sim->timer = pic_timer_start();
-            pushed_in_first = sim->particle_steps;
-        }
-        sim->advance.wants_stop = pic_wants_stop(run);
-        if (pic_simulation_step(sim, &run->err) != PIC_OK)
-            break;
-        run->has_stopped = sim->advance.anyone_wants_stop && sim->step < last;
-        pic_progress_show(&progress, sim);
-        if (sim->step == last && last > first + 1)
-            run->cost =
-                (pic_cost){last - first - 1, sim->particle_steps - pushed_in_first, sim->timer};
+    const int64_t first = run->progress.first, last = run->input.model.steps;
+    PIC_TRY(pic_output_prepare(&run->output, &run->sim, !run->holds_boxes, &run->err));
+    pic_simulation *sim = run->sim;
+    if (sim->step == first + 1) { /* which has paid for warming up */
+        sim->timer = pic_timer_start();
+        run->pushed_in_first = sim->particle_steps;
     }
-    pic_progress_end(&progress);
-    return run->err.status;
+    PIC_TRY(pic_simulation_step(sim, &run->err));
+    run->has_stopped = sim->advance.anyone_wants_stop && sim->step < last;
+    pic_progress_show(&run->progress, sim);
+    if (sim->step == last && last > first + 1)
+        run->cost =
+            (pic_cost){last - first - 1, sim->particle_steps - run->pushed_in_first, sim->timer};
+    return observe(run);
 }
 
 static pic_status plan_diagnostics(pic_run *run)
@@ -64,6 +56,8 @@ static pic_status plan(pic_run *run)
     const pic_command *command = &run->command;
     pic_case_read(&run->input, command->deck, command->overrides, command->override_count,
                   &run->warnings, &run->err);
+    if (!run->err.status)
+        pic_check_atomics(&run->input, &run->device);
     PIC_TRY(pic_agree(run->comm, &run->err));
     PIC_TRY(pic_plan_create(&run->plan, &run->input.model, run->comm, &run->err));
     PIC_TRY(plan_diagnostics(run));
@@ -93,13 +87,13 @@ static pic_status plan(pic_run *run)
     return pic_agree(run->comm, &run->err);
 }
 
-pic_status pic_run_deck(pic_run *run)
+pic_status pic_run_open(pic_run *run)
 {
     PIC_TRY(plan(run));
     if (!run->command.check_only || run->command.restarts)
         PIC_TRY(pic_begin(run));
     PIC_TRY(pic_check_fresh_averages(run));
-    if (!run->command.check_only) {
+    if (!run->command.check_only && !run->command.writes_nothing) {
         const pic_arrival arrival = {.checkpoint = run->checkpoint[0] ? run->checkpoint : NULL,
                                      .was_named = run->command.restart_file,
                                      .has_same_deck = run->rank == 0 && pic_is_deck_on_record(run),
@@ -118,8 +112,13 @@ pic_status pic_run_deck(pic_run *run)
     }
     if (pic_agree(run->comm, &run->err) != PIC_OK || run->command.check_only)
         return run->err.status;
+    run->progress =
+        pic_progress_start(run->rank ? NULL : run->log, run->sim->step, run->input.model.steps);
+    return observe(run);
+}
 
-    PIC_TRY(step_to_the_end(run));
+pic_status pic_run_conclude(pic_run *run)
+{
     pic_add_caveats(run);
     if (run->has_stopped)
         return pic_explain_stop(run);
@@ -127,6 +126,19 @@ pic_status pic_run_deck(pic_run *run)
     if (run->rank == 0)
         pic_write_summary(run);
     return pic_agree(run->comm, &run->err);
+}
+
+pic_status pic_run_deck(pic_run *run)
+{
+    if (pic_run_open(run) != PIC_OK || run->command.check_only)
+        return run->err.status;
+    run->spill.is_allowed = true;
+    while (!run->err.status && run->sim->step < run->input.model.steps && !run->has_stopped) {
+        run->sim->advance.wants_stop = pic_wants_stop(run);
+        pic_run_step(run);
+    }
+    pic_progress_end(&run->progress);
+    return run->err.status ? run->err.status : pic_run_conclude(run);
 }
 
 void pic_run_free(pic_run *run)

@@ -2,12 +2,14 @@
 #pragma once
 
 #include "app/advice.h"
+#include "app/progress.h"
 
 typedef struct {
     const char *deck;
     char **overrides;
     int override_count;
     bool check_only, restarts;
+    bool writes_nothing;
     const char *restart_file; /* NULL for the newest whole checkpoint */
 } pic_command;
 
@@ -29,7 +31,8 @@ typedef struct {
     pic_command command;
     MPI_Comm comm;
     int rank, ranks, ranks_on_node;
-    double began; /* s, by omp_get_wtime */
+    double began;       /* s, by omp_get_wtime */
+    FILE *log, *alerts; /* for rank 0: the report and progress; warnings */
     pic_spill spill;
     pic_device device;
 
@@ -41,6 +44,9 @@ typedef struct {
     pic_output output;
     int lock;                  /* of the output folder, on rank 0; or -1 */
     char checkpoint[PATH_MAX]; /* that it continues from, or "" */
+    pic_progress progress;
+    bool holds_boxes; /* against rebalancing */
+    double pushed_in_first;
     pic_cost cost;
     pic_rank_loads loads;
 
@@ -51,8 +57,16 @@ typedef struct {
     bool has_stopped; /* early, with a checkpoint */
 } pic_run;
 
-/** Needs the members up to `device`. Collective; all ranks return the same status. */
+/* These are collective, and all ranks return the same status. */
+
+/** Needs the members up to `device`. */
 pic_status pic_run_deck(pic_run *run);
+
+/* Its parts. The first reads the deck, and unless it only checks that, writes the first step. */
+pic_status pic_run_open(pic_run *run);
+pic_status pic_run_step(pic_run *run);
+pic_status pic_run_conclude(pic_run *run);
+
 void pic_run_free(pic_run *run);
 
 /** Creates the simulation, at step 0 or at a checkpoint's. Collective. */

@@ -121,7 +121,7 @@ void pic_judge_steadiness(const pic_run *run, cJSON *summary)
     cJSON_AddItemToObject(verdict, "reached",
                           can_judge ? cJSON_CreateBool(!worst[0]) : cJSON_CreateNull());
     cJSON_AddStringToObject(verdict, "verdict", text);
-    puts(text);
+    fprintf(run->log, "%s\n", text);
     free(q.header);
     free(q.columns);
 }

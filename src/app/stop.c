@@ -41,14 +41,15 @@ pic_status pic_explain_stop(pic_run *run)
     MPI_Allreduce(MPI_IN_PLACE, &number, 1, MPI_INT, MPI_MAX, run->comm);
     if (run->rank == 0) {
         pic_print_new_warnings(run);
-        printf("Stopped at step %" PRId64 " by %s. The state is in %s; continue with --restart.\n",
-               run->sim->step,
-               number == SIGTERM   ? "SIGTERM"
-               : number == SIGINT  ? "SIGINT"
-               : number == SIGUSR1 ? "SIGUSR1"
-                                   : "time.wall_limit",
-               checkpoint);
-        fflush(stdout); /* a launcher may kill the ranks once one has exited */
+        fprintf(run->log,
+                "Stopped at step %" PRId64 " by %s. The state is in %s; continue with --restart.\n",
+                run->sim->step,
+                number == SIGTERM   ? "SIGTERM"
+                : number == SIGINT  ? "SIGINT"
+                : number == SIGUSR1 ? "SIGUSR1"
+                                    : "time.wall_limit",
+                checkpoint);
+        fflush(run->log); /* a launcher may kill the ranks once one has exited */
     }
     MPI_Barrier(run->comm);
     return PIC_OK;

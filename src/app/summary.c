@@ -139,7 +139,8 @@ pic_status pic_write_summary(pic_run *run)
 
     pic_write_json(PIC_PATH("%s/summary.json", run->input.output.dir), summary, &run->err);
     if (!run->err.status)
-        printf("Finished at step %" PRId64 ", at %.4g ms per step. The results are in %s\n",
-               sim->step, ms_per_step, run->input.output.dir);
+        fprintf(run->log,
+                "Finished at step %" PRId64 ", at %.4g ms per step. The results are in %s\n",
+                sim->step, ms_per_step, run->input.output.dir);
     return run->err.status;
 }

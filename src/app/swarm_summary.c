@@ -15,23 +15,25 @@ typedef struct {
     bool is_magnetized;
     cJSON *json, *notes;
     pic_warnings *warnings;
+    FILE *log;
 } report;
 
 /* A label also puts it on the screen. */
-static void add_estimate(cJSON *parent, const char *key, pic_estimate estimate, const char *label,
-                         const char *unit)
+static void add_estimate(const report *r, cJSON *parent, const char *key, pic_estimate estimate,
+                         const char *label, const char *unit)
 {
     cJSON *item = cJSON_AddObjectToObject(parent, key);
     cJSON_AddNumberToObject(item, "value", estimate.value);
     cJSON_AddNumberToObject(item, "error", estimate.error);
     if (label)
-        printf("  %-29s %11.5g +- %-8.2g %s\n", label, estimate.value, estimate.error, unit);
+        fprintf(r->log, "  %-29s %11.5g +- %-8.2g %s\n", label, estimate.value, estimate.error,
+                unit);
 }
 
 static void add_note(const report *r, const char *note)
 {
     cJSON_AddItemToArray(r->notes, cJSON_CreateString(note));
-    printf("  Note: %s.\n", note);
+    fprintf(r->log, "  Note: %s.\n", note);
 }
 
 static void add_diffusion(const report *r, cJSON *json, pic_transport kind, const char *name)
@@ -43,7 +45,7 @@ static void add_diffusion(const report *r, cJSON *json, pic_transport kind, cons
     for (int k = 0; k < PIC_TENSOR; k++) {
         double only[PIC_TENSOR] = {0};
         only[k] = 1;
-        add_estimate(tensor, names[k], pic_estimate_diffusion(r->stretch, kind, only),
+        add_estimate(r, tensor, names[k], pic_estimate_diffusion(r->stretch, kind, only),
                      has_axis || k >= 3 ? NULL : PIC_KEY("%s diffusion, %s", name, names[k]),
                      "m^2/s");
         along[k] = (k < 3 ? 1 : 2) * r->force[pic_tensor_row(k)] * r->force[pic_tensor_column(k)];
@@ -51,9 +53,9 @@ static void add_diffusion(const report *r, cJSON *json, pic_transport kind, cons
     }
     if (!has_axis)
         return;
-    add_estimate(tensor, "longitudinal", pic_estimate_diffusion(r->stretch, kind, along),
+    add_estimate(r, tensor, "longitudinal", pic_estimate_diffusion(r->stretch, kind, along),
                  PIC_KEY("%s diffusion, longitudinal", name), "m^2/s");
-    add_estimate(tensor, "transverse", pic_estimate_diffusion(r->stretch, kind, across),
+    add_estimate(r, tensor, "transverse", pic_estimate_diffusion(r->stretch, kind, across),
                  PIC_KEY("%s diffusion, transverse", name), "m^2/s");
 }
 
@@ -64,12 +66,12 @@ static void add_transport(const report *r, pic_transport kind, const char *name)
     cJSON *drift = cJSON_AddObjectToObject(json, "drift_velocity");
     for (int axis = 0; axis < 3; axis++)
         add_estimate(
-            drift, PIC_KEY("%c", 'x' + axis),
+            r, drift, PIC_KEY("%c", 'x' + axis),
             pic_estimate_drift(r->stretch, kind, (double[3]){axis == 0, axis == 1, axis == 2}),
             has_force && !r->is_magnetized ? NULL : PIC_KEY("%s drift, %c", name, 'x' + axis),
             "m/s");
     if (has_force)
-        add_estimate(drift, "longitudinal", pic_estimate_drift(r->stretch, kind, r->force),
+        add_estimate(r, drift, "longitudinal", pic_estimate_drift(r->stretch, kind, r->force),
                      r->is_magnetized ? NULL : PIC_KEY("%s drift", name), "m/s");
     if (r->model->species[r->species].has_paths)
         add_diffusion(r, json, kind, name);
@@ -96,9 +98,9 @@ static double add_rates(const report *r)
         double density = uniform_density(chemistry, process->gas);
         if (process->third_body != PIC_NO_GAS)
             density *= uniform_density(chemistry, process->third_body);
-        add_estimate(json, "frequency", frequency, NULL, NULL);
+        add_estimate(r, json, "frequency", frequency, NULL, NULL);
         if (density > 0)
-            add_estimate(json, "rate_coefficient",
+            add_estimate(r, json, "rate_coefficient",
                          (pic_estimate){frequency.value / density, frequency.error / density}, NULL,
                          NULL);
         total += frequency.value;
@@ -131,11 +133,13 @@ static void add_coefficients(report *r)
     const pic_species *species = &r->model->species[r->species];
     const pic_swarm_row *first = pic_swarm_row_at(r->stretch.swarm, r->stretch.first);
     const pic_swarm_row *last = pic_swarm_row_at(r->stretch.swarm, r->stretch.last);
-    printf("The swarm of %s, from step %.0f to %.0f:\n", species->name, first->step, last->step);
+    fprintf(r->log, "The swarm of %s, from step %.0f to %.0f:\n", species->name, first->step,
+            last->step);
     cJSON_AddNumberToObject(r->json, "from_step", first->step);
     cJSON_AddNumberToObject(r->json, "to_step", last->step);
-    add_estimate(r->json, "mean_energy_eV", pic_estimate_energy(r->stretch), "mean energy", "eV");
-    add_estimate(r->json, "growth_rate", pic_estimate_growth(r->stretch),
+    add_estimate(r, r->json, "mean_energy_eV", pic_estimate_energy(r->stretch), "mean energy",
+                 "eV");
+    add_estimate(r, r->json, "growth_rate", pic_estimate_growth(r->stretch),
                  first->cloud.number != last->cloud.number ? "growth rate" : NULL, "1/s");
     add_transport(r, PIC_FLUX, "flux");
     if (species->has_paths)
@@ -182,6 +186,7 @@ void pic_summarize_swarms(pic_run *run, cJSON *summary)
         report r = {.model = model,
                     .species = s,
                     .warnings = &run->warnings,
+                    .log = run->log,
                     .json = cJSON_AddObjectToObject(all, model->species[s].name),
                     .stretch = {swarm, model->dt, 0, pic_swarm_row_count(swarm) - 1}};
         r.notes = cJSON_AddArrayToObject(r.json, "notes");

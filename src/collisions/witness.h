@@ -12,10 +12,20 @@ PIC_INLINE double pic_coarse_weight(double weight)
     return weight;
 }
 
+/** The events of the processes that feed tracers. All zero counts none. Device pointers. */
+typedef struct {
+    double *events;       /* a planar multifab */
+    const int32_t *slots; /* each process's component there, or PIC_NOT_HARVESTED */
+} pic_harvest;
+
+enum { PIC_NOT_HARVESTED = -1 };
+
 /** For one particle's collisions. Either of `events` and `losses` may be NULL. */
 typedef struct {
-    double *events; /* the first process's, at the nearest node */
-    int64_t apart;  /* from one process to the next */
+    double *events; /* a planar multifab, with a component for each process */
+    pic_harvest harvest;
+    int64_t node;  /* the nearest */
+    int64_t apart; /* from one component to the next */
     double weight;
     pic_exact_sum *losses; /* for each process, as in pic_surface_tally */
     uint64_t counts;
@@ -26,7 +36,11 @@ typedef struct {
 PIC_INLINE void pic_testify(const pic_witness *witness, int process, double loss)
 {
     if (witness->events)
-        pic_atomic_add_real(&witness->events[process * witness->apart],
+        pic_atomic_add_real(&witness->events[process * witness->apart + witness->node],
+                            pic_coarse_weight(witness->weight));
+    const int slot = witness->harvest.slots ? witness->harvest.slots[process] : PIC_NOT_HARVESTED;
+    if (slot != PIC_NOT_HARVESTED)
+        pic_atomic_add_real(&witness->harvest.events[slot * witness->apart + witness->node],
                             pic_coarse_weight(witness->weight));
     if (witness->losses)
         pic_tally_energy(&witness->losses[process], witness->counts, loss);

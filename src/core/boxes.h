@@ -3,11 +3,12 @@
 
 #include "core/constants.h"
 #include "core/device.h"
+#include "pic/domain.h"
 
 /** Wall 2 * axis is an axis's low end, and 2 * axis + 1 its high end. */
 enum { PIC_WALLS = 6 };
 
-typedef enum { PIC_PERIODIC, PIC_DIRICHLET, PIC_NEUMANN } pic_wall_kind;
+enum { PIC_MOST_CELLS = 1 << 30, PIC_MOST_BOXES = 1 << 20 }; /* along an axis, and in all */
 
 /** Axes past `dims` have one cell of size 1, so volumes are per m^2 in 1D and per m in 2D.
  *
@@ -34,11 +35,6 @@ static inline int pic_stored_axis(const pic_grid *grid, int component)
 {
     return grid->is_cylindrical && component ? 3 - component : component;
 }
-
-/** Cells lo to lo + cells - 1 on each axis. */
-typedef struct {
-    int lo[3], cells[3];
-} pic_box;
 
 /** Each axis is cut into nearly equal pieces. Boxes are numbered with x fastest, so a cell's
  *  box follows by arithmetic. */

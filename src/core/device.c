@@ -29,12 +29,17 @@ static bool runs_kernels(int id)
     return !is_host;
 }
 
+pic_device pic_host_as_device(void)
+{
+    return (pic_device){.id = omp_get_initial_device(), .is_host = true, .mpi_reaches = true};
+}
+
 pic_device pic_device_open(int rank_on_node)
 {
     const int count = omp_get_num_devices();
     const int id = count ? (omp_get_default_device() + rank_on_node) % count : 0;
     if (count == 0 || !runs_kernels(id))
-        return (pic_device){.id = omp_get_initial_device(), .is_host = true, .mpi_reaches = true};
+        return pic_host_as_device();
     return (pic_device){.id = id};
 }
 

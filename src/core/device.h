@@ -24,6 +24,8 @@ typedef struct {
 /** Takes a device by this rank's place on its node. */
 pic_device pic_device_open(int rank_on_node);
 
+pic_device pic_host_as_device(void);
+
 /** "host", or the offload target and the device's number. */
 void pic_device_describe(const pic_device *device, char *text, size_t size);
 
@@ -66,15 +68,22 @@ void pic_device_clear(const pic_device *device, void *memory, size_t bytes);
 /** Runs the `for` loop that follows in parallel on the device. `work` counts its elementary
  *  operations, since a host keeps small loops on one thread. The other arguments name every
  *  pointer that the loop uses; all must be device pointers. A struct that the loop uses costs a
- *  copy at each launch, so kernels of every step take only pointers and scalars. */
+ *  copy at each launch, so kernels of every step take only pointers and scalars.
+ *  PIC_REDUCTION is the same with reduction clauses, which cost a device three more launches. */
 #if PIC_OFFLOAD
 #define PIC_KERNEL(on, work, ...)                                                                  \
     PIC_PRAGMA(omp target teams distribute parallel for device((on)->id)                           \
                is_device_ptr(__VA_ARGS__))
+#define PIC_REDUCTION(on, work, clauses, ...)                                                      \
+    PIC_PRAGMA(omp target teams distribute parallel for device((on)->id)                           \
+               is_device_ptr(__VA_ARGS__) clauses)
 #else
 #define PIC_KERNEL(on, work, ...)                                                                  \
     (void)(on);                                                                                    \
     PIC_PRAGMA(omp parallel for schedule(static) if ((work) > 4096))
+#define PIC_REDUCTION(on, work, clauses, ...)                                                      \
+    (void)(on);                                                                                    \
+    PIC_PRAGMA(omp parallel for schedule(static) if ((work) > 4096) clauses)
 #endif
 
 PIC_INLINE void pic_atomic_add(uint64_t *sum, uint64_t value)

@@ -2,23 +2,11 @@
 #pragma once
 
 #include <mpi.h>
-#include <stddef.h>
 
-typedef enum {
-    PIC_OK,
-    PIC_ERR_INPUT,
-    PIC_ERR_MEMORY,
-    PIC_ERR_IO,
-    PIC_ERR_NUMERICS,
-} pic_status;
+#include "pic/base.h"
 
-enum { PIC_MESSAGE_SIZE = 1024 };
-
-/** Starts zeroed. The first failure sticks, so several calls may share one check. */
-typedef struct {
-    pic_status status;
-    char message[PIC_MESSAGE_SIZE];
-} pic_error;
+/* Inside the library a pic_error starts zeroed, and its first failure sticks, so that several calls
+ * may share one check. */
 
 /** Records a failure unless there is one already, and returns err->status. */
 __attribute__((format(printf, 3, 4))) pic_status pic_fail(pic_error *err, pic_status status,

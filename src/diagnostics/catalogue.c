@@ -32,6 +32,8 @@ static void list_plain(pic_diagnostic_options *options, const pic_model *model)
         add(options, PLAIN(-1, -3), "density_", model->species[s].name);
     if (pic_has_dielectrics(&model->geometry))
         add(options, PLAIN(-1, -2, 0, 1, 1), "sigma", "");
+    for (int k = 0; k < model->tracer_count; k++)
+        add(options, PLAIN(-1, -3), "tracer_", model->tracers[k].name);
 #undef PLAIN
 }
 

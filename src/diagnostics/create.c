@@ -99,6 +99,8 @@ int64_t pic_diagnostics_signature(const pic_diagnostics *d, const pic_model *mod
         pic_mix_text(&hash, model->sources[k].name);
     for (int k = 0; k < model->geometry.count; k++)
         pic_mix_text(&hash, model->geometry.solids[k].name);
+    for (int k = 0; k < model->tracer_count; k++)
+        pic_mix_text(&hash, model->tracers[k].name);
     return (int64_t)(hash >> 1);
 }
 

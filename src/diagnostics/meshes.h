@@ -3,8 +3,8 @@
 
 #include "simulation/simulation.h"
 
-/** Components: phi, one of E for each axis, rho, each species' density, and with dielectrics sigma.
- */
+/** Components: phi, one of E for each axis, rho, each species' density, with dielectrics sigma,
+ *  and each tracer's density. */
 enum { PIC_MESH_PHI = 0, PIC_MESH_E = 1 };
 
 PIC_INLINE int pic_mesh_rho(int dims)
@@ -17,33 +17,23 @@ PIC_INLINE int pic_mesh_density(int dims, int species)
     return pic_mesh_rho(dims) + 1 + species;
 }
 
-static inline int pic_mesh_count(const pic_model *model)
+static inline int pic_mesh_tracer(const pic_model *model, int tracer)
 {
     return pic_mesh_density(model->grid.dims, model->species_count) +
-           pic_has_dielectrics(&model->geometry);
+           pic_has_dielectrics(&model->geometry) + tracer;
 }
 
-/** Adds an owned node's values to components that lie `apart`. */
-PIC_INLINE void pic_add_plain_meshes_at(const pic_field_nodes *f, int64_t index, double *node,
-                                        int64_t apart)
+static inline int pic_mesh_count(const pic_model *model)
 {
-    const int dims = f->shape.boxes.grid.dims;
-    double rho = 0;
-    node[PIC_MESH_PHI * apart] += f->phi[index];
-    for (int axis = 0; axis < dims; axis++)
-        node[(PIC_MESH_E + axis) * apart] += pic_reported_field(f, index, axis);
-    for (int s = 0; s < f->species; s++) {
-        const double density = pic_density_at(f, s, index);
-        node[pic_mesh_density(dims, s) * apart] += density;
-        rho += density * f->sources[s].charge;
-    }
-    node[pic_mesh_rho(dims) * apart] += rho;
-    if (f->medium.area && f->medium.area[index] > 0)
-        node[pic_mesh_density(dims, f->species) * apart] +=
-            f->medium.surface_charge[index] / f->medium.area[index];
+    return pic_mesh_tracer(model, model->tracer_count);
 }
 
-/** Adds the current step's values to the first components of a planar multifab. */
+/** Adds the current step's values at the owned nodes among `count` to a planar array. `nodes` lists
+ *  them in device memory, with -1 for none; NULL stands for all of the layout's. */
+void pic_add_plain_meshes_of(double *to, const int64_t *nodes, int64_t count,
+                             const pic_simulation *sim);
+
+/** The same for all nodes, to the first components of a planar multifab. */
 void pic_add_plain_meshes(const pic_multifab *to, const pic_simulation *sim);
 
 typedef struct {

@@ -29,7 +29,6 @@ pic_status pic_read_probes(const pic_diagnostic_options *options, const pic_simu
                            double *values, pic_error *err)
 {
     const pic_layout *layout = &sim->layout;
-    const pic_field_nodes *f = sim->es.device_nodes;
     const int64_t count = (int64_t)CORNERS * options->probe_count,
                   width = pic_mesh_count(sim->model);
     if (!count)
@@ -41,16 +40,13 @@ pic_status pic_read_probes(const pic_diagnostic_options *options, const pic_simu
         for (int64_t k = 0; k < count; k++)
             index[k] = find_corner(&layout->shape, &options->probes[k / CORNERS],
                                    (int)(k % CORNERS), &weight[k]);
-        PIC_KERNEL(&layout->device, count, f, index, corners)
-        for (int64_t k = 0; k < count; k++)
-            if (index[k] != ELSEWHERE)
-                pic_add_plain_meshes_at(f, index[k], &corners[k * width], 1);
+        pic_add_plain_meshes_of(corners, index, count, sim);
         MPI_Allreduce(MPI_IN_PLACE, corners, (int)(count * width), MPI_DOUBLE, MPI_SUM,
                       layout->grid_comm); /* exact, since one rank has each */
         memset(values, 0, options->probe_count * width * sizeof *values);
         for (int64_t k = 0; k < count; k++)
             for (int64_t c = 0; c < width; c++)
-                values[k / CORNERS * width + c] += weight[k] * corners[k * width + c];
+                values[k / CORNERS * width + c] += weight[k] * corners[c * count + k];
     }
     pic_pinned_free(&layout->device, index);
     pic_pinned_free(&layout->device, corners);

@@ -44,6 +44,8 @@ PIC_INLINE double combined(const sweep *s, double running, double before, double
     default:
         break;
     }
+    if (s->options.is_centred)
+        return running + here * grid->spacing[axis];
     if (is_first)
         return running;
     if (s->options.operation == PIC_ALONG_MEAN && axis == 0) { /* each node has its half ring */
@@ -58,7 +60,9 @@ PIC_INLINE double result_at(const sweep *s, double running, double here, int nod
 {
     const pic_grid *grid = &s->shape.boxes.grid;
     const int axis = s->options.axis, start = s->options.is_reversed ? grid->cells[axis] : 0;
-    if (s->options.operation == PIC_ALONG_MEAN)
+    if (s->options.operation == PIC_ALONG_MEAN && s->options.is_centred)
+        running /= (start ? start - node : node + 1) * grid->spacing[axis];
+    else if (s->options.operation == PIC_ALONG_MEAN)
         running = node == start
                       ? here
                       : running / (__builtin_abs(node - start) * grid->spacing[axis] *
@@ -79,17 +83,18 @@ PIC_INLINE void sweep_column(const sweep *s, int patch, int column)
     const pic_grid *grid = &s->shape.boxes.grid;
     const pic_box box = pic_patch_box(&s->shape, patch);
     const int axis = s->options.axis, way = s->options.is_reversed ? -1 : 1;
+    const int nodal = !s->options.is_centred;
     int64_t index = pic_patch_origin(&s->shape, patch), place = 0, pitch = 1;
     bool reports = true; /* of the boxes that share this column */
     for (int k = 0, rest = column; k < 2 && s->across[k] < grid->dims; k++) {
         const int other = s->across[k], width = s->shape.extent[other] - 2;
         const int node = box.lo[other] + rest % width, end = box.lo[other] + box.cells[other];
-        if (node > end)
+        if (node >= end + nodal)
             return;
         reports &= node < end || end == grid->cells[other];
         index += (int64_t)node * s->shape.stride[other];
         place += node * pitch;
-        pitch *= grid->cells[other] + 1;
+        pitch *= grid->cells[other] + nodal;
         rest /= width;
     }
     if (s->options.mask && !s->options.mask[place])
@@ -100,18 +105,19 @@ PIC_INLINE void sweep_column(const sweep *s, int patch, int column)
     double *carry = &s->carry[(int64_t)patch * s->face + column];
     double running = begins ? first_value(&s->options) : *carry, here = 0;
     int node = near;
-    for (int k = 0; k <= box.cells[axis]; k++) {
-        node = near + way * k;
+    for (int k = 0; k < box.cells[axis] + nodal; k++) {
+        node = near + way * k - (!nodal && way < 0);
         const int64_t at = index + (int64_t)node * s->shape.stride[axis];
         const double before = here;
         here = s->in[at * s->in_stride];
-        if (k || begins)
+        if (k || begins || !nodal)
             running = combined(s, running, before, here, node, k == 0);
         if (s->out)
             s->out[at * s->out_stride] = result_at(s, running, here, node);
     }
     const int next = patch + s->box_step;
-    if (node != (way > 0) * grid->cells[axis]) /* another rank's value leaves from its own place */
+    /* Another rank's value leaves from its own place. */
+    if (near + way * box.cells[axis] != (way > 0) * grid->cells[axis])
         carry[next >= 0 && next < s->shape.patches ? (int64_t)s->box_step * s->face : 0] = running;
     else if (s->plane && reports)
         s->plane[place] = result_at(s, running, here, node);
@@ -204,7 +210,8 @@ pic_status pic_reduce_columns(double *plane, const pic_multifab *from,
                               const pic_column_options *options, pic_error *err)
 {
     const pic_layout *layout = from->layout;
-    const int64_t size = pic_plane_size(&layout->shape.boxes.grid, options->axis);
+    const int64_t size =
+        pic_column_count(&layout->shape.boxes.grid, options->axis, options->is_centred);
     const uint8_t *mask = options->mask;
     double *found = pic_message_alloc(&layout->device, size, sizeof *found, err);
     if (found) {

@@ -6,20 +6,11 @@
 
 #include "fields/multifab.h"
 
-typedef enum {
-    PIC_ALONG_SUM, /* of the nodes; a periodic axis's last node is its first, and adds nothing */
-    PIC_ALONG_INTEGRAL, /* over the length in m, by the trapezoidal rule */
-    PIC_ALONG_MEAN,     /* that over the length; along r, weighted by the circumference */
-    PIC_ALONG_MINIMUM,
-    PIC_ALONG_MAXIMUM,
-} pic_column_operation;
-
-typedef enum { PIC_AS_IT_IS, PIC_SQUARE_ROOT, PIC_EXPONENTIAL, PIC_LOGARITHM } pic_column_transform;
-
 typedef struct {
     int axis;
     pic_column_operation operation;
     bool is_reversed; /* from the high end */
+    bool is_centred;  /* the values are those of cells, each stored with its lowest corner */
     bool has_initial; /* not for a mean */
     double initial;
     double scale; /* each result is transform(scale * value) */
@@ -29,12 +20,17 @@ typedef struct {
 
 /** A plane has a value for each column of the whole grid, the last nodes of periodic axes included.
  *  It runs over the other two axes, the lower one fastest. */
-static inline int64_t pic_plane_size(const pic_grid *grid, int axis)
+static inline int64_t pic_column_count(const pic_grid *grid, int axis, bool is_centred)
 {
     int64_t size = 1;
     for (int other = 0; other < grid->dims; other++)
-        size *= other == axis ? 1 : grid->cells[other] + 1;
+        size *= other == axis ? 1 : grid->cells[other] + !is_centred;
     return size;
+}
+
+static inline int64_t pic_plane_size(const pic_grid *grid, int axis)
+{
+    return pic_column_count(grid, axis, false);
 }
 
 /** The column at a place in a plane, as a position in cells; 0 along its own axis. */

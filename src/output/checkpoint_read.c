@@ -7,6 +7,7 @@
 #include "output/checkpoint.h"
 #include "output/checkpoint_diagnostics.h"
 #include "output/checkpoint_surfaces.h"
+#include "output/checkpoint_tracers.h"
 
 enum { BATCH = 1 << 17 }; /* particles that a rank reads at once */
 
@@ -251,6 +252,9 @@ pic_status pic_checkpoint_read(const char *path, pic_simulation *sim, pic_runnin
     const int64_t format = pic_h5_get_integer(&h5, "/", "format_version");
     if (pic_agree(h5.comm, &h5.error) == PIC_OK)
         pic_read_surfaces(&h5, sim, format);
+    pic_read_stored_tracers(&h5, sim,
+                            pic_h5_get_integer(&h5, "/average", "from") == totals->average.from &&
+                                pic_h5_get_integer(&h5, "/average", "samples"));
     read_average(&h5, sim, totals->diagnostics.options->meshes, &totals->average);
     if (pic_agree(h5.comm, &h5.error) == PIC_OK) {
         pic_h5_read_mesh(&h5, "/phi", &sim->es.phi, 0);

@@ -16,6 +16,7 @@ typedef struct {
     int first_width; /* how many of them the first release had */
     const pic_diagnostics *diagnostics;
     const double *probed; /* from pic_read_probes; NULL for the header */
+    const double *traced; /* each tracer's amount; likewise */
 } row;
 
 __attribute__((format(printf, 3, 4))) static void column(row *r, double value, const char *name,
@@ -136,6 +137,8 @@ static void write_row(row *r, const pic_simulation *sim, double field_energy,
         if (pic_is_conductor(model, surface))
             write_meter(r, model, surface);
     write_probes(r, model);
+    for (int k = 0; k < model->tracer_count; k++)
+        column(r, r->traced ? r->traced[k] : 0, "tracer.%s.amount", model->tracers[k].name);
     fputc('\n', r->file);
 }
 
@@ -179,7 +182,8 @@ static off_t length_before(FILE *file, const char *header, int64_t step)
 static off_t length_of_narrow(FILE *file, const pic_simulation *sim, row *columns, pic_error *err)
 {
     row narrow = {.most = columns->first_width, .diagnostics = columns->diagnostics};
-    char *header = pic_needs_materials(sim->model) || columns->diagnostics->options->probe_count
+    char *header = pic_needs_materials(sim->model) || sim->model->tracer_count ||
+                           columns->diagnostics->options->probe_count
                        ? NULL
                        : make_header(sim, &narrow, err);
     const off_t kept = header ? length_before(file, header, sim->step) : 0;
@@ -223,8 +227,11 @@ pic_status pic_history_append(pic_history history, const char *path, const pic_s
     pic_moments *moments = pic_alloc(sim->model->species_count, sizeof *moments, err);
     double *probed =
         pic_alloc(d->options->probe_count, pic_mesh_count(sim->model) * sizeof *probed, err);
+    double *traced = pic_alloc(sim->model->tracer_count, sizeof *traced, err);
     if (pic_field_energy(&sim->es, &field_energy, err) == PIC_OK)
         pic_read_probes(d->options, sim, probed, err);
+    for (int k = 0; k < sim->model->tracer_count && !err->status; k++)
+        pic_tracer_amount(&sim->tracers, k, &traced[k], err);
     for (int s = 0; s < sim->model->species_count && !err->status; s++) {
         const pic_motion motion = pic_current_motion(&sim->advance, s);
         pic_moments_of(&sim->particles, s, &motion, sim->advance.census[s].heaviest, &moments[s],
@@ -235,7 +242,11 @@ pic_status pic_history_append(pic_history history, const char *path, const pic_s
     }
     if (file && !err->status) {
         const off_t whole = ftello(file);
-        write_row(&(row){.file = file, .most = history.width, .diagnostics = d, .probed = probed},
+        write_row(&(row){.file = file,
+                         .most = history.width,
+                         .diagnostics = d,
+                         .probed = probed,
+                         .traced = traced},
                   sim, field_energy, moments);
         if (fflush(file) || ferror(file)) {
             pic_fail(err, PIC_ERR_IO, "%s: cannot write: %s", path, strerror(errno));
@@ -244,5 +255,6 @@ pic_status pic_history_append(pic_history history, const char *path, const pic_s
     }
     free(moments);
     free(probed);
+    free(traced);
     return pic_agree(sim->layout.comm, err);
 }

@@ -189,9 +189,10 @@ static pic_status rebalance(pic_output *output, pic_simulation **sim, pic_error 
     return err->status;
 }
 
-pic_status pic_output_prepare(pic_output *output, pic_simulation **sim, pic_error *err)
+pic_status pic_output_prepare(pic_output *output, pic_simulation **sim, bool may_balance,
+                              pic_error *err)
 {
-    if (pic_needs_balance(*sim))
+    if (may_balance && pic_needs_balance(*sim))
         PIC_TRY(rebalance(output, sim, err));
     return pic_diagnostics_prepare(&output->totals.diagnostics, *sim,
                                    feeds_snapshot(output->options, *sim), err);

@@ -43,4 +43,5 @@ pic_status pic_output_observe(pic_output *output, pic_simulation *sim, bool stop
 
 /** Readies the next step. That may replace *sim by the same state on better boxes, with the sums.
  */
-pic_status pic_output_prepare(pic_output *output, pic_simulation **sim, pic_error *err);
+pic_status pic_output_prepare(pic_output *output, pic_simulation **sim, bool may_balance,
+                              pic_error *err);

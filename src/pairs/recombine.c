@@ -63,13 +63,17 @@ PIC_INLINE void record(const pic_pairing *pairing, const int64_t i[2], double lo
                                         pairing->side[0].mass *
                                         pic_kinetic_per_mass(pic_square(u), pairing->per_c2));
     }
-    if (!pass->watch.events)
+    if (!pass->watch.events && !pass->harvest.events)
         return;
     const pic_group *group = pairing->side[0].group;
     const pic_site site = pic_site_of(pass, group, pic_particle_at(group, i[0], 0, dims).x);
-    pic_atomic_add_real(&pass->watch.events[pairing->dice.process * pass->shape.nodes + site.index +
-                                            pic_nearest_corner(site.fraction, site.stride, dims)],
-                        pic_coarse_weight(lost));
+    const pic_witness witness = {.events = pass->watch.events,
+                                 .harvest = pass->harvest,
+                                 .node = site.index +
+                                         pic_nearest_corner(site.fraction, site.stride, dims),
+                                 .apart = pass->shape.nodes,
+                                 .weight = lost};
+    pic_testify(&witness, (int)pairing->dice.process, 0);
 }
 
 PIC_INLINE void react(const pic_pairing *pairing, const int64_t i[2], double lost,

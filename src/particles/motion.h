@@ -162,13 +162,10 @@ PIC_INLINE bool pic_move_with_care(double x[3], double v[3], double slowing, con
     return pic_is_risky(m, from, x, is_cylindrical & (was_outward < 0) & (v[0] >= 0), reach, dims);
 }
 
-/** Where linear weights along r give Ruyten's (J. Comput. Phys. 105, 224, 1993): those with which a
- *  uniform plasma fills each node's ring exactly. It stays in the cell. */
 PIC_INLINE double pic_radius_for_deposit(double x, const pic_motion *m)
 {
     const int cell = (int)x;
-    const double fraction = x - cell;
-    return x + 0.25 * fraction * (1 - fraction) / (m->inner_radius + cell + 0.5);
+    return x + pic_ring_shift(x - cell, m->inner_radius, cell);
 }
 
 /** A particle, placed for its deposit. */

@@ -80,6 +80,26 @@ PIC_INLINE void pic_gather(const double *node, const int stride[3], const double
         value[c] = edge[c];
 }
 
+/** The same for one component of a planar multifab. */
+PIC_INLINE double pic_gather_scalar(const double *node, const int stride[3],
+                                    const double fraction[3], int dims)
+{
+    double corner[8];
+    for (int k = 0; k < 1 << dims; k++)
+        corner[k] = node[pic_corner_offset(k, stride)];
+    for (int axis = dims - 1; axis >= 0; axis--)
+        for (int k = 0; k < 1 << axis; k++)
+            corner[k] = pic_lerp(corner[k], corner[k + (1 << axis)], fraction[axis]);
+    return corner[0];
+}
+
+/** To where linear weights along r give Ruyten's (J. Comput. Phys. 105, 224, 1993): those with
+ *  which a uniform plasma fills each node's ring exactly. It stays in the cell. */
+PIC_INLINE double pic_ring_shift(double fraction, double inner_radius, int cell)
+{
+    return 0.25 * fraction * (1 - fraction) / (inner_radius + cell + 0.5);
+}
+
 /** To the nearest whole number, for values from 0 to 2^52. */
 PIC_INLINE double pic_nearest(double value)
 {

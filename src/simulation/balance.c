@@ -65,6 +65,8 @@ static pic_status move_fields(const pic_simulation *from, pic_simulation *to, pi
         }
         if (to->es.surface_charge.values)
             pic_multifab_remap(plan, &to->es.surface_charge, &from->es.surface_charge);
+        if (to->tracers.count)
+            pic_multifab_remap(plan, &to->tracers.density, &from->tracers.density);
     }
     for (pic_multifab **fab = carried.each; fab < carried.each + carried.count; fab++) {
         pic_multifab moved = {0};
@@ -151,11 +153,15 @@ static pic_status repartition(pic_simulation **sim, pic_luggage carried, pic_err
     return err->status;
 }
 
-bool pic_needs_balance(const pic_simulation *sim)
+bool pic_may_rebalance(const pic_simulation *sim)
 {
     const int64_t every = sim->model->balance_every;
-    return sim->layout.ranks > 1 && every && sim->step % every == 0 &&
-           pic_imbalance(sim) > TOLERATED_IMBALANCE;
+    return sim->layout.ranks > 1 && every && sim->step % every == 0;
+}
+
+bool pic_needs_balance(const pic_simulation *sim)
+{
+    return pic_may_rebalance(sim) && pic_imbalance(sim) > TOLERATED_IMBALANCE;
 }
 
 pic_status pic_rebalance(pic_simulation **sim, pic_luggage carried, pic_error *err)

@@ -8,6 +8,9 @@
 /** The busiest rank's pushes in a step, over the mean. */
 double pic_imbalance(const pic_simulation *sim);
 
+/** Whether this step looks at the balance. Not collective. */
+bool pic_may_rebalance(const pic_simulation *sim);
+
 /** Between steps: whether the particles are due to be shared out anew. */
 bool pic_needs_balance(const pic_simulation *sim);
 

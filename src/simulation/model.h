@@ -1,8 +1,10 @@
 /* A case, as plain options; and the plan that follows from it before anything runs. */
 #pragma once
 
+#include "core/device_memory.h"
 #include "pairs/pairs.h"
 #include "particles/load.h"
+#include "tracers/tracers.h"
 
 typedef struct {
     pic_grid grid;
@@ -23,6 +25,8 @@ typedef struct {
     pic_response *responses; /* for each species and surface */
     int source_count;
     pic_source *sources;
+    int tracer_count;
+    pic_tracer *tracers;
 
     /* These change the speed, but never the result. 0 leaves the choice to the simulation. */
     int tile_cells, team_size;
@@ -68,6 +72,3 @@ pic_status pic_plan_balance(pic_plan *plan, const pic_model *model, pic_workload
 pic_boxes pic_field_boxes(const pic_model *model, const pic_partition *partition);
 
 void pic_plan_free(pic_plan *plan);
-
-/** The bytes of main memory on this machine. */
-double pic_host_memory(void);

@@ -1,6 +1,5 @@
 #include <math.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "collisions/collide.h"
 #include "simulation/model.h"
@@ -12,6 +11,9 @@ void pic_model_free(pic_model *model)
     for (int k = 0;
          model->responses && k < model->species_count * pic_surface_count(&model->geometry); k++)
         pic_cross_section_free(&model->responses[k].yield);
+    for (int k = 0; k < model->tracer_count; k++)
+        pic_cross_section_free(&model->tracers[k].release);
+    free(model->tracers);
     free(model->responses);
     free(model->sources);
     free(model->geometry.solids);
@@ -39,11 +41,6 @@ pic_boxes pic_field_boxes(const pic_model *model, const pic_partition *partition
                                    : partition->boxes;
 }
 
-double pic_host_memory(void)
-{
-    return (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
-}
-
 /* Deposits, potential, field, the solver, one snapshot and one average. */
 static double grid_bytes(const pic_model *model, const pic_boxes *boxes)
 {
@@ -54,6 +51,8 @@ static double grid_bytes(const pic_model *model, const pic_boxes *boxes)
         words += model->species[s].push_every > 1 ? pic_vector_width(dims) : 0;
     for (int gas = 0; gas < model->chemistry.gas_count; gas++)
         words += pic_gas_varies(&model->chemistry.gases[gas]) ? PIC_GAS_WIDTH : 0;
+    for (int k = 0; k < model->tracer_count; k++)
+        words += 3 + model->tracers[k].feeder_count + 3 * (k == 0);
     words += model->field.geometry ? 2 * dims + 11 + model->field.circuit_count : 0;
     words += pic_has_dielectrics(&model->geometry) ? 2 * species + 4 : 0;
     words += model->field.solver == PIC_SOLVER_HYPRE    ? 16 * dims
@@ -142,10 +141,13 @@ pic_status pic_plan_create(pic_plan *plan, pic_model *model, MPI_Comm comm, pic_
     PIC_TRY(pic_agree(comm, err));
 
     check_walls(model, &shape, err);
+    for (int k = 0; k < model->tracer_count; k++)
+        free(pic_tracer_profile(&model->tracers[k], &shape, err));
     check_vector(model->external_e, &shape, err);
     plan->strongest_b = check_vector(model->external_b, &shape, err);
     MPI_Allreduce(MPI_IN_PLACE, &plan->strongest_b, 1, MPI_DOUBLE, MPI_MAX, comm);
 
+    PIC_TRY(pic_agree(comm, err));
     for (int gas = 0; gas < model->chemistry.gas_count; gas++)
         PIC_TRY(pic_survey_gas(&model->chemistry.gases[gas], comm, &shape, err));
 

@@ -19,6 +19,7 @@ pic_status pic_simulation_step(pic_simulation *sim, pic_error *err)
     PIC_TRY(pic_advance_step(&sim->advance, sim->step, &sim->timer, err));
     PIC_TRY(pic_pairs_step(&sim->pairs, sim->step, err));
     pic_timer_charge(&sim->timer, PIC_PHASE_PAIRS);
+    PIC_TRY(pic_tracers_step(&sim->tracers, sim->step, err));
     sim->step++;
     pic_settle_imprints(&sim->es);
     for (int k = 0; k < sim->es.circuits.count; k++)
@@ -83,6 +84,9 @@ static void create_particles(pic_simulation *sim, const pic_partition *partition
         pic_mail_redirect(&sim->advance.mail, partition, err);
     if (!err->status)
         pic_pairs_create(&sim->pairs, &sim->advance, model->resamplings, err);
+    if (!err->status)
+        pic_tracers_create(&sim->tracers, &sim->advance, model->tracers, model->tracer_count,
+                           materials, err);
 }
 
 pic_status pic_simulation_create(pic_simulation **out, const pic_model *model, const pic_plan *plan,
@@ -111,6 +115,7 @@ void pic_simulation_destroy(pic_simulation **simulation)
     pic_simulation *sim = *simulation;
     if (!sim)
         return;
+    pic_tracers_destroy(&sim->tracers);
     pic_pairs_destroy(&sim->pairs);
     pic_advance_destroy(&sim->advance);
     pic_particles_destroy(&sim->particles);

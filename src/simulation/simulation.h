@@ -16,6 +16,7 @@ typedef struct {
     pic_particles particles;
     pic_advance advance;
     pic_pairs pairs;
+    pic_tracers tracers;
     pic_timer timer;
     double particle_steps; /* pushes since it was created, on all ranks */
     int64_t rebalances;

@@ -263,6 +263,21 @@ static pic_status update_in_medium(pic_electrostatics *es, pic_field_turn turn, 
     return PIC_OK;
 }
 
+static pic_status update_from_source(pic_electrostatics *es, pic_field_turn turn, pic_error *err)
+{
+    if (turn.solves) {
+        PIC_TRY(es->solver->solve(es->solver, err));
+        turn.from_solver = es->solver->covers_ghosts && !es->layout->device.is_host;
+        if (!turn.from_solver)
+            pic_stage_potential(es);
+        if (!es->solver->covers_ghosts)
+            pic_multifab_fill_ghosts(&es->phi);
+    }
+    if (turn.solves || turn.sums)
+        pic_stage_field(es, turn);
+    return PIC_OK;
+}
+
 pic_status pic_electrostatics_update(pic_electrostatics *es, int64_t step, bool all_afresh,
                                      pic_error *err)
 {
@@ -282,17 +297,17 @@ pic_status pic_electrostatics_update(pic_electrostatics *es, int64_t step, bool 
 
     pic_multifab_sum_ghosts(&es->incoming);
     pic_stage_charge(es, turn);
-    if (turn.solves) {
-        PIC_TRY(es->solver->solve(es->solver, err));
-        turn.from_solver = es->solver->covers_ghosts && !es->layout->device.is_host;
-        if (!turn.from_solver)
-            pic_stage_potential(es);
-        if (!es->solver->covers_ghosts)
-            pic_multifab_fill_ghosts(&es->phi);
-    }
-    if (turn.solves || turn.sums)
-        pic_stage_field(es, turn);
-    return PIC_OK;
+    return update_from_source(es, turn, err);
+}
+
+pic_status pic_electrostatics_solve_for(pic_electrostatics *es, const double *rho, pic_error *err)
+{
+    const pic_field_nodes *f = es->device_nodes;
+    const int64_t nodes = es->layout->shape.nodes;
+    PIC_KERNEL(&es->layout->device, nodes, f, rho)
+    for (int64_t index = 0; index < nodes; index++)
+        pic_set_source(f, index, rho[index] * pic_open_volume_at(f, index));
+    return update_from_source(es, (pic_field_turn){.solves = true}, err);
 }
 
 pic_status pic_electrostatics_resume(pic_electrostatics *es, int64_t step, pic_error *err)

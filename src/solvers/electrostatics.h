@@ -6,13 +6,6 @@
 #include "solvers/electrostatics_nodes.h"
 #include "solvers/solver.h"
 
-typedef enum {
-    PIC_SOLVER_AUTO,
-    PIC_SOLVER_HYPRE,
-    PIC_SOLVER_DIRECT,
-    PIC_SOLVER_NONE
-} pic_solver_type;
-
 const char *pic_solver_name(pic_solver_type type);
 
 typedef struct {
@@ -72,8 +65,12 @@ void pic_electrostatics_set_unit(pic_electrostatics *es, int species, double uni
 pic_status pic_electrostatics_update(pic_electrostatics *es, int64_t step, bool all_afresh,
                                      pic_error *err);
 
-/** The same after a restart: takes the potential as it stands on owned nodes, and leaves the
- *  field sums alone. */
+/** Sets the potential and the field from a charge density on the nodes, in C/m^3, and the walls'
+ *  values as they stand. For a grid without a medium. Collective. */
+pic_status pic_electrostatics_solve_for(pic_electrostatics *es, const double *rho, pic_error *err);
+
+/** The same as an update, after a restart: takes the potential as it stands on owned nodes, and
+ * leaves the field sums alone. */
 pic_status pic_electrostatics_resume(pic_electrostatics *es, int64_t step, pic_error *err);
 
 /** Half the integral of permittivity times |grad phi|^2, in J, summed over cell edges. Collective.

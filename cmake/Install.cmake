@@ -1,0 +1,66 @@
+# The shared library, what `cmake --install` installs, and CPack's Debian package.
+include(GNUInstallDirs)
+include(CMakePackageConfigHelpers)
+
+# The program links the same objects statically, since it uses more than the public symbols.
+set_target_properties(libpic PROPERTIES POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)
+add_library(pic-shared SHARED $<TARGET_OBJECTS:libpic>)
+set(exports ${PROJECT_SOURCE_DIR}/cmake/exports.map)
+target_link_libraries(pic-shared PRIVATE $<TARGET_PROPERTY:libpic,LINK_LIBRARIES> PUBLIC MPI::MPI_C)
+target_link_options(pic-shared PRIVATE $<TARGET_PROPERTY:libpic,LINK_OPTIONS>
+                    LINKER:--version-script=${exports})
+target_include_directories(pic-shared INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+                           $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+set_target_properties(pic-shared PROPERTIES OUTPUT_NAME pic EXPORT_NAME pic LINK_DEPENDS ${exports}
+                      VERSION ${PROJECT_VERSION} SOVERSION 0)
+set_target_properties(pic pic-shared PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+
+set(data ${CMAKE_INSTALL_DATADIR}/pic)
+install(TARGETS pic)
+install(TARGETS pic-shared EXPORT pic)
+install(DIRECTORY include/pic TYPE INCLUDE)
+install(DIRECTORY inputs examples plot DESTINATION ${data}
+        PATTERN __pycache__ EXCLUDE PATTERN build EXCLUDE PATTERN output EXCLUDE)
+install(DIRECTORY docs TYPE DOC)
+install(FILES README.md TYPE DOC)
+
+# The script finds its package beside the file that the link leads to.
+file(RELATIVE_PATH from_bin ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_DATADIR}/pic/pic-plot)
+file(CREATE_LINK ${from_bin} ${PROJECT_BINARY_DIR}/pic-plot SYMBOLIC)
+file(READ pic-plot script)
+string(REPLACE "#!/usr/bin/python3" "#!${PIC_PLOT_PYTHON}" script "${script}")
+file(WRITE ${PROJECT_BINARY_DIR}/installed/pic-plot "${script}")
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS pic-plot)
+install(PROGRAMS ${PROJECT_BINARY_DIR}/installed/pic-plot DESTINATION ${data})
+install(FILES ${PROJECT_BINARY_DIR}/pic-plot TYPE BIN)
+
+set(package ${CMAKE_INSTALL_LIBDIR}/cmake/pic)
+install(EXPORT pic NAMESPACE pic:: FILE picTargets.cmake DESTINATION ${package})
+write_basic_package_version_file(picConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
+install(FILES ${PROJECT_BINARY_DIR}/picConfig.cmake ${PROJECT_BINARY_DIR}/picConfigVersion.cmake
+        DESTINATION ${package})
+
+file(RELATIVE_PATH to_include ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+list(TRANSFORM MPI_C_INCLUDE_DIRS PREPEND -I OUTPUT_VARIABLE mpi_includes)
+list(JOIN mpi_includes " " mpi_includes)
+list(JOIN MPI_C_LIBRARIES " " mpi_libraries)
+list(JOIN compile_and_link " " kernel_flags)
+list(JOIN runtime_flags " " kernel_libs)
+configure_file(cmake/picConfig.cmake.in picConfig.cmake @ONLY)
+configure_file(cmake/pic.pc.in pic.pc @ONLY)
+install(FILES ${PROJECT_BINARY_DIR}/pic.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_PACKAGE_NAME pic-plasma)
+set(CPACK_PACKAGING_INSTALL_PREFIX /usr/local) # /usr/bin/pic is a part of groff
+set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA ${PROJECT_SOURCE_DIR}/cmake/triggers)
+set(CPACK_PACKAGE_CONTACT "The pic developers")
+set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "Electrostatic particle-in-cell code with Monte Carlo collisions")
+set(CPACK_DEBIAN_PACKAGE_DESCRIPTION "The program, pic-plot, libpic with its headers, and example decks.")
+set(CPACK_DEBIAN_PACKAGE_SECTION science)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "openmpi-bin, python3, python3-numpy, python3-h5py, python3-matplotlib")
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS libopenmpi-dev)
+set(CPACK_STRIP_FILES ON)
+include(CPack)

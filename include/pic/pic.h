@@ -1,0 +1,7 @@
+/* All of libpic. api.md is its reference. */
+#pragma once
+
+#include "pic/columns.h"
+#include "pic/device.h"
+#include "pic/poisson.h"
+#include "pic/sim.h"

@@ -1,0 +1,23 @@
+/* A run, and what it has lent. */
+#pragma once
+
+#include <locale.h>
+
+#include "api/objects.h"
+#include "app/run.h"
+
+struct pic_sim {
+    pic_domain domain; /* first, since the run lives as long as that is held */
+    pic_run run;
+    FILE *nowhere;       /* the log, if the caller gave none */
+    locale_t plain;      /* decks and tables have decimal points, whatever the caller's locale */
+    pic_field *loans;    /* for each plain mesh */
+    pic_multifab meshes; /* those that are not kept as they are lent; empty until one is */
+    bool *was_kicked;    /* for each species */
+};
+
+/** False, with a failure, for NULL or after a step has failed. */
+bool pic_sim_is_usable(const pic_sim *sim, pic_error *err);
+
+/** Takes in what the caller has changed. Collective. */
+pic_status pic_end_loans(pic_sim *sim, pic_error *err);

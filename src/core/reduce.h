@@ -1,0 +1,18 @@
+/* Reductions of device arrays, with the same bits in any order. */
+#pragma once
+
+#include "core/device.h"
+
+/** The largest size among this rank's values; infinite if one is not a number. */
+double pic_largest(const pic_device *device, const double *values, int64_t count);
+
+/** The sum of all ranks' values, or NaN if one is not finite or memory runs out. Collective. */
+double pic_total(const pic_device *device, MPI_Comm comm, const double *values, int64_t count,
+                 pic_error *err);
+
+/** For the running maximum of sizes in a kernel. */
+PIC_INLINE double pic_larger(double largest, double value)
+{
+    const double size = __builtin_fabs(value);
+    return size <= largest ? largest : size == size ? size : __builtin_inf();
+}

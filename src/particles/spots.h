@@ -1,0 +1,114 @@
+/* Where particles that may lie anywhere, in arrays of any stride, fall on a rank's boxes. */
+#pragma once
+
+#include "particles/weighting.h"
+
+/** Plain data with device pointers. Strides are in bytes. */
+typedef struct {
+    pic_shape shape;
+    int64_t count;
+    const char *position[3];
+    int64_t stride;
+    double origin[3], per_spacing[3]; /* turn a position into cells */
+    bool to_centres;                  /* of cells, each stored with its lowest corner */
+    bool by_rings;                    /* with pic_ring_shift along r */
+    const double *open_volume;        /* as in pic_medium, or NULL */
+} pic_spots;
+
+/** The lowest of the nodes or centres around a particle. */
+typedef struct {
+    int box; /* among those of all ranks, or PIC_NO_BOX */
+    bool is_here;
+    int at[3];     /* in its patch, where 0 is the low ghost */
+    int64_t index; /* in the layout */
+    double fraction[3];
+} pic_spot;
+
+enum { PIC_NO_BOX = -1 };
+
+/** For positions that are in cells. */
+static inline pic_spots pic_spots_on(const pic_shape *shape, int64_t count)
+{
+    return (pic_spots){.shape = *shape,
+                       .count = count,
+                       .stride = sizeof(double),
+                       .per_spacing = {1, 1, 1},
+                       .by_rings = shape->boxes.grid.is_cylindrical};
+}
+
+PIC_INLINE double pic_strided(const char *first, int64_t stride, int64_t i)
+{
+    return *(const double *)(first + i * stride);
+}
+
+/** Wraps x across periodic ends. False behind a wall, by more than rounding, or if not finite. */
+PIC_INLINE bool pic_bring_inside(const pic_grid *grid, int axis, double *x)
+{
+    const double length = grid->cells[axis], slack = 1e-9;
+    if (*x >= 0 && *x < length)
+        return true;
+    if (!pic_is_periodic(grid, axis)) {
+        const bool is_on_wall = *x > -slack && *x < length + slack;
+        *x = *x > 0 ? length : 0;
+        return is_on_wall;
+    }
+    const bool is_finite = __builtin_fabs(*x) < 0x1p52;
+    *x -= length * __builtin_floor(*x / length);
+    *x = *x > 0 && *x < length ? *x : 0;
+    return is_finite;
+}
+
+PIC_INLINE pic_spot pic_spot_of(const pic_spots *spots, int64_t i, int dims)
+{
+    const pic_shape *shape = &spots->shape;
+    const pic_grid *grid = &shape->boxes.grid;
+    pic_spot spot = {.box = PIC_NO_BOX};
+    double x[3];
+    int cell[3] = {0};
+    for (int axis = 0; axis < dims; axis++) {
+        x[axis] = (pic_strided(spots->position[axis], spots->stride, i) - spots->origin[axis]) *
+                  spots->per_spacing[axis];
+        if (!pic_bring_inside(grid, axis, &x[axis]))
+            return spot;
+        cell[axis] = (int)pic_min((int)x[axis], grid->cells[axis] - 1);
+    }
+    const bool is_one_box = shape->boxes.count == 1;
+    spot.box = is_one_box ? 0 : pic_box_of_cell(&shape->boxes, cell);
+    const int patch = spot.box - shape->first_box;
+    if (patch < 0 || patch >= shape->patches)
+        return spot;
+
+    const pic_box box = is_one_box ? (pic_box){0} : pic_patch_box(shape, patch);
+    spot.index = (int64_t)patch * shape->patch_nodes;
+    for (int axis = 0; axis < dims; axis++) {
+        if (spots->to_centres) { /* the half cell beside a wall belongs to the last centre */
+            const double top = grid->cells[axis] - 1;
+            x[axis] -= 0.5;
+            if (!pic_is_periodic(grid, axis))
+                x[axis] = x[axis] < 0 ? 0 : x[axis] > top ? top : x[axis];
+            cell[axis] -= x[axis] < cell[axis];
+        }
+        spot.fraction[axis] = x[axis] - cell[axis];
+        spot.at[axis] = cell[axis] - box.lo[axis] + 1;
+        spot.index += (int64_t)spot.at[axis] * shape->stride[axis];
+    }
+    if (dims == 2 && spots->by_rings)
+        spot.fraction[0] +=
+            pic_ring_shift(spot.fraction[0], grid->origin[0] / grid->spacing[0], cell[0]);
+    for (int k = 0; spots->open_volume && k < 1 << dims; k++)
+        if (spots->open_volume[spot.index + pic_corner_offset(k, shape->stride)] == 0)
+            spot.box = PIC_NO_BOX;
+    spot.is_here = spot.box != PIC_NO_BOX;
+    return spot;
+}
+
+/** Applies a macro to the dimension, as a constant. */
+#define PIC_FOR_DIMS(dims, APPLY)                                                                  \
+    do {                                                                                           \
+        if ((dims) == 1)                                                                           \
+            APPLY(1);                                                                              \
+        else if ((dims) == 2)                                                                      \
+            APPLY(2);                                                                              \
+        else                                                                                       \
+            APPLY(3);                                                                              \
+    } while (0)

@@ -1,0 +1,149 @@
+/* Decks, driven by the public API. */
+#include <unistd.h>
+
+#include "api_support.h"
+#include "solvers/solver.h"
+
+#define DECK "regression/decks/discharge2d.in"
+
+static pic_sim *begin(MPI_Comm comm, const char *deck, const char *one, const char *other)
+{
+    const pic_sim_options options = {.overrides = (const char *[]){one, other, NULL},
+                                     .writes_nothing = true};
+    pic_sim *sim;
+    OK(pic_sim_create(comm, deck, &options, &sim, &err));
+    return sim;
+}
+
+static int64_t node_count(pic_sim *sim)
+{
+    pic_domain_info info;
+    OK(pic_domain_describe(pic_sim_domain(sim), &info, &err));
+    return (int64_t)(info.cells[0] + 1) * (info.cells[1] + 1);
+}
+
+static double *mesh_of(pic_sim *sim, const char *name, int component)
+{
+    pic_field *field;
+    OK(pic_sim_borrow_field(sim, name, &field, &err));
+    return whole(field, component, node_count(sim));
+}
+
+/* Deposits the borrowed electrons. Ranks may differ in their boxes, and a deposit is collective. */
+static void deposit_electrons(pic_sim *sim, pic_field *field)
+{
+    pic_domain_info info;
+    int most;
+    OK(pic_domain_describe(pic_sim_domain(sim), &info, &err));
+    MPI_Allreduce(&info.boxes, &most, 1, MPI_INT, MPI_MAX, MPI_COMM_WORLD);
+    for (int box = 0; box < most; box++) {
+        pic_sim_particles p = {0};
+        if (box < info.boxes)
+            OK(pic_sim_borrow_species(sim, "electrons", box, PIC_TO_READ, &p, &err));
+        assert_null(p.new_v[0]);
+        OK(pic_field_deposit(field, 0, &p.points, &(pic_amounts){p.weight, 0, 1}, 0, NULL, &err));
+    }
+}
+
+TEST(two_simulations_and_their_loans_leave_each_other_alone)
+{
+    pic_sim *alone = begin(MPI_COMM_SELF, DECK, NULL, NULL);
+    OK(pic_sim_step(alone, 20, &err));
+    pic_sim *watched = begin(MPI_COMM_WORLD, DECK, "parallel.balance_every=3", "grid.max_box=5");
+    pic_sim *other = begin(MPI_COMM_WORLD, DECK, "solver.type=hypre", "seed=2");
+    for (int step = 0; step < 20; step++) {
+        pic_field *field;
+        OK(pic_field_create(pic_sim_domain(watched), PIC_ON_NODES, 1, &field, &err));
+        deposit_electrons(watched, field);
+        if (step % 2) /* which lets the boxes change */
+            pic_field_destroy(&field);
+        OK(pic_sim_step(watched, 1, &err));
+        OK(pic_sim_step(other, 1, &err));
+        pic_field_destroy(&field);
+    }
+    double *expected = mesh_of(alone, "E", 1), *found = mesh_of(watched, "E", 1);
+    double *different = mesh_of(other, "E", 1);
+    assert_memory_equal(found, expected, node_count(alone) * sizeof *found);
+    assert_memory_not_equal(found, different, node_count(alone) * sizeof *found);
+    assert_int_not_equal(access("output/discharge2d", F_OK), 0);
+    free(expected);
+    free(found);
+    free(different);
+    pic_sim_destroy(&other);
+    pic_sim_destroy(&watched);
+    pic_sim_destroy(&alone);
+}
+
+TEST(borrowed_particles_fill_a_borrowed_tracer_with_their_density)
+{
+    const char *decks[] = {DECK, "regression/decks/device.in"}; /* the second is r-z, with solids */
+    for (int k = 0; k < 2; k++) {
+        pic_sim *sim = begin(MPI_COMM_WORLD, decks[k], "tracer.t.density=0", NULL);
+        pic_field *tracer;
+        OK(pic_sim_step(sim, 10, &err));
+        OK(pic_sim_borrow_field(sim, "tracer_t", &tracer, &err));
+        deposit_electrons(sim, tracer);
+        double *expected = mesh_of(sim, "density_electrons", 0), largest = 0;
+        OK(pic_sim_step(sim, 1, &err));
+        double *found = mesh_of(sim, "tracer_t", 0);
+        for (int64_t n = 0; n < node_count(sim); n++)
+            largest = fmax(largest, expected[n]);
+        for (int64_t n = 0; n < node_count(sim); n++)
+            assert_near(found[n], expected[n], 1e-11 * largest);
+        assert_true(largest > 0);
+        free(expected);
+        free(found);
+        pic_sim_destroy(&sim);
+    }
+}
+
+TEST(misuse_is_named_and_does_no_harm)
+{
+    pic_sim *sim;
+    pic_field *phi, *kept;
+    pic_sim_particles particles;
+    pic_sim_info info;
+    FAILS(pic_sim_create(MPI_COMM_WORLD, "none.in", NULL, &sim, &err), PIC_ERR_INPUT, "none.in");
+    assert_null(sim);
+    sim = begin(MPI_COMM_WORLD, DECK, "const.unused=1", "time.steps=2");
+    assert_non_null(pic_sim_warning(sim, 0));
+    assert_null(pic_sim_warning(sim, 99));
+    FAILS(pic_sim_borrow_species(sim, "electron", 0, PIC_TO_READ, &particles, &err), PIC_ERR_INPUT,
+          "did you mean electrons?");
+    FAILS(pic_sim_borrow_field(sim, "density", &phi, &err), PIC_ERR_INPUT,
+          "no field named density");
+    OK(pic_sim_borrow_field(sim, "phi", &phi, &err));
+    FAILS(pic_field_set(phi, 0, &err), PIC_ERR_INPUT, "only tracers");
+    FAILS(pic_sim_step(sim, 3, &err), PIC_ERR_INPUT, "2 are left");
+    OK(pic_sim_step(sim, 2, &err));
+    FAILS(pic_field_fill_ghosts(phi, &err), PIC_ERR_INPUT, "borrow it again");
+    OK(pic_sim_describe(sim, &info, &err));
+    assert_int_equal(info.step, 2);
+    OK(pic_field_create(pic_sim_domain(sim), PIC_ON_CELLS, 1, &kept, &err));
+    pic_sim_destroy(&sim);
+    OK(pic_field_fill_ghosts(kept, &err));
+    pic_field_destroy(&kept);
+}
+
+TEST(a_failed_simulation_says_so_again)
+{
+    pic_sim *sim = begin(MPI_COMM_WORLD, DECK, "external.E=1e20, 0, 0", NULL);
+    FAILS(pic_sim_step(sim, 5, &err), PIC_ERR_NUMERICS, "unstable");
+    FAILS(pic_sim_step(sim, 1, &err), PIC_ERR_NUMERICS, "has failed");
+    pic_sim_destroy(&sim);
+}
+
+int main(int argc, char **argv)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(two_simulations_and_their_loans_leave_each_other_alone),
+        cmocka_unit_test(borrowed_particles_fill_a_borrowed_tracer_with_their_density),
+        cmocka_unit_test(misuse_is_named_and_does_no_harm),
+        cmocka_unit_test(a_failed_simulation_says_so_again),
+    };
+    MPI_Init(&argc, &argv);
+    const int failures = cmocka_run_group_tests(tests, NULL, NULL);
+    pic_hypre_stop();
+    MPI_Finalize();
+    return failures;
+}
