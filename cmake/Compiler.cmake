@@ -4,6 +4,8 @@
 # on its place in memory.
 target_compile_options(libpic PUBLIC -Wall -Wextra -Wshadow -ffp-contract=off -fno-math-errno
                                      -fno-trapping-math)
+# Complex numbers only carry derivatives, and need no library call for infinities.
+target_compile_options(libpic PUBLIC -fcx-limited-range)
 if(CMAKE_C_COMPILER_ID STREQUAL GNU)
   # Messages are cut to fit on purpose.
   target_compile_options(libpic PUBLIC -Wno-format-truncation)

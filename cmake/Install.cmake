@@ -19,7 +19,7 @@ set(data ${CMAKE_INSTALL_DATADIR}/pic)
 install(TARGETS pic)
 install(TARGETS pic-shared EXPORT pic)
 install(DIRECTORY include/pic TYPE INCLUDE)
-install(DIRECTORY inputs examples plot DESTINATION ${data}
+install(DIRECTORY inputs examples plot DESTINATION ${data} USE_SOURCE_PERMISSIONS
         PATTERN __pycache__ EXCLUDE PATTERN build EXCLUDE PATTERN output EXCLUDE)
 install(DIRECTORY docs TYPE DOC)
 install(FILES README.md TYPE DOC)

@@ -61,10 +61,13 @@ TEST(adds_through_a_view_count_once)
         OK(pic_field_create(domain, centring, 2, &field, &err));
         OK(pic_field_set(field, 10, &err));
         FAILS(pic_field_sum_ghosts(field, &err), PIC_ERR_INPUT, "would count twice");
+        assert_true(add_to_neighbours(domain, field) >= 2 * o.cells[0]);
         OK(pic_field_clear_ghosts(field, &err));
         assert_int_equal(add_to_neighbours(domain, field) > 0, o.wall[0] != PIC_PERIODIC);
         double *early = calloc(count, sizeof *early);
         FAILS(pic_field_download(field, 1, early, count, &err), PIC_ERR_INPUT, "not filled");
+        FAILS(pic_field_fill_ghosts(field, &err), PIC_ERR_INPUT, "would lose the adds");
+        FAILS(pic_field_clear_ghosts(field, &err), PIC_ERR_INPUT, "would lose the adds");
         OK(pic_field_sum_ghosts(field, &err));
         double *values = whole(field, 1, count);
         for (int64_t k = 0; k < count; k++) {
@@ -153,8 +156,8 @@ TEST(the_solver_finds_a_parabola)
             assert_near(field[k], 3 * x - 1, 1e-9);
             assert_near(potential[k], 7 + x - 1.5 * x * x, 1e-9);
         }
-        OK(pic_field_set(rho, NAN, &err));
-        FAILS(pic_poisson_solve(poisson, rho, NULL, phi, e, &err), PIC_ERR_NUMERICS, "not finite");
+        OK(pic_field_set(rho, trial % 2 ? NAN : 1e300, &err));
+        FAILS(pic_poisson_solve(poisson, rho, NULL, phi, e, &err), PIC_ERR_NUMERICS, "");
         if (dims > 1)
             FAILS(pic_poisson_solve(poisson, e, NULL, phi, NULL, &err), PIC_ERR_INPUT,
                   "1 component");

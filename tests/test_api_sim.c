@@ -1,7 +1,6 @@
 /* Decks, driven by the public API. */
-#include <unistd.h>
-
 #include "api_support.h"
+#include "scratch_folder.h"
 #include "solvers/solver.h"
 
 #define DECK "regression/decks/discharge2d.in"
@@ -125,6 +124,40 @@ TEST(misuse_is_named_and_does_no_harm)
     pic_field_destroy(&kept);
 }
 
+TEST(a_checkpoint_on_demand_holds_the_callers_changes)
+{
+    char folder[64] = "output.dir=/tmp/pic-api-XXXXXX", *path = strchr(folder, '/');
+    assert_true(own_rank() || mkdtemp(path));
+    MPI_Bcast(folder, sizeof folder, MPI_CHAR, 0, MPI_COMM_WORLD);
+    pic_sim_options options = {.overrides =
+                                   (const char *[]){folder, "tracer.t.lifetime=1e-9", NULL}};
+    double *found[2][2];
+    int64_t count = 0;
+    for (int k = 0; k < 2; k++, options.restarts = true) {
+        pic_sim *sim;
+        pic_field *tracer;
+        OK(pic_sim_create(MPI_COMM_WORLD, DECK, &options, &sim, &err));
+        if (k == 0) {
+            OK(pic_sim_step(sim, 17, &err));
+            OK(pic_sim_borrow_field(sim, "tracer_t", &tracer, &err));
+            deposit_electrons(sim, tracer);
+            OK(pic_sim_checkpoint(sim, &err));
+        }
+        OK(pic_sim_step(sim, 4, &err));
+        found[k][0] = mesh_of(sim, "tracer_t", 0);
+        found[k][1] = mesh_of(sim, "phi", 0);
+        count = node_count(sim);
+        pic_sim_destroy(&sim);
+    }
+    for (int mesh = 0; mesh < 2; mesh++) {
+        assert_memory_equal(found[0][mesh], found[1][mesh], count * sizeof(double));
+        free(found[0][mesh]);
+        free(found[1][mesh]);
+    }
+    MPI_Barrier(MPI_COMM_WORLD);
+    assert_true(own_rank() || nftw(path, remove_one, 8, FTW_DEPTH | FTW_PHYS) == 0);
+}
+
 TEST(a_failed_simulation_says_so_again)
 {
     pic_sim *sim = begin(MPI_COMM_WORLD, DECK, "external.E=1e20, 0, 0", NULL);
@@ -139,6 +172,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(two_simulations_and_their_loans_leave_each_other_alone),
         cmocka_unit_test(borrowed_particles_fill_a_borrowed_tracer_with_their_density),
         cmocka_unit_test(misuse_is_named_and_does_no_harm),
+        cmocka_unit_test(a_checkpoint_on_demand_holds_the_callers_changes),
         cmocka_unit_test(a_failed_simulation_says_so_again),
     };
     MPI_Init(&argc, &argv);

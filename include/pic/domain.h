@@ -28,8 +28,11 @@ typedef struct {
     int dims;
     int cells[3];
     double origin[3], spacing[3]; /* m */
-    int device;                   /* OpenMP's number, for device clauses and omp_target_alloc */
-    int boxes;                    /* on this rank; there may be none */
+    pic_wall_kind wall[6];
+    bool is_replicated;  /* a simulation may choose that itself */
+    bool is_cylindrical; /* only a simulation's: the axes are r and z */
+    int device;          /* OpenMP's number, for device clauses and omp_target_alloc */
+    int boxes;           /* on this rank; there may be none */
 } pic_domain_info;
 
 /** Cells lo to lo + cells - 1 on each axis. */
@@ -54,4 +57,5 @@ PIC_API pic_status pic_domain_box(const pic_domain *domain, int which, pic_box *
 /** Uninitialised memory on the domain's device; NULL on failure. Memory from omp_target_alloc
  * serves as well, but Clang has that function only when it compiles for a device. */
 PIC_API void *pic_domain_alloc(const pic_domain *domain, size_t bytes, pic_error *err);
+/** Before the domain is destroyed. */
 PIC_API void pic_domain_free(const pic_domain *domain, void *memory);

@@ -15,7 +15,7 @@ PIC_API pic_status pic_field_create(pic_domain *domain, pic_centring centring, i
                                     pic_field **field, pic_error *err);
 PIC_API void pic_field_destroy(pic_field **field);
 
-/** Sets all components. After a 0 it is ready for pic_view_add. */
+/** Sets all components. After a 0 it is ready for pic_view_add. Collective. */
 PIC_API pic_status pic_field_set(pic_field *field, double value, pic_error *err);
 
 /** Gives every rank one component on the whole grid, in host memory, with x fastest. `count` must
@@ -23,7 +23,7 @@ PIC_API pic_status pic_field_set(pic_field *field, double value, pic_error *err)
 PIC_API pic_status pic_field_download(const pic_field *field, int component, double *values,
                                       int64_t count, pic_error *err);
 
-/* The exchanges. All three are collective. */
+/* The exchanges. All three are collective. The first two fail if adds await their sum. */
 
 /** Gives each ghost its owner's value, after a kernel has written to the owners. */
 PIC_API pic_status pic_field_fill_ghosts(pic_field *field, pic_error *err);
@@ -44,10 +44,11 @@ typedef struct {
     int first[3], end[3];         /* it stores these indices, up to but without `end` */
     int own_first[3], own_end[3]; /* the same without the ghosts */
     int components;
+    int *adds; /* device; the library's. 0: not ready for them, 1: ready, 2: it has some */
 } pic_view;
 
 /** Valid for as long as the field is. */
-PIC_API pic_status pic_field_view(const pic_field *field, int box, pic_view *view, pic_error *err);
+PIC_API pic_status pic_field_view(pic_field *field, int box, pic_view *view, pic_error *err);
 
 #ifdef _OPENMP
 #pragma omp declare target
@@ -66,20 +67,25 @@ static inline double *pic_view_at(const pic_view *view, int i, int j, int k, int
     return is_stored ? view->values + offset : NULL;
 }
 
-/** Adds atomically. False, with nothing added, where the box stores no value. */
+#ifdef _OPENMP
+/** Adds atomically. False, with nothing added, where the box stores no value, or if the field is
+ * not ready for adds. */
 __attribute__((warn_unused_result)) static inline bool
 pic_view_add(const pic_view *view, int i, int j, int k, int component, double amount)
 {
     double *value = pic_view_at(view, i, j, k, component);
-    if (!value)
+    int state;
+#pragma omp atomic read
+    state = *view->adds;
+    if (!value || state == 0)
         return false;
-#ifdef _OPENMP
+    if (state == 1) {
+#pragma omp atomic write
+        *view->adds = 2;
+    }
 #pragma omp atomic
-#endif
     *value += amount;
     return true;
 }
-
-#ifdef _OPENMP
 #pragma omp end declare target
 #endif

@@ -2,6 +2,6 @@
 #pragma once
 
 #include "pic/columns.h"
-#include "pic/device.h"
+#include "pic/dual.h"
 #include "pic/poisson.h"
 #include "pic/sim.h"

@@ -38,11 +38,14 @@ typedef enum { PIC_TO_READ = 0, PIC_TO_CHANGE_VELOCITIES = 1 } pic_access;
 PIC_API pic_status pic_sim_create(MPI_Comm comm, const char *deck, const pic_sim_options *options,
                                   pic_sim **sim, pic_error *err);
 
-/** Collective. */
+/** What it has lent, its domain included, must not be used afterwards. Collective. */
 PIC_API void pic_sim_destroy(pic_sim **sim);
 
 /** Takes this many steps, and writes the output that falls due. It ends every loan. Collective. */
 PIC_API pic_status pic_sim_step(pic_sim *sim, int64_t steps, pic_error *err);
+
+/** Writes one now, with your changes. It ends every loan. Collective. */
+PIC_API pic_status pic_sim_checkpoint(pic_sim *sim, pic_error *err);
 
 PIC_API pic_status pic_sim_describe(const pic_sim *sim, pic_sim_info *info, pic_error *err);
 

@@ -45,7 +45,7 @@ static pic_status accumulate(pic_field *to, int to_component, const pic_field *f
                  "the two ends of a periodic axis are one node, which cannot hold both the first "
                  "and the last result; use a field on cells");
     PIC_TRY(pic_agree(from->domain->comm, err));
-    to->awaits_sum = false;
+    pic_await_sum(to, false);
     const pic_multifab out = pic_multifab_component(&to->fab, to_component);
     const pic_multifab in = pic_multifab_component(&from->fab, from_component);
     PIC_TRY(pic_accumulate_columns(&out, &in, &options, err));

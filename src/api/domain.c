@@ -156,8 +156,12 @@ pic_status pic_domain_describe(const pic_domain *domain, pic_domain_info *info, 
     if (pic_is_given(domain, "domain", &own) && pic_is_given(info, "info", &own)) {
         const pic_layout *layout = domain->layout;
         const pic_grid *grid = &layout->shape.boxes.grid;
-        *info = (pic_domain_info){
-            .dims = grid->dims, .device = layout->device.id, .boxes = layout->shape.patches};
+        *info = (pic_domain_info){.dims = grid->dims,
+                                  .is_replicated = pic_is_replicated(layout),
+                                  .is_cylindrical = grid->is_cylindrical,
+                                  .device = layout->device.id,
+                                  .boxes = layout->shape.patches};
+        memcpy(info->wall, grid->wall, sizeof info->wall);
         memcpy(info->cells, grid->cells, sizeof info->cells);
         memcpy(info->origin, grid->origin, sizeof info->origin);
         memcpy(info->spacing, grid->spacing, sizeof info->spacing);

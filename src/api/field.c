@@ -28,10 +28,32 @@ pic_status pic_check_settled(const pic_field *field, pic_error *err)
     return err->status;
 }
 
+enum { REFUSES_ADDS, TAKES_ADDS, HAS_ADDS };
+
+void pic_await_sum(pic_field *field, bool awaits)
+{
+    field->awaits_sum = awaits;
+    if (field->adds)
+        pic_upload(&field->fab.layout->device, field->adds,
+                   &(int){awaits ? TAKES_ADDS : REFUSES_ADDS}, sizeof(int));
+}
+
+/* Collective. */
+static pic_status check_no_adds(const pic_field *field, pic_error *err)
+{
+    int state = REFUSES_ADDS;
+    if (field->adds && field->awaits_sum)
+        pic_download(&field->fab.layout->device, &state, field->adds, sizeof state);
+    if (state == HAS_ADDS)
+        pic_fail(err, PIC_ERR_INPUT,
+                 "that would lose the adds in the ghosts; call pic_field_sum_ghosts");
+    return pic_agree(field->domain->comm, err);
+}
+
 void pic_field_settle(pic_field *field)
 {
     pic_multifab_fill_ghosts(&field->fab);
-    field->awaits_sum = false;
+    pic_await_sum(field, false);
 }
 
 static pic_field *create(pic_domain *domain, pic_centring centring, int components, pic_error *err)
@@ -70,6 +92,7 @@ pic_status pic_field_create(pic_domain *domain, pic_centring centring, int compo
 void pic_field_destroy(pic_field **field)
 {
     if (field && *field && !(*field)->is_lent) {
+        pic_device_free(&(*field)->fab.layout->device, (*field)->adds);
         pic_multifab_free(&(*field)->fab);
         pic_let_go((*field)->domain);
         free(*field);
@@ -92,7 +115,7 @@ pic_status pic_field_set(pic_field *field, double value, pic_error *err)
         PIC_KERNEL(&field->fab.layout->device, size, values)
         for (int64_t k = 0; k < size; k++)
             values[k] = value;
-        field->awaits_sum = value == 0;
+        pic_await_sum(field, value == 0);
     }
     return pic_hand_back(&own, err);
 }
@@ -100,7 +123,7 @@ pic_status pic_field_set(pic_field *field, double value, pic_error *err)
 pic_status pic_field_fill_ghosts(pic_field *field, pic_error *err)
 {
     pic_error own = {0};
-    if (pic_is_usable(field, "field", &own))
+    if (pic_is_usable(field, "field", &own) && check_no_adds(field, &own) == PIC_OK)
         pic_field_settle(field);
     return pic_hand_back(&own, err);
 }
@@ -109,7 +132,7 @@ pic_status pic_field_fill_ghosts(pic_field *field, pic_error *err)
 pic_status pic_field_clear_ghosts(pic_field *field, pic_error *err)
 {
     pic_error own = {0};
-    if (may_change(field, &own) && !field->awaits_sum) {
+    if (may_change(field, &own) && check_no_adds(field, &own) == PIC_OK) {
         const pic_layout *layout = field->fab.layout;
         const int64_t size = pic_multifab_size(&field->fab), nodes = layout->shape.nodes;
         const bool is_copy = layout->rank != layout->grid_rank;
@@ -119,7 +142,7 @@ pic_status pic_field_clear_ghosts(pic_field *field, pic_error *err)
         for (int64_t k = 0; k < size; k++)
             if (is_copy || !(flags[k % nodes] & PIC_NODE_OWNED))
                 values[k] = 0;
-        field->awaits_sum = true;
+        pic_await_sum(field, true);
     }
     return pic_hand_back(&own, err);
 }
@@ -163,7 +186,8 @@ static pic_view view_of(const pic_field *field, int patch)
     pic_view view = {.end = {1, 1, 1},
                      .own_end = {1, 1, 1},
                      .component_stride = field->fab.component_stride,
-                     .components = field->fab.components};
+                     .components = field->fab.components,
+                     .adds = field->adds};
     int64_t index = pic_patch_origin(shape, patch);
     for (int axis = 0; axis < grid->dims; axis++) {
         const int lo = box.lo[axis], end = lo + box.cells[axis] + nodal + 1;
@@ -179,12 +203,17 @@ static pic_view view_of(const pic_field *field, int patch)
     return view;
 }
 
-pic_status pic_field_view(const pic_field *field, int box, pic_view *view, pic_error *err)
+pic_status pic_field_view(pic_field *field, int box, pic_view *view, pic_error *err)
 {
     pic_error own = {0};
     if (pic_is_usable(field, "field", &own) && pic_is_given(view, "view", &own) &&
-        pic_is_among(box, field->fab.layout->shape.patches, "the box's number", &own))
+        pic_is_among(box, field->fab.layout->shape.patches, "the box's number", &own)) {
+        if (!field->adds) {
+            field->adds = pic_device_alloc(&field->fab.layout->device, 1, sizeof(int), &own);
+            pic_await_sum(field, field->awaits_sum);
+        }
         *view = view_of(field, box);
+    }
     return pic_hand_back(&own, err);
 }
 

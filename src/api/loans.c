@@ -26,6 +26,9 @@ static pic_status lend_species(pic_sim *sim, const char *name, int patch, pic_ac
     const int s = find_species(&sim->run.input.model, name, err);
     pic_is_among(patch, patches, "the box's number", err);
     pic_is_among(access, PIC_TO_CHANGE_VELOCITIES + 1, "the access", err);
+    if (access == PIC_TO_CHANGE_VELOCITIES && sim->run.sim->sensitivities.count)
+        pic_fail(err, PIC_ERR_INPUT,
+                 "the derivatives of sensitivity.parameters would miss a change");
     PIC_TRY(err->status);
     const int g = s * patches + patch;
     if (particles->wear[g].tombstones)
@@ -125,6 +128,15 @@ pic_status pic_sim_borrow_field(pic_sim *sim, const char *name, pic_field **fiel
     return pic_hand_back(&own, err);
 }
 
+void pic_drop_loans(pic_sim *sim)
+{
+    for (int c = 0; sim->loans && c < pic_mesh_count(&sim->run.input.model); c++) {
+        pic_device_free(&sim->run.device, sim->loans[c].adds);
+        sim->loans[c] = (pic_field){.is_lent = true};
+    }
+    pic_multifab_free(&sim->meshes);
+}
+
 pic_status pic_end_loans(pic_sim *sim, pic_error *err)
 {
     pic_simulation *state = sim->run.sim;
@@ -147,8 +159,6 @@ pic_status pic_end_loans(pic_sim *sim, pic_error *err)
             pic_start_clocks(&state->advance, s, state->step);
         sim->was_kicked[s] = false;
     }
-    for (pic_field *loan = sim->loans; loan < end; loan++)
-        *loan = (pic_field){.is_lent = true};
-    pic_multifab_free(&sim->meshes);
+    pic_drop_loans(sim);
     return PIC_OK;
 }

@@ -22,6 +22,7 @@ struct pic_field {
     pic_multifab fab; /* planar; empty once a loan has ended */
     pic_centring centring;
     bool awaits_sum; /* its ghosts were zeroed, and have not been filled since */
+    int *adds;       /* as in pic_view; NULL before the first */
     bool is_lent, is_read_only;
 };
 
@@ -53,6 +54,8 @@ pic_status pic_check_array(const pic_domain *domain, const void *pointer, const 
 bool pic_is_usable(const pic_field *field, const char *what, pic_error *err);
 
 pic_status pic_check_writable(const pic_field *field, pic_error *err);
+
+void pic_await_sum(pic_field *field, bool awaits);
 
 /** Fills the ghosts. Collective. */
 void pic_field_settle(pic_field *field);

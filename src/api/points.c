@@ -144,7 +144,7 @@ static pic_status deposit(pic_field *field, int component, const pic_points *poi
         pic_scatterer_destroy(scatterer);
         return err->status;
     }
-    field->awaits_sum = false;
+    pic_await_sum(field, false);
     pic_scatter_collect(scatterer);
     add_density(field, component, factor / job.scale);
     const pic_multifab changed = pic_multifab_component(&field->fab, component);

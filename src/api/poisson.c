@@ -98,7 +98,9 @@ static pic_status solve(pic_poisson *poisson, const pic_field *rho, const double
         pic_check_writable(phi, err);
     if (e && fits(poisson, e, grid->dims, "e", err))
         pic_check_writable(e, err);
-    for (int wall = 0; wall < 2 * grid->dims; wall++) {
+    if (walls)
+        pic_check_host_pointer(walls, "walls", err);
+    for (int wall = 0; wall < 2 * grid->dims && !err->status; wall++) {
         const double value = *es->nodes.wall[wall].values = walls ? walls[wall] : 0;
         if (!isfinite(value) || (value != 0 && grid->wall[wall] == PIC_PERIODIC))
             pic_fail(err, PIC_ERR_INPUT, "walls[%d] is %g, but must be finite, and 0 if periodic",
@@ -107,6 +109,9 @@ static pic_status solve(pic_poisson *poisson, const pic_field *rho, const double
     if (pic_agree(layout->comm, err) != PIC_OK || !rho)
         return err->status;
     PIC_TRY(pic_electrostatics_solve_for(es, rho->fab.values, err));
+    if (!isfinite(pic_largest(&layout->device, es->field.values, pic_multifab_size(&es->field))))
+        pic_fail(err, PIC_ERR_NUMERICS, "the field is not finite; check rho and the walls");
+    PIC_TRY(pic_agree(layout->comm, err));
     if (phi)
         copy_out(phi, &es->phi);
     if (e)

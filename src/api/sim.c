@@ -28,7 +28,7 @@ static void leave(surroundings theirs)
 static void release(pic_domain *domain)
 {
     pic_sim *sim = (pic_sim *)domain;
-    pic_multifab_free(&sim->meshes);
+    pic_drop_loans(sim);
     pic_run_free(&sim->run);
     if (sim->nowhere)
         fclose(sim->nowhere);
@@ -83,7 +83,10 @@ static pic_status begin(pic_sim *sim, const char *deck, const pic_sim_options *o
 
     const surroundings theirs = enter(sim);
     pic_hypre_start();
-    pic_run_open(run);
+    if (pic_run_read(run) == PIC_OK && run->input.scan.points)
+        pic_fail(&run->err, PIC_ERR_INPUT, "%s: has a scan, which only the program runs", deck);
+    if (!run->err.status)
+        pic_run_open(run);
     conclude_at_end(run);
     leave(theirs);
     PIC_TRY(run->err.status);
@@ -175,6 +178,19 @@ pic_status pic_sim_step(pic_sim *sim, int64_t steps, pic_error *err)
     pic_error own = {0};
     if (pic_sim_is_usable(sim, &own))
         take_steps(sim, steps, &own);
+    return pic_hand_back(&own, err);
+}
+
+pic_status pic_sim_checkpoint(pic_sim *sim, pic_error *err)
+{
+    pic_error own = {0};
+    if (pic_sim_is_usable(sim, &own) && sim->run.command.writes_nothing)
+        pic_fail(&own, PIC_ERR_INPUT, "the simulation was created with writes_nothing");
+    if (sim && !own.status && pic_end_loans(sim, &own) == PIC_OK) {
+        const surroundings theirs = enter(sim);
+        pic_output_checkpoint(&sim->run.output, sim->run.sim, &own);
+        leave(theirs);
+    }
     return pic_hand_back(&own, err);
 }
 

@@ -21,3 +21,6 @@ bool pic_sim_is_usable(const pic_sim *sim, pic_error *err);
 
 /** Takes in what the caller has changed. Collective. */
 pic_status pic_end_loans(pic_sim *sim, pic_error *err);
+
+/** Only frees them. */
+void pic_drop_loans(pic_sim *sim);

@@ -140,24 +140,42 @@ static void read_output(pic_case *c, const char *deck_path)
         pic_deck_fail(c->deck, "output.dir", "is too long for a path");
 }
 
-pic_status pic_case_read(pic_case *c, const char *path, char *const *overrides, int override_count,
-                         pic_warnings *warnings, pic_error *err)
+static pic_status read_parts(pic_case *c, const char *path)
 {
     static void (*const parts[])(pic_case *) = {
-        pic_read_tables,      pic_read_domain,    pic_read_gases,   pic_read_species,
-        pic_read_processes,   pic_read_responses, pic_read_sources, pic_read_loadings,
-        pic_read_resamplings, pic_read_tracers,   read_tuning,      read_parallel};
-    *c = (pic_case){.warnings = warnings, .err = err};
-    PIC_TRY(pic_deck_read(path, overrides, override_count, pic_keys, &c->deck, err));
+        pic_read_tables,       pic_read_domain,    pic_read_gases,   pic_read_species,
+        pic_read_processes,    pic_read_responses, pic_read_sources, pic_read_loadings,
+        pic_read_resamplings,  pic_read_tracers,   read_tuning,      read_parallel,
+        pic_read_sensitivities};
     for (size_t k = 0; k < sizeof parts / sizeof *parts; k++) {
         parts[k](c);
-        PIC_TRY(err->status);
+        PIC_TRY(c->err->status);
     }
     read_output(c, path);
     read_swarms(c);
-    if (!err->status)
+    if (!c->err->status)
         pic_read_diagnostics_keys(c);
-    return pic_deck_finish(c->deck, warnings);
+    pic_check_scanned_constants(c);
+    return pic_deck_finish(c->deck, c->warnings);
+}
+
+pic_status pic_case_read(pic_case *c, const char *path, char *const *overrides, int override_count,
+                         pic_warnings *warnings, pic_error *err)
+{
+    *c = (pic_case){.warnings = warnings, .err = err};
+    PIC_TRY(pic_deck_read(path, overrides, override_count, pic_keys, &c->deck, err));
+    pic_read_scan(c);
+    return err->status ? err->status : read_parts(c, path);
+}
+
+pic_status pic_case_read_member(pic_case *c, const char *path, char *const *overrides,
+                                int override_count, pic_warnings *warnings, pic_error *err)
+{
+    *c = (pic_case){.warnings = warnings, .err = err};
+    PIC_TRY(pic_deck_read(path, overrides, override_count, pic_keys, &c->deck, err));
+    pic_deck_drop(c->deck, "scan.");
+    pic_deck_drop(c->deck, "time.wall_limit");
+    return read_parts(c, path);
 }
 
 void pic_case_free(pic_case *c)
@@ -165,6 +183,9 @@ void pic_case_free(pic_case *c)
     pic_model_free(&c->model);
     pic_diagnostic_options_free(&c->output.diagnostics);
     pic_deck_destroy(&c->deck);
+    for (int k = 0; k < c->scan.axis_count; k++)
+        free(c->scan.axes[k].values);
+    c->scan = (pic_scan_options){0};
     free(c->left_out);
     c->left_out = NULL;
 }

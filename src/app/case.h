@@ -5,10 +5,26 @@
 #include "core/deck.h"
 #include "output/output.h"
 
+enum { PIC_MOST_SCANNED = 8 };
+
+typedef struct {
+    const char *name; /* of a constant */
+    int count;
+    double *values; /* rising */
+} pic_scan_axis;
+
+typedef struct {
+    int axis_count;
+    pic_scan_axis axes[PIC_MOST_SCANNED];
+    int points, seeds; /* both 0 without a scan */
+    int ranks;         /* the fewest for a member; 0 for any */
+} pic_scan_options;
+
 typedef struct {
     pic_deck *deck; /* owns the formulas and strings below */
     pic_model model;
     pic_output_options output;
+    pic_scan_options scan;
     double wall_limit; /* s; 0 for none */
     bool is_mpi_gpu_aware;
     char
@@ -20,9 +36,13 @@ typedef struct {
 /** Keeps `warnings` and `err`. Not collective. Free it even after a failure. */
 pic_status pic_case_read(pic_case *c, const char *path, char *const *overrides, int override_count,
                          pic_warnings *warnings, pic_error *err);
+/** The same without the keys that belong to a scan's job as a whole. */
+pic_status pic_case_read_member(pic_case *c, const char *path, char *const *overrides,
+                                int override_count, pic_warnings *warnings, pic_error *err);
 void pic_case_free(pic_case *c);
 
 /* The parts of pic_case_read, in their order. */
+void pic_read_scan(pic_case *c);
 void pic_read_tables(pic_case *c);
 void pic_read_domain(pic_case *c);
 void pic_read_gases(pic_case *c);
@@ -33,7 +53,9 @@ void pic_read_sources(pic_case *c);
 void pic_read_loadings(pic_case *c);
 void pic_read_resamplings(pic_case *c);
 void pic_read_tracers(pic_case *c);
+void pic_read_sensitivities(pic_case *c);
 void pic_read_diagnostics_keys(pic_case *c);
+void pic_check_scanned_constants(pic_case *c);
 
 /* The parts of pic_read_domain. */
 void pic_read_solids(pic_case *c);

@@ -51,6 +51,20 @@ static void warn_of_short_histograms(pic_run *run)
     }
 }
 
+void pic_warn_of_runaways(pic_run *run)
+{
+    for (int k = 0; k < run->sim->sensitivities.count; k++) {
+        const pic_tangent *tangent = &run->sim->sensitivities.tangents[k];
+        if (tangent->growth.lost_from == 0 || run->runaways >> k & 1)
+            continue;
+        run->runaways |= 1U << k;
+        pic_warn(&run->warnings,
+                 "the derivatives with respect to %s grow exponentially, as in chaos, and mean "
+                 "nothing from step %.0f on; for later times use scan.const.%s",
+                 tangent->parameter->name, tangent->growth.lost_from, tangent->parameter->name);
+    }
+}
+
 void pic_add_caveats(pic_run *run)
 {
     if (run->output.totals.top_speed > PIC_NEWTONIAN_SPEED)

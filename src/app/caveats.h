@@ -9,3 +9,6 @@ pic_status pic_check_fresh_averages(pic_run *run);
 
 /** Adds what shows only at the end. */
 void pic_add_caveats(pic_run *run);
+
+/** Warns once of each parameter whose derivatives have run away. */
+void pic_warn_of_runaways(pic_run *run);

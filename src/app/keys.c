@@ -345,6 +345,15 @@ const pic_key pic_keys[] = {
     {"column.NAME.where", PIC_KEY_FORMULA,
      .meaning = "A condition on the other coordinates. Columns where it fails are skipped, and give NaN."},
 
+    {"sensitivity.parameters", PIC_KEY_NAME, .is_list = true,
+     .meaning = "Up to 8 of the deck's constants. The run carries the derivatives with respect to each."},
+    {"scan.const.NAME", PIC_KEY_NUMBER, .is_list = true,
+     .meaning = "Runs the deck once for each of these values of the constant; with several constants, for each combination."},
+    {"scan.seeds", PIC_KEY_INTEGER, PIC_POSITIVE,
+     .meaning = "Runs each case with this many seeds, from `seed` on, which gives error bars. If left out, 1."},
+    {"scan.ranks", PIC_KEY_INTEGER, PIC_POSITIVE,
+     .meaning = "The fewest ranks for one member, if it needs their memory. If left out, 1."},
+
     {"checkpoint.every", PIC_KEY_INTEGER, PIC_NOT_NEGATIVE, .fallback = "0", .unit = "steps",
      .meaning = "Between checkpoints; the last step has one too. 0 for none."},
     {"checkpoint.keep", PIC_KEY_INTEGER, PIC_NOT_NEGATIVE, .fallback = "3",

@@ -7,6 +7,7 @@
 #include "app/keys.h"
 #include "app/launch.h"
 #include "app/stop.h"
+#include "scan/scan.h"
 
 enum { EXIT_BAD_INPUT = 2, EXIT_STOPPED = 75 };
 
@@ -79,8 +80,8 @@ int main(int argc, char **argv)
     pic_catch_signals();
     pic_launch(&run);
     pic_hypre_start();
-    if (parse(argc, argv, &run.command, &run.err) == PIC_OK)
-        pic_run_deck(&run);
+    if (parse(argc, argv, &run.command, &run.err) == PIC_OK && pic_run_read(&run) == PIC_OK)
+        (run.input.scan.points ? pic_run_scan : pic_run_to_end)(&run);
 
     const pic_status status = run.err.status;
     if (status != PIC_OK && run.rank == 0) {

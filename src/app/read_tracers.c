@@ -103,8 +103,11 @@ void pic_read_tracers(pic_case *c)
         read_release(c, tracer);
         read_feeders(c, tracer);
         read_diffusion(c, tracer);
-        if (tracer->species != PIC_NO_SPECIES && tracer->every > 1 &&
-            tracer->decay_rate * model->dt * (double)tracer->every > 0.1)
+        if (tracer->every > pic_max(model->steps, 1))
+            pic_warn(c->warnings,
+                     "tracer.%s.every is past the end of the run, so nothing is released",
+                     tracer->name);
+        if (tracer->every > 1 && tracer->decay_rate * model->dt * (double)tracer->every > 0.1)
             pic_warn(c->warnings,
                      "tracer.%s.every is over a tenth of its lifetime, so its density will pulse",
                      tracer->name);

@@ -134,6 +134,9 @@ void pic_print_report(const pic_run *run)
     print_surfaces(out, &run->input.model);
     for (int k = 0; k < run->input.model.tracer_count; k++)
         fprintf(out, "  tracer      %s\n", run->input.model.tracers[k].name);
+    for (int k = 0; k < run->input.model.parameter_count; k++)
+        fprintf(out, "  derivative  with respect to %s, at %g\n",
+                run->input.model.parameters[k].name, run->input.model.parameters[k].value);
     if (run->command.check_only && run->input.left_out)
         for (const char *line = run->input.left_out; *line; line = strchr(line, '\n') + 1)
             fprintf(out, "  left out    %.*s\n", (int)strcspn(line, "\n"), line);

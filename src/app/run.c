@@ -13,6 +13,7 @@ static pic_status observe(pic_run *run)
     if (!run->command.writes_nothing)
         PIC_TRY(pic_output_observe(&run->output, run->sim, run->has_stopped, &run->err));
     PIC_TRY(pic_advise(&run->advice, &run->resolution, run->sim, &run->warnings, &run->err));
+    pic_warn_of_runaways(run);
     if (run->rank == 0 && run->warnings_shown < run->warnings.count) {
         pic_progress_end(&run->progress);
         pic_print_new_warnings(run);
@@ -51,13 +52,19 @@ static pic_status plan_diagnostics(pic_run *run)
     return pic_survey_diagnostics(options, &shape, run->comm, &run->err);
 }
 
+pic_status pic_run_read(pic_run *run)
+{
+    const pic_command *command = &run->command;
+    (command->is_member ? pic_case_read_member
+                        : pic_case_read)(&run->input, command->deck, command->overrides,
+                                         command->override_count, &run->warnings, &run->err);
+    return pic_agree(run->comm, &run->err);
+}
+
 static pic_status plan(pic_run *run)
 {
     const pic_command *command = &run->command;
-    pic_case_read(&run->input, command->deck, command->overrides, command->override_count,
-                  &run->warnings, &run->err);
-    if (!run->err.status)
-        pic_check_atomics(&run->input, &run->device);
+    pic_check_atomics(&run->input, &run->device);
     PIC_TRY(pic_agree(run->comm, &run->err));
     PIC_TRY(pic_plan_create(&run->plan, &run->input.model, run->comm, &run->err));
     PIC_TRY(plan_diagnostics(run));
@@ -128,7 +135,7 @@ pic_status pic_run_conclude(pic_run *run)
     return pic_agree(run->comm, &run->err);
 }
 
-pic_status pic_run_deck(pic_run *run)
+pic_status pic_run_to_end(pic_run *run)
 {
     if (pic_run_open(run) != PIC_OK || run->command.check_only)
         return run->err.status;

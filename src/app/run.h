@@ -10,6 +10,7 @@ typedef struct {
     int override_count;
     bool check_only, restarts;
     bool writes_nothing;
+    bool is_member;           /* of a scan */
     const char *restart_file; /* NULL for the newest whole checkpoint */
 } pic_command;
 
@@ -45,7 +46,8 @@ typedef struct {
     int lock;                  /* of the output folder, on rank 0; or -1 */
     char checkpoint[PATH_MAX]; /* that it continues from, or "" */
     pic_progress progress;
-    bool holds_boxes; /* against rebalancing */
+    bool holds_boxes;  /* against rebalancing */
+    unsigned runaways; /* a bit for each parameter that has had its warning */
     double pushed_in_first;
     pic_cost cost;
     pic_rank_loads loads;
@@ -60,9 +62,12 @@ typedef struct {
 /* These are collective, and all ranks return the same status. */
 
 /** Needs the members up to `device`. */
-pic_status pic_run_deck(pic_run *run);
+pic_status pic_run_read(pic_run *run);
 
-/* Its parts. The first reads the deck, and unless it only checks that, writes the first step. */
+/** Runs what has been read. It does not look at a scan. */
+pic_status pic_run_to_end(pic_run *run);
+
+/* Its parts. Unless it only checks the deck, opening writes the first step. */
 pic_status pic_run_open(pic_run *run);
 pic_status pic_run_step(pic_run *run);
 pic_status pic_run_conclude(pic_run *run);

@@ -20,10 +20,14 @@ void pic_catch_signals(void)
     signal(SIGXFSZ, SIG_IGN); /* a file past its limit is then an error like a full disk */
 }
 
+bool pic_is_time_to_stop(const pic_run *run, double now)
+{
+    return caught || (run->input.wall_limit > 0 && now - run->began > run->input.wall_limit);
+}
+
 bool pic_wants_stop(const pic_run *run)
 {
-    return caught || run->spill.has_happened ||
-           (run->input.wall_limit > 0 && run->sim->timer.mark - run->began > run->input.wall_limit);
+    return run->spill.has_happened || pic_is_time_to_stop(run, run->sim->timer.mark);
 }
 
 pic_status pic_explain_stop(pic_run *run)

@@ -11,3 +11,6 @@ bool pic_wants_stop(const pic_run *run);
 
 /** Once the checkpoint is written: says why, or fails if the device is full. Collective. */
 pic_status pic_explain_stop(pic_run *run);
+
+/** Whether a signal or the wall limit asks for it. `now` is by omp_get_wtime. */
+bool pic_is_time_to_stop(const pic_run *run, double now);

@@ -100,6 +100,19 @@ static void add_resolution(cJSON *summary, const pic_advice *advice)
     cJSON_AddNumberToObject(object, "particles_per_cell", advice->per_cell);
 }
 
+static void add_sensitivities(cJSON *summary, const pic_sensitivities *all)
+{
+    cJSON *parameters = all->count ? cJSON_AddObjectToObject(summary, "sensitivity") : NULL;
+    for (const pic_tangent *tangent = all->tangents; tangent < all->tangents + all->count;
+         tangent++) {
+        cJSON *own = cJSON_AddObjectToObject(parameters, tangent->parameter->name);
+        const double step = tangent->growth.lost_from;
+        cJSON_AddNumberToObject(own, "value", tangent->parameter->value);
+        cJSON_AddItemToObject(own, "meaningless_from_step",
+                              step > 0 ? cJSON_CreateNumber(step) : cJSON_CreateNull());
+    }
+}
+
 pic_status pic_write_summary(pic_run *run)
 {
     const pic_simulation *sim = run->sim;
@@ -130,6 +143,7 @@ pic_status pic_write_summary(pic_run *run)
     cJSON_AddNumberToObject(summary, "boxes", sim->layout.shape.boxes.count);
     const double ms_per_step = add_cost(summary, &run->cost);
     add_resolution(summary, &run->advice);
+    add_sensitivities(summary, &sim->sensitivities);
     pic_summarize_swarms(run, summary);
     pic_judge_steadiness(run, summary);
     pic_print_new_warnings(run);

@@ -141,17 +141,25 @@ static bool is_serial(pic_atomic_operation operation, const double *seen)
     }
 }
 
-static bool is_ruled_out(pic_atomic_type type, pic_atomic_operation operation)
+static bool is_ruled_out(pic_atomic_type type, pic_atomic_operation operation, pic_error *err)
 {
+    enum { ALL = PIC_ATOMIC_TYPES * PIC_ATOMIC_OPERATIONS };
     const char *list = getenv("PIC_WITHOUT_ATOMICS");
-    const char *name =
-        PIC_TEXT(64, "%s.%s", pic_atomic_type_names[type], pic_atomic_operation_names[operation]);
+    bool is_listed = false;
     for (size_t length; list && *(list += strspn(list, ", ")); list += length) {
         length = strcspn(list, ", ");
-        if (length == strlen(name) && !strncasecmp(list, name, length))
-            return true;
+        const char *word = PIC_TEXT(64, "%.*s", (int)length, list);
+        int k = 0;
+        while (k < ALL &&
+               strcasecmp(word, PIC_TEXT(64, "%s.%s", pic_atomic_type_names[k % PIC_ATOMIC_TYPES],
+                                         pic_atomic_operation_names[k / PIC_ATOMIC_TYPES])) != 0)
+            k++;
+        if (k == ALL)
+            pic_fail(err, PIC_ERR_INPUT,
+                     "PIC_WITHOUT_ATOMICS: %s is not a TYPE.OPERATION of pic --device-info", word);
+        is_listed |= k == (int)(operation * PIC_ATOMIC_TYPES + type);
     }
-    return false;
+    return is_listed;
 }
 
 bool pic_atomic_works(const pic_device *device, pic_atomic_type type,
@@ -161,7 +169,7 @@ bool pic_atomic_works(const pic_device *device, pic_atomic_type type,
         try_int32_t, try_uint32_t, try_int64_t, try_uint64_t, try_float, try_double};
     double *seen = pic_alloc(TURNS + 1, sizeof *seen, err);
     double *on_device = pic_device_zeros(device, TURNS + 2, sizeof *seen, err);
-    bool works = seen && on_device && !is_ruled_out(type, operation);
+    bool works = seen && on_device && !is_ruled_out(type, operation, err);
     if (works) {
         trials[type](device, operation, first_value(operation), on_device + TURNS + 1, on_device);
         pic_download(device, seen, on_device, (TURNS + 1) * sizeof *seen);

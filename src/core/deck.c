@@ -184,6 +184,15 @@ void pic_deck_default(pic_deck *deck, const char *key, const char *value)
         set_value(deck, deck->default_place, key, value, PIC_ENTRY_DEFAULT);
 }
 
+void pic_deck_drop(pic_deck *deck, const char *prefix)
+{
+    for (int i = 0; i < deck->entries.count; i++) {
+        pic_entry *entry = deck->entries.at[i];
+        if (strncmp(entry->key, prefix, strlen(prefix)) == 0)
+            entry->state = PIC_ENTRY_ABSENT;
+    }
+}
+
 static pic_status fail(pic_deck *deck, const char *label, const char *key, const char *format,
                        va_list args)
 {
@@ -292,6 +301,7 @@ void pic_deck_destroy(pic_deck **handle)
         pic_expression_destroy(&(pic_expression *){deck->expressions.at[i]});
     for (int i = 0; i < deck->memory.count; i++)
         free(deck->memory.at[i]);
+    free(deck->evaluated.at);
     free(deck->groups.at);
     free(deck->expressions.at);
     free(deck->memory.at);

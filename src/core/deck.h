@@ -76,6 +76,9 @@ const pic_expression *pic_deck_adopt_table(pic_deck *deck, const char *key, pic_
 /** Gives a key that the user left out a default that depends on other keys. */
 void pic_deck_default(pic_deck *deck, const char *key, const char *value);
 
+/** Takes out the keys that start with `prefix`. pic_deck_name still lists their names. */
+void pic_deck_drop(pic_deck *deck, const char *prefix);
+
 /** Fails with "FILE:LINE: KEY: cause". For a key that was not given, the line is that of its
  *  first sibling. */
 __attribute__((format(printf, 3, 4))) pic_status pic_deck_fail(pic_deck *deck, const char *key,

@@ -16,31 +16,56 @@ static double choose(double condition, double if_true, double if_false)
     return isnan(condition) ? condition : condition != 0 ? if_true : if_false;
 }
 
+#define SLOPE(function, formula)                                                                   \
+    static double function##_slope(double x)                                                       \
+    {                                                                                              \
+        return formula;                                                                            \
+    }
+SLOPE(sin, cos(x))
+SLOPE(cos, -sin(x))
+SLOPE(tan, 1 / (cos(x) * cos(x)))
+SLOPE(asin, 1 / sqrt(1 - x * x))
+SLOPE(acos, -1 / sqrt(1 - x * x))
+SLOPE(atan, 1 / (1 + x * x))
+SLOPE(sinh, cosh(x))
+SLOPE(cosh, sinh(x))
+SLOPE(tanh, 1 / (cosh(x) * cosh(x)))
+SLOPE(asinh, 1 / hypot(x, 1))
+SLOPE(acosh, 1 / sqrt(x * x - 1))
+SLOPE(atanh, 1 / (1 - x * x))
+SLOPE(exp, exp(x))
+SLOPE(log, 1 / x)
+SLOPE(log2, 1 / (x * M_LN2))
+SLOPE(log10, 1 / (x * M_LN10))
+SLOPE(sqrt, 0.5 / sqrt(x))
+SLOPE(fabs, (x > 0) - (x < 0))
+SLOPE(erf, M_2_SQRTPI *exp(-x *x))
+
 /* The C library's versions replace muparser's, some of which (asinh, log2) lose digits. */
 const pic_function pic_functions[] = {
-    {"sin", .of_one = sin},
-    {"cos", .of_one = cos},
-    {"tan", .of_one = tan},
-    {"asin", .of_one = asin},
-    {"acos", .of_one = acos},
-    {"atan", .of_one = atan},
-    {"sinh", .of_one = sinh},
-    {"cosh", .of_one = cosh},
-    {"tanh", .of_one = tanh},
-    {"asinh", .of_one = asinh},
-    {"acosh", .of_one = acosh},
-    {"atanh", .of_one = atanh},
-    {"exp", .of_one = exp},
-    {"log", .of_one = log},
-    {"ln", .of_one = log},
-    {"log2", .of_one = log2},
-    {"log10", .of_one = log10},
-    {"sqrt", .of_one = sqrt},
-    {"abs", .of_one = fabs},
+    {"sin", .of_one = sin, .slope_of_one = sin_slope},
+    {"cos", .of_one = cos, .slope_of_one = cos_slope},
+    {"tan", .of_one = tan, .slope_of_one = tan_slope},
+    {"asin", .of_one = asin, .slope_of_one = asin_slope},
+    {"acos", .of_one = acos, .slope_of_one = acos_slope},
+    {"atan", .of_one = atan, .slope_of_one = atan_slope},
+    {"sinh", .of_one = sinh, .slope_of_one = sinh_slope},
+    {"cosh", .of_one = cosh, .slope_of_one = cosh_slope},
+    {"tanh", .of_one = tanh, .slope_of_one = tanh_slope},
+    {"asinh", .of_one = asinh, .slope_of_one = asinh_slope},
+    {"acosh", .of_one = acosh, .slope_of_one = acosh_slope},
+    {"atanh", .of_one = atanh, .slope_of_one = atanh_slope},
+    {"exp", .of_one = exp, .slope_of_one = exp_slope},
+    {"log", .of_one = log, .slope_of_one = log_slope},
+    {"ln", .of_one = log, .slope_of_one = log_slope},
+    {"log2", .of_one = log2, .slope_of_one = log2_slope},
+    {"log10", .of_one = log10, .slope_of_one = log10_slope},
+    {"sqrt", .of_one = sqrt, .slope_of_one = sqrt_slope},
+    {"abs", .of_one = fabs, .slope_of_one = fabs_slope},
     {"floor", .of_one = floor},
     {"ceil", .of_one = ceil},
     {"rint", .of_one = rint},
-    {"erf", .of_one = erf},
+    {"erf", .of_one = erf, .slope_of_one = erf_slope},
     {"pow", .of_two = pow},
     {"fmod", .of_two = fmod},
     {"atan2", .of_two = atan2},

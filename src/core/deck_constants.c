@@ -146,7 +146,7 @@ static pic_status evaluate(pic_deck *deck, visit *visits, visit *current)
             continue;
         }
         const pic_expression *expression = pic_deck_compile(deck, current->entry, 0, 0);
-        if (!expression)
+        if (!expression || !pic_deck_append(deck, &deck->evaluated, (void *)current->entry))
             return deck->err->status;
         current->entry->constant->value = pic_expression_at(expression, (pic_point){0});
         current->is_done = true;

@@ -40,6 +40,7 @@ struct pic_deck {
     pic_pointers groups;
     pic_constant *constants;
     int constant_count;
+    pic_pointers evaluated;           /* the constants' entries, each after those that it uses */
     pic_pointers memory, expressions; /* freed with the deck */
 };
 

@@ -14,14 +14,19 @@
 
 #include "core/deck_builtins.h"
 #include "core/deck_words.h"
+#include "core/text.h"
 
 struct pic_expression {
     char *origin;
     unsigned variables;
-    double value;            /* if it uses no variable */
-    muParserHandle_t parser; /* otherwise */
-    const pic_table *table;  /* or this, of the position */
-    double *arguments;       /* what the parser reads as the variables */
+    double value;                                     /* if it uses no variable */
+    muParserHandle_t parser;                          /* otherwise */
+    const pic_table *table;                           /* or this, of the position */
+    double (*function)(void *state, pic_point point); /* or this */
+    void *state;
+    char *text;
+    bool is_cylindrical;
+    double *arguments; /* what the parser reads as the variables */
 };
 
 static double both(double a, double b)
@@ -335,9 +340,11 @@ pic_status pic_expression_create(const char *text, const char *origin, unsigned 
     if (!expression)
         return err->status;
     expression->origin = strdup(origin);
+    expression->text = strndup(text, PIC_EXPRESSION_LIMIT);
+    expression->is_cylindrical = allowed & PIC_VAR_CYLINDRICAL;
     expression->arguments = calloc(PIC_VARIABLE_COUNT, sizeof *expression->arguments);
 
-    const pic_status status = expression->origin && expression->arguments
+    const pic_status status = expression->origin && expression->text && expression->arguments
                                   ? compile(&(compiler){.text = text,
                                                         .allowed = allowed,
                                                         .constants = constants,
@@ -360,6 +367,28 @@ pic_expression *pic_expression_of_table(const pic_table *table, const char *orig
     return expression;
 }
 
+pic_expression *pic_expression_of_function(double (*function)(void *state, pic_point point),
+                                           void *state, const pic_expression *like, pic_error *err)
+{
+    pic_expression *expression;
+    if (pic_expression_create("0", PIC_TEXT(PIC_MESSAGE_SIZE, "%s (its derivative)", like->origin),
+                              0, NULL, 0, &expression, err) != PIC_OK ||
+        !expression) {
+        free(state);
+        return NULL;
+    }
+    expression->function = function;
+    expression->state = state;
+    expression->variables = like->variables;
+    return expression;
+}
+
+const char *pic_expression_text(const pic_expression *expression, bool *is_cylindrical)
+{
+    *is_cylindrical = expression->is_cylindrical;
+    return expression->text;
+}
+
 void pic_expression_destroy(pic_expression **expression)
 {
     if (!expression || !*expression)
@@ -367,6 +396,8 @@ void pic_expression_destroy(pic_expression **expression)
     if ((*expression)->parser)
         mupRelease((*expression)->parser);
     free((*expression)->arguments);
+    free((*expression)->state);
+    free((*expression)->text);
     free((*expression)->origin);
     free(*expression);
     *expression = NULL;
@@ -376,6 +407,8 @@ double pic_expression_at(const pic_expression *expression, pic_point point)
 {
     if (expression->table)
         return pic_table_at(expression->table, point.position);
+    if (expression->function)
+        return expression->function(expression->state, point);
     if (!expression->parser)
         return expression->value;
     const double arguments[] = {point.position[0], point.position[1], point.position[2], point.time,

@@ -16,3 +16,11 @@ PIC_INLINE double pic_larger(double largest, double value)
     const double size = __builtin_fabs(value);
     return size <= largest ? largest : size == size ? size : __builtin_inf();
 }
+
+/** A size as an integer of the same order, in which NaN is the largest. */
+PIC_INLINE int64_t pic_size_bits(double value)
+{
+    int64_t bits;
+    __builtin_memcpy(&bits, &value, sizeof bits);
+    return bits & INT64_MAX;
+}

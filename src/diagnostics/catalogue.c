@@ -37,6 +37,18 @@ static void list_plain(pic_diagnostic_options *options, const pic_model *model)
 #undef PLAIN
 }
 
+/* Such as d_E_d_voltage_x. Each has the unit of the mesh itself, since a constant's is not known.
+ */
+static void list_slopes(pic_diagnostic_options *options, const pic_model *model, const char *name)
+{
+    for (int c = 0; c < pic_mesh_density(model->grid.dims, model->species_count); c++) {
+        const pic_mesh mesh = options->meshes[c];
+        const int stem = (int)strlen(mesh.name) - (mesh.axis < 0 ? 0 : 2);
+        add(options, mesh, "d_",
+            PIC_TEXT(PIC_MESH_NAME_SIZE, "%.*s_d_%s%s", stem, mesh.name, name, &mesh.name[stem]));
+    }
+}
+
 static void list_moments(pic_diagnostic_options *options, const pic_model *model, int s)
 {
     static const pic_mesh kinds[] = {
@@ -68,6 +80,8 @@ pic_status pic_list_meshes(pic_diagnostic_options *options, const pic_model *mod
                                 sizeof *options->meshes, err);
     PIC_TRY(err->status);
     list_plain(options, model);
+    for (int k = 0; k < model->parameter_count; k++)
+        list_slopes(options, model, model->parameters[k].name);
     for (int s = 0; s < model->species_count; s++)
         if (model->species[s].push_every)
             list_moments(options, model, s);

@@ -1,5 +1,7 @@
 #include "diagnostics/meshes.h"
 
+#include <math.h>
+
 /* Adds an owned node's values to components that lie `apart`. */
 PIC_INLINE void add_field_at(const pic_field_nodes *f, int64_t index, double *node, int64_t apart)
 {
@@ -19,6 +21,37 @@ PIC_INLINE void add_field_at(const pic_field_nodes *f, int64_t index, double *no
             f->medium.surface_charge[index] / f->medium.area[index];
 }
 
+/* Takes out of a tangent's values what pic_tangent says that they hold besides the derivatives. */
+static void add_slopes(double *to, const int64_t *nodes, int64_t count, const pic_simulation *sim,
+                       int parameter)
+{
+    const pic_tangent *tangent = &sim->sensitivities.tangents[parameter];
+    const pic_field_nodes *f = sim->es.device_nodes, *d = tangent->es.device_nodes;
+    const double stretch = tangent->growth.has_ended ? NAN : tangent->parameter->frame.stretch;
+    const int dims = sim->model->grid.dims;
+    for (int s = -1; s < sim->model->species_count; s++) { /* first the field */
+        const double charge = s < 0 ? 0 : tangent->parameter->species[s].charge;
+        PIC_KERNEL(&sim->layout.device, count, f, d, to, nodes)
+        for (int64_t k = 0; k < count; k++) {
+            const int64_t index = nodes ? nodes[k] : k;
+            if (index < 0 || !(f->flags[index] & PIC_NODE_OWNED))
+                continue;
+            if (s < 0) {
+                to[PIC_MESH_PHI * count + k] += stretch == stretch ? d->phi[index] : NAN;
+                for (int axis = 0; axis < dims; axis++)
+                    to[(PIC_MESH_E + axis) * count + k] +=
+                        pic_reported_field(d, index, axis) -
+                        stretch * pic_reported_field(f, index, axis);
+                continue;
+            }
+            const double density = pic_density_at(f, s, index);
+            const double slope = pic_density_at(d, s, index) - 2 * stretch * density;
+            to[pic_mesh_rho(dims) * count + k] += slope * f->sources[s].charge;
+            to[pic_mesh_density(dims, s) * count + k] += slope - charge * density;
+        }
+    }
+}
+
 void pic_add_plain_meshes_of(double *to, const int64_t *nodes, int64_t count,
                              const pic_simulation *sim)
 {
@@ -34,6 +67,8 @@ void pic_add_plain_meshes_of(double *to, const int64_t *nodes, int64_t count,
         for (int t = 0; t < tracer_count; t++)
             to[(first_tracer + t) * count + k] += tracers[t * f->shape.nodes + index];
     }
+    for (int p = 0; p < sim->sensitivities.count; p++)
+        add_slopes(to + pic_mesh_slope(sim->model, p, 0) * count, nodes, count, sim, p);
 }
 
 void pic_add_plain_meshes(const pic_multifab *to, const pic_simulation *sim)

@@ -4,7 +4,7 @@
 #include "simulation/simulation.h"
 
 /** Components: phi, one of E for each axis, rho, each species' density, with dielectrics sigma,
- *  and each tracer's density. */
+ *  and each tracer's density. Then, for each parameter, the derivatives of those before sigma. */
 enum { PIC_MESH_PHI = 0, PIC_MESH_E = 1 };
 
 PIC_INLINE int pic_mesh_rho(int dims)
@@ -23,9 +23,16 @@ static inline int pic_mesh_tracer(const pic_model *model, int tracer)
            pic_has_dielectrics(&model->geometry) + tracer;
 }
 
+/** The derivative of a component. */
+static inline int pic_mesh_slope(const pic_model *model, int parameter, int component)
+{
+    return pic_mesh_tracer(model, model->tracer_count) +
+           parameter * pic_mesh_density(model->grid.dims, model->species_count) + component;
+}
+
 static inline int pic_mesh_count(const pic_model *model)
 {
-    return pic_mesh_tracer(model, model->tracer_count);
+    return pic_mesh_slope(model, model->parameter_count, 0);
 }
 
 /** Adds the current step's values at the owned nodes among `count` to a planar array. `nodes` lists

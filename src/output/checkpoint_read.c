@@ -6,6 +6,7 @@
 #include "advance/hand_over.h"
 #include "output/checkpoint.h"
 #include "output/checkpoint_diagnostics.h"
+#include "output/checkpoint_slopes.h"
 #include "output/checkpoint_surfaces.h"
 #include "output/checkpoint_tracers.h"
 
@@ -72,6 +73,11 @@ static void check_model(pic_h5 *h5, const pic_model *model)
     }
     expect(h5, "the number of species", pic_h5_get_double(h5, "/", "species_count"),
            model->species_count);
+    for (int k = 0; k < model->parameter_count; k++)
+        if (!pic_h5_has(h5, "/sensitivity", model->parameters[k].name))
+            pic_fail(&h5->error, PIC_ERR_INPUT,
+                     "%s: has no derivatives with respect to %s, which must be carried from step 0",
+                     h5->path, model->parameters[k].name);
     const int64_t step = pic_h5_get_integer(h5, "/", "step");
     if (step > model->steps)
         pic_fail(&h5->error, PIC_ERR_INPUT,
@@ -263,6 +269,7 @@ pic_status pic_checkpoint_read(const char *path, pic_simulation *sim, pic_runnin
             read_species(&h5, sim, s);
             read_swarm(&h5, model, totals, s);
         }
+        pic_read_slopes(&h5, sim);
         totals->top_speed = format >= 2 ? pic_h5_get_double(&h5, "/", "top_speed") : 0;
         for (int p = 0; p < model->chemistry.process_count; p++)
             read_process(&h5, sim, p, format);

@@ -1,5 +1,6 @@
 #include "output/checkpoint.h"
 #include "output/checkpoint_diagnostics.h"
+#include "output/checkpoint_slopes.h"
 #include "output/checkpoint_surfaces.h"
 #include "output/checkpoint_tracers.h"
 #include "output/particle_columns.h"
@@ -86,6 +87,7 @@ pic_status pic_checkpoint_write(const char *path, const pic_simulation *sim,
     pic_h5_write_mesh(&h5, "/phi", &sim->es.phi, 0);
     pic_write_surfaces(&h5, sim);
     pic_write_tracers(&h5, sim);
+    pic_write_slopes(&h5, sim);
     write_average(&h5, totals->diagnostics.options->meshes, &totals->average);
     pic_write_diagnostics(&h5, &totals->diagnostics, sim);
     pic_h5_group(&h5, "/swarm");

@@ -234,6 +234,9 @@ pic_status pic_claim_folder(const char *dir, pic_arrival arrival, bool *continue
                             pic_warnings *warnings, pic_error *err)
 {
     PIC_TRY(pic_lock_folder(dir, arrival.lock, err));
+    if (!access(PIC_PATH("%s/members", dir), F_OK) && !access(PIC_PATH("%s/deck.in", dir), F_OK) &&
+        access(PIC_PATH("%s/history.csv", dir), F_OK))
+        return pic_fail(err, PIC_ERR_INPUT, "output.dir: %s holds a scan; choose another", dir);
     *continues = arrival.checkpoint &&
                  (!arrival.was_named ||
                   is_same_file(arrival.checkpoint,

@@ -15,8 +15,9 @@ typedef struct {
     int count, most; /* of the columns after the step */
     int first_width; /* how many of them the first release had */
     const pic_diagnostics *diagnostics;
-    const double *probed; /* from pic_read_probes; NULL for the header */
-    const double *traced; /* each tracer's amount; likewise */
+    const double *probed;           /* from pic_read_probes; NULL for the header */
+    const double *traced;           /* each tracer's amount; likewise */
+    const pic_parameter *parameter; /* while the columns are derivatives */
 } row;
 
 __attribute__((format(printf, 3, 4))) static void column(row *r, double value, const char *name,
@@ -28,10 +29,14 @@ __attribute__((format(printf, 3, 4))) static void column(row *r, double value, c
     va_list args;
     va_start(args, name);
     fputc(',', r->file);
-    if (r->is_header)
+    if (r->is_header) {
+        fputs(r->parameter ? "d(" : "", r->file);
         vfprintf(r->file, name, args);
-    else
+        if (r->parameter)
+            fprintf(r->file, ")/d(%s)", r->parameter->name);
+    } else {
         fprintf(r->file, "%.17g", value);
+    }
     va_end(args);
 }
 
@@ -86,25 +91,26 @@ static void write_probes(row *r, const pic_model *model)
 {
     const pic_diagnostic_options *options = r->diagnostics->options;
     const int width = pic_mesh_count(model);
-    for (int k = 0; k < options->probe_count * width; k++)
-        column(r, r->probed ? r->probed[k] : 0, "probe.%s.%s", options->probes[k / width].name,
-               options->meshes[k % width].name);
+    const int first =
+        r->parameter ? pic_mesh_slope(model, (int)(r->parameter - model->parameters), 0) : 0;
+    const int count = r->parameter ? pic_mesh_density(model->grid.dims, model->species_count)
+                                   : pic_mesh_slope(model, 0, 0);
+    for (int k = 0; k < options->probe_count; k++)
+        for (int c = 0; c < count; c++)
+            column(r, r->probed ? r->probed[k * width + first + c] : 0, "probe.%s.%s",
+                   options->probes[k].name, options->meshes[c].name);
 }
 
-/* What later versions add goes at the end, so that a restart can continue an earlier one's file. */
-static void write_row(row *r, const pic_simulation *sim, double field_energy,
-                      const pic_moments *moments)
+/* The time, the field's energy and the species' totals; or their derivatives. */
+static void write_totals(row *r, const pic_model *model, double time, double field_energy,
+                         const pic_moments *moments)
 {
-    const pic_model *model = sim->model;
-    if (r->is_header)
-        fputs("step", r->file);
-    else
-        fprintf(r->file, "%" PRId64, sim->step);
-    column(r, (double)sim->step * model->dt, "time");
+    column(r, time, "time");
     column(r, field_energy, "field_energy");
     for (int s = 0; s < model->species_count; s++) {
         const char *name = model->species[s].name;
-        column(r, (double)moments[s].macroparticles, "%s.macroparticles", name);
+        if (!r->parameter)
+            column(r, (double)moments[s].macroparticles, "%s.macroparticles", name);
         column(r, moments[s].number, "%s.number", name);
         column(r, moments[s].energy, "%s.energy", name);
         for (int axis = 0; axis < 3; axis++)
@@ -112,10 +118,45 @@ static void write_row(row *r, const pic_simulation *sim, double field_energy,
                    'x' + axis);
         column(r, moments[s].position[0], "%s.x", name);
     }
+}
+
+static void write_further_positions(row *r, const pic_model *model, int s,
+                                    const pic_moments *moments)
+{
+    for (int axis = 1; axis < model->grid.dims; axis++)
+        column(r, moments[s].position[axis], "%s.%c", model->species[s].name,
+               pic_axis_name(&model->grid, axis));
+}
+
+static void write_slopes(row *r, const pic_simulation *sim, int k, double field_energy,
+                         const pic_moments *moments)
+{
+    const pic_model *model = sim->model;
+    r->parameter = &model->parameters[k];
+    write_totals(r, model, (double)sim->step * model->dt * r->parameter->frame.time_stretch,
+                 field_energy, moments);
+    for (int s = 0; s < model->species_count; s++)
+        write_further_positions(r, model, s, moments);
+    write_probes(r, model);
+    r->parameter = NULL;
+    column(r, sim->sensitivities.tangents[k].growth.lost_from == 0, "sensitivity.%s.valid",
+           model->parameters[k].name);
+}
+
+/* What later versions add goes at the end, so that a restart can continue an earlier one's file.
+ * The energy and the species' moments are followed by their derivatives for each parameter. */
+static void write_row(row *r, const pic_simulation *sim, const double *field_energy,
+                      const pic_moments *moments)
+{
+    const pic_model *model = sim->model;
+    if (r->is_header)
+        fputs("step", r->file);
+    else
+        fprintf(r->file, "%" PRId64, sim->step);
+    write_totals(r, model, (double)sim->step * model->dt, *field_energy, moments);
     for (int s = 0; s < model->species_count; s++) {
         const char *name = model->species[s].name;
-        for (int axis = 1; axis < model->grid.dims; axis++)
-            column(r, moments[s].position[axis], "%s.%c", name, pic_axis_name(&model->grid, axis));
+        write_further_positions(r, model, s, moments);
         for (int wall = 0; wall < 2 * model->grid.dims; wall++)
             if (pic_is_wall(&model->grid, wall))
                 column(r, pic_traffic_of(&sim->advance, s, wall)->absorbed, "%s.absorbed.%s", name,
@@ -139,6 +180,8 @@ static void write_row(row *r, const pic_simulation *sim, double field_energy,
     write_probes(r, model);
     for (int k = 0; k < model->tracer_count; k++)
         column(r, r->traced ? r->traced[k] : 0, "tracer.%s.amount", model->tracers[k].name);
+    for (int k = 0; k < model->parameter_count; k++)
+        write_slopes(r, sim, k, field_energy[1 + k], &moments[(1 + k) * model->species_count]);
     fputc('\n', r->file);
 }
 
@@ -147,13 +190,14 @@ static char *make_header(const pic_simulation *sim, row *r, pic_error *err)
 {
     char *header = NULL;
     size_t size;
-    pic_moments *none = pic_alloc(sim->model->species_count, sizeof *none, err);
+    pic_moments *none =
+        pic_alloc(sim->model->species_count, (1 + PIC_MOST_SLOPES) * sizeof *none, err);
     *r = (row){.file = none ? open_memstream(&header, &size) : NULL,
                .is_header = true,
                .most = r->most,
                .diagnostics = r->diagnostics};
     if (r->file) {
-        write_row(r, sim, 0, none);
+        write_row(r, sim, (double[1 + PIC_MOST_SLOPES]){0}, none);
         fclose(r->file);
     }
     free(none);
@@ -183,7 +227,7 @@ static off_t length_of_narrow(FILE *file, const pic_simulation *sim, row *column
 {
     row narrow = {.most = columns->first_width, .diagnostics = columns->diagnostics};
     char *header = pic_needs_materials(sim->model) || sim->model->tracer_count ||
-                           columns->diagnostics->options->probe_count
+                           sim->model->parameter_count || columns->diagnostics->options->probe_count
                        ? NULL
                        : make_header(sim, &narrow, err);
     const off_t kept = header ? length_before(file, header, sim->step) : 0;
@@ -223,12 +267,13 @@ pic_status pic_history_append(pic_history history, const char *path, const pic_s
                               const pic_diagnostics *d, double *top_speed, pic_error *err)
 {
     FILE *file = history.file;
-    double field_energy;
-    pic_moments *moments = pic_alloc(sim->model->species_count, sizeof *moments, err);
+    const int species = sim->model->species_count;
+    double field_energy[1 + PIC_MOST_SLOPES];
+    pic_moments *moments = pic_alloc(species, (1 + PIC_MOST_SLOPES) * sizeof *moments, err);
     double *probed =
         pic_alloc(d->options->probe_count, pic_mesh_count(sim->model) * sizeof *probed, err);
     double *traced = pic_alloc(sim->model->tracer_count, sizeof *traced, err);
-    if (pic_field_energy(&sim->es, &field_energy, err) == PIC_OK)
+    if (pic_field_energy(&sim->es, field_energy, err) == PIC_OK)
         pic_read_probes(d->options, sim, probed, err);
     for (int k = 0; k < sim->model->tracer_count && !err->status; k++)
         pic_tracer_amount(&sim->tracers, k, &traced[k], err);
@@ -239,6 +284,12 @@ pic_status pic_history_append(pic_history history, const char *path, const pic_s
         if (!err->status && moments[s].number > 0 && motion.per_c2 == 0)
             *top_speed = fmax(*top_speed, sqrt(2 * moments[s].energy /
                                                (moments[s].number * sim->model->species[s].mass)));
+    }
+    for (int k = 0; k < sim->model->parameter_count && !err->status; k++) {
+        pic_field_energy_slope(&sim->sensitivities, k, *field_energy, &field_energy[1 + k], err);
+        for (int s = 0; s < species && !err->status; s++)
+            pic_moment_slopes(&sim->sensitivities, k, s, &moments[s],
+                              &moments[(1 + k) * species + s], err);
     }
     if (file && !err->status) {
         const off_t whole = ftello(file);

@@ -173,6 +173,16 @@ pic_status pic_output_observe(pic_output *output, pic_simulation *sim, bool stop
     return PIC_OK;
 }
 
+pic_status pic_output_checkpoint(pic_output *output, pic_simulation *sim, pic_error *err)
+{
+    pic_particles_compact(&sim->particles, err);
+    PIC_TRY(pic_field_energy(&sim->es, &(double){0}, err));
+    PIC_TRY(pic_diagnostics_collect(&output->totals.diagnostics, sim, err));
+    if (output->totals.average.samples)
+        PIC_TRY(write_average(output, sim, err));
+    return write_checkpoint(output, sim, err);
+}
+
 static pic_status rebalance(pic_output *output, pic_simulation **sim, pic_error *err)
 {
     pic_diagnostics *d = &output->totals.diagnostics;

@@ -41,6 +41,9 @@ pic_status pic_output_open(pic_output *output, const pic_simulation *sim, pic_ar
  *  A run that `stops` here gets a checkpoint in any case. */
 pic_status pic_output_observe(pic_output *output, pic_simulation *sim, bool stops, pic_error *err);
 
+/** Writes a checkpoint, and the averages, at a step that has been observed. */
+pic_status pic_output_checkpoint(pic_output *output, pic_simulation *sim, pic_error *err);
+
 /** Readies the next step. That may replace *sim by the same state on better boxes, with the sums.
  */
 pic_status pic_output_prepare(pic_output *output, pic_simulation **sim, bool may_balance,

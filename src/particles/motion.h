@@ -23,9 +23,11 @@ typedef struct {
     const uint8_t *reach; /* from pic_upload_reach; NULL without solids */
 } pic_motion;
 
-typedef struct {
-    double e[4], b[4]; /* padded for pic_gather */
-} pic_external;
+#define REAL double
+#define NAMED(name) name
+#define VALUE(a) (a)
+#define SQRT __builtin_sqrt
+#include "particles/push.h"
 
 /** The external fields in the cell whose lowest corner is stored at `index`. */
 PIC_INLINE pic_external pic_external_at(const pic_motion *m, int64_t index,
@@ -38,39 +40,6 @@ PIC_INLINE pic_external pic_external_at(const pic_motion *m, int64_t index,
     if (m->external_b)
         pic_gather(m->external_b + 4 * index, m->stride, fraction, dims, 4, false, at.b);
     return at;
-}
-
-/** Changes a velocity by the gathered `field` over a time with q dt/m = kick. With external fields
- *  it is Boris's scheme: half the electric kick, a rotation about B, and the other half (Birdsall
- *  and Langdon, Plasma Physics via Computer Simulation, 4-4 and 15-4). The opposite kick undoes it.
- */
-PIC_INLINE void pic_accelerate(double v[3], const double *field, double field_share,
-                               const pic_external *external, double kick, double per_c2, int dims,
-                               bool is_external)
-{
-    if (!is_external) {
-        for (int axis = 0; axis < dims; axis++)
-            v[axis] += kick * field_share * field[axis];
-        return;
-    }
-    double half[3], t[3], minus[3], turned[3];
-    for (int a = 0; a < 3; a++) {
-        half[a] = 0.5 * kick * (external->e[a] + (a < dims ? field_share * field[a] : 0));
-        t[a] = 0.5 * kick * external->b[a];
-        minus[a] = v[a] + half[a];
-    }
-    if (per_c2 != 0) {
-        const double per_gamma = 1 / pic_gamma(pic_square(minus), per_c2);
-        for (int a = 0; a < 3; a++)
-            t[a] *= per_gamma;
-    }
-    for (int a = 0; a < 3; a++)
-        turned[a] =
-            minus[a] + (minus[(a + 1) % 3] * t[(a + 2) % 3] - minus[(a + 2) % 3] * t[(a + 1) % 3]);
-    const double s = 2 / (1 + t[0] * t[0] + t[1] * t[1] + t[2] * t[2]);
-    for (int a = 0; a < 3; a++)
-        v[a] = minus[a] + half[a] +
-               s * (turned[(a + 1) % 3] * t[(a + 2) % 3] - turned[(a + 2) % 3] * t[(a + 1) % 3]);
 }
 
 /** Gathers the fields at x, in a group's box, and accelerates by them. */
@@ -89,40 +58,12 @@ PIC_INLINE void pic_gather_and_accelerate(const pic_motion *m, const pic_group *
     pic_accelerate(v, field, m->field_share, &external, kick, m->per_c2, dims, is_external);
 }
 
-/** What turns a stored velocity into a true one: 1/gamma. */
-PIC_INLINE double pic_slowing(const double v[3], double per_c2)
-{
-    return per_c2 != 0 ? 1 / pic_gamma(pic_square(v), per_c2) : 1;
-}
-
-PIC_INLINE void pic_move(double x[3], const double v[3], double slowing, const double drift[3],
-                         int dims)
-{
-    for (int axis = 0; axis < dims; axis++)
-        x[axis] += slowing * v[axis] * drift[axis];
-}
-
-/** A straight line in space, after which r and the velocity are those at the new angle. */
-PIC_INLINE void pic_move_among_rings(double x[3], double v[3], double slowing, const pic_motion *m)
-{
-    const double along = x[0] + m->inner_radius + slowing * v[0] * m->drift[0];
-    const double across = slowing * v[2] * m->drift[0];
-    const double radius = __builtin_sqrt(along * along + across * across);
-    const double per_radius = 1 / (radius > 0 ? radius : 1);
-    const double cosine = radius > 0 ? along * per_radius : -1, sine = across * per_radius;
-    const double outward = cosine * v[0] + sine * v[2];
-    v[2] = cosine * v[2] - sine * v[0];
-    v[0] = outward;
-    x[0] = radius - m->inner_radius;
-    x[1] += slowing * v[1] * m->drift[1];
-}
-
 /** For a time of this many pushes, which may be negative. */
 PIC_INLINE void pic_drift(pic_particle *p, double pushes, const pic_motion *m, int dims)
 {
     const double slowing = pushes * pic_slowing(p->v, m->per_c2);
     if (m->is_cylindrical)
-        pic_move_among_rings(p->x, p->v, slowing, m);
+        pic_move_among_rings(p->x, p->v, slowing, m->drift, m->inner_radius);
     else
         pic_move(p->x, p->v, slowing, m->drift, dims);
 }
@@ -156,7 +97,7 @@ PIC_INLINE bool pic_move_with_care(double x[3], double v[3], double slowing, con
 {
     const double from[3] = {x[0], x[1], x[2]}, was_outward = v[0];
     if (is_cylindrical)
-        pic_move_among_rings(x, v, slowing, m);
+        pic_move_among_rings(x, v, slowing, m->drift, m->inner_radius);
     else
         pic_move(x, v, slowing, m->drift, dims);
     return pic_is_risky(m, from, x, is_cylindrical & (was_outward < 0) & (v[0] >= 0), reach, dims);

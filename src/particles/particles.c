@@ -72,7 +72,9 @@ double pic_particles_memory(const pic_particles *particles)
     const int dims = particles->layout->shape.boxes.grid.dims;
     uint64_t bytes = particles->scratch_capacity * PIC_SORT_BYTES;
     for (int g = 0; g < particles->group_count; g++)
-        bytes += particles->groups[g].capacity * pic_particle_bytes(species_of(particles, g), dims);
+        bytes +=
+            particles->groups[g].capacity * (pic_particle_bytes(species_of(particles, g), dims) +
+                                             particles->groups[g].further_count * sizeof(double));
     return (double)bytes;
 }
 
@@ -84,6 +86,7 @@ void pic_particles_release(pic_particles *particles, int group)
     for (int c = pic_wide_columns(g, 3, true, columns); c-- > 0;)
         pic_device_free(device, *columns[c]);
     pic_device_free(device, g->due);
+    pic_device_free(device, g->further);
     *g = (pic_group){.tile_start = g->tile_start, .box = g->box, .origin = g->origin};
 }
 
@@ -141,6 +144,16 @@ pic_status pic_particles_reserve(pic_particles *particles, int group, uint64_t c
         g->capacity = capacity;
     pic_particles_publish(particles, group);
     return status;
+}
+
+pic_status pic_particles_widen(pic_particles *particles, int group, int columns, pic_error *err)
+{
+    pic_group *g = &particles->groups[group];
+    g->further =
+        pic_device_zeros(&particles->layout->device, g->capacity * columns, sizeof(double), err);
+    g->further_count = g->further ? columns : 0;
+    pic_particles_publish(particles, group);
+    return err->status;
 }
 
 void pic_particles_publish(const pic_particles *particles, int group)

@@ -33,6 +33,8 @@ typedef struct {
     double *path[3]; /* NULLs unless the species has paths */
     uint64_t *id;
     uint32_t *due;
+    double *further; /* from pic_particles_widen: columns that lie `capacity` apart */
+    int further_count;
     /* Tile t's particles start here, as of the last sort; later arrivals follow the last tile. */
     uint32_t *tile_start;
     uint64_t count, capacity; /* tombstones included */
@@ -78,6 +80,10 @@ void pic_particles_destroy(pic_particles *particles);
 /** Makes room for `count` particles in a group, and some more. Not collective. */
 pic_status pic_particles_reserve(pic_particles *particles, int group, uint64_t count,
                                  pic_error *err);
+
+/** Gives a group further columns, zeroed. They follow its particles through a sort, but no particle
+ *  may enter the group afterwards. Not collective. */
+pic_status pic_particles_widen(pic_particles *particles, int group, int columns, pic_error *err);
 
 /** Frees a group's arrays, and leaves it empty. */
 void pic_particles_release(pic_particles *particles, int group);

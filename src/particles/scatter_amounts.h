@@ -10,6 +10,10 @@ typedef struct {
     const char *amounts; /* device; NULL for 1 each */
     int64_t amount_stride;
     double scale; /* counts for each unit of amount */
+
+    /* With these it scatters a derivative. They are packed device arrays, or NULL. */
+    const double *amount_slopes, *shifts[3]; /* of the positions, in cells */
+    double bias;                             /* times an amount, is added to its slope */
 } pic_scatter_job;
 
 /** What a scatter keeps between calls. Starts zeroed. */
@@ -40,6 +44,14 @@ pic_status pic_scatter_amounts(const pic_scatterer *s, const pic_scatter_job *jo
  */
 void pic_scatter_collect(const pic_scatterer *s);
 
+/** Adds particles `begin` to `end` - 1 to a tile that has the layout's nodes, and is the caller's
+ * own. */
+typedef void pic_tile_filler(const void *work, int64_t begin, int64_t end, uint64_t *tile);
+
+/** Shares `count` particles among a host's threads, and adds their tiles to the counts. */
+pic_status pic_sum_by_threads(pic_tile_filler *fill, const void *work, int64_t count,
+                              const pic_multifab *counts, pic_error *err);
+
 /* The methods, for scatter_amounts.c. `job` is the host's copy of s->job. */
 pic_status pic_scatter_by_tiles(const pic_scatterer *s, const pic_scatter_job *job, pic_error *err);
 pic_status pic_scatter_by_nodes(const pic_scatterer *s, const pic_scatter_job *job, pic_error *err);
@@ -54,6 +66,15 @@ PIC_INLINE void pic_shares_of(const pic_scatter_job *job, int64_t i, const pic_s
                               uint64_t share[8])
 {
     const double amount = pic_amount_of(job, i);
+    if (job->amount_slopes) {
+        double shift[3];
+        for (int axis = 0; axis < dims; axis++)
+            shift[axis] = job->shifts[axis][i] * (axis ? 1 : spot->ring_stretch);
+        pic_share_slope(amount * job->scale,
+                        (job->amount_slopes[i] + job->bias * amount) * job->scale, spot->fraction,
+                        shift, dims, share);
+        return;
+    }
     pic_share(__builtin_fabs(amount) * job->scale, spot->fraction, dims, share);
     for (int k = 0; k < 1 << dims; k++)
         share[k] = amount < 0 ? -share[k] : share[k];

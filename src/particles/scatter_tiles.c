@@ -12,11 +12,20 @@ PIC_INLINE void scatter_run(const pic_scatter_job *restrict job, int64_t begin, 
         pic_scatter_one(job, i, tile, dims, false);
 }
 
-/* The first tile is the multifab itself. The others hold no more nodes than there are adds. */
-static pic_status by_threads(const pic_scatter_job *job, uint64_t *counts, pic_error *err)
+static void fill_tile(const void *work, int64_t begin, int64_t end, uint64_t *tile)
 {
-    const int dims = job->spots.shape.boxes.grid.dims;
-    const int64_t nodes = job->spots.shape.nodes, count = job->spots.count;
+    const pic_scatter_job *job = work;
+#define RUN(DIMS) scatter_run(job, begin, end, tile, DIMS)
+    PIC_FOR_DIMS(job->spots.shape.boxes.grid.dims, RUN);
+}
+
+/* The first tile is the multifab itself. The others hold no more nodes than there are adds. */
+pic_status pic_sum_by_threads(pic_tile_filler *fill, const void *work, int64_t count,
+                              const pic_multifab *counts, pic_error *err)
+{
+    const int dims = counts->layout->shape.boxes.grid.dims;
+    const int64_t nodes = counts->layout->shape.nodes;
+    uint64_t *sums = counts->counts;
     const int64_t tiles = pic_min(pic_min(omp_get_max_threads(), count / 4096 + 1),
                                   (count << dims) / pic_max(nodes, 1) + 1);
     uint64_t *others = pic_alloc((tiles - 1) * nodes, sizeof *others, err);
@@ -25,15 +34,13 @@ static pic_status by_threads(const pic_scatter_job *job, uint64_t *counts, pic_e
 #pragma omp parallel if (tiles > 1)
     {
 #pragma omp for schedule(static)
-        for (int64_t t = 0; t < tiles; t++) {
-            uint64_t *tile = t ? &others[(t - 1) * nodes] : counts;
-#define RUN(DIMS) scatter_run(job, count *t / tiles, count * (t + 1) / tiles, tile, DIMS)
-            PIC_FOR_DIMS(dims, RUN);
-        }
+        for (int64_t t = 0; t < tiles; t++)
+            fill(work, count * t / tiles, count * (t + 1) / tiles,
+                 t ? &others[(t - 1) * nodes] : sums);
         for (int64_t t = 1; t < tiles; t++) {
 #pragma omp for schedule(static)
             for (int64_t index = 0; index < nodes; index++)
-                counts[index] += others[(t - 1) * nodes + index];
+                sums[index] += others[(t - 1) * nodes + index];
         }
     }
     free(others);
@@ -125,5 +132,5 @@ pic_status pic_scatter_by_tiles(const pic_scatterer *s, const pic_scatter_job *j
         return PIC_OK;
     }
 #endif
-    return by_threads(job, s->counts.counts, err);
+    return pic_sum_by_threads(fill_tile, job, job->spots.count, &s->counts, err);
 }

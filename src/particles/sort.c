@@ -131,6 +131,11 @@ static void permute(const pic_particles *particles, pic_group *group, int64_t co
 
     scatter(particles, particles->spare_column, group->due, false, count);
     copy_spare(particles, group->due, kept);
+    for (int c = 0; c < group->further_count; c++) {
+        double *column = group->further + c * group->capacity;
+        scatter(particles, particles->spare_column, column, true, count);
+        copy_spare(particles, (narrow_word *)column, 2 * kept);
+    }
 }
 
 static pic_status reserve_scratch(pic_particles *particles, uint64_t capacity, pic_error *err)

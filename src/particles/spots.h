@@ -22,6 +22,7 @@ typedef struct {
     int at[3];     /* in its patch, where 0 is the low ghost */
     int64_t index; /* in the layout */
     double fraction[3];
+    double ring_stretch; /* the derivative of fraction[0] */
 } pic_spot;
 
 enum { PIC_NO_BOX = -1 };
@@ -62,7 +63,7 @@ PIC_INLINE pic_spot pic_spot_of(const pic_spots *spots, int64_t i, int dims)
 {
     const pic_shape *shape = &spots->shape;
     const pic_grid *grid = &shape->boxes.grid;
-    pic_spot spot = {.box = PIC_NO_BOX};
+    pic_spot spot = {.box = PIC_NO_BOX, .ring_stretch = 1};
     double x[3];
     int cell[3] = {0};
     for (int axis = 0; axis < dims; axis++) {
@@ -92,9 +93,11 @@ PIC_INLINE pic_spot pic_spot_of(const pic_spots *spots, int64_t i, int dims)
         spot.at[axis] = cell[axis] - box.lo[axis] + 1;
         spot.index += (int64_t)spot.at[axis] * shape->stride[axis];
     }
-    if (dims == 2 && spots->by_rings)
-        spot.fraction[0] +=
-            pic_ring_shift(spot.fraction[0], grid->origin[0] / grid->spacing[0], cell[0]);
+    if (dims == 2 && spots->by_rings) {
+        const double inner_radius = grid->origin[0] / grid->spacing[0];
+        spot.ring_stretch = pic_ring_stretch(spot.fraction[0], inner_radius, cell[0]);
+        spot.fraction[0] += pic_ring_shift(spot.fraction[0], inner_radius, cell[0]);
+    }
     for (int k = 0; spots->open_volume && k < 1 << dims; k++)
         if (spots->open_volume[spot.index + pic_corner_offset(k, shape->stride)] == 0)
             spot.box = PIC_NO_BOX;

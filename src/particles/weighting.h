@@ -51,6 +51,13 @@ PIC_INLINE pic_edge pic_blend(pic_edge low, pic_edge high, double fraction, int 
     return low + fractions * (high - low);
 }
 
+/** The second node's components, in the place of the first's. */
+PIC_INLINE pic_edge pic_far_end(pic_edge edge, int width)
+{
+    return width == 2 ? __builtin_shufflevector(edge, edge, 2, 3, 2, 3, 6, 7, 6, 7)
+                      : __builtin_shufflevector(edge, edge, 4, 5, 6, 7, 4, 5, 6, 7);
+}
+
 /** Interpolates `width` interleaved components from the cell whose lowest corner is `node`.
  *
  *  From a staggered field that is the exact gradient of the interpolated potential, which conserves
@@ -72,15 +79,49 @@ PIC_INLINE void pic_gather(const double *node, const int stride[3], const double
                       fraction[1], 1, width, staggered);
         edge = pic_blend(edge, above, fraction[2], 2, width, staggered);
     }
-    const pic_edge far_end = width == 2
-                                 ? __builtin_shufflevector(edge, edge, 2, 3, 2, 3, 6, 7, 6, 7)
-                                 : __builtin_shufflevector(edge, edge, 4, 5, 6, 7, 4, 5, 6, 7);
-    edge = pic_blend(edge, far_end, fraction[0], 0, width, staggered);
+    edge = pic_blend(edge, pic_far_end(edge, width), fraction[0], 0, width, staggered);
     for (int c = 0; c < width; c++)
         value[c] = edge[c];
 }
 
-/** The same for one component of a planar multifab. */
+/** Blends two edges with their derivatives, for a fraction that changes by `shift`. */
+PIC_INLINE void pic_blend_slope(pic_edge low[2], const pic_edge high[2], double fraction,
+                                double shift)
+{
+    low[1] = pic_blend(low[1], high[1], fraction, 0, 1, false) + shift * (high[0] - low[0]);
+    low[0] = pic_blend(low[0], high[0], fraction, 0, 1, false);
+}
+
+/** pic_gather and its derivative, from the nodes' derivatives and the position's, in cells. */
+PIC_INLINE void pic_gather_slope(const double *node, const double *node_slope, const int stride[3],
+                                 const double fraction[3], const double shift[3], int dims,
+                                 int width, double *value, double *slope)
+{
+    if (width == 1) {
+        *value = pic_lerp(node[0], node[1], fraction[0]);
+        *slope =
+            pic_lerp(node_slope[0], node_slope[1], fraction[0]) + shift[0] * (node[1] - node[0]);
+        return;
+    }
+    pic_edge edges[4][2], far_ends[2];
+    for (int k = 0; k < 1 << (dims - 1); k++) {
+        const int64_t offset = (int64_t)pic_corner_offset(2 * k, stride) * width;
+        edges[k][0] = pic_edge_at(node + offset, width);
+        edges[k][1] = pic_edge_at(node_slope + offset, width);
+    }
+    for (int axis = dims - 1; axis > 0; axis--)
+        for (int k = 0; k < axis; k++)
+            pic_blend_slope(edges[k], edges[k + axis], fraction[axis], shift[axis]);
+    for (int k = 0; k < 2; k++)
+        far_ends[k] = pic_far_end(edges[0][k], width);
+    pic_blend_slope(edges[0], far_ends, fraction[0], shift[0]);
+    for (int c = 0; c < width; c++) {
+        value[c] = edges[0][0][c];
+        slope[c] = edges[0][1][c];
+    }
+}
+
+/** pic_gather for one component of a planar multifab. */
 PIC_INLINE double pic_gather_scalar(const double *node, const int stride[3],
                                     const double fraction[3], int dims)
 {
@@ -98,6 +139,12 @@ PIC_INLINE double pic_gather_scalar(const double *node, const int stride[3],
 PIC_INLINE double pic_ring_shift(double fraction, double inner_radius, int cell)
 {
     return 0.25 * fraction * (1 - fraction) / (inner_radius + cell + 0.5);
+}
+
+/** The derivative of the shifted fraction. */
+PIC_INLINE double pic_ring_stretch(double fraction, double inner_radius, int cell)
+{
+    return 1 + 0.25 * (1 - 2 * fraction) / (inner_radius + cell + 0.5);
 }
 
 /** To the nearest whole number, for values from 0 to 2^52. */
@@ -128,6 +175,26 @@ PIC_INLINE void pic_share(double counts, const double fraction[3], int dims, uin
         share[half + k] = pic_round_to_count(part[k] * fraction[dims - 1]);
         share[k] = pic_round_to_count(part[k]) - share[half + k];
     }
+}
+
+/** The derivatives of those shares, in two's complement, from that of the counts and the position's
+ *  `shift`. Each must be below 2^51 in size. */
+PIC_INLINE void pic_share_slope(double counts, double slope, const double fraction[3],
+                                const double shift[3], int dims, uint64_t share[8])
+{
+    double part[8], part_slope[8];
+    part[0] = counts;
+    part_slope[0] = slope;
+    for (int axis = 0; axis < dims; axis++) {
+        for (int k = 0, half = 1 << axis; k < half; k++) {
+            part_slope[half + k] = part_slope[k] * fraction[axis] + part[k] * shift[axis];
+            part_slope[k] -= part_slope[half + k];
+            part[half + k] = part[k] * fraction[axis];
+            part[k] -= part[half + k];
+        }
+    }
+    for (int k = 0; k < 1 << dims; k++)
+        share[k] = pic_take_digit(&part_slope[k], 1);
 }
 
 /** Deposits straight into a multifab, safely among threads. `corner` is the box's lowest node. */

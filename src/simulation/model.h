@@ -4,6 +4,7 @@
 #include "core/device_memory.h"
 #include "pairs/pairs.h"
 #include "particles/load.h"
+#include "sensitivity/sensitivity.h"
 #include "tracers/tracers.h"
 
 typedef struct {
@@ -27,6 +28,8 @@ typedef struct {
     pic_source *sources;
     int tracer_count;
     pic_tracer *tracers;
+    int parameter_count;
+    pic_parameter *parameters;
 
     /* These change the speed, but never the result. 0 leaves the choice to the simulation. */
     int tile_cells, team_size;

@@ -14,6 +14,11 @@ void pic_model_free(pic_model *model)
     for (int k = 0; k < model->tracer_count; k++)
         pic_cross_section_free(&model->tracers[k].release);
     free(model->tracers);
+    for (int k = 0; k < model->parameter_count; k++) {
+        free(model->parameters[k].species);
+        free(model->parameters[k].geometry.solids);
+    }
+    free(model->parameters);
     free(model->responses);
     free(model->sources);
     free(model->geometry.solids);
@@ -58,7 +63,7 @@ static double grid_bytes(const pic_model *model, const pic_boxes *boxes)
     words += model->field.solver == PIC_SOLVER_HYPRE    ? 16 * dims
              : model->field.solver == PIC_SOLVER_DIRECT ? 4 * boxes->ranks
                                                         : 0;
-    return stored * words * sizeof(double);
+    return stored * words * (1 + model->parameter_count) * sizeof(double);
 }
 
 /* Returns a bound on the vector's length over this rank's nodes. */
@@ -161,8 +166,12 @@ pic_status pic_plan_create(pic_plan *plan, pic_model *model, MPI_Comm comm, pic_
         /* An eighth of slack, and the sort's scratch. */
         plan->particle_bytes +=
             plan->loads[s].macroparticles * 1.125 *
-            ((double)pic_particle_bytes(species, model->grid.dims) + PIC_SORT_BYTES);
+            ((double)pic_particle_bytes(species, model->grid.dims) + PIC_SORT_BYTES +
+             8.0 * model->parameter_count * pic_slope_columns(model->grid.dims));
     }
+    for (int k = 0; k < model->parameter_count; k++)
+        PIC_TRY(pic_survey_parameter(&model->parameters[k], model->species, model->loadings,
+                                     model->species_count, &shape, comm, err));
     if (pic_needs_materials(model))
         PIC_TRY(survey_surfaces(plan, model, &shape, comm, err));
     const pic_workload workload = pic_plan_workload(plan, model, err);

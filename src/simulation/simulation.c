@@ -15,6 +15,10 @@ pic_status pic_simulation_step(pic_simulation *sim, pic_error *err)
         if (pic_is_pushed(sim->model->species[s].push_every, sim->step))
             sim->particle_steps += (double)sim->advance.census[s].macroparticles;
 
+    if (sim->sensitivities.count) {
+        pic_sensitivities_push(&sim->sensitivities, sim->step);
+        pic_timer_charge(&sim->timer, PIC_PHASE_PARTICLES);
+    }
     PIC_TRY(pic_fit_clocks(&sim->advance, sim->step, err));
     PIC_TRY(pic_advance_step(&sim->advance, sim->step, &sim->timer, err));
     PIC_TRY(pic_pairs_step(&sim->pairs, sim->step, err));
@@ -27,6 +31,7 @@ pic_status pic_simulation_step(pic_simulation *sim, pic_error *err)
             pic_collected_charge(&sim->advance, sim->model->field.circuits[k].surface);
     const bool all_afresh = pic_advance_rescale(&sim->advance);
     PIC_TRY(pic_electrostatics_update(&sim->es, sim->step, all_afresh, err));
+    PIC_TRY(pic_sensitivities_update(&sim->sensitivities, sim->step, err));
     pic_timer_charge(&sim->timer, PIC_PHASE_FIELD);
     return PIC_OK;
 }
@@ -106,6 +111,9 @@ pic_status pic_simulation_create(pic_simulation **out, const pic_model *model, c
         pic_materials_create(&materials, &model->geometry, &sim->layout.shape, err);
     if (create_field(sim, &materials, err) == PIC_OK)
         create_particles(sim, partition, &materials, err);
+    if (pic_agree(comm, err) == PIC_OK)
+        pic_sensitivities_create(&sim->sensitivities, &sim->advance, model->parameters,
+                                 model->parameter_count, &materials, err);
     pic_materials_free(&materials);
     return pic_agree(comm, err);
 }
@@ -115,6 +123,7 @@ void pic_simulation_destroy(pic_simulation **simulation)
     pic_simulation *sim = *simulation;
     if (!sim)
         return;
+    pic_sensitivities_destroy(&sim->sensitivities);
     pic_tracers_destroy(&sim->tracers);
     pic_pairs_destroy(&sim->pairs);
     pic_advance_destroy(&sim->advance);
@@ -144,6 +153,7 @@ pic_status pic_simulation_start(pic_simulation *sim, pic_error *err)
                             pic_expression_origin(model->loadings[s].density),
                             model->species[s].name);
     PIC_TRY(pic_electrostatics_update(&sim->es, 0, true, err));
+    PIC_TRY(pic_sensitivities_start(&sim->sensitivities, model->loadings, sim->plan->loads, err));
 
     for (int s = 0; s < model->species_count; s++) {
         const pic_motion motion = pic_current_motion(&sim->advance, s);
@@ -160,5 +170,6 @@ pic_status pic_simulation_resume(pic_simulation *sim, pic_error *err)
         pic_particles_sort(&sim->particles, g, err);
     PIC_TRY(pic_agree(sim->layout.comm, err));
     pic_advance_deposit_all(&sim->advance);
-    return pic_electrostatics_resume(&sim->es, sim->step, err);
+    PIC_TRY(pic_electrostatics_resume(&sim->es, sim->step, err));
+    return pic_sensitivities_resume(&sim->sensitivities, sim->step, err);
 }

@@ -17,6 +17,7 @@ typedef struct {
     pic_advance advance;
     pic_pairs pairs;
     pic_tracers tracers;
+    pic_sensitivities sensitivities;
     pic_timer timer;
     double particle_steps; /* pushes since it was created, on all ranks */
     int64_t rebalances;

@@ -76,3 +76,7 @@ pic_status pic_electrostatics_resume(pic_electrostatics *es, int64_t step, pic_e
 /** Half the integral of permittivity times |grad phi|^2, in J, summed over cell edges. Collective.
  */
 pic_status pic_field_energy(const pic_electrostatics *es, double *energy, pic_error *err);
+
+/** The same with the product of two gradients, on one layout and in one medium. */
+pic_status pic_mutual_energy(const pic_electrostatics *es, const pic_electrostatics *other,
+                             double *energy, pic_error *err);

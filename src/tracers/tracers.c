@@ -54,8 +54,10 @@ static double scatter_release(pic_tracers *t, int which, pic_error *err)
     amounts = t->amounts;
     for (int g = first; amounts && g < end && !err->status; g++) {
         const pic_group *group = &particles->groups[g];
-        pic_scatter_job job = {pic_spots_on(&layout->shape, (int64_t)group->count),
-                               (const char *)amounts, sizeof *amounts, scale};
+        pic_scatter_job job = {.spots = pic_spots_on(&layout->shape, (int64_t)group->count),
+                               (const char *)amounts,
+                               sizeof *amounts,
+                               scale};
         for (int axis = 0; axis < 3; axis++)
             job.spots.position[axis] = (const char *)group->x[axis];
         pic_scatter_amounts(&t->scatterer, &job, tracer->method, err);

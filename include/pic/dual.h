@@ -1,0 +1,140 @@
+/* Dual numbers, and atomic operations on them, for the host and for kernels. */
+#pragma once
+
+#include "pic/device.h"
+
+enum { PIC_MOST_SLOPES = 8, PIC_LOCK_COUNT = 1021 };
+
+/** A value with its derivatives. With a count of 0 it is a plain number. */
+typedef struct {
+    double value;
+    int count;
+    double slope[PIC_MOST_SLOPES];
+} pic_dual;
+
+/** Starts zeroed, in the same memory as the numbers. All who update one number use one table. */
+typedef struct {
+    int is_taken[PIC_LOCK_COUNT];
+} pic_locks;
+
+#ifdef _OPENMP
+#pragma omp declare target
+#endif
+
+/** Whether `operand` is a plain number, or has as many derivatives as `target`. */
+static inline bool pic_dual_fits(const pic_dual *target, const pic_dual *operand)
+{
+    return target->count >= 0 && target->count <= PIC_MOST_SLOPES &&
+           (operand->count == 0 || operand->count == target->count);
+}
+
+/** Not atomic. `b` must fit `a`. Of equal values, the minimum is the one whose first differing
+ *  derivative is lower, so that no result depends on the order. */
+static inline pic_dual pic_dual_combine(pic_dual a, pic_atomic_operation operation, pic_dual b)
+{
+    for (int k = b.count; k < a.count; k++)
+        b.slope[k] = 0;
+    b.count = a.count;
+    if (operation == PIC_ATOMIC_MINIMUM || operation == PIC_ATOMIC_MAXIMUM) {
+        double excess = b.value - a.value;
+        for (int k = 0; k < a.count && excess == 0; k++)
+            excess = b.slope[k] - a.slope[k];
+        return b.value != b.value || (operation == PIC_ATOMIC_MINIMUM ? excess < 0 : excess > 0)
+                   ? b
+                   : a;
+    }
+    if (operation == PIC_ATOMIC_EXCHANGE)
+        return b;
+    const double sign = operation == PIC_ATOMIC_SUBTRACT ? -1 : 1;
+    const double value = operation == PIC_ATOMIC_MULTIPLY ? a.value * b.value
+                         : operation == PIC_ATOMIC_DIVIDE ? a.value / b.value
+                                                          : a.value + sign * b.value;
+    for (int k = 0; k < a.count; k++)
+        a.slope[k] = operation == PIC_ATOMIC_MULTIPLY ? a.slope[k] * b.value + a.value * b.slope[k]
+                     : operation == PIC_ATOMIC_DIVIDE ? (a.slope[k] - value * b.slope[k]) / b.value
+                                                      : a.slope[k] + sign * b.slope[k];
+    a.value = value;
+    return a;
+}
+
+#ifdef _OPENMP
+/** Adds component by component, with no lock. It must not meet pic_dual_update on one number.
+ *  PIC_ERR_INPUT, with nothing changed, unless the amount fits. */
+__attribute__((warn_unused_result)) static inline pic_status pic_dual_add(pic_dual *target,
+                                                                          const pic_dual *amount)
+{
+    if (!pic_dual_fits(target, amount))
+        return PIC_ERR_INPUT;
+#pragma omp atomic
+    target->value += amount->value;
+    for (int k = 0; k < amount->count; k++) {
+#pragma omp atomic
+        target->slope[k] += amount->slope[k];
+    }
+    return PIC_OK;
+}
+
+/** Likewise. */
+__attribute__((warn_unused_result)) static inline pic_status
+pic_dual_subtract(pic_dual *target, const pic_dual *amount)
+{
+    if (!pic_dual_fits(target, amount))
+        return PIC_ERR_INPUT;
+    pic_dual opposite = *amount;
+    opposite.value = -opposite.value;
+    for (int k = 0; k < amount->count; k++)
+        opposite.slope[k] = -opposite.slope[k];
+    return pic_dual_add(target, &opposite);
+}
+
+/** Applies an operation from PIC_ATOMIC_ADD to PIC_ATOMIC_EXCHANGE to all components at once, under
+ *  the lock of the target's address. Gives the number before and after, where those are not NULL.
+ *  PIC_ERR_INPUT, with nothing changed, for another operation or an operand that does not fit. */
+__attribute__((warn_unused_result)) static inline pic_status
+pic_dual_update(pic_locks *locks, pic_dual *target, pic_atomic_operation operation,
+                const pic_dual *operand, pic_dual *before, pic_dual *after)
+{
+    if (!pic_dual_fits(target, operand) || (unsigned)operation > PIC_ATOMIC_EXCHANGE)
+        return PIC_ERR_INPUT;
+    int *lock = &locks->is_taken[(uintptr_t)target / sizeof(double) % PIC_LOCK_COUNT];
+    pic_dual was = {0, target->count, {0}}, is = was;
+    /* The winner works and unlocks within the turn of the loop in which the rest of its warp has
+     * failed, so none waits for a thread that cannot run. `volatile` keeps a compiler from moving
+     * that work behind the loop. Atomic reads and writes go past a GPU's incoherent caches. */
+    for (volatile bool is_done = false; !is_done;) {
+        int was_taken;
+#pragma omp atomic capture
+        {
+            was_taken = *lock;
+            *lock = 1;
+        }
+        if (was_taken)
+            continue;
+#pragma omp flush
+#pragma omp atomic read
+        was.value = target->value;
+        for (int k = 0; k < was.count; k++) {
+#pragma omp atomic read
+            was.slope[k] = target->slope[k];
+        }
+        is = pic_dual_combine(was, operation, *operand);
+#pragma omp atomic write
+        target->value = is.value;
+        for (int k = 0; k < is.count; k++) {
+#pragma omp atomic write
+            target->slope[k] = is.slope[k];
+        }
+#pragma omp flush
+#pragma omp atomic write
+        *lock = 0;
+        is_done = true;
+    }
+    if (before)
+        *before = was;
+    if (after)
+        *after = is;
+    return PIC_OK;
+}
+
+#pragma omp end declare target
+#endif

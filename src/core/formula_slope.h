@@ -1,0 +1,34 @@
+/* The exact derivative of a formula with respect to one parameter, by dual numbers. */
+#pragma once
+
+#include "core/expression.h"
+
+/** How a constant or a formula responds to the parameter. */
+typedef enum {
+    PIC_UNAFFECTED,
+    PIC_SMOOTH, /* kinks are allowed, and get the mean of their two slopes */
+    PIC_JUMPS,  /* through a comparison, a rounding, or a table with a jump */
+} pic_dependence;
+
+typedef struct {
+    const pic_constant *constant;
+    pic_dependence dependence;
+    double slope;
+} pic_sloped_constant;
+
+/** How the parameter moves the nodes and the steps, at which derivatives are taken. */
+typedef struct {
+    double origin[3], shift[3];   /* m, and its derivative */
+    double stretch, time_stretch; /* the derivatives of ln(size) and ln(dt) */
+} pic_frame_slope;
+
+typedef struct {
+    pic_sloped_constant (*find)(const void *context, const char *name); /* any but the built-in */
+    const void *context;
+    pic_frame_slope frame;
+    double own_share; /* of the formula's value, which is added to its derivative */
+} pic_slope_rules;
+
+/** The derivative, as a formula with the same variables and origin. NULL on failure. */
+pic_expression *pic_expression_slope(const pic_expression *of, const pic_slope_rules *rules,
+                                     pic_dependence *dependence, pic_error *err);

@@ -1,0 +1,263 @@
+#include "scan/scan.h"
+
+#include <errno.h>
+#include <ftw.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "app/stop.h"
+#include "scan/table.h"
+
+/* The ranks form crews, each of which takes every so-manyth member. */
+typedef struct {
+    pic_run *job;
+    int count;
+    pic_member *members;
+    MPI_Comm comm; /* of this rank's crew */
+    int crew, crews;
+    bool leads; /* its crew */
+    FILE *nowhere;
+} scan;
+
+static void share_states(const scan *s)
+{
+    MPI_Allreduce(MPI_IN_PLACE, s->members, 2 * s->count, MPI_INT64_T, MPI_MAX, s->job->comm);
+}
+
+static int count_in(const scan *s, pic_member_state state)
+{
+    int count = 0;
+    for (int m = 0; m < s->count; m++)
+        count += s->members[m].state == state;
+    return count;
+}
+
+static void blame(const scan *s, int member, const pic_error *failure, pic_error *err)
+{
+    if (failure->status)
+        pic_fail(err, failure->status, "in %s: %s", PIC_MEMBER_FOLDER(s->job, member),
+                 failure->message);
+}
+
+/* Checks every point before any runs, and finds the members that an earlier job has finished. */
+static pic_status survey(const scan *s)
+{
+    pic_run *job = s->job;
+    for (int m = s->crew; m < s->count && !job->err.status; m += s->crews) {
+        pic_error failure = {0};
+        pic_run *run = pic_member_create(job, m, s->comm, s->nowhere, &failure);
+        if (run) {
+            const int64_t from = run->input.output.diagnostics.average_from;
+            s->members[m].average_from = pic_min(from, run->input.model.steps);
+            if (s->leads && job->command.restarts && pic_is_deck_on_record(run) &&
+                !access(PIC_PATH("%s/summary.json", run->input.output.dir), F_OK))
+                s->members[m].state = PIC_FINISHED;
+            run->command.check_only = true;
+            if (m % job->input.scan.seeds == 0)
+                pic_run_open(run);
+            failure = run->err;
+        }
+        blame(s, m, &failure, &job->err);
+        pic_member_destroy(run);
+    }
+    share_states(s);
+    return pic_agree(job->comm, &job->err);
+}
+
+static int remove_entry(const char *path, const struct stat *info, int kind, struct FTW *place)
+{
+    (void)info, (void)kind, (void)place;
+    return remove(path);
+}
+
+static pic_status claim_folder(pic_run *job)
+{
+    const char *dir = job->input.output.dir, *members = PIC_PATH("%s/members", dir);
+    pic_error *err = &job->err;
+    PIC_TRY(pic_lock_folder(dir, &job->lock, err));
+    if (!access(PIC_PATH("%s/history.csv", dir), F_OK))
+        return pic_fail(err, PIC_ERR_INPUT,
+                        "output.dir: %s holds a single run; choose another for the scan", dir);
+    if (!job->command.restarts && !access(members, F_OK)) {
+        if (!job->input.output.may_overwrite)
+            return pic_fail(err, PIC_ERR_INPUT,
+                            "output.dir: %s holds another scan. Continue it with --restart, choose "
+                            "another output.dir, or delete it with output.overwrite=true",
+                            dir);
+        if (nftw(members, remove_entry, 16, FTW_DEPTH | FTW_PHYS))
+            return pic_fail(err, PIC_ERR_IO, "%s: cannot be deleted: %s", members, strerror(errno));
+    }
+    unlink(PIC_PATH("%s/scan.csv", dir));
+    return pic_write_deck(job);
+}
+
+/* Each member reads the deck's files anew, and all must see the same. */
+static pic_status check_deck(const scan *s, pic_error *err)
+{
+    const pic_command *command = &s->job->command;
+    pic_run *again = s->leads ? pic_alloc(1, sizeof *again, err) : NULL;
+    if (again) {
+        pic_case_read(&again->input, command->deck, command->overrides, command->override_count,
+                      &again->warnings, err);
+        if (!err->status && !pic_is_deck_on_record(again))
+            pic_fail(err, PIC_ERR_INPUT, "%s has changed since the scan began", command->deck);
+        pic_case_free(&again->input);
+        free(again);
+    }
+    return pic_agree(s->comm, err);
+}
+
+static pic_member_state run_member(const scan *s, int m, pic_error *err)
+{
+    const char *folder = PIC_MEMBER_FOLDER(s->job, m);
+    bool restarts = s->leads && !access(PIC_PATH("%s/checkpoints", folder), F_OK);
+    MPI_Bcast(&restarts, 1, MPI_C_BOOL, 0, s->comm);
+    FILE *log = check_deck(s, err) == PIC_OK && s->leads && pic_make_folder(folder, err) == PIC_OK
+                    ? pic_open_file(PIC_PATH("%s/log.txt", folder), "a", err)
+                    : NULL;
+    pic_run *run = pic_member_create(s->job, m, s->comm, log ? log : s->nowhere, err);
+    if (run) {
+        run->command.restarts = restarts;
+        pic_run_to_end(run);
+        *err = run->err;
+    }
+    const pic_member_state state = !run || err->status ? PIC_FAILED
+                                   : run->has_stopped  ? PIC_STOPPED
+                                                       : PIC_FINISHED;
+    if (log && err->status)
+        fprintf(log, "error: %s\n", err->message);
+    if (log)
+        fclose(log);
+    if (s->leads) {
+        fprintf(s->job->log, "  %-11s %s\n",
+                (const char *[]){"", "finished", "stopped", "failed"}[state], folder);
+        fflush(s->job->log);
+    }
+    pic_member_destroy(run);
+    return state;
+}
+
+/* A member that fails holds up no other. `failure` gets the first. */
+static void run_members(const scan *s, pic_error *failure)
+{
+    for (int m = 0, turn = 0; m < s->count; m++) {
+        if (s->members[m].state == PIC_FINISHED || turn++ % s->crews != s->crew)
+            continue;
+        bool stops = pic_is_time_to_stop(s->job, omp_get_wtime());
+        MPI_Allreduce(MPI_IN_PLACE, &stops, 1, MPI_C_BOOL, MPI_LOR, s->comm);
+        if (stops)
+            break;
+        pic_error err = {0};
+        s->members[m].state = run_member(s, m, &err);
+        blame(s, m, &err, failure);
+    }
+    share_states(s);
+    pic_agree(s->job->comm, failure);
+}
+
+/* Those of one member stand for the rest. */
+static void pass_on_warnings(const scan *s)
+{
+    int warned = 0;
+    for (int m = 0; m < s->count; m++) {
+        const char *folder = PIC_MEMBER_FOLDER(s->job, m);
+        FILE *file = fopen(PIC_PATH("%s/warnings.txt", folder), "r");
+        if (!file)
+            continue;
+        for (char line[PIC_MESSAGE_SIZE + 1]; !warned && fgets(line, sizeof line, file);)
+            pic_warn(&s->job->warnings, "in %s: %.*s", folder, (int)strcspn(line, "\n"), line);
+        fclose(file);
+        warned++;
+    }
+    if (warned > 1)
+        pic_warn(&s->job->warnings, "%d members have warnings, each in its warnings.txt", warned);
+}
+
+static pic_status conclude(const scan *s, const pic_error *failure)
+{
+    pic_run *job = s->job;
+    const int finished = count_in(s, PIC_FINISHED);
+    job->has_stopped = finished + count_in(s, PIC_FAILED) < s->count;
+    if (job->rank == 0) {
+        pass_on_warnings(s);
+        pic_print_new_warnings(job);
+        if (pic_write_scan_table(job, s->members, &job->err) == PIC_OK)
+            fprintf(job->log, "%d of %d members have finished%s. The results are in %s\n", finished,
+                    s->count, finished < s->count ? "; continue with --restart" : "",
+                    job->input.output.dir);
+        fflush(job->log); /* a launcher may kill the ranks once one has exited */
+    }
+    if (failure->status)
+        pic_fail(&job->err, failure->status, "%d of the members failed; %s",
+                 count_in(s, PIC_FAILED), failure->message);
+    return pic_agree(job->comm, &job->err);
+}
+
+static void report(const scan *s)
+{
+    const pic_run *job = s->job;
+    const pic_scan_options *options = &job->input.scan;
+    fprintf(job->log, "pic %s: %s\n", PIC_VERSION, job->command.deck);
+    for (const pic_scan_axis *axis = options->axes; axis < options->axes + options->axis_count;
+         axis++)
+        fprintf(job->log, "  scan        %s: %d values, from %g to %g\n", axis->name, axis->count,
+                axis->values[0], axis->values[axis->count - 1]);
+    fprintf(job->log,
+            "  members     %d, with %d seed%s for each case; %d at a time, and %d done already\n",
+            s->count, options->seeds, options->seeds == 1 ? "" : "s", s->crews,
+            count_in(s, PIC_FINISHED));
+    fprintf(job->log, "  output      %s\n%s", job->input.output.dir,
+            job->command.check_only ? "Every case is valid. Nothing was run.\n" : "");
+    fflush(job->log);
+}
+
+static pic_status run_scan(const scan *s)
+{
+    pic_run *job = s->job;
+    if (job->command.restart_file)
+        pic_fail(&job->err, PIC_ERR_INPUT,
+                 "a scan's --restart takes no file; each member has its own");
+    if (job->input.scan.ranks > job->ranks)
+        pic_fail(&job->err, PIC_ERR_INPUT, "scan.ranks: is %d, but the job has %d",
+                 job->input.scan.ranks, job->ranks);
+    PIC_TRY(pic_agree(job->comm, &job->err));
+    PIC_TRY(survey(s));
+    if (job->rank == 0 && !job->command.check_only)
+        claim_folder(job);
+    PIC_TRY(pic_agree(job->comm, &job->err));
+    job->has_started = !job->command.check_only;
+    if (job->rank == 0) {
+        report(s);
+        if (job->command.check_only)
+            pic_print_new_warnings(job);
+    }
+    if (job->command.check_only)
+        return PIC_OK;
+    job->warnings.count = 0; /* the members give those that apply to them */
+    pic_error failure = {0};
+    run_members(s, &failure);
+    return conclude(s, &failure);
+}
+
+pic_status pic_run_scan(pic_run *job)
+{
+    const pic_scan_options *options = &job->input.scan;
+    scan s = {
+        .job = job, .count = options->points * options->seeds, .nowhere = fopen("/dev/null", "we")};
+    s.members = pic_alloc(s.count, sizeof *s.members, &job->err);
+    s.crews = (int)pic_max(pic_min(job->ranks / pic_max(options->ranks, 1), s.count), 1);
+    s.crew = (int)((int64_t)job->rank * s.crews / job->ranks);
+    int place;
+    MPI_Comm_split(job->comm, s.crew, job->rank, &s.comm);
+    MPI_Comm_rank(s.comm, &place);
+    s.leads = place == 0;
+    if (!s.nowhere)
+        pic_fail(&job->err, PIC_ERR_IO, "/dev/null: %s", strerror(errno));
+    if (pic_agree(job->comm, &job->err) == PIC_OK && s.members)
+        run_scan(&s);
+    MPI_Comm_free(&s.comm);
+    if (s.nowhere)
+        fclose(s.nowhere);
+    free(s.members);
+    return job->err.status;
+}

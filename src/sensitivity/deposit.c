@@ -1,0 +1,89 @@
+/* A device takes the scatter's tiles. A host takes vector loops over runs of particles. */
+#include "sensitivity/nudged.h"
+#include "sensitivity/stages.h"
+
+enum { RUN = 128 };
+
+typedef struct {
+    pic_slope_job job;
+    double scale;
+    int dims;
+} context;
+
+typedef uint64_t count_pair __attribute__((vector_size(16), aligned(8), may_alias));
+
+PIC_INLINE int share_one(const pic_slope_job *job, int64_t i, double scale, uint64_t *edges,
+                         int dims, bool by_rings)
+{
+    double x[3], shift[3], fraction[3];
+    uint64_t share[8];
+    for (int axis = 0; axis < dims; axis++) {
+        x[axis] = job->x[axis][i];
+        shift[axis] = job->dx[axis][i];
+    }
+    const int offset = pic_locate(x, (int[3]){0}, job->motion.stride, dims, fraction);
+    if (by_rings) {
+        shift[0] *= pic_ring_stretch(fraction[0], job->motion.inner_radius, (int)x[0]);
+        fraction[0] += pic_ring_shift(fraction[0], job->motion.inner_radius, (int)x[0]);
+    }
+    pic_share_slope(job->weight[i] * scale, (job->dweight[i] + job->bias * job->weight[i]) * scale,
+                    fraction, shift, dims, share);
+    for (int k = 0; k < 1 << dims; k++)
+        edges[k / 2 * 2 * RUN + k % 2] = share[k];
+    return offset;
+}
+
+PIC_INLINE void deposit_runs(const context *c, int64_t begin, int64_t end, uint64_t *tile, int dims,
+                             bool by_rings)
+{
+    const pic_slope_job job = c->job;
+    const double scale = c->scale;
+    for (int64_t first = begin; first < end; first += RUN) {
+        const int count = (int)pic_min(RUN, end - first);
+        uint64_t edges[4][2 * RUN]; /* the two ends of each x edge, side by side */
+        int offset[RUN];
+#pragma omp simd
+        for (int k = 0; k < count; k++)
+            offset[k] =
+                share_one(&job, first + k, scale, (uint64_t *)edges + 2 * k, dims, by_rings);
+        for (int k = 0; k < count; k++)
+            for (int corner = 0; corner < 1 << dims; corner += 2)
+                *(count_pair *)&tile[job.corner + offset[k] +
+                                     pic_corner_offset(corner, job.motion.stride)] +=
+                    *(const count_pair *)&edges[corner / 2][2 * k];
+    }
+}
+
+static void deposit_on_host(const void *work, int64_t begin, int64_t end, uint64_t *tile)
+{
+    const context *c = work;
+#define DEPOSIT(DIMS) deposit_runs(c, begin, end, tile, DIMS, false)
+    if (c->job.motion.is_cylindrical)
+        deposit_runs(c, begin, end, tile, 2, true);
+    else
+        PIC_FOR_DIMS(c->dims, DEPOSIT);
+}
+
+pic_status pic_deposit_slopes(const pic_sensitivities *all, int parameter, int species,
+                              double scale, pic_error *err)
+{
+    const pic_layout *layout = all->advance->particles->layout;
+    const context c = {pic_slope_job_for(all, parameter, species, false), scale,
+                       layout->shape.boxes.grid.dims};
+    pic_scatterer into_field = all->scatterer;
+    into_field.counts = pic_multifab_component(&all->tangents[parameter].es.incoming, species);
+    if (layout->device.is_host)
+        return pic_sum_by_threads(deposit_on_host, &c, c.job.count, &into_field.counts, err);
+
+    pic_scatter_job job = {.spots = pic_spots_on(&layout->shape, c.job.count),
+                           .amounts = (const char *)c.job.weight,
+                           .amount_stride = sizeof(double),
+                           .scale = scale,
+                           .amount_slopes = c.job.dweight,
+                           .bias = c.job.bias};
+    for (int axis = 0; axis < c.dims; axis++) {
+        job.spots.position[axis] = (const char *)c.job.x[axis];
+        job.shifts[axis] = c.job.dx[axis];
+    }
+    return pic_scatter_amounts(&into_field, &job, PIC_SCATTER_AUTO, err);
+}

@@ -1,0 +1,29 @@
+/* Tells when derivatives have run away.
+ *
+ * In regular motion they grow as a low power of the time; in a linear instability, as that times
+ * the field. In chaos they grow exponentially while the field does not. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum { PIC_MARKS_PER_DOUBLING = 8 }; /* of the time */
+
+/** The largest sizes so far. */
+typedef struct {
+    double field, field_slope; /* V/m, and its derivative */
+    double shift;              /* the derivative of a particle's position, in widths of the grid */
+} pic_reach;
+
+/** Starts zeroed. A checkpoint stores it as a list of doubles. */
+typedef struct {
+    double marks;     /* passed so far */
+    double lost_from; /* the step from which the derivatives mean nothing; or 0 */
+    double has_ended; /* 1 once they are too large to carry */
+    pic_reach past[PIC_MARKS_PER_DOUBLING + 1]; /* at the last marks, newest first */
+} pic_growth;
+
+bool pic_growth_is_due(const pic_growth *growth, int64_t step);
+
+/** Takes the sizes at a step that is due. `parameter` is its value. */
+void pic_growth_record(pic_growth *growth, int64_t step, pic_reach now, double parameter);

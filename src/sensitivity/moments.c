@@ -1,0 +1,113 @@
+/* The derivatives of the history's sums. */
+#include <math.h>
+
+#include "core/reduce.h"
+#include "particles/moment_sums.h"
+#include "sensitivity/nudged.h"
+
+enum { SUM_V = 0, SUM_X = 3, SUM_ONE = 6, SUM_V2 = 7, SUMS = 8 };
+
+/* The derivatives of the terms in particles/centred.c. */
+PIC_INLINE void terms_in(const pic_slope_job *job, int64_t i, double term[SUMS], int dims,
+                         bool is_external)
+{
+    pic_felt felt;
+    pic_nudged x[3], v[3], square = 0;
+    pic_feel(job, i, dims, is_external, &felt);
+    pic_kick_nudged(job, i, &felt, 0.5, dims, 3, is_external, x, v);
+    const pic_nudged weight = pic_nudge(job->weight[i], job->dweight[i]);
+    const pic_nudged slowing = pic_slowing_nudged(v, is_external ? job->motion.per_c2 : 0);
+    for (int axis = 0; axis < 3; axis++) {
+        term[SUM_V + axis] = pic_slope_of(weight * slowing * v[axis]);
+        term[SUM_X + axis] = pic_slope_of(weight * x[axis]);
+        square += v[axis] * v[axis];
+    }
+    term[SUM_ONE] = job->dweight[i];
+    term[SUM_V2] = PIC_V2_SCALE * pic_slope_of(weight * square * slowing / (1 + slowing));
+}
+
+PIC_INLINE void terms_of(const pic_slope_job *job, int64_t i, double term[SUMS], int dims)
+{
+#define TERMS(DIMS, IS_EXTERNAL) terms_in(job, i, term, DIMS, IS_EXTERNAL)
+    PIC_FOR_KIND(job, dims, TERMS);
+}
+
+static pic_status sum_terms(const pic_sensitivities *all, int parameter, int species,
+                            double total[SUMS], pic_error *err)
+{
+    const pic_layout *layout = all->advance->particles->layout;
+    const pic_slope_job on_host = pic_slope_job_for(all, parameter, species, false),
+                        *job = all->job;
+    const pic_lanes lanes = pic_lanes_for(&layout->device, on_host.count);
+    const int64_t count = on_host.count;
+    const int dims = layout->shape.boxes.grid.dims;
+    double largest = 0;
+    pic_upload(&layout->device, all->job, &on_host, sizeof on_host);
+    PIC_REDUCTION(&layout->device, count, reduction(max : largest), job)
+    for (int64_t i = 0; i < count; i++) {
+        double term[SUMS];
+        terms_of(job, i, term, dims);
+        for (int k = 0; k < SUMS; k++)
+            largest = pic_larger(largest, term[k]);
+    }
+    MPI_Allreduce(MPI_IN_PLACE, &largest, 1, MPI_DOUBLE, MPI_MAX, layout->comm);
+
+    const double scale = pic_exact_scale(largest);
+    pic_exact_sum *sums = pic_device_zeros(&layout->device, SUMS, sizeof *sums, err);
+    if (sums && isfinite(largest)) {
+        PIC_KERNEL(&layout->device, count, job, sums)
+        for (int64_t lane = 0; lane < lanes.count; lane++) {
+            uint64_t digits[PIC_DIGITS * SUMS] = {0};
+            for (int64_t i = lane * lanes.apart; i < pic_lane_end(lanes, lane); i += lanes.step) {
+                double term[SUMS];
+                terms_of(job, i, term, dims);
+                pic_add_terms(digits, term, scale, SUMS);
+            }
+            pic_merge_terms(sums, digits, SUMS);
+        }
+    }
+    PIC_TRY(pic_total_terms(layout, sums, (pic_exact_sum[SUMS]){0}, SUMS, total, err));
+    for (int k = 0; k < SUMS; k++)
+        total[k] = isfinite(largest) ? total[k] / scale : NAN;
+    return PIC_OK;
+}
+
+pic_status pic_moment_slopes(const pic_sensitivities *all, int parameter, int species,
+                             const pic_moments *moments, pic_moments *slopes, pic_error *err)
+{
+    const pic_parameter *p = all->tangents[parameter].parameter;
+    const pic_grid *grid = &all->advance->pass.shape.boxes.grid;
+    double total[SUMS] = {0};
+    if (all->tangents[parameter].growth.has_ended) {
+        *slopes = (pic_moments){0, NAN, NAN, {NAN, NAN, NAN}, {NAN, NAN, NAN}};
+        return PIC_OK;
+    }
+    PIC_TRY(sum_terms(all, parameter, species, total, err));
+    *slopes =
+        (pic_moments){.number = total[SUM_ONE],
+                      .energy = all->advance->rules[species].mass * total[SUM_V2] / PIC_V2_SCALE +
+                                moments->energy * p->species[species].mass};
+    for (int axis = 0; axis < 3 && moments->number > 0; axis++) {
+        const double from_origin = moments->position[axis] - grid->origin[axis];
+        slopes->velocity[axis] =
+            (total[SUM_V + axis] - moments->velocity[axis] * slopes->number) / moments->number;
+        slopes->position[axis] =
+            p->frame.shift[axis] + p->frame.stretch * from_origin +
+            (grid->spacing[axis] * total[SUM_X + axis] - from_origin * slopes->number) /
+                moments->number;
+    }
+    return PIC_OK;
+}
+
+pic_status pic_field_energy_slope(const pic_sensitivities *all, int parameter, double energy,
+                                  double *slope, pic_error *err)
+{
+    const pic_tangent *tangent = &all->tangents[parameter];
+    *slope = NAN;
+    if (tangent->growth.has_ended)
+        return PIC_OK;
+    PIC_TRY(pic_mutual_energy(all->advance->es, &tangent->es, slope, err));
+    *slope = 2 * *slope + (all->advance->pass.shape.boxes.grid.dims - 2) *
+                              tangent->parameter->frame.stretch * energy;
+    return PIC_OK;
+}

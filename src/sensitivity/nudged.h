@@ -1,0 +1,128 @@
+/* The push with derivatives. C has no dual numbers, but a + i h a' behaves as one: with a tiny h,
+ * the products of imaginary parts fall below rounding (Squire and Trapp, SIAM Rev. 40, 110, 1998).
+ * So particles/push.h serves as it is. */
+#pragma once
+
+#include "sensitivity/sensitivity.h"
+
+typedef double _Complex pic_nudged;
+
+#define PIC_NUDGE 0x1p-200
+
+PIC_INLINE pic_nudged pic_nudge(double value, double slope)
+{
+    return __builtin_complex(value, slope * PIC_NUDGE);
+}
+
+PIC_INLINE double pic_slope_of(pic_nudged a)
+{
+    return __imag__ a * (1 / PIC_NUDGE);
+}
+
+PIC_INLINE pic_nudged pic_nudged_sqrt(pic_nudged a)
+{
+    const double root = __builtin_sqrt(__real__ a > 0 ? __real__ a : 0);
+    return __builtin_complex(root, root > 0 ? 0.5 * __imag__ a / root : 0.0);
+}
+
+#define REAL pic_nudged
+#define NAMED(name) name##_nudged
+#define VALUE(a) (__real__(a))
+#define SQRT pic_nudged_sqrt
+#include "particles/push.h"
+
+/** One species' columns and forces. Plain data, with device pointers. */
+struct pic_slope_job {
+    pic_motion motion, slope; /* the second has the derivatives of the fields, `kick` and `drift` */
+    double stretch, bias;     /* of the grid; pic_deposit_bias */
+    double mirrored[3];       /* the cells between reflecting walls, or 0 */
+    int64_t count, corner;    /* where node 0 is stored */
+    const double *x[3], *v[3], *weight;
+    double *dx[3], *dv[3], *dweight;
+};
+
+/** With the field of a whole push, which for a subcycled species is a sum; or else the current one.
+ */
+pic_slope_job pic_slope_job_for(const pic_sensitivities *all, int parameter, int species,
+                                bool is_whole_push);
+
+/** Values and derivatives at a particle, padded for pic_gather. */
+typedef struct {
+    double e[2][4], external_e[2][4], external_b[2][4];
+} pic_felt;
+
+PIC_INLINE void pic_feel_external(const double *nodes, const double *slopes,
+                                  const double uniform[3], const double uniform_slope[3],
+                                  int64_t index, const int stride[3], const double fraction[3],
+                                  const double shift[3], int dims, double felt[2][4])
+{
+    for (int axis = 0; axis < 3; axis++) {
+        felt[0][axis] = uniform[axis];
+        felt[1][axis] = uniform_slope[axis];
+    }
+    if (nodes)
+        pic_gather_slope(nodes + 4 * index, slopes + 4 * index, stride, fraction, shift, dims, 4,
+                         felt[0], felt[1]);
+}
+
+PIC_INLINE void pic_feel(const pic_slope_job *job, int64_t i, int dims, bool is_external,
+                         pic_felt *felt)
+{
+    const pic_motion *m = &job->motion, *d = &job->slope;
+    const int width = pic_vector_width(dims);
+    double x[3], shift[3], fraction[3];
+    for (int axis = 0; axis < dims; axis++) {
+        x[axis] = job->x[axis][i];
+        shift[axis] = job->dx[axis][i];
+    }
+    const int64_t index = job->corner + pic_locate(x, (int[3]){0}, m->stride, dims, fraction);
+    pic_gather_slope(m->field + width * index, d->field + width * index, m->stride, fraction, shift,
+                     dims, width, felt->e[0], felt->e[1]);
+    if (!is_external)
+        return;
+    pic_feel_external(m->external_e, d->external_e, m->uniform_e, d->uniform_e, index, m->stride,
+                      fraction, shift, dims, felt->external_e);
+    pic_feel_external(m->external_b, d->external_b, m->uniform_b, d->uniform_b, index, m->stride,
+                      fraction, shift, dims, felt->external_b);
+}
+
+/** Particle i's position, and its velocity `pushes` of a push later. Without external fields, only
+ *  the first `axes` components of that. */
+PIC_INLINE void pic_kick_nudged(const pic_slope_job *job, int64_t i, const pic_felt *felt,
+                                double pushes, int dims, int axes, bool is_external,
+                                pic_nudged x[3], pic_nudged v[3])
+{
+    const pic_motion *m = &job->motion;
+    pic_nudged field[3];
+    pic_external_nudged external;
+    for (int axis = 0; axis < axes; axis++) {
+        x[axis] = axis < dims ? pic_nudge(job->x[axis][i], job->dx[axis][i]) : 0;
+        v[axis] = pic_nudge(job->v[axis][i], job->dv[axis][i]);
+        field[axis] = axis < dims ? pic_nudge(felt->e[0][axis], felt->e[1][axis]) : 0;
+        if (is_external) {
+            external.e[axis] = pic_nudge(felt->external_e[0][axis], felt->external_e[1][axis]);
+            external.b[axis] = pic_nudge(felt->external_b[0][axis], felt->external_b[1][axis]);
+        }
+    }
+    pic_accelerate_nudged(v, field, m->field_share * pic_nudge(1, -job->stretch), &external,
+                          pushes * pic_nudge(m->kick, job->slope.kick), is_external ? m->per_c2 : 0,
+                          dims, is_external);
+}
+
+/** Applies a macro to the dimension and to whether there are external fields, as constants. */
+#define PIC_FOR_KIND(job, dims, APPLY)                                                             \
+    do {                                                                                           \
+        const int kind_ = (dims) + 3 * (job)->motion.is_external;                                  \
+        if (kind_ == 1)                                                                            \
+            APPLY(1, false);                                                                       \
+        else if (kind_ == 2)                                                                       \
+            APPLY(2, false);                                                                       \
+        else if (kind_ == 3)                                                                       \
+            APPLY(3, false);                                                                       \
+        else if (kind_ == 4)                                                                       \
+            APPLY(1, true);                                                                        \
+        else if (kind_ == 5)                                                                       \
+            APPLY(2, true);                                                                        \
+        else                                                                                       \
+            APPLY(3, true);                                                                        \
+    } while (0)

@@ -1,0 +1,114 @@
+/* Derivatives of a run with respect to some of the deck's constants, carried forward beside it.
+ *
+ * Each particle has the derivatives of its position, velocity and weight. The field's derivative
+ * obeys the same linear equations as the field, so each parameter has a pic_electrostatics of its
+ * own, whose sources and walls are derivatives. The run itself is not changed by a bit.
+ *
+ * Each rank holds the whole grid as one box, so particles stay in their groups. */
+#pragma once
+
+#include "advance/advance.h"
+#include "core/formula_slope.h"
+#include "particles/centred.h"
+#include "particles/load.h"
+#include "particles/scatter_amounts.h"
+#include "pic/dual.h"
+#include "sensitivity/growth.h"
+
+/** What a parameter does to one species. */
+typedef struct {
+    pic_loading loading; /* whose formulas are derivatives */
+    double mass, charge; /* the derivatives of their logarithms */
+} pic_species_slopes;
+
+/** What a parameter does to a case. Formulas are derivatives, and NULL where the case has none. */
+typedef struct {
+    char name[PIC_NAME_SIZE];
+    double value;
+    pic_frame_slope frame;
+    pic_field_options field; /* its geometry is the next member */
+    pic_geometry geometry;
+    const pic_expression *external_e[3], *external_b[3];
+    pic_species_slopes *species;
+} pic_parameter;
+
+/** The derivatives by one parameter.
+ *
+ *  With a grid that stretches at the rate e, `es` solves as if it did not: its charge is
+ *  rho' + 2 e rho, and its field E' + e E. */
+typedef struct {
+    const pic_parameter *parameter;
+    pic_electrostatics es;
+    pic_vector_field external_e, external_b;
+    /* For each species, the largest over its particles. They are one list, for the ranks to share.
+     */
+    double *largest; /* of a bound on what one deposits */
+    double *shifts;  /* of the derivative of a position, in cells */
+    pic_growth growth;
+} pic_tangent;
+
+typedef struct pic_slope_job pic_slope_job;
+
+typedef struct {
+    pic_advance *advance;
+    int count;
+    pic_tangent tangents[PIC_MOST_SLOPES];
+    pic_scatterer scatterer;  /* on a device */
+    pic_slope_job *job;       /* device */
+    int64_t particles_before; /* the current step */
+} pic_sensitivities;
+
+/** A particle's derivatives are further columns of its group: these, for each parameter. */
+enum { PIC_SLOPE_WEIGHT = 0, PIC_SLOPE_V = 1, PIC_SLOPE_X = 4 };
+
+PIC_INLINE int pic_slope_columns(int dims)
+{
+    return PIC_SLOPE_X + dims;
+}
+
+PIC_INLINE double *pic_slope_column(const pic_group *group, int parameter, int column, int dims)
+{
+    return group->further + (parameter * pic_slope_columns(dims) + column) * group->capacity;
+}
+
+/** What is added to the derivative of ln(weight) in a deposit, for the charge and the stretch. */
+static inline double pic_deposit_bias(const pic_parameter *parameter, int species, int dims)
+{
+    return parameter->species[species].charge + (2 - dims) * parameter->frame.stretch;
+}
+
+/* All of these are collective. */
+
+/** Refuses a loading that has no derivative, or that must soon reach a wall. Touches no device. */
+pic_status pic_survey_parameter(const pic_parameter *parameter, const pic_species *species,
+                                const pic_loading *loadings, int species_count,
+                                const pic_shape *shape, MPI_Comm comm, pic_error *err);
+
+/** Keeps `advance` and `parameters`. Destroy it even after a failure. */
+pic_status pic_sensitivities_create(pic_sensitivities *all, pic_advance *advance,
+                                    const pic_parameter *parameters, int count,
+                                    const pic_materials *materials, pic_error *err);
+void pic_sensitivities_destroy(pic_sensitivities *all);
+
+/** For freshly loaded particles in their field, before their velocities are staggered. */
+pic_status pic_sensitivities_start(pic_sensitivities *all, const pic_loading *loadings,
+                                   const pic_load_plan *plans, pic_error *err);
+
+/** Gives a species its further columns. This one is not collective. */
+pic_status pic_sensitivities_make_room(const pic_sensitivities *all, int species, pic_error *err);
+
+/** Once a checkpoint has supplied the particles' columns, the potentials and the field sums. */
+pic_status pic_sensitivities_resume(pic_sensitivities *all, int64_t step, pic_error *err);
+
+/** Takes the derivatives from `step` to the next, just before the particles follow. */
+void pic_sensitivities_push(pic_sensitivities *all, int64_t step);
+
+/** Brings the fields' derivatives to `step`. Fails if a particle has been absorbed. */
+pic_status pic_sensitivities_update(pic_sensitivities *all, int64_t step, pic_error *err);
+
+/** The derivatives of a species' `moments`. */
+pic_status pic_moment_slopes(const pic_sensitivities *all, int parameter, int species,
+                             const pic_moments *moments, pic_moments *slopes, pic_error *err);
+
+pic_status pic_field_energy_slope(const pic_sensitivities *all, int parameter, double energy,
+                                  double *slope, pic_error *err);

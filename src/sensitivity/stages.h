@@ -1,0 +1,20 @@
+/* What happens to the derivatives of one species by one parameter. None of it is collective. */
+#pragma once
+
+#include "sensitivity/sensitivity.h"
+
+pic_status pic_load_slopes(const pic_sensitivities *all, int parameter, int species,
+                           const pic_loading *loading, const pic_load_plan *plan, pic_error *err);
+
+typedef enum {
+    PIC_WHOLE_PUSH,
+    PIC_HALF_KICK_BACK, /* in the current field, with no move */
+    PIC_NO_PUSH,
+} pic_push_kind;
+
+/** Also sets the tangent's `largest` and `shifts`, for this rank. */
+void pic_push_slopes(pic_sensitivities *all, int parameter, int species, pic_push_kind kind);
+
+/** Adds to the tangent's incoming counts, of which `scale` stand for 1. */
+pic_status pic_deposit_slopes(const pic_sensitivities *all, int parameter, int species,
+                              double scale, pic_error *err);
