@@ -213,7 +213,8 @@ CHANGE_ONLY_THE_SPEED = {
 }
 HAVE_THEIR_OWN_TEST = {"output.dir", "output.overwrite", "output.swarm_every", "time.wall_limit",
                        "checkpoint.keep", "solver.max_iterations", "parallel.share",
-                       "parallel.balance_every", "parallel.gpu_aware_mpi", "tracer.NAME.method"}
+                       "parallel.balance_every", "parallel.gpu_aware_mpi", "tracer.NAME.method",
+                       "sensitivity.parameters", "scan.const.NAME", "scan.seeds", "scan.ranks"}
 
 # Its walls are left to their defaults, so that they may be made periodic.
 BASE = f"""

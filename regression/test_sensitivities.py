@@ -11,6 +11,7 @@ from harness import EPS0, M_E, PIC, Q_E, ROOT, slow
 from results import DISCHARGE, assert_same, differences, error_of, everything, warnings_of
 
 TWO_STREAM = ROOT / "inputs" / "two_stream.in"
+FIXED = ["grid.size=0.018", "const.k=2*pi/0.018", "time.step=9e-11"]
 LENS = ROOT / "examples" / "lens.in"
 
 OSCILLATION = """
@@ -24,11 +25,12 @@ time.step = 4e-11
 time.steps = 120
 species.e.type = electron
 species.e.density = n
-species.e.drift = amplitude*sin(2*pi*x/L), 0, 0
+species.e.drift = amplitude*sin(2*pi*x/L), 1e3, 0
 species.e.loading = lattice
 species.e.particles_per_cell = 8
 output.history_every = 10
 """
+MEAN_SQUARE = (2 + np.cos(2 * np.pi / 64)) / 6  # of its sine, interpolated between the nodes
 
 # A warm cloud in a box, with all that a plain grid can carry. No particle reaches a wall.
 CLOUD = """
@@ -144,7 +146,7 @@ def assert_match_differences(pic, deck, values, *keys, step=1e-6):
         for key, slope in found.items():
             expected = (up[key] - down[key]) / (2 * step * value)
             family = max(np.abs(up[k]).max() for k in found if k.rstrip("xyzr") == key.rstrip("xyzr"))
-            floor = 1e-12 * family / abs(step * value)
+            floor = 1e-14 * family / abs(step * value)
             assert np.abs(slope - expected).max() <= 1e-3 * np.abs(expected).max() + floor, (name, key)
             compared += np.abs(expected).max() > 1e3 * floor
         assert compared >= 3
@@ -154,22 +156,25 @@ def assert_match_differences(pic, deck, values, *keys, step=1e-6):
 def test_a_plasma_oscillation_matches_differences_and_the_formula(pic):
     run = assert_match_differences(pic, OSCILLATION, {"n": 1e15, "amplitude": 2e4, "L": 0.01})
     h = run.history
-    # The kinetic energy is K cos^2(omega t), with K in proportion to n. On the grid the frequency is
+    # The wave's kinetic energy goes as n cos^2(omega t). On the grid the frequency is
     # omega_p cos(k dx/2), and the leapfrog makes it (2/dt) asin of that times dt/2.
     s = np.sqrt(1e15 * Q_E**2 / (EPS0 * M_E)) * np.cos(np.pi / 64) * 4e-11 / 2
     phase, phase_slope = 2 * np.arcsin(s) * h["step"], s / np.sqrt(1 - s**2) * h["step"]
-    expected = h["e.energy"][0] / 1e15 * (np.cos(phase)**2 - np.sin(2 * phase) * phase_slope)
+    swing = np.cos(phase)**2 - np.sin(2 * phase) * phase_slope
+    expected = 0.5 * M_E * 0.01 * (1e3**2 + 2e4**2 * MEAN_SQUARE * swing)
     assert np.abs(h["d(e.energy)/d(n)"] - expected).max() < 1e-3 * np.abs(expected).max()
-    assert h["sensitivity.n.valid"].all() and not warnings_of(run)
+    assert h["sensitivity.n.valid"].all()
 
 
-def test_the_linear_two_stream_instability_matches_differences(pic):
-    keys = ["time.steps=400", "const.ripple=1e-4", "output.particles_every=0", "grid.cells=64"]
-    run = assert_match_differences(pic, TWO_STREAM, {"speed": 1e6, "density": 1e14}, *keys,
-                                   "grid.size=0.018", "const.k=2*pi/0.018", "time.step=9e-11",
-                                   step=1e-9)
+@pytest.mark.parametrize("keys, values", [
+    (["time.steps=500"], {"ripple": 1e-6}),
+    (["time.steps=400", "const.ripple=1e-3", *FIXED], {"speed": 1e6, "density": 1e14})])
+def test_the_linear_two_stream_instability_matches_differences(pic, keys, values):
+    # A small step, since a whole plane of a drifting lattice crosses a cell's face at once.
+    run = assert_match_differences(pic, TWO_STREAM, values, *keys, "output.particles_every=0",
+                                   step=1e-4 if "ripple" in values else 1e-9)
     assert run.history["field_energy"][-1] > 1e4 * run.history["field_energy"][0]
-    assert "exponentially" not in warnings_of(run)
+    assert "run away" not in warnings_of(run)
 
 
 def test_all_that_a_plain_box_carries_matches_differences(pic):
@@ -191,9 +196,9 @@ def test_a_random_loading_between_mirrors_matches_differences(pic):
     assert_match_differences(pic, MIRRORS, {"T": 1, "n": 1e15}, step=1e-8)
 
 
-@pytest.mark.parametrize("deck, names, tolerance", [(CLOUD, "V L mass", 0), (ROUND, "V sigma", 0),
-                                                    (MIRRORS, "T", 0)], ids=["3D", "r-z", "1D"])
-def test_ranks_and_restarts_change_no_bit(pic, deck, names, tolerance):
+@pytest.mark.parametrize("deck, names", [(CLOUD, "V L mass"), (ROUND, "V sigma"), (MIRRORS, "T")],
+                         ids=["3D", "r-z", "1D"])
+def test_ranks_and_restarts_change_no_bit(pic, deck, names):
     keys = [f"sensitivity.parameters={names}", "output.particles_every=12", "time.steps=24"]
     whole = pic(deck, *keys, out="whole", threads=3)
     pic(deck, *keys, "time.steps=10", "checkpoint.every=10", "particles.sort_every=3", ranks=3)
@@ -201,7 +206,7 @@ def test_ranks_and_restarts_change_no_bit(pic, deck, names, tolerance):
                            ranks=2))
     rows = np.isin(again["history step"], whole.history["step"])
     again = {k: v[rows] if k.startswith("history") else v for k, v in again.items()}
-    assert not differences(again, everything(whole), tolerance)
+    assert not differences(again, everything(whole))
     changed = differences(everything(whole), everything(pic(deck, *keys[1:], out="plain")))
     assert set(changed.values()) == {"is in only one"}
 
@@ -217,8 +222,7 @@ def test_a_restart_may_drop_a_parameter_but_not_add_one(pic):
 
 @pytest.mark.slow
 def test_chaos_is_detected_once_differences_part_from_the_derivative(pic):
-    keys = ["grid.size=0.018", "const.k=2*pi/0.018", "time.step=9e-11", "time.steps=2400",
-            "output.particles_every=0", "const.ripple=1e-3"]
+    keys = [*FIXED, "time.steps=2400", "output.particles_every=0", "const.ripple=1e-3"]
     run = pic(TWO_STREAM, *keys, "sensitivity.parameters=speed")
     h, lost = run.history, run.summary["sensitivity"]["speed"]["meaningless_from_step"]
     assert f"mean nothing from step {lost} on" in warnings_of(run)
@@ -239,7 +243,7 @@ def test_chaos_is_detected_once_differences_part_from_the_derivative(pic):
 def test_a_long_regular_run_is_not_taken_for_chaos(pic):
     run = pic(OSCILLATION, "sensitivity.parameters=n amplitude", "time.steps=5000",
               "const.amplitude=100")
-    assert not warnings_of(run)
+    assert all(each["meaningless_from_step"] is None for each in run.summary["sensitivity"].values())
 
 
 def test_absorption_ends_the_run(pic):

@@ -8,12 +8,13 @@ import numpy as np
 
 from .drawing import png_of
 from .figures import Figure, Lines, Map
-from .histories import histories, waveforms
-from .meshes import fields, phases
+from .histories import derivatives, histories, waveforms
+from .meshes import derivative_fields, fields, phases
 from .overlays import add_reference, add_second_run
 from .paraview import xdmf_of
 from .report import figures_in, page_of
 from .results import BadInput, Run
+from .scans import ensemble, means, slopes
 from .tallies import balances, distributions
 
 SECTIONS = {
@@ -23,6 +24,8 @@ SECTIONS = {
     "Balances": [balances],
     "Histories": [histories],
 }
+DERIVATIVES = {"Derivatives": [derivatives, derivative_fields]}
+OF_SCANS = {"Means": [means, ensemble], "Slopes": [slopes]}
 
 
 def shows_anything(figure: Figure) -> bool:
@@ -32,9 +35,10 @@ def shows_anything(figure: Figure) -> bool:
 
 
 def figures_of(run: Run) -> dict[str, list[Figure]]:
+    sections = OF_SCANS if run.is_scan else SECTIONS | (DERIVATIVES if run.parameters else {})
     return {
         title: [figure for maker in makers for figure in maker(run) if shows_anything(figure)]
-        for title, makers in SECTIONS.items()
+        for title, makers in sections.items()
     }
 
 

@@ -37,6 +37,7 @@ TAKE_PREFIXES = (
     "C/m²",
     "C/m³",
 )
+MOST_BARS = 40  # errors at more points than this become a band
 DECADES = 6  # on a logarithmic axis that shows noise below
 
 
@@ -79,14 +80,22 @@ def draw_lines(canvas: Canvas, figure: Lines) -> None:
                 "ls": "-" if curve.colour is None else "--",
             }
         )
-        axes.plot(curve.x * per_x, curve.y * per_y, label=plain(curve.label), **style)
+        x, y = curve.x * per_x, curve.y * per_y
+        axes.plot(x, y, label=plain(curve.label), **style)
+        if curve.error is None:
+            continue
+        error = np.nan_to_num(curve.error) * per_y
+        if len(x) > MOST_BARS:
+            axes.fill_between(x, y - error, y + error, color=style["color"], alpha=0.25, lw=0)
+        else:
+            axes.errorbar(x, y, error, color=style["color"], fmt="o", ms=3, capsize=3)
     top = largest_of([np.maximum(curve.y, 0) for curve in figure.curves])
     if figure.y.is_log and top > 0:
         axes.set_yscale("log", nonpositive="mask")
         if not figure.name.startswith("history"):
             axes.set_ylim(max(axes.get_ylim()[0], top / 10**DECADES), 2 * top)
     axes.set(xlabel=x_label, ylabel=y_label)
-    axes.margins(x=0)
+    axes.margins(x=0 if figure.curves[0].error is None else 0.03)
     axes.grid(alpha=0.25)
     if len(figure.curves) > 1 or figure.curves[0].label:
         crowded = max(len(curve.x) for curve in figure.curves) > 5000  # finding room would be slow

@@ -43,6 +43,7 @@ class Curve:
     y: Array
     colour: int | None = None  # the place of a curve whose colour it shares
     is_reference: bool = False
+    error: Array | None = None
 
 
 @dataclass

@@ -102,6 +102,27 @@ def histories(run: Run) -> Iterator[Figure]:
         )
 
 
+def derivatives(run: Run) -> Iterator[Figure]:
+    """Up to the step from which they mean nothing."""
+    for parameter in run.parameters:
+        is_valid = run.history[f"sensitivity.{parameter}.valid"] == 1
+        valid = {name: column[is_valid] for name, column in run.history.items()}
+        ending = "" if is_valid.all() else ", until it runs away"
+        for name, pattern, axis in (
+            ("energy", r"(\w+)[._]energy", Axis("Energy", "J" + run.per)),
+            ("position", r"(\w+)\.([xyz])", Axis("Mean position", "m")),
+            ("velocity", r"(\w+)\.(v[xyz])", Axis("Mean velocity", "m/s")),
+            ("probe_potential", r"probe\.(\w+)\.phi", Axis("Potential at the probes", "V")),
+        ):
+            yield Lines(
+                f"slope_{name}_by_{parameter}",
+                f"{axis.quantity}: its derivative{ending}",
+                TIME,
+                Axis(f"Change for each unit of {parameter}", axis.unit),
+                [c for c in curves_of(valid, rf"d\({pattern}\)/d\({parameter}\)") if c.y.any()],
+            )
+
+
 def waveforms(run: Run) -> Iterator[Figure]:
     yield from conductors(
         run, read_table(run.folder / "waveforms.csv"), "waveform", Axis("Time in the period", "s")

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import combinations
+from itertools import combinations, product
 
 import numpy as np
 
@@ -153,6 +153,28 @@ def fields(run: Run) -> Iterator[Figure]:
                 for name, mesh in meshes.items()
                 if len(mesh.long_axes) > 1
             )
+
+
+def derivative_fields(run: Run) -> Iterator[Figure]:
+    """Of the potential and the densities, unless they have run away."""
+    with frames_in(run.fields) as frames:
+        for frame, parameter in product(frames, run.parameters):
+            history = run.history
+            if not history[f"sensitivity.{parameter}.valid"][history["step"] >= frame.number][
+                :1
+            ].any():
+                continue
+            for own in ["phi", *(f"density_{species}" for species in run.species)]:
+                name = f"d_{own}_d_{parameter}"
+                if not (mesh := frame.meshes.get(name)):
+                    continue
+                when = f"its derivative, {time_of(own, frame)}"
+                y = Axis(f"Change for each unit of {parameter}", unit_of(mesh.powers))
+                if len(mesh.axes) > 1:
+                    yield replace(map_of(own, mesh, when), name=name, colour=y)
+                else:
+                    curve = Curve("", mesh.axes["x"], mesh.cut("x"))
+                    yield Lines(name, f"{title_of(own)}, {when}", Axis("x", "m"), y, [curve])
 
 
 def driven_axis(frames: list[Frame]) -> str:

@@ -23,6 +23,8 @@ pre { background: #f4f4f4; padding: 1em; overflow-x: auto; }
 """
 
 HINTS = {
+    "Means": "They come with scan.csv, when the scan ends or is stopped.",
+    "Slopes": "Give scan.const.NAME several values for these.",
     "Profiles and maps": "They come with the first snapshot or average: at the end, or as "
     "output.fields_every and checkpoint.every say.",
     "Over the period": "Set output.period and output.average_from for these.",
@@ -42,7 +44,21 @@ RESOLUTION = {
 Drawn = tuple[Figure, bytes]
 
 
+def facts_of_scan(run: Run) -> str:
+    finished = int(sum(run.scan.get("seeds", [])))
+    facts = {"Members in the table": f"{finished}, whose own results are under members/"}
+    if len(run.scan.get("seeds", [])) == 1:
+        facts |= {
+            name: f"{values[0]:.6g} ± {run.scan[name + '.error'][0]:.2g}"
+            for name, values in run.scan.items()
+            if name + ".error" in run.scan and values[0]
+        }
+    return "".join(f"<tr><th>{escape(k)}</th><td>{escape(v)}</td></tr>" for k, v in facts.items())
+
+
 def facts_of(run: Run) -> str:
+    if run.is_scan:
+        return facts_of_scan(run)
     summary, balance = run.document("summary.json"), run.document("balance.json")
     steps = run.history.get("step", [0])
     facts = {

@@ -117,8 +117,10 @@ def frames_in(path: Path | None) -> Iterator[list[Frame]]:
 
 class Run:
     def __init__(self, folder: Path):
-        if not (folder / "history.csv").is_file():
+        self.is_scan = not (folder / "history.csv").is_file()
+        if self.is_scan and not (folder / "members").is_dir():
             raise BadInput(f"{folder}: has no history.csv; name the output.dir of a run")
+        self.scan = read_table(folder / "scan.csv") if self.is_scan else {}
         self.folder = folder
         self.name = folder.resolve().name
         self.history = read_table(folder / "history.csv")
@@ -126,6 +128,11 @@ class Run:
             c.removesuffix(".macroparticles")
             for c in self.history
             if c.endswith(".macroparticles") and c.count(".") == 1
+        ]
+        self.parameters = [
+            match[1]
+            for c in self.history
+            if (match := re.fullmatch(r"sensitivity\.(\w+)\.valid", c))
         ]
         self.snapshots = sorted((folder / "fields").glob("step_*.h5"))
 

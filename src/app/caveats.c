@@ -59,7 +59,7 @@ void pic_warn_of_runaways(pic_run *run)
             continue;
         run->runaways |= 1U << k;
         pic_warn(&run->warnings,
-                 "the derivatives with respect to %s grow exponentially, as in chaos, and mean "
+                 "the derivatives with respect to %s have run away, as in chaos, and mean "
                  "nothing from step %.0f on; for later times use scan.const.%s",
                  tangent->parameter->name, tangent->growth.lost_from, tangent->parameter->name);
     }

@@ -2,7 +2,7 @@
 #include "sensitivity/nudged.h"
 #include "sensitivity/stages.h"
 
-enum { RUN = 128 };
+enum { RUN = 128, LINE = 8 /* doubles in a cache line */ };
 
 typedef struct {
     pic_slope_job job;
@@ -15,22 +15,28 @@ typedef uint64_t count_pair __attribute__((vector_size(16), aligned(8), may_alia
 PIC_INLINE int share_one(const pic_slope_job *job, int64_t i, double scale, uint64_t *edges,
                          int dims, bool by_rings)
 {
-    double x[3], shift[3], fraction[3];
+    double shift[3], fraction[3];
     uint64_t share[8];
-    for (int axis = 0; axis < dims; axis++) {
-        x[axis] = job->x[axis][i];
-        shift[axis] = job->dx[axis][i];
-    }
-    const int offset = pic_locate(x, (int[3]){0}, job->motion.stride, dims, fraction);
+    const int offset = (int)pic_locate_nudged(job, i, dims, fraction, shift);
     if (by_rings) {
-        shift[0] *= pic_ring_stretch(fraction[0], job->motion.inner_radius, (int)x[0]);
-        fraction[0] += pic_ring_shift(fraction[0], job->motion.inner_radius, (int)x[0]);
+        shift[0] *= pic_ring_stretch(fraction[0], job->motion.inner_radius, (int)job->x[0][i]);
+        fraction[0] += pic_ring_shift(fraction[0], job->motion.inner_radius, (int)job->x[0][i]);
     }
     pic_share_slope(job->weight[i] * scale, (job->dweight[i] + job->bias * job->weight[i]) * scale,
                     fraction, shift, dims, share);
     for (int k = 0; k < 1 << dims; k++)
         edges[k / 2 * 2 * RUN + k % 2] = share[k];
     return offset;
+}
+
+PIC_INLINE void prefetch(const pic_slope_job *job, int64_t i, int dims)
+{
+    for (int axis = 0; axis < dims; axis++) {
+        __builtin_prefetch(&job->x[axis][i]);
+        __builtin_prefetch(&job->dx[axis][i]);
+    }
+    __builtin_prefetch(&job->weight[i]);
+    __builtin_prefetch(&job->dweight[i]);
 }
 
 PIC_INLINE void deposit_runs(const context *c, int64_t begin, int64_t end, uint64_t *tile, int dims,
@@ -46,11 +52,13 @@ PIC_INLINE void deposit_runs(const context *c, int64_t begin, int64_t end, uint6
         for (int k = 0; k < count; k++)
             offset[k] =
                 share_one(&job, first + k, scale, (uint64_t *)edges + 2 * k, dims, by_rings);
-        for (int k = 0; k < count; k++)
+        for (int k = 0; k < count; k++) {
+            if (k % LINE == 0)
+                prefetch(&job, first + RUN + k, dims);
             for (int corner = 0; corner < 1 << dims; corner += 2)
-                *(count_pair *)&tile[job.corner + offset[k] +
-                                     pic_corner_offset(corner, job.motion.stride)] +=
+                *(count_pair *)&tile[offset[k] + pic_corner_offset(corner, job.motion.stride)] +=
                     *(const count_pair *)&edges[corner / 2][2 * k];
+        }
     }
 }
 

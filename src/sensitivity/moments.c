@@ -13,10 +13,17 @@ PIC_INLINE void terms_in(const pic_slope_job *job, int64_t i, double term[SUMS],
 {
     pic_felt felt;
     pic_nudged x[3], v[3], square = 0;
-    pic_feel(job, i, dims, is_external, &felt);
-    pic_kick_nudged(job, i, &felt, 0.5, dims, 3, is_external, x, v);
+    double fraction[3], shift[3];
+    const int width = pic_vector_width(dims);
+    const int64_t place = width * pic_locate_nudged(job, i, dims, fraction, shift);
+    const double per_c2 = is_external ? job->motion.per_c2 : 0;
+    pic_gather_slope(job->motion.field + place, job->slope.field + place, job->motion.stride,
+                     fraction, shift, dims, width, felt.e[0], felt.e[1]);
+    if (is_external)
+        pic_feel_externals(job, i, dims, &felt);
+    pic_kick_nudged(job, i, &felt, 0.5, per_c2, dims, 3, is_external, x, v);
     const pic_nudged weight = pic_nudge(job->weight[i], job->dweight[i]);
-    const pic_nudged slowing = pic_slowing_nudged(v, is_external ? job->motion.per_c2 : 0);
+    const pic_nudged slowing = pic_slowing_nudged(v, per_c2);
     for (int axis = 0; axis < 3; axis++) {
         term[SUM_V + axis] = pic_slope_of(weight * slowing * v[axis]);
         term[SUM_X + axis] = pic_slope_of(weight * x[axis]);

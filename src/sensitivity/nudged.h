@@ -35,7 +35,7 @@ PIC_INLINE pic_nudged pic_nudged_sqrt(pic_nudged a)
 struct pic_slope_job {
     pic_motion motion, slope; /* the second has the derivatives of the fields, `kick` and `drift` */
     double stretch, bias;     /* of the grid; pic_deposit_bias */
-    double mirrored[3];       /* the cells between reflecting walls, or 0 */
+    double per_image[3];      /* 1 over the cells between reflecting walls, or 0 */
     int64_t count, corner;    /* where node 0 is stored */
     const double *x[3], *v[3], *weight;
     double *dx[3], *dv[3], *dweight;
@@ -65,21 +65,23 @@ PIC_INLINE void pic_feel_external(const double *nodes, const double *slopes,
                          felt[0], felt[1]);
 }
 
-PIC_INLINE void pic_feel(const pic_slope_job *job, int64_t i, int dims, bool is_external,
-                         pic_felt *felt)
+/** Where particle i's cell is stored. Also gives its fractions, and their derivatives. */
+PIC_INLINE int64_t pic_locate_nudged(const pic_slope_job *job, int64_t i, int dims,
+                                     double fraction[3], double shift[3])
 {
-    const pic_motion *m = &job->motion, *d = &job->slope;
-    const int width = pic_vector_width(dims);
-    double x[3], shift[3], fraction[3];
+    double x[3];
     for (int axis = 0; axis < dims; axis++) {
         x[axis] = job->x[axis][i];
         shift[axis] = job->dx[axis][i];
     }
-    const int64_t index = job->corner + pic_locate(x, (int[3]){0}, m->stride, dims, fraction);
-    pic_gather_slope(m->field + width * index, d->field + width * index, m->stride, fraction, shift,
-                     dims, width, felt->e[0], felt->e[1]);
-    if (!is_external)
-        return;
+    return job->corner + pic_locate(x, (int[3]){0}, job->motion.stride, dims, fraction);
+}
+
+PIC_INLINE void pic_feel_externals(const pic_slope_job *job, int64_t i, int dims, pic_felt *felt)
+{
+    const pic_motion *m = &job->motion, *d = &job->slope;
+    double fraction[3], shift[3];
+    const int64_t index = pic_locate_nudged(job, i, dims, fraction, shift);
     pic_feel_external(m->external_e, d->external_e, m->uniform_e, d->uniform_e, index, m->stride,
                       fraction, shift, dims, felt->external_e);
     pic_feel_external(m->external_b, d->external_b, m->uniform_b, d->uniform_b, index, m->stride,
@@ -89,7 +91,7 @@ PIC_INLINE void pic_feel(const pic_slope_job *job, int64_t i, int dims, bool is_
 /** Particle i's position, and its velocity `pushes` of a push later. Without external fields, only
  *  the first `axes` components of that. */
 PIC_INLINE void pic_kick_nudged(const pic_slope_job *job, int64_t i, const pic_felt *felt,
-                                double pushes, int dims, int axes, bool is_external,
+                                double pushes, double per_c2, int dims, int axes, bool is_external,
                                 pic_nudged x[3], pic_nudged v[3])
 {
     const pic_motion *m = &job->motion;
@@ -105,8 +107,7 @@ PIC_INLINE void pic_kick_nudged(const pic_slope_job *job, int64_t i, const pic_f
         }
     }
     pic_accelerate_nudged(v, field, m->field_share * pic_nudge(1, -job->stretch), &external,
-                          pushes * pic_nudge(m->kick, job->slope.kick), is_external ? m->per_c2 : 0,
-                          dims, is_external);
+                          pushes * pic_nudge(m->kick, job->slope.kick), per_c2, dims, is_external);
 }
 
 /** Applies a macro to the dimension and to whether there are external fields, as constants. */

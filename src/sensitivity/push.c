@@ -5,7 +5,7 @@
 #include "sensitivity/nudged.h"
 #include "sensitivity/stages.h"
 
-enum { RUN = PIC_OFFLOAD ? 1 : 128 };
+enum { RUN = PIC_OFFLOAD ? 1 : 128, LINE = 8 /* doubles in a cache line */ };
 
 pic_slope_job pic_slope_job_for(const pic_sensitivities *all, int parameter, int species,
                                 bool is_whole_push)
@@ -39,7 +39,7 @@ pic_slope_job pic_slope_job_for(const pic_sensitivities *all, int parameter, int
         /* A field that is 0 need not stay so. */
         job.motion.is_external |= job.slope.uniform_e[axis] != 0 || job.slope.uniform_b[axis] != 0;
         if (pic_is_wall(grid, 2 * axis) && (reflects[0] || reflects[1]))
-            job.mirrored[axis] = grid->cells[axis];
+            job.per_image[axis] = 1.0 / grid->cells[axis];
         job.x[axis] = group->x[axis];
         job.v[axis] = group->v[axis];
         job.dv[axis] = pic_slope_column(group, parameter, PIC_SLOPE_V + axis, grid->dims);
@@ -49,32 +49,126 @@ pic_slope_job pic_slope_job_for(const pic_sensitivities *all, int parameter, int
     return job;
 }
 
+/* What is kept of a run between its loops. The first index is 0 for values, and 1 for derivatives.
+ */
 typedef struct {
-    double deposit, shift;
+    double fraction[3][RUN];
+    double field[2][3 * RUN + 1]; /* packed: each particle overwrites the padding of the last */
+    double external_e[2][3][RUN], external_b[2][3][RUN];
+    int offset[RUN];
+} scratch;
+
+/* Sizes are compared as integers, among which NaN is the largest. */
+typedef struct {
+    int64_t deposit, shift;
 } extremes;
 
-/* `moves` is 1 or 0. */
-PIC_INLINE extremes push_one(const pic_slope_job *job, int64_t i, const pic_felt *felt,
-                             double pushes, double moves, int dims, bool is_external,
-                             bool has_mirrors)
+typedef struct {
+    double pushes, moves; /* the second is 1 or 0 */
+    double per_c2;
+    bool is_external, among_rings;
+} manner;
+
+PIC_INLINE void locate_one(const pic_slope_job *job, int64_t first, int k, scratch *s, int dims)
 {
-    const pic_motion *m = &job->motion;
-    const int axes = is_external ? 3 : dims;
-    pic_nudged x[3], v[3], drift[3];
-    pic_kick_nudged(job, i, felt, pushes, dims, axes, is_external, x, v);
+    double fraction[3], shift[3];
+    s->offset[k] = (int)pic_locate_nudged(job, first + k, dims, fraction, shift);
     for (int axis = 0; axis < dims; axis++)
-        drift[axis] = moves * pic_nudge(m->drift[axis], job->slope.drift[axis]);
-    const pic_nudged slowing = pic_slowing_nudged(v, is_external ? m->per_c2 : 0);
-    if (is_external && dims == 2 && m->is_cylindrical && moves != 0)
-        pic_move_among_rings_nudged(x, v, slowing, drift, m->inner_radius);
+        s->fraction[axis][k] = fraction[axis];
+}
+
+PIC_INLINE void gather_one(const pic_slope_job *job, int64_t first, int k, scratch *s, int dims)
+{
+    const int width = pic_vector_width(dims);
+    const int64_t place = (int64_t)width * s->offset[k];
+    double fraction[3], shift[3];
+    for (int axis = 0; axis < dims; axis++) {
+        fraction[axis] = s->fraction[axis][k];
+        shift[axis] = job->dx[axis][first + k];
+    }
+    pic_gather_slope(job->motion.field + place, job->slope.field + place, job->motion.stride,
+                     fraction, shift, dims, width, &s->field[0][dims * k], &s->field[1][dims * k]);
+}
+
+/* The columns that the push will need, and those of the next run. */
+PIC_INLINE void prefetch(const pic_slope_job *job, int64_t i, int dims)
+{
+    for (int axis = 0; axis < dims; axis++) {
+        __builtin_prefetch(&job->v[axis][i]);
+        __builtin_prefetch(&job->dv[axis][i]);
+        __builtin_prefetch(&job->x[axis][i + RUN]);
+        __builtin_prefetch(&job->dx[axis][i + RUN]);
+    }
+    __builtin_prefetch(&job->weight[i]);
+    __builtin_prefetch(&job->dweight[i]);
+}
+
+PIC_INLINE void gather_run(const pic_slope_job *job, int64_t first, int count, scratch *s, int dims)
+{
+#pragma omp simd
+    for (int k = 0; k < count; k++)
+        locate_one(job, first, k, s, dims);
+    int k = 0;
+    for (; k + LINE <= count; k += LINE) {
+        prefetch(job, first + k, dims);
+#pragma GCC unroll 8
+        for (int within = 0; within < LINE; within++)
+            gather_one(job, first, k + within, s, dims);
+    }
+    for (; k < count; k++)
+        gather_one(job, first, k, s, dims);
+}
+
+PIC_INLINE void gather_externals(const pic_slope_job *job, int64_t first, int count, scratch *s,
+                                 int dims)
+{
+    const bool varies = job->motion.external_e || job->motion.external_b;
+    pic_felt felt;
+    pic_feel_externals(job, first, dims, &felt);
+    for (int c = 0; c < 6; c++) {
+        for (int k = 0; k < RUN; k++) {
+            s->external_e[c / 3][c % 3][k] = felt.external_e[c / 3][c % 3];
+            s->external_b[c / 3][c % 3][k] = felt.external_b[c / 3][c % 3];
+        }
+    }
+    for (int k = 1; varies && k < count; k++) {
+        pic_feel_externals(job, first + k, dims, &felt);
+        for (int c = 0; c < 6; c++) {
+            s->external_e[c / 3][c % 3][k] = felt.external_e[c / 3][c % 3];
+            s->external_b[c / 3][c % 3][k] = felt.external_b[c / 3][c % 3];
+        }
+    }
+}
+
+PIC_INLINE extremes push_one(const pic_slope_job *job, int64_t first, int k, const scratch *s,
+                             const manner *how, int dims)
+{
+    const int64_t i = first + k;
+    const int axes = how->is_external ? 3 : dims;
+    pic_felt felt;
+    for (int which = 0; which < 2; which++) {
+        for (int axis = 0; axis < axes; axis++) {
+            felt.e[which][axis] = axis < dims ? s->field[which][dims * k + axis] : 0;
+            felt.external_e[which][axis] = how->is_external ? s->external_e[which][axis][k] : 0;
+            felt.external_b[which][axis] = how->is_external ? s->external_b[which][axis][k] : 0;
+        }
+    }
+    pic_nudged x[3], v[3], drift[3];
+    pic_kick_nudged(job, i, &felt, how->pushes, how->per_c2, dims, axes, how->is_external, x, v);
+    for (int axis = 0; axis < dims; axis++)
+        drift[axis] = how->moves * pic_nudge(job->motion.drift[axis], job->slope.drift[axis]);
+    const pic_nudged slowing = pic_slowing_nudged(v, how->per_c2);
+    if (how->among_rings)
+        pic_move_among_rings_nudged(x, v, slowing, drift, job->motion.inner_radius);
     else
         pic_move_nudged(x, v, slowing, drift, dims);
 
     double shift = 0;
     for (int axis = 0; axis < axes; axis++) {
-        double sign = 1;
-        if (has_mirrors && axis < dims && job->mirrored[axis] > 0)
-            sign = (int64_t)__builtin_floor(__real__ x[axis] / job->mirrored[axis]) % 2 ? -1 : 1;
+        /* Each mirror that it has passed turns its derivatives round. */
+        const double images =
+            axis < dims ? 0.5 * __builtin_floor(__real__ x[axis] * job->per_image[axis]) : 0;
+        const double sign = images == __builtin_floor(images) ? 1 : -1;
         job->dv[axis][i] = sign * pic_slope_of(v[axis]);
         if (axis < dims) {
             job->dx[axis][i] = sign * pic_slope_of(x[axis]);
@@ -82,58 +176,42 @@ PIC_INLINE extremes push_one(const pic_slope_job *job, int64_t i, const pic_felt
         }
     }
     const double weight = job->weight[i];
-    return (extremes){__builtin_fabs(job->dweight[i] + job->bias * weight) + weight * shift, shift};
+    return (extremes){
+        pic_size_bits(__builtin_fabs(job->dweight[i] + job->bias * weight) + weight * shift),
+        pic_size_bits(shift)};
 }
 
-PIC_INLINE extremes push_gathered(const pic_slope_job *job, int64_t first, int k,
-                                  const double (*field)[3][RUN], double pushes, double moves,
-                                  int dims)
+PIC_INLINE extremes push_each(const pic_slope_job *job, int64_t first, int count, const scratch *s,
+                              manner how, int dims)
 {
-    pic_felt felt;
-    for (int axis = 0; axis < dims; axis++) {
-        felt.e[0][axis] = field[0][axis][k];
-        felt.e[1][axis] = field[1][axis][k];
+    int64_t deposit = 0, shift = 0;
+#pragma omp simd reduction(max : deposit, shift)
+    for (int k = 0; k < count; k++) {
+        const extremes own = push_one(job, first, k, s, &how, dims);
+        deposit = pic_max(deposit, own.deposit);
+        shift = pic_max(shift, own.shift);
     }
-    return push_one(job, first + k, &felt, pushes, moves, dims, false, false);
+    return (extremes){deposit, shift};
 }
 
-/* Sizes are compared as integers, among which NaN is the largest. */
-PIC_INLINE void push_run(const pic_slope_job *shared, int64_t first, double pushes, double moves,
-                         int64_t *deposit, int64_t *shift, int dims, bool is_external)
+/* A loop of its own for each case, so that none has a branch. */
+PIC_INLINE extremes push_run(const pic_slope_job *shared, int64_t first, double pushes,
+                             double moves, int dims, bool is_external)
 {
     const pic_slope_job copy = *shared, *job = PIC_OFFLOAD ? shared : &copy; /* free of aliases */
     const int count = (int)pic_min(RUN, job->count - first);
-    const bool is_plain =
-        !is_external && job->mirrored[0] + job->mirrored[1] + job->mirrored[2] == 0;
-    int64_t most_deposit = *deposit, most_shift = *shift;
-    if (PIC_OFFLOAD || !is_plain) {
-        for (int64_t i = first; i < first + count; i++) {
-            pic_felt felt;
-            pic_feel(job, i, dims, is_external, &felt);
-            const extremes own = push_one(job, i, &felt, pushes, moves, dims, is_external, true);
-            most_deposit = pic_max(most_deposit, pic_size_bits(own.deposit));
-            most_shift = pic_max(most_shift, pic_size_bits(own.shift));
-        }
-    } else {
-        double field[2][3][RUN];
-        for (int k = 0; k < count; k++) {
-            pic_felt felt;
-            pic_feel(job, first + k, dims, false, &felt);
-            for (int axis = 0; axis < dims; axis++) {
-                field[0][axis][k] = felt.e[0][axis];
-                field[1][axis][k] = felt.e[1][axis];
-            }
-        }
-#pragma omp simd reduction(max : most_deposit, most_shift)
-        for (int k = 0; k < count; k++) {
-            const extremes own =
-                push_gathered(job, first, k, (const double(*)[3][RUN])field, pushes, moves, dims);
-            most_deposit = pic_max(most_deposit, pic_size_bits(own.deposit));
-            most_shift = pic_max(most_shift, pic_size_bits(own.shift));
-        }
-    }
-    *deposit = most_deposit;
-    *shift = most_shift;
+    const double per_c2 = job->motion.per_c2;
+    const bool among_rings = dims == 2 && job->motion.is_cylindrical && moves != 0;
+    scratch s;
+    gather_run(job, first, count, &s, dims);
+    if (!is_external)
+        return push_each(job, first, count, &s, (manner){pushes, moves, 0, false, false}, dims);
+    gather_externals(job, first, count, &s, dims);
+#define PUSH_EACH(PER_C2, AMONG_RINGS)                                                             \
+    push_each(job, first, count, &s, (manner){pushes, moves, PER_C2, true, AMONG_RINGS}, dims)
+    if (per_c2 == 0)
+        return among_rings ? PUSH_EACH(0, true) : PUSH_EACH(0, false);
+    return among_rings ? PUSH_EACH(per_c2, true) : PUSH_EACH(per_c2, false);
 }
 
 void pic_push_slopes(pic_sensitivities *all, int parameter, int species, pic_push_kind kind)
@@ -150,9 +228,11 @@ void pic_push_slopes(pic_sensitivities *all, int parameter, int species, pic_pus
     pic_upload(device, all->job, &on_host, sizeof on_host);
     PIC_REDUCTION(device, count, reduction(max : deposit, shift), job)
     for (int64_t first = 0; first < count; first += RUN) {
-#define PUSH(DIMS, IS_EXTERNAL)                                                                    \
-    push_run(job, first, pushes, moves, &deposit, &shift, DIMS, IS_EXTERNAL)
+        extremes own;
+#define PUSH(DIMS, IS_EXTERNAL) own = push_run(job, first, pushes, moves, DIMS, IS_EXTERNAL)
         PIC_FOR_KIND(job, dims, PUSH);
+        deposit = pic_max(deposit, own.deposit);
+        shift = pic_max(shift, own.shift);
     }
     tangent->largest[species] = pic_larger(0, pic_from_bits(deposit));
     tangent->shifts[species] = pic_larger(0, pic_from_bits(shift));

@@ -1,0 +1,146 @@
+/* The derivatives of formulas, against differences of the values that muparser gives. */
+#include <stdio.h>
+#include <string.h>
+
+#include "core/deck_builtins.h"
+#include "core/deck_words.h"
+#include "core/formula_slope.h"
+#include "core/text.h"
+#include "support.h"
+
+static double knots[] = {0, 1, 3}, heights[] = {1, 5, 4};
+static const pic_table ramp = {.dims = 1, .count = {3}, .axis = {knots}, .values = heights};
+
+static pic_sloped_constant find(const void *context, const char *name)
+{
+    const pic_constant *found = pic_find_constant(name, context, 2);
+    return (pic_sloped_constant){found, found->table ? PIC_UNAFFECTED : PIC_SMOOTH, !found->table};
+}
+
+/* Its value at p, and its derivative there. */
+static double evaluate(const char *text, double p, double *slope, pic_dependence *dependence)
+{
+    const pic_constant constants[] = {{"p", p, NULL}, {"ramp", 0, &ramp}};
+    const pic_point point = {.position = {0.3}};
+    pic_error err = {0};
+    pic_expression *formula;
+    if (pic_expression_create(PIC_TEXT(PIC_EXPRESSION_LIMIT, "0*x + (%s)", text), "test", PIC_VAR_X,
+                              constants, 2, &formula, &err))
+        fail_msg("%s", err.message);
+    pic_expression *derivative = pic_expression_slope(
+        formula, &(pic_slope_rules){.find = find, .context = constants}, dependence, &err);
+    const double value = pic_expression_at(formula, point);
+    *slope = pic_expression_at(derivative, point);
+    pic_expression_destroy(&derivative);
+    pic_expression_destroy(&formula);
+    return value;
+}
+
+/* False where the formula is too wild for differences, as two steps show. */
+static bool matches_difference(const char *text, double p)
+{
+    pic_dependence dependence;
+    double slope, difference[2], unused;
+    const double value = evaluate(text, p, &slope, &dependence);
+    for (int k = 0; k < 2; k++) {
+        const double h = k ? 1e-5 : 3e-5;
+        difference[k] = (evaluate(text, p + h, &unused, &dependence) -
+                         evaluate(text, p - h, &unused, &dependence)) /
+                        (2 * h);
+    }
+    const double size = 1 + fabs(*difference);
+    if (!(fabs(value) < 1e3 && fabs(difference[0] - difference[1]) < 1e-6 * size))
+        return false;
+    if (!(fabs(slope - difference[1]) < 1e-5 * size))
+        fail_msg("%s: %g, but the difference is %g", text, slope, difference[1]);
+    return true;
+}
+
+TEST(every_function_has_its_derivative_or_counts_as_a_jump)
+{
+    for (const pic_function *f = pic_functions; f->name; f++) {
+        const char *arguments = f->of_three ? "x > 0, p^2, p" : f->of_two ? "p, 1.5*p^2" : "p";
+        const char *text = PIC_TEXT(64, "%s(%s)", f->name, arguments);
+        pic_dependence dependence;
+        evaluate(text, 0.7, &(double){0}, &dependence);
+        assert_int_equal(dependence == PIC_JUMPS,
+                         pic_word_place("floor ceil rint sign fmod", f->name) >= 0);
+        if (dependence != PIC_JUMPS)
+            assert_true(matches_difference(text, 0.7) || matches_difference(text, 1.7));
+    }
+}
+
+static char *draw_formula(uint64_t *seed, int depth, char *end)
+{
+    static const char *const forms[] = {"@+@",
+                                        "@-@",
+                                        "@*@",
+                                        "@/@",
+                                        "@^@",
+                                        "@**2",
+                                        "(-@)",
+                                        "#^-#*@",
+                                        "(-#^#)",
+                                        "#*-#^#",
+                                        "(@)",
+                                        "sin(@)",
+                                        "ramp(@)",
+                                        "min(@,@,@)",
+                                        "max(@,@)",
+                                        "(x>1 or x<2 and 0?@:@)",
+                                        "(x<=1?@:x!=0?@:@)",
+                                        "@*(x+1>=1&&x==x)"};
+    static const char *const values[] = {"p", "p", "x", "1.5", "2e-1", "pi"};
+    const char *form = depth ? forms[draw_below(seed, COUNT(forms))] : "#";
+    for (; *form; form++) {
+        if (*form == '@')
+            end = draw_formula(seed, draw_below(seed, depth), end);
+        else if (*form == '#')
+            end = stpcpy(end, values[draw_below(seed, COUNT(values))]);
+        else
+            *end++ = *form;
+    }
+    *end = '\0';
+    return end;
+}
+
+TEST(random_formulas_are_parsed_as_muparser_does)
+{
+    uint64_t seed = 1;
+    int compared = 0;
+    for (int trial = 0; trial < 600; trial++) {
+        char text[PIC_EXPRESSION_LIMIT];
+        draw_formula(&seed, 4, text);
+        compared += matches_difference(text, draw_between(&seed, 0.4, 2.5));
+    }
+    assert_true(compared > 450);
+}
+
+TEST(kinks_get_the_mean_slope_and_jumps_are_known)
+{
+    static const struct {
+        const char *text;
+        double slope;
+        pic_dependence dependence;
+    } cases[] = {{"abs(p - 1)", 0, PIC_SMOOTH}, {"max(0, p - 1)", 0.5, PIC_SMOOTH},
+                 {"ramp(p)", 1.75, PIC_SMOOTH}, {"sqrt(x - x)*p", 0, PIC_SMOOTH},
+                 {"p*(x < 1)", 1, PIC_SMOOTH},  {"floor(x)", 0, PIC_UNAFFECTED},
+                 {"2*(x < p)", 0, PIC_JUMPS},   {"if(p, 1, 2)", 0, PIC_JUMPS}};
+    for (int k = 0; k < COUNT(cases); k++) {
+        pic_dependence dependence;
+        double slope;
+        evaluate(cases[k].text, 1, &slope, &dependence);
+        assert_near(slope, cases[k].slope, 0);
+        assert_int_equal(dependence, cases[k].dependence);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_function_has_its_derivative_or_counts_as_a_jump),
+        cmocka_unit_test(random_formulas_are_parsed_as_muparser_does),
+        cmocka_unit_test(kinks_get_the_mean_slope_and_jumps_are_known),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
