@@ -43,7 +43,7 @@ typedef struct {
     int64_t component_stride;     /* likewise */
     int first[3], end[3];         /* it stores these indices, up to but without `end` */
     int own_first[3], own_end[3]; /* the same without the ghosts */
-    int components;
+    int64_t components;
     int *adds; /* device; the library's. 0: not ready for them, 1: ready, 2: it has some */
 } pic_view;
 
