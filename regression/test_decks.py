@@ -7,6 +7,7 @@ from physics import INPUTS, absorbed, assert_charge_balances, turner_data
 
 INCLUDED = {"argon_electrons.in", "argon_gas.in", "turner_helium.in", "turner_plasma.in"}
 OF_ELECTRONS_ALONE = {"avalanche.in", "lucas_saelee.in", "reid_ramp.in"}  # run by their own tests
+SCANS = {"voltage_scan.in"}
 DEVICES = {"barrier.in": [], "diode.in": [], "reactor.in": [], "sheath.in": [],
            "thruster.in": ["grid.cells=125,16", "const.dx=length/125", "time.step=2e-11",
                            "species.electrons.particles_per_cell=10",
@@ -24,7 +25,7 @@ def test_deck_draws_no_warning(pic, name):
     assert "warning" not in run.stdout + run.stderr
 
 
-@pytest.mark.parametrize("name", sorted(set(DECKS) - OF_ELECTRONS_ALONE - set(DEVICES)))
+@pytest.mark.parametrize("name", sorted(set(DECKS) - OF_ELECTRONS_ALONE - SCANS - set(DEVICES)))
 def test_deck_starts_neutral_and_keeps_its_charge(pic, name):
     fewer = {"landau.in": ["species.electrons.particles_per_cell=100"],
              "argon3d.in": ["grid.cells=16 16 12"]}.get(name, [])

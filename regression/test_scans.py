@@ -98,11 +98,24 @@ def test_a_restart_adds_values_and_overwriting_starts_anew(pic):
     run = pic(DISCHARGE[1], "scan.const.voltage=40 50", "checkpoint.every=40", "--restart")
     assert "1 done already" in run.stdout and len(run.table("scan")["seeds"]) == 2
     run = pic(DISCHARGE[1], "scan.const.voltage=50", "output.overwrite=true")
-    assert [path.name for path in (run.dir / "members").iterdir()] == ["voltage_50"]
+    assert [path.name for path in run.dir.glob("members/voltage*")] == ["voltage_50"]
     assert member(run, "voltage_50/seed_1").summary["first_step"] == 0
     assert "holds a scan" in error_of(pic(DISCHARGE[1], status=2))
     pic(DISCHARGE[1], out="single")
     assert "holds a single run" in error_of(pic(DISCHARGE[1], "scan.seeds=2", out="single", status=2))
+
+
+def test_a_restart_mixes_no_two_cases_in_one_table(pic, tmp_path):
+    (tmp_path / "wave.dat").write_text("0 1\n1 1\n")
+    keys = ["scan.seeds=2", "checkpoint.every=40", "table.wave.file=wave.dat", "const.steps=40",
+            "boundary.x_lo.potential=wave(t)", "time.steps=steps"]
+    pic(DISCHARGE[1], *keys)
+    table = pic(DISCHARGE[1], *keys, "--restart", "const.steps=50").dir / "scan.csv"
+    for change in "const.voltage=61", "probe.p.position=1e-3":
+        assert "would mix" in error_of(pic(DISCHARGE[1], *keys, "--restart", change, status=2))
+    (tmp_path / "wave.dat").write_text("0 5\n1 5\n")
+    assert "would mix" in error_of(pic(DISCHARGE[1], *keys, "--restart", status=2))
+    assert table.exists()
 
 
 def test_the_wall_limit_is_that_of_the_whole_job(pic):

@@ -215,6 +215,8 @@ def test_a_restart_may_drop_a_parameter_but_not_add_one(pic):
     pic(OSCILLATION, "sensitivity.parameters=n L", "time.steps=60", "checkpoint.every=60")
     run = pic(OSCILLATION, "--restart", "sensitivity.parameters=amplitude", status=2)
     assert "no derivatives with respect to amplitude" in error_of(run)
+    run = pic(OSCILLATION, "--restart", "sensitivity.parameters=n", "const.n=2e15", status=2)
+    assert "const.n, which is among" in error_of(run)
     fewer = pic(OSCILLATION, "--restart", "sensitivity.parameters=L")
     whole = pic(OSCILLATION, "sensitivity.parameters=L", out="whole")
     assert np.array_equal(fewer.meshes()["d_phi_d_L"], whole.meshes()["d_phi_d_L"])
@@ -244,6 +246,16 @@ def test_a_long_regular_run_is_not_taken_for_chaos(pic):
     run = pic(OSCILLATION, "sensitivity.parameters=n amplitude", "time.steps=5000",
               "const.amplitude=100")
     assert all(each["meaningless_from_step"] is None for each in run.summary["sensitivity"].values())
+
+
+@pytest.mark.parametrize("potential", ["10 + 100*(1 + tanh((t - t0)/1e-10))",
+                                       "0.01 + 100*exp(-((t - t0)/2e-10)^2)"])
+def test_a_pulse_is_not_taken_for_chaos(pic, potential):
+    run = pic(OSCILLATION.replace("boundary.x = periodic", "boundary.x_lo.potential = 0"),
+              f"boundary.x_hi.potential={potential}", "const.t0=2e-9", "time.step=1e-11",
+              "time.steps=300", "species.e.density=1e11*(abs(x - L/2) < L/20)",
+              "sensitivity.parameters=t0", "const.L=0.5")
+    assert run.history["sensitivity.t0.valid"].all() and run.history["d(e.vx)/d(t0)"].any()
 
 
 def test_absorption_ends_the_run(pic):

@@ -1,5 +1,4 @@
 /* What each parameter does to the case, and the cases for which a derivative would be wrong. */
-#include <fnmatch.h>
 #include <math.h>
 
 #include "app/case.h"
@@ -55,14 +54,8 @@ static void refuse_events(pic_case *c, const char *name)
                "with particles.gather = energy the force jumps between cells, which a derivative "
                "would miss");
     if (model->field.circuit_count)
-        refuse(c, name, "derivatives are not carried through circuits or floating conductors");
-}
-
-static bool is_among(const char *pattern, const char *const *list)
-{
-    while (*list && fnmatch(*list, pattern, 0) != 0)
-        list++;
-    return *list;
+        refuse(c, name,
+               "derivatives are not carried through circuits, floating conductors or potential_at");
 }
 
 static void check_keys(const reader *r)
@@ -96,15 +89,15 @@ static void check_keys(const reader *r)
     const pic_key *row;
     bool has_effect = false;
     for (int cursor = 0; (key = pic_next_dependent_key(r->slopes, &cursor, &row));) {
-        const bool sets_velocity = is_among(row->pattern, velocities);
+        const bool sets_velocity = pic_matches_any(row->pattern, velocities);
         if (sets_velocity && model->species_count && model->species->per_c2 != 0)
             refuse(r->c, name,
                    PIC_KEY("%s depends on %s, and derivatives are not carried through a "
                            "relativistic loading",
                            key, name));
-        if (sets_velocity || is_among(row->pattern, carried))
+        if (sets_velocity || pic_matches_any(row->pattern, carried))
             has_effect = true;
-        else if (!is_among(row->pattern, harmless))
+        else if (!pic_matches_any(row->pattern, harmless))
             refuse(r->c, name,
                    PIC_KEY("%s depends on %s, and derivatives are not carried through that key",
                            key, name));

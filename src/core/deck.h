@@ -96,3 +96,10 @@ pic_status pic_deck_finish(pic_deck *deck, pic_warnings *warnings);
 
 /** Writes every key that was given or whose default was read, as a deck for the same case. */
 void pic_deck_write(const pic_deck *deck, FILE *file);
+
+/** Whether a key matches one of these shell patterns, which end with NULL. */
+bool pic_matches_any(const char *key, const char *const *patterns);
+
+/** A hash of the given keys but those `left_out`, with the constants and the files that they name.
+ */
+uint64_t pic_deck_fingerprint(const pic_deck *deck, const char *const *left_out);

@@ -69,7 +69,7 @@ static pic_status declare(pic_deck *deck, pic_entry *entry)
     if (meaning)
         return pic_deck_fail(deck, entry->key, "%s is already %s; choose another name", name,
                              meaning);
-    if (strchr(PIC_DIGITS, *name))
+    if (strchr(PIC_NUMERALS, *name))
         return pic_deck_fail(deck, entry->key, "a constant's name cannot start with a digit");
     entry->constant = &deck->constants[deck->constant_count++];
     strcpy(entry->constant->name, name);
@@ -82,7 +82,7 @@ void pic_deck_define_table(pic_deck *deck, const char *name, pic_table *table)
     const char *meaning = find_constant(deck, name) ? "a constant" : pic_expression_reserved(name);
     if (!pic_deck_keep(deck, table))
         return;
-    if (meaning || strchr(PIC_DIGITS, *name)) {
+    if (meaning || strchr(PIC_NUMERALS, *name)) {
         pic_deck_fail(deck, entry->key, "%s is %s; choose another name", name,
                       meaning ? meaning : "not a function's name");
         return;

@@ -173,7 +173,7 @@ static const char *advice_on_count(const pic_entry *entry, int least)
     if (!is_numeric)
         return "";
     for (const char *comma = strchr(entry->value, ','); comma; comma = strchr(comma + 1, ','))
-        if (comma[1] && strchr(PIC_DIGITS, comma[1]))
+        if (comma[1] && strchr(PIC_NUMERALS, comma[1]))
             return "; a decimal comma should be a point";
     if (entry->row->is_list || strchr(entry->value, ','))
         return "";

@@ -13,15 +13,15 @@ bool pic_is_name(const char *text)
 
 size_t pic_number_length(const char *text)
 {
-    size_t length = strspn(text, PIC_DIGITS);
+    size_t length = strspn(text, PIC_NUMERALS);
     if (text[length] == '.') {
-        const size_t decimals = strspn(text + length + 1, PIC_DIGITS);
+        const size_t decimals = strspn(text + length + 1, PIC_NUMERALS);
         if (length + decimals > 0)
             length += 1 + decimals;
     }
     if (length > 0 && (text[length] == 'e' || text[length] == 'E')) {
         const size_t start = length + 1 + (text[length + 1] == '+' || text[length + 1] == '-');
-        const size_t digits = strspn(text + start, PIC_DIGITS);
+        const size_t digits = strspn(text + start, PIC_NUMERALS);
         if (digits > 0)
             length = start + digits;
     }

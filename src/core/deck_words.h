@@ -7,8 +7,8 @@
 #include "core/constants.h"
 
 #define PIC_BLANKS " \t"
-#define PIC_DIGITS "0123456789"
-#define PIC_NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_" PIC_DIGITS
+#define PIC_NUMERALS "0123456789"
+#define PIC_NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_" PIC_NUMERALS
 
 bool pic_is_name(const char *text);
 

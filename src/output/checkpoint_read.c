@@ -73,11 +73,17 @@ static void check_model(pic_h5 *h5, const pic_model *model)
     }
     expect(h5, "the number of species", pic_h5_get_double(h5, "/", "species_count"),
            model->species_count);
-    for (int k = 0; k < model->parameter_count; k++)
-        if (!pic_h5_has(h5, "/sensitivity", model->parameters[k].name))
+    for (int k = 0; k < model->parameter_count; k++) {
+        const char *name = model->parameters[k].name;
+        if (pic_h5_has(h5, "/sensitivity", name))
+            expect(h5, PIC_H5_PATH("const.%s, which is among the sensitivity.parameters,", name),
+                   pic_h5_get_double(h5, PIC_H5_PATH("/sensitivity/%s", name), "value"),
+                   model->parameters[k].value);
+        else
             pic_fail(&h5->error, PIC_ERR_INPUT,
                      "%s: has no derivatives with respect to %s, which must be carried from step 0",
-                     h5->path, model->parameters[k].name);
+                     h5->path, name);
+    }
     const int64_t step = pic_h5_get_integer(h5, "/", "step");
     if (step > model->steps)
         pic_fail(&h5->error, PIC_ERR_INPUT,

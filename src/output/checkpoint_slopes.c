@@ -36,6 +36,7 @@ void pic_write_slopes(pic_h5 *h5, const pic_simulation *sim)
     for (int k = 0; k < sim->sensitivities.count; k++) {
         const pic_tangent *tangent = &sim->sensitivities.tangents[k];
         pic_h5_group(h5, GROUP(tangent));
+        pic_h5_set_double(h5, GROUP(tangent), "value", tangent->parameter->value);
         pic_h5_set(h5, GROUP(tangent), "growth", H5T_NATIVE_DOUBLE, GROWTH_WORDS, &tangent->growth);
         pic_h5_write_mesh(h5, PIC_H5_PATH("%s/phi", GROUP(tangent)), &tangent->es.phi, 0);
         if (tangent->es.surface_charge.values) {

@@ -17,6 +17,7 @@ typedef struct {
     int crew, crews;
     bool leads; /* its crew */
     FILE *nowhere;
+    uint64_t physics; /* of the job's deck */
 } scan;
 
 static void share_states(const scan *s)
@@ -70,8 +71,41 @@ static int remove_entry(const char *path, const struct stat *info, int kind, str
     return remove(path);
 }
 
-static pic_status claim_folder(pic_run *job)
+/* A hash of all that the members of one table must have in common. */
+static uint64_t physics_of(const pic_case *input)
 {
+    return pic_deck_fingerprint(input->deck,
+                                (const char *const[]){"scan.*", "seed", "time.steps", "time.end",
+                                                      "time.wall_limit", "output.*", "checkpoint.*",
+                                                      "parallel.*", NULL});
+}
+
+static pic_status record_physics(const scan *s, const char *members, pic_error *err)
+{
+    const char *path = PIC_PATH("%s/fingerprint", members);
+    char stored[32] = "";
+    FILE *file = fopen(path, "r");
+    const bool differs =
+        file && fgets(stored, sizeof stored, file) && strtoull(stored, NULL, 16) != s->physics;
+    if (file)
+        fclose(file);
+    if (differs)
+        return pic_fail(
+            err, PIC_ERR_INPUT,
+            "the deck or its data files differ from those of the scan in %s, whose table "
+            "would mix the two. A restart may change only the keys of the scan, the end, "
+            "the output and the checkpoints",
+            s->job->input.output.dir);
+    PIC_TRY(pic_make_folder(members, err));
+    file = pic_open_draft(path, "w", err);
+    if (file)
+        fprintf(file, "%" PRIx64 "\n", s->physics);
+    return pic_finish_draft(file, path, err);
+}
+
+static pic_status claim_folder(const scan *s)
+{
+    pic_run *job = s->job;
     const char *dir = job->input.output.dir, *members = PIC_PATH("%s/members", dir);
     pic_error *err = &job->err;
     PIC_TRY(pic_lock_folder(dir, &job->lock, err));
@@ -87,7 +121,8 @@ static pic_status claim_folder(pic_run *job)
         if (nftw(members, remove_entry, 16, FTW_DEPTH | FTW_PHYS))
             return pic_fail(err, PIC_ERR_IO, "%s: cannot be deleted: %s", members, strerror(errno));
     }
-    unlink(PIC_PATH("%s/scan.csv", dir));
+    PIC_TRY(record_physics(s, members, err));
+    rename(PIC_PATH("%s/scan.csv", dir), PIC_PATH("%s/scan.csv.superseded", dir));
     return pic_write_deck(job);
 }
 
@@ -99,8 +134,10 @@ static pic_status check_deck(const scan *s, pic_error *err)
     if (again) {
         pic_case_read(&again->input, command->deck, command->overrides, command->override_count,
                       &again->warnings, err);
-        if (!err->status && !pic_is_deck_on_record(again))
-            pic_fail(err, PIC_ERR_INPUT, "%s has changed since the scan began", command->deck);
+        if (!err->status &&
+            (!pic_is_deck_on_record(again) || physics_of(&again->input) != s->physics))
+            pic_fail(err, PIC_ERR_INPUT, "%s or one of its files has changed since the scan began",
+                     command->deck);
         pic_case_free(&again->input);
         free(again);
     }
@@ -223,7 +260,7 @@ static pic_status run_scan(const scan *s)
     PIC_TRY(pic_agree(job->comm, &job->err));
     PIC_TRY(survey(s));
     if (job->rank == 0 && !job->command.check_only)
-        claim_folder(job);
+        claim_folder(s);
     PIC_TRY(pic_agree(job->comm, &job->err));
     job->has_started = !job->command.check_only;
     if (job->rank == 0) {
@@ -242,8 +279,10 @@ static pic_status run_scan(const scan *s)
 pic_status pic_run_scan(pic_run *job)
 {
     const pic_scan_options *options = &job->input.scan;
-    scan s = {
-        .job = job, .count = options->points * options->seeds, .nowhere = fopen("/dev/null", "we")};
+    scan s = {.job = job,
+              .count = options->points * options->seeds,
+              .nowhere = fopen("/dev/null", "we"),
+              .physics = physics_of(&job->input)};
     s.members = pic_alloc(s.count, sizeof *s.members, &job->err);
     s.crews = (int)pic_max(pic_min(job->ranks / pic_max(options->ranks, 1), s.count), 1);
     s.crew = (int)((int64_t)job->rank * s.crews / job->ranks);

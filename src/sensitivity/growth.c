@@ -19,14 +19,15 @@ void pic_growth_record(pic_growth *growth, int64_t step, pic_reach now, double p
 {
     now = (pic_reach){fmax(now.field, growth->past->field),
                       fmax(now.field_slope, growth->past->field_slope),
-                      fmax(now.shift, growth->past->shift)};
+                      fmax(now.shift, growth->past->shift), now.drive};
     for (; pic_growth_is_due(growth, step); growth->marks++) {
         memmove(growth->past + 1, growth->past, PIC_MARKS_PER_DOUBLING * sizeof now);
         growth->past[0] = now;
     }
     const pic_reach *half = &growth->past[PIC_MARKS_PER_DOUBLING];
     const double size = parameter != 0 ? fabs(parameter) : 1;
-    const double allowed = MOST_GROWTH * (half->field > 0 ? now.field / half->field : 1);
+    const double allowed = MOST_GROWTH * fmax(half->field > 0 ? now.field / half->field : 1,
+                                              now.drive > 0 ? now.drive / half->drive : 1);
     if ((half->field_slope > 0 && now.field_slope > allowed * half->field_slope &&
          size * now.field_slope > LEAST_LEVERAGE * now.field && now.field > 0) ||
         (half->shift > 0 && now.shift > allowed * half->shift && size * now.shift > LEAST_LEVERAGE))

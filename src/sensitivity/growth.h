@@ -1,7 +1,8 @@
 /* Tells when derivatives have run away.
  *
  * In regular motion they grow as a low power of the time; in a linear instability, as that times
- * the field. In chaos they grow exponentially while the field does not. */
+ * the field; under a pulse, as fast as its own derivative. In chaos they grow exponentially while
+ * neither of those does. */
 #pragma once
 
 #include <stdbool.h>
@@ -13,6 +14,7 @@ enum { PIC_MARKS_PER_DOUBLING = 8 }; /* of the time */
 typedef struct {
     double field, field_slope; /* V/m, and its derivative */
     double shift;              /* the derivative of a particle's position, in widths of the grid */
+    double drive;              /* the derivative of a potential that is given, in V */
 } pic_reach;
 
 /** Starts zeroed. A checkpoint stores it as a list of doubles. */
@@ -20,6 +22,7 @@ typedef struct {
     double marks;     /* passed so far */
     double lost_from; /* the step from which the derivatives mean nothing; or 0 */
     double has_ended; /* 1 once they are too large to carry */
+    double drive;     /* at any step so far */
     pic_reach past[PIC_MARKS_PER_DOUBLING + 1]; /* at the last marks, newest first */
 } pic_growth;
 

@@ -160,13 +160,33 @@ void pic_sensitivities_push(pic_sensitivities *all, int64_t step)
     }
 }
 
+static void note_drive(pic_tangent *tangent, bool is_first)
+{
+    const pic_electrostatics *es = &tangent->es;
+    const pic_grid *grid = &es->layout->shape.boxes.grid;
+    double *drive = &tangent->growth.drive;
+    for (int wall = 0; wall < PIC_WALLS; wall++) {
+        const pic_wall_values *own = &es->nodes.wall[wall];
+        const pic_expression *formula = es->options.wall[wall];
+        if (!formula || !(is_first || pic_expression_variables(formula) & PIC_VAR_TIME))
+            continue;
+        const double to_volts =
+            grid->wall[wall] == PIC_NEUMANN ? grid->cells[wall / 2] * grid->spacing[wall / 2] : 1;
+        for (int64_t k = 0; k < (int64_t)own->count[0] * own->count[1] * own->count[2]; k++)
+            *drive = pic_larger(*drive, to_volts * own->values[k]);
+    }
+    for (int k = 0; k < tangent->parameter->geometry.electrodes; k++)
+        *drive = pic_larger(*drive, es->nodes.medium.potentials[k]);
+}
+
 static void watch_growth(pic_tangent *tangent, const pic_advance *advance, int64_t step)
 {
     const pic_layout *layout = advance->particles->layout;
     const int *cells = layout->shape.boxes.grid.cells;
     const int64_t size = pic_multifab_size(&tangent->es.field);
     pic_reach now = {pic_largest(&layout->device, advance->es->field.values, size),
-                     pic_largest(&layout->device, tangent->es.field.values, size), 0};
+                     pic_largest(&layout->device, tangent->es.field.values, size), 0,
+                     tangent->growth.drive};
     for (int s = 0; s < advance->pass.species_count; s++)
         now.shift = fmax(now.shift, tangent->shifts[s] /
                                         (double)pic_max(cells[0], pic_max(cells[1], cells[2])));
@@ -188,6 +208,7 @@ pic_status pic_sensitivities_update(pic_sensitivities *all, int64_t step, pic_er
             PIC_TRY(deposit(all, k, step, false, err));
         if (!tangent->growth.has_ended)
             PIC_TRY(pic_electrostatics_update(&tangent->es, step, false, err));
+        note_drive(tangent, step == 1);
         if (pic_growth_is_due(&tangent->growth, step))
             watch_growth(tangent, all->advance, step);
     }
