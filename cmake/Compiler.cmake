@@ -56,8 +56,7 @@ elseif(PIC_DEVICE STREQUAL nvidia)
   list(APPEND compile_and_link ${gpu_flags} --cuda-path=${cuda})
   # The linker wrapper takes ptxas from PATH. 64 registers keep four teams on a multiprocessor.
   set(CMAKE_C_LINKER_LAUNCHER ${CMAKE_COMMAND} -E env --modify PATH=path_list_prepend:${cuda}/bin --)
-  target_link_options(libpic PUBLIC "SHELL:-Xcuda-ptxas --override-directive-values"
-                                    "SHELL:-Xcuda-ptxas --maxrregcount=64")
+  set(device_link_flags -Xcuda-ptxas --override-directive-values -Xcuda-ptxas --maxrregcount=64)
 elseif(PIC_DEVICE STREQUAL amd)
   find_path(PIC_ROCM_BITCODE ocml.bc HINTS $ENV{ROCM_PATH} /opt/rocm
             PATHS /usr/lib/${CMAKE_LIBRARY_ARCHITECTURE} PATH_SUFFIXES amdgcn/bitcode)

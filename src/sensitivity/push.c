@@ -105,7 +105,9 @@ PIC_INLINE void prefetch(const pic_slope_job *job, int64_t i, int dims)
 
 PIC_INLINE void gather_run(const pic_slope_job *job, int64_t first, int count, scratch *s, int dims)
 {
+#if !PIC_OFFLOAD
 #pragma omp simd
+#endif
     for (int k = 0; k < count; k++)
         locate_one(job, first, k, s, dims);
     int k = 0;
@@ -185,7 +187,9 @@ PIC_INLINE extremes push_each(const pic_slope_job *job, int64_t first, int count
                               manner how, int dims)
 {
     int64_t deposit = 0, shift = 0;
+#if !PIC_OFFLOAD
 #pragma omp simd reduction(max : deposit, shift)
+#endif
     for (int k = 0; k < count; k++) {
         const extremes own = push_one(job, first, k, s, &how, dims);
         deposit = pic_max(deposit, own.deposit);

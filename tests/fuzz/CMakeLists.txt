@@ -21,7 +21,7 @@ function(pic_fuzz_target name)
     # Whole stacks are needed only for Open MPI, which these never start.
     set_tests_properties(fuzz/${name} PROPERTIES ENVIRONMENT_MODIFICATION ASAN_OPTIONS=unset:)
   endif()
-  target_link_libraries(fuzz_${name} PRIVATE libpic)
+  target_link_libraries(fuzz_${name} PRIVATE pic-internal)
   target_compile_definitions(fuzz_${name} PRIVATE PIC_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 endfunction()
 

@@ -1,0 +1,33 @@
+# The target pic-internal, which programs link, and the list of the objects in it.
+#
+# LLVM's optimiser takes far more than twice as long for twice the kernels, so a device build links
+# each folder's kernels by themselves, once, into an ordinary object. No kernel calls another file.
+if(PIC_DEVICE STREQUAL x86_64)
+  set(device_runtime -Xoffload-linker -L${llvm_lib} -Xoffload-linker -lomp -Xoffload-linker -lm)
+else()
+  set(device_runtime -L${llvm_lib} -lomptarget.devicertl)
+endif()
+
+function(pic_part name objects)
+  add_custom_command(OUTPUT part_${name}.o DEPENDS libpic ${objects} COMMAND_EXPAND_LISTS VERBATIM
+                     COMMAND ${CMAKE_C_LINKER_LAUNCHER} ${CMAKE_C_COMPILER} -O3 -fPIC -r
+                             ${compile_and_link} ${device_link_flags} ${objects}
+                             ${device_runtime} -o part_${name}.o)
+  set(parts ${parts} ${PROJECT_BINARY_DIR}/part_${name}.o PARENT_SCOPE)
+endfunction()
+
+if(PIC_DEVICE STREQUAL host)
+  set(parts $<TARGET_OBJECTS:libpic>)
+else()
+  # Beside its folder's other kernels, the pass makes LLVM 19 misalign a team's memory for AMD.
+  set(pass /src/advance/teams[.])
+  pic_part(pass $<FILTER:$<TARGET_OBJECTS:libpic>,INCLUDE,${pass}>)
+  set(rest $<FILTER:$<TARGET_OBJECTS:libpic>,EXCLUDE,${pass}>)
+  file(GLOB folders RELATIVE ${PROJECT_SOURCE_DIR}/src src/*)
+  foreach(folder IN LISTS folders)
+    pic_part(${folder} $<FILTER:${rest},INCLUDE,/src/${folder}/[^/]*$>)
+  endforeach()
+endif()
+add_library(pic-internal STATIC ${parts})
+set_target_properties(pic-internal PROPERTIES LINKER_LANGUAGE C)
+target_link_libraries(pic-internal INTERFACE libpic)
