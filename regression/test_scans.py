@@ -29,8 +29,8 @@ def test_the_table_has_the_members_means_errors_and_paired_slopes(pic):
         for name, each in ((column, values),
                            (f"d({column})/d(voltage)", np.gradient(values, voltages, axis=0))):
             np.testing.assert_allclose(table[name], each.mean(axis=1), rtol=1e-10)
-            np.testing.assert_allclose(table[f"{name}.error"], each.std(axis=1, ddof=1) / np.sqrt(3),
-                                       rtol=1e-8)
+            np.testing.assert_allclose(table[f"{name}.error"],
+                                       each.std(axis=1, ddof=1) / np.sqrt(3), rtol=1e-8)
     alone = pic(DISCHARGE[1], SCAN[2], "const.voltage=60", "seed=8", out="alone")
     assert_same(member(run, "voltage_60/seed_8"), alone)
     assert_same(pic(run.dir / "members/voltage_60/seed_8/deck.in", out="again"), alone)
@@ -102,7 +102,8 @@ def test_a_restart_adds_values_and_overwriting_starts_anew(pic):
     assert member(run, "voltage_50/seed_1").summary["first_step"] == 0
     assert "holds a scan" in error_of(pic(DISCHARGE[1], status=2))
     pic(DISCHARGE[1], out="single")
-    assert "holds a single run" in error_of(pic(DISCHARGE[1], "scan.seeds=2", out="single", status=2))
+    run = pic(DISCHARGE[1], "scan.seeds=2", out="single", status=2)
+    assert "holds a single run" in error_of(run)
 
 
 def test_a_restart_mixes_no_two_cases_in_one_table(pic, tmp_path):
@@ -160,6 +161,7 @@ def test_the_shipped_scan_is_valid(pic):
 ], ids=["scan", "ensemble", "tracer", "derivatives"])
 def test_pic_plot_draws_it(pic, deck, keys, figures):
     run = pic(deck, *keys)
-    done = subprocess.run([ROOT / "pic-plot", run.dir, "--dpi", "40"], capture_output=True, text=True)
+    done = subprocess.run([ROOT / "pic-plot", run.dir, "--dpi", "40"], capture_output=True,
+                          text=True)
     assert (done.returncode, done.stderr) == (0, "")
     assert figures <= {path.stem for path in (run.dir / "plots").iterdir()}

@@ -145,9 +145,11 @@ def assert_match_differences(pic, deck, values, *keys, step=1e-6):
         assert {"field_energy", "mesh phi", "mesh rho"} < found.keys()
         for key, slope in found.items():
             expected = (up[key] - down[key]) / (2 * step * value)
-            family = max(np.abs(up[k]).max() for k in found if k.rstrip("xyzr") == key.rstrip("xyzr"))
+            family = max(np.abs(up[k]).max() for k in found
+                         if k.rstrip("xyzr") == key.rstrip("xyzr"))
             floor = 1e-14 * family / abs(step * value)
-            assert np.abs(slope - expected).max() <= 1e-3 * np.abs(expected).max() + floor, (name, key)
+            gap = np.abs(slope - expected).max()
+            assert gap <= 1e-3 * np.abs(expected).max() + floor, (name, key)
             compared += np.abs(expected).max() > 1e3 * floor
         assert compared >= 3
     return run
@@ -238,14 +240,15 @@ def test_chaos_is_detected_once_differences_part_from_the_derivative(pic):
 
     pic(TWO_STREAM, *keys, "sensitivity.parameters=speed", f"time.steps={lost // 8 * 4}",
         "checkpoint.every=5000", out="parts")
-    assert_same(pic(TWO_STREAM, *keys, "sensitivity.parameters=speed", "--restart", out="parts"), run)
+    parts = pic(TWO_STREAM, *keys, "sensitivity.parameters=speed", "--restart", out="parts")
+    assert_same(parts, run)
 
 
 @pytest.mark.slow
 def test_a_long_regular_run_is_not_taken_for_chaos(pic):
     run = pic(OSCILLATION, "sensitivity.parameters=n amplitude", "time.steps=5000",
               "const.amplitude=100")
-    assert all(each["meaningless_from_step"] is None for each in run.summary["sensitivity"].values())
+    assert not any(each["meaningless_from_step"] for each in run.summary["sensitivity"].values())
 
 
 @pytest.mark.parametrize("potential", ["10 + 100*(1 + tanh((t - t0)/1e-10))",
@@ -259,7 +262,8 @@ def test_a_pulse_is_not_taken_for_chaos(pic, potential):
 
 
 def test_absorption_ends_the_run(pic):
-    run = pic(ROUND, "sensitivity.parameters=V", "time.steps=100", "output.history_every=1", status=1)
+    run = pic(ROUND, "sensitivity.parameters=V", "time.steps=100", "output.history_every=1",
+              status=1)
     step = int(re.search(r"step (\d+): a surface has absorbed", error_of(run))[1])
     assert "scan.const.V" in error_of(run) and run.history["step"][-1] == step - 1
 
@@ -276,7 +280,7 @@ def test_absorption_ends_the_run(pic):
     (OSCILLATION, ["q", "const.q=2.5", "const.n=1e15*floor(q)"], "may jump as q changes"),
     (OSCILLATION, ["q", "const.q=0", "species.e.temperature=q"], "no finite derivative"),
     (OSCILLATION, ["q", "const.q=0", "species.e.density=q"], "no particle carries"),
-    (OSCILLATION, ["q", "const.q=0", "species.e.density=q + n*(x < 0.004)"], "no particle to carry"),
+    (OSCILLATION, ["q", "const.q=0", "species.e.density=q + n*(x < 0.004)"], "no particle to"),
     (OSCILLATION, ["q", "const.q=64", "grid.cells=q"], "grid.cells depends on q"),
     (MIRRORS, ["n", "boundary.x_hi.particles=absorb"], "is warm and touches x_hi"),
     (MIRRORS, ["n", "boundary.x_hi.potential=0"], "effect of reflection"),

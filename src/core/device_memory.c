@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <omp.h>
 #include <stdio.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "core/text.h"
@@ -38,7 +39,9 @@ static void ask_driver(int id, pic_device_info *info)
 pic_device_info pic_device_survey(const pic_device *device)
 {
     pic_device_info info = {.is_host = device->is_host};
-    snprintf(info.name, sizeof info.name, "%s", device->is_host ? "host" : PIC_DEVICE);
+    snprintf(info.name, sizeof info.name, "%s", PIC_DEVICE);
+    if (device->is_host)
+        strcpy(info.name, "host");
     if (PIC_IS_GPU && !device->is_host)
         ask_driver(device->id, &info);
     else

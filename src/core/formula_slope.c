@@ -80,7 +80,8 @@ static int append(parser *p, operation op)
         pic_dependence of = p->program->operations[op.operand[k]].dependence;
         if (of && (is_stepped || (op.kind == CHOICE && k == 0)))
             of = PIC_JUMPS;
-        op.dependence = of > op.dependence ? of : op.dependence;
+        if (of > op.dependence)
+            op.dependence = of;
     }
     p->program->operations[p->program->count] = op;
     return p->program->count++;
@@ -125,7 +126,9 @@ static int parse_name(parser *p, const char *name)
     if (variable >= 0) {
         const bool moves = variable < 3 ? frame->stretch != 0 || frame->shift[variable] != 0
                                         : frame->time_stretch != 0;
-        return append(p, (operation){.kind = VARIABLE, variable, .dependence = moves});
+        return append(p, (operation){.kind = VARIABLE,
+                                     variable,
+                                     .dependence = moves ? PIC_SMOOTH : PIC_UNAFFECTED});
     }
     pic_sloped_constant found = {
         .constant = pic_find_constant(name, pic_built_in_constants, PIC_BUILT_IN_CONSTANT_COUNT)};
