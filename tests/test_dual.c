@@ -103,7 +103,7 @@ TEST(without_the_lock_they_do_not)
 static pic_dual updated(pic_dual a, pic_atomic_operation operation, pic_dual b)
 {
     static pic_locks locks;
-    pic_dual before, after = {0}, number = a;
+    pic_dual before = {0}, after = {0}, number = a;
     assert_int_equal(pic_dual_update(&locks, &number, operation, &b, &before, &after), PIC_OK);
     assert_true(before.value == a.value && after.value == number.value);
     return number;
