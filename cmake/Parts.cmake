@@ -8,11 +8,14 @@ else()
   set(device_runtime -L${llvm_lib} -lomptarget.devicertl)
 endif()
 
+# The finished image is marked as plain data, or a later link would take it for code to link.
 function(pic_part name objects)
   add_custom_command(OUTPUT part_${name}.o DEPENDS libpic ${objects} COMMAND_EXPAND_LISTS VERBATIM
                      COMMAND ${CMAKE_C_LINKER_LAUNCHER} ${CMAKE_C_COMPILER} -O3 -fPIC -r
                              ${compile_and_link} ${device_link_flags} ${objects}
-                             ${device_runtime} -o part_${name}.o)
+                             ${device_runtime} -o part_${name}.o
+                     COMMAND ${llvm_lib}/../bin/llvm-objcopy part_${name}.o
+                             --set-section-type .llvm.offloading.relocatable=1)
   set(parts ${parts} ${PROJECT_BINARY_DIR}/part_${name}.o PARENT_SCOPE)
 endfunction()
 
