@@ -189,6 +189,16 @@ def test_the_time_step_and_relativity_match_differences(pic):
                              "species.e.drift=0, 0, 1.5e8", "solver.every=2")
 
 
+@pytest.mark.parametrize("deck, volts, keys", [
+    (CLOUD, 3, ["external.B=B/3, -B/2, B"]),
+    (CLOUD, 3, ["external.B=B/30, -B/20, B", "particles.relativistic=true",
+                "species.e.drift=0, 0, 1.5e8"]),
+    (ROUND, -300, ["const.B=2e-3", "external.B=0, 0, B", "external.E=0, 0, 10*V"])],
+    ids=["3D", "relativistic", "r-z"])
+def test_uniform_external_fields_match_differences(pic, deck, volts, keys):
+    assert_match_differences(pic, deck, {"V": volts, "B": 2e-3}, *keys)
+
+
 @pytest.mark.parametrize("deck", [ROUND, slow(SQUARE)], ids=["r-z", "3D"])
 def test_a_lens_matches_differences(pic, deck):
     assert_match_differences(pic, deck, {"V": -300, "speed": 1.5e7, "sigma": 1e-7, "n": 1e14})

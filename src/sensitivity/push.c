@@ -66,7 +66,7 @@ typedef struct {
 typedef struct {
     double pushes, moves; /* the second is 1 or 0 */
     double per_c2;
-    bool is_external, among_rings;
+    bool is_external, is_uniform, among_rings;
 } manner;
 
 PIC_INLINE void locate_one(const pic_slope_job *job, int64_t first, int k, scratch *s, int dims)
@@ -124,16 +124,8 @@ PIC_INLINE void gather_run(const pic_slope_job *job, int64_t first, int count, s
 PIC_INLINE void gather_externals(const pic_slope_job *job, int64_t first, int count, scratch *s,
                                  int dims)
 {
-    const bool varies = job->motion.external_e || job->motion.external_b;
-    pic_felt felt;
-    pic_feel_externals(job, first, dims, &felt);
-    for (int c = 0; c < 6; c++) {
-        for (int k = 0; k < RUN; k++) {
-            s->external_e[c / 3][c % 3][k] = felt.external_e[c / 3][c % 3];
-            s->external_b[c / 3][c % 3][k] = felt.external_b[c / 3][c % 3];
-        }
-    }
-    for (int k = 1; varies && k < count; k++) {
+    for (int k = 0; k < count; k++) {
+        pic_felt felt;
         pic_feel_externals(job, first + k, dims, &felt);
         for (int c = 0; c < 6; c++) {
             s->external_e[c / 3][c % 3][k] = felt.external_e[c / 3][c % 3];
@@ -149,10 +141,13 @@ PIC_INLINE extremes push_one(const pic_slope_job *job, int64_t first, int k, con
     const int axes = how->is_external ? 3 : dims;
     pic_felt felt;
     for (int which = 0; which < 2; which++) {
+        const pic_motion *m = which == 0 ? &job->motion : &job->slope;
         for (int axis = 0; axis < axes; axis++) {
             felt.e[which][axis] = axis < dims ? s->field[which][dims * k + axis] : 0;
-            felt.external_e[which][axis] = how->is_external ? s->external_e[which][axis][k] : 0;
-            felt.external_b[which][axis] = how->is_external ? s->external_b[which][axis][k] : 0;
+            felt.external_e[which][axis] =
+                how->is_uniform ? m->uniform_e[axis] : s->external_e[which][axis][k];
+            felt.external_b[which][axis] =
+                how->is_uniform ? m->uniform_b[axis] : s->external_b[which][axis][k];
         }
     }
     pic_nudged x[3], v[3], drift[3];
@@ -199,23 +194,35 @@ PIC_INLINE extremes push_each(const pic_slope_job *job, int64_t first, int count
 }
 
 /* A loop of its own for each case, so that none has a branch. */
+PIC_INLINE extremes push_with_externals(const pic_slope_job *job, int64_t first, int count,
+                                        const scratch *s, double pushes, double moves, int dims,
+                                        bool is_uniform)
+{
+    const double per_c2 = job->motion.per_c2;
+    const bool among_rings = dims == 2 && job->motion.is_cylindrical && moves != 0;
+#define PUSH_EACH(PER_C2, AMONG_RINGS)                                                             \
+    push_each(job, first, count, s,                                                                \
+              (manner){pushes, moves, PER_C2, true, is_uniform, AMONG_RINGS}, dims)
+    if (per_c2 == 0)
+        return among_rings ? PUSH_EACH(0, true) : PUSH_EACH(0, false);
+    return among_rings ? PUSH_EACH(per_c2, true) : PUSH_EACH(per_c2, false);
+}
+
 PIC_INLINE extremes push_run(const pic_slope_job *shared, int64_t first, double pushes,
                              double moves, int dims, bool is_external)
 {
     const pic_slope_job copy = *shared, *job = PIC_OFFLOAD ? shared : &copy; /* free of aliases */
     const int count = (int)pic_min(RUN, job->count - first);
-    const double per_c2 = job->motion.per_c2;
-    const bool among_rings = dims == 2 && job->motion.is_cylindrical && moves != 0;
     scratch s;
     gather_run(job, first, count, &s, dims);
     if (!is_external)
-        return push_each(job, first, count, &s, (manner){pushes, moves, 0, false, false}, dims);
+        return push_each(job, first, count, &s, (manner){pushes, moves, 0, false, true, false},
+                         dims);
+    /* In uniform fields, a whole run shares the angle of Boris's rotation. */
+    if (!PIC_OFFLOAD && !job->motion.external_e && !job->motion.external_b)
+        return push_with_externals(job, first, count, &s, pushes, moves, dims, true);
     gather_externals(job, first, count, &s, dims);
-#define PUSH_EACH(PER_C2, AMONG_RINGS)                                                             \
-    push_each(job, first, count, &s, (manner){pushes, moves, PER_C2, true, AMONG_RINGS}, dims)
-    if (per_c2 == 0)
-        return among_rings ? PUSH_EACH(0, true) : PUSH_EACH(0, false);
-    return among_rings ? PUSH_EACH(per_c2, true) : PUSH_EACH(per_c2, false);
+    return push_with_externals(job, first, count, &s, pushes, moves, dims, false);
 }
 
 void pic_push_slopes(pic_sensitivities *all, int parameter, int species, pic_push_kind kind)
