@@ -68,7 +68,8 @@ elseif(NOT PIC_DEVICE STREQUAL host)
   message(FATAL_ERROR "PIC_DEVICE is ${PIC_DEVICE}; it must be host, x86_64, nvidia or amd")
 endif()
 target_compile_definitions(libpic PUBLIC PIC_DEVICE="${PIC_DEVICE}"
-                           PIC_OFFLOAD=$<NOT:$<STREQUAL:${PIC_DEVICE},host>>)
+                           PIC_OFFLOAD=$<NOT:$<STREQUAL:${PIC_DEVICE},host>>
+                           PIC_IS_GPU=$<IN_LIST:${PIC_DEVICE},nvidia$<SEMICOLON>amd>)
 
 if(PIC_SANITIZE)
   list(APPEND compile_and_link -fsanitize=address,undefined -fno-sanitize-recover=all

@@ -228,8 +228,20 @@ void pic_device_clear(const pic_device *device, void *memory, size_t bytes)
         memset(memory, 0, bytes);
         return;
     }
-    unsigned char *byte = memory;
-    PIC_KERNEL(device, bytes, byte)
-    for (size_t i = 0; i < bytes; i++)
-        byte[i] = 0;
+    /* Whole words, and the odd bytes before and after them. */
+    typedef uint64_t word __attribute__((may_alias));
+    unsigned char *first = memory;
+    const int64_t before = pic_min((int64_t)(-(uintptr_t)first % sizeof(word)), (int64_t)bytes);
+    const int64_t words = (int64_t)((bytes - before) / sizeof(word));
+    const int64_t after = (int64_t)((bytes - before) % sizeof(word));
+    const int64_t count = pic_max(words, sizeof(word));
+    PIC_KERNEL(device, count, first)
+    for (int64_t i = 0; i < count; i++) {
+        if (i < before)
+            first[i] = 0;
+        if (i < words)
+            ((word *)(first + before))[i] = 0;
+        if (i < after)
+            first[bytes - 1 - i] = 0;
+    }
 }

@@ -54,8 +54,14 @@ void pic_download(const pic_device *device, void *to, const void *from, size_t b
 void pic_device_copy(const pic_device *device, void *to, const void *from, size_t bytes);
 void pic_device_clear(const pic_device *device, void *memory, size_t bytes);
 
-/** Not LLVM's x86-64 device, which makes its teams of host threads, and warns if asked for many. */
-#define PIC_IS_GPU (PIC_OFFLOAD && PIC_DEVICE[0] != 'x')
+/* The build sets PIC_OFFLOAD for any device, and PIC_IS_GPU for all but LLVM's x86-64 device, which
+ * makes its teams of host threads, and warns if asked for many. Clang gives each team 128 turns of
+ * a short loop, which the runtime would leave to 32 threads. */
+#if PIC_IS_GPU
+#define PIC_LOOP_THREADS thread_limit(128)
+#else
+#define PIC_LOOP_THREADS
+#endif
 
 #define PIC_PRAGMA(...) _Pragma(#__VA_ARGS__)
 
@@ -72,10 +78,10 @@ void pic_device_clear(const pic_device *device, void *memory, size_t bytes);
  *  PIC_REDUCTION is the same with reduction clauses, which cost a device three more launches. */
 #if PIC_OFFLOAD
 #define PIC_KERNEL(on, work, ...)                                                                  \
-    PIC_PRAGMA(omp target teams distribute parallel for device((on)->id)                           \
+    PIC_PRAGMA(omp target teams distribute parallel for device((on)->id) PIC_LOOP_THREADS          \
                is_device_ptr(__VA_ARGS__))
 #define PIC_REDUCTION(on, work, clauses, ...)                                                      \
-    PIC_PRAGMA(omp target teams distribute parallel for device((on)->id)                           \
+    PIC_PRAGMA(omp target teams distribute parallel for device((on)->id) PIC_LOOP_THREADS          \
                is_device_ptr(__VA_ARGS__) clauses)
 #else
 #define PIC_KERNEL(on, work, ...)                                                                  \

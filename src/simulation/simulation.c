@@ -6,6 +6,7 @@
 #include "advance/clocks.h"
 #include "advance/outboxes.h"
 #include "advance/teams.h"
+#include "core/team.h"
 #include "particles/centred.h"
 #include "solvers/medium_stages.h"
 
@@ -53,14 +54,6 @@ static pic_status create_field(pic_simulation *sim, const pic_materials *materia
     return err->status;
 }
 
-/* OMP_TEAMS_THREAD_LIMIT if it is set. The x86-64 device shares the cores between two teams. */
-static int default_team_size(void)
-{
-    if (omp_get_teams_thread_limit() > 0)
-        return omp_get_teams_thread_limit();
-    return PIC_IS_GPU ? 256 : (omp_get_num_procs() + 1) / 2;
-}
-
 static void create_particles(pic_simulation *sim, const pic_partition *partition,
                              const pic_materials *materials, pic_error *err)
 {
@@ -71,7 +64,7 @@ static void create_particles(pic_simulation *sim, const pic_partition *partition
                                          .dt = model->dt,
                                          .method = model->deposit,
                                          .team_size = model->team_size ? model->team_size
-                                                                       : default_team_size(),
+                                                                       : pic_default_team_size(),
                                          .sort_every = model->sort_every,
                                          .external_e = &sim->external_e,
                                          .external_b = &sim->external_b,
