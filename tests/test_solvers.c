@@ -334,7 +334,7 @@ static void direct_bits_ignore_ranks_boxes_and_threads(void **state __attribute_
         }
         omp_set_num_threads(threads);
         assert_memory_equal(p[0]->phi, p[1]->phi, p[0]->nodes * sizeof(double));
-        assert_int_equal(p[0]->direct->line != NULL, grids[g].dims == 1);
+        assert_int_equal(p[0]->direct->plan != NULL, !p[0]->layout.device.is_host);
         close_problem(p[0]);
         close_problem(p[1]);
     }

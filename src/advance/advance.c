@@ -6,19 +6,27 @@
 #include "advance/emit.h"
 #include "advance/outboxes.h"
 #include "advance/settle.h"
-#include "advance/teams.h"
+#include "advance/team_job.h"
 
 /* What a sort costs, in pushes: for each particle, and for its launches on a device. */
 static const double SORT_COST = 6, SORT_LAUNCH_COST = 1e7;
+
+enum { MOST_WEIGHT_BITS = 50, WEIGHT_BITS_APART = 4 };
+
+static int weight_bits(int64_t macroparticles)
+{
+    int bits = MOST_WEIGHT_BITS;
+    while (macroparticles >> (62 - bits))
+        bits -= WEIGHT_BITS_APART;
+    return bits;
+}
 
 /* The power of two that turns weights into counts. All of a species on one node stays below 2^62.
  * It depends only on the census, so a deposit depends only on the particles. It changes with each
  * sixteenfold of their number, and gives 4 billion of them 30 bits each. */
 static double deposit_scale(const pic_census *census)
 {
-    int bits = 50;
-    while (census->macroparticles >> (62 - bits))
-        bits -= 4;
+    const int bits = weight_bits(census->macroparticles);
     return census->heaviest > 0 ? ldexp(1, bits - 1 - ilogb(census->heaviest)) : 1;
 }
 
@@ -164,17 +172,34 @@ static int64_t sort_where_it_pays(pic_advance *advance, int64_t step, pic_error 
     return pushed;
 }
 
-static pic_status run_pass(pic_advance *advance, int64_t step, int64_t pushed, pic_error *err)
+/* By how much each group's count may change without a change in any scale, or -1. */
+static int64_t leeway_of_scales(const pic_advance *advance)
 {
-    pic_tallies *tallies = advance->banks[advance->bank];
-#if PIC_OFFLOAD
-    if (!advance->workers) {
-        pic_pass_by_teams(&advance->particles->layout->device, advance->device_pass, tallies, step,
-                          pushed, advance->options.team_size);
-        return PIC_OK;
+    int64_t leeway = INT32_MAX;
+    for (int s = 0; s < advance->pass.species_count; s++) {
+        const pic_census *census = &advance->census[s];
+        if (deposit_scale(census) != advance->rules[s].scale)
+            return -1;
+        const int64_t limit = INT64_C(1) << (62 - weight_bits(census->macroparticles));
+        leeway = pic_min(leeway, limit - 1 - census->macroparticles);
+        if (weight_bits(census->macroparticles) < MOST_WEIGHT_BITS)
+            leeway = pic_min(leeway, census->macroparticles - (limit >> WEIGHT_BITS_APART));
     }
-#endif
-    return pic_pass_by_threads(advance->workers, advance->device_pass, tallies, step, pushed, err);
+    return leeway / advance->pass.shape.patches;
+}
+
+static pic_status run_pass(pic_advance *advance, int64_t step, int64_t pushed,
+                           const pic_field_turn *turn, pic_timer *timer, pic_error *err)
+{
+    if (PIC_OFFLOAD && !advance->workers) {
+        PIC_TRY(pic_pass_by_teams(advance, step, pushed, turn, leeway_of_scales(advance), err));
+        pic_timer_charge(timer, PIC_PHASE_PARTICLES);
+        return pic_empty_after_teams(advance, step, err);
+    }
+    PIC_TRY(pic_pass_by_threads(advance->workers, advance->device_pass,
+                                advance->banks[advance->bank], step, pushed, err));
+    pic_timer_charge(timer, PIC_PHASE_PARTICLES);
+    return pic_empty_outboxes(advance, step, err);
 }
 
 static void book_traffic(const pic_advance *advance, int species, const pic_surface_tally *tallies)
@@ -263,15 +288,15 @@ static pic_status take_census(pic_advance *advance, int64_t step, int64_t *far, 
     return PIC_OK;
 }
 
-pic_status pic_advance_step(pic_advance *advance, int64_t step, pic_timer *timer, pic_error *err)
+pic_status pic_advance_step(pic_advance *advance, int64_t step, const pic_field_turn *turn,
+                            pic_timer *timer, pic_error *err)
 {
+    *advance->has_field = false;
     memset(advance->totals, 0, pic_tally_words(&advance->pass) * sizeof *advance->totals);
     const int64_t pushed = sort_where_it_pays(advance, step, err);
     pic_timer_charge(timer, PIC_PHASE_SORT);
-    if (pushed && !err->status && run_pass(advance, step, pushed, err) == PIC_OK) {
-        pic_timer_charge(timer, PIC_PHASE_PARTICLES);
-        pic_empty_outboxes(advance, step, err);
-    }
+    if (pushed && !err->status)
+        run_pass(advance, step, pushed, turn, timer, err);
     if (advance->options.source_count && !err->status) {
         pic_emit(advance, step, err);
         pic_timer_charge(timer, PIC_PHASE_PARTICLES);

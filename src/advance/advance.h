@@ -6,7 +6,7 @@
 #include "core/timer.h"
 #include "fields/sample.h"
 #include "particles/migrate.h"
-#include "solvers/electrostatics.h"
+#include "solvers/electrostatics_stages.h"
 
 typedef struct {
     uint64_t seed;
@@ -74,7 +74,10 @@ typedef struct {
     pic_species_rules *rules;    /* the host's copies of these two */
     pic_pass pass;
     pic_pass *device_pass;
-    pic_workers *workers;
+    pic_workers *workers;  /* on a host */
+    uint32_t *event_lists; /* on a device */
+    size_t event_bytes;
+    bool *has_field; /* pinned: the last step's pass has updated the field as well */
 
     /* Two banks on the device: one is cleared while the other is copied to `reported`. */
     pic_tallies *banks[2];
@@ -125,5 +128,7 @@ void pic_advance_watch(pic_advance *advance, pic_watch watch);
 /** Has every step count these events. */
 void pic_advance_harvest(pic_advance *advance, pic_harvest harvest);
 
-/** From `step` to the next. Collective. */
-pic_status pic_advance_step(pic_advance *advance, int64_t step, pic_timer *timer, pic_error *err);
+/** From `step` to the next. With a queued update of a short line, its pass may do that too, and
+ *  then sets *has_field; `turn` is otherwise NULL. Collective. */
+pic_status pic_advance_step(pic_advance *advance, int64_t step, const pic_field_turn *turn,
+                            pic_timer *timer, pic_error *err);

@@ -135,8 +135,10 @@ pic_status pic_advance_create(pic_advance *advance, pic_particles *particles,
 
     const int64_t words = pic_tally_words(pass);
     for (int bank = 0; bank < 2; bank++)
-        advance->banks[bank] = pic_device_zeros(device, words, sizeof(uint64_t), err);
+        advance->banks[bank] = pic_device_zeros(
+            device, words * (device->is_host ? 1 : PIC_TALLY_COPIES), sizeof(uint64_t), err);
     advance->reported = pic_pinned_alloc(device, words, sizeof(uint64_t), err);
+    advance->has_field = pic_pinned_alloc(device, 1, sizeof(bool), err);
     advance->totals = pic_alloc(words + species, sizeof(uint64_t), err);
     pic_mail_create(&advance->mail, layout, err);
     pic_feeds_create(advance, materials, err);
@@ -186,6 +188,8 @@ void pic_advance_destroy(pic_advance *advance)
     pic_device_free(device, advance->pass.rules);
     pic_device_free(device, advance->device_pass);
     pic_pinned_free(device, advance->reported);
+    pic_pinned_free(device, advance->has_field);
+    pic_device_free(device, advance->event_lists);
     pic_workers_destroy(&advance->workers);
     free(advance->census);
     free(advance->traffic);

@@ -50,7 +50,7 @@ PIC_COLD void pic_store_imprint(const pic_pass *pass, const pic_particle *imprin
     pic_particle p = *imprint;
     if (rules->motion.is_cylindrical)
         p.x[0] = pic_radius_for_deposit(p.x[0], &rules->motion);
-    pic_site site = pic_site_of(pass, &pass->groups[pic_patch_of(pass, p.x)], p.x);
+    pic_site site = pic_site_of(pass, &pass->groups[pic_patch_of(pass, p.x)], p.x, pass->shape.boxes.grid.dims);
     for (int axis = 0; axis < site.dims; axis++) {
         const double nearest = pic_nearest(site.fraction[axis]);
         if (__builtin_fabs(site.fraction[axis] - nearest) < 1e4 * PIC_CLEARANCE)
@@ -123,23 +123,29 @@ PIC_INLINE void pic_absorb(const pic_round *round, const pic_journey *journey, i
         pic_defer(round, &round->pass->groups[g], i);
 }
 
+/** Unlike an index, this lets a GPU keep the vector in registers. */
+PIC_INLINE double pic_component(const double vector[3], int axis)
+{
+    return axis == 0 ? vector[0] : axis == 1 ? vector[1] : vector[2];
+}
+
 /** For a species that is not traced. Its energy is that of the moment at which it crossed. */
-PIC_COLD void pic_absorb_at_plain_wall(const pic_round *round, int species, int g, int64_t i,
-                                       int wall)
+PIC_INLINE void pic_absorb_at_plain_wall(const pic_round *round, int species, int g, int64_t i,
+                                         int wall, int dims)
 {
     const pic_pass *pass = round->pass;
-    const pic_grid *grid = &pass->shape.boxes.grid;
     const pic_motion *m = &pass->rules[species].motion;
-    const pic_site site = pic_start_of_move(pass, species, &pass->groups[g], i);
-    const pic_external fields = pic_fields_at(m, m->field, m->field_share, &site);
-    pic_particle p = pic_particle_at(&pass->groups[g], i, species, grid->dims);
+    const pic_site site = pic_start_of_move(pass, species, &pass->groups[g], i, dims);
+    const pic_external fields = pic_fields_in(m, m->field, m->field_share, &site, dims);
+    pic_particle p = pic_particle_at(&pass->groups[g], i, species, dims);
     const int axis = wall / 2;
-    const double behind = (p.x[axis] - wall % 2 * grid->cells[axis]) /
-                          (p.v[axis] * pic_slowing(p.v, m->per_c2) * m->drift[axis]);
+    const double behind =
+        (pic_component(p.x, axis) - wall % 2 * pass->shape.boxes.grid.cells[axis]) /
+        (pic_component(p.v, axis) * pic_slowing(p.v, m->per_c2) * m->drift[axis]);
     pic_kick(p.v, behind >= 0 && behind <= 1 ? 0.5 - behind : 0, m, &fields);
     pic_tally_passage(round, &p, wall, PIC_ARRIVES);
     if (pass->watch.histogram_count)
-        pic_catch(&pass->watch, species, wall, p.weight, p.v,
+        pic_catch(&pass->watch, species, wall, p.weight, (double[3]){p.v[0], p.v[1], p.v[2]},
                   (double[3]){axis == 0, axis == 1, axis == 2}, m->per_c2);
     pic_bury(round, g, i);
 }

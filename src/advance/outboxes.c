@@ -1,32 +1,7 @@
 #include "advance/outboxes.h"
 
-#include "advance/settle.h"
-
-PIC_INLINE int group_for(const pic_pass *pass, const pic_particle *record)
-{
-    return record->species * pass->shape.patches + pic_patch_of(pass, record->x);
-}
-
-/* Adds a record to its group and deposits it, unless the group is full. A stored record is blanked,
- * so that a second try takes only the rest. */
-PIC_INLINE void store_record(const pic_pass *pass, pic_particle *record)
-{
-    if (record->weight == 0)
-        return;
-    if (record->species < 0) {
-        pic_store_imprint(pass, record);
-        record->weight = 0;
-        return;
-    }
-    pic_group *group = &pass->groups[group_for(pass, record)];
-    const uint64_t slot = pic_atomic_fetch_add(&group->count, 1);
-    if (slot >= group->capacity)
-        return;
-    pic_put_particle(group, (int64_t)slot, record, pass->shape.boxes.grid.dims);
-    pic_put_path(group, (int64_t)slot, record);
-    pic_deposit_particle(pass, record->species, group, (int64_t)slot);
-    record->weight = 0;
-}
+#include "advance/records.h"
+#include "advance/teams.h"
 
 enum { RECORD_WORK = 32 }; /* elementary operations */
 
@@ -35,7 +10,7 @@ static void store_records(const pic_advance *advance, int64_t count)
     const pic_pass *pass = advance->device_pass;
     PIC_KERNEL(&advance->particles->layout->device, count * RECORD_WORK, pass)
     for (int64_t k = 0; k < count; k++)
-        store_record(pass, &pass->outbox[PIC_OUTBOX_LOCAL].records[k]);
+        pic_store_record(pass, &pass->outbox[PIC_OUTBOX_LOCAL].records[k]);
 }
 
 /* The same before the host knows the count. The launch also reports the tallies through pinned
@@ -55,7 +30,7 @@ static void store_and_report(pic_advance *advance)
         const int64_t count =
             pic_min((int64_t)tallies->posted[PIC_OUTBOX_LOCAL], (int64_t)outbox->capacity);
         for (int64_t k = lane; k < count; k += lanes)
-            store_record(pass, &outbox->records[k]);
+            pic_store_record(pass, &outbox->records[k]);
         for (int64_t k = lane, words = pic_tally_words(pass); k < words; k += lanes) {
             reported[k] = ((const uint64_t *)tallies)[k];
             next[k] = 0;
@@ -150,11 +125,11 @@ void pic_keep_leaving(const pic_advance *advance)
                    sizeof advance->leaving);
 }
 
-pic_status pic_empty_outboxes(pic_advance *advance, int64_t step, pic_error *err)
+/* Goes on from a report. */
+static pic_status empty_reported(pic_advance *advance, int64_t step, pic_error *err)
 {
     const pic_tallies *reported = advance->reported;
     for (;;) {
-        store_and_report(advance);
         advance->expected_records = records_in(advance, PIC_OUTBOX_LOCAL);
         PIC_TRY(count_arrivals(advance, advance->expected_records, err));
         for (int64_t k = 0; k < pic_tally_words(&advance->pass); k++)
@@ -167,7 +142,22 @@ pic_status pic_empty_outboxes(pic_advance *advance, int64_t step, pic_error *err
             PIC_TRY(pic_reserve_outbox(advance, which, reported->posted[which], err));
         pic_keep_leaving(advance);
         settle_deferred(advance, step);
+        store_and_report(advance);
     }
+}
+
+pic_status pic_empty_outboxes(pic_advance *advance, int64_t step, pic_error *err)
+{
+    store_and_report(advance);
+    return empty_reported(advance, step, err);
+}
+
+pic_status pic_empty_after_teams(pic_advance *advance, int64_t step, pic_error *err)
+{
+    const int64_t records = records_in(advance, PIC_OUTBOX_LOCAL);
+    if (records > PIC_MOST_STORED_BY_TEAM)
+        store_records(advance, records);
+    return empty_reported(advance, step, err);
 }
 
 void pic_pack_leaving(pic_advance *advance, pic_error *err)
@@ -192,7 +182,7 @@ pic_status pic_store_arrivals(pic_advance *advance, pic_error *err)
         pic_group_tally *groups = pic_group_tallies(tallies, pass);
         pass->outbox[PIC_OUTBOX_LOCAL].records[k] = arrivals[k];
         if (arrivals[k].species >= 0)
-            pic_tally(&groups[group_for(pass, &arrivals[k])].added, 1);
+            pic_tally(&groups[pic_group_for(pass, &arrivals[k])].added, 1);
         if (k == 0)
             tallies->posted[PIC_OUTBOX_LOCAL] = count;
     }

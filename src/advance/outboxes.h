@@ -7,6 +7,9 @@
  *  Leaves advance->leaving records in the remote outbox. Not collective. */
 pic_status pic_empty_outboxes(pic_advance *advance, int64_t step, pic_error *err);
 
+/** The same after pic_pass_by_teams, which has begun it. */
+pic_status pic_empty_after_teams(pic_advance *advance, int64_t step, pic_error *err);
+
 /** Lets another kernel post behind the records that are leaving. */
 void pic_keep_leaving(const pic_advance *advance);
 

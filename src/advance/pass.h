@@ -1,7 +1,7 @@
 /* The one pass over the particles in a step: what its kernels read, and what they tally.
  *
  * Gather, push, tests and deposit are fused. A particle that has left its box, may collide or may
- * have met a solid is an event, which pic_settle handles apart. teams.c is the loop for devices,
+ * have met a solid is an event, which pic_settle handles apart. teams.h has the loops for devices,
  * and threads.c the loop for hosts; both call the same inline physics. */
 #pragma once
 
@@ -122,14 +122,21 @@ PIC_INLINE int64_t pic_turn(int push_every, int64_t step)
     return push_every > 1 ? step / push_every : step;
 }
 
+/** Whether a particle is a candidate, by the first `axes` components of its velocity. */
+PIC_INLINE bool pic_may_collide(const pic_clock *clock, const double v[3], uint32_t due,
+                                uint32_t turn, int axes)
+{
+    const bool is_fast = pic_is_fast(v, clock->fast_speed, 0, axes);
+    return is_fast | ((clock->probability > 0) & (due == turn)); /* no branches */
+}
+
 /** Whether a particle that has just been pushed needs pic_settle. */
 PIC_INLINE bool pic_is_event(const pic_box *box, const pic_clock *clock, const double x[3],
                              const double v[3], uint32_t due, uint32_t turn, int dims,
                              bool is_external)
 {
     const bool is_outside = pic_is_outside(box, x, dims);
-    const bool is_fast = pic_is_fast(v, clock->fast_speed, 0, is_external ? 3 : dims);
-    return is_outside | is_fast | ((clock->probability > 0) & (due == turn)); /* no branches */
+    return is_outside | pic_may_collide(clock, v, due, turn, is_external ? 3 : dims);
 }
 
 PIC_INLINE uint64_t *pic_deposit_corner(const pic_species_rules *rules, const pic_group *group)

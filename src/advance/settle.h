@@ -29,13 +29,14 @@ PIC_COLD pic_witness pic_witness_of(const pic_round *round, int species, const p
                            .counts = counts,
                            .masses = pass->watch.masses};
     if (witness.events || witness.harvest.events) {
-        const pic_site site = pic_start_of_move(pass, species, group, i);
+        const pic_site site = pic_start_of_move(pass, species, group, i, pass->shape.boxes.grid.dims);
         witness.node = site.index + pic_nearest_corner(site.fraction, site.stride, site.dims);
     }
     return witness;
 }
 
 /** Settles particle i of a group: walls first, then collisions, then a change of box.
+ *  Without a `luck` it draws one where needed.
  *
  *  An event takes effect whole or not at all. If its outbox is full, the particle is only marked,
  *  by a negative weight, and is settled again when there is room: with the same random numbers. */
@@ -71,7 +72,7 @@ PIC_INLINE void pic_settle(const pic_round *round, int species, int patch, int64
     if (pic_is_outside(&group->box, p.x, dims)) {
         const int wall = pic_meet_walls(&p, &boxes->grid, rules->reflects, rules->motion.drift);
         if (wall != PIC_NO_WALL) {
-            pic_absorb_at_plain_wall(round, species, g, i, wall);
+            pic_absorb_at_plain_wall(round, species, g, i, wall, dims);
             return;
         }
         new_patch = pic_patch_of(pass, p.x);
@@ -81,13 +82,17 @@ PIC_INLINE void pic_settle(const pic_round *round, int species, int patch, int64
     const int64_t turn = pic_turn(rules->push_every, round->step);
     const double v_before[3] = {p.v[0], p.v[1], p.v[2]};
     pic_outcome outcome = {0};
-    pic_site site;
+    pic_site site = {.dims = dims};
     if (collider->has_profiles)
-        site = pic_start_of_move(pass, species, group, i);
+        site = pic_start_of_move(pass, species, group, i, dims);
+    pic_luck drawn;
     if (collider->target_count &&
-        (p.due == (uint32_t)turn || pic_is_fast(p.v, collider->clock.fast_speed, 0, 3)))
-        outcome = pic_collide(&p, collider, &site, luck, pic_dice_of(round), turn + 1,
-                              &(pic_collision_sink){0});
+        (p.due == (uint32_t)turn || pic_is_fast(p.v, collider->clock.fast_speed, 0, 3))) {
+        if (!luck)
+            drawn = pic_draw_luck(pic_dice_of(round), p.id);
+        outcome = pic_collide(&p, collider, &site, luck ? luck : &drawn, pic_dice_of(round),
+                              turn + 1, &(pic_collision_sink){0});
+    }
 
     const bool moves = new_patch != patch && !outcome.is_removed;
     const int record_count = outcome.births + moves;
@@ -112,8 +117,11 @@ PIC_INLINE void pic_settle(const pic_round *round, int species, int patch, int64
         pic_particle again = p;
         for (int axis = 0; axis < 3; axis++)
             again.v[axis] = v_before[axis];
+        /* Copies, so that a GPU can keep the originals in registers. */
+        const pic_luck same_luck = luck ? *luck : drawn;
+        const pic_site same_site = site;
         pic_replay(
-            round, again, &site, luck,
+            round, again, &same_site, &same_luck,
             (pic_collision_sink){records, process_tallies, counts, is_watched ? &witness : NULL});
     } else if (outcome.collisions) {
         pic_tally_weight(&process_tallies[outcome.last_process], counts);
@@ -140,14 +148,23 @@ PIC_INLINE void pic_settle(const pic_round *round, int species, int patch, int64
 }
 
 /** Deposits particle i of a group straight into the multifab, if it is alive and settled. */
+PIC_INLINE void pic_deposit_settled(const pic_pass *pass, int species, const pic_group *group,
+                                    int64_t i, int dims)
+{
+    const pic_species_rules *rules = &pass->rules[species];
+    const pic_particle p = pic_depositor(group, i, &rules->motion, dims);
+    if (p.weight > 0)
+        pic_deposit_atomically(pic_deposit_corner(rules, group), &group->box, pass->shape.stride,
+                               p.x, p.weight * rules->scale, dims);
+}
+
+/** The same where the dimension is not a constant. */
 PIC_INLINE void pic_deposit_particle(const pic_pass *pass, int species, const pic_group *group,
                                      int64_t i)
 {
-    const pic_species_rules *rules = &pass->rules[species];
-    const pic_particle p = pic_depositor(group, i, &rules->motion, pass->shape.boxes.grid.dims);
-    if (p.weight > 0)
-        pic_deposit_one(pic_deposit_corner(rules, group), &group->box, &pass->shape, p.x,
-                        p.weight * rules->scale);
+#define PIC_DEPOSIT(DIMS) pic_deposit_settled(pass, species, group, i, DIMS)
+    PIC_FOR_DIMS(pass->shape.boxes.grid.dims, PIC_DEPOSIT);
+#undef PIC_DEPOSIT
 }
 
 /** Settles and deposits one particle by itself. */
@@ -155,7 +172,6 @@ PIC_COLD void pic_settle_alone(const pic_round *round, int species, int patch, i
 {
     const pic_pass *pass = round->pass;
     const pic_group *group = &pass->groups[species * pass->shape.patches + patch];
-    const pic_luck luck = pic_draw_luck(pic_dice_of(round), group->id[i]);
-    pic_settle(round, species, patch, i, &luck, pass->shape.boxes.grid.dims);
+    pic_settle(round, species, patch, i, NULL, pass->shape.boxes.grid.dims);
     pic_deposit_particle(pass, species, group, i);
 }

@@ -8,12 +8,12 @@
 
 /** Particle i of a group, as it was when its last move began. */
 PIC_INLINE pic_particle pic_before_move(const pic_pass *pass, int species, const pic_group *group,
-                                        int64_t i)
+                                        int64_t i, int dims)
 {
     const pic_grid *grid = &pass->shape.boxes.grid;
-    pic_particle p = pic_particle_at(group, i, species, grid->dims);
-    pic_drift(&p, -1, &pass->rules[species].motion, grid->dims);
-    for (int axis = 0; axis < grid->dims; axis++) {
+    pic_particle p = pic_particle_at(group, i, species, dims);
+    pic_drift(&p, -1, &pass->rules[species].motion, dims);
+    for (int axis = 0; axis < dims; axis++) {
         const int lo = group->box.lo[axis], hi = lo + group->box.cells[axis];
         const double low = lo > 0 ? lo - 0.5 : 0;
         const double high = hi < grid->cells[axis] ? hi + 0.5 : hi * (1 - 0x1p-53);
@@ -22,34 +22,43 @@ PIC_INLINE pic_particle pic_before_move(const pic_pass *pass, int species, const
     return p;
 }
 
-PIC_INLINE pic_site pic_site_of(const pic_pass *pass, const pic_group *group, const double x[3])
+PIC_INLINE pic_site pic_site_of(const pic_pass *pass, const pic_group *group, const double x[3],
+                                int dims)
 {
-    pic_site site = {.stride = pass->shape.stride, .dims = pass->shape.boxes.grid.dims};
+    pic_site site = {.stride = pass->shape.stride, .dims = dims};
     site.index = pic_corner_index(group->origin, &group->box, site.stride) +
-                 pic_locate(x, group->box.lo, site.stride, site.dims, site.fraction);
+                 pic_locate(x, group->box.lo, site.stride, dims, site.fraction);
     return site;
 }
 
 /** Unlike the end of a move, its start is sure to be on this rank's nodes: in the box, or by
  *  rounding in its ghosts. */
-PIC_COLD pic_site pic_start_of_move(const pic_pass *pass, int species, const pic_group *group,
-                                    int64_t i)
+PIC_INLINE pic_site pic_start_of_move(const pic_pass *pass, int species, const pic_group *group,
+                                      int64_t i, int dims)
 {
-    return pic_site_of(pass, group, pic_before_move(pass, species, group, i).x);
+    return pic_site_of(pass, group, pic_before_move(pass, species, group, i, dims).x, dims);
+}
+
+PIC_INLINE pic_external pic_fields_in(const pic_motion *m, const double *field, double share,
+                                      const pic_site *site, int dims)
+{
+    const int width = pic_vector_width(dims);
+    double own[4];
+    pic_gather(field + width * site->index, m->stride, site->fraction, dims, width, m->staggered,
+               own);
+    pic_external all = pic_external_at(m, site->index, site->fraction, dims);
+    for (int axis = 0; axis < dims; axis++)
+        all.e[axis] += share * own[axis];
+    return all;
 }
 
 /** All the fields at a site. `field` is the plasma's own, which counts `share` times. */
 PIC_COLD pic_external pic_fields_at(const pic_motion *m, const double *field, double share,
                                     const pic_site *site)
 {
-    const int width = pic_vector_width(site->dims);
-    double own[4];
-    pic_gather(field + width * site->index, m->stride, site->fraction, site->dims, width,
-               m->staggered, own);
-    pic_external all = pic_external_at(m, site->index, site->fraction, site->dims);
-    for (int axis = 0; axis < site->dims; axis++)
-        all.e[axis] += share * own[axis];
-    return all;
+    return site->dims == 1   ? pic_fields_in(m, field, share, site, 1)
+           : site->dims == 2 ? pic_fields_in(m, field, share, site, 2)
+                             : pic_fields_in(m, field, share, site, 3);
 }
 
 /** Takes a velocity this many pushes on, or back. */
@@ -187,7 +196,7 @@ PIC_COLD pic_journey pic_retrace(const pic_round *round, int species, const pic_
     const pic_motion *m = &pass->rules[species].motion;
     const int dims = pass->shape.boxes.grid.dims;
     const pic_particle pushed = pic_particle_at(group, i, species, dims);
-    const pic_particle start = pic_before_move(pass, species, group, i);
+    const pic_particle start = pic_before_move(pass, species, group, i, dims);
     pic_journey journey; /* not cleared, since most end here */
     journey.end = pushed;
     journey.absorber = PIC_NO_SURFACE;
@@ -195,7 +204,7 @@ PIC_COLD pic_journey pic_retrace(const pic_round *round, int species, const pic_
     if (pic_is_outside(&group->box, pushed.x, dims) ||
         pic_is_risky(m, start.x, pushed.x, m->is_cylindrical && start.v[0] < 0 && pushed.v[0] >= 0,
                      pic_reach_at(m, group, start.x, dims), dims)) {
-        const pic_site site = pic_site_of(pass, group, start.x);
+        const pic_site site = pic_site_of(pass, group, start.x, dims);
         journey.fields = pic_fields_at(m, m->field, m->field_share, &site);
         journey.end = start;
         pic_travel(round, &journey, 1, &pushed);

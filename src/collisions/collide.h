@@ -119,9 +119,8 @@ PIC_INLINE pic_outcome pic_collide(pic_particle *p, const pic_collider *collider
                                    int64_t next_turn, const pic_collision_sink *sink)
 {
     const pic_clock *clock = &collider->clock;
-    const pic_luck *luck = first;
-    pic_luck fresh;
-    double uniform = luck->uniform;
+    pic_luck luck = *first;
+    double uniform = luck.uniform;
     if (!pic_is_fast(p->v, clock->fast_speed, 0, 3))
         uniform *= clock->probability; /* the clock has said that it is this small */
 
@@ -142,11 +141,9 @@ PIC_INLINE pic_outcome pic_collide(pic_particle *p, const pic_collider *collider
             if (later < 0)
                 break;
         }
-        if (dice.trial) {
-            fresh = pic_draw_luck(dice, p->id);
-            luck = &fresh;
-        }
-        pic_trial(p, collider, site, substep < 1 ? uniform / substep : uniform, luck, dice, sink,
+        if (dice.trial)
+            luck = pic_draw_luck(dice, p->id);
+        pic_trial(p, collider, site, substep < 1 ? uniform / substep : uniform, &luck, dice, sink,
                   &outcome);
         if (later == 0 || outcome.is_removed)
             break;

@@ -68,6 +68,17 @@ void pic_device_clear(const pic_device *device, void *memory, size_t bytes);
 /** For physics that is specialised by inlining it with constant arguments. */
 #define PIC_INLINE static inline __attribute__((always_inline))
 
+/** Applies a macro to the dimension, as a constant. */
+#define PIC_FOR_DIMS(dims, APPLY)                                                                  \
+    do {                                                                                           \
+        if ((dims) == 1)                                                                           \
+            APPLY(1);                                                                              \
+        else if ((dims) == 2)                                                                      \
+            APPLY(2);                                                                              \
+        else                                                                                       \
+            APPLY(3);                                                                              \
+    } while (0)
+
 /** For rare physics, kept out of line so that it does not take a hot loop's registers. */
 #define PIC_COLD static __attribute__((noinline, unused))
 

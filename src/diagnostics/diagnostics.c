@@ -83,10 +83,11 @@ static void book_push(const pic_diagnostics *d, const pic_simulation *sim)
         d->gains[k] += sim->advance.gains[k];
 }
 
-bool pic_averages_meters(const pic_diagnostic_options *options, const pic_simulation *sim)
+bool pic_averages_meters(const pic_diagnostic_options *options, const pic_model *model,
+                         int64_t step)
 {
     return (pic_wants(options, PIC_POWER_MESH) || options->phase_bins) &&
-           sim->step >= options->average_from && sim->step % sim->model->field.every == 0;
+           step >= options->average_from && step % model->field.every == 0;
 }
 
 /* The current and the mean potential are those of the time between this solve and the last. */
@@ -137,7 +138,7 @@ pic_status pic_diagnostics_observe(pic_diagnostics *d, const pic_simulation *sim
         *d->first_step = *d->last_step;
         PIC_TRY(pic_take_stock(d->opening, sim, err));
     }
-    if (pic_averages_meters(options, sim))
+    if (pic_averages_meters(options, sim->model, sim->step))
         book_meters(d, sim);
     if ((sim->step + 1 - (int64_t)*d->first_step) % options->sample_every == 0)
         return look(d, sim, err);

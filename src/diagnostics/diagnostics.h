@@ -68,8 +68,9 @@ double pic_diagnostics_bytes(const pic_diagnostic_options *options, const pic_mo
 /** A hash of all that gives the sums their layout and their meaning. */
 int64_t pic_diagnostics_signature(const pic_diagnostics *d, const pic_model *model);
 
-/** Whether the meters must be read before the current step is observed. */
-bool pic_averages_meters(const pic_diagnostic_options *options, const pic_simulation *sim);
+/** Whether the meters must be read before a step is observed. */
+bool pic_averages_meters(const pic_diagnostic_options *options, const pic_model *model,
+                         int64_t step);
 
 /* The rest are collective. */
 

@@ -2,21 +2,10 @@
 #pragma once
 
 #include "simulation/simulation.h"
+#include "solvers/field_readings.h"
 
-/** Components: phi, one of E for each axis, rho, each species' density, with dielectrics sigma,
- *  and each tracer's density. Then, for each parameter, the derivatives of those before sigma. */
-enum { PIC_MESH_PHI = 0, PIC_MESH_E = 1 };
-
-PIC_INLINE int pic_mesh_rho(int dims)
-{
-    return PIC_MESH_E + dims;
-}
-
-PIC_INLINE int pic_mesh_density(int dims, int species)
-{
-    return pic_mesh_rho(dims) + 1 + species;
-}
-
+/* After the field's own components come each tracer's density, and then, for each parameter, the
+ * derivatives of those before sigma. */
 static inline int pic_mesh_tracer(const pic_model *model, int tracer)
 {
     return pic_mesh_density(model->grid.dims, model->species_count) +

@@ -25,7 +25,7 @@ void pic_read_meters(pic_meter *meters, const pic_simulation *sim)
     double charges[PIC_MOST_READINGS];
     if (!sim->es.terminals.readings)
         return;
-    pic_read_contacts(&sim->es, &sim->es.terminals, false, charges);
+    pic_read_terminals(&sim->es, charges);
     for (int surface = 0; surface < pic_meter_count(model); surface++) {
         const pic_meter last = meters[surface];
         if (!pic_is_conductor(model, surface) || last.step == step)

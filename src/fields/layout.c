@@ -77,6 +77,7 @@ pic_status pic_layout_create_for(pic_layout *layout, MPI_Comm comm, pic_device d
     const uint32_t *run = &partition->first[layout->grid_rank];
     layout->shape = shape_of_run(&partition->boxes, (int)run[0], (int)run[1]);
     layout->device_shape = pic_device_clone(&device, &layout->shape, 1, sizeof(pic_shape), err);
+    layout->stage_counters = pic_device_zeros(&device, 1, sizeof *layout->stage_counters, err);
 
     const int64_t nodes = layout->shape.nodes;
     uint8_t *flags = pic_alloc(nodes, sizeof *flags, err);
@@ -96,5 +97,6 @@ void pic_layout_destroy(pic_layout *layout)
     pic_partition_free(&layout->partition);
     pic_device_free(&layout->device, layout->device_shape);
     pic_device_free(&layout->device, layout->flags);
+    pic_device_free(&layout->device, layout->stage_counters);
     *layout = (pic_layout){0};
 }

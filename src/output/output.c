@@ -63,12 +63,18 @@ static int64_t next_due(int64_t every, int64_t step, int64_t last)
 }
 
 /* A row's currents need the last two solves before it. */
-static bool feeds_row(const pic_output_options *options, const pic_simulation *sim)
+static bool reads_meters(const pic_output_options *options, const pic_model *model, int64_t step)
 {
-    const int64_t every = sim->model->field.every;
-    return sim->step % every == 0 &&
-           (sim->step == 0 ||
-            next_due(options->history_every, sim->step, sim->model->steps) - sim->step < 2 * every);
+    const int64_t every = model->field.every;
+    return pic_averages_meters(&options->diagnostics, model, step) ||
+           (step % every == 0 &&
+            (step == 0 || next_due(options->history_every, step, model->steps) - step < 2 * every));
+}
+
+/* A checkpoint's average holds its own step already. */
+static bool adds_to_average(const pic_mesh_sum *average, int64_t step)
+{
+    return step - average->samples >= average->from;
 }
 
 /* Whether a snapshot will hold the next push's collisions. */
@@ -146,14 +152,13 @@ pic_status pic_output_observe(pic_output *output, pic_simulation *sim, bool stop
     if (checkpoint ||
         snapshot) /* fails on a field that is not finite, before that reaches a file */
         PIC_TRY(pic_field_energy(&sim->es, &(double){0}, err));
-    if (feeds_row(options, sim) || pic_averages_meters(d->options, sim))
+    if (reads_meters(options, sim->model, sim->step))
         pic_read_meters(d->meters, sim);
     PIC_TRY(pic_diagnostics_observe(d, sim, err));
     if (sim->step == 0 || is_last || is_due(options->history_every, sim))
         PIC_TRY(pic_history_append(output->history, PIC_PATH("%s/history.csv", options->dir), sim,
                                    d, &output->totals.top_speed, err));
-    /* A checkpoint's average holds its own step already. */
-    if (sim->step - output->totals.average.samples >= output->totals.average.from)
+    if (adds_to_average(&output->totals.average, sim->step))
         PIC_TRY(pic_mesh_sum_add(&output->totals.average, sim, err));
     if (d->options->average_from == PIC_NEVER || sim->step >= d->options->average_from)
         for (int s = 0; s < output->species_count; s++)
@@ -204,6 +209,11 @@ pic_status pic_output_prepare(pic_output *output, pic_simulation **sim, bool may
 {
     if (may_balance && pic_needs_balance(*sim))
         PIC_TRY(rebalance(output, sim, err));
+    const pic_mesh_sum *average = &output->totals.average;
+    const int64_t next = (*sim)->step + 1;
+    (*sim)->es.to_observe = (pic_field_observation){
+        .mesh_sums = adds_to_average(average, next) ? average->sum.values : NULL,
+        .terminals = reads_meters(output->options, (*sim)->model, next)};
     return pic_diagnostics_prepare(&output->totals.diagnostics, *sim,
                                    feeds_snapshot(output->options, *sim), err);
 }

@@ -42,6 +42,14 @@ PIC_INLINE pic_external pic_external_at(const pic_motion *m, int64_t index,
     return at;
 }
 
+/** Where the multifabs keep the lowest corner of the cell that holds x, in a group's box. */
+PIC_INLINE int64_t pic_index_of(const pic_motion *m, const pic_group *group, const double x[3],
+                                int dims, double fraction[3])
+{
+    return pic_corner_index(group->origin, &group->box, m->stride) +
+           pic_locate(x, group->box.lo, m->stride, dims, fraction);
+}
+
 /** Gathers the fields at x, in a group's box, and accelerates by them. */
 PIC_INLINE void pic_gather_and_accelerate(const pic_motion *m, const pic_group *group,
                                           const double x[3], double v[3], double kick, int dims,
@@ -49,8 +57,7 @@ PIC_INLINE void pic_gather_and_accelerate(const pic_motion *m, const pic_group *
 {
     double fraction[3], field[4];
     const int width = pic_vector_width(dims);
-    const int64_t index = pic_corner_index(group->origin, &group->box, m->stride) +
-                          pic_locate(x, group->box.lo, m->stride, dims, fraction);
+    const int64_t index = pic_index_of(m, group, x, dims, fraction);
     pic_gather(m->field + width * index, m->stride, fraction, dims, width, m->staggered, field);
     pic_external external = {0};
     if (is_external)
@@ -74,9 +81,7 @@ PIC_INLINE int pic_reach_at(const pic_motion *m, const pic_group *group, const d
                             int dims)
 {
     double fraction[3];
-    return !m->reach ? PIC_OUT_OF_REACH
-                     : m->reach[pic_corner_index(group->origin, &group->box, m->stride) +
-                                pic_locate(x, group->box.lo, m->stride, dims, fraction)];
+    return m->reach ? m->reach[pic_index_of(m, group, x, dims, fraction)] : PIC_OUT_OF_REACH;
 }
 
 /** Whether a move may have met a solid or an inner wall. One that has turned from inward to outward

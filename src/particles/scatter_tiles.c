@@ -3,6 +3,7 @@
 #include <omp.h>
 #include <stdlib.h>
 
+#include "core/team.h"
 #include "particles/scatter_amounts.h"
 
 PIC_INLINE void scatter_run(const pic_scatter_job *restrict job, int64_t begin, int64_t end,
@@ -99,14 +100,12 @@ PIC_INLINE void scatter_team_run(const pic_scatter_job *job, int64_t begin, int6
 static void by_teams(const pic_device *device, const pic_scatter_job *job, int64_t count, int dims,
                      uint64_t *counts)
 {
-    const int teams = (int)pic_min(count / TEAM_RUN + 1, PIC_IS_GPU ? 1 << 20 : 2);
-#pragma omp target teams num_teams(teams) device(device -> id) is_device_ptr(job, counts)
+    const int teams = pic_team_count(count / TEAM_RUN + 1), team_size = pic_default_team_size();
+    PIC_TEAMS(device, teams, team_size, job, counts)
     {
         uint64_t tile[TILE_NODES];
-#if defined(__NVPTX__) || defined(__AMDGCN__)
-#pragma omp allocate(tile) allocator(omp_pteam_mem_alloc)
-#endif
-#pragma omp parallel firstprivate(job, counts, count, dims)
+        PIC_TEAM_LOCAL(tile)
+        PIC_THREADS(job, counts, count, dims)
         {
             for (int node = omp_get_thread_num(); node < TILE_NODES; node += omp_get_num_threads())
                 tile[node] = 0;

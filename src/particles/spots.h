@@ -104,14 +104,3 @@ PIC_INLINE pic_spot pic_spot_of(const pic_spots *spots, int64_t i, int dims)
     spot.is_here = spot.box != PIC_NO_BOX;
     return spot;
 }
-
-/** Applies a macro to the dimension, as a constant. */
-#define PIC_FOR_DIMS(dims, APPLY)                                                                  \
-    do {                                                                                           \
-        if ((dims) == 1)                                                                           \
-            APPLY(1);                                                                              \
-        else if ((dims) == 2)                                                                      \
-            APPLY(2);                                                                              \
-        else                                                                                       \
-            APPLY(3);                                                                              \
-    } while (0)

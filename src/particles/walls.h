@@ -39,6 +39,7 @@ PIC_INLINE int pic_meet_walls(pic_particle *p, const pic_grid *grid, const bool 
 {
     int absorber = PIC_NO_WALL;
     double longest_behind = -1; /* in pushes */
+#pragma GCC unroll 3
     for (int axis = 0; axis < 3; axis++) {
         const double length = grid->cells[axis];
         if (p->x[axis] >= 0 && p->x[axis] < length)

@@ -54,8 +54,9 @@ PIC_INLINE pic_edge pic_blend(pic_edge low, pic_edge high, double fraction, int 
 /** The second node's components, in the place of the first's. */
 PIC_INLINE pic_edge pic_far_end(pic_edge edge, int width)
 {
-    return width == 2 ? __builtin_shufflevector(edge, edge, 2, 3, 2, 3, 6, 7, 6, 7)
-                      : __builtin_shufflevector(edge, edge, 4, 5, 6, 7, 4, 5, 6, 7);
+    return width == 2   ? __builtin_shufflevector(edge, edge, 2, 3, 2, 3, 6, 7, 6, 7)
+           : width == 3 ? __builtin_shufflevector(edge, edge, 3, 4, 5, 3, 4, 5, 6, 7)
+                        : __builtin_shufflevector(edge, edge, 4, 5, 6, 7, 4, 5, 6, 7);
 }
 
 /** Interpolates `width` interleaved components from the cell whose lowest corner is `node`.
@@ -206,16 +207,4 @@ PIC_INLINE void pic_deposit_atomically(uint64_t *corner, const pic_box *box, con
     pic_share(counts, fraction, dims, share);
     for (int k = 0; k < 1 << dims; k++)
         pic_atomic_add(&node[pic_corner_offset(k, stride)], share[k]);
-}
-
-/** The same where the dimension is not a constant. */
-PIC_INLINE void pic_deposit_one(uint64_t *corner, const pic_box *box, const pic_shape *shape,
-                                const double x[3], double counts)
-{
-    if (shape->boxes.grid.dims == 1)
-        pic_deposit_atomically(corner, box, shape->stride, x, counts, 1);
-    else if (shape->boxes.grid.dims == 2)
-        pic_deposit_atomically(corner, box, shape->stride, x, counts, 2);
-    else
-        pic_deposit_atomically(corner, box, shape->stride, x, counts, 3);
 }

@@ -8,7 +8,12 @@
 #include "advance/teams.h"
 #include "core/team.h"
 #include "particles/centred.h"
-#include "solvers/medium_stages.h"
+
+/* Whether nothing but the pass changes the deposit, and the field is small enough to follow it. */
+static bool may_end_pass_with_field(const pic_simulation *sim)
+{
+    return pic_is_short_line(&sim->es) && !sim->model->source_count && !pic_has_pairs(sim->model);
+}
 
 pic_status pic_simulation_step(pic_simulation *sim, pic_error *err)
 {
@@ -21,7 +26,11 @@ pic_status pic_simulation_step(pic_simulation *sim, pic_error *err)
         pic_timer_charge(&sim->timer, PIC_PHASE_PARTICLES);
     }
     PIC_TRY(pic_fit_clocks(&sim->advance, sim->step, err));
-    PIC_TRY(pic_advance_step(&sim->advance, sim->step, &sim->timer, err));
+    pic_field_turn turn;
+    const bool is_queued = may_end_pass_with_field(sim);
+    if (is_queued)
+        PIC_TRY(pic_queue_update(&sim->es, sim->step + 1, false, &turn, err));
+    PIC_TRY(pic_advance_step(&sim->advance, sim->step, is_queued ? &turn : NULL, &sim->timer, err));
     PIC_TRY(pic_pairs_step(&sim->pairs, sim->step, err));
     pic_timer_charge(&sim->timer, PIC_PHASE_PAIRS);
     PIC_TRY(pic_tracers_step(&sim->tracers, sim->step, err));
@@ -30,8 +39,11 @@ pic_status pic_simulation_step(pic_simulation *sim, pic_error *err)
     for (int k = 0; k < sim->es.circuits.count; k++)
         sim->es.circuits.collected[k] =
             pic_collected_charge(&sim->advance, sim->model->field.circuits[k].surface);
-    const bool all_afresh = pic_advance_rescale(&sim->advance);
-    PIC_TRY(pic_electrostatics_update(&sim->es, sim->step, all_afresh, err));
+    if (*sim->advance.has_field)
+        pic_conclude_update(&sim->es);
+    else
+        PIC_TRY(pic_electrostatics_update(&sim->es, sim->step, pic_advance_rescale(&sim->advance),
+                                          err));
     PIC_TRY(pic_sensitivities_update(&sim->sensitivities, sim->step, err));
     pic_timer_charge(&sim->timer, PIC_PHASE_FIELD);
     return PIC_OK;
@@ -58,8 +70,9 @@ static void create_particles(pic_simulation *sim, const pic_partition *partition
                              const pic_materials *materials, pic_error *err)
 {
     const pic_model *model = sim->model;
-    const int tile_cells =
-        model->tile_cells ? model->tile_cells : pic_widest_tile(model->grid.dims);
+    int tile_cells = model->tile_cells ? model->tile_cells : pic_widest_tile(model->grid.dims);
+    if (!sim->layout.device.is_host)
+        tile_cells = pic_team_tile(tile_cells, model->grid.dims);
     const pic_advance_options options = {.seed = model->seed,
                                          .dt = model->dt,
                                          .method = model->deposit,

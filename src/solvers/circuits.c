@@ -5,7 +5,7 @@
 
 #include "fields/sample.h"
 #include "solvers/contacts.h"
-#include "solvers/medium_stages.h"
+#include "solvers/electrostatics_stages.h"
 
 static double *potential_of(const pic_electrostatics *es, int circuit)
 {
@@ -57,14 +57,24 @@ pic_status pic_circuits_create(pic_electrostatics *es, const pic_materials *m, p
                        .equations = pic_alloc(count * (count + 1), sizeof(double), err),
                        .units = pic_multifab_planar(layout, (int)count, err),
                        .changes = pic_pinned_alloc(&layout->device, count, sizeof(double), err)};
-    circuits->contacts = pic_contacts_of_circuits(es, m, err);
+    es->nodes.circuit_contacts = circuits->contacts = pic_contacts_of_circuits(es, m, err);
+    es->nodes.circuits = circuits->count;
+    es->nodes.units = circuits->units.values;
+    es->nodes.changes = circuits->changes;
+    pic_upload(&layout->device, (void *)es->device_nodes, &es->nodes, sizeof es->nodes);
     PIC_TRY(pic_agree(layout->comm, err));
     for (int j = 0; j < circuits->count; j++) {
         double readings[PIC_MOST_CIRCUITS];
         *potential_of(es, j) = 1;
-        PIC_TRY(pic_solve_in_medium(es, true, err));
+        pic_field_turn turn = {.stages = PIC_STAGE_MEDIUM_SOURCE | PIC_UNIT_PROBLEM};
+        PIC_TRY(pic_queue_solve(es, &turn, err));
+        turn.stages |= PIC_STAGE_CIRCUIT_CONTACTS;
+        pic_run_stages(es, &turn);
         *potential_of(es, j) = 0;
-        pic_read_contacts(es, &circuits->contacts, true, readings);
+        pic_sum_contacts(es, &circuits->contacts, readings);
+        if (es->solver->keep_unit)
+            es->solver->keep_unit(es->solver, j, circuits->count, err);
+        PIC_TRY(pic_agree(layout->comm, err));
         for (size_t k = 0; k < count; k++)
             circuits->response[k * count + j] = readings[k];
         pic_device_copy(&layout->device, pic_multifab_component(&circuits->units, j).values,
@@ -212,24 +222,12 @@ static void advance_state(pic_electrostatics *es, int k, const differences *d, d
     state->passed[0] = passed;
 }
 
-static void add_units(const pic_electrostatics *es)
-{
-    const int64_t nodes = es->layout->shape.nodes;
-    const int count = es->circuits.count;
-    const double *units = es->circuits.units.values, *changes = es->circuits.changes;
-    double *phi = es->phi.values;
-    PIC_KERNEL(&es->layout->device, nodes, units, changes, phi)
-    for (int64_t index = 0; index < nodes; index++)
-        for (int k = 0; k < count; k++)
-            phi[index] += changes[k] * units[k * nodes + index];
-}
-
 pic_status pic_circuits_step(pic_electrostatics *es, int64_t step, pic_error *err)
 {
     pic_circuits *circuits = &es->circuits;
     const differences d = differences_at(&es->options, step);
     double readings[PIC_MOST_CIRCUITS];
-    pic_read_contacts(es, &circuits->contacts, false, readings);
+    pic_sum_contacts(es, &circuits->contacts, readings);
     for (int k = 0; k < circuits->count; k++)
         write_equation(es, k, &d, readings[k], err);
     solve_equations(circuits->equations, circuits->count, circuits->changes);
@@ -243,7 +241,6 @@ pic_status pic_circuits_step(pic_electrostatics *es, int64_t step, pic_error *er
         advance_state(es, k, &d, readings[k], err);
     }
     PIC_TRY(err->status);
-    add_units(es);
     pic_circuits_apply(es);
     return PIC_OK;
 }

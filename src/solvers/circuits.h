@@ -72,7 +72,8 @@ pic_status pic_check_circuits(const pic_circuit *circuits, int count, const pic_
  * Collective. */
 pic_status pic_circuits_create(pic_electrostatics *es, const pic_materials *m, pic_error *err);
 
-/** Completes a solve that was made with the circuits' last potentials. Collective. */
+/** Finds the `changes` after a solve with the circuits' last potentials, from the terms of their
+ *  contacts. Collective. */
 pic_status pic_circuits_step(pic_electrostatics *es, int64_t step, pic_error *err);
 
 /** Gives the conductors the potentials of their states. */

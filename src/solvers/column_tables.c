@@ -83,11 +83,24 @@ void pic_columns_destroy(pic_columns *columns, const pic_device *device)
     *columns = (pic_columns){0};
 }
 
+/* Takes the volume-weighted mean out of column 0. */
+static void remove_mean(const pic_columns *columns, double *vector)
+{
+    const int64_t rows = columns->rows, stride = columns->count;
+    const double first = columns->first_share, last = columns->last_share;
+    double sum = first * vector[0] + last * vector[(rows - 1) * stride];
+    for (int64_t row = 1; row < rows - 1; row++)
+        sum += vector[row * stride];
+    const double mean = sum / ((double)(rows - 2) + first + last);
+    for (int64_t row = 0; row < rows; row++)
+        vector[row * stride] -= mean;
+}
+
 PIC_INLINE void sweep_block(const pic_columns *columns, double *vector, int first, int width,
-                            bool cyclic)
+                            int64_t stride, bool cyclic)
 {
     static const double zeros[SWEEP_WIDTH];
-    const int64_t stride = columns->count, end = first + (columns->rows - 1) * stride;
+    const int64_t end = first + (columns->rows - 1) * stride;
     const double *pivot = columns->pivot, *wrap = columns->wrap, *previous = zeros;
     double wrapped[SWEEP_WIDTH] = {0};
 
@@ -122,14 +135,16 @@ void pic_columns_sweep(const pic_columns *columns, double *vector, int first, in
 {
     const bool has_singular = columns->singular && first == 0 && end > 0;
     if (has_singular)
-        pic_columns_remove_mean(columns, vector);
+        remove_mean(columns, vector);
     for (int block = first; block < end; block += SWEEP_WIDTH) {
         const int width = (int)pic_min(SWEEP_WIDTH, end - block);
-        if (columns->cyclic)
-            sweep_block(columns, vector, block, width, true);
+        if (columns->count == 1)
+            sweep_block(columns, vector, 0, 1, 1, columns->cyclic);
+        else if (columns->cyclic)
+            sweep_block(columns, vector, block, width, columns->count, true);
         else
-            sweep_block(columns, vector, block, width, false);
+            sweep_block(columns, vector, block, width, columns->count, false);
     }
     if (has_singular)
-        pic_columns_remove_mean(columns, vector);
+        remove_mean(columns, vector);
 }

@@ -10,5 +10,5 @@ pic_status pic_columns_create(pic_columns *columns, const pic_device *device,
                               const pic_unknowns *axes, bool singular, pic_error *err);
 void pic_columns_destroy(pic_columns *columns, const pic_device *device);
 
-/** Solves columns first to end - 1 in host memory, with the same bits as pic_columns_solve. */
+/** Solves columns first to end - 1 in host memory. */
 void pic_columns_sweep(const pic_columns *columns, double *vector, int first, int end);

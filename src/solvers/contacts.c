@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "core/exact_sum.h"
+#include "solvers/electrostatics_stages.h"
 
 /* A node where two Dirichlet walls meet is neither's alone. */
 static int conductor_at(const pic_electrostatics *es, const pic_materials *m, int64_t index)
@@ -119,36 +120,11 @@ void pic_contacts_free(pic_contacts *contacts, const pic_device *device)
     *contacts = (pic_contacts){0};
 }
 
-/* Gauss's law around a node of a conductor, less the charge there that is not the conductor's. */
-PIC_INLINE double charge_on(const pic_field_nodes *f, int64_t index, bool is_unit_problem)
+void pic_sum_contacts(const pic_electrostatics *es, const pic_contacts *contacts, double *readings)
 {
-    const pic_grid *grid = &f->shape.boxes.grid;
-    double flux = 0;
-    const bool is_electrode = f->medium.stencil && pic_electrode_at(&f->medium, index) >= 0;
-    for (int wall = 0; wall < 2 * grid->dims; wall++) {
-        if (!(f->flags[index] >> wall & 1))
-            flux += pic_any_coupling(f, index, wall) *
-                    (f->phi[index] - f->phi[pic_toward(f, index, wall)]);
-        else if (!is_unit_problem && !is_electrode && !(f->dirichlet >> wall & 1))
-            flux += pic_outflow(f, index, wall);
-    }
-    return PIC_EPS0 * pic_cell_volume(grid) * flux -
-           (is_unit_problem ? 0 : pic_charge_at(f, index));
-}
-
-void pic_read_contacts(const pic_electrostatics *es, const pic_contacts *contacts,
-                       bool is_unit_problem, double *readings)
-{
-    const pic_field_nodes *f = es->device_nodes;
     const pic_contact *list = contacts->list;
     const int64_t count = contacts->count;
-    double *terms = contacts->terms;
-    PIC_KERNEL(&es->layout->device, count, f, list, terms)
-    for (int64_t k = 0; k < count; k++)
-        terms[k] =
-            list[k].weight * (list[k].weight > 0 ? f->phi[list[k].index]
-                                                 : -charge_on(f, list[k].index, is_unit_problem));
-
+    const double *terms = contacts->terms;
     double scale[PIC_MOST_READINGS];
     pic_exact_sum sums[PIC_MOST_READINGS];
     memset(scale, 0, contacts->readings * sizeof *scale);
@@ -164,4 +140,11 @@ void pic_read_contacts(const pic_electrostatics *es, const pic_contacts *contact
     pic_exact_totals(es->layout->grid_comm, sums, contacts->readings, readings);
     for (int r = 0; r < contacts->readings; r++)
         readings[r] /= scale[r];
+}
+
+void pic_read_terminals(const pic_electrostatics *es, double *charges)
+{
+    if (!es->observed.terminals)
+        pic_run_stages(es, &(pic_field_turn){.stages = PIC_STAGE_TERMINALS});
+    pic_sum_contacts(es, &es->terminals, charges);
 }

@@ -11,9 +11,11 @@ pic_contacts pic_contacts_of_conductors(const pic_electrostatics *es, const pic_
                                         pic_error *err);
 void pic_contacts_free(pic_contacts *contacts, const pic_device *device);
 
-/** With the same bits for any boxes. Collective. */
-void pic_read_contacts(const pic_electrostatics *es, const pic_contacts *contacts,
-                       bool is_unit_problem, double *readings);
+/** Adds up the terms that a stage has left, with the same bits for any boxes. Collective. */
+void pic_sum_contacts(const pic_electrostatics *es, const pic_contacts *contacts, double *readings);
+
+/** The charge on each wall and electrode, in C. Collective. */
+void pic_read_terminals(const pic_electrostatics *es, double *charges);
 
 /** In pinned memory. A wall's is its first value. */
 static inline double *pic_potential_of(const pic_electrostatics *es, int surface)

@@ -5,8 +5,8 @@
 
 #include "fields/multifab.h"
 #include "solvers/column_tables.h"
+#include "solvers/direct_stages.h"
 #include "solvers/solver.h"
-#include "solvers/transform.h"
 
 enum { MOST_SUITED_NODES = 5200000, MOST_SUITED_TRANSFORM_CELLS = 2048 };
 
@@ -21,9 +21,9 @@ typedef struct {
     int transformed;      /* how many of them, from the first */
     pic_transform transform[2];
     pic_columns columns;
-    const pic_columns *device_columns; /* device */
-    double *scratch;     /* device: a second vector; or on a host, a stretch for each thread */
-    size_t scratch_size; /* of one stretch */
+    const pic_direct_plan *plan; /* on a device */
+    void *scratch;               /* a stretch for each of a host's threads, or the plan's buffers */
+    size_t scratch_size;         /* doubles in one stretch */
     int threads;
     const uint8_t *owned; /* device, on several ranks; whether this rank sets an entry */
     double *staging;      /* pinned, on several ranks if MPI does not reach the device */
@@ -65,41 +65,40 @@ static void share_right_hand_side(direct_solver *solver)
     pic_combine_words(solver->layout, vector, solver->staging, size, MPI_UINT64_T);
 }
 
-static void solve_columns_on_device(const direct_solver *solver, double *vector)
-{
-    const pic_columns *columns = solver->device_columns;
-    const int count = solver->columns.count;
-    PIC_KERNEL(&solver->layout->device, solver->base.size, columns, vector)
-    for (int column = 0; column < count; column++)
-        pic_columns_solve(columns, vector, column);
-}
-
-/* Every transform moves the values to the other of two arrays, and there is an even number. */
 static void solve_on_device(const direct_solver *solver)
 {
+#if PIC_OFFLOAD
     const pic_device *device = &solver->layout->device;
-    const int rows = solver->columns.rows;
-    const int outer[2] = {rows * solver->axes[1].count, rows},
-              inner[2] = {1, solver->axes[0].count};
-    double *const array[2] = {solver->base.vector, solver->scratch};
-    for (int k = 0; k < solver->transformed; k++)
-        pic_transform_on_device(&solver->transform[k], device, PIC_TO_MODES, array[k], array[1 - k],
-                                outer[k], inner[k]);
-    solve_columns_on_device(solver, array[solver->transformed % 2]);
-    for (int k = solver->transformed - 1; k >= 0; k--)
-        pic_transform_on_device(&solver->transform[k], device, PIC_TO_NODES, array[1 - k], array[k],
-                                outer[k], inner[k]);
+    const pic_direct_plan *plan = solver->plan;
+    pic_stage_counters *counters = solver->layout->stage_counters;
+    const int teams = solver->base.teams, team_size = pic_default_team_size();
+    PIC_TEAMS(device, teams, team_size, plan, counters)
+    {
+        struct {
+            pic_direct_memory solver;
+            uint32_t task;
+        } team;
+        PIC_TEAM_LOCAL(team)
+        PIC_THREADS(plan, counters)
+        {
+            pic_stages stages = pic_open_stages(counters, &team.task);
+            pic_direct_stages(&stages, &team.solver, plan);
+            pic_close_stages(&stages);
+        }
+    }
+#endif
+    (void)solver;
 }
 
 /* Threads share out slabs of rows, which stay in cache for both axes. Rounding depends on which
  * lines are bundled together, so the slabs depend on the grid alone. */
-static void transform_slabs(const direct_solver *solver, pic_direction direction)
+static void transform_slabs(const direct_solver *solver, pic_transform_direction direction)
 {
     const int rows = solver->columns.rows;
     const int width = solver->axes[0].count, height = solver->axes[1].count;
     const int slab_rows =
         pic_min(width, height) >= 6 * PIC_TRANSFORM_LANES ? 1 : PIC_TRANSFORM_LANES;
-    double *scratch = solver->scratch + omp_get_thread_num() * solver->scratch_size;
+    double *scratch = (double *)solver->scratch + omp_get_thread_num() * solver->scratch_size;
 #pragma omp for schedule(static) nowait
     for (int row = 0; row < rows; row += slab_rows) {
         double *slab = solver->base.vector + (int64_t)row * solver->columns.count;
@@ -123,7 +122,7 @@ static void sweep_own_columns(const direct_solver *solver)
 static void solve_on_host(const direct_solver *solver)
 {
     if (solver->transformed == 0) {
-        pic_columns_solve(&solver->columns, solver->base.vector, 0);
+        pic_columns_sweep(&solver->columns, solver->base.vector, 0, 1);
         return;
     }
 #pragma omp parallel num_threads(pic_min(solver->threads, omp_get_max_threads()))
@@ -158,7 +157,7 @@ static void destroy(pic_solver *self)
     for (int k = 0; k < solver->transformed; k++)
         pic_transform_destroy(&solver->transform[k], device);
     pic_columns_destroy(&solver->columns, device);
-    pic_device_free(device, solver->device_columns);
+    pic_device_free(device, solver->plan);
     pic_device_free(device, solver->scratch);
     pic_device_free(device, solver->owned);
     pic_device_free(device, self->vector);
@@ -207,22 +206,39 @@ static pic_status create_entries(direct_solver *solver, pic_error *err)
     return err->status;
 }
 
-static pic_status create_transforms(direct_solver *solver, pic_error *err)
+static void prepare_threads(direct_solver *solver, pic_error *err)
 {
-    const pic_device *device = &solver->layout->device;
-    if (solver->transformed == 0)
-        return PIC_OK;
     for (int k = 0; k < solver->transformed; k++) {
-        PIC_TRY(pic_transform_create(&solver->transform[k], device, &solver->axes[k], err));
         const size_t needed = pic_transform_scratch_size(&solver->transform[k]);
         if (needed > solver->scratch_size)
             solver->scratch_size = needed;
     }
     solver->threads = solver->base.size < FEWEST_THREADED_UNKNOWNS ? 1 : omp_get_max_threads();
-    const size_t size =
-        device->is_host ? solver->threads * solver->scratch_size : (size_t)solver->base.size;
-    solver->scratch = pic_device_alloc(device, size, sizeof(double), err);
-    return err->status;
+    solver->scratch = pic_device_alloc(&solver->layout->device,
+                                       solver->threads * solver->scratch_size, sizeof(double), err);
+}
+
+static void prepare_teams(direct_solver *solver, pic_error *err)
+{
+    enum { MOST_BUFFERED_POINTS = 1 << 22 };
+    const pic_device *device = &solver->layout->device;
+    pic_direct_plan plan = {.vector = solver->base.vector,
+                            .transformed = solver->transformed,
+                            .transform = {solver->transform[0], solver->transform[1]},
+                            .columns = solver->columns};
+    for (int k = 0; k < solver->transformed; k++)
+        plan.buffer_points =
+            (int)pic_max(plan.buffer_points, 2L * pic_transform_length(&solver->transform[k]));
+    solver->base.teams = pic_stage_teams(solver->base.size);
+    if (plan.buffer_points > 2 * PIC_TEAM_POINTS) {
+        solver->base.teams =
+            (int)pic_min(solver->base.teams, MOST_BUFFERED_POINTS / plan.buffer_points + 1);
+        solver->scratch = plan.buffers = pic_device_alloc(
+            device, (size_t)solver->base.teams * plan.buffer_points, sizeof *plan.buffers, err);
+    }
+    solver->plan = pic_device_clone(device, &plan, 1, sizeof plan, err);
+    if (solver->layout->shape.boxes.ranks == 1)
+        solver->base.plan = solver->plan;
 }
 
 static pic_status order_axes(direct_solver *solver, pic_error *err)
@@ -249,7 +265,7 @@ static const char *method_name(const direct_solver *solver)
 {
     if (solver->transformed == 0)
         return "tridiagonal";
-    return solver->transform[0].plan || solver->transform[1].plan
+    return solver->transform[0].weight[0] || solver->transform[1].weight[0]
                ? "FFT and tridiagonal"
                : "matrix transform and tridiagonal";
 }
@@ -262,17 +278,15 @@ static pic_status set_up(direct_solver *solver, const pic_layout *layout, pic_er
     *base =
         (pic_solver){.name = "direct", .covers_ghosts = true, .solve = solve, .destroy = destroy};
     PIC_TRY(order_axes(solver, err));
-    PIC_TRY(create_transforms(solver, err));
+    for (int k = 0; k < solver->transformed; k++)
+        PIC_TRY(pic_transform_create(&solver->transform[k], device, &solver->axes[k], err));
     PIC_TRY(pic_columns_create(&solver->columns, device, solver->axes,
                                pic_is_singular(&layout->shape.boxes.grid), err));
     PIC_TRY(create_entries(solver, err));
-    solver->device_columns =
-        pic_device_clone(device, &solver->columns, 1, sizeof solver->columns, err);
     base->vector = pic_device_zeros(device, base->size, sizeof(double), err);
     if (layout->shape.boxes.ranks > 1 && !device->mpi_reaches)
         solver->staging = pic_pinned_alloc(device, base->size, sizeof(double), err);
-    if (layout->shape.boxes.ranks == 1 && solver->transformed == 0)
-        base->line = solver->device_columns;
+    (device->is_host ? prepare_threads : prepare_teams)(solver, err);
     base->method = method_name(solver);
     return err->status;
 }

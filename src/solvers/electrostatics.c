@@ -3,10 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "fields/sample.h"
 #include "solvers/contacts.h"
-#include "solvers/electrostatics_stages.h"
-#include "solvers/medium_stages.h"
 
 const char *pic_solver_name(pic_solver_type type)
 {
@@ -112,30 +109,9 @@ static pic_status create_solver(pic_electrostatics *es, const pic_materials *mat
         es->solver->most_iterations = es->options.most_iterations;
         es->nodes.vector = es->solver->vector;
         es->nodes.entry = es->solver->entry;
+        es->nodes.plan = es->solver->plan;
     }
     return PIC_OK;
-}
-
-/* Gives the conductors that no circuit sets their potentials at `step`, and the Neumann walls their
- * fields. Only `all` includes those that never change. */
-static pic_status set_boundaries(pic_electrostatics *es, int64_t step, bool all, pic_error *err)
-{
-    const pic_grid *grid = &es->layout->shape.boxes.grid;
-    const pic_geometry *geometry = es->options.geometry;
-    const double time = (double)step * es->options.dt;
-    bool ranks_differ = false;
-    for (int wall = 0; wall < PIC_WALLS; wall++) {
-        const pic_expression *formula = es->options.wall[wall];
-        if (formula && (all || pic_expression_variables(formula) & PIC_VAR_TIME)) {
-            pic_wall_values_set(&es->nodes.wall[wall], grid, formula, time, err);
-            ranks_differ |= pic_expression_variables(formula) & PIC_VAR_POSITION;
-        }
-    }
-    for (int k = 0; geometry && k < geometry->electrodes; k++)
-        if (geometry->solids[k].potential)
-            es->nodes.medium.potentials[k] =
-                pic_sample_node(geometry->solids[k].potential, grid, (int[3]){0}, time, err);
-    return ranks_differ ? pic_agree(es->layout->grid_comm, err) : err->status;
 }
 
 pic_status pic_electrostatics_create(pic_electrostatics *es, const pic_layout *layout,
@@ -157,7 +133,9 @@ pic_status pic_electrostatics_create(pic_electrostatics *es, const pic_layout *l
                                   .incoming = es->incoming.counts,
                                   .held = es->held.counts,
                                   .phi = es->phi.values,
-                                  .field = es->field.values};
+                                  .field = es->field.values,
+                                  .pairs = layout->halo->pairs,
+                                  .pair_count = layout->halo->pair_count};
     describe_walls(es, err);
     describe_sources(es, sources, species, err);
     if (options->geometry)
@@ -169,13 +147,13 @@ pic_status pic_electrostatics_create(pic_electrostatics *es, const pic_layout *l
 
     PIC_TRY(create_solver(es, materials, err));
     if (es->solver)
-        es->terminals =
+        es->nodes.terminals = es->terminals =
             pic_contacts_of_conductors(es, materials ? materials : &(pic_materials){0}, err);
     es->device_nodes = pic_device_clone(&layout->device, &es->nodes, 1, sizeof es->nodes, err);
     PIC_TRY(pic_agree(layout->comm, err));
     if (options->circuit_count)
         PIC_TRY(pic_circuits_create(es, materials, err));
-    return set_boundaries(es, 0, true, err);
+    return pic_set_boundaries(es, 0, true, err);
 }
 
 int64_t pic_electrostatics_drop_solver(pic_electrostatics *es)
@@ -221,110 +199,4 @@ void pic_electrostatics_set_unit(pic_electrostatics *es, int species, double uni
     es->sources[species].unit = unit;
     pic_upload(&es->layout->device, (void *)&es->nodes.sources[species], &es->sources[species],
                sizeof *es->sources);
-}
-
-static void sum_replicas(const pic_electrostatics *es)
-{
-    if (pic_is_replicated(es->layout))
-        pic_combine_words(es->layout, es->incoming.counts, es->staging,
-                          pic_multifab_size(&es->incoming), MPI_UINT64_T);
-}
-
-/* Makes phi, which a checkpoint holds, the start of the next solve. */
-static void start_solver_from_phi(const pic_electrostatics *es)
-{
-    const pic_field_nodes *f = es->device_nodes;
-    const int64_t nodes = es->layout->shape.nodes;
-    if (!es->solver->resume)
-        return;
-    PIC_KERNEL(&es->layout->device, nodes, f)
-    for (int64_t index = 0; index < nodes; index++)
-        if (f->entry[index] >= 0 && f->flags[index] & PIC_NODE_OWNED)
-            f->vector[f->entry[index]] =
-                f->medium.stencil && pic_electrode_at(&f->medium, index) >= 0 ? 0 : f->phi[index];
-    es->solver->resume(es->solver);
-}
-
-static pic_status update_in_medium(pic_electrostatics *es, pic_field_turn turn, pic_error *err)
-{
-    const bool solves = turn.solves;
-    turn.solves = false; /* for the plain stages, which then only hold and sum */
-    pic_multifab_sum_ghosts(&es->incoming);
-    pic_stage_charge(es, turn);
-    if (solves) {
-        PIC_TRY(pic_solve_in_medium(es, false, err));
-        if (es->circuits.count)
-            PIC_TRY(pic_circuits_step(es, turn.step, err));
-        start_solver_from_phi(es);
-        pic_field_in_medium(es);
-    }
-    if (turn.sums)
-        pic_stage_field(es, turn);
-    return PIC_OK;
-}
-
-static pic_status update_from_source(pic_electrostatics *es, pic_field_turn turn, pic_error *err)
-{
-    if (turn.solves) {
-        PIC_TRY(es->solver->solve(es->solver, err));
-        turn.from_solver = es->solver->covers_ghosts && !es->layout->device.is_host;
-        if (!turn.from_solver)
-            pic_stage_potential(es);
-        if (!es->solver->covers_ghosts)
-            pic_multifab_fill_ghosts(&es->phi);
-    }
-    if (turn.solves || turn.sums)
-        pic_stage_field(es, turn);
-    return PIC_OK;
-}
-
-pic_status pic_electrostatics_update(pic_electrostatics *es, int64_t step, bool all_afresh,
-                                     pic_error *err)
-{
-    pic_field_turn turn = {.step = step,
-                           .all_afresh = all_afresh,
-                           .solves = es->solver && step % es->options.every == 0,
-                           .sums = es->is_subcycled};
-    if (turn.solves)
-        PIC_TRY(set_boundaries(es, step, false, err));
-    sum_replicas(es);
-    if (es->options.geometry)
-        return update_in_medium(es, turn, err);
-    if (pic_stages_fuse(es)) {
-        pic_stage_all(es, turn);
-        return PIC_OK;
-    }
-
-    pic_multifab_sum_ghosts(&es->incoming);
-    pic_stage_charge(es, turn);
-    return update_from_source(es, turn, err);
-}
-
-pic_status pic_electrostatics_solve_for(pic_electrostatics *es, const double *rho, pic_error *err)
-{
-    const pic_field_nodes *f = es->device_nodes;
-    const int64_t nodes = es->layout->shape.nodes;
-    PIC_KERNEL(&es->layout->device, nodes, f, rho)
-    for (int64_t index = 0; index < nodes; index++)
-        pic_set_source(f, index, rho[index] * pic_open_volume_at(f, index));
-    return update_from_source(es, (pic_field_turn){.solves = true}, err);
-}
-
-pic_status pic_electrostatics_resume(pic_electrostatics *es, int64_t step, pic_error *err)
-{
-    sum_replicas(es);
-    pic_multifab_sum_ghosts(&es->incoming);
-    pic_stage_charge(es, (pic_field_turn){.step = step, .all_afresh = true});
-    if (!es->solver)
-        return PIC_OK;
-
-    PIC_TRY(set_boundaries(es, step - step % es->options.every, false, err));
-    pic_circuits_apply(es);
-    pic_multifab_fill_ghosts(&es->phi);
-    if (es->options.geometry)
-        pic_field_in_medium(es);
-    else
-        pic_stage_field(es, (pic_field_turn){.step = step, .solves = true});
-    start_solver_from_phi(es);
-    return PIC_OK;
 }

@@ -23,6 +23,12 @@ typedef struct {
     double transverse_size; /* turns totals into real amounts: m^2 in 1D, m in 2D, or else 1 */
 } pic_field_options;
 
+/** What diagnostics read off the field. An update takes it along, which saves them a launch. */
+typedef struct {
+    double *mesh_sums; /* device: a planar multifab that pic_add_field_meshes adds to; or NULL */
+    bool terminals;
+} pic_field_observation;
+
 struct pic_electrostatics {
     const pic_layout *layout;
     pic_field_options options;
@@ -40,6 +46,7 @@ struct pic_electrostatics {
     pic_contacts terminals; /* of every conductor; empty without a solver */
     uint64_t *staging;      /* pinned, where replicas sum their deposits through the host */
     bool is_subcycled;      /* any species */
+    pic_field_observation to_observe, observed; /* by the next update, and by the last */
 
     pic_charge_source *sources; /* the host's copy */
     pic_field_nodes nodes;      /* the host's copy */
@@ -59,6 +66,13 @@ int64_t pic_electrostatics_drop_solver(pic_electrostatics *es);
 
 /** Says how many real particles one count of a species' deposit stands for. */
 void pic_electrostatics_set_unit(pic_electrostatics *es, int species, double unit);
+
+/** Gives the conductors that no circuit sets their potentials at `step`, and the Neumann walls
+ * their fields. Only `all` includes those that never change. Collective. */
+pic_status pic_set_boundaries(pic_electrostatics *es, int64_t step, bool all, pic_error *err);
+
+/** Adds the imprints to the dielectrics' charge, and clears them. Collective. */
+void pic_settle_imprints(const pic_electrostatics *es);
 
 /** Brings the density, potential and field to `step`. `all_afresh` says that every species has
  *  deposited all its particles, pushed or not. Collective. */

@@ -1,6 +1,8 @@
 /* What happens at one node between the deposit and the gather: charge, potential, field. */
 #pragma once
 
+#include "fields/halo.h"
+#include "solvers/circuits.h"
 #include "solvers/medium.h"
 #include "solvers/wall_values.h"
 
@@ -29,6 +31,13 @@ typedef struct {
     double *phi, *field;
     double *vector; /* the solver's; NULL without one */
     const int32_t *entry;
+    const struct pic_direct_plan *plan; /* the solver's */
+    const pic_node_pair *pairs;         /* the halo's */
+    int64_t pair_count;
+
+    pic_contacts terminals, circuit_contacts;
+    int circuits;
+    const double *units, *changes; /* as in pic_circuits */
 } pic_field_nodes;
 
 /** Whether a species has deposited all its particles afresh on the way to this step. */
@@ -106,43 +115,30 @@ PIC_INLINE double pic_solved_potential(const pic_field_nodes *f, int64_t index)
     return sum / __builtin_popcount(walls);
 }
 
-/** From phi; or, in the launch that is still filling phi, from the solver. */
-PIC_INLINE double pic_potential(const pic_field_nodes *f, int64_t index, bool from_solver)
-{
-    return from_solver ? pic_solved_potential(f, index) : f->phi[index];
-}
-
-PIC_INLINE double pic_centred_field(const pic_field_nodes *f, int64_t index, int axis,
-                                    bool from_solver)
+PIC_INLINE double pic_centred_field(const pic_field_nodes *f, int64_t index, int axis)
 {
     const int stride = f->shape.stride[axis];
-    return (pic_potential(f, index - stride, from_solver) -
-            pic_potential(f, index + stride, from_solver)) *
-           (0.5 * f->per_spacing[axis]);
+    return (f->phi[index - stride] - f->phi[index + stride]) * (0.5 * f->per_spacing[axis]);
 }
 
 /** Half a cell above the node. */
-PIC_INLINE double pic_staggered_field(const pic_field_nodes *f, int64_t index, int axis,
-                                      bool from_solver)
+PIC_INLINE double pic_staggered_field(const pic_field_nodes *f, int64_t index, int axis)
 {
-    return (pic_potential(f, index, from_solver) -
-            pic_potential(f, index + f->shape.stride[axis], from_solver)) *
-           f->per_spacing[axis];
+    return (f->phi[index] - f->phi[index + f->shape.stride[axis]]) * f->per_spacing[axis];
 }
 
 /** -d(phi)/d(axis) on a node of a box, to second order: one-sided on a Dirichlet wall. */
-PIC_INLINE double pic_nodal_field(const pic_field_nodes *f, int64_t index, int axis,
-                                  bool from_solver)
+PIC_INLINE double pic_nodal_field(const pic_field_nodes *f, int64_t index, int axis)
 {
     const unsigned ends = f->flags[index] >> 2 * axis & 3;
     if (!ends)
-        return pic_centred_field(f, index, axis, from_solver);
+        return pic_centred_field(f, index, axis);
     const int wall = 2 * axis + (ends == 2), outward = ends == 2 ? 1 : -1;
     if (!(f->dirichlet >> wall & 1))
         return outward * pic_wall_value(&f->wall[wall], &f->shape, index);
     double phi[3]; /* inward from the wall */
     for (int64_t depth = 0; depth < 3; depth++)
-        phi[depth] = pic_potential(f, index - depth * outward * f->shape.stride[axis], from_solver);
+        phi[depth] = f->phi[index - depth * outward * f->shape.stride[axis]];
     return outward * (4 * (phi[1] - phi[0]) - (phi[2] - phi[0])) * (0.5 * f->per_spacing[axis]);
 }
 
@@ -150,7 +146,7 @@ PIC_INLINE double pic_nodal_field(const pic_field_nodes *f, int64_t index, int a
 PIC_INLINE double pic_reported_field(const pic_field_nodes *f, int64_t index, int axis)
 {
     if (!f->medium.stencil)
-        return pic_nodal_field(f, index, axis, false);
+        return pic_nodal_field(f, index, axis);
     return f->medium.stencil[index] & PIC_STENCIL_SUBMERGED
                ? 0
                : f->medium.nodal_field[index * pic_vector_width(f->shape.boxes.grid.dims) + axis];
@@ -203,7 +199,7 @@ PIC_INLINE double pic_outflow(const pic_field_nodes *f, int64_t index, int wall)
 }
 
 /** Sets the field that particles gather. */
-PIC_INLINE void pic_set_field(const pic_field_nodes *f, int64_t index, int dims, bool from_solver)
+PIC_INLINE void pic_set_field(const pic_field_nodes *f, int64_t index, int dims)
 {
     const unsigned flags = f->flags[index];
     double *field = &f->field[index * pic_vector_width(dims)];
@@ -211,13 +207,13 @@ PIC_INLINE void pic_set_field(const pic_field_nodes *f, int64_t index, int dims,
         return;
     if (f->staggered) {
         for (int axis = 0; axis < dims; axis++)
-            field[axis] = pic_staggered_field(f, index, axis, from_solver);
+            field[axis] = pic_staggered_field(f, index, axis);
     } else if (flags & PIC_NODE_WALLS) {
         for (int axis = 0; axis < dims; axis++)
-            field[axis] = pic_nodal_field(f, index, axis, from_solver);
+            field[axis] = pic_nodal_field(f, index, axis);
     } else {
         for (int axis = 0; axis < dims; axis++)
-            field[axis] = pic_centred_field(f, index, axis, from_solver);
+            field[axis] = pic_centred_field(f, index, axis);
     }
 }
 

@@ -1,27 +1,51 @@
-/* The loops over nodes on either side of a solve. */
+/* The loops over nodes that make up an update of the field. They are queued, and run only when the
+ * host needs their results, so that a device runs many in one launch. */
 #pragma once
 
 #include "solvers/electrostatics.h"
 
+/** They run in this order. Ghosts are those that this rank holds the owners of. */
+enum {
+    PIC_STAGE_SUM_GHOSTS = 1 << 0,
+    PIC_STAGE_CHARGE = 1 << 1, /* holds the deposits */
+    PIC_STAGE_SOURCE = 1 << 2, /* sets the right-hand side, in the same loop */
+    PIC_STAGE_MEDIUM_SOURCE = 1 << 3,
+    PIC_STAGE_SOLVE = 1 << 4,     /* for a solver with a plan */
+    PIC_STAGE_POTENTIAL = 1 << 5, /* copies the solution and the conductors' potentials into phi */
+    PIC_STAGE_MEDIUM_POTENTIAL = 1 << 6,
+    PIC_STAGE_PHI_GHOSTS = 1 << 7,
+    PIC_STAGE_CIRCUIT_CONTACTS = 1 << 8,
+    PIC_STAGE_UNITS = 1 << 9,
+    PIC_STAGE_OPEN_FIELD = 1 << 10, /* these three are a medium's gradient */
+    PIC_STAGE_FIELD_GHOSTS = 1 << 11,
+    PIC_STAGE_SURFACE_FIELD = 1 << 12,
+    PIC_STAGE_GRADIENT = 1 << 13,
+    PIC_STAGE_FIELD_SUMS = 1 << 14, /* of subcycled species, in the same loop */
+    PIC_STAGE_MESH_SUMS = 1 << 15,
+    PIC_STAGE_TERMINALS = 1 << 16,
+
+    /* These two qualify the stages. */
+    PIC_ALL_AFRESH = 1 << 17,   /* every species has deposited all its particles */
+    PIC_UNIT_PROBLEM = 1 << 18, /* a circuit's: no charge, and no walls but Dirichlet ones */
+};
+
 typedef struct {
     int64_t step;
-    bool all_afresh;  /* every species has deposited all its particles */
-    bool solves;      /* there is a new potential in this step */
-    bool sums;        /* subcycled species add this step's field to their sums */
-    bool from_solver; /* the field's stage also does the potential's, which saves a launch */
+    unsigned stages; /* that are queued */
+    double *mesh_sums;
 } pic_field_turn;
 
-/** Holds the deposits, whose ghosts are summed already, and sets the right-hand side. */
-void pic_stage_charge(const pic_electrostatics *es, pic_field_turn turn);
+/** Runs the queued stages, and empties the queue. */
+void pic_run_stages(const pic_electrostatics *es, pic_field_turn *turn);
 
-/** Copies the solution and the walls' potentials into phi. */
-void pic_stage_potential(const pic_electrostatics *es);
+/** From a queued right-hand side to phi, ghosts included. It may run the queue. Collective. */
+pic_status pic_queue_solve(const pic_electrostatics *es, pic_field_turn *turn, pic_error *err);
 
-/** Takes the gradient, and adds it to the sums. */
-void pic_stage_field(const pic_electrostatics *es, pic_field_turn turn);
+/** pic_electrostatics_update is this, pic_run_stages and pic_conclude_update. Collective. */
+pic_status pic_queue_update(pic_electrostatics *es, int64_t step, bool all_afresh,
+                            pic_field_turn *turn, pic_error *err);
+void pic_conclude_update(pic_electrostatics *es);
 
-/** Whether pic_stage_all can serve: a short 1D grid on one device. */
-bool pic_stages_fuse(const pic_electrostatics *es);
-
-/** The ghost sum, all three stages and the solve, in one launch. */
-void pic_stage_all(const pic_electrostatics *es, pic_field_turn turn);
+/** Whether pic_queue_update only queues, and one team can then run pic_line_stages: a short, plain
+ *  1D grid on one device. */
+bool pic_is_short_line(const pic_electrostatics *es);

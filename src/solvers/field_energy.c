@@ -13,9 +13,9 @@ PIC_INLINE double edge_products(const pic_field_nodes *f, const pic_field_nodes 
     for (int axis = 0; flags & PIC_NODE_OWNED && axis < f->shape.boxes.grid.dims; axis++) {
         if (flags & 2U << 2 * axis)
             continue;
-        const double e = pic_staggered_field(f, index, axis, false);
+        const double e = pic_staggered_field(f, index, axis);
         const double h = f->shape.boxes.grid.spacing[axis];
-        sum += e * pic_staggered_field(g, index, axis, false) *
+        sum += e * pic_staggered_field(g, index, axis) *
                (f->medium.stencil ? pic_coupling_at(f, index, 2 * axis + 1) * h * h
                                   : pic_volume_share(flags & ~(3U << 2 * axis)));
     }

@@ -30,6 +30,8 @@ typedef struct {
     double *values;    /* `vector` itself, or its pinned copy */
     double *solution, *product;
     const double *share;
+    const bool *is_electrode; /* for each row, with materials */
+    double *units;
 } hypre_solver;
 
 static void sum_over_ranks(const hypre_solver *solver, double *sums, int count)
@@ -207,6 +209,33 @@ static void resume(pic_solver *self)
     pic_device_copy(&solver->memory, solver->solution, solver->values, self->size * sizeof(double));
 }
 
+static void keep_unit(pic_solver *self, int unit, int count, pic_error *err)
+{
+    hypre_solver *solver = (hypre_solver *)self;
+    if (!solver->units)
+        solver->units = pic_device_alloc(&solver->memory, count * self->size, sizeof(double), err);
+    if (solver->units)
+        pic_device_copy(&solver->memory, solver->units + unit * self->size, solver->solution,
+                        self->size * sizeof(double));
+}
+
+/* With the same bits as pic_add_units, so that a restart from phi changes nothing. */
+static void add_units(pic_solver *self, const double *changes, int count)
+{
+    const hypre_solver *solver = (hypre_solver *)self;
+    const int64_t rows = self->size;
+    const bool *is_electrode = solver->is_electrode;
+    const double *units = solver->units;
+    double *solution = solver->solution;
+    FOR_ROWS(solver, is_device_ptr(solution, units, changes, is_electrode))
+    for (int64_t i = 0; i < rows; i++) {
+        for (int k = 0; k < count; k++)
+            solution[i] += changes[k] * units[k * rows + i];
+        if (is_electrode && is_electrode[i])
+            solution[i] = 0;
+    }
+}
+
 static void destroy(pic_solver *self)
 {
     hypre_solver *solver = (hypre_solver *)self;
@@ -220,6 +249,8 @@ static void destroy(pic_solver *self)
     pic_device_free(&solver->memory, solver->solution);
     pic_device_free(&solver->memory, solver->product);
     pic_device_free(&solver->memory, solver->share);
+    pic_device_free(&solver->memory, solver->is_electrode);
+    pic_device_free(&solver->memory, solver->units);
     pic_device_free(device, self->vector);
     pic_device_free(device, self->entry);
     free(solver);
@@ -250,6 +281,19 @@ static pic_status create_arrays(hypre_solver *solver, pic_error *err)
     return err->status;
 }
 
+static void mark_electrodes(hypre_solver *solver, const pic_materials *materials, pic_error *err)
+{
+    const pic_rows *rows = &solver->rows;
+    bool *marks = pic_alloc(rows->count, sizeof *marks, err);
+    if (!marks)
+        return;
+    for (int64_t i = 0; i < rows->count; i++)
+        marks[i] = materials->electrode[rows->index[i]];
+    solver->is_electrode =
+        pic_device_clone(&solver->memory, marks, rows->count, sizeof *marks, err);
+    free(marks);
+}
+
 static pic_status set_up(hypre_solver *solver, const pic_layout *layout,
                          const pic_materials *materials, double tolerance, pic_error *err)
 {
@@ -261,6 +305,8 @@ static pic_status set_up(hypre_solver *solver, const pic_layout *layout,
                  .most_iterations = MOST_ATTEMPTS * MOST_IN_ATTEMPT,
                  .solve = solve,
                  .resume = resume,
+                 .keep_unit = keep_unit,
+                 .add_units = add_units,
                  .destroy = destroy},
         .layout = layout,
         .tolerance = tolerance,
@@ -269,8 +315,9 @@ static pic_status set_up(hypre_solver *solver, const pic_layout *layout,
         .staged = !PIC_HYPRE_HAS_GPU && !layout->device.is_host,
     };
     PIC_TRY(pic_rows_create(&solver->rows, &layout->shape, err));
-    if (materials)
-        PIC_TRY(pic_rows_take_materials(&solver->rows, materials, err));
+    if (materials && pic_rows_take_materials(&solver->rows, materials, err) == PIC_OK)
+        mark_electrodes(solver, materials, err);
+    PIC_TRY(err->status);
     return create_arrays(solver, err);
 }
 

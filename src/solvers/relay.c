@@ -51,6 +51,18 @@ static void resume(pic_solver *self)
     r->inner->resume(r->inner);
 }
 
+static void keep_unit(pic_solver *self, int unit, int count, pic_error *err)
+{
+    pic_solver *inner = ((relay *)self)->inner;
+    inner->keep_unit(inner, unit, count, err);
+}
+
+static void add_units(pic_solver *self, const double *changes, int count)
+{
+    pic_solver *inner = ((relay *)self)->inner;
+    inner->add_units(inner, changes, count);
+}
+
 static void destroy(pic_solver *self)
 {
     relay *r = (relay *)self;
@@ -100,6 +112,8 @@ static pic_status set_up(relay *r, const pic_layout *layout, const pic_partition
                            .entry = create_entries(layout, err),
                            .solve = solve,
                            .resume = resume,
+                           .keep_unit = keep_unit,
+                           .add_units = add_units,
                            .destroy = destroy};
     PIC_TRY(pic_layout_create_for(&r->home, layout->grid_comm, layout->device, home, err));
     r->home_values = pic_multifab_planar(&r->home, 1, err);

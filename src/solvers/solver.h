@@ -11,7 +11,6 @@
 #include "fields/materials.h"
 
 typedef struct pic_solver pic_solver;
-typedef struct pic_columns pic_columns;
 
 struct pic_solver {
     const char *name;   /* "hypre" or "direct" */
@@ -24,9 +23,10 @@ struct pic_solver {
     const int32_t *entry;
     /* Whether copies and ghosts of unknown nodes have entries too, so need no exchange. */
     bool covers_ghosts;
-    /* Device. Set where solve() amounts to pic_columns_solve(line, vector, 0), which the caller may
-     * then fold into a kernel of its own. */
-    const pic_columns *line;
+    /* Device. Set where solve() amounts to pic_direct_stages, which the caller may then run in a
+     * kernel of its own, with at most `teams`. */
+    const struct pic_direct_plan *plan;
+    int teams;
     int64_t iterations;  /* over all solves */
     int most_iterations; /* in one solve; the caller may change it */
 
@@ -34,6 +34,11 @@ struct pic_solver {
     pic_status (*solve)(pic_solver *self, pic_error *err);
     /** Takes `vector` as the last solution, to start the next solve from. May be NULL. */
     void (*resume)(pic_solver *self);
+    /* An iterative solver follows phi with these, so that phi need not be copied back to it; others
+     * leave them NULL. The first keeps the last solution as one of `count` units. The second adds
+     * multiples of the units to the last solution. `changes` is pinned. */
+    void (*keep_unit)(pic_solver *self, int unit, int count, pic_error *err);
+    void (*add_units)(pic_solver *self, const double *changes, int count);
     void (*destroy)(pic_solver *self);
 };
 

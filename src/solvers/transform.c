@@ -1,4 +1,4 @@
-/* Choosing and setting up a transform, and its kernel for a device. */
+/* Choosing and setting up a transform. */
 #include "solvers/transform.h"
 
 #include <stdlib.h>
@@ -37,6 +37,46 @@ static void create_matrices(pic_transform *transform, const pic_device *device, 
     free(to_nodes);
 }
 
+static void create_weights(pic_transform *transform, const pic_device *device, pic_error *err)
+{
+    const pic_unknowns *axis = &transform->axis;
+    double *weight = pic_alloc(axis->count, sizeof *weight, err);
+    for (int direction = 0; weight && direction < 2; direction++) {
+        for (int i = 0; i < axis->count; i++)
+            weight[i] =
+                direction == PIC_TO_MODES ? pic_unknown_share(axis, i) : 1 / pic_mode_norm(axis, i);
+        transform->weight[direction] =
+            pic_device_clone(device, weight, axis->count, sizeof *weight, err);
+    }
+    free(weight);
+}
+
+/* For each point, a pass of a device's FFT does about as much as 3 columns of the matrix for each
+ * unit of its radix. A pass of four shares that among its outputs. */
+static bool device_fft_is_faster(const pic_unknowns *axis)
+{
+    int64_t cost = 0;
+    for (int left = (int)axis->period, radix; left > 1; left /= radix) {
+        radix = pic_next_radix(left);
+        cost += radix == 4 ? 4 : 3 * radix + 8;
+    }
+    return cost * axis->period < (int64_t)axis->count * axis->count;
+}
+
+static void create_roots(pic_transform *transform, const pic_device *device, pic_error *err)
+{
+    const int64_t period = transform->axis.period;
+    pic_complex *roots = pic_alloc(period, sizeof *roots, err);
+    if (!roots)
+        return;
+    for (int64_t j = 0; j < period; j++) {
+        const double angle = 2 * PIC_PI * (double)j / (double)period;
+        roots[j] = (pic_complex){cos(angle), -sin(angle)};
+    }
+    transform->roots = pic_device_clone(device, roots, period, sizeof *roots, err);
+    free(roots);
+}
+
 #if PIC_FFTW
 /* A matrix costs `count` operations a value. That beats an FFT on a short axis, and on a middling
  * one whose length has a prime factor that FFTW has no fast code for. */
@@ -56,16 +96,8 @@ static void create_fft(pic_transform *transform, const pic_device *host, pic_err
 {
     const pic_unknowns *axis = &transform->axis;
     const int period = (int)axis->period, pairs = PIC_TRANSFORM_LANES / 2;
-    double *to_modes = transform->weight[PIC_TO_MODES] =
-        pic_alloc(axis->count, sizeof(double), err);
-    double *to_nodes = transform->weight[PIC_TO_NODES] =
-        pic_alloc(axis->count, sizeof(double), err);
     fftw_complex *signal = pic_device_alloc(host, 2 * (size_t)period * pairs, sizeof *signal, err);
-    if (to_modes && to_nodes && signal) {
-        for (int i = 0; i < axis->count; i++) {
-            to_modes[i] = pic_unknown_share(axis, i);
-            to_nodes[i] = 1 / pic_mode_norm(axis, i);
-        }
+    if (signal) {
         fftw_complex *spectrum = signal + (size_t)period * pairs;
         transform->plan = fftw_plan_many_dft(1, &period, pairs, signal, NULL, pairs, 1, spectrum,
                                              NULL, pairs, 1, FFTW_FORWARD, FFTW_ESTIMATE);
@@ -82,11 +114,17 @@ pic_status pic_transform_create(pic_transform *transform, const pic_device *devi
     *transform = (pic_transform){.axis = *axis};
 #if PIC_FFTW
     if (device->is_host && fft_is_faster(axis)) {
+        create_weights(transform, device, err);
         create_fft(transform, device, err);
         return err->status;
     }
 #endif
-    create_matrices(transform, device, err);
+    if (!device->is_host && device_fft_is_faster(axis)) {
+        create_weights(transform, device, err);
+        create_roots(transform, device, err);
+    } else {
+        create_matrices(transform, device, err);
+    }
     return err->status;
 }
 
@@ -98,33 +136,8 @@ void pic_transform_destroy(pic_transform *transform, const pic_device *device)
 #endif
     for (int direction = 0; direction < 2; direction++) {
         pic_device_free(device, transform->matrix[direction]);
-        free(transform->weight[direction]);
+        pic_device_free(device, transform->weight[direction]);
     }
+    pic_device_free(device, transform->roots);
     *transform = (pic_transform){0};
-}
-
-/* Neighbouring threads write neighbouring outputs, so each load is coalesced or a broadcast. A
- * thread uses every matrix element for several lines. */
-void pic_transform_on_device(const pic_transform *transform, const pic_device *device,
-                             pic_direction direction, const double *from, double *to, int outer,
-                             int inner)
-{
-    enum { LINES = 4 };
-    const double *matrix = transform->matrix[direction];
-    const int count = transform->axis.count, slice = count * inner;
-    const int threads = ((outer - 1) / LINES + 1) * slice;
-    PIC_KERNEL(device, (int64_t)threads * count, matrix, from, to)
-    for (int thread = 0; thread < threads; thread++) {
-        const int first = thread / slice * LINES, within = thread % slice;
-        const double *factor = matrix + within / inner, *line[LINES];
-        double sum[LINES] = {0};
-        for (int l = 0; l < LINES; l++)
-            line[l] = from + pic_min(first + l, outer - 1) * slice + within % inner;
-        for (int64_t j = 0; j < count; j++)
-            for (int l = 0; l < LINES; l++)
-                sum[l] += factor[j * count] * line[l][j * inner];
-        for (int l = 0; l < LINES; l++)
-            if (first + l < outer)
-                to[(first + l) * slice + within] = sum[l];
-    }
 }

@@ -4,25 +4,37 @@
 
 #include "solvers/unknowns.h"
 
-typedef enum { PIC_TO_MODES, PIC_TO_NODES } pic_direction;
+typedef enum { PIC_TO_MODES, PIC_TO_NODES } pic_transform_direction;
 
-/** Each direction is done by a matrix or, on the host only, by an FFT. */
+typedef struct {
+    _Alignas(16) double re;
+    double im;
+} pic_complex;
+
+/** By a matrix or by an FFT. The arrays are in device memory. */
 typedef struct {
     pic_unknowns axis;
-    const double *matrix[2]; /* device; output k sums matrix[j * count + k] times input j */
-    struct fftw_plan_s *plan;
-    double *weight[2]; /* of the FFT's inputs */
+    const double *matrix[2];  /* output k sums matrix[j * count + k] times input j */
+    const double *weight[2];  /* of the FFT's inputs; NULL with a matrix */
+    struct fftw_plan_s *plan; /* the host's FFT */
+    const pic_complex *roots; /* a device's: exp(-2 pi i j / period) */
 } pic_transform;
+
+/** The radix of a device's next FFT pass, where this factor of the length is left. */
+PIC_INLINE int pic_next_radix(int left)
+{
+    if (left % 4 == 0)
+        return 4;
+    for (int factor = 2; factor * factor <= left; factor++)
+        if (left % factor == 0)
+            return factor;
+    return left;
+}
 
 /** Destroy it even after a failure. */
 pic_status pic_transform_create(pic_transform *transform, const pic_device *device,
                                 const pic_unknowns *axis, pic_error *err);
 void pic_transform_destroy(pic_transform *transform, const pic_device *device);
-
-/** One launch, from one device array to another. */
-void pic_transform_on_device(const pic_transform *transform, const pic_device *device,
-                             pic_direction direction, const double *from, double *to, int outer,
-                             int inner);
 
 /** The host transforms this many lines at once, one in each SIMD lane. */
 enum { PIC_TRANSFORM_LANES = 8 };
@@ -31,5 +43,5 @@ enum { PIC_TRANSFORM_LANES = 8 };
 size_t pic_transform_scratch_size(const pic_transform *transform);
 
 /** In place, on the calling thread. `scratch` starts on a cache line. */
-void pic_transform_on_host(const pic_transform *transform, pic_direction direction, double *values,
-                           int outer, int inner, double *scratch);
+void pic_transform_on_host(const pic_transform *transform, pic_transform_direction direction,
+                           double *values, int outer, int inner, double *scratch);

@@ -40,7 +40,7 @@ PIC_INLINE void store(const bundle *lines, int64_t i, bool adjacent, lanes value
         lines->line[lane][at] = values[lane];
 }
 
-PIC_INLINE void multiply(const pic_transform *transform, pic_direction direction,
+PIC_INLINE void multiply(const pic_transform *transform, pic_transform_direction direction,
                          const bundle *lines, bool adjacent, lanes *input)
 {
     enum { OUTPUTS = 4 }; /* independent sums, to hide the latency of an addition */
@@ -74,7 +74,7 @@ PIC_INLINE void multiply(const pic_transform *transform, pic_direction direction
  *     sum of z[j] sin(2 pi m j / period) = (Z[m] - Z[-m]) i / 2.
  *
  * The modes are symmetric in m and j, so the way back only exchanges the two. */
-PIC_INLINE void fourier(const pic_transform *transform, pic_direction direction,
+PIC_INLINE void fourier(const pic_transform *transform, pic_transform_direction direction,
                         const bundle *lines, bool adjacent, lanes *signal)
 {
     const pic_unknowns axis = transform->axis;
@@ -101,7 +101,7 @@ PIC_INLINE void fourier(const pic_transform *transform, pic_direction direction,
 }
 #endif
 
-PIC_INLINE void transform_bundle(const pic_transform *transform, pic_direction direction,
+PIC_INLINE void transform_bundle(const pic_transform *transform, pic_transform_direction direction,
                                  const bundle *lines, bool adjacent, lanes *scratch)
 {
 #if PIC_FFTW
@@ -118,8 +118,8 @@ size_t pic_transform_scratch_size(const pic_transform *transform)
     return (size_t)LANES * (transform->plan ? 2 * transform->axis.period : transform->axis.count);
 }
 
-void pic_transform_on_host(const pic_transform *transform, pic_direction direction, double *values,
-                           int outer, int inner, double *scratch)
+void pic_transform_on_host(const pic_transform *transform, pic_transform_direction direction,
+                           double *values, int outer, int inner, double *scratch)
 {
     const int count = transform->axis.count, total = outer * inner;
     for (int first = 0; first < total; first += LANES) {

@@ -1,0 +1,195 @@
+/* The order of the field's stages in a step, and the work that comes between them on the host. */
+#include "fields/sample.h"
+#include "solvers/electrostatics_stages.h"
+
+pic_status pic_set_boundaries(pic_electrostatics *es, int64_t step, bool all, pic_error *err)
+{
+    const pic_grid *grid = &es->layout->shape.boxes.grid;
+    const pic_geometry *geometry = es->options.geometry;
+    const double time = (double)step * es->options.dt;
+    bool ranks_differ = false;
+    for (int wall = 0; wall < PIC_WALLS; wall++) {
+        const pic_expression *formula = es->options.wall[wall];
+        if (formula && (all || pic_expression_variables(formula) & PIC_VAR_TIME)) {
+            pic_wall_values_set(&es->nodes.wall[wall], grid, formula, time, err);
+            ranks_differ |= pic_expression_variables(formula) & PIC_VAR_POSITION;
+        }
+    }
+    for (int k = 0; geometry && k < geometry->electrodes; k++)
+        if (geometry->solids[k].potential)
+            es->nodes.medium.potentials[k] =
+                pic_sample_node(geometry->solids[k].potential, grid, (int[3]){0}, time, err);
+    return ranks_differ ? pic_agree(es->layout->grid_comm, err) : err->status;
+}
+
+static void sum_replicas(const pic_electrostatics *es)
+{
+    if (pic_is_replicated(es->layout))
+        pic_combine_words(es->layout, es->incoming.counts, es->staging,
+                          pic_multifab_size(&es->incoming), MPI_UINT64_T);
+}
+
+/* Makes phi, which a checkpoint holds, the start of the next solve. */
+static void start_solver_from_phi(const pic_electrostatics *es)
+{
+    const pic_field_nodes *f = es->device_nodes;
+    const int64_t nodes = es->layout->shape.nodes;
+    if (!es->solver->resume)
+        return;
+    PIC_KERNEL(&es->layout->device, nodes, f)
+    for (int64_t index = 0; index < nodes; index++)
+        if (f->entry[index] >= 0 && f->flags[index] & PIC_NODE_OWNED)
+            f->vector[f->entry[index]] =
+                f->medium.stencil && pic_electrode_at(&f->medium, index) >= 0 ? 0 : f->phi[index];
+    es->solver->resume(es->solver);
+}
+
+static void queue_charge(const pic_electrostatics *es, pic_field_turn *turn)
+{
+    sum_replicas(es);
+    if (es->layout->shape.boxes.ranks > 1)
+        pic_multifab_sum_ghosts(&es->incoming);
+    else
+        turn->stages |= PIC_STAGE_SUM_GHOSTS;
+    turn->stages |= PIC_STAGE_CHARGE;
+}
+
+/* `stage` does it within one rank. */
+static void queue_ghosts(const pic_electrostatics *es, pic_field_turn *turn,
+                         const pic_multifab *fab, unsigned stage)
+{
+    if (es->layout->shape.boxes.ranks == 1) {
+        turn->stages |= stage;
+        return;
+    }
+    pic_run_stages(es, turn);
+    pic_multifab_fill_ghosts(fab);
+}
+
+pic_status pic_queue_solve(const pic_electrostatics *es, pic_field_turn *turn, pic_error *err)
+{
+    if (es->solver->plan) {
+        turn->stages |= PIC_STAGE_SOLVE;
+    } else {
+        pic_run_stages(es, turn);
+        PIC_TRY(es->solver->solve(es->solver, err));
+    }
+    turn->stages |= es->options.geometry ? PIC_STAGE_MEDIUM_POTENTIAL : PIC_STAGE_POTENTIAL;
+    if (!es->solver->covers_ghosts)
+        queue_ghosts(es, turn, &es->phi, PIC_STAGE_PHI_GHOSTS);
+    return PIC_OK;
+}
+
+static void queue_gradient(const pic_electrostatics *es, pic_field_turn *turn)
+{
+    if (!es->options.geometry) {
+        turn->stages |= PIC_STAGE_GRADIENT;
+        return;
+    }
+    turn->stages |= PIC_STAGE_OPEN_FIELD;
+    queue_ghosts(es, turn, es->nodal_field.values ? &es->nodal_field : &es->field,
+                 PIC_STAGE_FIELD_GHOSTS);
+    turn->stages |= PIC_STAGE_SURFACE_FIELD;
+}
+
+static pic_status queue_circuits(pic_electrostatics *es, pic_field_turn *turn, pic_error *err)
+{
+    if (es->circuits.count) {
+        turn->stages |= PIC_STAGE_CIRCUIT_CONTACTS;
+        pic_run_stages(es, turn);
+        PIC_TRY(pic_circuits_step(es, turn->step, err));
+        turn->stages |= PIC_STAGE_UNITS;
+    }
+    if (es->solver->add_units)
+        es->solver->add_units(es->solver, es->circuits.changes, es->circuits.count);
+    return PIC_OK;
+}
+
+pic_status pic_queue_update(pic_electrostatics *es, int64_t step, bool all_afresh,
+                            pic_field_turn *turn, pic_error *err)
+{
+    const bool solves = es->solver && step % es->options.every == 0;
+    *turn = (pic_field_turn){.step = step, .stages = all_afresh ? PIC_ALL_AFRESH : 0};
+    if (solves)
+        PIC_TRY(pic_set_boundaries(es, step, false, err));
+    queue_charge(es, turn);
+    if (solves) {
+        turn->stages |= es->options.geometry ? PIC_STAGE_MEDIUM_SOURCE : PIC_STAGE_SOURCE;
+        PIC_TRY(pic_queue_solve(es, turn, err));
+        if (es->options.geometry)
+            PIC_TRY(queue_circuits(es, turn, err));
+        queue_gradient(es, turn);
+    }
+    turn->mesh_sums = es->to_observe.mesh_sums;
+    turn->stages |= (es->is_subcycled ? PIC_STAGE_FIELD_SUMS : 0) |
+                    (es->to_observe.mesh_sums ? PIC_STAGE_MESH_SUMS : 0) |
+                    (es->to_observe.terminals ? PIC_STAGE_TERMINALS : 0);
+    return PIC_OK;
+}
+
+void pic_conclude_update(pic_electrostatics *es)
+{
+    es->observed = es->to_observe;
+    es->to_observe = (pic_field_observation){0};
+}
+
+pic_status pic_electrostatics_update(pic_electrostatics *es, int64_t step, bool all_afresh,
+                                     pic_error *err)
+{
+    pic_field_turn turn;
+    PIC_TRY(pic_queue_update(es, step, all_afresh, &turn, err));
+    pic_run_stages(es, &turn);
+    pic_conclude_update(es);
+    return PIC_OK;
+}
+
+pic_status pic_electrostatics_solve_for(pic_electrostatics *es, const double *rho, pic_error *err)
+{
+    const pic_field_nodes *f = es->device_nodes;
+    const int64_t nodes = es->layout->shape.nodes;
+    PIC_KERNEL(&es->layout->device, nodes, f, rho)
+    for (int64_t index = 0; index < nodes; index++)
+        pic_set_source(f, index, rho[index] * pic_open_volume_at(f, index));
+    pic_field_turn turn = {0};
+    PIC_TRY(pic_queue_solve(es, &turn, err));
+    queue_gradient(es, &turn);
+    pic_run_stages(es, &turn);
+    return PIC_OK;
+}
+
+pic_status pic_electrostatics_resume(pic_electrostatics *es, int64_t step, pic_error *err)
+{
+    pic_field_turn turn = {.step = step, .stages = PIC_ALL_AFRESH};
+    queue_charge(es, &turn);
+    if (es->solver) {
+        PIC_TRY(pic_set_boundaries(es, step - step % es->options.every, false, err));
+        pic_circuits_apply(es);
+        queue_ghosts(es, &turn, &es->phi, PIC_STAGE_PHI_GHOSTS);
+        queue_gradient(es, &turn);
+        start_solver_from_phi(es);
+    }
+    pic_run_stages(es, &turn);
+    return PIC_OK;
+}
+
+void pic_settle_imprints(const pic_electrostatics *es)
+{
+    if (!es->imprints.values)
+        return;
+    if (pic_is_replicated(es->layout))
+        pic_combine_words(es->layout, es->imprints.counts, es->staging,
+                          pic_multifab_size(&es->imprints), MPI_UINT64_T);
+    pic_multifab_sum_ghosts(&es->imprints);
+    const pic_field_nodes *f = es->device_nodes;
+    const int64_t nodes = es->layout->shape.nodes;
+    uint64_t *imprints = es->imprints.counts;
+    PIC_KERNEL(&es->layout->device, nodes, f, imprints)
+    for (int64_t index = 0; index < nodes; index++) {
+        for (int s = 0; s < f->species; s++) {
+            uint64_t *low = &imprints[2 * nodes * s + index], *high = low + nodes;
+            f->medium.surface_charge[index] +=
+                0x1p32 * pic_charge_of(&f->sources[s], *high) + pic_charge_of(&f->sources[s], *low);
+            *low = *high = 0;
+        }
+    }
+}
