@@ -9,6 +9,7 @@ option(PIC_NATIVE "Tune host code for this machine's processor" ON)
 option(PIC_FFTW "Use FFTW (GPL) in the direct solver on the host" ON)
 option(PIC_SANITIZE "Build with the address and undefined-behaviour sanitizers" OFF)
 option(PIC_FUZZ "With the sanitizers, record coverage for libFuzzer" OFF)
+option(PIC_SIMULATED_GPU "Keep the PTX of an NVIDIA build, and run its tests on the simulated GPU" OFF)
 option(PIC_WERROR "Treat warnings as errors" OFF)
 
 set(CMAKE_C_STANDARD 17)

@@ -63,6 +63,7 @@ foreach(file IN LISTS unit_tests)
 endforeach()
 
 add_subdirectory(fuzz)
+add_subdirectory(simulated-gpu)
 
 list(TRANSFORM wrapper REPLACE "(.+)" "'\\1'" OUTPUT_VARIABLE quoted)
 list(JOIN quoted " " quoted)

@@ -1,0 +1,17 @@
+# Replaces the folder of a CUDA toolkit, in the variable named, by that of a copy made of links,
+# whose ptxas and nvlink leave the PTX in each image.
+function(pic_keep_ptx variable)
+  set(real ${${variable}})
+  set(wrapped ${PROJECT_BINARY_DIR}/toolkit)
+  file(MAKE_DIRECTORY ${wrapped}/bin)
+  file(CREATE_LINK ${real} ${wrapped}/real SYMBOLIC)
+  foreach(name include lib lib64 nvvm bin/fatbinary)
+    if(EXISTS ${real}/${name})
+      file(CREATE_LINK ${real}/${name} ${wrapped}/${name} SYMBOLIC)
+    endif()
+  endforeach()
+  foreach(name ptxas nvlink)
+    configure_file(${CMAKE_CURRENT_FUNCTION_LIST_DIR}/keep-ptx ${wrapped}/bin/${name} COPYONLY)
+  endforeach()
+  set(${variable} ${wrapped} PARENT_SCOPE)
+endfunction()
