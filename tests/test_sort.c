@@ -1,4 +1,5 @@
 /* The sort by tile. It needs no other rank, so its layout is a shape and a device alone. */
+#include <math.h>
 #include <omp.h>
 
 #include "grids.h"
@@ -67,7 +68,16 @@ static int fill_group(pic_particles *particles, int g, int count, double dead_sh
     return alive;
 }
 
-static void check_sorted(pic_particles *particles, int g, int count, double dead_share)
+/* The coordinate that a sort goes by. */
+static double sorted_by(const pic_particle *p, const pic_box *box, int axis, double cells_per_speed)
+{
+    const double x = p->x[axis] + p->v[axis] * cells_per_speed;
+    return isnan(x) || x < box->lo[axis] ? box->lo[axis]
+                                         : fmin(x, box->lo[axis] + box->cells[axis] - 1);
+}
+
+static void check_sorted(pic_particles *particles, int g, int count, double dead_share,
+                         const double ahead[3])
 {
     const pic_device *device = &particles->layout->device;
     const pic_tiling *tiling = &particles->tiling;
@@ -79,6 +89,7 @@ static void check_sorted(pic_particles *particles, int g, int count, double dead
     pic_download(device, start, group->tile_start, (tiling->count + 1) * sizeof *start);
     pic_download(device, &published, &particles->device_groups[g], sizeof published);
     assert_int_equal(published.count, group->count);
+    assert_memory_equal(&published, group, offsetof(pic_group, further)); /* the columns */
     assert_int_equal(start[0], 0);
     assert_int_equal(start[tiling->count], group->count);
 
@@ -91,7 +102,9 @@ static void check_sorted(pic_particles *particles, int g, int count, double dead
             seen[p.id] = true;
             assert_memory_equal(&p, &original, sizeof p);
             for (int axis = 0; axis < dims; axis++) {
-                const double within = p.x[axis] - pic_tile_corner(tiling, &group->box, tile, axis);
+                const double within =
+                    sorted_by(&p, &group->box, axis, device->is_host ? 0 : ahead[axis]) -
+                    pic_tile_corner(tiling, &group->box, tile, axis);
                 assert_true(within >= 0 && within < 1 << tiling->shift);
             }
         }
@@ -101,24 +114,38 @@ static void check_sorted(pic_particles *particles, int g, int count, double dead
     free_host_group(&host, dims);
 }
 
-static void check_sort(uint64_t *seed, int dims, int count, double dead_share)
+typedef struct {
+    int dims, count;
+    double dead_share, cells_per_speed[3];
+    bool is_smaller;  /* than another group, so that it cannot swap with the spare columns */
+    bool lacks_spare; /* as on a full device */
+} sort_case;
+
+static void check_sort(uint64_t *seed, sort_case c)
 {
-    const pic_boxes boxes = draw_boxes(seed, dims, dims == 1 ? 2000 : 30, 1);
+    const pic_boxes boxes = draw_boxes(seed, c.dims, c.dims == 1 ? 2000 : 30, 1);
     const pic_layout layout = {.device = pic_device_open(0), .shape = pic_shape_of_rank(&boxes, 0)};
-    const pic_species species = {.mass = 1};
+    const pic_species species[2] = {{.mass = 1}, {.mass = 2}};
     pic_error err = {0};
     pic_particles particles;
     assert_int_equal(
-        pic_particles_create(&particles, &layout, &species, 1, 1 << draw_below(seed, 4), &err),
+        pic_particles_create(&particles, &layout, species, 2, 1 << draw_below(seed, 4), &err),
         PIC_OK);
-    const int g = draw_below(seed, particles.group_count);
-    const int alive = fill_group(&particles, g, count, dead_share);
+    particles.spare_is_refused = c.lacks_spare;
+    const int g = draw_below(seed, layout.shape.patches), other = g + layout.shape.patches;
+    const int others = c.count + (c.is_smaller ? 100 : 0);
+    const int alive = fill_group(&particles, g, c.count, c.dead_share);
+    fill_group(&particles, other, others, 0);
     for (int pass = 0; pass < 2; pass++) { /* the second starts in order */
-        assert_int_equal(pic_particles_sort(&particles, g, &err), PIC_OK);
+        assert_int_equal(pic_particles_sort(&particles, other, &err), PIC_OK);
+        assert_int_equal(pic_particles_sort_ahead(&particles, g, c.cells_per_speed, &err), PIC_OK);
         assert_int_equal(particles.groups[g].count, alive);
         assert_int_equal(pic_particles_alive(&particles, 0), alive);
-        check_sorted(&particles, g, count, dead_share);
+        check_sorted(&particles, g, c.count, c.dead_share, c.cells_per_speed);
+        check_sorted(&particles, other, others, 0, (double[3]){0});
     }
+    assert_int_equal(particles.spare.capacity > 0,
+                     !layout.device.is_host && !c.lacks_spare && others > 0);
     pic_particles_destroy(&particles);
 }
 
@@ -127,7 +154,11 @@ TEST(sorting_keeps_the_living_and_orders_them_by_tile)
     uint64_t seed = 1;
     for (int trial = 0; trial < 24; trial++) {
         omp_set_num_threads(1 + trial % 4);
-        check_sort(&seed, 1 + trial % 3, 1 + draw_below(&seed, 20000), trial < 12 ? 0 : 0.3);
+        check_sort(&seed, (sort_case){.dims = 1 + trial % 3,
+                                      .count = 1 + draw_below(&seed, 20000),
+                                      .dead_share = trial < 12 ? 0 : 0.3,
+                                      .is_smaller = trial % 2,
+                                      .lacks_spare = trial % 5 == 4});
     }
 }
 
@@ -135,9 +166,25 @@ TEST(a_group_may_be_empty_single_or_all_tombstones)
 {
     uint64_t seed = 2;
     for (int dims = 1; dims <= 3; dims++) {
-        check_sort(&seed, dims, 0, 0);
-        check_sort(&seed, dims, 1, 0);
-        check_sort(&seed, dims, 5000, 1);
+        check_sort(&seed, (sort_case){.dims = dims});
+        check_sort(&seed, (sort_case){.dims = dims, .count = 1});
+        check_sort(
+            &seed,
+            (sort_case){.dims = dims, .count = 5000, .dead_share = 1, .is_smaller = dims == 2});
+    }
+}
+
+TEST(a_device_sorts_ahead_within_the_box)
+{
+    uint64_t seed = 3;
+    for (int dims = 1; dims <= 3; dims++) {
+        check_sort(&seed, (sort_case){.dims = dims,
+                                      .count = 5000,
+                                      .dead_share = 0.1,
+                                      .cells_per_speed = {4, -2, 8}});
+        check_sort(
+            &seed,
+            (sort_case){.dims = dims, .count = 3000, .cells_per_speed = {NAN, 1e300, INFINITY}});
     }
 }
 
@@ -146,6 +193,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(sorting_keeps_the_living_and_orders_them_by_tile),
         cmocka_unit_test(a_group_may_be_empty_single_or_all_tombstones),
+        cmocka_unit_test(a_device_sorts_ahead_within_the_box),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -2,6 +2,9 @@
 
 #include <stdlib.h>
 
+#include "core/scan.h"
+#include "particles/sort_by_teams.h"
+
 /* Indices within a group are 32-bit. */
 static const uint64_t MOST_IN_GROUP = INT32_MAX;
 
@@ -14,6 +17,19 @@ static pic_tiling tile_shape(const pic_shape *shape, int tile_cells)
         tiling.count *= tiling.across[axis];
     }
     return tiling;
+}
+
+/* The counts of the tiles are followed by the scratch for their scan. */
+static void create_sort_state(pic_particles *particles, pic_error *err)
+{
+    const size_t bytes = sizeof(pic_sort_state) +
+                         (particles->tiling.count + 1 + PIC_SCAN_SCRATCH) * sizeof(uint32_t);
+    pic_sort_state *state = pic_alloc(bytes, 1, err);
+    if (state) {
+        state->tiling = particles->tiling;
+        particles->sort_state = pic_device_clone(&particles->layout->device, state, bytes, 1, err);
+    }
+    free(state);
 }
 
 pic_status pic_particles_create(pic_particles *particles, const pic_layout *layout,
@@ -38,6 +54,8 @@ pic_status pic_particles_create(pic_particles *particles, const pic_layout *layo
                                                        sizeof(uint32_t), err)};
     particles->device_groups =
         pic_device_clone(&layout->device, particles->groups, count, sizeof(pic_group), err);
+    if (!layout->device.is_host)
+        create_sort_state(particles, err);
     return err->status;
 }
 
@@ -75,18 +93,68 @@ double pic_particles_memory(const pic_particles *particles)
         bytes +=
             particles->groups[g].capacity * (pic_particle_bytes(species_of(particles, g), dims) +
                                              particles->groups[g].further_count * sizeof(double));
-    return (double)bytes;
+    return (double)bytes + particles->most_spare_bytes;
+}
+
+static void free_columns(const pic_device *device, pic_group *group)
+{
+    void **columns[PIC_MOST_WIDE_COLUMNS];
+    for (int c = pic_wide_columns(group, 3, true, columns); c-- > 0;)
+        pic_device_free(device, *columns[c]);
+    pic_device_free(device, group->due);
+    pic_device_free(device, group->further);
+}
+
+void pic_particles_release_spare(pic_particles *particles)
+{
+    free_columns(&particles->layout->device, &particles->spare);
+    particles->spare = (pic_group){0};
+}
+
+/* The spare columns must never be the reason that another allocation fails. So they are given up
+ * whenever a group grows, and are taken only if the device then still has room for all particles
+ * once more, as a rebalancing needs, and for the meshes of an output. */
+bool pic_particles_reserve_spare(pic_particles *particles)
+{
+    enum { ROOM_FOR_NODE = 512, LEAST_ROOM = 4 << 20 }; /* bytes */
+    pic_group *spare = &particles->spare;
+    if (spare->capacity || particles->spare_is_refused)
+        return spare->capacity;
+    const pic_shape *shape = &particles->layout->shape;
+    pic_device device = particles->layout->device;
+    device.spill = NULL;
+    pic_species widest = {0};
+    for (int s = 0; s < particles->species_count; s++)
+        widest.has_paths |= particles->species[s].has_paths;
+
+    pic_error refusal = {0};
+    const uint64_t capacity = particles->scratch_capacity;
+    const size_t others = (size_t)(pic_particles_memory(particles) - particles->most_spare_bytes);
+    void **columns[PIC_MOST_WIDE_COLUMNS];
+    void *room =
+        pic_device_alloc(&device, others + shape->nodes * ROOM_FOR_NODE + LEAST_ROOM, 1, &refusal);
+    const int wide = pic_wide_columns(spare, shape->boxes.grid.dims, widest.has_paths, columns);
+    for (int c = 0; c < wide && !refusal.status; c++)
+        *columns[c] = pic_device_alloc(&device, capacity, sizeof(double), &refusal);
+    if (!refusal.status)
+        spare->due = pic_device_alloc(&device, capacity, sizeof *spare->due, &refusal);
+    pic_device_free(&device, room);
+    if (refusal.status) {
+        pic_particles_release_spare(particles);
+        particles->spare_is_refused = true;
+        return false;
+    }
+    spare->capacity = capacity;
+    particles->most_spare_bytes =
+        (double)(capacity * pic_particle_bytes(&widest, shape->boxes.grid.dims));
+    pic_upload(&device, &particles->sort_state->spare, spare, sizeof *spare);
+    return true;
 }
 
 void pic_particles_release(pic_particles *particles, int group)
 {
-    const pic_device *device = &particles->layout->device;
     pic_group *g = &particles->groups[group];
-    void **columns[PIC_MOST_WIDE_COLUMNS];
-    for (int c = pic_wide_columns(g, 3, true, columns); c-- > 0;)
-        pic_device_free(device, *columns[c]);
-    pic_device_free(device, g->due);
-    pic_device_free(device, g->further);
+    free_columns(&particles->layout->device, g);
     *g = (pic_group){.tile_start = g->tile_start, .box = g->box, .origin = g->origin};
 }
 
@@ -102,6 +170,8 @@ void pic_particles_destroy(pic_particles *particles)
     pic_device_free(device, particles->device_groups);
     pic_device_free(device, particles->destination);
     pic_device_free(device, particles->spare_column);
+    pic_device_free(device, particles->sort_state);
+    pic_particles_release_spare(particles);
     free(particles->groups);
     free(particles->wear);
     *particles = (pic_particles){0};
@@ -131,6 +201,8 @@ pic_status pic_particles_reserve(pic_particles *particles, int group, uint64_t c
                         "use more ranks or a smaller grid.max_box",
                         (double)count);
 
+    pic_particles_release_spare(particles);
+
     /* One column at a time, so that growing needs little more memory than the result. */
     const pic_device *device = &particles->layout->device;
     const uint64_t capacity = pic_min((int64_t)(count + count / 8 + 256), (int64_t)MOST_IN_GROUP);
@@ -149,6 +221,7 @@ pic_status pic_particles_reserve(pic_particles *particles, int group, uint64_t c
 pic_status pic_particles_widen(pic_particles *particles, int group, int columns, pic_error *err)
 {
     pic_group *g = &particles->groups[group];
+    pic_particles_release_spare(particles);
     g->further =
         pic_device_zeros(&particles->layout->device, g->capacity * columns, sizeof(double), err);
     g->further_count = g->further ? columns : 0;

@@ -35,7 +35,8 @@ typedef struct {
     uint32_t *due;
     double *further; /* from pic_particles_widen: columns that lie `capacity` apart */
     int further_count;
-    /* Tile t's particles start here, as of the last sort; later arrivals follow the last tile. */
+    /* Tile t's particles start here, as of the last sort; later arrivals follow the last tile.
+     * A particle may be anywhere in the box, whichever tile holds it. */
     uint32_t *tile_start;
     uint64_t count, capacity; /* tombstones included */
     pic_box box;
@@ -55,6 +56,8 @@ typedef struct {
     double waste; /* work that disorder has cost since the last sort, in pushes */
 } pic_group_wear;
 
+typedef struct pic_sort_state pic_sort_state;
+
 typedef struct {
     const pic_layout *layout;
     int species_count, group_count;
@@ -69,6 +72,12 @@ typedef struct {
     uint64_t *spare_column;
     uint64_t scratch_capacity;
     int64_t sorts;
+
+    /* Only on a device. With spare columns, a sort moves all attributes in one launch. */
+    pic_sort_state *sort_state;
+    pic_group spare;       /* empty, or of scratch_capacity */
+    bool spare_is_refused; /* the device is too full for it */
+    double most_spare_bytes;
 } pic_particles;
 
 /** Keeps `species`. Not collective. Destroy it even after a failure. */
@@ -97,6 +106,16 @@ int64_t pic_particles_alive(const pic_particles *particles, int species);
 /** Removes a group's tombstones and orders it by tile. No result depends on the order. */
 pic_status pic_particles_sort(pic_particles *particles, int group, pic_error *err);
 
+/** The same by the tile of x + v * cells_per_speed, clamped to the box, so that a particle stays
+ *  near its tile for longer. A host sorts by x alone. */
+pic_status pic_particles_sort_ahead(pic_particles *particles, int group,
+                                    const double cells_per_speed[3], pic_error *err);
+
+/** Allocates the spare columns, unless they would leave the device short of memory. Returns whether
+ *  they are there. */
+bool pic_particles_reserve_spare(pic_particles *particles);
+void pic_particles_release_spare(pic_particles *particles);
+
 /** Sorts every group that holds tombstones. */
 pic_status pic_particles_compact(pic_particles *particles, pic_error *err);
 
@@ -109,7 +128,8 @@ int pic_wide_columns(pic_group *group, int dims, bool has_paths,
 size_t pic_particle_bytes(const pic_species *species, int dims);
 enum { PIC_SORT_BYTES = sizeof(uint32_t) + sizeof(uint64_t) };
 
-/** The device bytes that all groups hold, slack and scratch included. It never falls. */
+/** The device bytes that all groups hold, slack and scratch included, with the spare columns at
+ *  their largest. It never falls. */
 double pic_particles_memory(const pic_particles *particles);
 
 PIC_INLINE pic_particle pic_particle_at(const pic_group *group, int64_t i, int species, int dims)

@@ -1,10 +1,10 @@
 /* A counting sort by tile. It finds each particle's destination, then moves one column at a time,
- * so it needs only 12 bytes of scratch for each particle. */
+ * so it needs only 12 bytes of scratch for each particle. A device that has room for spare columns
+ * moves them all as it finds the destinations (sort_by_teams.c). */
 #include <omp.h>
 #include <stdlib.h>
 
-#include "core/scan.h"
-#include "particles/particles.h"
+#include "particles/sort_by_teams.h"
 
 /* Columns are moved as plain words, whatever they hold. */
 typedef uint32_t narrow_word __attribute__((may_alias));
@@ -62,34 +62,6 @@ static pic_status rank_on_host(const pic_particles *particles, const pic_group *
     return PIC_OK;
 }
 
-static void rank_on_device(const pic_particles *particles, int g)
-{
-    const pic_device *device = &particles->layout->device;
-    const pic_group *group = &particles->device_groups[g];
-    const pic_tiling tiling = particles->tiling;
-    const int dims = particles->layout->shape.boxes.grid.dims;
-    const int64_t count = (int64_t)particles->groups[g].count;
-    uint32_t *start = particles->groups[g].tile_start, *destination = particles->destination;
-
-    /* Each team takes one long run, so that teams seldom contend for a tile's counter. On a GPU its
-     * threads interleave by default; asking for that breaks libomp's teams of one thread. */
-    pic_device_clear(device, start, (tiling.count + 1) * sizeof *start);
-#if PIC_OFFLOAD
-#pragma omp target teams distribute parallel for device(device->id) dist_schedule(static)          \
-    is_device_ptr(group, start, destination)
-#endif
-    for (int64_t i = 0; i < count; i++) {
-        uint32_t *in_tile = &start[sort_key(group, tiling, dims, i)], place;
-#pragma omp atomic capture
-        place = (*in_tile)++;
-        destination[i] = place;
-    }
-    pic_scan(device, start, tiling.count + 1, (uint32_t *)particles->spare_column);
-    PIC_KERNEL(device, count, group, start, destination)
-    for (int64_t i = 0; i < count; i++)
-        destination[i] += start[sort_key(group, tiling, dims, i)];
-}
-
 static void scatter(const pic_particles *particles, void *to, const void *from, bool wide,
                     int64_t count)
 {
@@ -131,6 +103,11 @@ static void permute(const pic_particles *particles, pic_group *group, int64_t co
 
     scatter(particles, particles->spare_column, group->due, false, count);
     copy_spare(particles, group->due, kept);
+}
+
+static void permute_further(const pic_particles *particles, const pic_group *group, int64_t count,
+                            int64_t kept)
+{
     for (int c = 0; c < group->further_count; c++) {
         double *column = group->further + c * group->capacity;
         scatter(particles, particles->spare_column, column, true, count);
@@ -143,6 +120,7 @@ static pic_status reserve_scratch(pic_particles *particles, uint64_t capacity, p
     const pic_device *device = &particles->layout->device;
     if (capacity <= particles->scratch_capacity)
         return PIC_OK;
+    pic_particles_release_spare(particles);
     pic_device_free(device, particles->destination);
     pic_device_free(device, particles->spare_column);
     particles->destination = pic_device_alloc(device, capacity, sizeof(uint32_t), err);
@@ -151,24 +129,45 @@ static pic_status reserve_scratch(pic_particles *particles, uint64_t capacity, p
     return err->status;
 }
 
-pic_status pic_particles_sort(pic_particles *particles, int group, pic_error *err)
+/* Only columns of one capacity can change places. */
+static pic_sort_move choose_move(pic_particles *particles, const pic_group *group)
+{
+    if (particles->layout->device.is_host || !pic_particles_reserve_spare(particles))
+        return PIC_SORT_RANK_ONLY;
+    return group->capacity == particles->spare.capacity ? PIC_SORT_SWAP : PIC_SORT_COPY_BACK;
+}
+
+pic_status pic_particles_sort_ahead(pic_particles *particles, int group,
+                                    const double cells_per_speed[3], pic_error *err)
 {
     pic_group *g = &particles->groups[group];
     const int64_t count = (int64_t)g->count, kept = count - particles->wear[group].tombstones;
     if (count == 0)
         return PIC_OK;
     PIC_TRY(reserve_scratch(particles, g->capacity, err));
+    const pic_sort_move move = choose_move(particles, g);
     if (particles->layout->device.is_host)
         PIC_TRY(rank_on_host(particles, g, err));
+#if PIC_OFFLOAD
     else
-        rank_on_device(particles, group);
+        pic_sort_by_teams(particles, group, cells_per_speed, move);
+#endif
+    (void)cells_per_speed;
 
-    permute(particles, g, count, kept);
+    permute_further(particles, g, count, kept);
     g->count = kept;
+    if (move == PIC_SORT_RANK_ONLY) {
+        permute(particles, g, count, kept);
+        pic_particles_publish(particles, group);
+    }
     particles->wear[group] = (pic_group_wear){0};
     particles->sorts++;
-    pic_particles_publish(particles, group);
     return PIC_OK;
+}
+
+pic_status pic_particles_sort(pic_particles *particles, int group, pic_error *err)
+{
+    return pic_particles_sort_ahead(particles, group, (double[3]){0}, err);
 }
 
 pic_status pic_particles_compact(pic_particles *particles, pic_error *err)

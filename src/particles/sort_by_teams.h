@@ -1,0 +1,24 @@
+/* The device's part of the sort. */
+#pragma once
+
+#include "particles/particles.h"
+
+/** Lives on the device. */
+struct pic_sort_state {
+    pic_group spare;    /* the device's copy */
+    pic_group from, to; /* a group and the spare columns, as they were when its sort began */
+    pic_tiling tiling;
+    uint32_t in_tile[]; /* and last the tombstones; zero between sorts */
+};
+
+/** Where a sort puts the columns of a group, except the further ones. */
+typedef enum {
+    PIC_SORT_RANK_ONLY, /* nowhere */
+    PIC_SORT_SWAP,      /* in the spare columns, which change places with the group's */
+    PIC_SORT_COPY_BACK, /* in the spare columns, and from there in its own */
+} pic_sort_move;
+
+/** Sets a group's tile_start, and the device's copy of its count. Leaves each particle's new index
+ *  in particles->destination, if any column has not moved. */
+void pic_sort_by_teams(pic_particles *particles, int group, const double cells_per_speed[3],
+                       pic_sort_move move);
