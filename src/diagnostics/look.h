@@ -1,6 +1,9 @@
 /* What a look at one species reads, and what it takes from each particle. */
 #pragma once
 
+#include <stddef.h>
+
+#include "core/team_sums.h"
 #include "diagnostics/sampler.h"
 
 /** A particle's moments, or a node's, padded to one vector. */
@@ -8,18 +11,48 @@ typedef double pic_terms __attribute__((vector_size(64), aligned(8)));
 typedef uint64_t pic_term_counts __attribute__((vector_size(64), aligned(8), may_alias));
 enum { PIC_TERM_WIDTH = 8 };
 
-/** Lives on the device. */
-struct pic_look {
+/** Its pointers are device pointers. */
+typedef struct {
     pic_motion motion;
-    pic_terms scale; /* powers of two, from real amounts to counts */
+    pic_terms scale;          /* powers of two, from real amounts to counts */
+    double unit[PIC_MOMENTS]; /* 1 over those */
     uint64_t *counts;
     const uint32_t *regions;
     uint64_t *histograms;
     int64_t histogram_size;
-    int histogram_count;
-    pic_histogram histogram[PIC_MOST_DISTRIBUTIONS];
+    int64_t first_total; /* its place in the batch's totals */
+    int species, histogram_count;
     uint32_t region[PIC_MOST_DISTRIBUTIONS]; /* the bit of each */
+    pic_histogram histogram[PIC_MOST_DISTRIBUTIONS];
+} pic_look;
+
+/** The largest components of the plasma's field and of the external one. Those of each species'
+ *  velocities follow them. */
+enum { PIC_FIELD_BOUNDS = 2, PIC_MOST_BOUNDS = PIC_FIELD_BOUNDS + PIC_MOST_LOOKS };
+
+/** Looks at consecutive species. It is in pinned memory, so that a sample needs no copy. */
+struct pic_look_batch {
+    int first_species, count;
+    unsigned wanted; /* a bit for each look that has moments or histograms */
+    pic_look look[PIC_MOST_LOOKS];
+    double largest[PIC_MOST_BOUNDS * PIC_MOST_PARTS]; /* these two are the results of teams */
+    uint64_t work[PIC_MOST_LOOKS * PIC_MOST_PARTS];
+    uint64_t totals[]; /* for each look, its histograms and then its total of v . E */
 };
+
+static inline uint64_t *pic_total_work(pic_look_batch *batch, int k)
+{
+    return &batch->totals[batch->look[k].first_total + batch->look[k].histogram_size];
+}
+
+/** How much of each look is in use. */
+static inline size_t pic_look_bytes(const pic_look_batch *batch)
+{
+    int64_t histograms = 0;
+    for (int k = 0; k < batch->count; k++)
+        histograms = pic_max(histograms, batch->look[k].histogram_count);
+    return offsetof(pic_look, histogram) + histograms * sizeof(pic_histogram);
+}
 
 typedef struct {
     int cell[3];
@@ -82,33 +115,48 @@ PIC_INLINE pic_term_counts pic_corner_counts(const pic_sighting *seen, int corne
     return (pic_term_counts)(share * seen->counts + 0x1.8p52) - pic_bits(0x1.8p52);
 }
 
-PIC_INLINE void pic_add_to_node(uint64_t *counts, int64_t index, pic_term_counts amounts)
+/** For the look's k-th histogram. */
+PIC_INLINE bool pic_is_in_region(const pic_look *look, const pic_sighting *seen, int k)
 {
-    for (int k = 0; k < PIC_MOMENTS; k++)
-        if (amounts[k])
-            pic_atomic_add(&counts[PIC_TERM_WIDTH * index + k], amounts[k]);
+    return look->regions[seen->index] & look->region[k];
 }
 
-/** Only a device shares its `histograms` among threads. */
-PIC_INLINE void pic_bin_energy(const pic_look *look, const pic_sighting *seen, uint64_t *histograms,
-                               bool is_shared)
+/** Among the bins of all the look's histograms. */
+PIC_INLINE int64_t pic_histogram_bin(const pic_look *look, const pic_sighting *seen, int k)
 {
+    const pic_histogram *h = &look->histogram[k];
     const double per_c2 = look->motion.per_c2;
-    for (int k = 0; k < look->histogram_count; k++) {
-        if (!(look->regions[seen->index] & look->region[k]))
-            continue;
-        const pic_histogram *h = &look->histogram[k];
-        uint64_t *bin =
-            &histograms[h->first + pic_energy_bin(h, per_c2 != 0
-                                                         ? pic_kinetic_per_mass(seen->u2, per_c2)
-                                                         : 0.5 * seen->u2)];
-        const uint64_t counts = pic_round_to_count(seen->counts[PIC_MOMENT_NUMBER]);
-        if (is_shared)
-            pic_atomic_add(bin, counts);
-        else
-            *bin += counts;
+    return h->first +
+           pic_energy_bin(h, per_c2 != 0 ? pic_kinetic_per_mass(seen->u2, per_c2) : 0.5 * seen->u2);
+}
+
+/** Moves a node's counts to the planar sums `one` and `other`, of which the second may be NULL.
+ *  Returns its count of v . E. */
+PIC_INLINE uint64_t pic_collect_node(const pic_look *look, const uint8_t *flags, int64_t nodes,
+                                     int64_t index, double *one, double *other)
+{
+    pic_term_counts *stored = (pic_term_counts *)look->counts + index;
+    const pic_term_counts counts = *stored;
+    if (!(flags[index] & PIC_NODE_OWNED))
+        return counts[PIC_MOMENT_VE];
+    const int64_t first = (int64_t)look->species * PIC_MOMENTS * nodes + index;
+    for (int target = 0; target < (other ? 2 : 1); target++) {
+        double *sums = &(target ? other : one)[first], sum[PIC_MOMENTS];
+        for (int k = 0; k < PIC_MOMENTS; k++) /* all loads before the first store */
+            sum[k] = sums[k * nodes] + (double)(int64_t)counts[k] * look->unit[k];
+        for (int k = 0; k < PIC_MOMENTS; k++)
+            sums[k * nodes] = sum[k];
     }
+    *stored = (pic_term_counts){0};
+    return counts[PIC_MOMENT_VE];
 }
 
 /** The loop for hosts. False if it is short of memory. */
 bool pic_look_by_threads(const pic_look *look, const pic_group *group, int dims);
+
+/* A device's three launches for a batch: this rank's bounds, the look, and pic_collect_node on all
+ * nodes, which also moves the histograms and the work to the batch's totals. */
+void pic_bound_by_teams(pic_look_batch *batch, const pic_simulation *sim, double *bounds);
+void pic_look_by_teams(const pic_look_batch *batch, const pic_particles *particles);
+void pic_collect_by_teams(pic_look_batch *batch, const pic_layout *layout, double *one,
+                          double *other);

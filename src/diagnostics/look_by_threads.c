@@ -14,6 +14,13 @@ typedef struct {
     uint64_t *histograms;
 } cache;
 
+PIC_INLINE void add_to_node(uint64_t *counts, int64_t index, pic_term_counts amounts)
+{
+    for (int k = 0; k < PIC_MOMENTS; k++)
+        if (amounts[k])
+            pic_atomic_add(&counts[PIC_TERM_WIDTH * index + k], amounts[k]);
+}
+
 PIC_INLINE pic_term_counts *slot_for(const pic_look *look, const cache *c, const pic_sighting *seen,
                                      int corner, int dims)
 {
@@ -26,7 +33,7 @@ PIC_INLINE pic_term_counts *slot_for(const pic_look *look, const cache *c, const
                ((seen->cell[axis] + (corner >> axis & 1)) & ((1 << c->bits[axis]) - 1));
     if (__builtin_expect(c->node[slot] != 1 + node, 0)) {
         if (c->node[slot])
-            pic_add_to_node(look->counts, c->node[slot] - 1, c->sums[slot]);
+            add_to_node(look->counts, c->node[slot] - 1, c->sums[slot]);
         c->sums[slot] = (pic_term_counts){0};
         c->node[slot] = 1 + node;
     }
@@ -43,7 +50,10 @@ PIC_INLINE void look_at(const pic_look *shared, const pic_group *stored, int64_t
             continue;
         pic_sighting seen;
         pic_sight(&look, &group, i, dims, is_external, &seen);
-        pic_bin_energy(&look, &seen, c.histograms, false);
+        for (int k = 0; k < look.histogram_count; k++)
+            if (pic_is_in_region(&look, &seen, k))
+                c.histograms[pic_histogram_bin(&look, &seen, k)] +=
+                    pic_round_to_count(seen.counts[PIC_MOMENT_NUMBER]);
         if (!look.counts)
             continue;
 #pragma GCC unroll 8
@@ -75,7 +85,7 @@ static bool look_at_share(const pic_look *look, const pic_group *group, int dims
         PIC_EACH_SPECIALISATION(LOOK);
         for (size_t slot = 0; slot < slots; slot++)
             if (c.node[slot])
-                pic_add_to_node(look->counts, c.node[slot] - 1, c.sums[slot]);
+                add_to_node(look->counts, c.node[slot] - 1, c.sums[slot]);
         for (int64_t k = 0; k < look->histogram_size; k++)
             if (c.histograms[k])
                 pic_atomic_add(&look->histograms[k], c.histograms[k]);

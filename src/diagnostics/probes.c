@@ -25,30 +25,43 @@ static int64_t find_corner(const pic_shape *shape, const pic_probe *probe, int c
            (int64_t)node[2] * shape->stride[2];
 }
 
-pic_status pic_read_probes(const pic_diagnostic_options *options, const pic_simulation *sim,
-                           double *values, pic_error *err)
+/* The options list the plain meshes among others. The corners' weights follow their values. */
+pic_probe_buffers pic_probe_buffers_create(const pic_diagnostic_options *options,
+                                           const pic_device *device, pic_error *err)
+{
+    const int64_t count = (int64_t)CORNERS * options->probe_count;
+    if (!count)
+        return (pic_probe_buffers){0};
+    return (pic_probe_buffers){
+        pic_pinned_alloc(device, count, sizeof(int64_t), err),
+        pic_pinned_alloc(device, count, (options->mesh_count + 1) * sizeof(double), err)};
+}
+
+void pic_probe_buffers_free(pic_probe_buffers *buffers, const pic_device *device)
+{
+    pic_pinned_free(device, buffers->index);
+    pic_pinned_free(device, buffers->corners);
+    *buffers = (pic_probe_buffers){0};
+}
+
+void pic_read_probes(const pic_diagnostic_options *options, pic_probe_buffers buffers,
+                     const pic_simulation *sim, double *values)
 {
     const pic_layout *layout = &sim->layout;
     const int64_t count = (int64_t)CORNERS * options->probe_count,
                   width = pic_mesh_count(sim->model);
     if (!count)
-        return PIC_OK;
-    int64_t *index = pic_pinned_alloc(&layout->device, count, sizeof *index, err);
-    double *corners = pic_pinned_alloc(&layout->device, count, (width + 1) * sizeof *corners, err);
-    if (pic_agree(layout->comm, err) == PIC_OK) {
-        double *weight = &corners[count * width];
-        for (int64_t k = 0; k < count; k++)
-            index[k] = find_corner(&layout->shape, &options->probes[k / CORNERS],
-                                   (int)(k % CORNERS), &weight[k]);
-        pic_add_plain_meshes_of(corners, index, count, sim);
-        MPI_Allreduce(MPI_IN_PLACE, corners, (int)(count * width), MPI_DOUBLE, MPI_SUM,
-                      layout->grid_comm); /* exact, since one rank has each */
-        memset(values, 0, options->probe_count * width * sizeof *values);
-        for (int64_t k = 0; k < count; k++)
-            for (int64_t c = 0; c < width; c++)
-                values[k / CORNERS * width + c] += weight[k] * corners[c * count + k];
-    }
-    pic_pinned_free(&layout->device, index);
-    pic_pinned_free(&layout->device, corners);
-    return err->status;
+        return;
+    double *corners = buffers.corners, *weight = &corners[count * width];
+    for (int64_t k = 0; k < count; k++)
+        buffers.index[k] = find_corner(&layout->shape, &options->probes[k / CORNERS],
+                                       (int)(k % CORNERS), &weight[k]);
+    memset(corners, 0, count * width * sizeof *corners);
+    pic_add_plain_meshes_of(corners, buffers.index, count, sim);
+    MPI_Allreduce(MPI_IN_PLACE, corners, (int)(count * width), MPI_DOUBLE, MPI_SUM,
+                  layout->grid_comm); /* exact, since one rank has each */
+    memset(values, 0, options->probe_count * width * sizeof *values);
+    for (int64_t k = 0; k < count; k++)
+        for (int64_t c = 0; c < width; c++)
+            values[k / CORNERS * width + c] += weight[k] * corners[c * count + k];
 }

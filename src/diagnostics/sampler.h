@@ -3,7 +3,7 @@
  * Both are summed in fixed point, as deposits are, so they do not depend on any order. */
 #pragma once
 
-#include "diagnostics/options.h"
+#include "diagnostics/probes.h"
 #include "simulation/simulation.h"
 
 /** Sums over real particles, with velocities centred on the step. */
@@ -16,15 +16,20 @@ enum {
     PIC_MOMENTS = 7,
 };
 
-typedef struct pic_look pic_look;
+typedef struct pic_look_batch pic_look_batch;
+
+/** On a small grid, a batch of up to this many species shares each launch. */
+enum { PIC_MOST_LOOKS = 4 };
 
 typedef struct {
     const pic_diagnostic_options *options;
-    pic_multifab counts;     /* empty unless moments are wanted; zero between looks */
-    uint64_t *staging;       /* pinned, where replicas sum those through the host */
-    const uint32_t *regions; /* device; from pic_mark_regions */
-    uint64_t *histograms;    /* device, and followed by the total of v . E */
-    pic_look *look;          /* device */
+    int batch_size;
+    pic_multifab counts[PIC_MOST_LOOKS]; /* empty unless moments are wanted; zero between looks */
+    uint64_t *staging;                   /* pinned, where replicas sum those through the host */
+    const uint32_t *regions;             /* device; from pic_mark_regions */
+    uint64_t *histograms;                /* device; zero between looks */
+    pic_look_batch *batch;               /* pinned */
+    pic_probe_buffers probes;
 } pic_sampler;
 
 /** Not collective. Destroy it even after a failure. */

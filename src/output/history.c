@@ -274,7 +274,7 @@ pic_status pic_history_append(pic_history history, const char *path, const pic_s
         pic_alloc(d->options->probe_count, pic_mesh_count(sim->model) * sizeof *probed, err);
     double *traced = pic_alloc(sim->model->tracer_count, sizeof *traced, err);
     if (pic_field_energy(&sim->es, field_energy, err) == PIC_OK)
-        pic_read_probes(d->options, sim, probed, err);
+        pic_read_probes(d->options, d->sampler.probes, sim, probed);
     for (int k = 0; k < sim->model->tracer_count && !err->status; k++)
         pic_tracer_amount(&sim->tracers, k, &traced[k], err);
     for (int s = 0; s < sim->model->species_count && !err->status; s++) {
