@@ -3,32 +3,67 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "core/team_sums.h"
 #include "particles/centred.h"
 
 static const double MOST_COLLISIONS = 0.25, FEWEST_PER_CELL = 5;
 
-/* Sums over the nodes of V n^2, V n^3 and (V n)^2, with n in units of `usual`. Collective. */
-static void sum_powers(const pic_simulation *sim, int s, double usual, double sums[3])
+enum { POWERS = 3 };
+
+/* Adds a node's V n^2, V n^3 and (V n)^2, with n in units of `usual`. */
+PIC_INLINE void add_powers(const pic_field_nodes *f, int s, double usual, int64_t index,
+                           double sums[POWERS])
+{
+    if (!(f->flags[index] & PIC_NODE_OWNED))
+        return;
+    const double n = pic_density_at(f, s, index) / usual, volume = pic_open_volume_at(f, index);
+    sums[0] += volume * n * n;
+    sums[1] += volume * n * n * n;
+    sums[2] += volume * n * volume * n;
+}
+
+#if PIC_OFFLOAD
+static void sum_powers_by_teams(const pic_simulation *sim, int s, double usual, double sums[POWERS])
 {
     const pic_field_nodes *f = sim->es.device_nodes;
     const int64_t nodes = sim->layout.shape.nodes;
-    double squares = 0, cubes = 0, amounts = 0;
-#if PIC_OFFLOAD
-#pragma omp target teams distribute parallel for device(sim->layout.device.id) is_device_ptr(f)    \
-    reduction(+ : squares, cubes, amounts)
-#else
-#pragma omp parallel for reduction(+ : squares, cubes, amounts) if (nodes > 4096)
-#endif
-    for (int64_t index = 0; index < nodes; index++) {
-        if (!(f->flags[index] & PIC_NODE_OWNED))
-            continue;
-        const double n = pic_density_at(f, s, index) / usual, volume = pic_open_volume_at(f, index);
-        squares += volume * n * n;
-        cubes += volume * n * n * n;
-        amounts += volume * n * volume * n;
+    const int parts = pic_part_count(nodes, PIC_MOST_MAPPED_PARTS), size = POWERS * parts;
+    double of_part[POWERS * PIC_MOST_MAPPED_PARTS], *results = of_part;
+    PIC_PART_TEAMS_INTO(&sim->layout.device, parts, results, size, f)
+    {
+        double folded[PIC_FOLD_SIZE];
+        PIC_TEAM_LOCAL(folded)
+        PIC_THREADS(results, f, s, usual, nodes, parts)
+        PIC_EACH_PART(part, parts)
+        {
+            double own[POWERS] = {0};
+            for (int64_t i = pic_part_first(part); i < nodes; i += pic_part_step(parts))
+                add_powers(f, s, usual, i, own);
+#pragma unroll
+            for (int k = 0; k < POWERS; k++)
+                pic_team_fold(folded, own[k], PIC_FOLD_SUM, &results[POWERS * part + k]);
+        }
     }
-    MPI_Allreduce((double[]){squares, cubes, amounts}, sums, 3, MPI_DOUBLE, MPI_SUM,
-                  sim->layout.grid_comm);
+    for (int k = 0; k < POWERS; k++)
+        sums[k] = pic_fold_values(&of_part[k], size - k, POWERS, PIC_FOLD_SUM);
+}
+#endif
+
+/* Over all nodes. Collective. */
+static void sum_powers(const pic_simulation *sim, int s, double usual, double sums[POWERS])
+{
+    const int64_t nodes = sim->layout.shape.nodes;
+    double own[POWERS] = {0};
+    if (sim->layout.device.is_host) {
+#pragma omp parallel for reduction(+ : own) if (nodes > 4096)
+        for (int64_t index = 0; index < nodes; index++)
+            add_powers(sim->es.device_nodes, s, usual, index, own);
+    }
+#if PIC_OFFLOAD
+    else
+        sum_powers_by_teams(sim, s, usual, own);
+#endif
+    MPI_Allreduce(own, sums, POWERS, MPI_DOUBLE, MPI_SUM, sim->layout.grid_comm);
 }
 
 static void judge_field(pic_advice *advice, const pic_simulation *sim, int s,
@@ -37,7 +72,7 @@ static void judge_field(pic_advice *advice, const pic_simulation *sim, int s,
     const pic_model *model = sim->model;
     const pic_species *species = &model->species[s];
     const double dt = model->dt * species->push_every, q = species->charge, m = species->mass;
-    double widest = 0, narrowest = INFINITY, sums[3];
+    double widest = 0, narrowest = INFINITY, sums[POWERS];
     bool is_lightest = q != 0;
     for (int axis = 0; axis < model->grid.dims; axis++) {
         widest = fmax(widest, model->grid.spacing[axis]);

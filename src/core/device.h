@@ -126,21 +126,8 @@ PIC_INLINE int64_t pic_max(int64_t a, int64_t b)
     return a > b ? a : b;
 }
 
-/** Shares a loop out among lanes that each keep a private result. A host's lanes take contiguous
- *  runs; a device's interleave, so that neighbouring threads read neighbouring items. */
-typedef struct {
-    int64_t items, count;
-    int64_t apart, step; /* lane k starts at k * apart, and goes on by `step` */
-} pic_lanes;
+/** A host shares a sum out in lanes: runs of this many items, each with a private result. */
+enum { PIC_LANE = 2048 };
 
-PIC_INLINE pic_lanes pic_lanes_for(const pic_device *device, int64_t items)
-{
-    const int64_t run = 2048, threads = pic_min(items / 64 + 1, 32768);
-    return device->is_host ? (pic_lanes){items, (items + run - 1) / run, run, 1}
-                           : (pic_lanes){items, threads, 1, threads};
-}
-
-PIC_INLINE int64_t pic_lane_end(pic_lanes lanes, int64_t lane)
-{
-    return lanes.apart == 1 ? lanes.items : pic_min(lanes.items, (lane + 1) * lanes.apart);
-}
+/** Runs the `for` loop over lanes that follows on a host's threads. */
+#define PIC_LANES(items) PIC_PRAGMA(omp parallel for schedule(static) if ((items) > 4096))

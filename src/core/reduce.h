@@ -6,7 +6,7 @@
 /** The largest size among this rank's values; infinite if one is not a number. */
 double pic_largest(const pic_device *device, const double *values, int64_t count);
 
-/** The sum of all ranks' values, or NaN if one is not finite or memory runs out. Collective. */
+/** The sum of all ranks' values, or NaN if one is not finite. Collective. */
 double pic_total(const pic_device *device, MPI_Comm comm, const double *values, int64_t count,
                  pic_error *err);
 

@@ -4,31 +4,88 @@
 
 enum { SUM_V = 0, SUM_X = 3, SUM_ONE = 6, SUM_V2 = 7, SUMS = 8 };
 
-static void add_moments(const pic_particles *particles, int g, pic_motion motion, double per_weight,
-                        pic_exact_sum *sums)
+PIC_INLINE void terms_of(const pic_group *group, const pic_motion *m, int64_t i, int dims,
+                         double term[SUMS])
 {
-    const pic_device *device = &particles->layout->device;
-    const pic_group *group = &particles->device_groups[g];
-    const pic_lanes lanes = pic_lanes_for(device, (int64_t)particles->groups[g].count);
-    const int dims = particles->layout->shape.boxes.grid.dims;
-    PIC_KERNEL(device, lanes.items, group, sums)
-    for (int64_t lane = 0; lane < lanes.count; lane++) {
-        uint64_t digits[PIC_DIGITS * SUMS] = {0};
-        for (int64_t i = lane * lanes.apart; i < pic_lane_end(lanes, lane); i += lanes.step) {
-            double term[SUMS], *v = &term[SUM_V];
-            pic_shifted(group, &motion, i, 0.5, dims, &term[SUM_X], v);
-            term[SUM_ONE] = 1;
-            term[SUM_V2] = PIC_V2_SCALE * pic_square(v);
-            if (motion.per_c2 != 0) {
-                const double gamma = pic_gamma(pic_square(v), motion.per_c2);
-                term[SUM_V2] *= 2 / (1 + gamma);
-                for (int axis = 0; axis < 3; axis++)
-                    v[axis] /= gamma;
+    double *v = &term[SUM_V];
+    pic_shifted(group, m, i, 0.5, dims, &term[SUM_X], v);
+    term[SUM_ONE] = 1;
+    term[SUM_V2] = PIC_V2_SCALE * pic_square(v);
+    if (m->per_c2 != 0) {
+        const double gamma = pic_gamma(pic_square(v), m->per_c2);
+        term[SUM_V2] *= 2 / (1 + gamma);
+        for (int axis = 0; axis < 3; axis++)
+            v[axis] /= gamma;
+    }
+}
+
+#if PIC_OFFLOAD
+static void add_by_teams(const pic_particles *particles, int species, const pic_motion *motion,
+                         double per_weight, pic_exact_sum *totals)
+{
+    const pic_shape *shape = &particles->layout->shape;
+    const int dims = shape->boxes.grid.dims, patches = shape->patches;
+    const int parts = pic_species_parts(particles, species);
+    const pic_group *groups = &particles->device_groups[(ptrdiff_t)species * patches];
+    pic_sum_buffer *buffer = particles->sum_buffer;
+    buffer->motion = *motion;
+    PIC_PART_TEAMS(&particles->layout->device, parts, groups, buffer)
+    {
+        uint32_t sums[PIC_TEAM_SUMS_SIZE(SUMS)];
+        pic_motion m;
+        PIC_TEAM_LOCAL(sums)
+        PIC_TEAM_LOCAL(m)
+        PIC_THREADS(groups, buffer, dims, patches, parts, per_weight)
+        PIC_EACH_PART(part, parts)
+        {
+            pic_team_copy(&m, &buffer->motion, sizeof m);
+            pic_team_sums_clear(sums, SUMS);
+            int64_t i = pic_part_first(part);
+            for (const pic_group *group = groups; group < groups + patches; group++) {
+                const int64_t count = (int64_t)group->count;
+                for (; i < count; i += pic_part_step(parts)) {
+                    const double weight = group->weight[i] * per_weight;
+                    double term[SUMS];
+                    terms_of(group, &m, i, dims, term);
+                    pic_team_sums_add(sums, term, weight, SUMS);
+                }
+                i -= count;
             }
+            pic_team_sums_store(sums, SUMS, &buffer->of_part[(ptrdiff_t)part * SUMS]);
+        }
+    }
+    pic_add_parts(totals, SUMS, buffer->of_part, parts);
+}
+#endif
+
+static void add_by_threads(const pic_group *group, pic_motion motion, double per_weight, int dims,
+                           pic_exact_sum *sums)
+{
+    const int64_t count = (int64_t)group->count;
+    PIC_LANES(count)
+    for (int64_t first = 0; first < count; first += PIC_LANE) {
+        uint64_t digits[PIC_DIGITS * SUMS] = {0};
+        for (int64_t i = first; i < pic_min(first + PIC_LANE, count); i++) {
+            double term[SUMS];
+            terms_of(group, &motion, i, dims, term);
             pic_add_terms(digits, term, group->weight[i] * per_weight, SUMS);
         }
         pic_merge_terms(sums, digits, SUMS);
     }
+}
+
+static void add_species(const pic_particles *particles, int species, const pic_motion *motion,
+                        double per_weight, pic_exact_sum *sums)
+{
+#if PIC_OFFLOAD
+    if (!particles->layout->device.is_host) {
+        add_by_teams(particles, species, motion, per_weight, sums);
+        return;
+    }
+#endif
+    const pic_shape *shape = &particles->layout->shape;
+    for (int g = species * shape->patches; g < (species + 1) * shape->patches; g++)
+        add_by_threads(&particles->groups[g], *motion, per_weight, shape->boxes.grid.dims, sums);
 }
 
 pic_status pic_moments_of(const pic_particles *particles, int species, const pic_motion *motion,
@@ -37,11 +94,10 @@ pic_status pic_moments_of(const pic_particles *particles, int species, const pic
     const pic_layout *layout = particles->layout;
     const pic_grid *grid = &layout->shape.boxes.grid;
     const double per_weight = pic_per_weight(heaviest);
-    pic_exact_sum *sums = pic_device_zeros(&layout->device, SUMS, sizeof *sums, err);
-    for (int patch = 0; sums && patch < layout->shape.patches; patch++)
-        add_moments(particles, species * layout->shape.patches + patch, *motion, per_weight, sums);
+    pic_exact_sum sums[SUMS] = {0};
+    add_species(particles, species, motion, per_weight, sums);
     double total[SUMS];
-    PIC_TRY(pic_total_terms(layout, sums, (pic_exact_sum[SUMS]){0}, SUMS, total, err));
+    PIC_TRY(pic_total_terms(layout, sums, SUMS, total, err));
 
     *moments = (pic_moments){.macroparticles = pic_particles_alive(particles, species),
                              .number = total[SUM_ONE] / per_weight,

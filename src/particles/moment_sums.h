@@ -1,7 +1,22 @@
 /* What the weighted sums over a species share. They are exact, so they have no order. */
 #pragma once
 
+#include "core/team_sums.h"
 #include "particles/motion.h"
+
+enum { PIC_MOST_SUMS = 20 };
+
+/** What the kernel of a sum reads and writes in pinned memory, so that it needs no copy. */
+struct pic_sum_buffer {
+    pic_motion motion;
+    pic_exact_sum of_part[PIC_MOST_PARTS * PIC_MOST_SUMS];
+};
+
+/** For the particles of a species on this rank, which a device takes as one list. */
+static inline int pic_species_parts(const pic_particles *particles, int species)
+{
+    return pic_part_count(pic_particles_alive(particles, species), PIC_MOST_PARTS);
+}
 
 /** Lowers the squares of speeds, so that billions of runaway electrons still fit in a sum. */
 #define PIC_V2_SCALE 0x1p-16
@@ -55,16 +70,11 @@ PIC_INLINE void pic_merge_terms(pic_exact_sum *shared, const uint64_t *digits, i
     }
 }
 
-/** Totals the device's `shared` sums over the ranks, by way of `on_host`, and frees them. They are
- *  NULL after a failure. Collective. */
-static inline pic_status pic_total_terms(const pic_layout *layout, pic_exact_sum *shared,
-                                         pic_exact_sum *on_host, int count, double *totals,
-                                         pic_error *err)
+/** Totals this rank's sums over the ranks. Collective. */
+static inline pic_status pic_total_terms(const pic_layout *layout, pic_exact_sum *sums, int count,
+                                         double *totals, pic_error *err)
 {
-    if (shared)
-        pic_download(&layout->device, on_host, shared, count * sizeof *shared);
-    pic_device_free(&layout->device, shared);
     PIC_TRY(pic_agree(layout->comm, err));
-    pic_exact_totals(layout->comm, on_host, count, totals);
+    pic_exact_totals(layout->comm, sums, count, totals);
     return PIC_OK;
 }

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "core/scan.h"
+#include "particles/moment_sums.h"
 #include "particles/sort_by_teams.h"
 
 /* Indices within a group are 32-bit. */
@@ -54,8 +55,10 @@ pic_status pic_particles_create(pic_particles *particles, const pic_layout *layo
                                                        sizeof(uint32_t), err)};
     particles->device_groups =
         pic_device_clone(&layout->device, particles->groups, count, sizeof(pic_group), err);
-    if (!layout->device.is_host)
+    if (!layout->device.is_host) {
         create_sort_state(particles, err);
+        particles->sum_buffer = pic_pinned_alloc(&layout->device, 1, sizeof(pic_sum_buffer), err);
+    }
     return err->status;
 }
 
@@ -172,6 +175,7 @@ void pic_particles_destroy(pic_particles *particles)
     pic_device_free(device, particles->spare_column);
     pic_device_free(device, particles->sort_state);
     pic_particles_release_spare(particles);
+    pic_pinned_free(device, particles->sum_buffer);
     free(particles->groups);
     free(particles->wear);
     *particles = (pic_particles){0};

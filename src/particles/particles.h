@@ -57,6 +57,7 @@ typedef struct {
 } pic_group_wear;
 
 typedef struct pic_sort_state pic_sort_state;
+typedef struct pic_sum_buffer pic_sum_buffer;
 
 typedef struct {
     const pic_layout *layout;
@@ -78,6 +79,8 @@ typedef struct {
     pic_group spare;       /* empty, or of scratch_capacity */
     bool spare_is_refused; /* the device is too full for it */
     double most_spare_bytes;
+
+    pic_sum_buffer *sum_buffer; /* pinned, and only for a device; see moment_sums.h */
 } pic_particles;
 
 /** Keeps `species`. Not collective. Destroy it even after a failure. */

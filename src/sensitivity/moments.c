@@ -1,7 +1,6 @@
 /* The derivatives of the history's sums. */
 #include <math.h>
 
-#include "core/reduce.h"
 #include "particles/moment_sums.h"
 #include "sensitivity/nudged.h"
 
@@ -39,41 +38,112 @@ PIC_INLINE void terms_of(const pic_slope_job *job, int64_t i, double term[SUMS],
     PIC_FOR_KIND(job, dims, TERMS);
 }
 
+PIC_INLINE double larger_term(double largest, const pic_slope_job *job, int64_t i, int dims)
+{
+    double term[SUMS];
+    terms_of(job, i, term, dims);
+    for (int k = 0; k < SUMS; k++)
+        largest = pic_larger(largest, term[k]);
+    return largest;
+}
+
+#if PIC_OFFLOAD
+static double largest_by_teams(const pic_layout *layout, const pic_slope_job *job, int64_t count)
+{
+    const int dims = layout->shape.boxes.grid.dims, parts = pic_part_count(count, PIC_MOST_PARTS);
+    double of_part[PIC_MOST_PARTS], *results = of_part;
+    PIC_PART_TEAMS_INTO(&layout->device, parts, results, parts, job)
+    {
+        double folded[PIC_FOLD_SIZE];
+        PIC_TEAM_LOCAL(folded)
+        PIC_THREADS(results, job, count, dims, parts)
+        PIC_EACH_PART(part, parts)
+        {
+            double largest = 0;
+            for (int64_t i = pic_part_first(part); i < count; i += pic_part_step(parts))
+                largest = larger_term(largest, job, i, dims);
+            pic_team_fold(folded, largest, PIC_FOLD_LARGEST, &results[part]);
+        }
+    }
+    return pic_fold_values(of_part, parts, 1, PIC_FOLD_LARGEST);
+}
+
+static void add_by_teams(const pic_particles *particles, const pic_slope_job *job, int64_t count,
+                         double scale, pic_exact_sum *totals)
+{
+    const pic_layout *layout = particles->layout;
+    const int dims = layout->shape.boxes.grid.dims, parts = pic_part_count(count, PIC_MOST_PARTS);
+    pic_exact_sum *results = particles->sum_buffer->of_part;
+    PIC_PART_TEAMS(&layout->device, parts, results, job)
+    {
+        uint32_t sums[PIC_TEAM_SUMS_SIZE(SUMS)];
+        PIC_TEAM_LOCAL(sums)
+        PIC_THREADS(results, job, count, scale, dims, parts)
+        PIC_EACH_PART(part, parts)
+        {
+            pic_team_sums_clear(sums, SUMS);
+            for (int64_t i = pic_part_first(part); i < count; i += pic_part_step(parts)) {
+                double term[SUMS];
+                terms_of(job, i, term, dims);
+                pic_team_sums_add(sums, term, scale, SUMS);
+            }
+            pic_team_sums_store(sums, SUMS, &results[(ptrdiff_t)part * SUMS]);
+        }
+    }
+    pic_add_parts(totals, SUMS, results, parts);
+}
+#endif
+
+static double largest_term(const pic_layout *layout, const pic_slope_job *job, int64_t count)
+{
+#if PIC_OFFLOAD
+    if (!layout->device.is_host)
+        return largest_by_teams(layout, job, count);
+#endif
+    const int dims = layout->shape.boxes.grid.dims;
+    double largest = 0;
+#pragma omp parallel for schedule(static) if (count > 4096) reduction(max : largest)
+    for (int64_t i = 0; i < count; i++)
+        largest = larger_term(largest, job, i, dims);
+    return largest;
+}
+
+static void add_terms(const pic_particles *particles, const pic_slope_job *job, int64_t count,
+                      double scale, pic_exact_sum *sums)
+{
+#if PIC_OFFLOAD
+    if (!particles->layout->device.is_host) {
+        add_by_teams(particles, job, count, scale, sums);
+        return;
+    }
+#endif
+    const int dims = particles->layout->shape.boxes.grid.dims;
+    PIC_LANES(count)
+    for (int64_t first = 0; first < count; first += PIC_LANE) {
+        uint64_t digits[PIC_DIGITS * SUMS] = {0};
+        for (int64_t i = first; i < pic_min(first + PIC_LANE, count); i++) {
+            double term[SUMS];
+            terms_of(job, i, term, dims);
+            pic_add_terms(digits, term, scale, SUMS);
+        }
+        pic_merge_terms(sums, digits, SUMS);
+    }
+}
+
 static pic_status sum_terms(const pic_sensitivities *all, int parameter, int species,
                             double total[SUMS], pic_error *err)
 {
     const pic_layout *layout = all->advance->particles->layout;
-    const pic_slope_job on_host = pic_slope_job_for(all, parameter, species, false),
-                        *job = all->job;
-    const pic_lanes lanes = pic_lanes_for(&layout->device, on_host.count);
-    const int64_t count = on_host.count;
-    const int dims = layout->shape.boxes.grid.dims;
-    double largest = 0;
-    pic_upload(&layout->device, all->job, &on_host, sizeof on_host);
-    PIC_REDUCTION(&layout->device, count, reduction(max : largest), job)
-    for (int64_t i = 0; i < count; i++) {
-        double term[SUMS];
-        terms_of(job, i, term, dims);
-        for (int k = 0; k < SUMS; k++)
-            largest = pic_larger(largest, term[k]);
-    }
+    const pic_slope_job job = pic_slope_job_for(all, parameter, species, false);
+    pic_upload(&layout->device, all->job, &job, sizeof job);
+    double largest = largest_term(layout, all->job, job.count);
     MPI_Allreduce(MPI_IN_PLACE, &largest, 1, MPI_DOUBLE, MPI_MAX, layout->comm);
 
     const double scale = pic_exact_scale(largest);
-    pic_exact_sum *sums = pic_device_zeros(&layout->device, SUMS, sizeof *sums, err);
-    if (sums && isfinite(largest)) {
-        PIC_KERNEL(&layout->device, count, job, sums)
-        for (int64_t lane = 0; lane < lanes.count; lane++) {
-            uint64_t digits[PIC_DIGITS * SUMS] = {0};
-            for (int64_t i = lane * lanes.apart; i < pic_lane_end(lanes, lane); i += lanes.step) {
-                double term[SUMS];
-                terms_of(job, i, term, dims);
-                pic_add_terms(digits, term, scale, SUMS);
-            }
-            pic_merge_terms(sums, digits, SUMS);
-        }
-    }
-    PIC_TRY(pic_total_terms(layout, sums, (pic_exact_sum[SUMS]){0}, SUMS, total, err));
+    pic_exact_sum sums[SUMS] = {0};
+    if (isfinite(largest))
+        add_terms(all->advance->particles, all->job, job.count, scale, sums);
+    PIC_TRY(pic_total_terms(layout, sums, SUMS, total, err));
     for (int k = 0; k < SUMS; k++)
         total[k] = isfinite(largest) ? total[k] / scale : NAN;
     return PIC_OK;

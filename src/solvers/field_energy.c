@@ -1,7 +1,6 @@
 #include <math.h>
 
-#include "core/exact_sum.h"
-#include "core/reduce.h"
+#include "core/team_sums.h"
 #include "solvers/electrostatics.h"
 
 /* The product of two fields on the edges that start at an owned node, each times its share of a
@@ -22,37 +21,97 @@ PIC_INLINE double edge_products(const pic_field_nodes *f, const pic_field_nodes 
     return sum;
 }
 
+#if PIC_OFFLOAD
+static double largest_by_teams(const pic_layout *layout, const pic_field_nodes *f,
+                               const pic_field_nodes *g)
+{
+    const int64_t nodes = layout->shape.nodes;
+    const int parts = pic_part_count(nodes, PIC_MOST_PARTS);
+    double of_part[PIC_MOST_PARTS], *results = of_part;
+    PIC_PART_TEAMS_INTO(&layout->device, parts, results, parts, f, g)
+    {
+        double folded[PIC_FOLD_SIZE];
+        PIC_TEAM_LOCAL(folded)
+        PIC_THREADS(results, f, g, nodes, parts)
+        PIC_EACH_PART(part, parts)
+        {
+            double largest = 0;
+            for (int64_t i = pic_part_first(part); i < nodes; i += pic_part_step(parts))
+                largest = pic_larger(largest, edge_products(f, g, i));
+            pic_team_fold(folded, largest, PIC_FOLD_LARGEST, &results[part]);
+        }
+    }
+    return pic_fold_values(of_part, parts, 1, PIC_FOLD_LARGEST);
+}
+
+static void add_by_teams(const pic_layout *layout, const pic_field_nodes *f,
+                         const pic_field_nodes *g, double scale, pic_exact_sum *total)
+{
+    const int64_t nodes = layout->shape.nodes;
+    const int parts = pic_part_count(nodes, PIC_MOST_MAPPED_PARTS);
+    pic_exact_sum of_part[PIC_MOST_MAPPED_PARTS], *results = of_part;
+    PIC_PART_TEAMS_INTO(&layout->device, parts, results, parts, f, g)
+    {
+        uint32_t sums[PIC_TEAM_SUMS_SIZE(1)];
+        PIC_TEAM_LOCAL(sums)
+        PIC_THREADS(results, f, g, nodes, scale, parts)
+        PIC_EACH_PART(part, parts)
+        {
+            pic_team_sums_clear(sums, 1);
+            for (int64_t i = pic_part_first(part); i < nodes; i += pic_part_step(parts))
+                pic_team_sums_add(sums, &(double){edge_products(f, g, i)}, scale, 1);
+            pic_team_sums_store(sums, 1, &results[part]);
+        }
+    }
+    pic_add_parts(total, 1, of_part, parts);
+}
+#endif
+
+static double largest_product(const pic_layout *layout, const pic_field_nodes *f,
+                              const pic_field_nodes *g)
+{
+#if PIC_OFFLOAD
+    if (!layout->device.is_host)
+        return largest_by_teams(layout, f, g);
+#endif
+    const int64_t nodes = layout->shape.nodes;
+    double largest = 0;
+#pragma omp parallel for schedule(static) if (nodes > 4096) reduction(max : largest)
+    for (int64_t index = 0; index < nodes; index++)
+        largest = pic_larger(largest, edge_products(f, g, index));
+    return largest;
+}
+
+static void add_products(const pic_layout *layout, const pic_field_nodes *f,
+                         const pic_field_nodes *g, double scale, pic_exact_sum *total)
+{
+#if PIC_OFFLOAD
+    if (!layout->device.is_host) {
+        add_by_teams(layout, f, g, scale, total);
+        return;
+    }
+#endif
+    const int64_t nodes = layout->shape.nodes;
+    PIC_LANES(nodes)
+    for (int64_t first = 0; first < nodes; first += PIC_LANE) {
+        pic_exact_sum sum = {0};
+        for (int64_t i = first; i < pic_min(first + PIC_LANE, nodes); i++)
+            pic_exact_add(&sum, edge_products(f, g, i) * scale);
+        pic_exact_merge(total, &sum);
+    }
+}
+
 pic_status pic_mutual_energy(const pic_electrostatics *es, const pic_electrostatics *other,
                              double *energy, pic_error *err)
 {
     const pic_layout *layout = es->layout;
-    const pic_field_nodes *f = es->device_nodes, *g = other->device_nodes;
-    const int64_t nodes = layout->shape.nodes;
-    pic_exact_sum total = {0},
-                  *shared = pic_device_clone(&layout->device, &total, 1, sizeof total, err);
-    if (pic_agree(layout->comm, err) != PIC_OK) {
-        pic_device_free(&layout->device, shared);
-        return err->status;
-    }
-
-    double largest = 0;
-    PIC_REDUCTION(&layout->device, nodes, reduction(max : largest), f, g)
-    for (int64_t index = 0; index < nodes; index++)
-        largest = pic_larger(largest, edge_products(f, g, index));
+    PIC_TRY(pic_agree(layout->comm, err));
+    double largest = largest_product(layout, es->device_nodes, other->device_nodes);
     MPI_Allreduce(MPI_IN_PLACE, &largest, 1, MPI_DOUBLE, MPI_MAX, layout->comm);
 
     const double scale = pic_exact_scale(largest);
-    const pic_lanes lanes = pic_lanes_for(&layout->device, nodes);
-    PIC_KERNEL(&layout->device, nodes, f, g, shared)
-    for (int64_t lane = 0; lane < lanes.count; lane++) {
-        pic_exact_sum sum = {0};
-        for (int64_t i = lane * lanes.apart; i < pic_lane_end(lanes, lane); i += lanes.step)
-            pic_exact_add(&sum, edge_products(f, g, i) * scale);
-        pic_exact_merge(shared, &sum);
-    }
-    pic_download(&layout->device, &total, shared, sizeof total);
-    pic_device_free(&layout->device, shared);
-
+    pic_exact_sum total = {0};
+    add_products(layout, es->device_nodes, other->device_nodes, scale, &total);
     pic_exact_totals(layout->grid_comm, &total, 1, energy);
     *energy *= 0.5 * PIC_EPS0 * pic_cell_volume(&layout->shape.boxes.grid) / scale;
     if (!isfinite(largest))
