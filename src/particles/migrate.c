@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/team.h"
 #include "fields/halo.h"
 
 enum { MAIL_TAG = 1 }; /* ghosts travel under 0 */
@@ -14,8 +15,8 @@ pic_status pic_mail_create(pic_mail *mail, const pic_layout *layout, pic_error *
     const size_t ranks = layout->ranks;
     *mail = (pic_mail){.layout = layout,
                        .directory = {.boxes = {.ranks = layout->ranks}},
-                       .device_counts = pic_device_zeros(device, 2 * ranks, sizeof(uint32_t), err),
-                       .counts = pic_alloc(2 * ranks, sizeof(int), err),
+                       .device_counts = pic_device_zeros(device, 4 * ranks, sizeof(uint32_t), err),
+                       .counts = pic_pinned_alloc(device, 2 * ranks, sizeof(int), err),
                        .incoming = pic_alloc(2 * ranks, sizeof(int), err),
                        .neighbours = pic_alloc(ranks, sizeof(int), err),
                        .requests = pic_alloc(ranks, sizeof(MPI_Request), err),
@@ -48,7 +49,7 @@ void pic_mail_destroy(pic_mail *mail)
     pic_device_free(device, mail->directory.first);
     pic_device_free(device, mail->device_directory);
     pic_device_free(device, mail->device_counts);
-    free(mail->counts);
+    pic_pinned_free(device, mail->counts);
     free(mail->incoming);
     free(mail->neighbours);
     free((void *)mail->requests);
@@ -93,40 +94,63 @@ static int64_t add_up(const int *counts, int *starts, int ranks)
     return total;
 }
 
-/* Takes a place for each record from its rank's counter, and copies it there unless `to` is NULL.
- */
-static void place(const pic_mail *mail, const pic_particle *records, int64_t count,
-                  uint32_t *counters, pic_particle *to)
+static void pack_on_host(pic_mail *mail, const pic_particle *records, int64_t count)
 {
+    const int ranks = mail->layout->ranks;
+    for (int64_t k = 0; k < count; k++)
+        if (records[k].weight > 0)
+            mail->counts[pic_rank_of(&mail->directory, &records[k])]++;
+    int *next = mail->incoming;
+    add_up(mail->counts, next, ranks);
+    for (int64_t k = 0; k < count; k++)
+        if (records[k].weight > 0)
+            mail->out.records[next[pic_rank_of(&mail->directory, &records[k])]++] = records[k];
+}
+
+/* Two launches and no copy: the second also reports the counts, and clears the other bank. */
+static void pack_on_device(pic_mail *mail, const pic_particle *records, int64_t count)
+{
+    const pic_device *device = &mail->layout->device;
     const pic_directory *directory = mail->device_directory;
-    PIC_KERNEL(&mail->layout->device, 0, directory, records, counters, to)
-    for (int64_t k = 0; k < count; k++) {
-        if (records[k].weight > 0) {
-            uint32_t *counter = &counters[pic_rank_of(directory, &records[k])], slot;
-#if PIC_OFFLOAD
-#pragma omp atomic capture
-#endif
-            slot = (*counter)++;
-            if (to)
-                to[slot] = records[k];
+    const int ranks = mail->layout->ranks;
+    uint32_t *counts = mail->device_counts + 2 * ranks * mail->bank;
+    mail->bank = !mail->bank;
+    uint32_t *next = mail->device_counts + 2 * ranks * mail->bank;
+    PIC_KERNEL(device, count, directory, records, counts)
+    for (int64_t k = 0; k < count; k++)
+        if (records[k].weight > 0)
+            pic_atomic_fetch_add32(&counts[pic_rank_of(directory, &records[k])], 1);
+
+    pic_particle *to = mail->out.records;
+    int *reported = mail->counts;
+    const int64_t lanes = pic_max(count, ranks);
+    PIC_KERNEL(device, lanes, directory, records, counts, next, to, reported)
+    for (int64_t k = 0; k < lanes; k++) {
+        if (k < ranks) {
+            reported[k] = (int)counts[k];
+            next[k] = next[ranks + k] = 0;
+        }
+        if (k < count && records[k].weight > 0) {
+            const int rank = pic_rank_of(directory, &records[k]);
+            uint32_t slot = pic_atomic_fetch_add32(&counts[ranks + rank], 1);
+            for (int before = 0; before < rank; before++)
+                slot += counts[before];
+            to[slot] = records[k];
         }
     }
 }
 
 void pic_mail_pack(pic_mail *mail, const pic_particle *records, int64_t count, pic_error *err)
 {
-    const pic_device *device = &mail->layout->device;
     const int ranks = mail->layout->ranks;
-    const size_t bytes = ranks * sizeof(int);
-    memset(mail->counts, 0, 2 * bytes);
+    memset(mail->counts, 0, 2 * sizeof *mail->counts * ranks);
     if (count == 0 || err->status || !resize(mail, &mail->out, count, err))
         return;
-    place(mail, records, count, mail->device_counts, NULL);
-    pic_download(device, mail->incoming, mail->device_counts, bytes);
-    add_up(mail->incoming, mail->starts, ranks);
-    pic_upload(device, mail->device_counts, mail->counts, 2 * bytes); /* zeros for the next time */
-    memcpy(mail->counts, mail->incoming, bytes);
-    place(mail, records, count, mail->device_counts + ranks, mail->out.records);
+    if (mail->layout->device.is_host)
+        pack_on_host(mail, records, count);
+    else
+        pack_on_device(mail, records, count);
+    add_up(mail->counts, mail->starts, ranks);
 }
 
 /* Takes messages that there is no room for, so that their senders can go on to hear of the error.

@@ -29,9 +29,12 @@ typedef struct {
     const pic_layout *layout;
     pic_directory directory; /* the host's copy */
     pic_directory *device_directory;
-    uint32_t *device_counts; /* for each rank: its records; then the next place for one */
-    int *counts, *starts;    /* of `out`, for each rank */
-    int *incoming;           /* the same two of `in` */
+    /* Two banks, one of which is cleared while the other is used. Each has every rank's records,
+     * and then how many of those have been placed. */
+    uint32_t *device_counts;
+    int bank;
+    int *counts, *starts; /* pinned; of `out`, for each rank */
+    int *incoming;        /* the same two of `in` */
     int neighbour_count, *neighbours;
     MPI_Request *requests;
     MPI_Message *messages;
