@@ -53,8 +53,8 @@ typedef struct {
     double due;       /* macroparticles in the current step */
     double own_share; /* of this rank's emitters */
     int64_t emitter_count;
-    const pic_nozzle *nozzle; /* device */
-    const void *arrays[2];    /* that it points to */
+    const pic_nozzle *nozzle; /* device; in one array, which the first feed owns */
+    const void *arrays[3];    /* that it points to */
 } pic_feed;
 
 typedef struct {

@@ -17,12 +17,29 @@ struct pic_nozzle {
     uint64_t seed;
     int source;
     int replica, replicas;
+    int64_t emitter_count;
     const pic_emitter *emitters;
+    const double *shares_before; /* each emitter, and their end; NULL on a host */
     const pic_facet *facets;
     const double *profile;
 };
 
-static void create_feed(pic_advance *advance, int k, const pic_materials *m, pic_error *err)
+/* On the device. */
+static const double *add_up_shares(const pic_emitters *found, const pic_device *device,
+                                   pic_error *err)
+{
+    double *sums = pic_alloc(found->count + 1, sizeof *sums, err);
+    if (!sums)
+        return NULL;
+    for (int64_t k = 0; k < found->count; k++)
+        sums[k + 1] = sums[k] + found->list[k].share;
+    const double *on_device = pic_device_clone(device, sums, found->count + 1, sizeof *sums, err);
+    free(sums);
+    return on_device;
+}
+
+static void create_feed(pic_advance *advance, int k, const pic_materials *m, pic_nozzle *place,
+                        pic_error *err)
 {
     const pic_layout *layout = advance->particles->layout;
     const pic_device *device = &layout->device;
@@ -47,7 +64,9 @@ static void create_feed(pic_advance *advance, int k, const pic_materials *m, pic
             .source = k,
             .replica = layout->rank - layout->grid_rank,
             .replicas = layout->ranks / m->shape.boxes.ranks,
+            .emitter_count = found.count,
             .emitters = pic_device_clone(device, found.list, found.count, sizeof *found.list, err),
+            .shares_before = device->is_host ? NULL : add_up_shares(&found, device, err),
             .facets = found.facets ? pic_device_clone(device, found.facets, found.count,
                                                       sizeof *found.facets, err)
                                    : NULL,
@@ -56,16 +75,25 @@ static void create_feed(pic_advance *advance, int k, const pic_materials *m, pic
                                      : NULL};
         feed->arrays[0] = nozzle.emitters;
         feed->arrays[1] = found.facets ? (const void *)nozzle.facets : nozzle.profile;
-        feed->nozzle = pic_device_clone(device, &nozzle, 1, sizeof nozzle, err);
+        feed->arrays[2] = nozzle.shares_before;
+        pic_upload(device, place, &nozzle, sizeof nozzle);
     }
     pic_emitters_free(&found);
 }
 
 pic_status pic_feeds_create(pic_advance *advance, const pic_materials *m, pic_error *err)
 {
-    advance->feeds = pic_alloc(advance->options.source_count, sizeof *advance->feeds, err);
-    for (int k = 0; k < advance->options.source_count && !err->status; k++)
-        create_feed(advance, k, m, err);
+    const int count = advance->options.source_count;
+    advance->feeds = pic_alloc(count, sizeof *advance->feeds, err);
+    if (!advance->feeds || count == 0)
+        return err->status;
+    pic_nozzle *nozzles =
+        pic_device_alloc(&advance->particles->layout->device, count, sizeof *nozzles, err);
+    for (int k = 0; k < count && nozzles; k++) {
+        advance->feeds[k].nozzle = &nozzles[k];
+        if (!err->status)
+            create_feed(advance, k, m, &nozzles[k], err);
+    }
     return err->status;
 }
 
@@ -73,9 +101,10 @@ void pic_feeds_destroy(pic_advance *advance)
 {
     const pic_device *device = &advance->particles->layout->device;
     for (int k = 0; advance->feeds && k < advance->options.source_count; k++) {
-        pic_device_free(device, advance->feeds[k].nozzle);
-        pic_device_free(device, advance->feeds[k].arrays[0]);
-        pic_device_free(device, advance->feeds[k].arrays[1]);
+        if (k == 0)
+            pic_device_free(device, advance->feeds[k].nozzle);
+        for (int a = 0; a < 3; a++)
+            pic_device_free(device, advance->feeds[k].arrays[a]);
     }
     free(advance->feeds);
 }
@@ -196,24 +225,87 @@ PIC_COLD void emit_one(const pic_round *round, const pic_nozzle *nozzle, int64_t
     }
 }
 
-/* While the source's count goes from `before` to `after`. Replicas take the particles in turn. */
-static void run_feed(const pic_advance *advance, const pic_feed *feed, int64_t step, double before,
-                     double after)
+/* Emitter k's particles while the source's count goes from `before` to `after`, for one of the
+ * `threads` that share them. Replicas take the particles in turn. */
+PIC_INLINE void emit_from(const pic_round *round, const pic_nozzle *nozzle, int64_t k,
+                          double before, double after, int64_t thread, int64_t threads)
 {
-    const pic_pass *pass = advance->device_pass;
-    const pic_nozzle *nozzle = feed->nozzle;
+    const pic_emitter *e = &nozzle->emitters[k];
+    const int64_t first = (int64_t)(before * e->share + e->phase);
+    const int64_t end = (int64_t)(after * e->share + e->phase);
+    for (int64_t serial = first + thread; serial < end; serial += threads)
+        if ((serial + k) % nozzle->replicas == nozzle->replica)
+            emit_one(round, nozzle, k, (uint32_t)(serial - first));
+}
+
+/* In one thread, since a host's tallies are not atomic. */
+static void emit_on_host(const pic_advance *advance, int64_t step)
+{
     pic_tallies *tallies = advance->banks[advance->bank];
-    const int64_t count = feed->emitter_count;
-    /* One thread on a host, whose tallies are not atomic. */
-    PIC_KERNEL(&advance->particles->layout->device, 0, pass, nozzle, tallies)
-    for (int64_t k = 0; k < count; k++) {
-        const pic_emitter *e = &nozzle->emitters[k];
-        const int64_t first = (int64_t)(before * e->share + e->phase);
-        const int64_t end = (int64_t)(after * e->share + e->phase);
-        for (int64_t serial = first; serial < end; serial++)
-            if ((serial + k) % nozzle->replicas == nozzle->replica)
-                emit_one(&(pic_round){pass, step, tallies, tallies->posted}, nozzle, k,
-                         (uint32_t)(serial - first));
+    const pic_round round = {advance->device_pass, step, tallies, tallies->posted};
+    for (int s = 0; s < advance->options.source_count; s++) {
+        const pic_feed feed = advance->feeds[s];
+        if (feed.due * feed.own_share > 0)
+            for (int64_t k = 0; k < feed.emitter_count; k++)
+                emit_from(&round, feed.nozzle, k, feed.state.count, feed.state.count + feed.due, 0,
+                          1);
+    }
+}
+
+/* A device gives each emitter one thread, and deals out a further one for each particle that is
+ * due, by the emitters' shares. That leaves a thread about one particle, with no prefix sum. */
+PIC_INLINE int64_t threads_for(int64_t emitters, double due, double own_share)
+{
+    return due * own_share > 0 ? emitters + (int64_t)(due * own_share) : 0;
+}
+
+PIC_INLINE void emit_by_thread(const pic_round *round, const pic_nozzle *nozzle, double before,
+                               double due, int64_t thread)
+{
+    const double *shares = nozzle->shares_before;
+    const int64_t further = thread - nozzle->emitter_count;
+    int64_t k = further < 0 ? thread : 0;
+    for (int64_t left = further < 0 ? 1 : nozzle->emitter_count; left > 1; left -= left / 2)
+        k += (int64_t)(due * shares[k + left / 2]) <= further ? left / 2 : 0;
+    const int64_t first = (int64_t)(due * shares[k]), end = (int64_t)(due * shares[k + 1]);
+    emit_from(round, nozzle, k, before, before + due, further < 0 ? 0 : 1 + further - first,
+              1 + end - first);
+}
+
+enum { SOURCES_IN_LAUNCH = 4 };
+
+/* From source `first` on. Their counts go as scalars, since an array would cost a copy. */
+static void emit_on_device(const pic_advance *advance, int first, int64_t step)
+{
+    pic_feed feeds[SOURCES_IN_LAUNCH] = {0};
+    int64_t threads = 0;
+    for (int s = 0; s < pic_min(SOURCES_IN_LAUNCH, advance->options.source_count - first); s++) {
+        feeds[s] = advance->feeds[first + s];
+        threads += threads_for(feeds[s].emitter_count, feeds[s].due, feeds[s].own_share);
+    }
+    if (threads == 0)
+        return;
+    const double before0 = feeds[0].state.count, before1 = feeds[1].state.count;
+    const double before2 = feeds[2].state.count, before3 = feeds[3].state.count;
+    const double due0 = feeds[0].due, due1 = feeds[1].due, due2 = feeds[2].due, due3 = feeds[3].due;
+    const pic_pass *pass = advance->device_pass;
+    const pic_nozzle *nozzles = feeds[0].nozzle;
+    pic_tallies *tallies = advance->banks[advance->bank];
+    PIC_KERNEL(&advance->particles->layout->device, 0, pass, nozzles, tallies)
+    for (int64_t number = 0; number < threads; number++) {
+        const double before[] = {before0, before1, before2, before3};
+        const double due[] = {due0, due1, due2, due3};
+        int64_t thread = number;
+        int s = 0;
+        for (; s < SOURCES_IN_LAUNCH - 1; s++) {
+            const int64_t emitters = nozzles[s].emitter_count;
+            const int64_t own = threads_for(emitters, due[s], nozzles[s].shares_before[emitters]);
+            if (thread < own)
+                break;
+            thread -= own;
+        }
+        emit_by_thread(&(pic_round){pass, step, tallies, tallies->posted}, &nozzles[s], before[s],
+                       due[s], thread);
     }
 }
 
@@ -266,11 +358,12 @@ pic_status pic_emit(pic_advance *advance, int64_t step, pic_error *err)
                                        advance->leaving + (uint64_t)records, err));
         pic_keep_leaving(advance);
     }
-    for (pic_feed *feed = advance->feeds; feed < advance->feeds + advance->options.source_count;
-         feed++) {
-        if (feed->due * feed->own_share > 0)
-            run_feed(advance, feed, step, feed->state.count, feed->state.count + feed->due);
-        feed->state.count += feed->due;
-    }
+    if (advance->particles->layout->device.is_host)
+        emit_on_host(advance, step);
+    else
+        for (int k = 0; k < advance->options.source_count; k += SOURCES_IN_LAUNCH)
+            emit_on_device(advance, k, step);
+    for (int k = 0; k < advance->options.source_count; k++)
+        advance->feeds[k].state.count += advance->feeds[k].due;
     return records > 0 ? pic_empty_outboxes(advance, step, err) : PIC_OK;
 }
