@@ -20,6 +20,15 @@
 /* A ratio of masses at which recoil is below round-off. */
 #define IMMOVABLE 0x1p80
 
+/* What a team shares. Its sums go in the order of the pairs, as those of one thread do. */
+typedef struct {
+    pic_survey survey[2];
+    pic_excess terms[PIC_PAIR_TEAM_SIZE], excess;
+    uint32_t unequal_pairs; /* that have added to the excess */
+    bool has_refund;
+    pic_refund refund;
+} team_memory;
+
 /* One cell's collisions. */
 typedef struct {
     const pic_pairing *pairing;
@@ -28,6 +37,7 @@ typedef struct {
     pic_excess excess;
     pic_pair_tally *tally;
     pic_pair_batch *batch;
+    team_memory *team; /* NULL for one thread */
 } encounters;
 
 PIC_INLINE void kick(const encounters *cell, int k, const pic_side *side, int64_t i,
@@ -96,32 +106,75 @@ PIC_INLINE void collide_batch(encounters *cell, const pic_side *one, const uint3
 }
 
 /* The same for any number. */
-static void collide(encounters *cell, const pic_side *one, const uint32_t *i, const pic_side *other,
-                    const uint32_t *j, int64_t count, double odds)
+static void collide_alone(encounters *cell, const pic_side *one, const uint32_t *i,
+                          const pic_side *other, const uint32_t *j, int64_t count, double odds)
 {
     for (int64_t k = 0; k < count; k += PIC_PAIR_BATCH)
         collide_batch(cell, one, i + k, other, other ? j + k : NULL,
                       (int)pic_min(count - k, PIC_PAIR_BATCH), odds);
 }
 
+/* The same by all threads of a team, which each take a pair. It ends with a barrier. */
+PIC_INLINE void collide_by_team(encounters *cell, const pic_side *one, const uint32_t *i,
+                                const pic_side *other, const uint32_t *j, int64_t count,
+                                double odds)
+{
+    team_memory *team = cell->team;
+    const int thread = omp_get_thread_num(), threads = omp_get_num_threads();
+    for (int64_t first = 0; first < count; first += threads) {
+        const int pairs = (int)pic_min(count - first, threads);
+        if (thread < pairs) {
+            cell->has_excess = false;
+            cell->excess = (pic_excess){0};
+            collide_alone(cell, one, i + first + thread, other, other ? j + first + thread : NULL,
+                          1, odds);
+            team->terms[thread] = cell->excess;
+            if (cell->has_excess)
+                pic_atomic_fetch_add32(&team->unequal_pairs, 1);
+        }
+#pragma omp barrier
+        if (thread == 0 && team->unequal_pairs) {
+            pic_excess sum = team->excess;
+            for (int k = 0; k < pairs; k++) {
+                sum.energy += team->terms[k].energy;
+                for (int a = 0; a < 3; a++)
+                    sum.momentum[a] += team->terms[k].momentum[a];
+            }
+            team->excess = sum;
+        }
+#pragma omp barrier
+    }
+}
+
+PIC_INLINE void collide(encounters *cell, const pic_side *one, const uint32_t *i,
+                        const pic_side *other, const uint32_t *j, int64_t count, double odds,
+                        bool by_team)
+{
+    if (by_team)
+        collide_by_team(cell, one, i, other, j, count, odds);
+    else
+        collide_alone(cell, one, i, other, j, count, odds);
+}
+
 /* Within a species, one half meets the other. Of an odd count, three make three pairs first. */
-PIC_INLINE void collide_within(encounters *cell, const pic_crowd *crowd)
+PIC_INLINE void collide_within(encounters *cell, const pic_crowd *crowd, bool by_team)
 {
     const pic_side *side = crowd->side;
     const uint32_t *index = crowd->index;
     const int64_t trio = crowd->count % 2 ? 3 : 0, half = (crowd->count - trio) / 2;
     const double others = (double)(crowd->count - 1);
     for (int64_t k = 0; k < trio; k++)
-        collide(cell, side, index + k, side, index + (k + 1) % 3, 1, others / 2);
-    collide(cell, side, index + trio, side, index + trio + half, half, others);
+        collide(cell, side, index + k, side, index + (k + 1) % 3, 1, others / 2, by_team);
+    collide(cell, side, index + trio, side, index + trio + half, half, others, by_team);
 }
 
 /* Each of the more numerous meets one of the fewer, which are reused in rotation. */
-PIC_INLINE void collide_between(encounters *cell, const pic_crowd *more, const pic_crowd *fewer)
+PIC_INLINE void collide_between(encounters *cell, const pic_crowd *more, const pic_crowd *fewer,
+                                bool by_team)
 {
     for (int64_t k = 0; k < more->count; k += fewer->count)
         collide(cell, more->side, more->index + k, fewer->side, fewer->index,
-                pic_min(more->count - k, fewer->count), (double)fewer->count);
+                pic_min(more->count - k, fewer->count), (double)fewer->count, by_team);
 }
 
 /* ln(Lambda) = ln(lambda/b), where G^2 is the mean of |u1 - u2|^2 over the cell's pairs, and g is
@@ -160,13 +213,44 @@ PIC_INLINE double coulomb_log_of(const pic_pairing *pairing, const pic_survey su
     return log > LEAST_COULOMB_LOG ? log : LEAST_COULOMB_LOG;
 }
 
+/* All the pairs of cell k, whose crowds are shuffled. */
+PIC_INLINE void collide_crowds(encounters *cell, const pic_crowd crowd[2],
+                               const pic_survey survey[2], double coulomb_log, int64_t k,
+                               bool by_team)
+{
+    const pic_pairing *pairing = cell->pairing;
+    const pic_side *side = pairing->side;
+    const double charges = side[0].charge * side[1].charge / PIC_EPS0;
+    const double per_volume = pic_per_volume(pairing, k);
+    cell->strength = charges * charges / (4 * PIC_PI) * pairing->dt * per_volume *
+                     (coulomb_log > 0 ? coulomb_log : coulomb_log_of(pairing, survey, per_volume));
+    if (!side[0].rules->push_every || !side[1].rules->push_every) {
+        const int moving = !side[0].rules->push_every;
+        collide(cell, &side[moving], crowd[moving].index, NULL, NULL, crowd[moving].count,
+                survey[!moving].weight, by_team);
+    } else if (side[0].species == side[1].species) {
+        collide_within(cell, &crowd[0], by_team);
+    } else {
+        const int more = crowd[1].count > crowd[0].count;
+        collide_between(cell, &crowd[more], &crowd[!more], by_team);
+    }
+}
+
+/* The denser species takes back all of the excess. The other is then left as it scattered, so the
+ * mean exchange of momentum and energy between the two stays exactly as it was. NULL if neither
+ * outweighs the heaviest particle enough. */
+PIC_INLINE const pic_crowd *crowd_to_refund(const pic_crowd crowd[2], const pic_survey survey[2])
+{
+    const int denser = survey[1].weight > survey[0].weight;
+    const double heaviest = survey[survey[1].heaviest > survey[0].heaviest].heaviest;
+    return survey[denser].weight >= LEAST_BALLAST * heaviest ? &crowd[denser] : NULL;
+}
+
 PIC_INLINE void collide_cell(const pic_pairing *pairing, double coulomb_log, int64_t k,
                              pic_pair_batch *batch, pic_pair_tally *tally)
 {
     const pic_side *side = pairing->side;
     const bool is_like = side[0].species == side[1].species;
-    if (pic_count_in(&side[0], k) < 1 + is_like || !pic_count_in(&side[1], k))
-        return;
     pic_crowd crowd[2];
     pic_survey survey[2];
     crowd[0] = pic_shuffled_crowd(&side[0], k);
@@ -174,47 +258,92 @@ PIC_INLINE void collide_cell(const pic_pairing *pairing, double coulomb_log, int
     survey[0] = pic_survey_of(&crowd[0]);
     survey[1] = is_like ? survey[0] : pic_survey_of(&crowd[1]);
 
-    const double charges = side[0].charge * side[1].charge / PIC_EPS0;
-    const double per_volume = pic_per_volume(pairing, k);
-    encounters cell = {
-        .pairing = pairing,
-        .strength = charges * charges / (4 * PIC_PI) * pairing->dt * per_volume *
-                    (coulomb_log > 0 ? coulomb_log : coulomb_log_of(pairing, survey, per_volume)),
-        .tally = tally,
-        .batch = batch};
-    if (!side[0].rules->push_every || !side[1].rules->push_every) {
-        const int moving = !side[0].rules->push_every;
-        collide(&cell, &side[moving], crowd[moving].index, NULL, NULL, crowd[moving].count,
-                survey[!moving].weight);
-    } else if (is_like) {
-        collide_within(&cell, &crowd[0]);
-    } else {
-        const int more = crowd[1].count > crowd[0].count;
-        collide_between(&cell, &crowd[more], &crowd[!more]);
-    }
-
-    /* The denser species takes back all of the excess. The other is then left as it scattered, so
-     * the mean exchange of momentum and energy between the two stays exactly as it was. */
-    const int denser = survey[1].weight > survey[0].weight;
-    const double heaviest = survey[survey[1].heaviest > survey[0].heaviest].heaviest;
-    if (cell.has_excess && survey[denser].weight >= LEAST_BALLAST * heaviest)
-        pic_take_back(pairing, &crowd[denser], &cell.excess);
+    encounters cell = {.pairing = pairing, .tally = tally, .batch = batch};
+    collide_crowds(&cell, crowd, survey, coulomb_log, k, false);
+    const pic_crowd *refunded = cell.has_excess ? crowd_to_refund(crowd, survey) : NULL;
+    pic_refund refund;
+    if (refunded && pic_find_refund(pairing, refunded, &cell.excess, &refund))
+        pic_apply_refund(pairing, refunded, &refund, 0, 1);
 }
 
-pic_status pic_coulomb(pic_pair_work *work, const pic_process *process, pic_error *err)
+#if PIC_OFFLOAD
+PIC_INLINE void collide_cell_by_team(team_memory *team, const pic_pairing *pairing,
+                                     double coulomb_log, int64_t k, pic_pair_tally *tally)
 {
-    pic_pairing pairing;
-    PIC_TRY(pic_pairing_prepare(&pairing, work, process, err));
-    pic_pair_tally *shared = pairing.tally;
-    const double coulomb_log = process->coulomb_log;
-    const int64_t cells = pairing.cells, run = pairing.run;
-    PIC_KERNEL(&work->advance->particles->layout->device, 8 * pairing.particles, shared)
+    const int thread = omp_get_thread_num(), threads = omp_get_num_threads();
+    const pic_side *side = pairing->side;
+    const bool is_like = side[0].species == side[1].species;
+    pic_crowd crowd[2];
+    crowd[0] = pic_crowd_shuffled_by_team(&side[0], k);
+    crowd[1] = is_like ? crowd[0] : pic_crowd_shuffled_by_team(&side[1], k);
+    for (int s = thread; s < 2; s += threads)
+        team->survey[s] = pic_survey_of(&crowd[s]);
+    if (thread == 0) {
+        team->excess = (pic_excess){0};
+        team->unequal_pairs = 0;
+    }
+#pragma omp barrier
+    pic_pair_batch batch = {0};
+    encounters cell = {.pairing = pairing, .tally = tally, .batch = &batch, .team = team};
+    collide_crowds(&cell, crowd, team->survey, coulomb_log, k, true);
+    const pic_crowd *refunded = team->unequal_pairs ? crowd_to_refund(crowd, team->survey) : NULL;
+    if (!refunded)
+        return;
+    if (thread == 0)
+        team->has_refund = pic_find_refund(pairing, refunded, &team->excess, &team->refund);
+#pragma omp barrier
+    if (team->has_refund)
+        pic_apply_refund(pairing, refunded, &team->refund, thread, threads);
+}
+
+static void collide_queue(const pic_pair_work *work, const pic_pair_process *process)
+{
+    const pic_pass *pass = work->advance->device_pass;
+    const pic_cell_list *list = work->list.device;
+    pic_pair_tally *tallies = work->tallies;
+    const int64_t step = work->step;
+    const int teams = pic_teams_for_queue(work->list.host, PIC_LEAST_FOR_PAIR_TEAM);
+    const int team_size = (int)pic_min(PIC_PAIR_TEAM_SIZE, pic_default_team_size());
+    PIC_TEAMS(&work->advance->particles->layout->device, teams, team_size, pass, process, list,
+              tallies)
+    {
+        team_memory team;
+        PIC_TEAM_LOCAL(team)
+        PIC_THREADS(pass, process, list, tallies, step)
+        for (uint32_t q = omp_get_team_num(); q < list->queued; q += omp_get_num_teams()) {
+            const uint32_t n = list->queue[q], box = n / list->box_cells;
+            const pic_pairing pairing = pic_pairing_in(pass, process, list, box, step);
+            pic_pair_tally tally = {0};
+            collide_cell_by_team(&team, &pairing, process->coulomb_log, n % list->box_cells,
+                                 &tally);
+            pic_hand_in(&tallies[box], &tally);
+        }
+    }
+}
+#endif
+
+void pic_coulomb(const pic_pair_work *work, const pic_pair_process *process)
+{
+    const pic_pass *pass = work->advance->device_pass;
+    pic_cell_list *list = work->list.device;
+    pic_pair_tally *tallies = work->tallies;
+    const int64_t cells = pic_listed_cells(work->list.host), run = pic_cells_in_run(work);
+    const int64_t step = work->step;
+    PIC_KERNEL(&work->advance->particles->layout->device, 8 * pic_listed_particles(work->list.host),
+               pass, process, list, tallies)
     for (int64_t first = 0; first < cells; first += run) {
+        const uint32_t box = (uint32_t)first / list->box_cells, origin = box * list->box_cells;
+        const pic_pairing pairing = pic_pairing_in(pass, process, list, box, step);
         pic_pair_tally tally = {0};
         _Alignas(8 * PIC_PAIR_VECTOR) pic_pair_batch batch = {0};
-        for (int64_t k = first; k < pic_min(first + run, cells); k++)
-            collide_cell(&pairing, coulomb_log, k, &batch, &tally);
-        pic_hand_in(shared, &tally);
+        for (int64_t n = first; n < pic_min(first + run, cells); n++)
+            if (pic_pairs_alone(list, n))
+                collide_cell(&pairing, process->coulomb_log, n - origin, &batch, &tally);
+        pic_hand_in(&tallies[box], &tally);
     }
-    return PIC_OK;
+#if PIC_OFFLOAD
+    if (*work->list.host->has_queue)
+        collide_queue(work, process);
+#endif
+    pic_report_tallies(work);
 }

@@ -105,16 +105,17 @@ PIC_INLINE bool pic_fit_spread(const pic_crowd *crowd, double energy, double per
     return false;
 }
 
-/** Takes an excess out of a crowd to round-off, by a shift of its velocities and a change of their
- *  spread. A crowd too cold for that is left alone. A particle's share falls as its energy squared:
- *  equal shares would pass the bulk's noise to the tail, which hardly collides, and widen it. */
-PIC_INLINE void pic_take_back(const pic_pairing *pairing, const pic_crowd *crowd,
-                              const pic_excess *excess)
+/** Finds the refund that takes an excess out of a crowd to round-off, by a shift of its velocities
+ *  and a change of their spread, and leaves the shares in its scratch. A crowd that is too cold has
+ *  none. A particle's share falls as its energy squared: equal shares would pass the bulk's noise
+ * to the tail, which hardly collides, and widen it. */
+PIC_INLINE bool pic_find_refund(const pic_pairing *pairing, const pic_crowd *crowd,
+                                const pic_excess *excess, pic_refund *found)
 {
     const pic_side *side = crowd->side;
     const pic_survey survey = pic_survey_of(crowd);
     if (!(survey.variance > 0))
-        return;
+        return false;
     double shares = 0, moment[3] = {0};
     for (int64_t k = 0; k < crowd->count; k++) {
         double u[3];
@@ -134,10 +135,18 @@ PIC_INLINE void pic_take_back(const pic_pairing *pairing, const pic_crowd *crowd
         refund.centre[a] = survey.mean[a] + moment[a] / shares; /* so spreading adds no momentum */
     }
     if (!pic_fit_spread(crowd, excess->energy / side->mass, pairing->per_c2, &refund))
-        return;
-    for (int64_t k = 0; k < crowd->count; k++) {
+        return false;
+    *found = refund;
+    return true;
+}
+
+/** For one of `threads` that share the crowd. */
+PIC_INLINE void pic_apply_refund(const pic_pairing *pairing, const pic_crowd *crowd,
+                                 const pic_refund *refund, int thread, int threads)
+{
+    for (int64_t k = thread; k < crowd->count; k += threads) {
         double u[3], kick[3], slope[3];
-        pic_refund_of(crowd, k, &refund, u, kick, slope);
-        pic_kick(pairing, side, crowd->index[k], u, kick);
+        pic_refund_of(crowd, k, refund, u, kick, slope);
+        pic_kick(pairing, crowd->side, crowd->index[k], u, kick);
     }
 }

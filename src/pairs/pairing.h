@@ -3,13 +3,19 @@
 #pragma once
 
 #include "core/lorentz.h"
+#include "pairs/order.h"
 #include "pairs/work.h"
 
-/** One species of a process, in the current box. The pointers are device pointers. */
+/** A team takes no cell with fewer particles, and has at most so many threads. */
+enum { PIC_LEAST_FOR_PAIR_TEAM = 32, PIC_PAIR_TEAM_SIZE = 128 };
+
+/** One species of a process, in one box. The pointers are device pointers. */
 typedef struct {
     const pic_group *group;
     const pic_species_rules *rules;
-    pic_cell_list list;
+    const uint32_t *start; /* for each of the box's cells; these three are as in pic_cell_list */
+    uint32_t *index;
+    uint64_t *key;
     uint64_t salt;
     double mass, charge; /* kg, C */
     int64_t species;
@@ -20,33 +26,63 @@ typedef struct {
     int64_t step, process;
 } pic_pair_dice;
 
-/** A kernel takes this by value, so all its members are 8 bytes wide. */
+/** A process in one box. */
 typedef struct {
     const pic_pass *pass;
-    pic_pair_tally *tally;
     pic_side side[2]; /* the species and its partner, which may be the same */
     pic_pair_dice dice;
-    int64_t particles, cells; /* in the box */
-    int64_t run;              /* cells that a thread takes at a time */
-    double dt;                /* s that the operation covers */
+    double dt; /* s that the operation covers */
     double per_c2;
 } pic_pairing;
 
-/** Lists both species by cell. Not collective. */
-pic_status pic_pairing_prepare(pic_pairing *pairing, pic_pair_work *work,
-                               const pic_process *process, pic_error *err);
+/** Lists both species of a process, in the current boxes. Not collective. */
+pic_status pic_list_pairs(pic_pair_work *work, const pic_pair_process *process, pic_error *err);
+
+/** How many of the listed cells a thread takes at a time. They are all in one box. */
+int64_t pic_cells_in_run(const pic_pair_work *work);
+
+PIC_INLINE pic_pairing pic_pairing_in(const pic_pass *pass, const pic_pair_process *process,
+                                      const pic_cell_list *list, uint32_t box, int64_t step)
+{
+    pic_pairing pairing = {.pass = pass,
+                           .dice = {pass->seed, step, process->number},
+                           .dt = process->dt,
+                           .per_c2 = process->per_c2};
+    for (int k = 0; k < 2; k++)
+        pairing.side[k] =
+            (pic_side){.group = &pass->groups[list->first_group[k] + box],
+                       .rules = &pass->rules[process->species[k]],
+                       .start = list->start + box * list->box_cells + k * list->side_offset,
+                       .index = list->index,
+                       .key = list->key,
+                       .salt = list->salt[k],
+                       .mass = process->mass[k],
+                       .charge = process->charge[k],
+                       .species = process->species[k]};
+    return pairing;
+}
+
+/** Whether the list's cell n holds a pair and is for one thread. A crowded one is queued. */
+PIC_INLINE bool pic_pairs_alone(pic_cell_list *list, int64_t n)
+{
+    const uint32_t *start = list->start + n, offset = list->side_offset;
+    const int64_t one = start[1] - start[0], other = offset ? start[offset + 1] - start[offset] : 0;
+    if (offset ? !one || !other : one < 2)
+        return false;
+    return one + other < PIC_LEAST_FOR_PAIR_TEAM || !pic_queue_for_team(list, n, one + other);
+}
 
 /** The particles of one side in one cell. */
 typedef struct {
     const pic_side *side;
-    const uint32_t *index;
+    uint32_t *index;
     uint64_t *scratch; /* a word for each */
     int64_t count;
 } pic_crowd;
 
 PIC_INLINE int64_t pic_count_in(const pic_side *side, int64_t cell)
 {
-    return side->list.start[cell + 1] - side->list.start[cell];
+    return side->start[cell + 1] - side->start[cell];
 }
 
 /** In 1/m^3. */
@@ -58,13 +94,28 @@ PIC_INLINE double pic_per_volume(const pic_pairing *pairing, int64_t cell)
     return 1 / (pic_cell_volume(grid) * pic_circumference(grid, middle));
 }
 
+PIC_INLINE pic_crowd pic_crowd_in(const pic_side *side, int64_t cell)
+{
+    const uint32_t first = side->start[cell];
+    return (pic_crowd){side, side->index + first, side->key + first, pic_count_in(side, cell)};
+}
+
 PIC_INLINE pic_crowd pic_shuffled_crowd(const pic_side *side, int64_t cell)
 {
-    const uint32_t first = side->list.start[cell];
-    const int64_t count = pic_count_in(side, cell);
-    pic_shuffle(side->list.key + first, side->list.index + first, count, side->group->id,
-                side->salt);
-    return (pic_crowd){side, side->list.index + first, side->list.key + first, count};
+    const pic_crowd crowd = pic_crowd_in(side, cell);
+    pic_shuffle(crowd.scratch, crowd.index, crowd.count, side->group->id, side->salt);
+    return crowd;
+}
+
+/** The same by all threads of a team. It ends with a barrier. */
+PIC_INLINE pic_crowd pic_crowd_shuffled_by_team(const pic_side *side, int64_t cell)
+{
+    const pic_crowd crowd = pic_crowd_in(side, cell);
+    for (int64_t k = omp_get_thread_num(); k < crowd.count; k += omp_get_num_threads())
+        crowd.scratch[k] = pic_shuffle_key(side->group->id[crowd.index[k]], side->salt);
+    pic_sort_by_team(crowd.scratch, crowd.index, (uint32_t)crowd.count, side->group->id,
+                     side->salt);
+    return crowd;
 }
 
 /** A pair's random numbers. In an operation, the particle `id` may lead only one pair. */
@@ -73,7 +124,7 @@ PIC_INLINE pic_words pic_pair_random(pic_pair_dice dice, uint64_t id, pic_purpos
     return pic_random(dice.seed, id, dice.step, purpose, (uint32_t)dice.process);
 }
 
-/** Adds a thread's tally to the operation's. */
+/** Adds a thread's tally to its box's. */
 PIC_INLINE void pic_hand_in(pic_pair_tally *shared, const pic_pair_tally *own)
 {
     if (own->pairs)

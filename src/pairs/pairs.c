@@ -4,28 +4,52 @@
 #include <stdlib.h>
 
 #include "advance/hand_over.h"
+#include "pairs/pairing.h"
 
 static const double MOST_WEIGHT = 1e200;
+
+static pic_pair_process describe(const pic_advance *advance, int p, pic_error *err)
+{
+    const pic_device *device = &advance->particles->layout->device;
+    const pic_process *process = &advance->options.chemistry->processes[p];
+    const pic_species *one = &advance->particles->species[process->species];
+    const pic_species *other = &advance->particles->species[process->partner];
+    pic_pair_process described = {.number = p,
+                                  .species = {process->species, process->partner},
+                                  .mass = {one->mass, other->mass},
+                                  .charge = {one->charge, other->charge},
+                                  .dt = advance->options.dt * (double)process->every,
+                                  .per_c2 = one->per_c2,
+                                  .coulomb_log = process->coulomb_log,
+                                  .is_rate = process->is_rate};
+    const pic_cross_section *from = &process->cross_section;
+    if (process->type == PIC_RECOMBINATION)
+        described.table = (pic_cross_section){
+            from->count, pic_device_clone(device, from->energy, from->count, sizeof(double), err),
+            pic_device_clone(device, from->sigma, from->count, sizeof(double), err)};
+    return described;
+}
 
 pic_status pic_pairs_create(pic_pairs *pairs, pic_advance *advance,
                             const pic_resampling *resamplings, pic_error *err)
 {
     const pic_chemistry *chemistry = advance->options.chemistry;
-    const pic_device *device = &advance->particles->layout->device;
-    *pairs =
-        (pic_pairs){.work = {.advance = advance,
-                             .tally = pic_device_zeros(device, 1, sizeof(pic_pair_tally), err)},
-                    .resamplings = resamplings,
-                    .tables = pic_alloc(chemistry->process_count, sizeof *pairs->tables, err),
-                    .strain = pic_alloc(chemistry->process_count, sizeof *pairs->strain, err)};
-    for (int p = 0; p < chemistry->process_count && !err->status; p++) {
-        const pic_cross_section *from = &chemistry->processes[p].cross_section;
-        if (chemistry->processes[p].type == PIC_RECOMBINATION)
-            pairs->tables[p] = (pic_cross_section){
-                from->count,
-                pic_device_clone(device, from->energy, from->count, sizeof(double), err),
-                pic_device_clone(device, from->sigma, from->count, sizeof(double), err)};
-    }
+    const pic_layout *layout = advance->particles->layout;
+    const pic_device *device = &layout->device;
+    const int patches = layout->shape.patches, count = chemistry->process_count;
+    *pairs = (pic_pairs){
+        .work = {.advance = advance,
+                 .tallies = pic_device_zeros(device, patches, sizeof(pic_pair_tally), err),
+                 .reported = pic_pinned_alloc(device, patches, sizeof(pic_pair_tally), err)},
+        .resamplings = resamplings,
+        .processes = pic_alloc(count, sizeof *pairs->processes, err),
+        .strain = pic_alloc(count, sizeof *pairs->strain, err)};
+    PIC_TRY(pic_cell_storage_create(&pairs->work.list, layout, err));
+    for (int p = 0; p < count && !err->status; p++)
+        if (chemistry->processes[p].gas == PIC_NO_GAS)
+            pairs->processes[p] = describe(advance, p, err);
+    pairs->device_processes =
+        pic_device_clone(device, pairs->processes, count, sizeof *pairs->processes, err);
     return err->status;
 }
 
@@ -35,47 +59,59 @@ void pic_pairs_destroy(pic_pairs *pairs)
     if (!advance)
         return;
     const pic_device *device = &advance->particles->layout->device;
-    for (int p = 0; pairs->tables && p < advance->pass.process_count; p++) {
-        pic_device_free(device, pairs->tables[p].energy);
-        pic_device_free(device, pairs->tables[p].sigma);
+    for (int p = 0; pairs->processes && p < advance->pass.process_count; p++) {
+        pic_device_free(device, pairs->processes[p].table.energy);
+        pic_device_free(device, pairs->processes[p].table.sigma);
     }
-    pic_cell_list_free(&pairs->work.lists[0], device);
-    pic_cell_list_free(&pairs->work.lists[1], device);
-    pic_device_free(device, pairs->work.tally);
-    free(pairs->tables);
+    pic_cell_storage_free(&pairs->work.list, device);
+    pic_device_free(device, pairs->work.tallies);
+    pic_pinned_free(device, pairs->work.reported);
+    pic_device_free(device, pairs->device_processes);
+    free(pairs->processes);
     free(pairs->strain);
     *pairs = (pic_pairs){0};
 }
 
 double pic_pairs_memory(const pic_pairs *pairs)
 {
-    const pic_cell_list *lists = pairs->work.lists;
-    return (double)((lists[0].capacity + lists[1].capacity) *
-                    (sizeof *lists->index + sizeof *lists->key));
+    const pic_cell_storage *list = &pairs->work.list;
+    return (double)(list->capacity * (sizeof *list->host->index + sizeof *list->host->key));
 }
 
-static bool is_occupied(const pic_pair_work *work, int species)
+static bool is_occupied(const pic_pair_work *work, int species, int box)
 {
     const pic_particles *particles = work->advance->particles;
-    const int g = pic_group_of(work, species);
+    const int g = pic_group_of(work, species, box);
     return (int64_t)particles->groups[g].count > particles->wear[g].tombstones;
 }
 
-/* Adds the current box's tally to `total`, books its tombstones, and clears it. */
-static void collect(pic_pair_work *work, int species, int partner, pic_pair_tally *total)
+/* Goes on to the next boxes of which any holds both species. Start from no boxes at patch 0. */
+static bool next_boxes(pic_pair_work *work, const int species[2])
 {
-    pic_particles *particles = work->advance->particles;
-    pic_pair_tally tally;
-    pic_download(&particles->layout->device, &tally, work->tally, sizeof tally);
-    pic_upload(&particles->layout->device, work->tally, &(pic_pair_tally){0}, sizeof tally);
-    particles->wear[pic_group_of(work, species)].tombstones += (int64_t)tally.buried[0];
-    particles->wear[pic_group_of(work, partner)].tombstones += (int64_t)tally.buried[1];
-    total->heaviest = tally.heaviest > total->heaviest ? tally.heaviest : total->heaviest;
-    total->saturated += tally.saturated;
-    total->pairs += tally.pairs;
-    total->events.low += tally.events.low;
-    total->events.high += tally.events.high;
-    pic_exact_merge(&total->loss, &tally.loss);
+    while ((work->first_patch += work->boxes) < work->advance->pass.shape.patches) {
+        work->boxes = pic_boxes_in_list(work->advance->particles, species, work->first_patch);
+        for (int box = 0; box < work->boxes; box++)
+            if (is_occupied(work, species[0], box) && is_occupied(work, species[1], box))
+                return true;
+    }
+    return false;
+}
+
+/* Adds the current boxes' tallies to `total`, and books their tombstones. */
+static void collect(const pic_pair_work *work, const int species[2], pic_pair_tally *total)
+{
+    pic_group_wear *wear = work->advance->particles->wear;
+    for (int box = 0; box < work->boxes; box++) {
+        const pic_pair_tally *tally = &work->reported[box];
+        for (int k = 0; k < 2; k++)
+            wear[pic_group_of(work, species[k], box)].tombstones += (int64_t)tally->buried[k];
+        total->heaviest = tally->heaviest > total->heaviest ? tally->heaviest : total->heaviest;
+        total->saturated += tally->saturated;
+        total->pairs += tally->pairs;
+        total->events.low += tally->events.low;
+        total->events.high += tally->events.high;
+        pic_exact_merge(&total->loss, &tally->loss);
+    }
 }
 
 static void collide(pic_pairs *pairs, int p, pic_error *err)
@@ -83,16 +119,16 @@ static void collide(pic_pairs *pairs, int p, pic_error *err)
     pic_pair_work *work = &pairs->work;
     pic_advance *advance = work->advance;
     const pic_process *process = &advance->options.chemistry->processes[p];
+    const int *species = pairs->processes[p].species;
     pic_pair_tally total = {0};
-    for (work->patch = 0; work->patch < advance->pass.shape.patches; work->patch++) {
-        if (err->status || !is_occupied(work, process->species) ||
-            !is_occupied(work, process->partner))
-            continue;
+    work->first_patch = work->boxes = 0;
+    while (!err->status && next_boxes(work, species) &&
+           pic_list_pairs(work, &pairs->processes[p], err) == PIC_OK) {
         if (process->type == PIC_COULOMB)
-            pic_coulomb(work, process, err);
+            pic_coulomb(work, &pairs->device_processes[p]);
         else
-            pic_recombine(work, process, &pairs->tables[p], err);
-        collect(work, process->species, process->partner, &total);
+            pic_recombine(work, &pairs->device_processes[p]);
+        collect(work, species, &total);
     }
     MPI_Allreduce(MPI_IN_PLACE, &total, sizeof total / sizeof(uint64_t), MPI_UINT64_T, MPI_SUM,
                   advance->particles->layout->comm);
@@ -108,12 +144,11 @@ static void resample(pic_pairs *pairs, int species, pic_error *err)
     pic_pair_work *work = &pairs->work;
     pic_advance *advance = work->advance;
     pic_pair_tally total = {0};
-    for (work->patch = 0; work->patch < advance->pass.shape.patches; work->patch++) {
-        if (err->status || !is_occupied(work, species))
-            continue;
-        pic_resample(work, species, &pairs->resamplings[species], err);
-        collect(work, species, species, &total);
-    }
+    const int both[2] = {species, species};
+    work->first_patch = work->boxes = 0;
+    while (!err->status && next_boxes(work, both) &&
+           pic_resample(work, species, &pairs->resamplings[species], err) == PIC_OK)
+        collect(work, both, &total);
     MPI_Allreduce(MPI_IN_PLACE, &total.heaviest, 1, MPI_UINT64_T, MPI_MAX,
                   advance->particles->layout->comm);
     if (total.heaviest) /* it falls too, so that a decaying species can go on splitting */

@@ -18,7 +18,8 @@ typedef struct {
 typedef struct {
     pic_pair_work work;
     const pic_resampling *resamplings; /* for each species */
-    pic_cross_section *tables;         /* for each process; their arrays are on the device */
+    pic_pair_process *processes;       /* for each process; only those between particles are set */
+    pic_pair_process *device_processes;
     pic_pair_strain *strain;
 } pic_pairs;
 
@@ -33,9 +34,9 @@ double pic_pairs_memory(const pic_pairs *pairs);
 /** Does what is due after the push of `step`, and brings the census up to date. Collective. */
 pic_status pic_pairs_step(pic_pairs *pairs, int64_t step, pic_error *err);
 
-/* The operations, on the current box. None is collective. */
-pic_status pic_coulomb(pic_pair_work *work, const pic_process *process, pic_error *err);
-pic_status pic_recombine(pic_pair_work *work, const pic_process *process,
-                         const pic_cross_section *table, pic_error *err);
+/* The operations, on the current boxes. Each leaves its tallies in work->reported, and none is
+ * collective. The first two take a process in device memory, after pic_list_pairs. */
+void pic_coulomb(const pic_pair_work *work, const pic_pair_process *process);
+void pic_recombine(const pic_pair_work *work, const pic_pair_process *process);
 pic_status pic_resample(pic_pair_work *work, int species, const pic_resampling *options,
                         pic_error *err);

@@ -25,14 +25,9 @@ PIC_INLINE double look_up(const double *energy, const double *value, int count, 
     return value[low] + along * (value[low + 1] - value[low]);
 }
 
-typedef struct {
-    const double *energy, *value; /* eV; m^2, or m^3/s if is_rate */
-    int count;
-    bool is_rate;
-} rate_table;
-
 /* sigma g in m^3/s. It is held below PIC_LOWEST_ENERGY, where sigma may diverge. */
-PIC_INLINE double rate_of(const pic_pairing *pairing, const rate_table *table, const int64_t i[2])
+PIC_INLINE double rate_of(const pic_pairing *pairing, const pic_pair_process *process,
+                          const int64_t i[2])
 {
     const double m1 = pairing->side[0].mass, m2 = pairing->side[1].mass;
     double u1[3], u2[3];
@@ -47,8 +42,9 @@ PIC_INLINE double rate_of(const pic_pairing *pairing, const rate_table *table, c
     double p2 = pic_square(frame.momentum);
     if (p2 * per_p2 < PIC_LOWEST_ENERGY)
         p2 = PIC_LOWEST_ENERGY / per_p2;
-    const double value = look_up(table->energy, table->value, table->count, p2 * per_p2);
-    return frame.flux * (table->is_rate ? value : value * per_p * __builtin_sqrt(p2));
+    const pic_cross_section *table = &process->table;
+    const double value = look_up(table->energy, table->sigma, table->count, p2 * per_p2);
+    return frame.flux * (process->is_rate ? value : value * per_p * __builtin_sqrt(p2));
 }
 
 PIC_INLINE void record(const pic_pairing *pairing, const int64_t i[2], double lost, uint64_t counts,
@@ -92,47 +88,88 @@ PIC_INLINE void react(const pic_pairing *pairing, const int64_t i[2], double los
     }
 }
 
-PIC_INLINE void recombine_cell(const pic_pairing *pairing, const rate_table *table, int64_t cell,
-                               pic_pair_tally *tally)
+/* For one of `threads` that share a cell, whose crowds are shuffled. Each of the fewer particles
+ * stays with one thread, which takes its pairs in their order. */
+PIC_INLINE void recombine_cell(const pic_pairing *pairing, const pic_pair_process *process,
+                               int64_t cell, int thread, int threads, pic_pair_tally *tally)
 {
-    if (!pic_count_in(&pairing->side[0], cell) || !pic_count_in(&pairing->side[1], cell))
-        return;
-    const pic_crowd one = pic_shuffled_crowd(&pairing->side[0], cell);
-    const pic_crowd other = pic_shuffled_crowd(&pairing->side[1], cell);
+    const pic_crowd one = pic_crowd_in(&pairing->side[0], cell);
+    const pic_crowd other = pic_crowd_in(&pairing->side[1], cell);
     const bool one_leads = one.count >= other.count;
     const int64_t most = pic_max(one.count, other.count), fewest = pic_min(one.count, other.count);
     const double exposure = pairing->dt * pic_per_volume(pairing, cell) * (double)fewest;
-    for (int64_t k = 0, turn = 0; k < most; k++, turn = turn + 1 < fewest ? turn + 1 : 0) {
-        const int64_t i[2] = {one.index[one_leads ? k : turn], other.index[one_leads ? turn : k]};
-        const double w1 = one.side->group->weight[i[0]], w2 = other.side->group->weight[i[1]];
-        if (w1 == 0 || w2 == 0)
-            continue; /* spent in an earlier pair */
-        const double probability = rate_of(pairing, table, i) * exposure * (w1 > w2 ? w1 : w2);
-        const uint64_t leader = (one_leads ? one : other).side->group->id[i[!one_leads]];
-        const pic_words words = pic_pair_random(pairing->dice, leader, PIC_RANDOM_RECOMBINATION);
-        tally->pairs++;
-        tally->saturated += probability > 1;
-        /* 64 bits, since a probability may be far below 2^-32. */
-        if ((words.v[0] + pic_uniform(words.v[1])) * 0x1p-32 < probability)
-            react(pairing, i, w1 < w2 ? w1 : w2, tally);
+    for (int64_t first = 0; first < most; first += fewest) {
+        for (int64_t turn = thread; turn < pic_min(fewest, most - first); turn += threads) {
+            const int64_t i[2] = {one.index[one_leads ? first + turn : turn],
+                                  other.index[one_leads ? turn : first + turn]};
+            const double w1 = one.side->group->weight[i[0]], w2 = other.side->group->weight[i[1]];
+            if (w1 == 0 || w2 == 0)
+                continue; /* spent in an earlier pair */
+            const double probability =
+                rate_of(pairing, process, i) * exposure * (w1 > w2 ? w1 : w2);
+            const uint64_t leader = (one_leads ? one : other).side->group->id[i[!one_leads]];
+            const pic_words words =
+                pic_pair_random(pairing->dice, leader, PIC_RANDOM_RECOMBINATION);
+            tally->pairs++;
+            tally->saturated += probability > 1;
+            /* 64 bits, since a probability may be far below 2^-32. */
+            if ((words.v[0] + pic_uniform(words.v[1])) * 0x1p-32 < probability)
+                react(pairing, i, w1 < w2 ? w1 : w2, tally);
+        }
     }
 }
 
-pic_status pic_recombine(pic_pair_work *work, const pic_process *process,
-                         const pic_cross_section *table, pic_error *err)
+#if PIC_OFFLOAD
+static void recombine_queue(const pic_pair_work *work, const pic_pair_process *process)
 {
-    pic_pairing pairing;
-    PIC_TRY(pic_pairing_prepare(&pairing, work, process, err));
-    const double *energy = table->energy, *value = table->sigma;
-    const int count = table->count;
-    const bool is_rate = process->is_rate;
-    const int64_t cells = pairing.cells, run = pairing.run;
-    PIC_KERNEL(&work->advance->particles->layout->device, 8 * pairing.particles, energy, value)
-    for (int64_t first = 0; first < cells; first += run) {
+    const pic_pass *pass = work->advance->device_pass;
+    const pic_cell_list *list = work->list.device;
+    pic_pair_tally *tallies = work->tallies;
+    const int64_t step = work->step;
+    const int teams = pic_teams_for_queue(work->list.host, PIC_LEAST_FOR_PAIR_TEAM);
+    const int team_size = (int)pic_min(PIC_PAIR_TEAM_SIZE, pic_default_team_size());
+    PIC_TEAMS(&work->advance->particles->layout->device, teams, team_size, pass, process, list,
+              tallies)
+    PIC_THREADS(pass, process, list, tallies, step)
+    for (uint32_t q = omp_get_team_num(); q < list->queued; q += omp_get_num_teams()) {
+        const uint32_t box = list->queue[q] / list->box_cells;
+        const uint32_t cell = list->queue[q] % list->box_cells;
+        const pic_pairing pairing = pic_pairing_in(pass, process, list, box, step);
         pic_pair_tally tally = {0};
-        for (int64_t cell = first; cell < pic_min(first + run, cells); cell++)
-            recombine_cell(&pairing, &(rate_table){energy, value, count, is_rate}, cell, &tally);
-        pic_hand_in(pairing.tally, &tally);
+        for (int k = 0; k < 2; k++)
+            pic_crowd_shuffled_by_team(&pairing.side[k], cell);
+        recombine_cell(&pairing, process, cell, omp_get_thread_num(), omp_get_num_threads(),
+                       &tally);
+        pic_hand_in(&tallies[box], &tally);
     }
-    return PIC_OK;
+}
+#endif
+
+void pic_recombine(const pic_pair_work *work, const pic_pair_process *process)
+{
+    const pic_pass *pass = work->advance->device_pass;
+    pic_cell_list *list = work->list.device;
+    pic_pair_tally *tallies = work->tallies;
+    const int64_t cells = pic_listed_cells(work->list.host), run = pic_cells_in_run(work);
+    const int64_t step = work->step;
+    PIC_KERNEL(&work->advance->particles->layout->device, 8 * pic_listed_particles(work->list.host),
+               pass, process, list, tallies)
+    for (int64_t first = 0; first < cells; first += run) {
+        const uint32_t box = (uint32_t)first / list->box_cells, origin = box * list->box_cells;
+        const pic_pairing pairing = pic_pairing_in(pass, process, list, box, step);
+        pic_pair_tally tally = {0};
+        for (int64_t n = first; n < pic_min(first + run, cells); n++) {
+            if (!pic_pairs_alone(list, n))
+                continue;
+            pic_shuffled_crowd(&pairing.side[0], n - origin);
+            pic_shuffled_crowd(&pairing.side[1], n - origin);
+            recombine_cell(&pairing, process, n - origin, 0, 1, &tally);
+        }
+        pic_hand_in(&tallies[box], &tally);
+    }
+#if PIC_OFFLOAD
+    if (*work->list.host->has_queue)
+        recombine_queue(work, process);
+#endif
+    pic_report_tallies(work);
 }

@@ -1,44 +1,67 @@
-/* A round of merging and splitting in one box. A cell is merged to the target from over one and a
+/* A round of merging and splitting. A cell is merged to the target from over one and a
  * half times that, and at most doubled from under half of it, so neither undoes the other. */
 #include <math.h>
 
 #include "pairs/pairs.h"
 #include "pairs/split.h"
+#if PIC_OFFLOAD
+#include "pairs/thin_by_team.h"
+#endif
 
 /* Of the heaviest weight, so that a deposit still resolves what splitting makes. */
 static const double LIGHTEST_SHARE = 0x1p-24;
 
-PIC_INLINE pic_cell cell_at(const pic_group *group, const uint32_t *start, uint32_t *index,
-                            uint64_t *key, int64_t k)
+/* The list's cell n, in its box. */
+PIC_INLINE pic_cell cell_at(const pic_group *group, const pic_cell_list *list, int64_t n)
 {
-    return (pic_cell){group, index + start[k], key + start[k], start[k + 1] - start[k]};
+    const uint32_t first = list->start[n];
+    return (pic_cell){group, list->index + first, list->key + first, list->start[n + 1] - first};
 }
 
-PIC_INLINE bool is_sparse(const pic_cell *cell, int64_t target)
+/* For cell k of a group's box. */
+PIC_INLINE pic_thinning thinning_of(const pic_pass *pass, const pic_group *group, int species,
+                                    int64_t k, int64_t step, int target, double per_c2)
 {
-    return 2 * cell->count < target;
+    const pic_grid *grid = &pass->shape.boxes.grid;
+    const pic_words salt = pic_random(pass->seed, pic_number_in_grid(grid, &group->box, k), step,
+                                      PIC_RANDOM_MERGE, species);
+    return (pic_thinning){grid->dims,
+                          target,
+                          per_c2,
+                          pass->seed,
+                          pic_join(salt.v[0], salt.v[1]),
+                          grid->is_cylindrical ? &pass->rules[species].motion : NULL};
 }
 
-PIC_INLINE void merge_cell(const pic_pass *pass, int species, const pic_cell *cell,
-                           const pic_thinning *how, pic_pair_tally *tally)
+/* Gives a thinned cell's particles their new weights, for one of `threads` that share it. */
+PIC_INLINE void apply_weights(const pic_pass *pass, int species, const pic_cell *cell, int thread,
+                              int threads, pic_pair_tally *tally)
 {
-    pic_thin(cell, how);
     uint64_t buried = 0;
-    for (int64_t k = 0; k < cell->count; k++) {
+    for (int64_t k = thread; k < cell->count; k += threads) {
         const uint64_t weight = cell->scratch[k];
         if (weight != pic_bits(pic_weight_in(cell, k)))
             pic_reweigh(pass, species, cell->group, cell->index[k], pic_from_bits(weight));
         buried += weight == 0;
     }
-    pic_atomic_add(&tally->buried[0], buried);
+    if (buried)
+        pic_atomic_add(&tally->buried[0], buried);
 }
 
-PIC_INLINE void tally_heaviest(const pic_cell *cell, pic_pair_tally *tally)
+/* Likewise: tallies the heaviest weight, and the particles of at least `bound`, which are to split.
+ * Their places' scratch becomes 1 + their box, and that of the others 0. */
+PIC_INLINE void mark_and_tally(const pic_cell *cell, uint32_t box, double bound, int thread,
+                               int threads, pic_pair_tally *tally)
 {
-    uint64_t heaviest = 0, so_far;
-    for (int64_t k = 0; k < cell->count; k++)
-        if (pic_bits(pic_weight_in(cell, k)) > heaviest)
-            heaviest = pic_bits(pic_weight_in(cell, k));
+    uint64_t heaviest = 0, twins = 0, so_far;
+    for (int64_t k = thread; k < cell->count; k += threads) {
+        const double weight = pic_weight_in(cell, k);
+        heaviest = pic_bits(weight) > heaviest ? pic_bits(weight) : heaviest;
+        twins += weight >= bound;
+        cell->scratch[k] = weight >= bound ? 1 + box : 0;
+    }
+    if (twins)
+        pic_atomic_add(&tally->twins, twins);
 #pragma omp atomic read
     so_far = tally->heaviest;
     if (heaviest > so_far) {
@@ -47,74 +70,86 @@ PIC_INLINE void tally_heaviest(const pic_cell *cell, pic_pair_tally *tally)
     }
 }
 
-PIC_INLINE uint64_t count_twins(const pic_cell *cell, double least)
-{
-    const double bound = pic_splitting_weight(cell, least);
-    uint64_t twins = 0;
-    for (int64_t k = 0; k < cell->count; k++)
-        twins += pic_weight_in(cell, k) >= bound;
-    return twins;
-}
-
-/* Merges the crowded cells, and tallies the twins that the sparse ones need room for. */
-static void merge_and_count(const pic_pair_work *work, int species, int target, double least)
+/* Merges the crowded cells or queues them for teams, and marks what the sparse ones will split. */
+static void merge_and_mark(const pic_pair_work *work, int species, int target, double least)
 {
     const pic_particles *particles = work->advance->particles;
     const pic_pass *pass = work->advance->device_pass;
-    const int g = pic_group_of(work, species);
-    const int64_t cells = pic_box_cells(&particles->groups[g].box), step = work->step;
+    const int64_t cells = pic_listed_cells(work->list.host), step = work->step;
     const double per_c2 = particles->species[species].per_c2;
-    const uint32_t *start = work->lists[0].start;
-    uint32_t *index = work->lists[0].index;
-    uint64_t *key = work->lists[0].key;
-    pic_pair_tally *tally = work->tally;
+    const uint32_t *start = work->list.host->start;
+    pic_cell_list *list = work->list.device;
+    pic_pair_tally *tallies = work->tallies;
 #if PIC_OFFLOAD
-    PIC_KERNEL(&particles->layout->device, cells, pass, start, index, key, tally)
+    PIC_KERNEL(&particles->layout->device, cells, pass, start, list, tallies)
 #else /* an avalanche's crowded cells lie together */
 #pragma omp parallel for schedule(dynamic, cells / 1024 + 1)
 #endif
-    for (int64_t k = 0; k < cells; k++) {
-        const pic_cell cell = cell_at(&pass->groups[g], start, index, key, k);
+    for (int64_t n = 0; n < cells; n++) {
+        if (start[n] == start[n + 1])
+            continue;
+        const uint32_t box = (uint32_t)n / list->box_cells;
+        const pic_cell cell = cell_at(&pass->groups[list->first_group[0] + box], list, n);
         if (2 * cell.count > 3 * (int64_t)target) {
-            const pic_grid *grid = &pass->shape.boxes.grid;
-            const pic_words salt =
-                pic_random(pass->seed, pic_number_in_grid(grid, &cell.group->box, k), step,
-                           PIC_RANDOM_MERGE, species);
-            const pic_thinning how = {grid->dims,
-                                      target,
-                                      per_c2,
-                                      pass->seed,
-                                      pic_join(salt.v[0], salt.v[1]),
-                                      grid->is_cylindrical ? &pass->rules[species].motion : NULL};
-            merge_cell(pass, species, &cell, &how, tally);
-        } else if (cell.count && is_sparse(&cell, target)) {
-            pic_atomic_add(&tally->twins, count_twins(&cell, least));
+            if (pic_queue_for_team(list, n, cell.count - target))
+                continue;
+            const pic_thinning how = thinning_of(
+                pass, cell.group, species, (uint32_t)n % list->box_cells, step, target, per_c2);
+            pic_thin(&cell, &how);
+            apply_weights(pass, species, &cell, 0, 1, &tallies[box]);
         }
-        tally_heaviest(&cell, tally);
+        const double bound =
+            2 * cell.count < target ? pic_splitting_weight(&cell, least) : __builtin_inf();
+        mark_and_tally(&cell, box, bound, 0, 1, &tallies[box]);
     }
 }
 
-static void split(const pic_pair_work *work, int species, int target, double least)
+#if PIC_OFFLOAD
+static void merge_queue(const pic_pair_work *work, int species, int target)
 {
     const pic_particles *particles = work->advance->particles;
     const pic_pass *pass = work->advance->device_pass;
-    const int g = pic_group_of(work, species);
-    const int64_t cells = pic_box_cells(&particles->groups[g].box), step = work->step;
-    const uint32_t *start = work->lists[0].start;
-    uint32_t *index = work->lists[0].index;
-    uint64_t *key = work->lists[0].key;
-    PIC_KERNEL(&particles->layout->device, cells + particles->groups[g].count, pass, start, index,
-               key)
-    for (int64_t k = 0; k < cells; k++) {
-        const pic_cell cell = cell_at(&pass->groups[g], start, index, key, k);
-        const uint64_t twins = is_sparse(&cell, target) ? count_twins(&cell, least) : 0;
-        if (twins == 0)
+    const int64_t step = work->step;
+    const double per_c2 = particles->species[species].per_c2;
+    const pic_cell_list *list = work->list.device;
+    pic_pair_tally *tallies = work->tallies;
+    const int moments = pic_kept_moments(particles->layout->shape.boxes.grid.dims, target);
+    const int teams = pic_teams_for_queue(work->list.host, 3 * (int64_t)target / 2);
+    const int team_size = (int)pic_min(pic_thinning_team_size(moments), pic_default_team_size());
+    PIC_TEAMS(&particles->layout->device, teams, team_size, pass, list, tallies)
+    {
+        pic_thinning_team team;
+        PIC_TEAM_LOCAL(team)
+        PIC_THREADS(pass, list, tallies, species, target, step, per_c2)
+        for (uint32_t q = omp_get_team_num(); q < list->queued; q += omp_get_num_teams()) {
+            const int thread = omp_get_thread_num(), threads = omp_get_num_threads();
+            const uint32_t n = list->queue[q], box = n / list->box_cells;
+            const pic_cell cell = cell_at(&pass->groups[list->first_group[0] + box], list, n);
+            const pic_thinning how =
+                thinning_of(pass, cell.group, species, n % list->box_cells, step, target, per_c2);
+            pic_thin_by_team(&team, &cell, &how);
+            apply_weights(pass, species, &cell, thread, threads, &tallies[box]);
+            mark_and_tally(&cell, box, __builtin_inf(), thread, threads, &tallies[box]);
+        }
+    }
+}
+#endif
+
+static void split_marked(const pic_pair_work *work, int species)
+{
+    const pic_pass *pass = work->advance->device_pass;
+    const pic_cell_list *list = work->list.host;
+    const int64_t count = pic_listed_particles(list), step = work->step;
+    const int first_group = list->first_group[0];
+    const uint32_t *places = &list->start[pic_listed_cells(list)], *index = list->index;
+    const uint64_t *marks = list->key;
+    PIC_KERNEL(&work->advance->particles->layout->device, count, pass, places, index, marks)
+    for (int64_t place = 0; place < count; place++) {
+        if (place >= *places || !marks[place])
             continue;
-        const double bound = pic_splitting_weight(&cell, least);
-        int64_t slot = (int64_t)pic_atomic_fetch_add(&pass->groups[g].count, twins);
-        for (int64_t place = 0; place < cell.count; place++)
-            if (pic_weight_in(&cell, place) >= bound)
-                pic_split(pass, species, cell.group, cell.index[place], slot++, step);
+        pic_group *group = &pass->groups[first_group + marks[place] - 1];
+        pic_split(pass, species, group, index[place],
+                  (int64_t)pic_atomic_fetch_add(&group->count, 1), step);
     }
 }
 
@@ -122,20 +157,29 @@ pic_status pic_resample(pic_pair_work *work, int species, const pic_resampling *
                         pic_error *err)
 {
     pic_particles *particles = work->advance->particles;
-    const int g = pic_group_of(work, species);
     const double least =
         particles->species[species].push_every
             ? fmax(options->least_weight, LIGHTEST_SHARE * work->advance->census[species].heaviest)
             : INFINITY;
-    PIC_TRY(pic_list_by_cell(&work->lists[0], particles, g, err));
-    merge_and_count(work, species, options->target, least);
+    PIC_TRY(pic_list_by_cell(&work->list, particles, (int[2]){species, species}, work->first_patch,
+                             work->boxes, (uint64_t[2]){0}, err));
+    merge_and_mark(work, species, options->target, least);
+#if PIC_OFFLOAD
+    if (*work->list.host->has_queue)
+        merge_queue(work, species, options->target);
+#endif
+    pic_report_tallies(work);
 
-    uint64_t twins;
-    pic_download(&particles->layout->device, &twins, &work->tally->twins, sizeof twins);
-    if (twins) {
-        PIC_TRY(pic_particles_reserve(particles, g, particles->groups[g].count + twins, err));
-        split(work, species, options->target, least);
-        particles->groups[g].count += twins;
+    uint64_t twins = 0;
+    for (int box = 0; box < work->boxes; box++) {
+        const int g = pic_group_of(work, species, box);
+        PIC_TRY(pic_particles_reserve(particles, g,
+                                      particles->groups[g].count + work->reported[box].twins, err));
+        twins += work->reported[box].twins;
     }
+    if (twins)
+        split_marked(work, species);
+    for (int box = 0; box < work->boxes; box++)
+        particles->groups[pic_group_of(work, species, box)].count += work->reported[box].twins;
     return PIC_OK;
 }

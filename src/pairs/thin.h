@@ -8,8 +8,9 @@
 
 #include "core/random.h"
 #include "pairs/balance.h"
-#include "pairs/cells.h"
+#include "pairs/order.h"
 #include "particles/motion.h"
+#include "particles/particles.h"
 
 /** Five particles can hold a cell's weight, momentum and energy, and one more keeps the sum exact.
  */
@@ -58,20 +59,31 @@ PIC_INLINE void pic_sort_by_speed(const pic_cell *cell, uint64_t salt)
     }
 }
 
-/** Gives each particle its share of the survivors. Three quarters go
- *  by weight, which makes the bulk's weights equal. The rest goes by w/T, where T is the weight of
- *  the particle and all faster ones: that is, equally to each decade of the tail. */
-PIC_INLINE void pic_allot_shares(const pic_cell *cell)
+/** The sums of w and of w/T, where T is the weight of a particle and all faster ones. */
+typedef struct {
+    double weight, log_range;
+} pic_spectrum;
+
+/** Leaves each w/T in the scratch. */
+PIC_INLINE pic_spectrum pic_sum_from_tail(const pic_cell *cell)
 {
-    double tail = 0, log_range = 0;
+    pic_spectrum sums = {0};
     for (int64_t k = cell->count - 1; k >= 0; k--) {
-        tail += pic_weight_in(cell, k);
-        cell->scratch[k] = pic_bits(pic_weight_in(cell, k) / tail);
-        log_range += pic_from_bits(cell->scratch[k]);
+        sums.weight += pic_weight_in(cell, k);
+        cell->scratch[k] = pic_bits(pic_weight_in(cell, k) / sums.weight);
+        sums.log_range += pic_from_bits(cell->scratch[k]);
     }
-    for (int64_t k = 0; k < cell->count; k++)
-        cell->scratch[k] = pic_bits(pic_weight_in(cell, k) * (0.75 / tail) +
-                                    pic_from_bits(cell->scratch[k]) * (0.25 / log_range));
+    return sums;
+}
+
+/** Gives each particle its share of the survivors, for one of `threads` that share the cell. Three
+ *  quarters go by weight, which makes the bulk's weights equal. The rest goes by w/T: that is,
+ *  equally to each decade of the tail. */
+PIC_INLINE void pic_allot_shares(const pic_cell *cell, pic_spectrum sums, int thread, int threads)
+{
+    for (int64_t k = thread; k < cell->count; k += threads)
+        cell->scratch[k] = pic_bits(pic_weight_in(cell, k) * (0.75 / sums.weight) +
+                                    pic_from_bits(cell->scratch[k]) * (0.25 / sums.log_range));
 }
 
 /** The factor for which the chances of survival, min(1, factor share), add up to `survivors`.
@@ -139,6 +151,14 @@ PIC_INLINE void pic_enlist(pic_member *member, const pic_cell *cell, const pic_t
     member->place = place;
 }
 
+/** For the move that follows a place's enlisting. 53 bits: the odds are as uneven as the weights.
+ */
+PIC_INLINE double pic_flight_uniform(const pic_thinning *how, int64_t place)
+{
+    const pic_words words = pic_random(how->seed, how->salt, 0, PIC_RANDOM_MERGE, (uint32_t)place);
+    return (double)(pic_join(words.v[0], words.v[1]) >> 11) * 0x1p-53;
+}
+
 /** Replaces each share by a new weight. It stops at the target, which spares the fastest. */
 PIC_INLINE void pic_stream_through(const pic_cell *cell, const pic_thinning *how, int moments,
                                    double factor, int64_t keeper)
@@ -155,19 +175,17 @@ PIC_INLINE void pic_stream_through(const pic_cell *cell, const pic_thinning *how
         if (members < moments + 2)
             continue;
 
-        /* 53 bits, since the odds are as uneven as the weights. */
-        const pic_words words = pic_random(how->seed, how->salt, 0, PIC_RANDOM_MERGE, (uint32_t)k);
         double change[PIC_MOST_MEMBERS];
         if (moments < 8) /* a constant width lets a host keep a row in its vectors */
             pic_null_vector(set, moments, 8, change);
         else
             pic_null_vector(set, moments, 12, change);
-        pic_fly(set, members, change, (double)(pic_join(words.v[0], words.v[1]) >> 11) * 0x1p-53);
+        pic_fly(set, members, change, pic_flight_uniform(how, k));
         members = 0;
         for (int m = 0; m < moments + 2; m++) {
             cell->scratch[set[m].place] = pic_bits(set[m].weight);
             alive -= set[m].weight == 0;
-            if (set[m].weight > 0 && set[m].weight < set[m].cap && members++ < m)
+            if (pic_is_undecided(&set[m]) && members++ < m)
                 set[members - 1] = set[m];
         }
     }
@@ -212,13 +230,19 @@ PIC_INLINE void pic_restore_sum(const pic_cell *cell, int64_t keeper)
     weight[keeper] = pic_bits(pic_from_bits(weight[keeper]) + (missing[0] + missing[1]));
 }
 
+/** A small target keeps fewer moments of the position, so that half of it is left free. */
+PIC_INLINE int pic_kept_moments(int dims, int target)
+{
+    return (int)pic_min(3 + (1 << dims), pic_max(4, target / 2 - 1));
+}
+
 /** Sorts a cell of more than `target` particles, and leaves the bits of their new weights in its
- *  scratch. A small target keeps fewer moments of the position, so that half of it is left free. */
+ *  scratch. */
 PIC_INLINE void pic_thin(const pic_cell *cell, const pic_thinning *how)
 {
-    const int moments = (int)pic_min(3 + (1 << how->dims), pic_max(4, how->target / 2 - 1));
+    const int moments = pic_kept_moments(how->dims, how->target);
     pic_sort_by_speed(cell, how->salt);
-    pic_allot_shares(cell);
+    pic_allot_shares(cell, pic_sum_from_tail(cell), 0, 1);
     const double factor = pic_chance_per_share(cell, how->target - moments);
     const int64_t keeper = pic_choose_keeper(cell, factor);
     pic_stream_through(cell, how, moments, factor, keeper);

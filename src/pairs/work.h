@@ -1,5 +1,6 @@
-/* What the operations on the particles of a cell share. Each takes one box, gives each of its cells
- * to one thread, and orders the cell by what its particles are, never by where they are stored. */
+/* What the operations on the particles of a cell share. Each takes the boxes of one list, and gives
+ * each cell to a thread or to a team. It orders the cell by what its particles are, never by where
+ * they are stored. */
 #pragma once
 
 #include "advance/advance.h"
@@ -16,19 +17,35 @@ typedef struct {
     pic_exact_sum loss;      /* for the watch, as in pic_surface_tally */
 } pic_pair_tally;
 
+/** What kernels know of a process between particles. The pointers are device pointers. */
+typedef struct {
+    int number; /* among all processes */
+    int species[2];
+    double mass[2], charge[2]; /* kg, C */
+    double dt;                 /* s that an operation covers */
+    double per_c2;
+    double coulomb_log;      /* 0 for each cell's own */
+    pic_cross_section table; /* of recombination: m^2, or m^3/s if is_rate */
+    bool is_rate;
+} pic_pair_process;
+
 typedef struct {
     pic_advance *advance;
-    int64_t step; /* that has just been pushed */
-    int patch;
-    pic_cell_list lists[2];
-    pic_pair_tally *tally; /* device; zero at the start of each operation */
+    int64_t step;           /* that has just been pushed */
+    int first_patch, boxes; /* of the current list */
+    pic_cell_storage list;
+    pic_pair_tally *tallies;  /* device; for each of those boxes, and zero before an operation */
+    pic_pair_tally *reported; /* pinned; the same after it */
 } pic_pair_work;
 
-/** The group of a species in the current box. */
-static inline int pic_group_of(const pic_pair_work *work, int species)
+/** The group of a species in one of the current boxes. */
+static inline int pic_group_of(const pic_pair_work *work, int species, int box)
 {
-    return species * work->advance->pass.shape.patches + work->patch;
+    return species * work->advance->pass.shape.patches + work->first_patch + box;
 }
+
+/** Moves the tallies to `reported`, and leaves zeros. */
+void pic_report_tallies(const pic_pair_work *work);
 
 /** Gives a live particle another weight, and keeps its deposit in step. A weight of 0 buries it;
  *  count that in the tally. */
