@@ -58,9 +58,8 @@ elseif(PIC_DEVICE STREQUAL nvidia)
     pic_keep_ptx(cuda)
   endif()
   list(APPEND compile_and_link ${gpu_flags} --cuda-path=${cuda})
-  # The linker wrapper takes ptxas from PATH. 64 registers keep four teams on a multiprocessor.
+  # The linker wrapper takes ptxas from PATH.
   set(CMAKE_C_LINKER_LAUNCHER ${CMAKE_COMMAND} -E env --modify PATH=path_list_prepend:${cuda}/bin --)
-  set(device_link_flags -Xcuda-ptxas --override-directive-values -Xcuda-ptxas --maxrregcount=64)
 elseif(PIC_DEVICE STREQUAL amd)
   find_path(PIC_ROCM_BITCODE ocml.bc HINTS $ENV{ROCM_PATH} /opt/rocm
             PATHS /usr/lib/${CMAKE_LIBRARY_ARCHITECTURE} PATH_SUFFIXES amdgcn/bitcode)
@@ -70,6 +69,12 @@ elseif(PIC_DEVICE STREQUAL amd)
   list(APPEND compile_and_link ${gpu_flags} --rocm-device-lib-path=${PIC_ROCM_BITCODE})
 elseif(NOT PIC_DEVICE STREQUAL host)
   message(FATAL_ERROR "PIC_DEVICE is ${PIC_DEVICE}; it must be host, x86_64, nvidia or amd")
+endif()
+if(PIC_DEVICE MATCHES "nvidia|amd")
+  # LLVM's OpenMP optimiser takes minutes over a long kernel, so it runs only at the link, for a
+  # bounded time. In CUDA mode a thread's variables stay on its stack without that optimiser's help.
+  target_compile_options(libpic PUBLIC -fopenmp-cuda-mode "SHELL:-mllvm -openmp-opt-disable")
+  set(device_link_flags -Wl,--offload-opt=-openmp-opt-max-iterations=16)
 endif()
 target_compile_definitions(libpic PUBLIC PIC_DEVICE="${PIC_DEVICE}"
                            PIC_OFFLOAD=$<NOT:$<STREQUAL:${PIC_DEVICE},host>>

@@ -9,7 +9,11 @@ else()
 endif()
 
 # The finished image is marked as plain data, or a later link would take it for code to link.
-function(pic_part name objects)
+function(pic_part name objects registers)
+  if(PIC_DEVICE STREQUAL nvidia)
+    list(APPEND device_link_flags -Xcuda-ptxas --override-directive-values
+         -Xcuda-ptxas --maxrregcount=${registers})
+  endif()
   add_custom_command(OUTPUT part_${name}.o DEPENDS libpic ${objects} COMMAND_EXPAND_LISTS VERBATIM
                      COMMAND ${CMAKE_C_LINKER_LAUNCHER} ${CMAKE_C_COMPILER} -O3 -fPIC -r
                              ${compile_and_link} ${device_link_flags} ${objects}
@@ -23,14 +27,14 @@ if(PIC_DEVICE STREQUAL host)
   set(parts $<TARGET_OBJECTS:libpic>)
 else()
   # Beside its folder's other kernels, the pass makes LLVM 19 misalign a team's memory for AMD.
-  set(rest $<TARGET_OBJECTS:libpic>)
-  foreach(file team_push team_events)
-    pic_part(${file} $<FILTER:${rest},INCLUDE,/${file}[.]>)
-    set(rest $<FILTER:${rest},EXCLUDE,/${file}[.]>)
-  endforeach()
+  # 64 registers keep four teams on a multiprocessor. The events would spill most of theirs.
+  set(all $<TARGET_OBJECTS:libpic>)
+  pic_part(push $<FILTER:${all},INCLUDE,/team_push[.]> 64)
+  pic_part(events $<FILTER:${all},INCLUDE,/team_events[.]> 128)
+  set(rest $<FILTER:$<FILTER:${all},EXCLUDE,/team_push[.]>,EXCLUDE,/team_events[.]>)
   file(GLOB folders RELATIVE ${PROJECT_SOURCE_DIR}/src src/*)
   foreach(folder IN LISTS folders)
-    pic_part(${folder} $<FILTER:${rest},INCLUDE,/src/${folder}/[^/]*$>)
+    pic_part(${folder} $<FILTER:${rest},INCLUDE,/src/${folder}/[^/]*$> 64)
   endforeach()
 endif()
 add_library(pic-internal STATIC ${parts})

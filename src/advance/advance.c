@@ -6,10 +6,8 @@
 #include "advance/emit.h"
 #include "advance/outboxes.h"
 #include "advance/settle.h"
+#include "advance/sorting.h"
 #include "advance/team_job.h"
-
-/* What a sort costs, in pushes: for each particle, and for its launches on a device. */
-static const double SORT_COST = 6, SORT_LAUNCH_COST = 1e7;
 
 enum { MOST_WEIGHT_BITS = 50, WEIGHT_BITS_APART = 4 };
 
@@ -149,29 +147,6 @@ bool pic_advance_rescale(pic_advance *advance)
     return has_changed;
 }
 
-/* Waste grows about linearly, so the total is least if a sort comes when the waste equals its cost.
- * Returns how many particles will be pushed. */
-static int64_t sort_where_it_pays(pic_advance *advance, int64_t step, pic_error *err)
-{
-    pic_particles *particles = advance->particles;
-    const int64_t every = advance->options.sort_every;
-    const double launch_cost = particles->layout->device.is_host ? 0 : SORT_LAUNCH_COST;
-    int64_t pushed = 0;
-    for (int g = 0; g < particles->group_count && !err->status; g++) {
-        const int push_every = advance->rules[g / advance->pass.shape.patches].push_every;
-        const bool is_pushed = pic_is_pushed(push_every, step);
-        pic_group_wear *wear = &particles->wear[g];
-        const int64_t count = (int64_t)particles->groups[g].count;
-        wear->waste += is_pushed ? (double)wear->tombstones : 0;
-        const bool is_due = every ? (step + 1) % every < push_every
-                                  : wear->waste > SORT_COST * (double)count + launch_cost;
-        if ((is_pushed && is_due) || wear->tombstones > count / 4 + 1024)
-            pic_particles_sort(particles, g, err);
-        pushed += is_pushed ? (int64_t)particles->groups[g].count : 0;
-    }
-    return pushed;
-}
-
 /* By how much each group's count may change without a change in any scale, or -1. */
 static int64_t leeway_of_scales(const pic_advance *advance)
 {
@@ -293,7 +268,7 @@ pic_status pic_advance_step(pic_advance *advance, int64_t step, const pic_field_
 {
     *advance->has_field = false;
     memset(advance->totals, 0, pic_tally_words(&advance->pass) * sizeof *advance->totals);
-    const int64_t pushed = sort_where_it_pays(advance, step, err);
+    const int64_t pushed = pic_sort_where_it_pays(advance, step, err);
     pic_timer_charge(timer, PIC_PHASE_SORT);
     if (pushed && !err->status)
         run_pass(advance, step, pushed, turn, timer, err);

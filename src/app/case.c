@@ -71,9 +71,11 @@ static bool suits_sharing_particles(const pic_case *c)
 static void read_parallel(pic_case *c)
 {
     enum { AUTO, YES, PARTICLES };
+    enum { SPIN };
     const int share = pic_deck_choice(c->deck, "parallel.share");
     const int is_aware = pic_deck_choice(c->deck, "parallel.gpu_aware_mpi");
     c->is_mpi_gpu_aware = is_aware == AUTO ? pic_mpi_is_gpu_aware() : is_aware == YES;
+    c->spins = pic_deck_choice(c->deck, "parallel.gpu_wait") == SPIN;
     c->model.shares_particles = share == AUTO ? suits_sharing_particles(c) : share == PARTICLES;
     c->model.balance_every = pic_deck_integer(c->deck, "parallel.balance_every");
     if (pic_deck_has(c->deck, "time.wall_limit"))

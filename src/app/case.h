@@ -26,7 +26,7 @@ typedef struct {
     pic_output_options output;
     pic_scan_options scan;
     double wall_limit; /* s; 0 for none */
-    bool is_mpi_gpu_aware;
+    bool is_mpi_gpu_aware, spins;
     char
         *left_out; /* for free(), or NULL: a line for each LXCat block not taken, with the reason */
     pic_warnings *warnings;

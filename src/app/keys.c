@@ -288,6 +288,8 @@ const pic_key pic_keys[] = {
      .meaning = "Speed only: between checks that the ranks have equal numbers of particles. 0 keeps even shares of the grid."},
     {"parallel.gpu_aware_mpi", PIC_KEY_CHOICE, .choices = "auto true false", .fallback = "auto",
      .meaning = "Speed only, on a device: whether MPI is given device memory. auto asks Open MPI or Cray MPICH."},
+    {"parallel.gpu_wait", PIC_KEY_CHOICE, .choices = "spin sleep", .fallback = "spin",
+     .meaning = "Speed only, on an NVIDIA GPU: how a rank waits for it. spin is quicker, and sleep frees the rank's core."},
 
     {"output.dir", PIC_KEY_TEXT,
      .meaning = "The output folder. If left out, output/ and the deck's name."},

@@ -71,6 +71,7 @@ static pic_status plan(pic_run *run)
     run->resolution = pic_assess(&run->input, &run->plan);
     pic_check_placement(run);
     run->device.mpi_reaches |= run->input.is_mpi_gpu_aware;
+    pic_device_set_wait(&run->device, run->input.spins);
 
     if (PIC_OFFLOAD && run->device.is_host)
         pic_warn(&run->warnings,

@@ -36,6 +36,23 @@ static void ask_driver(int id, pic_device_info *info)
     dlclose(driver);
 }
 
+/* LLVM's runtime asks NVIDIA's driver to sleep; its own waits for AMD spin already. */
+void pic_device_set_wait(const pic_device *device, bool spins)
+{
+    enum { CU_CTX_SCHED_SPIN = 1, CU_CTX_SCHED_BLOCKING_SYNC = 4 };
+    void *driver = PIC_DEVICE[0] == 'n' && !device->is_host
+                       ? dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NODELETE)
+                       : NULL;
+    if (!driver)
+        return;
+    int (*find)(int *, int) = dlsym(driver, "cuDeviceGet");
+    int (*set_flags)(int, unsigned) = dlsym(driver, "cuDevicePrimaryCtxSetFlags_v2");
+    int handle;
+    if (find && set_flags && find(&handle, device->id) == 0)
+        set_flags(handle, spins ? CU_CTX_SCHED_SPIN : CU_CTX_SCHED_BLOCKING_SYNC);
+    dlclose(driver);
+}
+
 pic_device_info pic_device_survey(const pic_device *device)
 {
     pic_device_info info = {.is_host = device->is_host};

@@ -1,4 +1,5 @@
-/* What can be found out about a device's memory, and about whose memory a pointer names. */
+/* What can be found out about a device through its driver, and about whose memory a pointer names.
+ */
 #pragma once
 
 #include "core/device.h"
@@ -8,6 +9,9 @@
 double pic_host_memory(void);
 
 pic_device_info pic_device_survey(const pic_device *device);
+
+/** Whether this process spins or sleeps while it waits for a launch or a copy. */
+void pic_device_set_wait(const pic_device *device, bool spins);
 
 /** Refuses a pointer that is plainly not to the device's memory. `own` is one that is. Where the
  *  host can read that too, only a mapped host pointer can be told apart. */

@@ -62,7 +62,7 @@ PIC_INLINE void record(const pic_pairing *pairing, const int64_t i[2], double lo
     if (!pass->watch.events && !pass->harvest.events)
         return;
     const pic_group *group = pairing->side[0].group;
-    const pic_site site = pic_site_of(pass, group, pic_particle_at(group, i[0], 0, dims).x);
+    const pic_site site = pic_site_of(pass, group, pic_particle_at(group, i[0], 0, dims).x, dims);
     const pic_witness witness = {.events = pass->watch.events,
                                  .harvest = pass->harvest,
                                  .node = site.index +

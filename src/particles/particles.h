@@ -53,7 +53,8 @@ typedef struct {
 /** What only the host knows of a group. */
 typedef struct {
     int64_t tombstones;
-    double waste; /* work that disorder has cost since the last sort, in pushes */
+    double waste;   /* work that disorder has cost since the last sort, in pushes */
+    int64_t pushes; /* since then */
 } pic_group_wear;
 
 typedef struct pic_sort_state pic_sort_state;
