@@ -22,7 +22,7 @@ static inline int pic_part_threads(void)
                    device((on)->id) map(from : results[:size]) is_device_ptr(__VA_ARGS__))
 
 #define PIC_EACH_PART(part, parts)                                                                 \
-    for (int part = omp_get_team_num(); (part) < (parts); (part) += omp_get_num_teams())
+    for (int(part) = omp_get_team_num(); (part) < (parts); (part) += omp_get_num_teams())
 
 /** Where the items are dealt to the parts in turn: this thread's first, and the step to its next.
  */
