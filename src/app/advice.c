@@ -49,16 +49,27 @@ static void sum_powers_by_teams(const pic_simulation *sim, int s, double usual, 
 }
 #endif
 
+static void sum_powers_by_threads(const pic_field_nodes *f, int64_t nodes, int s, double usual,
+                                  double sums[POWERS])
+{
+    double squares = 0, cubes = 0, amounts = 0;
+#pragma omp parallel for reduction(+ : squares, cubes, amounts) if (nodes > 4096)
+    for (int64_t index = 0; index < nodes; index++) {
+        double term[POWERS] = {0};
+        add_powers(f, s, usual, index, term);
+        squares += term[0];
+        cubes += term[1];
+        amounts += term[2];
+    }
+    memcpy(sums, (double[POWERS]){squares, cubes, amounts}, POWERS * sizeof *sums);
+}
+
 /* Over all nodes. Collective. */
 static void sum_powers(const pic_simulation *sim, int s, double usual, double sums[POWERS])
 {
-    const int64_t nodes = sim->layout.shape.nodes;
     double own[POWERS] = {0};
-    if (sim->layout.device.is_host) {
-#pragma omp parallel for reduction(+ : own) if (nodes > 4096)
-        for (int64_t index = 0; index < nodes; index++)
-            add_powers(sim->es.device_nodes, s, usual, index, own);
-    }
+    if (sim->layout.device.is_host)
+        sum_powers_by_threads(sim->es.device_nodes, sim->layout.shape.nodes, s, usual, own);
 #if PIC_OFFLOAD
     else
         sum_powers_by_teams(sim, s, usual, own);
@@ -104,8 +115,9 @@ static void judge_field(pic_advice *advice, const pic_simulation *sim, int s,
         fmax(advice->most_per_cell, load->macroparticles / cells[0] / cells[1] / cells[2]);
     const bool is_cold = load->number > 0 && load->hottest == 0 && advice->events[s] == 0;
     if (!is_cold && spread > 1e-3 * sqrt(drift2)) /* a cold plasma or beam has no such length */
-        now->cell_over_debye =
-            fmax(now->cell_over_debye, widest * fabs(q) * sqrt(density / (PIC_EPS0 * m)) / spread);
+        advice->now.cell_over_debye =
+            fmax(advice->now.cell_over_debye,
+                 widest * fabs(q) * sqrt(density / (PIC_EPS0 * m)) / spread);
 }
 
 static void judge_collisions(pic_advice *advice, const pic_simulation *sim, int s, double number)

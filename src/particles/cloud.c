@@ -12,7 +12,7 @@ enum {
     SUM_XV = SUM_XX + PIC_TENSOR,
     SUMS = SUM_XV + PIC_TENSOR,
 };
-_Static_assert(SUMS <= (int)PIC_MOST_SUMS, "the sums must fit a pic_sum_buffer");
+_Static_assert(SUMS < PIC_MOST_SUMS + 1, "the sums must fit a pic_sum_buffer");
 
 PIC_INLINE void terms_of(const pic_group *group, const pic_motion *m, int64_t i, double per_age,
                          int dims, double term[SUMS])
