@@ -45,8 +45,20 @@ file(RELATIVE_PATH to_include ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_
 list(TRANSFORM MPI_C_INCLUDE_DIRS PREPEND -I OUTPUT_VARIABLE mpi_includes)
 list(JOIN mpi_includes " " mpi_includes)
 list(JOIN MPI_C_LIBRARIES " " mpi_libraries)
-list(JOIN compile_and_link " " kernel_flags)
-list(JOIN runtime_flags " " kernel_libs)
+
+# For a caller's own kernels. LLVM 19 links a GPU's code only if the link optimises it: at -O0 the
+# device runtime keeps an atomic store that cannot be written as PTX, and at -O1 a parallel loop may
+# keep a call with an argument too many. ptxas in turn refuses optimised code with debug information.
+set(kernel_compile_flags ${compile_and_link})
+set(kernel_link_flags ${compile_and_link} ${runtime_flags})
+if(PIC_DEVICE MATCHES "nvidia|amd")
+  list(APPEND kernel_link_flags -Wl,--opt-level=O3)
+endif()
+if(PIC_DEVICE STREQUAL nvidia)
+  list(APPEND kernel_compile_flags -Xarch_device -g0)
+endif()
+list(JOIN kernel_compile_flags " " kernel_cflags)
+list(JOIN kernel_link_flags " " kernel_libs)
 configure_file(cmake/picConfig.cmake.in picConfig.cmake @ONLY)
 configure_file(cmake/pic.pc.in pic.pc @ONLY)
 install(FILES ${PROJECT_BINARY_DIR}/pic.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
