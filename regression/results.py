@@ -10,6 +10,10 @@ REFERENCES = ROOT / "regression" / "references"
 DISCHARGE = {dims: DECKS / f"discharge{dims}d.in" for dims in (1, 2, 3)}
 AVALANCHE = DECKS / "avalanche.in"
 CORNER = DECKS / "corner.in"
+# A GPU build takes a box to cost as much as 10,000 particles. So it rebalances CORNER, on 3 ranks,
+# only if more particles than that go from one box to another.
+WORTH_REBALANCING = ("const.per_cell=10", "grid.max_box=20", "species.electrons.drift=3e6,3e6,0",
+                     "species.ions.drift=3e6,3e6,0", "time.steps=20", "output.average_from=2")
 HYPRE = ("solver.type=hypre", "solver.tolerance=1e-12")
 
 # mpirun otherwise waits two seconds for the ranks of a failed run, which have all ended.

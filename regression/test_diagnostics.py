@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from physics import assert_close
-from results import (CORNER, DISCHARGE, GEOMETRIES, assert_same, diagnosed, differences, error_of,
-                     everything, files_under, keys_of, warnings_of)
+from results import (CORNER, DISCHARGE, GEOMETRIES, WORTH_REBALANCING, assert_same, diagnosed,
+                     differences, error_of, everything, files_under, keys_of, warnings_of)
 
 
 @pytest.mark.parametrize("geometry", GEOMETRIES)
@@ -29,9 +29,9 @@ def test_any_ranks_and_a_restart_give_the_same_bits(pic, geometry, ranks, keys):
 
 def test_rebalancing_carries_the_sums_along(pic):
     deck = diagnosed("2D", CORNER)
-    run = pic(deck, "parallel.balance_every=3", "parallel.share=boxes", ranks=3)
+    run = pic(deck, *WORTH_REBALANCING, "parallel.balance_every=3", "parallel.share=boxes", ranks=3)
     assert run.summary["rebalances"] > 1
-    assert_same(run, pic(deck, out="serial"))
+    assert_same(run, pic(deck, *WORTH_REBALANCING, out="serial"))
 
 
 def test_diagnostics_that_are_added_at_a_restart_start_there(pic):

@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 
 from harness import PIC, slow
-from results import (AVALANCHE, CORNER, DECKS, DISCHARGE, HYPRE, assert_same, keys_of, warnings_of)
+from results import (AVALANCHE, CORNER, DECKS, DISCHARGE, HYPRE, WORTH_REBALANCING, assert_same,
+                     keys_of, warnings_of)
 
 OFTEN, NEVER = "parallel.balance_every=3", "parallel.balance_every=0"
 PARTICLES = "parallel.share=particles"
@@ -27,8 +28,8 @@ def at_one_end(dims):
 
 
 @pytest.mark.parametrize("dims, ranks, keys", [
-    (2, 2, [*HELD, *PAIRS]), slow(1, 4, HELD), slow(2, 2, []), slow(2, 4, PAIRS),
-    slow(2, 3, [*HELD, "grid.max_box=13"]),
+    (2, 3, [*HELD, *PAIRS, *WORTH_REBALANCING]), slow(2, 2, [*HELD, *PAIRS]), slow(1, 4, HELD),
+    slow(2, 2, []), slow(2, 4, PAIRS), slow(2, 3, [*HELD, "grid.max_box=13"]),
     slow(3, 2, ["grid.cells=24,6,10", "grid.size=24*dx,7*dx,12*dx"]),
 ])
 def test_rebalancing_changes_no_bit(pic, dims, ranks, keys):
@@ -105,7 +106,7 @@ def test_an_avalanche_from_a_few_particles_spreads_over_the_ranks(pic, share):
 
 def test_a_swarm_keeps_its_paths_when_it_changes_rank(pic):
     case = [DECKS / "swarm.in", "time.steps=40", "output.swarm_every=1",
-            "grid.cells=300", "species.electrons.particles_per_cell=20",
+            "grid.cells=300", "grid.max_box=50", "species.electrons.particles_per_cell=40",
             "species.electrons.density=1e10*(x < 1e-3)", "species.electrons.drift=1e6,0,0"]
     run = pic(*case, OFTEN, ranks=3)
     assert "bulk" in run.summary["swarm"]["electrons"] and run.summary["rebalances"] >= 1

@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
-from harness import Q_E, WRAPPER, slow
-from results import (CORNER, DISCHARGE, PROMPT_EXIT, assert_same, differences, error_of,
-                     everything, keys_of)
+from harness import Q_E, slow
+from results import (CORNER, DISCHARGE, PROMPT_EXIT, WORTH_REBALANCING, assert_same, differences,
+                     error_of, everything, keys_of)
 
 EMPTY = "solver.type = none\ntime.step = 1e-6\ntime.steps = 100\n"
 STILL = EMPTY + """
@@ -105,7 +105,7 @@ def test_methods_ranks_and_restarts_give_the_same_bits(pic, deck):
 
 
 def test_it_moves_with_the_boxes(pic):
-    keys = [*BOTH, "parallel.balance_every=5", "parallel.share=boxes"]
+    keys = [*BOTH, *WORTH_REBALANCING, "parallel.balance_every=5", "parallel.share=boxes"]
     moved = pic(CORNER, *keys, ranks=3)
     assert moved.summary["rebalances"] > 0
     assert_same(moved, pic(CORNER, *keys, out="alone"))
@@ -142,7 +142,8 @@ def test_a_missing_atomic_is_named_or_avoided(pic):
               env={"PIC_WITHOUT_ATOMICS": "uint64.add", **PROMPT_EXIT})
     assert "the atomic add does not work for uint64" in error_of(run)
     lacking = {"PIC_WITHOUT_ATOMICS": "uint64.team_add"}
-    assert_same(pic(DISCHARGE[1], *BOTH, env=lacking), pic(DISCHARGE[1], *BOTH, out="with"))
-    if WRAPPER:
+    avoided = pic(DISCHARGE[1], *BOTH, env=lacking)
+    assert_same(avoided, pic(DISCHARGE[1], *BOTH, out="with"))
+    if avoided.summary["device"] != "host":
         run = pic(DISCHARGE[1], *BOTH, "tracer.t.method=tiles", env=lacking, status=2)
         assert "team_add does not work for uint64" in error_of(run)
