@@ -21,6 +21,7 @@ ROOT = Path(__file__).resolve().parent.parent
 PIC = Path(os.environ.get("PIC", ROOT / "pic")).resolve()
 WRAPPER = shlex.split(os.environ.get("PIC_WRAPPER", ""))
 THREADS = int(os.environ.get("PIC_THREADS", 1))
+IS_SIMULATED = any("simulated-gpu" in word for word in WRAPPER)
 DATA = Path(os.environ.get("PIC_DATA", ROOT.parent / "shared" / "data")).resolve()
 
 Q_E, M_E, K_B = 1.602176634e-19, 9.1093837015e-31, 1.380649e-23
@@ -35,6 +36,12 @@ MPI_ENVIRONMENT = {
     "OMPI_MCA_pml": "ob1",
     "OMPI_MCA_btl": "self,vader",
 }
+ON_HOST = {"OMP_TARGET_OFFLOAD": "DISABLED"}
+
+needs_simulated_gpu = [
+    pytest.mark.device,
+    pytest.mark.skipif(not IS_SIMULATED, reason="needs tests/simulated-gpu/run as PIC_WRAPPER"),
+]
 
 
 def slow(*values):

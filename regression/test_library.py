@@ -7,7 +7,9 @@ import subprocess
 import numpy as np
 import pytest
 
-from harness import EPS0, M_E, MPI_ENVIRONMENT, PIC, Q_E, ROOT, THREADS, WRAPPER, read_csv
+from counts import read_counts
+from harness import (EPS0, IS_SIMULATED, M_E, MPI_ENVIRONMENT, PIC, Q_E, ROOT, THREADS, WRAPPER,
+                     read_csv)
 
 
 def call(*command, cwd=None, env=None):
@@ -38,10 +40,10 @@ def example(prefix, tmp_path_factory):
          f"-DCMAKE_C_COMPILER={pkg_config(prefix, '--variable=compiler')[0]}")
     call("cmake", "--build", build)
 
-    def run(name, ranks, *arguments, cwd=None):
+    def run(name, ranks, *arguments, cwd=None, env=None):
         launcher = ["mpirun", "-np", ranks] if ranks > 1 else []
         return call(*WRAPPER, *launcher, build / name, *arguments, cwd=cwd,
-                    env={"OMP_NUM_THREADS": str(THREADS)})
+                    env={"OMP_NUM_THREADS": str(THREADS), **(env or {})})
     return run
 
 
@@ -50,8 +52,8 @@ def numbers(text):
 
 
 @pytest.mark.parametrize("ranks", [1, 3])
-def test_own_electrons_oscillate(example, ranks):
-    done = example("electrons", ranks)
+def test_own_electrons_oscillate(example, ranks, tmp_path):
+    done = example("electrons", ranks, env={"SIMULATED_GPU_COUNTS": str(tmp_path / "counts.csv")})
     phase, speed = numbers(done.stdout)
     omega = np.sqrt(1e15 * Q_E**2 / (EPS0 * M_E))
     # Linear weighting slows the wave by cos(k dx/2). A field that is held for ten steps is 4.5
@@ -61,8 +63,10 @@ def test_own_electrons_oscillate(example, ranks):
     expected *= np.exp(slowing**2 * 0.045 / 2 * phase)
     # The sum over aliases, with 2 particles across a cell, differs from that by under 1%.
     assert np.abs(speed - expected).max() < 0.03 * expected.max()
-    if WRAPPER:  # the 2.4 MB of particles never cross, in any of the 40 solves
-        assert all(int(n) < 2.4e6 * 40 / 30 for n in re.findall(r"to_host=(\d+)", done.stderr))
+    if IS_SIMULATED:  # the 2.4 MB of particles never cross, in any of the 40 solves
+        copied = [rank["(to host)"]["global_stored"]
+                  for rank in read_counts(tmp_path / "counts.csv")]
+        assert len(copied) == ranks and max(copied) < 2.4e6 * 40 / 30
 
 
 def test_particles_release_a_tracer(example):

@@ -1,7 +1,6 @@
 # Each tests/test_*.c is a cmocka program, and each regression/test_*.py one run of pytest.
 find_library(CMOCKA_LIBRARY cmocka REQUIRED)
 find_program(PIC_PYTHON python3 HINTS /usr/bin REQUIRED DOC "A Python with pytest, numpy and h5py")
-cmake_path(SET shared NORMALIZE ${PROJECT_SOURCE_DIR}/../shared)
 
 # Tests run as root in containers, and on more ranks than there are cores.
 set(environment OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
@@ -9,8 +8,10 @@ set(environment OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
     OMPI_MCA_hwloc_base_binding_policy=none OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader)
 set(markers "not slow and not device")
 set(wrapper "")
+set(sample "") # which cases of regression/samples.txt to run; by default, every case
 
 if(PIC_SANITIZE)
+  set(sample --sample=sanitize)
   # Open MPI has no frame pointers, and its leaks can be told from ours only by whole stacks.
   list(APPEND environment ASAN_OPTIONS=fast_unwind_on_malloc=0 UBSAN_OPTIONS=print_stacktrace=1
        LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/leaks.supp:print_suppressions=0)
@@ -20,15 +21,13 @@ elseif(PIC_DEVICE STREQUAL x86_64)
   # Kernels get 2 teams of 3 threads, whatever the number of cores.
   list(APPEND environment KMP_TEAMS_THREAD_LIMIT=6 OMP_NUM_TEAMS=2 OMP_TEAMS_THREAD_LIMIT=3
        OMP_NUM_THREADS=3 PIC_THREADS=3)
-  find_program(PIC_STRICT_DEVICE NAMES $ENV{PIC_STRICT_DEVICE} strict-device HINTS ${shared}/tools)
-  if(PIC_STRICT_DEVICE)
-    set(wrapper ${PIC_STRICT_DEVICE})
-    set(markers "not slow")
-  else()
-    add_test(NAME strict_device COMMAND ${CMAKE_COMMAND} -E echo
-             "SKIPPED PIC_STRICT_DEVICE does not name strict-device, so the tests run without it")
-    set_tests_properties(strict_device PROPERTIES SKIP_REGULAR_EXPRESSION SKIPPED)
-  endif()
+  set(sample --sample=device)
+elseif(PIC_SIMULATED_GPU)
+  list(APPEND environment SIMULATED_GPU_DRIVER=${PROJECT_BINARY_DIR}/driver SIMULATED_GPU_RACES=1
+       SIMULATED_GPU_SEED=1)
+  set(wrapper ${CMAKE_CURRENT_SOURCE_DIR}/simulated-gpu/run)
+  set(markers "not slow")
+  set(sample --sample=device)
 endif()
 
 function(pic_test label name)
@@ -36,7 +35,7 @@ function(pic_test label name)
   # A thread that spins would hold up the test that runs beside it, and one mpirun that ends
   # deletes the folder that another is starting in.
   set(apart OMP_WAIT_POLICY=passive OMPI_MCA_orte_tmpdir_base=${CMAKE_CURRENT_BINARY_DIR}/mpi/${name})
-  set_tests_properties(${label}/${name} PROPERTIES LABELS ${label} TIMEOUT 900
+  set_tests_properties(${label}/${name} PROPERTIES LABELS ${label}
                        ENVIRONMENT "${environment};${apart}")
 endfunction()
 
@@ -71,24 +70,34 @@ list(APPEND environment PIC=$<TARGET_FILE:pic> "PIC_WRAPPER=${quoted}")
 file(GLOB regression_tests CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/regression/test_*.py)
 foreach(file IN LISTS regression_tests)
   string(REGEX REPLACE ".*/test_(.*)\\.py$" "\\1" name ${file})
-  pic_test(regression ${name} ${PIC_PYTHON} -m pytest -q -rfEs --color=no -m ${markers} ${file})
+  pic_test(regression ${name} ${PIC_PYTHON} -m pytest -q -rfEs --color=no -m ${markers} ${sample}
+           ${file})
   # Whole stacks make each start five times as slow, so only some runs look for leaks.
   if(PIC_SANITIZE AND NOT name MATCHES "references|decks|output")
     set_tests_properties(regression/${name} PROPERTIES ENVIRONMENT_MODIFICATION
                          ASAN_OPTIONS=set:detect_leaks=0)
   endif()
+  # LLVM starts 3,200 teams for a loop over an empty box, which take long to simulate. A cap also
+  # tries kernels on fewer teams than they ask for. The shipped decks and the counts go without it.
+  if(PIC_SIMULATED_GPU AND NOT name MATCHES "^device_(answers|counts)$")
+    set_tests_properties(regression/${name} PROPERTIES ENVIRONMENT_MODIFICATION OMP_NUM_TEAMS=set:16)
+  endif()
   # pytest's last line, when nothing passed or failed.
   set_tests_properties(regression/${name} PROPERTIES SKIP_REGULAR_EXPRESSION
                        "\n([0-9]+ (skipped|deselected|warnings?),? )+in [0-9.]+s")
 endforeach()
-if(TEST regression/turner)
+if(markers STREQUAL "not device") # the build that runs it in full, on threads that spin
   set_tests_properties(regression/turner PROPERTIES RUN_SERIAL ON ENVIRONMENT "${environment}")
 endif()
+# The longest start first, so that none runs alone at the end.
+foreach(name device_answers device_counts keys plot ranks restart scans stopping swarm)
+  set_tests_properties(regression/${name} PROPERTIES COST 100)
+endforeach()
 
 # Short runs of the program, judged by what they print.
 set(short_run $<TARGET_FILE:pic> ${CMAKE_CURRENT_SOURCE_DIR}/short.in)
 if(PIC_DEVICE STREQUAL x86_64)
-  pic_test(build runs_several_teams_of_several_threads ${wrapper} env OMP_DISPLAY_AFFINITY=true
+  pic_test(build runs_several_teams_of_several_threads env OMP_DISPLAY_AFFINITY=true
            "OMP_AFFINITY_FORMAT=level %L: %T teams of %N" ${short_run}
            output.dir=${CMAKE_CURRENT_BINARY_DIR}/teams)
   set_tests_properties(build/runs_several_teams_of_several_threads PROPERTIES

@@ -222,7 +222,7 @@ TEST(bad_arguments_are_named)
     FAILS(DEPOSIT(0, &one, (&(pic_amounts){x + 1, 0, 1})), PIC_ERR_NUMERICS, "not finite");
 
     const pic_points wrong = {.count = 1, .position = {on_host}};
-    if (PIC_OFFLOAD && getenv("LD_PRELOAD")) { /* under strict-device */
+    if (PIC_OFFLOAD && getenv("SIMULATED_GPU_DRIVER")) { /* whose memory the host cannot read */
         FAILS(DEPOSIT(0, &wrong, &ones), PIC_ERR_DEVICE, "position[0] is a host pointer");
         FAILS(pic_field_gather(field, &one, (double *[]){on_host}, 0, NULL, &err), PIC_ERR_DEVICE,
               "values[0] is a host pointer");

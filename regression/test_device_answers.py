@@ -1,0 +1,78 @@
+"""Each deck in inputs/, in a short form, gives the host's answer on the simulated GPU."""
+
+import pytest
+
+from harness import ON_HOST, Run, needs_simulated_gpu
+from physics import INPUTS
+from results import assert_same
+from test_decks import DECKS, DEVICES, SCANS, data_for
+
+pytestmark = needs_simulated_gpu
+
+# The two round libm's functions and the direct solver's transforms differently. That changes the
+# last bits of a position, and so at times the last bit of a deposit, which is 2^-30 of a particle.
+# With HYPRE the same can happen at its tolerance. A collision that differed would give over 1e-4.
+TOLERANCE = 1e-7
+SHORT = ["time.steps=20", "output.history_every=5", "output.particles_every=20",
+         "output.average_from=9"]
+WITHOUT_SOLVER = {"lucas_saelee.in", "reid_ramp.in"}
+
+
+def per_cell(count, species=("electrons", "ions")):
+    return [f"species.{name}.particles_per_cell={count}" for name in species]
+
+
+SMALLER = {
+    "argon1d.in": per_cell(30),
+    "argon3d.in": ["grid.cells=16,16,12"],
+    "avalanche.in": ["solver.every=5"],
+    "landau.in": per_cell(100, ["electrons"]),
+    "lucas_saelee.in": per_cell(100, ["electrons"]),
+    "plasma.in": [*per_cell(2), "output.phase_bins=5"],
+    "reactor.in": per_cell(2),
+    "reid_ramp.in": per_cell(100, ["electrons"]),
+    "sheath.in": per_cell(50),
+    "thruster.in": [*DEVICES["thruster.in"][:3], *per_cell(3)],
+    **{f"turner{case}.in": ["const.per_cell=16"] for case in (1, 2, 3, 4)},
+}
+
+
+def short_form(name):
+    solver = [] if name in WITHOUT_SOLVER else ["solver.tolerance=1e-12"]
+    return [INPUTS / name, *data_for(name), *SHORT, *solver, *SMALLER.get(name, [])]
+
+
+def assert_as_on_host(run, on_host):
+    assert "nvidia" in run.summary["device"] and on_host.summary["device"] == "host"
+    assert_same(run, on_host, TOLERANCE)
+
+
+@pytest.mark.parametrize("solver", ["hypre", "direct"])
+def test_the_main_job_on_one_rank_and_two_and_across_a_restart(pic, solver):
+    case = [*short_form("plasma.in"), f"solver.type={solver}"]
+    on_host = pic(*case, out="host", env=ON_HOST)
+    whole = pic(*case, out="whole")
+    assert whole.summary["solver"] == solver
+    assert_as_on_host(whole, on_host)
+    assert_as_on_host(pic(*case, ranks=2, out="two"), on_host)
+    pic(*case, "time.steps=13", "checkpoint.every=13")
+    restarted = pic(*case, "--restart")
+    assert restarted.summary["first_step"] == 13
+    assert_same(restarted, whole)
+
+
+@pytest.mark.parametrize("name", sorted(set(DECKS) - SCANS - {"plasma.in"}))
+def test_a_shipped_deck(pic, name):
+    case = short_form(name)
+    assert_as_on_host(pic(*case), pic(*case, out="host", env=ON_HOST))
+
+
+def test_the_shipped_scan(pic):
+    case = [*short_form("voltage_scan.in"), *per_cell(10),
+            "scan.const.voltage=75 150", "scan.seeds=2"]
+    runs = pic(*case), pic(*case, out="host", env=ON_HOST)
+    members = [[Run(0, "", "", path.parent) for path in sorted(run.dir.rglob("history.csv"))]
+               for run in runs]
+    assert len(members[0]) == len(members[1]) == 4
+    for member, on_host in zip(*members):
+        assert_as_on_host(member, on_host)

@@ -1,0 +1,64 @@
+"""Ceilings on what a step costs on the simulated GPU, whose counts stand in for a GPU's time."""
+
+import pytest
+
+from counts import count_step, report
+from harness import PIC, ROOT, needs_simulated_gpu
+from physics import turner_data
+
+pytestmark = needs_simulated_gpu
+
+
+def slab_step(cells, per_cell, steps, *keys):
+    deck = ROOT / "benchmarks" / "decks" / f"slab{len(cells)}d.in"
+    grid = ["grid.cells=" + ",".join(map(str, cells)),
+            "grid.size=" + ",".join(f"{n}*dx" for n in cells)]
+    case = [deck, *turner_data(), *grid, f"const.per_cell={per_cell}", *keys]
+    step = count_step(PIC, case, *steps)
+    print(report(step))
+    return step
+
+
+def test_a_1d_step_is_about_one_launch():
+    assert slab_step([128], 128, (100, 300)).launches <= 1.2
+
+
+def test_the_2d_slab_is_lean():
+    step = slab_step([64, 64], 128, (4, 14))
+    assert step.launches <= 5
+    assert step.instructions_per_particle <= 260 and step.bytes_per_particle <= 120
+
+
+def test_the_3d_slab_is_lean():
+    step = slab_step([24, 24, 24], 32, (4, 14))
+    assert step.instructions_per_particle <= 500 and step.bytes_per_particle <= 220
+
+
+# The slabs, narrowed. They keep their gap, which sets the losses and so the sorts.
+@pytest.mark.parametrize("cells, per_cell, most_launches", [
+    ([128], 8, 4), ([8, 128], 2, 12), ([4, 4, 64], 2, 12)], ids=["1D", "2D", "3D"])
+def test_traffic_is_small_and_does_not_grow_with_the_particles(cells, per_cell, most_launches):
+    few, many = (slab_step(cells, n, (10, 60), "solver.type=direct")
+                 for n in (per_cell, 10 * per_cell))
+    # An occasional sort reads back a count.
+    assert many.bytes_copied("(to host)") <= few.bytes_copied("(to host)") + 8
+    for step in few, many:
+        assert step.launches <= most_launches
+        assert step.bytes_copied("(to host)") + step.bytes_copied("(to device)") <= 8000
+
+
+def test_averaging_adds_no_launch_and_no_copy_to_most_steps():
+    """Were one added to half of the steps, the mean would rise by 0.5 or more."""
+    averaging = ["output.average_from=0", "output.meshes=all", "output.period=1/freq"]
+    plain, averaged = (slab_step([128], 16, (100, 300), *keys) for keys in ([], averaging))
+    assert averaged.launches - plain.launches < 0.5
+    assert averaged.copies - plain.copies < 0.5
+
+
+def test_with_hypre_the_mesh_crosses_once_each_way():
+    step = slab_step([64, 64], 2, (4, 14), "solver.type=hypre")
+    mesh = 8 * 64 * 64
+    ways = [step.bytes_copied("(to host)"), step.bytes_copied("(to device)")]
+    # Kernels may reach pinned memory instead. Ghost nodes add up to a fifth.
+    assert 1.8 * mesh < sum(ways) + 8 * step.total("pinned_accesses") < 2.5 * mesh
+    assert max(ways) < 1.25 * mesh
