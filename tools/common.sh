@@ -43,6 +43,16 @@ install_packages() {
         apt-get install -y --no-install-recommends -o DPkg::Lock::Timeout=300 "${missing[@]}"
 }
 
+# Configures a preset. Further arguments go to CMake.
+configure() (
+    cd "$root" || exit
+    local options=(${PIC_WERROR:+"-DPIC_WERROR=$PIC_WERROR"})
+    if [[ ! -v CMAKE_C_COMPILER_LAUNCHER ]] && command -v ccache >/dev/null; then
+        options+=(-DCMAKE_C_COMPILER_LAUNCHER=ccache)
+    fi
+    quietly cmake --preset "$@" "${options[@]}"
+)
+
 # Builds a preset: all of it, or the targets named after it.
 build() (
     local preset=$1
@@ -50,7 +60,9 @@ build() (
     if [[ ! -e build/$preset/build.ninja ]]; then
         say "Building the $preset preset"
     fi
-    quietly cmake --preset "$preset" ${PIC_WERROR:+"-DPIC_WERROR=$PIC_WERROR"}
+    configure "$preset" || exit
     shift
+    # Clones then share ccache's results, and a miss does not run the preprocessor twice.
+    export CCACHE_BASEDIR=${CCACHE_BASEDIR:-$root} CCACHE_DEPEND=1
     quietly cmake --build --preset "$preset" --target "${@:-all}"
 )
