@@ -12,11 +12,13 @@ pytestmark = needs_simulated_gpu
 
 @pytest.fixture
 def counted(pic, tmp_path):
-    """As pic, but it also returns each rank's peak and leaked bytes."""
+    """As pic, but it also returns each rank's peak and leaked bytes. Other tests look for races,
+    which would double the time of these."""
     def run(*arguments, env=None, **options):
         path = tmp_path / "counts.csv"
         path.unlink(missing_ok=True)
-        done = pic(*arguments, env={"SIMULATED_GPU_COUNTS": str(path), **(env or {})}, **options)
+        settings = {"SIMULATED_GPU_COUNTS": str(path), "SIMULATED_GPU_RACES": "0"}
+        done = pic(*arguments, env={**settings, **(env or {})}, **options)
         return done, *([rank[name]["global_stored"] for rank in read_counts(path)]
                        for name in ("(peak memory)", "(leaked memory)"))
     return run
@@ -30,7 +32,7 @@ def test_no_device_memory_leaks(counted, deck, ranks, solver):
     case = [deck, f"solver.type={solver}", "checkpoint.every=10", "parallel.balance_every=3"]
     first, _, leaked = counted(*case, "time.steps=20", ranks=ranks)
     max((first.dir / "checkpoints").iterdir()).write_text("damaged, so that it is set up twice")
-    _, _, leaked_after_restart = counted(*case, "--restart", ranks=ranks)
+    _, _, leaked_after_restart = counted(*case, "time.steps=22", "--restart", ranks=ranks)
     assert leaked == leaked_after_restart == [0] * ranks
 
 
@@ -82,11 +84,12 @@ def test_a_restart_goes_from_the_device_to_the_host_and_back(pic):
 @pytest.mark.parametrize("share", ["boxes", "particles"])
 def test_gpu_aware_mpi_is_given_device_memory(pic, share):
     """The MPI at hand is not GPU-aware, so it works only if the host may touch device memory."""
-    case = [CORNER, "parallel.gpu_aware_mpi=true", f"parallel.share={share}",
+    short = [CORNER, "time.steps=20"]
+    case = [*short, "parallel.gpu_aware_mpi=true", f"parallel.share={share}",
             "parallel.balance_every=3"]
     run = pic(*case, ranks=3, env={"SIMULATED_GPU_HOST_ACCESS": "1"})
     assert "GPU-aware MPI" in run.stdout
-    assert_same(run, pic(CORNER, out="serial"))
+    assert_same(run, pic(*short, out="serial"))
     pic(*case, ranks=2, status=99, env=PROMPT_EXIT)
 
 

@@ -4,7 +4,7 @@ import pytest
 
 from harness import ON_HOST, Run, needs_simulated_gpu
 from physics import INPUTS
-from results import assert_same
+from results import assert_same, differences, final_state
 from test_decks import DECKS, DEVICES, SCANS, data_for
 
 pytestmark = needs_simulated_gpu
@@ -75,4 +75,6 @@ def test_the_shipped_scan(pic):
                for run in runs]
     assert len(members[0]) == len(members[1]) == 4
     for member, on_host in zip(*members):
-        assert_as_on_host(member, on_host)
+        assert "nvidia" in member.summary["device"]
+        assert not differences(member.history, on_host.history, TOLERANCE)
+        assert not differences(final_state(member), final_state(on_host), TOLERANCE)

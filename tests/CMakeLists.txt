@@ -25,6 +25,9 @@ elseif(PIC_DEVICE STREQUAL x86_64)
 elseif(PIC_SIMULATED_GPU)
   list(APPEND environment SIMULATED_GPU_DRIVER=${PROJECT_BINARY_DIR}/driver SIMULATED_GPU_RACES=1
        SIMULATED_GPU_SEED=1)
+  # LLVM starts 3,200 teams for a loop over an empty box, which take long to simulate. A cap also
+  # tries kernels on fewer teams than they ask for.
+  list(APPEND environment OMP_NUM_TEAMS=8)
   set(wrapper ${CMAKE_CURRENT_SOURCE_DIR}/simulated-gpu/run)
   set(markers "not slow")
   set(sample --sample=device)
@@ -61,6 +64,12 @@ foreach(file IN LISTS unit_tests)
   endif()
 endforeach()
 
+if(PIC_SIMULATED_GPU)
+  # It races on purpose, and its time grows with the threads that wait for its one lock.
+  set_tests_properties(unit/dual PROPERTIES ENVIRONMENT_MODIFICATION
+                       "SIMULATED_GPU_RACES=set:0;OMP_NUM_TEAMS=set:2;OMP_TEAMS_THREAD_LIMIT=set:32")
+endif()
+
 add_subdirectory(fuzz)
 add_subdirectory(simulated-gpu)
 
@@ -77,10 +86,9 @@ foreach(file IN LISTS regression_tests)
     set_tests_properties(regression/${name} PROPERTIES ENVIRONMENT_MODIFICATION
                          ASAN_OPTIONS=set:detect_leaks=0)
   endif()
-  # LLVM starts 3,200 teams for a loop over an empty box, which take long to simulate. A cap also
-  # tries kernels on fewer teams than they ask for. The shipped decks and the counts go without it.
-  if(PIC_SIMULATED_GPU AND NOT name MATCHES "^device_(answers|counts)$")
-    set_tests_properties(regression/${name} PROPERTIES ENVIRONMENT_MODIFICATION OMP_NUM_TEAMS=set:16)
+  # The shipped decks and the counts have all their teams.
+  if(PIC_SIMULATED_GPU AND name MATCHES "^device_(answers|counts)$")
+    set_tests_properties(regression/${name} PROPERTIES ENVIRONMENT_MODIFICATION OMP_NUM_TEAMS=unset:)
   endif()
   # pytest's last line, when nothing passed or failed.
   set_tests_properties(regression/${name} PROPERTIES SKIP_REGULAR_EXPRESSION

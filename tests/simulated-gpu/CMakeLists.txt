@@ -32,8 +32,9 @@ target_link_libraries(simulated-gpu-kernels PRIVATE m)
 
 if(PIC_SIMULATED_GPU)
   add_dependencies(pic simulated-driver)
-  pic_test(simulated-gpu self_test env KERNELS=$<TARGET_FILE:simulated-gpu-kernels> ${PIC_PYTHON}
-           -m pytest -q -p no:cacheprovider --color=no ${CMAKE_CURRENT_SOURCE_DIR}/self-test)
+  pic_test(simulated-gpu self_test env -u OMP_NUM_TEAMS
+           KERNELS=$<TARGET_FILE:simulated-gpu-kernels> ${PIC_PYTHON} -m pytest -q --color=no
+           -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/self-test)
 else()
   set_target_properties(simulated-driver simulated-gpu-kernels PROPERTIES EXCLUDE_FROM_ALL ON)
 endif()

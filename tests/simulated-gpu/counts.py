@@ -39,7 +39,7 @@ def read_counts(path: Path) -> list[Rows]:
     return list(processes.values())
 
 
-@dataclass
+@dataclass(repr=False)
 class Step:
     """The mean step."""
 
