@@ -12,7 +12,7 @@
 #include "core/team.h"
 
 /** Device memory, zero between launches. Each counter has a cache line to itself. */
-typedef struct {
+typedef struct pic_stage_counters {
     uint32_t drawn, unused[31];
     uint32_t finished, also_unused[31];
     uint32_t teams_done;

@@ -16,8 +16,8 @@
 #include "core/device.h"
 
 /** The further arguments name every pointer that the kernel uses. */
-#define PIC_TEAMS(on, teams, team_size, ...)                                                       \
-    PIC_PRAGMA(omp target teams num_teams(teams) thread_limit(team_size) device((on)->id)          \
+#define PIC_TEAMS(on, count, team_size, ...)                                                       \
+    PIC_PRAGMA(omp target teams num_teams(count) thread_limit(team_size) device((on)->id)          \
                    is_device_ptr(__VA_ARGS__))
 
 /** Puts a variable in a GPU's shared memory, of which a kernel may have 48 KB. */
@@ -49,7 +49,7 @@
 
 /** The arguments name all that the block uses, except what is team-local. A GPU's threads have
  *  their own copies already, by -fopenmp-cuda-mode. */
-#if defined(__NVPTX__) || defined(__AMDGCN__)
+#if PIC_IS_GPU
 #define PIC_THREADS(...) PIC_PRAGMA(omp parallel)
 #else
 #define PIC_THREADS(...) PIC_PRAGMA(omp parallel firstprivate(__VA_ARGS__))

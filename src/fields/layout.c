@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "core/stages.h"
 #include "fields/halo.h"
 
 static pic_shape shape_of_run(const pic_boxes *boxes, int first, int end)

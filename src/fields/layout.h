@@ -6,7 +6,6 @@
 #pragma once
 
 #include "core/partition.h"
-#include "core/stages.h"
 
 /** Bits 0 to 5 of a node's flags mark the walls it lies on; periodic ends are not walls. */
 enum {
@@ -39,7 +38,7 @@ typedef struct {
     const pic_shape *device_shape; /* device */
     const uint8_t *flags;          /* device; one per node */
     pic_halo *halo;
-    pic_stage_counters *stage_counters; /* device; for any kernel in stages */
+    struct pic_stage_counters *stage_counters; /* device; for any kernel in stages */
 } pic_layout;
 
 /** In even shares. */
