@@ -17,6 +17,8 @@ enum {
     SIGNALS_PER_FENCE = 8,
     SIGNAL_SLOTS = 1 << 20,
     MOST_TICKS = INT32_MAX,
+    RECENT_FENCES = 8,
+    ALL_FENCES = INT32_MAX,
 };
 
 typedef struct {
@@ -195,10 +197,12 @@ static void pass_signals(u64 address, int kind)
 }
 
 /* Whether the running thread has acquired a fence that follows an access of that block. */
-static bool is_handed_over(access_record earlier, u32 block)
+static bool is_handed_over(access_record earlier, u32 block, u32 most_fences)
 {
     const fence_set *own = &running->threads[gpu.self->id].acquired;
     for (u32 k = last_fence_of[block]; k && fences[k].tick > earlier.tick; k = fences[k].previous) {
+        if (most_fences-- == 0)
+            break;
         const bool covers =
             earlier.tick < fences[k].barrier_tick || earlier.thread == fences[k].thread;
         if (covers && (set_has(&running->common.acquired, k) || set_has(own, k)))
@@ -207,7 +211,7 @@ static bool is_handed_over(access_record earlier, u32 block)
     return false;
 }
 
-static inline bool is_unordered(access_record earlier, u64 address)
+static inline bool is_unordered(access_record earlier, u64 address, u32 most_fences)
 {
     if (earlier.tick < launch_tick)
         return false;
@@ -217,7 +221,7 @@ static inline bool is_unordered(access_record earlier, u64 address)
     if (block == running->number &&
         (earlier.tick < running->barrier_tick || earlier.thread == gpu.self->id))
         return false;
-    return !fence_count || !is_handed_over(earlier, block);
+    return !fence_count || !is_handed_over(earlier, block, most_fences);
 }
 
 /* The team that counts itself last may reset the counter by a plain store. */
@@ -225,7 +229,7 @@ static bool has_seen_atomics(u64 address)
 {
     const signal_slot *s = slot_of(address);
     return s->launch_tick == launch_tick && s->last_reader.tick &&
-           !is_unordered(s->last_reader, address);
+           !is_unordered(s->last_reader, address, ALL_FENCES);
 }
 
 static void report_race(int kind, u32 line, int earlier_kind, access_record earlier)
@@ -252,10 +256,11 @@ void gpu_note_access(u64 address, u32 size, int kind, u32 line)
     const u64 offset = address - ARENA;
     access_record *last = history[size < 4 ? ARENA_SIZE / 4 + offset : offset / 4];
     for (int other = 0; other < ACCESS_KINDS; other++)
-        if (conflicts[kind] >> other & 1 && is_unordered(last[other], address) &&
+        if (conflicts[kind] >> other & 1 && is_unordered(last[other], address, ALL_FENCES) &&
             !(other == ATOMIC && has_seen_atomics(address)))
             report_race(kind, line, other, last[other]);
-    /* An unordered access is kept, since this thread's next one may race with it. */
-    if (!is_unordered(last[kind], address))
+    /* An unordered access is kept, since this thread's next one may race with it. Either choice
+     * gives no false race, so a short search will do. */
+    if (!is_unordered(last[kind], address, RECENT_FENCES))
         last[kind] = (access_record){tick, gpu.self->id, line};
 }
