@@ -114,10 +114,12 @@ static void step_line(const pic_device *device, const pic_team_job *job)
         {
             const pic_round round = round_of_team(pass, step, tallies);
             const pic_push_memory memory = {&team.tile, team.field, team.counts};
-            for (pic_chunk c = pic_before_chunks(); pic_next_chunk(&c, pass, step, size, chunks);) {
-                uint16_t *own = &events[c.earlier_particles + c.begin];
-                settle_chunk(&round, &c, own,
-                             (int)pic_push_chunk(memory, pass, step, &c, own, round.tallies, 1), 1);
+            pic_tile_state *t = &team.tile;
+            if (omp_get_thread_num() == 0)
+                t->chunk = pic_before_chunks();
+            while (pic_take_chunk(t, pass, step, size, chunks, events)) {
+                pic_push_chunk(memory, pass, round.tallies, 1, true);
+                settle_chunk(&round, &t->chunk, t->events, (int)t->event_count, 1);
             }
             if (pic_is_last_team(counters, &team.flags.is_last) &&
                 end_pass(pass, tallies, reported, leeway, &team.flags) && f) {

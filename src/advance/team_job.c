@@ -54,8 +54,11 @@ pic_status pic_pass_by_teams(pic_advance *advance, int64_t step, int64_t pushed,
                               .turn = turn ? *turn : (pic_field_turn){0},
                               .leeway = leeway,
                               .has_field = advance->has_field};
+    bool is_any_external = false;
+    for (int s = 0; s < advance->pass.species_count; s++)
+        is_any_external |= advance->rules[s].motion.is_external;
     if (dims > 1)
-        pic_push_by_teams(&layout->device, &job);
+        pic_push_by_teams(&layout->device, &job, is_any_external);
     pic_settle_by_teams(&layout->device, &job, dims);
     return PIC_OK;
 }

@@ -62,7 +62,7 @@ typedef struct {
 } pic_team_job;
 
 /** Pushes, in 2D and 3D. */
-void pic_push_by_teams(const pic_device *device, const pic_team_job *job);
+void pic_push_by_teams(const pic_device *device, const pic_team_job *job, bool is_any_external);
 
 /** Does the rest, and in 1D everything. */
 void pic_settle_by_teams(const pic_device *device, const pic_team_job *job, int dims);
@@ -81,7 +81,7 @@ typedef struct {
 
 PIC_INLINE pic_chunk pic_before_chunks(void)
 {
-    return (pic_chunk){.number = omp_get_team_num() - omp_get_num_teams()};
+    return (pic_chunk){omp_get_team_num() - omp_get_num_teams(), 0, 0, 0, 0, 0, 0};
 }
 
 PIC_INLINE bool pic_next_chunk(pic_chunk *c, const pic_pass *pass, int64_t step, int size,

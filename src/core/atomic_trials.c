@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/team.h"
 #include "core/text.h"
 
 const char *const pic_atomic_type_names[PIC_ATOMIC_TYPES] = {"int32",  "uint32", "int64",
@@ -26,11 +27,6 @@ PIC_INLINE int factor(int turn)
     return turn % (TURNS / DOUBLINGS) ? 1 : 2;
 }
 
-#if defined(__NVPTX__) || defined(__AMDGCN__)
-#define IN_TEAM_MEMORY(name) PIC_PRAGMA(omp allocate(name) allocator(omp_pteam_mem_alloc))
-#else
-#define IN_TEAM_MEMORY(name)
-#endif
 #if PIC_OFFLOAD
 #define TEAMS_ON(on, loop, ...)                                                                    \
     PIC_PRAGMA(omp target teams loop device((on)->id) if (target : !(on)->is_host)                 \
@@ -80,12 +76,15 @@ PIC_INLINE int factor(int turn)
             ONE_TEAM(device, seen)                                                                 \
             {                                                                                      \
                 type local;                                                                        \
-                IN_TEAM_MEMORY(local)                                                              \
-                local = 0;                                                                         \
-                _Pragma("omp parallel for")                                                        \
-                for (int turn = 0; turn < TURNS; turn++)                                           \
-                    seen[turn] = (double)turn_of_##type(&local, PIC_ATOMIC_TEAM_ADD, turn);        \
-                seen[TURNS] = (double)local;                                                       \
+                PIC_TEAM_LOCAL(local)                                                              \
+                PIC_THREADS(seen)                                                                  \
+                {                                                                                  \
+                    _Pragma("omp single") local = 0;                                               \
+                    _Pragma("omp for")                                                             \
+                    for (int turn = 0; turn < TURNS; turn++)                                       \
+                        seen[turn] = (double)turn_of_##type(&local, PIC_ATOMIC_TEAM_ADD, turn);    \
+                    _Pragma("omp single") seen[TURNS] = (double)local;                             \
+                }                                                                                  \
             }                                                                                      \
             return;                                                                                \
         }                                                                                          \

@@ -27,26 +27,6 @@
 #define PIC_TEAM_LOCAL(variable)
 #endif
 
-/* Hints for a GPU's hottest loops. PIC_IN_GLOBAL says that a pointer is not to team-local memory.
- * PIC_LOAD_HERE keeps the compiler from moving a load below a branch, where it would have to wait
- * for the loads above. */
-#if defined(__NVPTX__) || defined(__AMDGCN__)
-#define PIC_IN_GLOBAL(pointer)                                                                     \
-    ((__attribute__((address_space(1))) __typeof__(*(pointer)) *)(pointer))
-#else
-#define PIC_IN_GLOBAL(pointer) (pointer)
-#endif
-#ifdef __NVPTX__
-#define PIC_LOAD_HERE(word) __asm__ volatile("" : : "r"(word))
-#define PIC_LOAD_REAL_HERE(real) __asm__ volatile("" : : "d"(real))
-#elif defined(__AMDGCN__)
-#define PIC_LOAD_HERE(word) __asm__ volatile("" : : "v"(word))
-#define PIC_LOAD_REAL_HERE(real) __asm__ volatile("" : : "v"(real))
-#else
-#define PIC_LOAD_HERE(word) (void)(word)
-#define PIC_LOAD_REAL_HERE(real) (void)(real)
-#endif
-
 /** The arguments name all that the block uses, except what is team-local. A GPU's threads have
  *  their own copies already, by -fopenmp-cuda-mode. */
 #if PIC_IS_GPU

@@ -54,9 +54,8 @@ PIC_INLINE pic_edge pic_blend(pic_edge low, pic_edge high, double fraction, int 
 /** The second node's components, in the place of the first's. */
 PIC_INLINE pic_edge pic_far_end(pic_edge edge, int width)
 {
-    return width == 2   ? __builtin_shufflevector(edge, edge, 2, 3, 2, 3, 6, 7, 6, 7)
-           : width == 3 ? __builtin_shufflevector(edge, edge, 3, 4, 5, 3, 4, 5, 6, 7)
-                        : __builtin_shufflevector(edge, edge, 4, 5, 6, 7, 4, 5, 6, 7);
+    return width == 2 ? __builtin_shufflevector(edge, edge, 2, 3, 2, 3, 6, 7, 6, 7)
+                      : __builtin_shufflevector(edge, edge, 4, 5, 6, 7, 4, 5, 6, 7);
 }
 
 /** Interpolates `width` interleaved components from the cell whose lowest corner is `node`.
@@ -83,6 +82,21 @@ PIC_INLINE void pic_gather(const double *node, const int stride[3], const double
     edge = pic_blend(edge, pic_far_end(edge, width), fraction[0], 0, width, staggered);
     for (int c = 0; c < width; c++)
         value[c] = edge[c];
+}
+
+/** One of pic_gather's components in 3D, with the same bits. It needs a third of the registers. */
+PIC_INLINE double pic_gather_component(const double *node, const int stride[3],
+                                       const double fraction[3], int width, bool staggered, int c)
+{
+    double along[3], end[2];
+    for (int axis = 0; axis < 3; axis++)
+        along[axis] = staggered && axis == c ? 0 : fraction[axis];
+    for (int k = 0; k < 2; k++) {
+        const double *low = node + k * width + c, *high = low + stride[2] * width;
+        end[k] = pic_lerp(pic_lerp(low[0], low[stride[1] * width], along[1]),
+                          pic_lerp(high[0], high[stride[1] * width], along[1]), along[2]);
+    }
+    return pic_lerp(end[0], end[1], along[0]);
 }
 
 /** Blends two edges with their derivatives, for a fraction that changes by `shift`. */
