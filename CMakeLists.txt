@@ -39,6 +39,8 @@ endif()
 
 add_executable(pic-stream benchmarks/stream.c)
 target_link_libraries(pic-stream PRIVATE pic-internal)
+add_executable(pic-launch benchmarks/launch.c)
+target_link_libraries(pic-launch PRIVATE pic-internal)
 add_executable(pic-scatter benchmarks/scatter.c)
 target_link_libraries(pic-scatter PRIVATE pic-internal)
 # The examples are a project of their own. This only gives the linter their flags.

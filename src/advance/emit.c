@@ -157,7 +157,7 @@ PIC_INLINE void launch(const pic_round *round, const pic_emission *emission, con
     pic_draw_flux(stream, facet->normal, emission->thermal_speed[0], drift, p->v);
     pic_tally_passage(round, p, emission->surface, PIC_LEAVES);
     if (emission->surface >= round->pass->first_dielectric)
-        post_one(round, pic_imprint_of(*p, PIC_LEAVES));
+        post_one(round, pic_imprint_of(p, PIC_LEAVES));
 
     pic_kick(p->v, age / 2, &round->pass->rules[p->species].motion, &journey->fields);
     pic_travel(round, journey, age, NULL);

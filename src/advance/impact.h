@@ -35,11 +35,12 @@ PIC_INLINE void pic_tally_bounces(const pic_round *round, const pic_journey *jou
 
 /** The charge that a particle brings to a dielectric, or takes away. It travels as a record with a
  *  negative species, since the place may be another rank's. */
-PIC_INLINE pic_particle pic_imprint_of(pic_particle p, pic_passage passage)
+PIC_INLINE pic_particle pic_imprint_of(const pic_particle *p, pic_passage passage)
 {
-    p.species = -1 - p.species;
-    p.due = passage;
-    return p;
+    pic_particle imprint = *p;
+    imprint.species = -1 - p->species;
+    imprint.due = passage;
+    return imprint;
 }
 
 /** Shares an imprint among the nodes of the face that it lies in front of. */
@@ -50,7 +51,8 @@ PIC_COLD void pic_store_imprint(const pic_pass *pass, const pic_particle *imprin
     pic_particle p = *imprint;
     if (rules->motion.is_cylindrical)
         p.x[0] = pic_radius_for_deposit(p.x[0], &rules->motion);
-    pic_site site = pic_site_of(pass, &pass->groups[pic_patch_of(pass, p.x)], p.x, pass->shape.boxes.grid.dims);
+    pic_site site =
+        pic_site_of(pass, &pass->groups[pic_patch_of(pass, p.x)], p.x, pass->shape.boxes.grid.dims);
     for (int axis = 0; axis < site.dims; axis++) {
         const double nearest = pic_nearest(site.fraction[axis]);
         if (__builtin_fabs(site.fraction[axis] - nearest) < 1e4 * PIC_CLEARANCE)
@@ -102,8 +104,8 @@ PIC_COLD bool pic_strike(const pic_round *round, const pic_journey *journey, boo
         for (int k = 0; k < secondaries; k++)
             records[k] = pic_secondary(round, journey, response, &stream);
         for (int k = 0; k < imprints; k++)
-            records[secondaries + k] = k < secondaries ? pic_imprint_of(records[k], PIC_LEAVES)
-                                                       : pic_imprint_of(*p, PIC_ARRIVES);
+            records[secondaries + k] = k < secondaries ? pic_imprint_of(&records[k], PIC_LEAVES)
+                                                       : pic_imprint_of(p, PIC_ARRIVES);
         pic_address(round, records, secondaries, secondaries, patch);
     }
     pic_tally_bounces(round, journey);

@@ -79,7 +79,7 @@ static void exchange(const pic_halo *halo, const pic_multifab *copies, const pic
             if (arrival == UNPACK) {
                 *copy = owned[c * across_owners + pair.owner];
             } else if (arrival == UNPACK_AND_ADD) {
-                pic_sum_pair(words + c * across, pair);
+                pic_sum_pair(words + c * across, &pair);
             } else if (*copy) {
                 pic_atomic_add_real((double *)&words[c * across + pair.owner],
                                     pic_from_bits(*copy));

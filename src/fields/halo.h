@@ -34,10 +34,10 @@ pic_status pic_halo_create(pic_halo **out, const pic_layout *of_copies, const pi
 void pic_halo_destroy(pic_halo *halo);
 
 /** Moves a copy's count to its owner. A count of 0 is common, and saves an atomic. */
-PIC_INLINE void pic_sum_pair(uint64_t *counts, pic_node_pair pair)
+PIC_INLINE void pic_sum_pair(uint64_t *counts, const pic_node_pair *pair)
 {
-    if (counts[pair.copy]) {
-        pic_atomic_add(&counts[pair.owner], counts[pair.copy]);
-        counts[pair.copy] = 0;
+    if (counts[pair->copy]) {
+        pic_atomic_add(&counts[pair->owner], counts[pair->copy]);
+        counts[pair->copy] = 0;
     }
 }

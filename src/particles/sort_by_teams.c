@@ -140,6 +140,7 @@ static void count_tiles(const pic_particles *particles, int g, const double cell
              begin += (int64_t)omp_get_num_teams() * BATCH) {
             const int thread = omp_get_thread_num(), threads = omp_get_num_threads();
             const int64_t end = pic_min(begin + BATCH, count);
+            const pic_tiling tiling = state->tiling;
             const double ahead[3] = {along_x, along_y, along_z};
             const bool is_ahead = along_x != 0 || along_y != 0 || along_z != 0;
             for (int c = thread; begin == 0 && c <= PIC_MOST_WIDE_COLUMNS; c += threads) {
@@ -154,8 +155,8 @@ static void count_tiles(const pic_particles *particles, int g, const double cell
             clear_table(&table);
 #pragma omp barrier
 #define COUNT(DIMS)                                                                                \
-    (is_ahead ? count_keys(&table, group, state->tiling, ahead, keys, begin, end, DIMS, true)      \
-              : count_keys(&table, group, state->tiling, ahead, keys, begin, end, DIMS, false))
+    (is_ahead ? count_keys(&table, group, tiling, ahead, keys, begin, end, DIMS, true)             \
+              : count_keys(&table, group, tiling, ahead, keys, begin, end, DIMS, false))
             dims == 1 ? COUNT(1) : dims == 2 ? COUNT(2) : COUNT(3);
 #pragma omp barrier
             for (int slot = thread; slot < BATCH; slot += threads)

@@ -71,11 +71,11 @@ PIC_INLINE void pic_gradient_run(const pic_field_nodes *restrict f, const pic_fi
     }
 }
 
-PIC_INLINE void pic_copy_to_ghost(double *values, pic_node_pair pair, int components)
+PIC_INLINE void pic_copy_to_ghost(double *values, const pic_node_pair *pair, int components)
 {
     const int width = pic_vector_width(components);
     for (int c = 0; c < components; c++)
-        values[pair.copy * width + c] = values[pair.owner * width + c];
+        values[pair->copy * width + c] = values[pair->owner * width + c];
 }
 
 PIC_INLINE void pic_stage_item(const pic_field_nodes *restrict f, const pic_field_turn *turn,
@@ -83,7 +83,7 @@ PIC_INLINE void pic_stage_item(const pic_field_nodes *restrict f, const pic_fiel
 {
     const bool is_unit_problem = turn->stages & PIC_UNIT_PROBLEM;
     for (int s = 0; stage == PIC_STAGE_SUM_GHOSTS && s < f->species; s++)
-        pic_sum_pair(f->incoming + s * f->shape.nodes, f->pairs[k]);
+        pic_sum_pair(f->incoming + s * f->shape.nodes, &f->pairs[k]);
     if (stage == PIC_STAGE_MEDIUM_SOURCE)
         pic_set_medium_source(f, k, is_unit_problem);
     else if (stage == PIC_STAGE_POTENTIAL)
@@ -91,7 +91,7 @@ PIC_INLINE void pic_stage_item(const pic_field_nodes *restrict f, const pic_fiel
     else if (stage == PIC_STAGE_MEDIUM_POTENTIAL)
         f->phi[k] = pic_medium_potential(f, k);
     else if (stage == PIC_STAGE_PHI_GHOSTS)
-        pic_copy_to_ghost(f->phi, f->pairs[k], 1);
+        pic_copy_to_ghost(f->phi, &f->pairs[k], 1);
     else if (stage == PIC_STAGE_CIRCUIT_CONTACTS)
         pic_set_contact_term(f, &f->circuit_contacts, k, is_unit_problem);
     else if (stage == PIC_STAGE_UNITS)
@@ -99,7 +99,7 @@ PIC_INLINE void pic_stage_item(const pic_field_nodes *restrict f, const pic_fiel
     else if (stage == PIC_STAGE_OPEN_FIELD)
         pic_set_open_field(f, k);
     else if (stage == PIC_STAGE_FIELD_GHOSTS)
-        pic_copy_to_ghost(f->medium.nodal_field, f->pairs[k], f->shape.boxes.grid.dims);
+        pic_copy_to_ghost(f->medium.nodal_field, &f->pairs[k], f->shape.boxes.grid.dims);
     else if (stage == PIC_STAGE_SURFACE_FIELD)
         pic_set_surface_field(f, k);
     else if (stage == PIC_STAGE_MESH_SUMS && f->flags[k] & PIC_NODE_OWNED)

@@ -31,12 +31,7 @@ PIC_INLINE int pic_bundle_shift(const pic_transform *transform)
 
 PIC_INLINE pic_complex pic_times(pic_complex a, pic_complex b)
 {
-    return (pic_complex){a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re};
-}
-
-PIC_INLINE pic_complex pic_plus(pic_complex a, double factor, pic_complex b)
-{
-    return (pic_complex){a.re + factor * b.re, a.im + factor * b.im};
+    return (pic_complex){a[0] * b[0] - a[1] * b[1], a[0] * b[1] + a[1] * b[0]};
 }
 
 /* A pass joins `radix` transforms of length `done` into one. `roots` are those of unity. */
@@ -49,13 +44,12 @@ PIC_INLINE void pic_fft_pass_of_four(const pic_bundle *z, const pic_complex *roo
         pic_complex in[4] = {z->from[t]};
         for (int r = 1; r < 4; r++)
             in[r] = pic_times(z->from[t + r * apart], roots[r * k * turn]);
-        const pic_complex even[2] = {pic_plus(in[0], 1, in[2]), pic_plus(in[0], -1, in[2])};
-        const pic_complex odd[2] = {pic_plus(in[1], 1, in[3]),
-                                    {in[1].im - in[3].im, in[3].re - in[1].re}};
+        const pic_complex even[2] = {in[0] + in[2], in[0] - in[2]};
+        const pic_complex odd[2] = {in[1] + in[3], {in[1][1] - in[3][1], in[3][0] - in[1][0]}};
         const int pair = t & ((1 << z->shift) - 1);
         pic_complex *out = &z->to[((((t >> z->shift) - k) * 4 + k) << z->shift) + pair];
         for (int q = 0; q < 4; q++)
-            out[q * done << z->shift] = pic_plus(even[q % 2], q < 2 ? 1 : -1, odd[q % 2]);
+            out[q * done << z->shift] = q < 2 ? even[q] + odd[q] : even[q - 2] - odd[q - 2];
     }
 }
 
@@ -70,7 +64,7 @@ PIC_INLINE void pic_fft_pass(const pic_bundle *z, const pic_complex *roots, int 
         pic_complex sum = in[0];
         for (int r = 1, phase = 0; r < radix; r++) {
             phase += phase + step < z->length ? step : step - z->length;
-            sum = pic_plus(sum, 1, pic_times(in[r * part << z->shift], roots[phase]));
+            sum += pic_times(in[r * part << z->shift], roots[phase]);
         }
         z->to[t] = sum;
     }
@@ -98,17 +92,18 @@ PIC_INLINE pic_complex pic_transformed(const pic_transform *transform,
     const pic_unknowns *axis = &transform->axis;
     if (!transform->roots) {
         const double *factor = transform->matrix[direction] + i;
+        const pic_complex *in = &z->from[pair];
         pic_complex sum = {0, 0};
-        for (int j = 0; j < z->length; j++)
-            sum = pic_plus(sum, factor[j * z->length], z->from[(j << z->shift) + pair]);
+        for (int j = 0; j < z->length; j++, factor += z->length, in += 1 << z->shift)
+            sum += *factor * *in;
         return sum;
     }
     const int m = direction == PIC_TO_MODES ? (int)pic_mode_wave(axis, i) : axis->first + i;
     const pic_complex ahead = z->from[(m << z->shift) + pair];
     const pic_complex behind = z->from[((m ? z->length - m : 0) << z->shift) + pair];
     const double cosine = axis->cosine / 2, sine = axis->sine / 2;
-    return (pic_complex){cosine * (ahead.re + behind.re) - sine * (ahead.im - behind.im),
-                         cosine * (ahead.im + behind.im) + sine * (ahead.re - behind.re)};
+    return (pic_complex){cosine * (ahead[0] + behind[0]) - sine * (ahead[1] - behind[1]),
+                         cosine * (ahead[1] + behind[1]) + sine * (ahead[0] - behind[0])};
 }
 
 /** Transforms bundle `task` of the `lines`, in place. Their values lie `inner` apart. `buffers` has
@@ -144,7 +139,6 @@ PIC_INLINE void pic_team_transform(const pic_transform *transform,
         const pic_complex out = pic_transformed(transform, direction, &z, t & mask, i);
         for (int k = 0; k < 2; k++)
             if (line + k < lines)
-                values[((line + k) / inner * (count - 1) + i) * inner + line + k] =
-                    k ? out.im : out.re;
+                values[((line + k) / inner * (count - 1) + i) * inner + line + k] = out[k];
     }
 }

@@ -6,10 +6,8 @@
 
 typedef enum { PIC_TO_MODES, PIC_TO_NODES } pic_transform_direction;
 
-typedef struct {
-    _Alignas(16) double re;
-    double im;
-} pic_complex;
+/** The real and the imaginary part. A struct would be passed byte by byte on NVIDIA's GPUs. */
+typedef double pic_complex __attribute__((vector_size(16)));
 
 /** By a matrix or by an FFT. The arrays are in device memory. */
 typedef struct {
