@@ -72,13 +72,12 @@ def test_with_merging_it_fits(pic):
 
 
 def test_a_restart_goes_from_the_device_to_the_host_and_back(pic):
-    """The two differ in the last bit of libm's functions, which 40 steps amplify less than a
-    hundredfold."""
+    """A step on a short line has the same bits on both."""
     case = [DISCHARGE[1], "checkpoint.every=1000"]
     pic(*case, "time.steps=13")
     on_host = pic(*case, "time.steps=27", "--restart", ranks=2, env=ON_HOST)
     assert on_host.summary["device"] == "host"
-    assert_same(pic(*case, "--restart"), pic(*case, out="whole"), 1e-11)
+    assert_same(pic(*case, "--restart"), pic(*case, out="whole"))
 
 
 @pytest.mark.parametrize("share", ["boxes", "particles"])
@@ -96,3 +95,26 @@ def test_gpu_aware_mpi_is_given_device_memory(pic, share):
 def test_each_rank_takes_its_own_device(pic):
     run = pic(DISCHARGE[1], "time.steps=1", ranks=3, env={"SIMULATED_GPU_DEVICES": "4"})
     assert run.summary["devices"] == [0, 1, 2]
+
+
+@pytest.mark.parametrize("dims", DISCHARGE)
+def test_tiles_teams_and_deposits_change_no_bit(pic, dims):
+    case = [DISCHARGE[dims], "time.steps=12"]
+    plain = pic(*case, out="plain")
+    for keys in (["deposit=tile64", "tile_cells=4", "team_size=96", "sort_every=3"],
+                 ["deposit=direct", "tile_cells=8", "team_size=1024"]):
+        assert_same(pic(*case, *(f"particles.{key}" for key in keys)), plain)
+
+
+@pytest.mark.parametrize("keys", [[], ["species.ions.push_every=3", "solver.every=2"]])
+def test_a_1d_step_in_one_launch_has_the_bits_of_the_host(pic, keys):
+    """Both start from one checkpoint, as they load with different libm's. The ions' number passes
+    4,096, where their deposit changes its scale and the field has to wait for the host."""
+    case = [diagnosed("1D"), "const.per_cell=81", *keys]
+    runs = []
+    for out, env in ("device", None), ("host", ON_HOST):
+        pic(*case, "time.steps=0", "checkpoint.every=1", out=out, env=ON_HOST)
+        runs.append(pic(*case, "--restart", out=out, env=env))
+    assert_same(*runs)
+    ions = runs[0].history["ions.macroparticles"]
+    assert ions[0] < 4096 < ions[-1]

@@ -62,3 +62,25 @@ def test_with_hypre_the_mesh_crosses_once_each_way():
     # Kernels may reach pinned memory instead. Ghost nodes add up to a fifth.
     assert 1.8 * mesh < sum(ways) + 8 * step.total("pinned_accesses") < 2.5 * mesh
     assert max(ways) < 1.25 * mesh
+
+
+def test_with_solids_and_a_circuit_too_the_mesh_crosses_once_each_way():
+    case = [ROOT / "benchmarks/decks/reactor.in", "species.electrons.particles_per_cell=1",
+            "species.ions.particles_per_cell=1"]
+    step, mesh = count_step(PIC, case, 4, 8), 8 * 64 * 64
+    for way in "(to host)", "(to device)":
+        assert 0.9 * mesh < step.bytes_copied(way) < 1.1 * mesh
+
+
+def test_no_thread_of_a_1d_solve_is_long():
+    """With frozen species the field has a launch of its own. One thread for the whole line would
+    run 6,300 instructions."""
+    step = slab_step([128], 1, (4, 8), "species.electrons.frozen=true", "species.ions.frozen=true")
+    assert step.launches == 1 and step.total("longest_thread") < 6300 / 5
+
+
+def test_the_plain_push_does_not_spill():
+    """Its stack has room for one value that waits outside the loop."""
+    step = slab_step([8, 8, 8], 1, (2, 3))
+    (push,) = (row for name, row in step.rows.items() if "push_by_teams" in name)
+    assert push["stack"] <= 16 and push["local_bytes"] == 0

@@ -210,6 +210,7 @@ CHANGE_ONLY_THE_SPEED = {
     "particles.sort_every": ["particles.sort_every=2"],
     "particles.deposit": ["particles.deposit=tile64"],
     "particles.team_size": ["particles.team_size=3"],
+    "parallel.gpu_wait": ["parallel.gpu_wait=sleep"],
 }
 HAVE_THEIR_OWN_TEST = {"output.dir", "output.overwrite", "output.swarm_every", "time.wall_limit",
                        "checkpoint.keep", "solver.max_iterations", "parallel.share",

@@ -29,7 +29,8 @@ PIC_COLD pic_witness pic_witness_of(const pic_round *round, int species, const p
                            .counts = counts,
                            .masses = pass->watch.masses};
     if (witness.events || witness.harvest.events) {
-        const pic_site site = pic_start_of_move(pass, species, group, i, pass->shape.boxes.grid.dims);
+        const pic_site site =
+            pic_start_of_move(pass, species, group, i, pass->shape.boxes.grid.dims);
         witness.node = site.index + pic_nearest_corner(site.fraction, site.stride, site.dims);
     }
     return witness;
@@ -60,6 +61,7 @@ PIC_INLINE void pic_settle(const pic_round *round, int species, int patch, int64
     const bool is_traced =
         rules->is_traced && !pic_is_in_the_clear(&rules->motion, group, &p, dims);
     pic_journey journey;
+    journey.bounce_count = 0;
     if (is_traced) {
         journey = pic_retrace(round, species, group, i);
         p = journey.end;
@@ -105,8 +107,7 @@ PIC_INLINE void pic_settle(const pic_round *round, int species, int patch, int64
         }
     }
 
-    if (is_traced)
-        pic_tally_bounces(round, &journey);
+    pic_tally_bounces(round, &journey);
     pic_weight_tally *process_tallies = pic_process_tallies(round->tallies);
     const bool is_watched =
         outcome.collisions && (pass->watch.events || pass->watch.masses || pass->harvest.events);

@@ -1,13 +1,6 @@
 #include "advance/sorting.h"
 
 #include <math.h>
-#include <stdlib.h>
-
-static double knob(const char *n, double d)
-{
-    const char *v = getenv(n);
-    return v ? atof(v) : d;
-}
 
 /* What a sort costs, in pushes: for each particle, and for its launches on a device. */
 static const double SORT_COST = 6, SORT_LAUNCH_COST = 2e6;
@@ -21,7 +14,7 @@ static void sort_ahead(pic_advance *advance, int g, pic_error *err)
                                1 / fmax(rules->collider.clock.probability, 1e-9));
     double cells_per_speed[3] = {0};
     for (int axis = 0; axis < 3 && pic_vector_field_is_zero(advance->options.external_b); axis++)
-        cells_per_speed[axis] = knob("AHEAD", 0.5) * pushes * rules->motion.drift[axis];
+        cells_per_speed[axis] = 0.5 * pushes * rules->motion.drift[axis];
     pic_particles_sort_ahead(advance->particles, g, cells_per_speed, err);
 }
 
@@ -31,8 +24,7 @@ int64_t pic_sort_where_it_pays(pic_advance *advance, int64_t step, pic_error *er
 {
     pic_particles *particles = advance->particles;
     const int64_t every = advance->options.sort_every;
-    const double launch_cost =
-        particles->layout->device.is_host ? 0 : knob("SORT_LAUNCH", SORT_LAUNCH_COST);
+    const double launch_cost = particles->layout->device.is_host ? 0 : SORT_LAUNCH_COST;
     int64_t pushed = 0;
     for (int g = 0; g < particles->group_count && !err->status; g++) {
         const int push_every = advance->rules[g / advance->pass.shape.patches].push_every;
@@ -41,9 +33,8 @@ int64_t pic_sort_where_it_pays(pic_advance *advance, int64_t step, pic_error *er
         const int64_t count = (int64_t)particles->groups[g].count;
         wear->pushes += is_pushed;
         wear->waste += is_pushed ? (double)wear->tombstones : 0;
-        const bool is_due =
-            every ? (step + 1) % every < push_every
-                  : wear->waste > knob("SORT_COST", SORT_COST) * (double)count + launch_cost;
+        const bool is_due = every ? (step + 1) % every < push_every
+                                  : wear->waste > SORT_COST * (double)count + launch_cost;
         if ((is_pushed && is_due) || wear->tombstones > count / 4 + 1024)
             sort_ahead(advance, g, err);
         pushed += is_pushed ? (int64_t)particles->groups[g].count : 0;

@@ -1,14 +1,12 @@
 /* The host's side of the pass on a device: how the particles are cut into chunks. */
 #include "advance/team_job.h"
 
-#include <stdlib.h>
 #if PIC_OFFLOAD
 /* A small run takes short chunks, to use all of a GPU. From 4096 particles on a chunk pays for its
  * window, and grows further only once there are enough to fill a large GPU many times over. */
 static int chunk_size(int64_t pushed)
 {
-    const int64_t size = pic_max(pic_min(pushed / 256, 4096),
-                                 pushed / (getenv("CHUNKS") ? atoi(getenv("CHUNKS")) : 4096));
+    const int64_t size = pic_max(pic_min(pushed / 256, 4096), pushed / 4096);
     return (int)pic_min((size / 256 + 1) * 256, PIC_MOST_CHUNK);
 }
 
