@@ -4,7 +4,7 @@ import pytest
 
 from counts import count_step, report
 from harness import PIC, ROOT, needs_simulated_gpu
-from physics import turner_data
+from physics import domain, fixed_ions, turner_data
 
 pytestmark = needs_simulated_gpu
 
@@ -48,9 +48,10 @@ def test_traffic_is_small_and_does_not_grow_with_the_particles(cells, per_cell, 
 
 
 def test_averaging_adds_no_launch_and_no_copy_to_most_steps():
-    """Were one added to half of the steps, the mean would rise by 0.5 or more."""
+    """Were one added to half of the steps, the mean would rise by 0.5 or more. Both runs cover a
+    whole period, so that they end by writing the same phases."""
     averaging = ["output.average_from=0", "output.meshes=all", "output.period=1/freq"]
-    plain, averaged = (slab_step([128], 16, (100, 300), *keys) for keys in ([], averaging))
+    plain, averaged = (slab_step([128], 4, (400, 600), *keys) for keys in ([], averaging))
     assert averaged.launches - plain.launches < 0.5
     assert averaged.copies - plain.copies < 0.5
 
@@ -72,10 +73,12 @@ def test_with_solids_and_a_circuit_too_the_mesh_crosses_once_each_way():
         assert 0.9 * mesh < step.bytes_copied(way) < 1.1 * mesh
 
 
-def test_no_thread_of_a_1d_solve_is_long():
+def test_no_thread_of_a_1d_solve_is_long(tmp_path):
     """With frozen species the field has a launch of its own. One thread for the whole line would
     run 6,300 instructions."""
-    step = slab_step([128], 1, (4, 8), "species.electrons.frozen=true", "species.ions.frozen=true")
+    deck = tmp_path / "line.in"
+    deck.write_text(domain((128,), (1,), 1e-9, 1, periodic="") + fixed_ions(1e9))
+    step = count_step(PIC, [deck], 4, 8)
     assert step.launches == 1 and step.total("longest_thread") < 6300 / 5
 
 

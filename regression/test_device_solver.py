@@ -35,7 +35,7 @@ def test_the_potential_is_the_hosts(pic, name):
     for axis, kinds in zip(AXES, ends):
         for side, kind in zip(("lo", "hi"), kinds):
             deck += {"D": f"boundary.{axis}_{side}.potential = 3\n", "P": "",
-                     "N": f"boundary.{axis}_{side}.field = 0\n"}[kind]
+                     "N": f"boundary.{axis}_{side}.normal_field = 0\n"}[kind]
     phi, expected = pic(deck).meshes()["phi"], pic(deck, out="host", env=ON_HOST).meshes()["phi"]
     # Round-off, times a condition number of at most the cells squared.
     assert np.abs(phi - expected).max() < 1e-15 * max(cells)**2 * np.ptp(expected)

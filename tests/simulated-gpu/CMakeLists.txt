@@ -26,7 +26,7 @@ target_link_options(simulated-driver PRIVATE LINKER:-z,nodelete
                     LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/driver/exports.map)
 
 add_executable(simulated-gpu-kernels self-test/kernels.c)
-target_compile_options(simulated-gpu-kernels PRIVATE $<TARGET_PROPERTY:libpic,COMPILE_OPTIONS>)
+target_compile_options(simulated-gpu-kernels PRIVATE ${compile_and_link} -Wall -Wextra)
 target_link_options(simulated-gpu-kernels PRIVATE $<TARGET_PROPERTY:libpic,LINK_OPTIONS>)
 target_link_libraries(simulated-gpu-kernels PRIVATE m)
 
