@@ -118,3 +118,17 @@ def test_a_1d_step_in_one_launch_has_the_bits_of_the_host(pic, keys):
     assert_same(*runs)
     ions = runs[0].history["ions.macroparticles"]
     assert ions[0] < 4096 < ions[-1]
+
+
+def test_a_sort_without_room_for_spare_arrays_is_quiet_and_changes_no_bit(pic):
+    case = [DISCHARGE[2], "time.steps=5", "particles.sort_every=2"]
+    tight = pic(*case, env={"SIMULATED_GPU_MIB": "4"})
+    assert "alloc" not in tight.stderr
+    assert_same(tight, pic(*case, out="roomy"))
+
+
+def test_hundreds_of_teams_keep_the_tallies_of_one(pic):
+    """From 256 teams on, the tallies have several copies. Each box and species takes a team."""
+    case = [DISCHARGE[2], "time.steps=3", "solver.type=direct", "output.history_every=3"]
+    many = pic(*case, "grid.max_box=1", env={"OMP_NUM_TEAMS": "520", "SIMULATED_GPU_RACES": "0"})
+    assert_same(many, pic(*case, out="few"))

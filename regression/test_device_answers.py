@@ -4,7 +4,7 @@ import pytest
 
 from harness import ON_HOST, Run, needs_simulated_gpu
 from physics import INPUTS
-from results import assert_same, differences, final_state
+from results import assert_same, differences, everything, final_state
 from test_decks import DECKS, DEVICES, SCANS, data_for
 
 pytestmark = needs_simulated_gpu
@@ -16,6 +16,8 @@ TOLERANCE = 1e-7
 SHORT = ["time.steps=20", "output.history_every=5", "output.particles_every=20",
          "output.average_from=9"]
 WITHOUT_SOLVER = {"lucas_saelee.in", "reid_ramp.in"}
+# No current flows to the wall opposite a floating one. That of the electrons is 40 A/m².
+ROUND_OFF = {"sheath.in": ["history surface.x_lo.current"]}
 
 
 def per_cell(count, species=("electrons", "ions")):
@@ -42,9 +44,12 @@ def short_form(name):
     return [INPUTS / name, *data_for(name), *SHORT, *solver, *SMALLER.get(name, [])]
 
 
-def assert_as_on_host(run, on_host):
+def assert_as_on_host(run, on_host, round_off=()):
     assert "nvidia" in run.summary["device"] and on_host.summary["device"] == "host"
-    assert_same(run, on_host, TOLERANCE)
+    found, expected = everything(run), everything(on_host)
+    for name in round_off:
+        assert abs(found.pop(name)).max() < 1e-10 and abs(expected.pop(name)).max() < 1e-10
+    assert not differences(found, expected, TOLERANCE)
 
 
 @pytest.mark.parametrize("solver", ["hypre", "direct"])
@@ -64,7 +69,7 @@ def test_the_main_job_on_one_rank_and_two_and_across_a_restart(pic, solver):
 @pytest.mark.parametrize("name", sorted(set(DECKS) - SCANS - {"plasma.in"}))
 def test_a_shipped_deck(pic, name):
     case = short_form(name)
-    assert_as_on_host(pic(*case), pic(*case, out="host", env=ON_HOST))
+    assert_as_on_host(pic(*case), pic(*case, out="host", env=ON_HOST), ROUND_OFF.get(name, ()))
 
 
 def test_the_shipped_scan(pic):

@@ -48,9 +48,10 @@ def test_traffic_is_small_and_does_not_grow_with_the_particles(cells, per_cell, 
 
 
 def test_averaging_adds_no_launch_and_no_copy_to_most_steps():
-    """Were one added to half of the steps, the mean would rise by 0.5 or more. Both runs cover a
-    whole period, so that they end by writing the same phases."""
-    averaging = ["output.average_from=0", "output.meshes=all", "output.period=1/freq"]
+    """Were one added to half of the steps, the mean would rise by 0.5 or more. Both runs sample
+    every phase, so that they end by writing the same ones."""
+    averaging = ["output.average_from=0", "output.meshes=all", "output.period=1/freq",
+                 "output.phase_bins=8"]
     plain, averaged = (slab_step([128], 4, (400, 600), *keys) for keys in ([], averaging))
     assert averaged.launches - plain.launches < 0.5
     assert averaged.copies - plain.copies < 0.5

@@ -11,7 +11,7 @@ pytestmark = needs_simulated_gpu
 # For each axis, its cells and its ends: Dirichlet, Neumann or periodic. The longest axis is solved
 # by columns, and the others are transformed.
 GRIDS = {
-    "a line of three segments": [(150, "DN")],
+    "a line of five segments": [(150, "DN")],
     "a line of three blocks": [(2100, "ND")],
     "a cyclic line": [(1100, "PP")],
     "a line without a reference": [(130, "NN")],

@@ -1,13 +1,15 @@
 """Ceilings on the simulated GPU's counts, for the kernels of pairs and sources."""
 
-import csv
 import re
 
 import pytest
 
-from harness import ROOT
+from counts import read_counts
+from harness import ON_HOST, ROOT, needs_simulated_gpu
 from physics import domain, electrons, ions, keys
 from results import assert_same
+
+pytestmark = needs_simulated_gpu
 
 
 @pytest.fixture
@@ -18,17 +20,13 @@ def counted(pic, tmp_path):
         device = pic(*case, "output.particles_every=1", out=out, env={
             "SIMULATED_GPU_COUNTS": str(counts), "SIMULATED_GPU_RACES": "1",
             "SIMULATED_GPU_SEED": "3"})
-        if not counts.exists():
-            pytest.skip("needs the simulated GPU")
-        assert_same(device, pic(*case, "output.particles_every=1", out=f"{out}_host", wrapper=[],
-                                env={"OMP_TARGET_OFFLOAD": "DISABLED"}))
-        with open(counts, newline="") as file:
-            return list(csv.DictReader(file))
+        assert_same(device, pic(*case, "output.particles_every=1", out=f"{out}_host", env=ON_HOST))
+        return read_counts(counts)[0]
     return run
 
 
 def total(rows, column, names):
-    found = [int(row[column]) for row in rows if re.search(names, row["name"])]
+    found = [row[column] for name, row in rows.items() if re.search(names, name)]
     assert found
     return sum(found)
 

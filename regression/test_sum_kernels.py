@@ -4,7 +4,9 @@ import csv
 
 import pytest
 
-from harness import ROOT
+from harness import ROOT, needs_simulated_gpu
+
+pytestmark = needs_simulated_gpu
 
 DECKS = ROOT / "benchmarks" / "decks"
 STEPS, SPECIES = 4, 2
@@ -25,8 +27,6 @@ def test_no_sum_has_a_long_thread_or_a_hot_atomic(pic, tmp_path, dims):
     pic(*deck, f"time.steps={STEPS}", "particles.sort_every=2", "output.history_every=2",
         "output.meshes=all", "output.average_from=0", "output.sample_every=2",
         env={"SIMULATED_GPU_COUNTS": str(path)})
-    if not path.exists():
-        pytest.skip("this is not the simulated GPU")
     with open(path, newline="") as file:
         rows = list(csv.DictReader(file))
 

@@ -87,7 +87,7 @@ foreach(file IN LISTS regression_tests)
                          ASAN_OPTIONS=set:detect_leaks=0)
   endif()
   # The shipped decks and the counts have all their teams.
-  if(PIC_SIMULATED_GPU AND name MATCHES "^device_(answers|counts|solver)$")
+  if(PIC_SIMULATED_GPU AND name MATCHES "^(device_(answers|counts|solver)|(pair|sum)_kernels)$")
     set_tests_properties(regression/${name} PROPERTIES ENVIRONMENT_MODIFICATION OMP_NUM_TEAMS=unset:)
   endif()
   # pytest's last line, when nothing passed or failed.

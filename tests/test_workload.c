@@ -50,8 +50,9 @@ TEST(a_corner_is_balanced_and_no_rank_takes_most_of_the_grid)
         const int ranks = cases[k][2];
         const pic_boxes boxes = cube(cases[k][0], cases[k][1], ranks);
         pic_error err = {0};
+        const double per_cell = PIC_IS_GPU ? 5e5 : 1e3; /* a GPU's boxes cost 500 times as much */
         const pic_workload workload =
-            corner_plasma(&boxes, 1e3 * pow(cases[k][1], cases[k][0]), ranks > 20 ? 0.5 : 0.2);
+            corner_plasma(&boxes, per_cell * pow(cases[k][1], cases[k][0]), ranks > 20 ? 0.5 : 0.2);
         pic_partition even = pic_partition_evenly(&boxes, &err);
         pic_partition best = pic_balance_boxes(&workload, &even, &err);
         pic_partition again = pic_balance_boxes(&workload, &best, &err);

@@ -274,7 +274,7 @@ const pic_key pic_keys[] = {
     {"particles.gather", PIC_KEY_CHOICE, .choices = "momentum energy", .fallback = "momentum",
      .meaning = "What the gather conserves. energy allows cells wider than the Debye length."},
     {"particles.tile_cells", PIC_KEY_INTEGER, PIC_POSITIVE,
-     .meaning = "Speed only: a tile's width, a power of two. If left out, 2048 in 1D, 32 in 2D and 8 in 3D, which are also the largest."},
+     .meaning = "Speed only: a tile's width, a power of two. If left out, 2048 in 1D, 32 in 2D and 8 in 3D, which are also the largest. A GPU takes at most 512 in 1D."},
     {"particles.sort_every", PIC_KEY_INTEGER, PIC_POSITIVE, .unit = "steps",
      .meaning = "Speed only: sorts by tile at this interval. If left out, it sorts when that pays."},
     {"particles.deposit", PIC_KEY_CHOICE, .choices = "tile32 tile64 direct", .fallback = "tile32",

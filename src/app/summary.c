@@ -58,7 +58,8 @@ static double peak_resident_bytes(void)
 
 static double particle_bytes(const pic_simulation *sim)
 {
-    return pic_particles_memory(&sim->particles) + pic_pairs_memory(&sim->pairs);
+    return pic_particles_memory(&sim->particles) + pic_pairs_memory(&sim->pairs) +
+           (double)sim->advance.event_bytes;
 }
 
 pic_status pic_compare_ranks(pic_run *run)

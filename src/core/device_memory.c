@@ -17,16 +17,22 @@ double pic_host_memory(void)
 
 /* OpenMP tells neither a GPU's name nor its memory. The two drivers' calls have the same forms, and
  * number the devices as OpenMP does. */
+#define IS_CUDA (PIC_DEVICE[0] == 'n')
+
+static void *open_driver(void)
+{
+    return dlopen(IS_CUDA ? "libcuda.so.1" : "libamdhip64.so", RTLD_LAZY | RTLD_NODELETE);
+}
+
 static void ask_driver(int id, pic_device_info *info)
 {
-    const bool is_cuda = PIC_DEVICE[0] == 'n';
-    void *driver = dlopen(is_cuda ? "libcuda.so.1" : "libamdhip64.so", RTLD_LAZY | RTLD_NODELETE);
+    void *driver = open_driver();
     if (!driver)
         return;
-    int (*find)(int *, int) = dlsym(driver, is_cuda ? "cuDeviceGet" : "hipDeviceGet");
-    int (*name)(char *, int, int) = dlsym(driver, is_cuda ? "cuDeviceGetName" : "hipDeviceGetName");
+    int (*find)(int *, int) = dlsym(driver, IS_CUDA ? "cuDeviceGet" : "hipDeviceGet");
+    int (*name)(char *, int, int) = dlsym(driver, IS_CUDA ? "cuDeviceGetName" : "hipDeviceGetName");
     int (*size)(size_t *, int) =
-        dlsym(driver, is_cuda ? "cuDeviceTotalMem_v2" : "hipDeviceTotalMem");
+        dlsym(driver, IS_CUDA ? "cuDeviceTotalMem_v2" : "hipDeviceTotalMem");
     int handle;
     size_t bytes;
     if (find && name && size && find(&handle, id) == 0 && size(&bytes, handle) == 0) {
@@ -36,13 +42,28 @@ static void ask_driver(int id, pic_device_info *info)
     dlclose(driver);
 }
 
+/* CUDA answers for the device that this thread last used, and HIP for the one that it is told. */
+double pic_device_room(const pic_device *device)
+{
+    if (!PIC_IS_GPU || device->is_host)
+        return pic_host_memory();
+    void *driver = open_driver();
+    if (!driver)
+        return 0;
+    int (*choose)(int) = dlsym(driver, "hipSetDevice");
+    int (*ask)(size_t *, size_t *) = dlsym(driver, IS_CUDA ? "cuMemGetInfo_v2" : "hipMemGetInfo");
+    size_t left, all;
+    const bool is_known =
+        (IS_CUDA || (choose && choose(device->id) == 0)) && ask && ask(&left, &all) == 0;
+    dlclose(driver);
+    return is_known ? (double)left : 0;
+}
+
 /* LLVM's runtime asks NVIDIA's driver to sleep; its own waits for AMD spin already. */
 void pic_device_set_wait(const pic_device *device, bool spins)
 {
     enum { CU_CTX_SCHED_SPIN = 1, CU_CTX_SCHED_BLOCKING_SYNC = 4 };
-    void *driver = PIC_DEVICE[0] == 'n' && !device->is_host
-                       ? dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NODELETE)
-                       : NULL;
+    void *driver = IS_CUDA && !device->is_host ? open_driver() : NULL;
     if (!driver)
         return;
     int (*find)(int *, int) = dlsym(driver, "cuDeviceGet");

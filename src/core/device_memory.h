@@ -10,6 +10,9 @@ double pic_host_memory(void);
 
 pic_device_info pic_device_survey(const pic_device *device);
 
+/** The bytes that a GPU still has free, or 0 if its driver does not say. */
+double pic_device_room(const pic_device *device);
+
 /** Whether this process spins or sleeps while it waits for a launch or a copy. */
 void pic_device_set_wait(const pic_device *device, bool spins);
 

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "core/device_memory.h"
 #include "core/scan.h"
 #include "particles/moment_sums.h"
 #include "particles/sort_by_teams.h"
@@ -132,24 +133,26 @@ bool pic_particles_reserve_spare(pic_particles *particles)
 
     pic_error refusal = {0};
     const uint64_t capacity = particles->scratch_capacity;
-    const size_t others = (size_t)(pic_particles_memory(particles) - particles->most_spare_bytes);
+    const double bytes = (double)(capacity * pic_particle_bytes(&widest, shape->boxes.grid.dims));
+    const double others = pic_particles_memory(particles) - particles->most_spare_bytes;
+    particles->spare_is_refused =
+        pic_device_room(&device) <
+        bytes + others + (double)shape->nodes * ROOM_FOR_NODE + LEAST_ROOM;
+    if (particles->spare_is_refused)
+        return false;
     void **columns[PIC_MOST_WIDE_COLUMNS];
-    void *room =
-        pic_device_alloc(&device, others + shape->nodes * ROOM_FOR_NODE + LEAST_ROOM, 1, &refusal);
     const int wide = pic_wide_columns(spare, shape->boxes.grid.dims, widest.has_paths, columns);
     for (int c = 0; c < wide && !refusal.status; c++)
         *columns[c] = pic_device_alloc(&device, capacity, sizeof(double), &refusal);
     if (!refusal.status)
         spare->due = pic_device_alloc(&device, capacity, sizeof *spare->due, &refusal);
-    pic_device_free(&device, room);
     if (refusal.status) {
         pic_particles_release_spare(particles);
         particles->spare_is_refused = true;
         return false;
     }
     spare->capacity = capacity;
-    particles->most_spare_bytes =
-        (double)(capacity * pic_particle_bytes(&widest, shape->boxes.grid.dims));
+    particles->most_spare_bytes = bytes;
     pic_upload(&device, &particles->sort_state->spare, spare, sizeof *spare);
     return true;
 }

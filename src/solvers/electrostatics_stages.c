@@ -50,6 +50,20 @@ static void run_on_device(const pic_electrostatics *es, int64_t step, unsigned q
         }
     }
 }
+
+static void run_on_line(const pic_electrostatics *es, int64_t step, unsigned queued,
+                        double *mesh_sums)
+{
+    const pic_field_nodes *f = es->device_nodes;
+    const int team_size = pic_default_team_size();
+    PIC_TEAMS(&es->layout->device, 1, team_size, f, mesh_sums)
+    {
+        pic_column_memory columns;
+        PIC_TEAM_LOCAL(columns)
+        PIC_THREADS(f, step, queued, mesh_sums)
+        pic_line_stages(&columns, f, (pic_field_turn){step, queued, mesh_sums});
+    }
+}
 #endif
 
 void pic_run_stages(const pic_electrostatics *es, pic_field_turn *turn)
@@ -59,7 +73,8 @@ void pic_run_stages(const pic_electrostatics *es, pic_field_turn *turn)
         run_on_host(es->device_nodes, turn);
 #if PIC_OFFLOAD
     else if (turn->stages != qualifiers)
-        run_on_device(es, turn->step, turn->stages, turn->mesh_sums);
+        (pic_is_short_line(es) && !(turn->stages & ~PIC_LINE_STAGES) ? run_on_line : run_on_device)(
+            es, turn->step, turn->stages, turn->mesh_sums);
 #endif
     turn->stages = qualifiers;
 }

@@ -137,13 +137,18 @@ PIC_INLINE void pic_stage_by_teams(pic_stages *stages, const pic_field_nodes *f,
         pic_stage_run(f, turn, stage, k, 1, &(double){0}, dims);
 }
 
-/** A whole update where pic_is_short_line holds, by one team. */
+/** Those of an update where pic_is_short_line holds. */
+enum {
+    PIC_LINE_STAGES = PIC_STAGE_SUM_GHOSTS | PIC_STAGE_CHARGE | PIC_STAGE_SOURCE | PIC_STAGE_SOLVE |
+                      PIC_STAGE_POTENTIAL | PIC_STAGE_GRADIENT | PIC_STAGE_FIELD_SUMS |
+                      PIC_STAGE_MESH_SUMS | PIC_STAGE_TERMINALS
+};
+
+/** Runs them by one team. */
 PIC_INLINE void pic_line_stages(pic_column_memory *memory, const pic_field_nodes *f,
                                 pic_field_turn turn)
 {
-    turn.stages &= PIC_STAGE_SUM_GHOSTS | PIC_STAGE_CHARGE | PIC_STAGE_SOURCE | PIC_STAGE_SOLVE |
-                   PIC_STAGE_POTENTIAL | PIC_STAGE_GRADIENT | PIC_STAGE_FIELD_SUMS |
-                   PIC_STAGE_MESH_SUMS | PIC_STAGE_TERMINALS; /* the others need no code */
+    turn.stages &= PIC_LINE_STAGES; /* the others need no code */
     pic_stages alone = {0};
 #define PIC_LINE_LOOP(STAGE) pic_stage_by_teams(&alone, f, &turn, STAGE, 1)
     PIC_LOOPS_BEFORE_SOLVE(PIC_LINE_LOOP);

@@ -8,7 +8,7 @@
 #include "core/team.h"
 #include "solvers/columns.h"
 
-enum { PIC_SEGMENT_ROWS = 64, PIC_TEAM_TERMS = 1024, PIC_MOST_TEAM_COLUMNS = 32 };
+enum { PIC_TEAM_TERMS = 1024, PIC_MOST_TEAM_COLUMNS = 32 };
 
 typedef struct {
     _Alignas(16) double b;
@@ -43,6 +43,12 @@ PIC_INLINE int pic_column_shift(const pic_columns *columns)
            columns->rows <= PIC_TEAM_TERMS >> (shift + 1))
         shift++;
     return shift;
+}
+
+/** Joining segments is serial too, so they are about the root of PIC_TEAM_TERMS long. */
+PIC_INLINE int pic_segment_rows(const pic_columns *c)
+{
+    return c->rows <= 64 ? 64 : 32;
 }
 
 PIC_INLINE int pic_sweep_rows(const pic_columns *c, pic_sweep sweep)
@@ -96,11 +102,11 @@ PIC_INLINE void pic_run_segment(pic_term *term, int rows, int shift, double y)
 }
 
 /** y in row k of one column, after its segments have run. */
-PIC_INLINE double pic_joined_segments(const pic_term *column, int k, int shift)
+PIC_INLINE double pic_joined_segments(const pic_term *column, int k, int segment, int shift)
 {
     double y = 0;
 #pragma GCC unroll 1
-    for (int end = PIC_SEGMENT_ROWS - 1; end < k; end += PIC_SEGMENT_ROWS)
+    for (int end = segment - 1; end < k; end += segment)
         y = column[end << shift].b + column[end << shift].a * y;
     return column[k << shift].b + column[k << shift].a * y;
 }
@@ -112,6 +118,7 @@ PIC_INLINE void pic_sweep_columns(pic_column_memory *m, const pic_column_block *
     const pic_columns *c = &block->columns;
     const int thread = omp_get_thread_num(), threads = omp_get_num_threads();
     const int shift = block->shift, mask = (1 << shift) - 1, total = pic_sweep_rows(c, sweep);
+    const int segment = pic_segment_rows(c);
     for (int done = 0; done < total; done += PIC_TEAM_TERMS >> shift) {
         const int rows =
             total - done < PIC_TEAM_TERMS >> shift ? total - done : PIC_TEAM_TERMS >> shift;
@@ -123,16 +130,16 @@ PIC_INLINE void pic_sweep_columns(pic_column_memory *m, const pic_column_block *
                                      block->first + (t & mask))
                     : (pic_term){0, 1};
 #pragma omp barrier
-        for (int t = thread; (t >> shift) * PIC_SEGMENT_ROWS < rows; t += threads) {
-            const int k = (t >> shift) * PIC_SEGMENT_ROWS;
+        for (int t = thread; (t >> shift) * segment < rows; t += threads) {
+            const int k = (t >> shift) * segment;
             pic_run_segment(&m->terms[(k << shift) + (t & mask)],
-                            padded - k < PIC_SEGMENT_ROWS ? padded - k : PIC_SEGMENT_ROWS, shift,
+                            padded - k < segment ? padded - k : segment, shift,
                             k ? 0 : m->carry[t]);
         }
 #pragma omp barrier
         for (int t = thread; t < rows << shift; t += threads) {
             const int k = t >> shift, column = t & mask;
-            const double y = pic_joined_segments(&m->terms[column], k, shift);
+            const double y = pic_joined_segments(&m->terms[column], k, segment, shift);
             if (k == rows - 1)
                 m->carry[column] = y;
             if ((sweep == PIC_SWEEP_DOWN || sweep == PIC_SWEEP_UP) && column < block->count)

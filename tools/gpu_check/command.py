@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import TextIO
 
 from gpu_check import answers, helium, timings
-from gpu_check.runs import ROOT, Failure, OutOfTime, Runner
+from gpu_check.runs import ROOT, Failure, OutOfTime, Result, Runner
 
 
 class Report:
@@ -47,9 +47,9 @@ class Report:
             self.row(name, f"**FAILED:** {failure}")
 
 
-def report_answers(report: Report, runner: Runner, is_small: bool) -> None:
-    report.table("Answers", "Run", "Agreement of the history")
-    for name, check in answers.checks(runner, is_small):
+def report_answers(report: Report, runner: Runner, keys: list[str], is_small: bool) -> None:
+    report.table("Answers", "Run", "Agreement of its tables")
+    for name, check in answers.checks(runner, keys, is_small):
         with report.trying(name):
             report.row(name, check())
 
@@ -64,8 +64,7 @@ def report_fixed_costs(report: Report, runner: Runner, is_small: bool) -> None:
 
 
 def report_speed(report: Report, runner: Runner,
-                 workloads: list[timings.Workload]) -> dict[str, float]:
-    """Returns each workload's ms per step."""
+                 workloads: list[timings.Workload]) -> dict[str, Result]:
     report.table("Speed", "Workload", "ms per step", "ns per particle-step",
                  "Times as long as streaming", "Target on an H100", "ms in each phase")
     found = {}
@@ -73,7 +72,7 @@ def report_speed(report: Report, runner: Runner,
         with report.trying(work.name):
             result = runner.pic(work.case)
             ms, ns = result.summary["ms_per_step"], result.summary["ns_per_particle_step"]
-            found[work.name] = ms
+            found[work.name] = result
             floor = work.streamed_dims and timings.streaming_ns(runner, work.streamed_dims, result)
             phases = result.summary["phase_ms_per_step"].items()
             report.row(work.name, f"{ms:.3g}", f"{ns:.3g}", f"{ns / floor:.2g}" if floor else "",
@@ -82,14 +81,17 @@ def report_speed(report: Report, runner: Runner,
 
 
 def report_settings(report: Report, runner: Runner, workloads: list[timings.Workload],
-                    default_ms: dict[str, float]) -> None:
+                    defaults: dict[str, Result]) -> None:
     report.table("Settings, one at a time", "Workload and setting", "Time, over the defaults'")
+    default_ms = {name: result.summary["ms_per_step"] for name, result in defaults.items()}
     tried: dict[str, dict[str, float]] = {}
     try:
         for work in (work for work in workloads if work.name in default_ms):
             for setting in (f"{key}={v}" for key, values in work.choices.items() for v in values):
                 with report.trying(name := f"{work.name}, {setting}"):
-                    ms = runner.pic([*work.case, setting]).summary["ms_per_step"]
+                    result = runner.pic([*work.case, setting])
+                    answers.compare(result, defaults[work.name], 0)
+                    ms = result.summary["ms_per_step"]
                     tried.setdefault(work.name, {})[setting] = ms
                     report.row(name, f"{ms / default_ms[work.name]:.2f}")
     finally:
@@ -100,13 +102,14 @@ def report_settings(report: Report, runner: Runner, workloads: list[timings.Work
 
 
 def check(report: Report, runner: Runner, is_small: bool) -> None:
-    workloads = timings.workloads(helium.helium_keys(runner.scratch), is_small)
+    keys = helium.helium_keys(runner.scratch)
+    workloads = timings.workloads(keys, is_small)
     if is_small:
         report.say("\nThis is the small form. Its times and recommendations mean nothing.")
     if not helium.has_turner_data():
         report.say("\nTurner's cross sections are not under PIC_DATA, so the timed workloads use "
                    "rough stand-ins.")
-    report_answers(report, runner, is_small)
+    report_answers(report, runner, keys, is_small)
     report_fixed_costs(report, runner, is_small)
     report_settings(report, runner, workloads, report_speed(report, runner, workloads))
 

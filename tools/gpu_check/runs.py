@@ -34,7 +34,17 @@ class OutOfTime(Exception):
 class Result:
     folder: Path
     summary: dict[str, Any]
-    history: dict[str, list[float]]
+    columns: dict[str, list[float]]  # of every table, as "history step"
+
+
+def read_columns(folder: Path) -> dict[str, list[float]]:
+    columns = {}
+    for path in folder.glob("*.csv"):
+        with open(path, newline="") as file:
+            names, *rows = csv.reader(file)
+        for name, column in zip(names, zip(*rows)):
+            columns[f"{path.stem} {name}"] = [float(value) for value in column]
+    return columns
 
 
 @dataclass
@@ -74,7 +84,4 @@ class Runner:
         summary = json.loads((folder / "summary.json").read_text())
         if (summary["device"] == "host") != on_host:
             raise Failure(f"it ran on the {summary['device']}")
-        with open(folder / "history.csv", newline="") as file:
-            names, *rows = csv.reader(file)
-        columns = [[float(value) for value in column] for column in zip(*rows)]
-        return Result(folder, summary, dict(zip(names, columns)))
+        return Result(folder, summary, read_columns(folder))

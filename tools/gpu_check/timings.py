@@ -49,7 +49,7 @@ def workloads(helium: list[str], is_small: bool) -> list[Workload]:
 
 def streaming_ns(runner: Runner, dims: int, timed: Result) -> float:
     """For as many particles as the run had at its start."""
-    count = sum(column[0] for name, column in timed.history.items()
+    count = sum(column[0] for name, column in timed.columns.items()
                 if name.endswith(".macroparticles"))
     return float(runner.output_of([runner.build / "pic-stream", dims, int(count)]))
 
