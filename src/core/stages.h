@@ -107,8 +107,10 @@ PIC_INLINE int pic_next_task(pic_stages *stages)
 }
 
 /** A stage of `tasks` tasks, each of which a whole team does. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): it declares `task` */
 #define PIC_EACH_TASK(stages, task, tasks)                                                         \
     for (int task = pic_first_task(stages, tasks); task < (tasks); task = pic_next_task(stages))
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /** How many tasks a stage makes of items that each take one thread. */
 PIC_INLINE int pic_tasks_for(const pic_stages *stages, int64_t items)
