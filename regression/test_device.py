@@ -125,13 +125,3 @@ def test_a_sort_without_room_for_spare_arrays_is_quiet_and_changes_no_bit(pic):
     tight = pic(*case, env={"SIMULATED_GPU_MIB": "4"})
     assert "alloc" not in tight.stderr
     assert_same(tight, pic(*case, out="roomy"))
-
-
-def test_hundreds_of_teams_keep_the_tallies_of_few(pic, tmp_path):
-    """From 256 teams on, the tallies have several copies. Here a team takes 256 particles."""
-    case = [DISCHARGE[1], "const.per_cell=550", "grid.max_box=1", "time.steps=2"]
-    path = tmp_path / "counts.csv"
-    many = pic(*case, env={"OMP_NUM_TEAMS": "300", "SIMULATED_GPU_COUNTS": str(path)})
-    (step,) = (row for name, row in read_counts(path)[0].items() if "step_line" in name)
-    assert step["blocks"] >= 256 * step["calls"]
-    assert_same(many, pic(*case, out="few"))

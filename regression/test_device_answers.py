@@ -2,9 +2,10 @@
 
 import pytest
 
+from counts import read_counts
 from harness import ON_HOST, Run, needs_simulated_gpu
 from physics import INPUTS
-from results import assert_same, differences, everything, final_state
+from results import DISCHARGE, assert_same, differences, everything, final_state
 from test_decks import DECKS, DEVICES, SCANS, data_for
 
 pytestmark = needs_simulated_gpu
@@ -83,3 +84,13 @@ def test_the_shipped_scan(pic):
         assert "nvidia" in member.summary["device"]
         assert not differences(member.history, on_host.history, TOLERANCE)
         assert not differences(final_state(member), final_state(on_host), TOLERANCE)
+
+
+def test_hundreds_of_teams_keep_the_tallies_of_few(pic, tmp_path):
+    """From 256 teams on, the tallies have several copies. Here a team takes 256 particles."""
+    case = [DISCHARGE[1], "const.per_cell=550", "grid.max_box=1", "time.steps=2"]
+    path = tmp_path / "counts.csv"
+    many = pic(*case, env={"SIMULATED_GPU_COUNTS": str(path)})
+    (step,) = (row for name, row in read_counts(path)[0].items() if "step_line" in name)
+    assert step["blocks"] >= 256 * step["calls"]
+    assert_same(many, pic(*case, out="few", env={"OMP_NUM_TEAMS": "4"}))
