@@ -21,7 +21,7 @@ endfunction()
 
 pic_use(HYPRE HYPRE.h HYPRE hypre)
 pic_use(MUPARSER muParserDLL.h muparser)
-pic_use(CJSON cjson/cJSON.h cjson)
+pic_use(JANSSON jansson.h jansson)
 pic_use(RANDOM123 Random123/philox.h "")
 if(PIC_FFTW)
   pic_use(FFTW fftw3.h fftw3)

@@ -85,7 +85,7 @@ static bool has_settled(trend t, double turnover)
     return fabs(t.change) <= fmax(allowed, fmin(2 * t.noise, MOST_NOISE * t.before));
 }
 
-void pic_judge_steadiness(const pic_run *run, cJSON *summary)
+void pic_judge_steadiness(const pic_run *run, json_t *summary)
 {
     const pic_model *model = &run->input.model;
     FILE *file =
@@ -94,8 +94,8 @@ void pic_judge_steadiness(const pic_run *run, cJSON *summary)
         return;
     const quarters q = read_quarters(file, model->steps);
     fclose(file);
-    cJSON *verdict = cJSON_AddObjectToObject(summary, "steady_state");
-    cJSON *changes = cJSON_AddObjectToObject(verdict, "changes");
+    json_t *verdict = pic_json_add_object(summary, "steady_state");
+    json_t *changes = pic_json_add_object(verdict, "changes");
     const bool can_judge =
         q.columns && fmin(q.columns[0][0].rows, q.columns[0][1].rows) >= LEAST_ROWS;
     char worst[PIC_KEY_SIZE] = "";
@@ -105,7 +105,7 @@ void pic_judge_steadiness(const pic_run *run, cJSON *summary)
         const char *name = PIC_KEY("%s.%s", species, k % 2 ? "energy" : "number");
         const trend t = trend_of(&q, PIC_KEY("%s,", name));
         const double share = t.change == 0 ? 0 : t.change / (t.before > 0 ? t.before : t.change);
-        cJSON_AddNumberToObject(changes, name, share);
+        pic_json_add_number(changes, name, share);
         if (!has_settled(t, k % 2 ? 0 : trend_of(&q, PIC_KEY("%s.absorbed.", species)).change) &&
             fabs(share) > fabs(largest)) {
             largest = share;
@@ -118,9 +118,8 @@ void pic_judge_steadiness(const pic_run *run, cJSON *summary)
                               "quarter to its last.",
                               worst, 100 * largest)
                    : "In a steady state: each species' number and energy have settled.";
-    cJSON_AddItemToObject(verdict, "reached",
-                          can_judge ? cJSON_CreateBool(!worst[0]) : cJSON_CreateNull());
-    cJSON_AddStringToObject(verdict, "verdict", text);
+    json_object_set_new(verdict, "reached", can_judge ? json_boolean(!worst[0]) : json_null());
+    pic_json_add_text(verdict, "verdict", text);
     fprintf(run->log, "%s\n", text);
     free(q.header);
     free(q.columns);

@@ -5,4 +5,4 @@
 #include "output/json.h"
 
 /** Prints the verdict, and adds it to the summary. */
-void pic_judge_steadiness(const pic_run *run, cJSON *summary);
+void pic_judge_steadiness(const pic_run *run, json_t *summary);

@@ -74,43 +74,43 @@ pic_status pic_compare_ranks(pic_run *run)
 }
 
 /* Returns the milliseconds per step. */
-static double add_cost(cJSON *summary, const pic_cost *cost)
+static double add_cost(json_t *summary, const pic_cost *cost)
 {
     static const char *const phase_names[PIC_PHASES] = {"particles", "sort",  "migrate",
                                                         "pairs",     "field", "output"};
     const double per_step = cost->steps ? 1e3 / (double)cost->steps : 0;
-    cJSON *phases = cJSON_AddObjectToObject(summary, "phase_ms_per_step");
+    json_t *phases = pic_json_add_object(summary, "phase_ms_per_step");
     double seconds = 0;
     for (int phase = 0; phase < PIC_PHASES; phase++) {
-        cJSON_AddNumberToObject(phases, phase_names[phase], cost->timer.seconds[phase] * per_step);
+        pic_json_add_number(phases, phase_names[phase], cost->timer.seconds[phase] * per_step);
         seconds += cost->timer.seconds[phase];
     }
-    cJSON_AddNumberToObject(summary, "ms_per_step", seconds * per_step);
-    cJSON_AddNumberToObject(summary, "ns_per_particle_step",
-                            cost->particle_steps > 0 ? 1e9 * seconds / cost->particle_steps : 0);
+    pic_json_add_number(summary, "ms_per_step", seconds * per_step);
+    pic_json_add_number(summary, "ns_per_particle_step",
+                        cost->particle_steps > 0 ? 1e9 * seconds / cost->particle_steps : 0);
     return seconds * per_step;
 }
 
-static void add_resolution(cJSON *summary, const pic_advice *advice)
+static void add_resolution(json_t *summary, const pic_advice *advice)
 {
-    cJSON *object = cJSON_AddObjectToObject(summary, "resolution");
-    cJSON_AddNumberToObject(object, "cell_over_debye_length", advice->now.cell_over_debye);
-    cJSON_AddNumberToObject(object, "omega_p_dt", advice->now.plasma_phase);
-    cJSON_AddNumberToObject(object, "cells_crossed_per_push", advice->now.cells_crossed);
-    cJSON_AddNumberToObject(object, "collisions_per_push", advice->now.collisions);
-    cJSON_AddNumberToObject(object, "particles_per_cell", advice->per_cell);
+    json_t *object = pic_json_add_object(summary, "resolution");
+    pic_json_add_number(object, "cell_over_debye_length", advice->now.cell_over_debye);
+    pic_json_add_number(object, "omega_p_dt", advice->now.plasma_phase);
+    pic_json_add_number(object, "cells_crossed_per_push", advice->now.cells_crossed);
+    pic_json_add_number(object, "collisions_per_push", advice->now.collisions);
+    pic_json_add_number(object, "particles_per_cell", advice->per_cell);
 }
 
-static void add_sensitivities(cJSON *summary, const pic_sensitivities *all)
+static void add_sensitivities(json_t *summary, const pic_sensitivities *all)
 {
-    cJSON *parameters = all->count ? cJSON_AddObjectToObject(summary, "sensitivity") : NULL;
+    json_t *parameters = all->count ? pic_json_add_object(summary, "sensitivity") : NULL;
     for (const pic_tangent *tangent = all->tangents; tangent < all->tangents + all->count;
          tangent++) {
-        cJSON *own = cJSON_AddObjectToObject(parameters, tangent->parameter->name);
+        json_t *own = pic_json_add_object(parameters, tangent->parameter->name);
         const double step = tangent->growth.lost_from;
-        cJSON_AddNumberToObject(own, "value", tangent->parameter->value);
-        cJSON_AddItemToObject(own, "meaningless_from_step",
-                              step > 0 ? cJSON_CreateNumber(step) : cJSON_CreateNull());
+        pic_json_add_number(own, "value", tangent->parameter->value);
+        json_object_set_new(own, "meaningless_from_step",
+                            step > 0 ? pic_json_number(step) : json_null());
     }
 }
 
@@ -120,37 +120,37 @@ pic_status pic_write_summary(pic_run *run)
     char device[64];
     pic_device_describe(&run->device, device, sizeof device);
 
-    cJSON *summary = cJSON_CreateObject();
-    cJSON_AddStringToObject(summary, "version", PIC_VERSION);
-    cJSON_AddNumberToObject(summary, "steps", (double)sim->step);
-    cJSON_AddNumberToObject(summary, "first_step", (double)run->output.first_step);
-    cJSON_AddNumberToObject(summary, "particle_steps", sim->particle_steps);
-    cJSON_AddStringToObject(summary, "device", device);
-    if (!run->device.is_host)
-        cJSON_AddItemToObject(summary, "devices",
-                              cJSON_CreateIntArray(run->loads.devices, run->ranks));
-    cJSON_AddNumberToObject(summary, "ranks", run->ranks);
-    cJSON_AddNumberToObject(summary, "threads", omp_get_max_threads());
-    cJSON_AddStringToObject(summary, "solver", pic_solver_name(sim->model->field.solver));
-    cJSON_AddNumberToObject(summary, "solver_iterations",
-                            sim->es.solver ? (double)sim->es.solver->iterations : 0);
-    cJSON_AddNumberToObject(summary, "sorts", (double)sim->particles.sorts);
-    cJSON_AddNumberToObject(summary, "particle_bytes", particle_bytes(sim));
-    cJSON_AddNumberToObject(summary, "peak_host_bytes", peak_resident_bytes());
-    cJSON_AddNumberToObject(summary, "most_particle_bytes", run->loads.particle_bytes);
-    cJSON_AddNumberToObject(summary, "most_peak_host_bytes", run->loads.peak_host_bytes);
-    cJSON_AddNumberToObject(summary, "imbalance", run->loads.imbalance);
-    cJSON_AddNumberToObject(summary, "rebalances", (double)sim->rebalances);
-    cJSON_AddNumberToObject(summary, "boxes", sim->layout.shape.boxes.count);
+    json_t *summary = json_object();
+    pic_json_add_text(summary, "version", PIC_VERSION);
+    pic_json_add_number(summary, "steps", (double)sim->step);
+    pic_json_add_number(summary, "first_step", (double)run->output.first_step);
+    pic_json_add_number(summary, "particle_steps", sim->particle_steps);
+    pic_json_add_text(summary, "device", device);
+    json_t *devices = run->device.is_host ? NULL : pic_json_add_array(summary, "devices");
+    for (int rank = 0; devices && rank < run->ranks; rank++)
+        json_array_append_new(devices, json_integer(run->loads.devices[rank]));
+    pic_json_add_number(summary, "ranks", run->ranks);
+    pic_json_add_number(summary, "threads", omp_get_max_threads());
+    pic_json_add_text(summary, "solver", pic_solver_name(sim->model->field.solver));
+    pic_json_add_number(summary, "solver_iterations",
+                        sim->es.solver ? (double)sim->es.solver->iterations : 0);
+    pic_json_add_number(summary, "sorts", (double)sim->particles.sorts);
+    pic_json_add_number(summary, "particle_bytes", particle_bytes(sim));
+    pic_json_add_number(summary, "peak_host_bytes", peak_resident_bytes());
+    pic_json_add_number(summary, "most_particle_bytes", run->loads.particle_bytes);
+    pic_json_add_number(summary, "most_peak_host_bytes", run->loads.peak_host_bytes);
+    pic_json_add_number(summary, "imbalance", run->loads.imbalance);
+    pic_json_add_number(summary, "rebalances", (double)sim->rebalances);
+    pic_json_add_number(summary, "boxes", sim->layout.shape.boxes.count);
     const double ms_per_step = add_cost(summary, &run->cost);
     add_resolution(summary, &run->advice);
     add_sensitivities(summary, &sim->sensitivities);
     pic_summarize_swarms(run, summary);
     pic_judge_steadiness(run, summary);
     pic_print_new_warnings(run);
-    cJSON *warnings = cJSON_AddArrayToObject(summary, "warnings");
+    json_t *warnings = pic_json_add_array(summary, "warnings");
     for (int k = 0; k < run->warnings.count; k++)
-        cJSON_AddItemToArray(warnings, cJSON_CreateString(run->warnings.text[k]));
+        json_array_append_new(warnings, pic_json_text(run->warnings.text[k]));
 
     pic_write_json(PIC_PATH("%s/summary.json", run->input.output.dir), summary, &run->err);
     if (!run->err.status)

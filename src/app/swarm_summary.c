@@ -13,18 +13,18 @@ typedef struct {
     pic_swarm_stretch stretch;
     double force[3]; /* the unit vector along a uniform qE; else 0 */
     bool is_magnetized;
-    cJSON *json, *notes;
+    json_t *json, *notes;
     pic_warnings *warnings;
     FILE *log;
 } report;
 
 /* A label also puts it on the screen. */
-static void add_estimate(const report *r, cJSON *parent, const char *key, pic_estimate estimate,
+static void add_estimate(const report *r, json_t *parent, const char *key, pic_estimate estimate,
                          const char *label, const char *unit)
 {
-    cJSON *item = cJSON_AddObjectToObject(parent, key);
-    cJSON_AddNumberToObject(item, "value", estimate.value);
-    cJSON_AddNumberToObject(item, "error", estimate.error);
+    json_t *item = pic_json_add_object(parent, key);
+    pic_json_add_number(item, "value", estimate.value);
+    pic_json_add_number(item, "error", estimate.error);
     if (label)
         fprintf(r->log, "  %-29s %11.5g +- %-8.2g %s\n", label, estimate.value, estimate.error,
                 unit);
@@ -32,15 +32,15 @@ static void add_estimate(const report *r, cJSON *parent, const char *key, pic_es
 
 static void add_note(const report *r, const char *note)
 {
-    cJSON_AddItemToArray(r->notes, cJSON_CreateString(note));
+    json_array_append_new(r->notes, pic_json_text(note));
     fprintf(r->log, "  Note: %s.\n", note);
 }
 
-static void add_diffusion(const report *r, cJSON *json, pic_transport kind, const char *name)
+static void add_diffusion(const report *r, json_t *json, pic_transport kind, const char *name)
 {
     static const char *const names[PIC_TENSOR] = {"xx", "yy", "zz", "xy", "yz", "zx"};
     const bool has_axis = pic_square(r->force) > 0 && !r->is_magnetized;
-    cJSON *tensor = cJSON_AddObjectToObject(json, "diffusion");
+    json_t *tensor = pic_json_add_object(json, "diffusion");
     double along[PIC_TENSOR], across[PIC_TENSOR];
     for (int k = 0; k < PIC_TENSOR; k++) {
         double only[PIC_TENSOR] = {0};
@@ -62,8 +62,8 @@ static void add_diffusion(const report *r, cJSON *json, pic_transport kind, cons
 static void add_transport(const report *r, pic_transport kind, const char *name)
 {
     const bool has_force = pic_square(r->force) > 0;
-    cJSON *json = cJSON_AddObjectToObject(r->json, name);
-    cJSON *drift = cJSON_AddObjectToObject(json, "drift_velocity");
+    json_t *json = pic_json_add_object(r->json, name);
+    json_t *drift = pic_json_add_object(json, "drift_velocity");
     for (int axis = 0; axis < 3; axis++)
         add_estimate(
             r, drift, PIC_KEY("%c", 'x' + axis),
@@ -87,13 +87,13 @@ static double uniform_density(const pic_chemistry *chemistry, int gas)
 static double add_rates(const report *r)
 {
     const pic_chemistry *chemistry = &r->model->chemistry;
-    cJSON *all = cJSON_AddObjectToObject(r->json, "processes");
+    json_t *all = pic_json_add_object(r->json, "processes");
     double total = 0;
     for (int p = 0; p < chemistry->process_count; p++) {
         const pic_process *process = &chemistry->processes[p];
         if (process->species != r->species || process->gas == PIC_NO_GAS)
             continue;
-        cJSON *json = cJSON_AddObjectToObject(all, process->name);
+        json_t *json = pic_json_add_object(all, process->name);
         const pic_estimate frequency = pic_estimate_frequency(r->stretch, p);
         double density = uniform_density(chemistry, process->gas);
         if (process->third_body != PIC_NO_GAS)
@@ -123,8 +123,8 @@ static void add_conditions(report *r, const pic_simulation *sim)
                          sim->external_e.uniform[axis] / field;
     r->is_magnetized = !pic_vector_field_is_zero(&sim->external_b);
     if (is_uniform && density > 0) {
-        cJSON_AddNumberToObject(r->json, "gas_density", density);
-        cJSON_AddNumberToObject(r->json, "reduced_field_Td", field / density / TOWNSEND);
+        pic_json_add_number(r->json, "gas_density", density);
+        pic_json_add_number(r->json, "reduced_field_Td", field / density / TOWNSEND);
     }
 }
 
@@ -135,8 +135,8 @@ static void add_coefficients(report *r)
     const pic_swarm_row *last = pic_swarm_row_at(r->stretch.swarm, r->stretch.last);
     fprintf(r->log, "The swarm of %s, from step %.0f to %.0f:\n", species->name, first->step,
             last->step);
-    cJSON_AddNumberToObject(r->json, "from_step", first->step);
-    cJSON_AddNumberToObject(r->json, "to_step", last->step);
+    pic_json_add_number(r->json, "from_step", first->step);
+    pic_json_add_number(r->json, "to_step", last->step);
     add_estimate(r, r->json, "mean_energy_eV", pic_estimate_energy(r->stretch), "mean energy",
                  "eV");
     add_estimate(r, r->json, "growth_rate", pic_estimate_growth(r->stretch),
@@ -145,7 +145,7 @@ static void add_coefficients(report *r)
     if (species->has_paths)
         add_transport(r, PIC_BULK, "bulk");
     const double per_push = add_rates(r) * r->model->dt * species->push_every;
-    cJSON_AddNumberToObject(r->json, "collisions_per_push", per_push);
+    pic_json_add_number(r->json, "collisions_per_push", per_push);
 
     if (per_push > 0.02)
         add_note(r,
@@ -174,22 +174,22 @@ static void add_coefficients(report *r)
                     "axes periodic");
 }
 
-void pic_summarize_swarms(pic_run *run, cJSON *summary)
+void pic_summarize_swarms(pic_run *run, json_t *summary)
 {
     const pic_model *model = &run->input.model;
-    cJSON *all = NULL;
+    json_t *all = NULL;
     for (int s = 0; s < model->species_count; s++) {
         const pic_swarm *swarm = &run->output.totals.swarms[s];
         if (!swarm->every)
             continue;
-        all = all ? all : cJSON_AddObjectToObject(summary, "swarm");
+        all = all ? all : pic_json_add_object(summary, "swarm");
         report r = {.model = model,
                     .species = s,
                     .warnings = &run->warnings,
                     .log = run->log,
-                    .json = cJSON_AddObjectToObject(all, model->species[s].name),
+                    .json = pic_json_add_object(all, model->species[s].name),
                     .stretch = {swarm, model->dt, 0, pic_swarm_row_count(swarm) - 1}};
-        r.notes = cJSON_AddArrayToObject(r.json, "notes");
+        r.notes = pic_json_add_array(r.json, "notes");
         /* A record that began when it was asked to has left its start behind already. */
         if (!swarm->samples ||
             fabs(pic_swarm_row_at(swarm, 0)->step - (double)run->output.totals.average.from) >=

@@ -1,8 +1,7 @@
 #pragma once
 
-#include <cjson/cJSON.h>
-
 #include "app/run.h"
+#include "output/json.h"
 
 /** Adds `swarm` to the summary of a run that has one, and prints its main figures. */
-void pic_summarize_swarms(pic_run *run, cJSON *summary);
+void pic_summarize_swarms(pic_run *run, json_t *summary);

@@ -4,26 +4,27 @@
 #include <stdlib.h>
 
 #include "diagnostics/stock.h"
+#include "output/files.h"
 #include "output/json.h"
 
 /* Gains are positive and losses negative, each for one second. */
 typedef struct {
-    cJSON *object, *terms;
+    json_t *object, *terms;
     double duration; /* s */
     double net, gross;
 } account;
 
-static account open_account(cJSON *parent, const char *name, double duration)
+static account open_account(json_t *parent, const char *name, double duration)
 {
-    cJSON *object = cJSON_AddObjectToObject(parent, name);
-    return (account){object, cJSON_AddObjectToObject(object, "terms"), duration, 0, 0};
+    json_t *object = pic_json_add_object(parent, name);
+    return (account){object, pic_json_add_object(object, "terms"), duration, 0, 0};
 }
 
 static void enter(account *a, double amount, const char *kind, const char *name)
 {
     if (amount == 0)
         return;
-    cJSON_AddNumberToObject(a->terms, PIC_PATH("%s.%s", kind, name), amount / a->duration);
+    pic_json_add_number(a->terms, PIC_PATH("%s.%s", kind, name), amount / a->duration);
     a->net += amount;
     a->gross += fabs(amount);
 }
@@ -32,9 +33,9 @@ static void enter(account *a, double amount, const char *kind, const char *name)
 static void close_account(const account *a, double stored)
 {
     const double turnover = (a->gross + fabs(stored)) / 2;
-    cJSON_AddNumberToObject(a->object, "stored", stored / a->duration);
-    cJSON_AddNumberToObject(a->object, "residual", (a->net - stored) / a->duration);
-    cJSON_AddNumberToObject(a->object, "closure", a->gross > 0 ? (a->net - stored) / turnover : 0);
+    pic_json_add_number(a->object, "stored", stored / a->duration);
+    pic_json_add_number(a->object, "residual", (a->net - stored) / a->duration);
+    pic_json_add_number(a->object, "closure", a->gross > 0 ? (a->net - stored) / turnover : 0);
 }
 
 static int born_in(const pic_process *process, int s)
@@ -91,26 +92,26 @@ static void add_power(account a, const pic_model *model, const pic_stock *change
 }
 
 /* The circuits' side: what the conductors deliver goes to the particles, or stays in the field. */
-static void add_delivery(cJSON *file, const pic_model *model, const pic_stock *change,
+static void add_delivery(json_t *file, const pic_model *model, const pic_stock *change,
                          const pic_diagnostics *d, double duration)
 {
-    cJSON *delivered = cJSON_AddObjectToObject(file, "delivered");
+    json_t *delivered = pic_json_add_object(file, "delivered");
     for (int surface = 0; surface < pic_meter_count(model); surface++)
         if (pic_has_one_potential(model, surface))
-            cJSON_AddNumberToObject(delivered,
-                                    pic_surface_name(&model->grid, &model->geometry, surface),
-                                    d->delivered[surface] / duration);
-    cJSON_AddNumberToObject(file, "stored_in_field", *change->field_energy / duration);
+            pic_json_add_number(delivered,
+                                pic_surface_name(&model->grid, &model->geometry, surface),
+                                d->delivered[surface] / duration);
+    pic_json_add_number(file, "stored_in_field", *change->field_energy / duration);
 }
 
-static cJSON *describe(const pic_diagnostics *d, const pic_model *model, const pic_stock *change)
+static json_t *describe(const pic_diagnostics *d, const pic_model *model, const pic_stock *change)
 {
     const double duration = (*d->last_step - *d->first_step) * model->dt;
-    cJSON *file = cJSON_CreateObject();
-    cJSON_AddNumberToObject(file, "from_step", *d->first_step - 1);
-    cJSON_AddNumberToObject(file, "to_step", *d->last_step - 1);
-    cJSON_AddNumberToObject(file, "samples", *d->records[PIC_AVERAGE].looks);
-    cJSON *particles = cJSON_AddObjectToObject(file, "particles");
+    json_t *file = json_object();
+    pic_json_add_number(file, "from_step", *d->first_step - 1);
+    pic_json_add_number(file, "to_step", *d->last_step - 1);
+    pic_json_add_number(file, "samples", *d->records[PIC_AVERAGE].looks);
+    json_t *particles = pic_json_add_object(file, "particles");
     for (int s = 0; s < model->species_count; s++)
         add_particles(open_account(particles, model->species[s].name, duration), model, change, s);
     if (pic_wants(d->options, PIC_POWER_MESH)) {
@@ -132,9 +133,9 @@ pic_status pic_write_balances(const char *dir, const pic_diagnostics *d, const p
         const pic_stock change = pic_stock_in(list, sim->model);
         for (int64_t k = 0; k < size; k++)
             list[k] -= d->opening[k];
-        cJSON *file = describe(d, sim->model, &change);
-        *closure = cJSON_GetNumberValue(
-            cJSON_GetObjectItem(cJSON_GetObjectItem(file, "power"), "closure"));
+        json_t *file = describe(d, sim->model, &change);
+        const json_t *found = json_object_get(json_object_get(file, "power"), "closure");
+        *closure = json_is_number(found) ? json_number_value(found) : NAN;
         pic_write_json(PIC_PATH("%s/balance.json", dir), file, err);
     }
     free(list);

@@ -1,21 +1,21 @@
-/* JSON files. */
+/* JSON files. Jansson's calls accept the NULL of a failed allocation. */
 #pragma once
 
-#include <cjson/cJSON.h>
-#include <stdlib.h>
+#include <jansson.h>
 
-#include "output/files.h"
+#include "core/error.h"
 
-/** Deletes the document. */
-static inline pic_status pic_write_json(const char *path, cJSON *document, pic_error *err)
-{
-    char *text = cJSON_Print(document);
-    FILE *file = text ? pic_open_draft(path, "w", err) : NULL;
-    if (file)
-        fprintf(file, "%s\n", text);
-    else
-        pic_fail(err, PIC_ERR_MEMORY, "out of host memory");
-    free(text);
-    cJSON_Delete(document);
-    return pic_finish_draft(file, path, err);
-}
+/** A whole number has no decimal point, and NaN and infinities become null. */
+json_t *pic_json_number(double value);
+
+/** Leaves out the bytes that are not UTF-8, which a path may have. */
+json_t *pic_json_text(const char *text);
+
+/** These add a member to an object. Where they return it, the object owns it. */
+void pic_json_add_number(json_t *object, const char *key, double value);
+void pic_json_add_text(json_t *object, const char *key, const char *text);
+json_t *pic_json_add_object(json_t *object, const char *key);
+json_t *pic_json_add_array(json_t *object, const char *key);
+
+/** Releases the document. */
+pic_status pic_write_json(const char *path, json_t *document, pic_error *err);

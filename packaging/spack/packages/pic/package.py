@@ -23,7 +23,7 @@ class Pic(CMakePackage):  # type: ignore[misc]  # Spack has no type hints
     depends_on("hdf5+mpi")
     depends_on("hypre+mpi")
     depends_on("muparser")
-    depends_on("cjson")
+    depends_on("jansson")
     depends_on("fftw-api@3", when="+fftw")
     depends_on("cuda@12", when="device=nvidia")
     depends_on("rocm-device-libs", when="device=amd")
