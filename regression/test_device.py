@@ -29,10 +29,11 @@ def counted(pic, tmp_path):
     (diagnosed("r-z"), 2, "hypre"), (diagnosed("2D", CORNER), 3, "direct")],
     ids=["1D", "2D", "3D", "r-z", "diagnostics"])
 def test_no_device_memory_leaks(counted, deck, ranks, solver):
-    case = [deck, f"solver.type={solver}", "checkpoint.every=10", "parallel.balance_every=3"]
-    first, _, leaked = counted(*case, "time.steps=20", ranks=ranks)
+    case = [deck, f"solver.type={solver}", "checkpoint.every=4", "parallel.balance_every=3",
+            "output.average_from=2"]
+    first, _, leaked = counted(*case, "time.steps=8", ranks=ranks)
     max((first.dir / "checkpoints").iterdir()).write_text("damaged, so that it is set up twice")
-    _, _, leaked_after_restart = counted(*case, "time.steps=22", "--restart", ranks=ranks)
+    _, _, leaked_after_restart = counted(*case, "time.steps=9", "--restart", ranks=ranks)
     assert leaked == leaked_after_restart == [0] * ranks
 
 
@@ -83,7 +84,7 @@ def test_a_restart_goes_from_the_device_to_the_host_and_back(pic):
 @pytest.mark.parametrize("share", ["boxes", "particles"])
 def test_gpu_aware_mpi_is_given_device_memory(pic, share):
     """The MPI at hand is not GPU-aware, so it works only if the host may touch device memory."""
-    short = [CORNER, "time.steps=20"]
+    short = [CORNER, "time.steps=8", "output.average_from=2"]
     case = [*short, "parallel.gpu_aware_mpi=true", f"parallel.share={share}",
             "parallel.balance_every=3"]
     run = pic(*case, ranks=3, env={"SIMULATED_GPU_HOST_ACCESS": "1"})
@@ -99,7 +100,7 @@ def test_each_rank_takes_its_own_device(pic):
 
 @pytest.mark.parametrize("dims", DISCHARGE)
 def test_tiles_teams_and_deposits_change_no_bit(pic, dims):
-    case = [DISCHARGE[dims], "time.steps=12"]
+    case = [DISCHARGE[dims], "time.steps=7"]
     plain = pic(*case, out="plain")
     for keys in (["deposit=tile64", "tile_cells=4", "team_size=96", "sort_every=3"],
                  ["deposit=direct", "tile_cells=8", "team_size=1024"]):

@@ -61,7 +61,7 @@ def test_a_crowded_cell_is_shared(counted, deck, names, ceiling):
 
 
 def test_a_thread_emits_one_particle_and_two_sources_take_one_launch(counted):
-    rows = counted(ROOT / "inputs/sheath.in", "time.steps=2")
+    rows = counted(ROOT / "inputs/sheath.in", "time.steps=2", "grid.cells=60")
     assert total(rows, "calls", "emit") == 2
     assert total(rows, "longest_thread", "emit") < 2 * 6_000
 
