@@ -185,3 +185,21 @@ def test_the_file_is_in_theta_mode(pic):
 ])
 def test_what_does_not_fit_a_cylinder_is_refused(pic, override, cause):
     assert cause in error_of(pic(free_gas(0), override, status=2))
+
+
+@pytest.mark.parametrize("how", ["random", "lattice", "source"])
+def test_a_column_that_is_one_cell_wide_holds_its_particles(pic, how):
+    """The nodes leave an error of 2.3%. Without the density on the axis it would be 19%."""
+    shape, number = "exp(-(r/1e-3)^2)", 1e10 * np.pi * 1e-6 * 4e-3
+    deck = rings((8, 4), (8e-3, 4e-3), 1e-9, 1) + "solver.type = none\n"
+    if how == "source":
+        deck += electrons(weight=number / 2e4) + keys("source.s", species="e", rate=f"1e19*{shape}")
+    else:
+        deck += electrons(density=f"1e10*{shape}", particles_per_cell=625, loading=how)
+    run = pic(deck, "output.particles_every=1")
+    assert run.history["e.number"][-1] == near(number, 0.03)
+    # In the first cell the density runs from the mean of its nodes' values to the outer one's.
+    particles, outer = run.particles("e"), np.exp(-1)
+    r = particles["position/x"]
+    within = 2 * np.pi * 1e10 * 4e-9 * ((1 + outer) / 2 / 12 + outer / 24)
+    assert particles["weighting"][r < 0.5e-3].sum() == near(within, 0.06 if how != "lattice" else 0.1)

@@ -7,6 +7,7 @@
 #include "advance/impact.h"
 #include "advance/outboxes.h"
 #include "core/hash.h"
+#include "particles/profile.h"
 
 static const double MOST_IN_A_STEP = 2e9;
 enum { MOST_TRIES = 10000 }; /* for a place in a cut cell */
@@ -187,7 +188,9 @@ PIC_COLD void emit_one(const pic_round *round, const pic_nozzle *nozzle, int64_t
         if (nozzle->facets)
             place_on_facet(pass, e, &nozzle->facets[k], where, site.fraction);
         else
-            pic_interpolate(&nozzle->profile[e->index], &pass->shape, 1, &where, site.fraction);
+            pic_draw_place(
+                (pic_cell_profile){&nozzle->profile[e->index], 1, &pass->shape, e->cell[0]}, where,
+                site.fraction);
         for (int axis = 0; axis < grid->dims; axis++)
             p.x[axis] = pic_keep_between(e->cell[axis] + site.fraction[axis], e->cell[axis],
                                          e->cell[axis] + 1);

@@ -7,7 +7,7 @@
 #include "core/lorentz.h"
 #include "fields/cut_cell.h"
 #include "fields/sample.h"
-#include "particles/sampling.h"
+#include "particles/profile.h"
 
 static bool depends_on_time(const pic_expression *formula)
 {
@@ -58,30 +58,29 @@ static double *sample_volume(const pic_source *source, const pic_shape *shape, p
         int node[3];
         pic_node_at(shape, index, node);
         if (pic_node_flags(shape, index) & PIC_NODE_IN_BOX)
-            profile[index] =
-                strength_at(source, grid, (double[3]){node[0], node[1], node[2]}, err) *
-                pic_circumference(grid, node[0]);
+            profile[index] = strength_at(source, grid, (double[3]){node[0], node[1], node[2]}, err);
     }
     return profile;
 }
 
-static double amount_in_cell(const double *profile, const pic_shape *shape, int64_t index)
+static pic_cell_profile strength_in(const double *profile, const pic_walk *w)
 {
-    const int corners = 1 << shape->boxes.grid.dims;
-    double sum = 0;
-    for (int k = 0; k < corners; k++)
-        sum += profile[index + pic_corner_offset(k, shape->stride)];
-    return sum / corners * pic_cell_volume(&shape->boxes.grid);
+    return (pic_cell_profile){&profile[w->index], 1, w->shape, w->cell[0]};
+}
+
+static double amount_in_cell(const double *profile, const pic_walk *w)
+{
+    return pic_mean_amount(strength_in(profile, w)) * pic_cell_volume(&w->shape->boxes.grid);
 }
 
 /* The same, but in a cut cell only for the open part, by a lattice of points. */
-static double open_amount(const double *profile, const pic_materials *m, int64_t index)
+static double open_amount(const double *profile, const pic_materials *m, const pic_walk *w)
 {
     const int dims = m->shape.boxes.grid.dims, across = dims == 1 ? 512 : dims == 2 ? 32 : 8;
     const int points = dims == 2 ? 1024 : 512;
-    const double whole = amount_in_cell(profile, &m->shape, index);
+    const double whole = amount_in_cell(profile, w);
     pic_cut cut;
-    if (whole == 0 || !m->cutter[index] || !pic_cut_cell(m, index, &cut))
+    if (whole == 0 || !m->cutter[w->index] || !pic_cut_cell(m, w->index, &cut))
         return whole;
     double sum = 0;
     for (int k = 0; k < points; k++) {
@@ -89,7 +88,7 @@ static double open_amount(const double *profile, const pic_materials *m, int64_t
         for (int axis = 0, rest = k; axis < dims; axis++, rest /= across)
             fraction[axis] = (rest % across + 0.5) / across;
         if (pic_dot(cut.normal, fraction) > cut.offset)
-            sum += pic_interpolate(&profile[index], &m->shape, 1, NULL, fraction);
+            sum += pic_amount_at(strength_in(profile, w), fraction, 0);
     }
     return sum / points * pic_cell_volume(&m->shape.boxes.grid);
 }
@@ -120,7 +119,7 @@ static void visit(const pic_source *source, const pic_materials *m, pic_emitters
         const int parts = out->profile ? pic_is_open(m, w.index)
                                        : pic_facets_in(m, &w, source->emission.surface, facets);
         for (int part = 0; part < parts; part++) {
-            const double amount = out->profile ? open_amount(out->profile, m, w.index)
+            const double amount = out->profile ? open_amount(out->profile, m, &w)
                                                : amount_on_facet(source, &m->shape.boxes.grid,
                                                                  w.cell, &facets[part], err);
             if (amount > 0 && out->list)
@@ -158,7 +157,7 @@ static int solid_around(const pic_emitters *emitters, const pic_materials *m, MP
 {
     int solid = 0;
     for (pic_walk w = {.shape = &m->shape}; emitters->profile && pic_next_cell(&w);)
-        if (amount_in_cell(emitters->profile, &m->shape, w.index) > 0)
+        if (amount_in_cell(emitters->profile, &w) > 0)
             solid = (int)pic_max(solid, pic_max(m->filling[w.index], m->cutter[w.index]));
     MPI_Allreduce(MPI_IN_PLACE, &solid, 1, MPI_INT, MPI_MAX, comm);
     return solid;
@@ -178,10 +177,8 @@ static void refuse(const pic_source *source, const pic_emitters *emitters, const
                  pic_expression_origin(source->strength), source->name,
                  m->geometry->solids[solid - 1].name);
     else
-        pic_fail(err, PIC_ERR_INPUT,
-                 "%s: is zero on every node%s; is its shape thinner than a cell?",
-                 pic_expression_origin(source->strength),
-                 m->shape.boxes.grid.is_cylindrical ? " off the axis" : "");
+        pic_fail(err, PIC_ERR_INPUT, "%s: is zero on every node; is its shape thinner than a cell?",
+                 pic_expression_origin(source->strength));
 }
 
 /* A volume's strength may reach an open cell only by way of nodes in a solid, or on one. */

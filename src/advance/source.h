@@ -43,7 +43,7 @@ typedef struct {
     int64_t count;
     pic_emitter *list;
     pic_facet *facets; /* one for each, on a surface */
-    double *profile;   /* in a volume: strength times circumference, on the nodes */
+    double *profile;   /* in a volume: the strength on the nodes */
 } pic_emitters;
 
 /** With amounts in the place of shares, and no phases. Free them even after a failure. */

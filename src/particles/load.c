@@ -1,5 +1,6 @@
 #include <stdlib.h>
 
+#include "core/divisors.h"
 #include "particles/load_profile.h"
 #include "particles/sampling.h"
 
@@ -22,10 +23,9 @@ PIC_INLINE uint32_t first_place(const recipe *r, const int cell[3])
     return (uint32_t)((pic_cell_number(&r->shape.boxes.grid, cell) + r->replica) % r->replicas);
 }
 
-PIC_INLINE double interpolate(const recipe *r, const double *lowest, const pic_words *random,
-                              double fraction[3])
+PIC_INLINE double interpolate(const recipe *r, const double *lowest, const double fraction[3])
 {
-    return pic_interpolate(lowest, &r->shape, PIC_PROFILE_WIDTH, random, fraction);
+    return pic_interpolate(lowest, &r->shape, PIC_PROFILE_WIDTH, fraction);
 }
 
 /* Gives a particle a velocity from the Maxwell-Juttner distribution that moves at `drift`.
@@ -77,8 +77,9 @@ PIC_INLINE pic_particle make_particle(const recipe *r, const pic_group *group, i
     const pic_grid *grid = &r->shape.boxes.grid;
     const int k = pic_run_holding(r->cell_start, (int)pic_box_cells(&group->box) - 1, n);
     int cell[3];
-    const double *lowest = r->profile + PIC_PROFILE_WIDTH * pic_nth_cell(&group->box, group->origin,
-                                                                         r->shape.stride, k, cell);
+    const int64_t index = pic_nth_cell(&group->box, group->origin, r->shape.stride, k, cell);
+    const double *lowest = r->profile + PIC_PROFILE_WIDTH * index;
+    const pic_cell_profile density = pic_density_in(r->profile, &r->shape, index, cell[0]);
     const uint32_t place = first_place(r, cell) + ((uint32_t)n - r->cell_start[k]) * r->replicas;
 
     const pic_words name =
@@ -88,16 +89,15 @@ PIC_INLINE pic_particle make_particle(const recipe *r, const pic_group *group, i
     if (r->is_lattice) {
         for (int axis = 0, rest = (int)place; axis < 3; rest /= r->lattice[axis++])
             fraction[axis] = (rest % r->lattice[axis] + 0.5) / r->lattice[axis];
-        p.weight *= interpolate(r, lowest + PIC_PROFILE_AMOUNT, NULL, fraction);
+        p.weight *= pic_amount_at(density, fraction, 1.0 / r->lattice[0]);
         if (grid->is_cylindrical)
             fraction[0] = centred_in_ring(fraction[0], 1.0 / r->lattice[0],
                                           grid->origin[0] / grid->spacing[0] + cell[0]);
     } else {
-        const pic_words where = pic_random(r->seed, p.id, 0, PIC_RANDOM_LOADED_STATE, 0);
-        interpolate(r, lowest + PIC_PROFILE_AMOUNT, &where, fraction);
+        pic_draw_place(density, pic_random(r->seed, p.id, 0, PIC_RANDOM_LOADED_STATE, 0), fraction);
     }
 
-    const double kt = interpolate(r, lowest + PIC_PROFILE_KT, NULL, fraction);
+    const double kt = interpolate(r, lowest + PIC_PROFILE_KT, fraction);
     double drift[3];
     pic_normals(pic_random(r->seed, p.id, 0, PIC_RANDOM_LOADED_STATE, 1), p.v);
     for (int axis = 0; axis < 3; axis++) {
@@ -105,7 +105,7 @@ PIC_INLINE pic_particle make_particle(const recipe *r, const pic_group *group, i
         if (p.x[axis] >= cell[axis] + 1) /* by rounding, far from the origin */
             p.x[axis] = (cell[axis] + 1) * (1 - 0x1p-53);
         p.v[axis] *= __builtin_sqrt(kt / r->mass);
-        drift[axis] = interpolate(r, lowest + PIC_PROFILE_DRIFT + axis, NULL, fraction);
+        drift[axis] = interpolate(r, lowest + PIC_PROFILE_DRIFT + axis, fraction);
     }
     if (r->per_c2 != 0) {
         make_relativistic(r, &p, kt / r->mass, drift);
@@ -126,7 +126,8 @@ static uint64_t count_cells(const recipe *r, const pic_group *group, const doubl
     for (int64_t k = 0; k < pic_box_cells(&group->box); k++) {
         int cell[3];
         const int64_t index = pic_nth_cell(&group->box, group->origin, r->shape.stride, k, cell);
-        const double number = pic_cell_density(profile, &r->shape, index) * pic_cell_volume(grid);
+        const double number = pic_mean_amount(pic_density_in(profile, &r->shape, index, cell[0])) *
+                              pic_cell_volume(grid);
         const pic_words words =
             pic_random(r->seed, pic_cell_number(grid, cell), r->species, PIC_RANDOM_CELL_COUNT, 0);
         cell_start[k] = (uint32_t)total;
@@ -141,16 +142,10 @@ static uint64_t count_cells(const recipe *r, const pic_group *group, const doubl
 /* A stride near the golden section that visits every one of `count` places. */
 static uint64_t scattering_stride(uint64_t count)
 {
-    for (uint64_t stride = (uint64_t)(0.618034 * (double)count) + 1;; stride++) {
-        uint64_t a = count, b = stride;
-        while (b) {
-            const uint64_t rest = a % b;
-            a = b;
-            b = rest;
-        }
-        if (a == 1)
-            return stride;
-    }
+    int64_t stride = (int64_t)(0.618034 * (double)count) + 1;
+    while (pic_gcd((int64_t)count, stride) != 1)
+        stride++;
+    return stride;
 }
 
 /* Particles are shuffled within runs of some hundreds of cells. Neighbours in memory then seldom

@@ -37,27 +37,27 @@ double *pic_load_profile(const pic_shape *shape, const pic_loading *loading, pic
     for (int axis = 0; axis < 3 && loading->drift[0]; axis++)
         pic_sample(loading->drift[axis], shape, profile + PIC_PROFILE_DRIFT + axis,
                    PIC_PROFILE_WIDTH, err);
-    for (int64_t index = 0; index < shape->nodes; index++) {
-        double *values = &profile[index * PIC_PROFILE_WIDTH];
-        int node[3] = {0};
-        if (shape->boxes.grid.is_cylindrical)
-            pic_node_at(shape, index, node);
-        values[PIC_PROFILE_AMOUNT] =
-            values[PIC_PROFILE_DENSITY] * pic_circumference(&shape->boxes.grid, node[0]);
-    }
     if (!err->status)
         return profile;
     free(profile);
     return NULL;
 }
 
-double pic_cell_density(const double *profile, const pic_shape *shape, int64_t index)
+/* A bound on the amount at a node, and on the way to the next one along r. */
+static double amount_beside(const double *profile, const pic_shape *shape, int64_t index)
 {
-    const int corners = 1 << shape->boxes.grid.dims;
-    double sum = 0;
-    for (int k = 0; k < corners; k++)
-        sum += profile[(index + pic_corner_offset(k, shape->stride)) * PIC_PROFILE_WIDTH];
-    return sum / corners;
+    const pic_grid *grid = &shape->boxes.grid;
+    const double *density = &profile[index * PIC_PROFILE_WIDTH + PIC_PROFILE_DENSITY];
+    if (!grid->is_cylindrical)
+        return *density;
+    if (!(pic_node_flags(shape, index) & PIC_NODE_IN_BOX))
+        return 0;
+    int node[3];
+    pic_node_at(shape, index, node);
+    const double between =
+        node[0] < grid->cells[0] ? (*density + density[PIC_PROFILE_WIDTH]) / 2 : 0;
+    return fmax(*density * pic_circumference(grid, node[0]),
+                between * pic_circumference(grid, node[0] + 0.5));
 }
 
 static void find_extremes(MPI_Comm comm, const pic_shape *shape, const double *profile,
@@ -71,8 +71,7 @@ static void find_extremes(MPI_Comm comm, const pic_shape *shape, const double *p
         if (density == 0)
             continue;
         most[DENSITY] = fmax(most[DENSITY], density);
-        if (!shape->boxes.grid.is_cylindrical || pic_node_flags(shape, index) & PIC_NODE_IN_BOX)
-            most[AMOUNT] = fmax(most[AMOUNT], node[PIC_PROFILE_AMOUNT]);
+        most[AMOUNT] = fmax(most[AMOUNT], amount_beside(profile, shape, index));
         most[KT] = fmax(most[KT], kt);
         most[DRIFT2] = fmax(most[DRIFT2], u[0] * u[0] + u[1] * u[1] + u[2] * u[2]);
         most[DENSITY_OVER_KT] = fmax(most[DENSITY_OVER_KT], kt > 0 ? density / kt : 0);
@@ -95,8 +94,9 @@ static double integrate(MPI_Comm comm, const pic_shape *shape, const double *pro
         const pic_box box = pic_patch_box(shape, patch);
         const int64_t origin = pic_patch_origin(shape, patch);
         for (int64_t k = 0; k < pic_box_cells(&box); k++) {
-            const int64_t index = pic_nth_cell(&box, origin, shape->stride, k, (int[3]){0});
-            const double density = pic_cell_density(profile, shape, index);
+            int cell[3];
+            const int64_t index = pic_nth_cell(&box, origin, shape->stride, k, cell);
+            const double density = pic_mean_amount(pic_density_in(profile, shape, index, cell[0]));
             pic_exact_add(&sums[0], density * scale);
             pic_exact_add(&sums[1], density > 0);
         }
@@ -164,8 +164,8 @@ pic_status pic_foresee_loading(const pic_shape *shape, const pic_species *specie
         const int64_t origin = pic_patch_origin(shape, patch);
         for (int64_t k = 0; k < pic_box_cells(&box); k++) {
             int cell[3];
-            const double density = pic_cell_density(
-                profile, shape, pic_nth_cell(&box, origin, shape->stride, k, cell));
+            const int64_t index = pic_nth_cell(&box, origin, shape->stride, k, cell);
+            const double density = pic_mean_amount(pic_density_in(profile, shape, index, cell[0]));
             const double count =
                 loading->lattice
                     ? (density > 0) * plan->lattice[0] * plan->lattice[1] * plan->lattice[2]

@@ -2,18 +2,18 @@
 #pragma once
 
 #include "particles/load.h"
+#include "particles/profile.h"
 
-/** Each node holds these side by side. The amount is the density times the circumference. */
-enum {
-    PIC_PROFILE_AMOUNT = 0,
-    PIC_PROFILE_KT = 1,
-    PIC_PROFILE_DRIFT = 2,
-    PIC_PROFILE_DENSITY = 5,
-    PIC_PROFILE_WIDTH = 6
-};
+/** Each node holds these side by side. */
+enum { PIC_PROFILE_DENSITY = 0, PIC_PROFILE_KT = 1, PIC_PROFILE_DRIFT = 2, PIC_PROFILE_WIDTH = 5 };
 
 /** For free(). Densities are in m^-3, kT in J and drifts in m/s. NULL on failure. */
 double *pic_load_profile(const pic_shape *shape, const pic_loading *loading, pic_error *err);
 
-/** The mean amount over the corners of the cell whose lowest corner is stored at `index`. */
-double pic_cell_density(const double *profile, const pic_shape *shape, int64_t index);
+/** Of the cell whose lowest corner is stored at `index`. */
+PIC_INLINE pic_cell_profile pic_density_in(const double *profile, const pic_shape *shape,
+                                           int64_t index, int column)
+{
+    return (pic_cell_profile){&profile[index * PIC_PROFILE_WIDTH + PIC_PROFILE_DENSITY],
+                              PIC_PROFILE_WIDTH, shape, column};
+}

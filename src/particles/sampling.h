@@ -12,28 +12,17 @@ PIC_INLINE double pic_sample_ramp(double low, double high, double u)
     return u / (start + __builtin_sqrt(start * start + u * (end - start)));
 }
 
-/** Interpolates one of `width` values on a cell's corners, by halving the cell along each axis in
- *  turn. With `random`, it first draws each fraction from what is left of that value. */
+/** Interpolates one of `width` values on a cell's corners. */
 PIC_INLINE double pic_interpolate(const double *lowest, const pic_shape *shape, int width,
-                                  const pic_words *random, double fraction[3])
+                                  const double fraction[3])
 {
     const int dims = shape->boxes.grid.dims;
     double corner[8] = {0};
     for (int k = 0; k < 1 << dims; k++)
         corner[k] = lowest[(int64_t)pic_corner_offset(k, shape->stride) * width];
-    for (int axis = dims - 1; axis >= 0; axis--) {
-        const int half = 1 << axis;
-        if (random) {
-            double low = 0, high = 0;
-            for (int k = 0; k < half; k++) {
-                low += corner[k];
-                high += corner[half + k];
-            }
-            fraction[axis] = pic_sample_ramp(low, high, pic_uniform(random->v[axis]));
-        }
-        for (int k = 0; k < half; k++)
-            corner[k] = pic_lerp(corner[k], corner[half + k], fraction[axis]);
-    }
+    for (int axis = dims - 1; axis >= 0; axis--)
+        for (int k = 0; k < 1 << axis; k++)
+            corner[k] = pic_lerp(corner[k], corner[(1 << axis) + k], fraction[axis]);
     return corner[0];
 }
 

@@ -15,18 +15,13 @@ static double *profile_slopes(const pic_shape *shape, const pic_loading *slopes,
     double *profile = pic_alloc(shape->nodes, PIC_PROFILE_WIDTH * sizeof *profile, err);
     if (!profile)
         return NULL;
-    pic_sample(slopes->density, shape, profile + PIC_PROFILE_AMOUNT, PIC_PROFILE_WIDTH, err);
+    pic_sample(slopes->density, shape, profile + PIC_PROFILE_DENSITY, PIC_PROFILE_WIDTH, err);
     pic_sample(slopes->temperature, shape, profile + PIC_PROFILE_KT, PIC_PROFILE_WIDTH, err);
     for (int axis = 0; axis < 3 && slopes->drift[0]; axis++)
         pic_sample(slopes->drift[axis], shape, profile + PIC_PROFILE_DRIFT + axis,
                    PIC_PROFILE_WIDTH, err);
-    for (int64_t index = 0; index < shape->nodes; index++) {
-        int node[3];
-        pic_node_at(shape, index, node);
-        profile[index * PIC_PROFILE_WIDTH + PIC_PROFILE_AMOUNT] *=
-            pic_circumference(&shape->boxes.grid, node[0]);
+    for (int64_t index = 0; index < shape->nodes; index++)
         profile[index * PIC_PROFILE_WIDTH + PIC_PROFILE_KT] *= slopes->joules_per_degree;
-    }
     return profile;
 }
 
@@ -45,9 +40,9 @@ static void survey_cell(const pic_parameter *parameter, const pic_species *speci
                         const pic_walk *w, pic_error *err)
 {
     const pic_grid *grid = &w->shape->boxes.grid;
-    const bool is_occupied = around(profile, w->shape, w->index, PIC_PROFILE_AMOUNT) > 0;
+    const bool is_occupied = around(profile, w->shape, w->index, PIC_PROFILE_DENSITY) > 0;
     const bool is_warm = around(profile, w->shape, w->index, PIC_PROFILE_KT) > 0;
-    if (!is_occupied && around(slopes, w->shape, w->index, PIC_PROFILE_AMOUNT) > 0)
+    if (!is_occupied && around(slopes, w->shape, w->index, PIC_PROFILE_DENSITY) > 0)
         pic_fail(err, PIC_ERR_INPUT,
                  "%s: is 0 in cells where %s would raise it, so they have no particle to carry the "
                  "derivative; start from another value, or use scan.const.%s",
@@ -93,13 +88,11 @@ typedef struct {
 } recipe;
 
 /* The derivative of a value's logarithm. */
-PIC_INLINE double relative(const recipe *r, int64_t place, double fraction[3])
+PIC_INLINE double relative(const recipe *r, int64_t place, const double fraction[3])
 {
-    const double value =
-        pic_interpolate(r->profile + place, r->shape, PIC_PROFILE_WIDTH, NULL, fraction);
+    const double value = pic_interpolate(r->profile + place, r->shape, PIC_PROFILE_WIDTH, fraction);
     return value > 0
-               ? pic_interpolate(r->slopes + place, r->shape, PIC_PROFILE_WIDTH, NULL, fraction) /
-                     value
+               ? pic_interpolate(r->slopes + place, r->shape, PIC_PROFILE_WIDTH, fraction) / value
                : 0;
 }
 
@@ -109,22 +102,27 @@ PIC_INLINE void load_one(const recipe *r, int64_t i)
     const int dims = r->shape->boxes.grid.dims;
     const pic_particle p = pic_particle_at(group, i, 0, dims);
     double fraction[3] = {0};
-    const int64_t place =
-        PIC_PROFILE_WIDTH *
-        (group->origin + pic_locate(p.x, group->box.lo, r->shape->stride, dims, fraction));
+    const int64_t index =
+        group->origin + pic_locate(p.x, group->box.lo, r->shape->stride, dims, fraction);
+    const int64_t place = PIC_PROFILE_WIDTH * index;
     const double heating = 0.5 * (relative(r, place + PIC_PROFILE_KT, fraction) - r->mass);
     for (int axis = 0; axis < 3; axis++) {
         const int64_t at = place + PIC_PROFILE_DRIFT + axis;
         const double drift =
-            pic_interpolate(r->profile + at, r->shape, PIC_PROFILE_WIDTH, NULL, fraction);
+            pic_interpolate(r->profile + at, r->shape, PIC_PROFILE_WIDTH, fraction);
         pic_slope_column(group, r->parameter, PIC_SLOPE_V + axis, dims)[i] =
             (p.v[axis] - drift) * heating +
-            pic_interpolate(r->slopes + at, r->shape, PIC_PROFILE_WIDTH, NULL, fraction);
+            pic_interpolate(r->slopes + at, r->shape, PIC_PROFILE_WIDTH, fraction);
     }
-    if (r->radial_points) /* it was weighed in the middle of its ring */
+    const double ring = r->radial_points ? 1.0 / r->radial_points : 0;
+    if (r->radial_points) /* it was weighed over its ring */
         fraction[0] = (__builtin_floor(fraction[0] * r->radial_points) + 0.5) / r->radial_points;
+    const double amount =
+        pic_amount_at(pic_density_in(r->profile, r->shape, index, (int)p.x[0]), fraction, ring);
+    const double slope =
+        pic_amount_at(pic_density_in(r->slopes, r->shape, index, (int)p.x[0]), fraction, ring);
     pic_slope_column(group, r->parameter, PIC_SLOPE_WEIGHT, dims)[i] =
-        p.weight * (relative(r, place + PIC_PROFILE_AMOUNT, fraction) + r->volume);
+        p.weight * ((amount > 0 ? slope / amount : 0) + r->volume);
 }
 
 pic_status pic_load_slopes(const pic_sensitivities *all, int parameter, int species,
