@@ -13,7 +13,7 @@ def test_no_diagnostic_changes_the_result(pic, geometry):
     busy, quiet = pic(diagnosed(geometry)), pic(GEOMETRIES[geometry][0], out="quiet")
     assert set(differences(everything(busy), everything(quiet)).values()) == {"is in only one"}
     assert everything(quiet).keys() < everything(busy).keys()
-    assert set(files_under(busy.dir)) - set(files_under(quiet.dir)) == {
+    assert set(files_under(busy.dir)) - {*files_under(quiet.dir), "warnings.txt"} == {
         "phases.h5", "waveforms.csv", "column.line.csv", "distribution.bulk.csv",
         *(f"distribution.wall{ending}.csv" for ending in ("", ".angles", ".joint"))}
 

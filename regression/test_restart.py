@@ -299,10 +299,16 @@ def test_a_stored_checkpoint_opens_and_continues(pic, name, version):
     with h5py.File(fixture) as file:
         assert file.attrs["format_version"] == version
     run = pic(fixture.with_name("deck.in"), "--restart", fixture)
+    tables = fixture.parent
+    if name == "format1":  # its deck holds the field, which then lagged
+        first = {column: values[:1] for column, values in read_csv(tables / "history.csv").items()}
+        assert not differences({column: run.history[column][:1] for column in first}, first, 1e-9)
+        run = pic(tables / "deck.in", "solver.every=1", "--restart", fixture, out="every_step")
+        tables /= "every_step"
     # The gas is switched off from the checkpoint on, so these do not depend on how collisions are
     # drawn, and the tolerance is for round-off alone.
     for table in ("history.csv", "average.csv"):
-        stored, found = read_csv(fixture.with_name(table)), read_csv(run.dir / table)
+        stored, found = read_csv(tables / table), read_csv(run.dir / table)
         assert not differences({name: found[name] for name in stored}, stored, 1e-9)
     if name == "format2":
         assert run.summary["swarm"]["electrons"]["from_step"] == 4  # the record has come along

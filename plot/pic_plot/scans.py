@@ -26,6 +26,15 @@ def quantities(run: Run) -> dict[str, tuple[str, Axis]]:
     }
 
 
+def rates(run: Run) -> dict[str, tuple[str, Axis]]:
+    """The same for those totals, which scan.csv has for each second."""
+    unit = "1/s" + run.per
+    return {
+        "absorbed": (r"(\w+)\.absorbed\.(\w+)", Axis("Absorbed particles", unit)),
+        "events": (r"process\.([\w.]+)\.events", Axis("Collisions", unit)),
+    }
+
+
 def matching(table: Table, pattern: str) -> dict[str, str]:
     """The columns' names, by their labels."""
     return {" ".join(m.groups()): name for name in table if (m := re.fullmatch(pattern, name))}
@@ -54,9 +63,9 @@ def pages(name: str, title: str, x: Axis, y: Axis, curves: list[Curve]) -> Itera
 
 
 def sweeps(run: Run, are_slopes: bool) -> Iterator[Figure]:
-    table = run.scan
+    table, figures = run.scan, quantities(run) | rates(run)
     for constant, column in matching(table, r"const\.(\w+)").items():
-        for name, (pattern, y) in quantities(run).items() if np.ptp(table[column]) else ():
+        for name, (pattern, y) in figures.items() if np.ptp(table[column]) else ():
             columns = matching(table, pattern)
             if name in ("potential", "current"):  # not the rounding in the zeros of a sine
                 columns = {k: c for k, c in columns.items() if (np.abs(table[c]) > 1e-9).any()}
@@ -65,7 +74,7 @@ def sweeps(run: Run, are_slopes: bool) -> Iterator[Figure]:
                 y = Axis(f"Slope, for each unit of {constant}", y.unit)
             yield from pages(
                 f"{'slope' if are_slopes else 'scan'}_{name}_by_{constant}",
-                f"{quantities(run)[name][1].quantity}: {'slope' if are_slopes else 'mean'} and "
+                f"{figures[name][1].quantity}: {'slope' if are_slopes else 'mean'} and "
                 "standard error",
                 Axis(constant),
                 y,

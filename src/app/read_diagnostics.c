@@ -3,6 +3,8 @@
 
 #include "app/case.h"
 #include "core/deck_words.h"
+#include "core/divisors.h"
+#include "diagnostics/meters.h"
 
 #define KEY(group, word) PIC_KEY(group ".%s." word, name)
 
@@ -69,8 +71,8 @@ static void warn_of_empty_phases(pic_case *c, const pic_diagnostic_options *opti
 {
     bool is_seen[MOST_PHASE_BINS] = {0};
     int seen = 0;
-    for (int64_t k = 0, step = options->average_from; k < 100000 && step <= c->model.steps;
-         k++, step += options->sample_every) {
+    for (int64_t k = 0, step = pic_first_solve_from(&c->model, options->average_from);
+         k < 100000 && step <= c->model.steps; k++, step += options->sample_stride) {
         const int bin = pic_phase_bin(options, (double)step);
         seen += !is_seen[bin];
         is_seen[bin] = true;
@@ -79,8 +81,29 @@ static void warn_of_empty_phases(pic_case *c, const pic_diagnostic_options *opti
         pic_warn(
             c->warnings,
             "only %d of the %d phases will be sampled; check output.period, which is %g steps, "
-            "or average over more periods, or lower output.sample_every",
-            seen, options->phase_bins, options->period);
+            "or average over more periods, or lower output.sample_every%s",
+            seen, options->phase_bins, options->period,
+            c->model.field.every > 1 ? ", solver.every or output.phase_bins" : "");
+}
+
+/* Whether samples this far apart fall on every solve within a cycle, in turn. */
+static bool visits_all(const pic_model *model, int64_t stride, int64_t cycle)
+{
+    return pic_gcd(stride, cycle) == pic_gcd(model->field.every, cycle);
+}
+
+/* Only after a solve are the field and the velocities of one time. And what a subcycled species
+ * sets off comes in bursts, of which the samples must take their fair share. */
+static int64_t fair_stride(const pic_model *model, const pic_diagnostic_options *options)
+{
+    const int64_t cycle = pic_cycle_steps(model);
+    int64_t stride = pic_first_solve_from(model, options->sample_every);
+    if (stride == options->sample_every && visits_all(model, stride, cycle))
+        return stride;
+    const int64_t period = options->phase_bins ? llround(options->period) : 1;
+    while (!visits_all(model, stride, cycle) || !visits_all(model, stride, period))
+        stride += model->field.every;
+    return stride;
 }
 
 static void read_sampling(pic_case *c, pic_diagnostic_options *options)
@@ -88,7 +111,7 @@ static void read_sampling(pic_case *c, pic_diagnostic_options *options)
     bool looks = pic_wants_moments(options) || options->phase_bins;
     for (int k = 0; k < options->distribution_count; k++)
         looks |= options->distributions[k].histogram.surface == PIC_NO_SURFACE;
-    options->sample_every = 1;
+    options->sample_every = options->sample_stride = 1;
     if (!looks || options->average_from == PIC_NEVER) {
         pic_deck_forbid(c->deck, "output.sample_every",
                         "no moment, phase or distribution is averaged");
@@ -97,16 +120,21 @@ static void read_sampling(pic_case *c, pic_diagnostic_options *options)
     const int *usual = SAMPLE_INTERVALS; /* their product is beyond any period */
     while (options->phase_bins && llround(options->period) % *usual == 0)
         usual++;
-    const int64_t steps = c->model.steps - options->average_from, samples = steps / *usual + 1;
-    if (steps > 0 && samples < FEW_SAMPLES && !pic_deck_has(c->deck, "output.sample_every"))
+    const bool is_given = pic_deck_has(c->deck, "output.sample_every");
+    pic_deck_default(c->deck, "output.sample_every", PIC_KEY("%d", *usual));
+    options->sample_every = pic_deck_integer(c->deck, "output.sample_every");
+    if (c->err->status)
+        return;
+    options->sample_stride = fair_stride(&c->model, options);
+    const int64_t steps = c->model.steps - options->average_from,
+                  samples = steps / options->sample_stride + 1;
+    if (steps > 0 && samples < FEW_SAMPLES && !is_given)
         pic_warn(c->warnings,
                  "the particles will be sampled only %" PRId64 " times in the %" PRId64
                  " averaged steps, "
                  "so their moments may be far off; lower output.sample_every",
                  samples, steps + 1);
-    pic_deck_default(c->deck, "output.sample_every", PIC_KEY("%d", *usual));
-    options->sample_every = pic_deck_integer(c->deck, "output.sample_every");
-    if (options->phase_bins && !c->err->status)
+    if (options->phase_bins)
         warn_of_empty_phases(c, options);
 }
 

@@ -38,7 +38,7 @@ pic_status pic_diagnostics_create(pic_diagnostics *d, const pic_diagnostic_optio
     const int records = PIC_FIRST_PHASE + options->phase_bins;
     *d = (pic_diagnostics){.options = options,
                            .records = pic_alloc(records, sizeof *d->records, err),
-                           .meters = pic_alloc(pic_meter_count(model), sizeof *d->meters, err)};
+                           .meters = pic_meters_create(model, err)};
     PIC_TRY(err->status);
     d->record_count = records;
     lay_out(d, model);
@@ -173,7 +173,7 @@ void pic_diagnostics_destroy(pic_diagnostics *d)
         for (int sums = 0; sums < PIC_SUMS; sums++)
             pic_multifab_free(&d->records[record].sums[sums]);
     free(d->records);
-    free(d->meters);
+    pic_meters_free(&d->meters);
     free(d->tallies);
     *d = (pic_diagnostics){0};
 }

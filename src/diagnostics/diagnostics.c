@@ -90,24 +90,51 @@ bool pic_averages_meters(const pic_diagnostic_options *options, const pic_model 
            step >= options->average_from && step % model->field.every == 0;
 }
 
-/* The current and the mean potential are those of the time between this solve and the last. */
-static void book_meters(const pic_diagnostics *d, const pic_simulation *sim)
+/* Whether the last `steps` lie within the average, and were read at both ends. */
+static bool is_averaged_span(const pic_diagnostics *d, const pic_simulation *sim, int64_t steps)
+{
+    bool is_read = (double)(sim->step - steps) >= *d->first_step - 1 && steps > 0;
+    for (int surface = 0; surface < pic_meter_count(sim->model) && is_read; surface++)
+        is_read = !pic_is_conductor(sim->model, surface) ||
+                  !isnan(pic_span_of(&d->meters, sim->model, surface, steps).current);
+    return is_read;
+}
+
+/* The energy that the conductors have given since the last solve. */
+static void book_delivery(const pic_diagnostics *d, const pic_simulation *sim)
 {
     const pic_model *model = sim->model;
-    const double steps = (double)model->field.every, middle = (double)sim->step - 0.5 * steps;
-    if ((double)sim->step - steps < *d->first_step - 1)
+    const int64_t steps = sim->es.held_steps;
+    if (!is_averaged_span(d, sim, steps))
         return;
-    const double period = d->options->period;
-    const int bins = d->options->phase_bins, bin = bins ? pic_phase_bin(d->options, middle) : 0;
-    const pic_record *record = &d->records[bins ? PIC_FIRST_PHASE + bin : PIC_AVERAGE];
-    ++*record->readings;
-    *record->lateness += bins ? remainder(middle - bin * period / bins, period) : 0;
     for (int surface = 0; surface < pic_meter_count(model); surface++) {
-        const pic_meter *meter = &d->meters[surface];
-        d->delivered[surface] += meter->mean_potential * meter->current * steps * model->dt /
+        if (!pic_is_conductor(model, surface))
+            continue;
+        const pic_meter_span span = pic_span_of(&d->meters, model, surface, steps);
+        d->delivered[surface] += span.potential * span.current * (double)steps * model->dt /
                                  model->field.transverse_size;
-        record->waves[2L * surface] += meter->mean_potential;
-        record->waves[2L * surface + 1] += meter->current;
+    }
+}
+
+/* The last cycle's mean current goes to the phase of its middle. */
+static void book_waveforms(const pic_diagnostics *d, const pic_simulation *sim)
+{
+    const pic_model *model = sim->model;
+    const int64_t steps = pic_current_steps(sim);
+    const int bins = d->options->phase_bins;
+    if (!bins || sim->step < pic_cycle_steps(model) || !is_averaged_span(d, sim, steps))
+        return;
+    const double middle = (double)sim->step - 0.5 * (double)steps, period = d->options->period;
+    const int bin = pic_phase_bin(d->options, middle);
+    const pic_record *record = &d->records[PIC_FIRST_PHASE + bin];
+    ++*record->readings;
+    *record->lateness += remainder(middle - bin * period / bins, period);
+    for (int surface = 0; surface < pic_meter_count(model); surface++) {
+        if (!pic_is_conductor(model, surface))
+            continue;
+        const pic_meter_span span = pic_span_of(&d->meters, model, surface, steps);
+        record->waves[2L * surface] += span.potential;
+        record->waves[2L * surface + 1] += span.current;
     }
 }
 
@@ -138,9 +165,13 @@ pic_status pic_diagnostics_observe(pic_diagnostics *d, const pic_simulation *sim
         *d->first_step = *d->last_step;
         PIC_TRY(pic_take_stock(d->opening, sim, err));
     }
-    if (pic_averages_meters(options, sim->model, sim->step))
-        book_meters(d, sim);
-    if ((sim->step + 1 - (int64_t)*d->first_step) % options->sample_every == 0)
+    if (pic_averages_meters(options, sim->model, sim->step)) {
+        book_delivery(d, sim);
+        book_waveforms(d, sim);
+    }
+    const int64_t first = (int64_t)*d->first_step - 1;
+    const int64_t past_solve = sim->step - pic_first_solve_from(sim->model, first);
+    if (sim->step == first || (past_solve >= 0 && past_solve % options->sample_stride == 0))
         return look(d, sim, err);
     return PIC_OK;
 }

@@ -35,7 +35,7 @@ typedef struct {
     const pic_diagnostic_options *options;
     int record_count;
     pic_record *records;
-    pic_meter *meters;
+    pic_meters meters;
 
     /* One list on the host, which a checkpoint stores whole. The rest point into it. */
     int64_t tally_count;

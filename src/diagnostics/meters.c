@@ -1,7 +1,9 @@
 #include "diagnostics/meters.h"
 
 #include <math.h>
+#include <stdlib.h>
 
+#include "core/divisors.h"
 #include "solvers/contacts.h"
 
 bool pic_is_conductor(const pic_model *model, int surface)
@@ -18,31 +20,162 @@ bool pic_has_one_potential(const pic_model *model, int surface)
             !(pic_expression_variables(model->field.wall[surface]) & PIC_VAR_POSITION));
 }
 
-void pic_read_meters(pic_meter *meters, const pic_simulation *sim)
+int64_t pic_cycle_steps(const pic_model *model)
+{
+    int64_t steps = model->field.every;
+    for (int s = 0; s < model->species_count && steps <= INT32_MAX; s++)
+        if (model->species[s].push_every && model->species[s].charge != 0)
+            steps = pic_lcm(steps, model->species[s].push_every);
+    return steps;
+}
+
+int64_t pic_current_steps(const pic_simulation *sim)
+{
+    const int64_t cycle = pic_cycle_steps(sim->model);
+    return cycle == sim->model->field.every ? sim->es.held_steps : pic_min(cycle, sim->step);
+}
+
+pic_meters pic_meters_create(const pic_model *model, pic_error *err)
+{
+    return (pic_meters){.now = pic_alloc(pic_meter_count(model), sizeof(pic_meter), err),
+                        .width = 1 + 2 * pic_meter_count(model)};
+}
+
+void pic_meters_free(pic_meters *meters)
+{
+    free(meters->now);
+    free(meters->log);
+    *meters = (pic_meters){0};
+}
+
+pic_status pic_meters_reserve(pic_meters *meters, int64_t rows, pic_error *err)
+{
+    if (rows <= meters->capacity)
+        return PIC_OK;
+    double *log = realloc(meters->log, rows * meters->width * sizeof *log);
+    if (!log)
+        return pic_fail(err, PIC_ERR_MEMORY, "out of host memory");
+    meters->log = log;
+    meters->capacity = rows;
+    return PIC_OK;
+}
+
+/* How many rows come before a step. */
+static int64_t rows_before(const pic_meters *meters, double step)
+{
+    int64_t low = 0, high = meters->rows;
+    while (low < high) {
+        const int64_t middle = (low + high) / 2;
+        if (meters->log[middle * meters->width] < step)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+/* Keeps one row more than two cycles need, for a restart with another solver.every. */
+static pic_status make_room(pic_meters *meters, const pic_model *model, double step, pic_error *err)
+{
+    const int64_t old = rows_before(meters, step - 2 * (double)pic_cycle_steps(model)) - 1;
+    if (old > 0) {
+        meters->rows -= old;
+        memmove(meters->log, &meters->log[old * meters->width],
+                meters->rows * meters->width * sizeof(double));
+    }
+    return pic_meters_reserve(meters, 2 * meters->rows + 16, err);
+}
+
+pic_status pic_log_readings(pic_meters *meters, const pic_model *model, pic_error *err)
+{
+    double step = -1;
+    for (int surface = 0; surface < pic_meter_count(model); surface++)
+        step = fmax(step, meters->now[surface].step - 1);
+    if (step < 0 || rows_before(meters, step) < meters->rows)
+        return PIC_OK;
+    if (meters->rows == meters->capacity)
+        PIC_TRY(make_room(meters, model, step, err));
+    double *row = &meters->log[meters->rows++ * meters->width];
+    *row++ = step;
+    for (const pic_meter *m = meters->now; m < meters->now + pic_meter_count(model); m++) {
+        *row++ = m->step == step + 1 ? m->supplied : NAN;
+        *row++ = m->potential;
+    }
+    return PIC_OK;
+}
+
+/* Of a column of the log, between the readings on either side of a step that lies among them. */
+static double logged_at(const pic_meters *meters, int column, double step)
+{
+    const double *after = &meters->log[rows_before(meters, step) * meters->width];
+    if (*after == step)
+        return after[column];
+    const double *before = after - meters->width, share = (step - *before) / (*after - *before);
+    return (1 - share) * before[column] + share * after[column];
+}
+
+static pic_meter_span span_between(const pic_meters *meters, const pic_model *model, int surface,
+                                   double from, double to)
+{
+    const int64_t first = rows_before(meters, from);
+    if (first == meters->rows || meters->log[first * meters->width] != from || from == to)
+        return (pic_meter_span){NAN, NAN};
+    const int supplied = 1 + 2 * surface, potential = supplied + 1;
+    return (pic_meter_span){(logged_at(meters, supplied, to) - logged_at(meters, supplied, from)) *
+                                model->field.transverse_size / ((to - from) * model->dt),
+                            logged_at(meters, potential, 0.5 * (from + to))};
+}
+
+pic_meter_span pic_span_of(const pic_meters *meters, const pic_model *model, int surface,
+                           int64_t steps)
+{
+    const double last = meters->now[surface].step - 1;
+    return span_between(meters, model, surface, last - (double)steps, last);
+}
+
+/* A cycle's mean is the current of half a cycle ago. The cycle before it gives the trend, which
+ * brings that up to date: in an RF discharge, a lag would show as power. */
+static double current_now(const pic_meters *meters, const pic_simulation *sim, int surface)
+{
+    const double step = (double)sim->step, steps = (double)pic_current_steps(sim);
+    const double held = (double)sim->es.held_steps;
+    const double mean = span_between(meters, sim->model, surface, step - steps, step).current;
+    if (steps == held || isnan(mean))
+        return mean;
+    const double earlier =
+        span_between(meters, sim->model, surface, step - 2 * steps, step - steps).current;
+    return isnan(earlier) ? mean : mean + 0.5 * (1 - held / steps) * (mean - earlier);
+}
+
+pic_status pic_read_meters(pic_meters *meters, const pic_simulation *sim, pic_error *err)
 {
     const pic_model *model = sim->model;
     const double step = (double)sim->step + 1;
     double charges[PIC_MOST_READINGS];
-    if (!sim->es.terminals.readings)
-        return;
+    bool is_new[PIC_MOST_READINGS];
+    if (!sim->es.terminals.readings || sim->es.solve_step != sim->step)
+        return PIC_OK;
     pic_read_terminals(&sim->es, charges);
     for (int surface = 0; surface < pic_meter_count(model); surface++) {
-        const pic_meter last = meters[surface];
-        if (!pic_is_conductor(model, surface) || last.step == step)
-            continue;
-        pic_meter *now = &meters[surface];
-        *now = (pic_meter){
-            .step = step,
-            .potential =
-                pic_has_one_potential(model, surface) ? *pic_potential_of(&sim->es, surface) : 0,
-            .charge = charges[surface],
-            .supplied = charges[surface] - pic_collected_charge(&sim->advance, surface)};
-        if (step - last.step != (double)model->field.every || last.step == 0) {
-            now->current = sim->step ? NAN : 0;
-            continue;
-        }
-        now->current = (now->supplied - last.supplied) * model->field.transverse_size /
-                       ((step - last.step) * model->dt);
-        now->mean_potential = 0.5 * (now->potential + last.potential);
+        is_new[surface] = pic_is_conductor(model, surface) && meters->now[surface].step != step;
+        if (is_new[surface])
+            meters->now[surface] = (pic_meter){
+                .step = step,
+                .potential = pic_has_one_potential(model, surface)
+                                 ? *pic_potential_of(&sim->es, surface)
+                                 : 0,
+                .charge = charges[surface],
+                .supplied = charges[surface] - pic_collected_charge(&sim->advance, surface)};
     }
+    const bool may_grow = meters->rows == meters->capacity;
+    pic_log_readings(meters, model, err);
+    PIC_TRY(may_grow ? pic_agree(sim->layout.comm, err) : PIC_OK);
+    for (int surface = 0; surface < pic_meter_count(model) && sim->step; surface++) {
+        if (!is_new[surface])
+            continue;
+        meters->now[surface].current = current_now(meters, sim, surface);
+        meters->now[surface].mean_potential =
+            pic_span_of(meters, model, surface, sim->es.held_steps).potential;
+    }
+    return PIC_OK;
 }

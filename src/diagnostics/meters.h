@@ -1,18 +1,29 @@
-/* The potential, charge and current of every conductor, whether or not it has a circuit. */
+/* The potential, charge and current of every conductor, whether or not it has a circuit.
+ *
+ * A subcycled species moves all its charge in one step of its turn. So a current is a mean over a
+ * whole cycle: the fewest steps that hold whole turns of all species, and whole solves. */
 #pragma once
 
 #include "simulation/simulation.h"
 
 /** As of its last reading. A checkpoint stores it as a list of doubles. */
 typedef struct {
-    double step;      /* 1 + that of the reading, or 0 */
-    double potential; /* V */
-    double charge;    /* C, as a total */
-    double supplied;  /* that less what particles have left, so it changes by what flows in */
-    /* Since the reading before: */
-    double current;        /* A, through the whole transverse size */
-    double mean_potential; /* V */
+    double step;           /* 1 + that of the reading, or 0 */
+    double potential;      /* V */
+    double charge;         /* C, as a total */
+    double supplied;       /* that less what particles have left, so it changes by what flows in */
+    double current;        /* A, through the whole transverse size, halfway since the last solve */
+    double mean_potential; /* V, at that time */
 } pic_meter;
+
+/** The readings of the last two cycles, oldest first. Each is a row of its step and of every
+ *  meter's `supplied` and `potential`. A checkpoint stores the rows. */
+typedef struct {
+    pic_meter *now;
+    int width;
+    int64_t rows, capacity;
+    double *log;
+} pic_meters;
 
 /** Surfaces past these are dielectrics. */
 static inline int pic_meter_count(const pic_model *model)
@@ -25,5 +36,30 @@ bool pic_is_conductor(const pic_model *model, int surface);
 /** False for a wall whose potential depends on position. */
 bool pic_has_one_potential(const pic_model *model, int surface);
 
+/** The steps of a cycle. Without subcycling, they are those between solves. */
+int64_t pic_cycle_steps(const pic_model *model);
+
+pic_meters pic_meters_create(const pic_model *model, pic_error *err);
+void pic_meters_free(pic_meters *meters);
+
+/** Makes room in the log. */
+pic_status pic_meters_reserve(pic_meters *meters, int64_t rows, pic_error *err);
+
+/** Adds the last readings to the log. */
+pic_status pic_log_readings(pic_meters *meters, const pic_model *model, pic_error *err);
+
 /** At a step with a solve. A second reading there changes nothing. Collective. */
-void pic_read_meters(pic_meter *meters, const pic_simulation *sim);
+pic_status pic_read_meters(pic_meters *meters, const pic_simulation *sim, pic_error *err);
+
+/** Between a reading and the last one. Both are NaN if there was none at that step. */
+typedef struct {
+    double current;   /* A: the mean */
+    double potential; /* V: halfway */
+} pic_meter_span;
+
+/** Over the last `steps`. */
+pic_meter_span pic_span_of(const pic_meters *meters, const pic_model *model, int surface,
+                           int64_t steps);
+
+/** The steps that the current step's mean current is taken over. */
+int64_t pic_current_steps(const pic_simulation *sim);

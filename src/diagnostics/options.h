@@ -50,12 +50,13 @@ typedef struct {
 } pic_probe;
 
 typedef struct {
-    unsigned wanted;      /* a bit for each pic_mesh_kind */
-    int64_t average_from; /* or PIC_NEVER */
-    int64_t sample_every; /* steps between looks at the particles, from there on */
-    int64_t rate_steps;   /* a snapshot's rates start at the last multiple of this */
-    double period;        /* in steps */
-    int phase_bins;       /* 0 without a period */
+    unsigned wanted;       /* a bit for each pic_mesh_kind */
+    int64_t average_from;  /* or PIC_NEVER */
+    int64_t sample_every;  /* as the deck has it */
+    int64_t sample_stride; /* steps between looks at the particles, from the first solve there on */
+    int64_t rate_steps;    /* a snapshot's rates start at the last multiple of this */
+    double period;         /* in steps */
+    int phase_bins;        /* 0 without a period */
 
     int mesh_count, component_count;
     pic_mesh *meshes; /* the plain ones come first, as in meshes.h */

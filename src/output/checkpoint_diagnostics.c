@@ -37,11 +37,31 @@ void pic_write_diagnostics(pic_h5 *h5, const pic_diagnostics *d, const pic_simul
         if (pic_is_conductor(sim->model, surface))
             pic_h5_set(h5, PIC_H5_PATH("/surfaces/%s", name_of(sim->model, surface)),
                        "last.reading", H5T_NATIVE_DOUBLE, sizeof(pic_meter) / sizeof(double),
-                       &d->meters[surface]);
+                       &d->meters.now[surface]);
+    pic_h5_set_integer(h5, "/diagnostics", "readings", d->meters.rows);
+    if (d->meters.rows)
+        pic_h5_write_list(h5, "/diagnostics/meter_log", H5T_NATIVE_DOUBLE,
+                          sim->layout.rank == 0 ? d->meters.rows * d->meters.width : 0,
+                          d->meters.log);
     pic_h5_set_integer(h5, "/diagnostics", "signature", pic_diagnostics_signature(d, sim->model));
     pic_h5_write_list(h5, "/diagnostics/tallies", H5T_NATIVE_DOUBLE,
                       sim->layout.rank == 0 ? d->tally_count : 0, d->tallies);
     transfer_sums(h5, d);
+}
+
+/* A checkpoint without a log has only the last readings. */
+static void read_meter_log(pic_h5 *h5, pic_meters *meters, const pic_model *model)
+{
+    if (!pic_h5_has(h5, "/diagnostics", "meter_log")) {
+        pic_log_readings(meters, model, &h5->error);
+        return;
+    }
+    const int64_t rows = pic_h5_get_integer(h5, "/diagnostics", "readings");
+    if (rows > 0 && pic_meters_reserve(meters, rows, &h5->error) == PIC_OK) {
+        pic_h5_read_list(h5, "/diagnostics/meter_log", H5T_NATIVE_DOUBLE, 0, rows * meters->width,
+                         meters->log);
+        meters->rows = rows;
+    }
 }
 
 void pic_read_diagnostics(pic_h5 *h5, pic_diagnostics *d, const pic_simulation *sim)
@@ -52,8 +72,10 @@ void pic_read_diagnostics(pic_h5 *h5, pic_diagnostics *d, const pic_simulation *
         if (pic_is_conductor(sim->model, surface) &&
             H5Aexists_by_name(h5->file, group, "last.reading", H5P_DEFAULT) > 0)
             pic_h5_get(h5, group, "last.reading", H5T_NATIVE_DOUBLE,
-                       sizeof(pic_meter) / sizeof(double), &d->meters[surface]);
+                       sizeof(pic_meter) / sizeof(double), &d->meters.now[surface]);
     }
+    if (is_stored)
+        read_meter_log(h5, &d->meters, sim->model);
     if (!is_stored || pic_h5_get_integer(h5, "/diagnostics", "signature") !=
                           pic_diagnostics_signature(d, sim->model)) {
         d->was_reset = true;

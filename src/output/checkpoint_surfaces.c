@@ -17,6 +17,7 @@ void pic_write_surfaces(pic_h5 *h5, const pic_simulation *sim)
     pic_h5_set_integer(h5, "/surfaces", "electrodes", model->geometry.electrodes);
     pic_h5_set_integer(h5, "/surfaces", "signature",
                        pic_obstacles_signature(&sim->plan->obstacles));
+    pic_h5_set_integer(h5, "/surfaces", "steps_since_solve", sim->step - sim->es.solve_step);
     if (sim->es.surface_charge.values) {
         pic_multifab_fill_ghosts(&sim->es.surface_charge);
         pic_h5_write_mesh(h5, "/surface_charge", &sim->es.surface_charge, 0);
@@ -125,6 +126,12 @@ void pic_read_surfaces(pic_h5 *h5, pic_simulation *sim, int64_t format)
 {
     const pic_model *model = sim->model;
     check_solids(h5, sim, format);
+    /* The potential is that of the last solve, which the deck's solver.every may not give. */
+    const bool is_stored = format >= 2 && H5Aexists_by_name(h5->file, "/surfaces",
+                                                            "steps_since_solve", H5P_DEFAULT) > 0;
+    sim->es.solve_step =
+        sim->step - (is_stored ? pic_h5_get_integer(h5, "/surfaces", "steps_since_solve")
+                               : sim->step % model->field.every);
     if (sim->es.surface_charge.values && !h5->error.status)
         pic_h5_read_mesh(h5, "/surface_charge", &sim->es.surface_charge, 0);
     for (int s = 0; s < model->species_count; s++)

@@ -68,13 +68,16 @@ static void write_circuit(row *r, const pic_simulation *sim, int k)
         return;
     column(r, state->charge, "surface.%s.charge", name);
     column(r, state->passed[0] / model->field.transverse_size, "surface.%s.supplied", name);
-    column(r, state->current[0], "surface.%s.current", name);
+    const bool has_bursts =
+        circuit->kind == PIC_CIRCUIT_SERIES && pic_cycle_steps(model) > model->field.every;
+    column(r, has_bursts ? r->diagnostics->meters.now[circuit->surface].current : state->current[0],
+           "surface.%s.current", name);
 }
 
 /* What the columns of a circuit have left out. */
 static void write_meter(row *r, const pic_model *model, int surface)
 {
-    const pic_meter *meter = &r->diagnostics->meters[surface];
+    const pic_meter *meter = &r->diagnostics->meters.now[surface];
     const char *name = pic_surface_name(&model->grid, &model->geometry, surface);
     const pic_circuit *circuit = NULL;
     for (int k = 0; k < model->field.circuit_count; k++)

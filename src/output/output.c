@@ -62,13 +62,14 @@ static int64_t next_due(int64_t every, int64_t step, int64_t last)
     return every && every != PIC_NEVER ? pic_min((step + every - 1) / every * every, last) : last;
 }
 
-/* A row's currents need the last two solves before it. */
+/* A row's currents need the last two solves before it, and with subcycling the last two cycles. */
 static bool reads_meters(const pic_output_options *options, const pic_model *model, int64_t step)
 {
-    const int64_t every = model->field.every;
+    const int64_t every = model->field.every, cycle = pic_cycle_steps(model);
+    const int64_t span = every + (cycle == every ? every : 2 * cycle);
     return pic_averages_meters(&options->diagnostics, model, step) ||
            (step % every == 0 &&
-            (step == 0 || next_due(options->history_every, step, model->steps) - step < 2 * every));
+            (step == 0 || next_due(options->history_every, step, model->steps) - step < span));
 }
 
 /* A checkpoint's average holds its own step already. */
@@ -153,7 +154,7 @@ pic_status pic_output_observe(pic_output *output, pic_simulation *sim, bool stop
         snapshot) /* fails on a field that is not finite, before that reaches a file */
         PIC_TRY(pic_field_energy(&sim->es, &(double){0}, err));
     if (reads_meters(options, sim->model, sim->step))
-        pic_read_meters(d->meters, sim);
+        PIC_TRY(pic_read_meters(&d->meters, sim, err));
     PIC_TRY(pic_diagnostics_observe(d, sim, err));
     if (sim->step == 0 || is_last || is_due(options->history_every, sim))
         PIC_TRY(pic_history_append(output->history, PIC_PATH("%s/history.csv", options->dir), sim,

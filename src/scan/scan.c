@@ -22,7 +22,8 @@ typedef struct {
 
 static void share_states(const scan *s)
 {
-    MPI_Allreduce(MPI_IN_PLACE, s->members, 2 * s->count, MPI_INT64_T, MPI_MAX, s->job->comm);
+    MPI_Allreduce(MPI_IN_PLACE, s->members, (int)(sizeof(pic_member) / sizeof(int64_t)) * s->count,
+                  MPI_INT64_T, MPI_MAX, s->job->comm);
 }
 
 static int count_in(const scan *s, pic_member_state state)
@@ -50,6 +51,7 @@ static pic_status survey(const scan *s)
         if (run) {
             const int64_t from = run->input.output.diagnostics.average_from;
             s->members[m].average_from = pic_min(from, run->input.model.steps);
+            s->members[m].cycle = pic_cycle_steps(&run->input.model);
             if (s->leads && job->command.restarts && pic_is_deck_on_record(run) &&
                 !access(PIC_PATH("%s/summary.json", run->input.output.dir), F_OK))
                 s->members[m].state = PIC_FINISHED;

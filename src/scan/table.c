@@ -3,6 +3,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "scan/reduce_history.h"
+
 /* Each finished member's result: a row with the columns of its history. */
 typedef struct {
     const pic_run *job;
@@ -29,26 +31,16 @@ static void take_header(results *r, const char *line, const char *path, pic_erro
         strcpy(r->header, line);
 }
 
-/* The mean of the rows from the member's `average_from` on. */
 static void read_member(results *r, int member, pic_error *err)
 {
     const char *path = PIC_PATH("%s/history.csv", PIC_MEMBER_FOLDER(r->job, member));
     FILE *file = pic_open_file(path, "r", err);
     char *line = NULL;
-    size_t size = 0;
-    double taken = 0;
-    if (file && getline(&line, &size, file) > 0)
+    if (file && getline(&line, &(size_t){0}, file) > 0)
         take_header(r, line, path, err);
-    while (r->rows && !err->status && getline(&line, &size, file) > 0) {
-        if (strtoll(line, NULL, 10) < r->members[member].average_from)
-            continue;
-        double *mean = &r->rows[(size_t)member * r->width];
-        char *cursor = line;
-        taken++;
-        for (int k = 0; k < r->width; k++)
-            mean[k] += ((cursor ? strtod(strsep(&cursor, ","), NULL) : NAN) - mean[k]) / taken;
-    }
-    if (taken == 0)
+    if (!err->status &&
+        (!r->rows || !pic_reduce_history(file, r->header, r->width, &r->members[member],
+                                         &r->rows[(size_t)member * r->width], err)))
         pic_fail(err, PIC_ERR_IO, "%s: lacks its last rows", path);
     free(line);
     if (file)

@@ -225,16 +225,14 @@ PIC_INLINE extremes push_run(const pic_slope_job *shared, int64_t first, double 
     return push_with_externals(job, first, count, &s, pushes, moves, dims, false);
 }
 
-void pic_push_slopes(pic_sensitivities *all, int parameter, int species, pic_push_kind kind)
+static void run_job(pic_sensitivities *all, int parameter, int species, pic_slope_job on_host,
+                    double pushes, double moves)
 {
     pic_tangent *tangent = &all->tangents[parameter];
     const pic_device *device = &all->advance->particles->layout->device;
-    const pic_slope_job on_host =
-        pic_slope_job_for(all, parameter, species, kind == PIC_WHOLE_PUSH);
     const pic_slope_job *job = all->job;
     const int dims = all->advance->pass.shape.boxes.grid.dims;
     const int64_t count = on_host.count;
-    const double moves = kind == PIC_WHOLE_PUSH, pushes = kind == PIC_HALF_KICK_BACK ? -0.5 : moves;
     int64_t deposit = 0, shift = 0;
     pic_upload(device, all->job, &on_host, sizeof on_host);
     PIC_REDUCTION(device, count, reduction(max : deposit, shift), job)
@@ -247,4 +245,20 @@ void pic_push_slopes(pic_sensitivities *all, int parameter, int species, pic_pus
     }
     tangent->largest[species] = pic_larger(0, pic_from_bits(deposit));
     tangent->shifts[species] = pic_larger(0, pic_from_bits(shift));
+}
+
+void pic_push_slopes(pic_sensitivities *all, int parameter, int species, pic_push_kind kind)
+{
+    const double moves = kind == PIC_WHOLE_PUSH, pushes = kind == PIC_HALF_KICK_BACK ? -0.5 : moves;
+    run_job(all, parameter, species,
+            pic_slope_job_for(all, parameter, species, kind == PIC_WHOLE_PUSH), pushes, moves);
+}
+
+void pic_kick_slopes(pic_sensitivities *all, int parameter, int species, double pushes)
+{
+    pic_slope_job job = pic_slope_job_for(all, parameter, species, false);
+    job.motion.field = all->advance->es->field_change.values;
+    job.slope.field = all->tangents[parameter].es.field_change.values;
+    job.motion.is_external = false;
+    run_job(all, parameter, species, job, pushes, 0);
 }

@@ -144,6 +144,7 @@ pic_status pic_sensitivities_resume(pic_sensitivities *all, int64_t step, pic_er
             continue;
         push_all(all, k, PIC_NO_PUSH);
         PIC_TRY(deposit(all, k, step, true, err));
+        all->tangents[k].es.solve_step = all->advance->es->solve_step;
         PIC_TRY(pic_electrostatics_resume(&all->tangents[k].es, step, err));
     }
     return PIC_OK;
@@ -158,6 +159,13 @@ void pic_sensitivities_push(pic_sensitivities *all, int64_t step)
             if (pic_is_pushed(all->advance->rules[s].push_every, step))
                 pic_push_slopes(all, k, s, PIC_WHOLE_PUSH);
     }
+}
+
+void pic_sensitivities_kick(pic_sensitivities *all, int species, double pushes)
+{
+    for (int k = 0; k < all->count; k++)
+        if (!all->tangents[k].growth.has_ended)
+            pic_kick_slopes(all, k, species, pushes);
 }
 
 static void note_drive(pic_tangent *tangent, bool is_first)

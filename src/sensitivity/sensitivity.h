@@ -103,6 +103,9 @@ pic_status pic_sensitivities_resume(pic_sensitivities *all, int64_t step, pic_er
 /** Takes the derivatives from `step` to the next, just before the particles follow. */
 void pic_sensitivities_push(pic_sensitivities *all, int64_t step);
 
+/** For a kick by the field's `field_change`, over a time of this many pushes. */
+void pic_sensitivities_kick(pic_sensitivities *all, int species, double pushes);
+
 /** Brings the fields' derivatives to `step`. Fails if a particle has been absorbed. */
 pic_status pic_sensitivities_update(pic_sensitivities *all, int64_t step, pic_error *err);
 

@@ -15,6 +15,9 @@ typedef enum {
 /** Also sets the tangent's `largest` and `shifts`, for this rank. */
 void pic_push_slopes(pic_sensitivities *all, int parameter, int species, pic_push_kind kind);
 
+/** As pic_sensitivities_kick. It sets those two as well. */
+void pic_kick_slopes(pic_sensitivities *all, int parameter, int species, double pushes);
+
 /** Adds to the tangent's incoming counts, of which `scale` stand for 1. */
 pic_status pic_deposit_slopes(const pic_sensitivities *all, int parameter, int species,
                               double scale, pic_error *err);

@@ -91,6 +91,7 @@ static pic_status move_state(pic_simulation *from, pic_simulation *to, pic_lugga
     PIC_TRY(move_fields(from, to, carried, err));
     PIC_TRY(pic_hand_over(&from->advance, &to->advance, err));
     to->step = from->step;
+    to->es.solve_step = from->es.solve_step;
     memcpy(to->advance.census, from->advance.census, model->species_count * sizeof(pic_census));
     memcpy(to->advance.traffic, from->advance.traffic,
            sizeof(pic_traffic) * model->species_count * pic_surface_count(&model->geometry));

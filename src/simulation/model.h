@@ -49,6 +49,11 @@ static inline bool pic_needs_materials(const pic_model *model)
     return model->field.geometry || model->source_count;
 }
 
+static inline int64_t pic_first_solve_from(const pic_model *model, int64_t step)
+{
+    return step + (model->field.every - step % model->field.every) % model->field.every;
+}
+
 typedef struct {
     pic_boxes boxes;         /* the largest that the deck allows */
     pic_partition partition; /* for the first step */

@@ -54,6 +54,7 @@ static double grid_bytes(const pic_model *model, const pic_boxes *boxes)
     double words = 2 * species + 2 + pic_vector_width(dims) + 2 * (dims + 2 + species);
     for (int s = 0; s < species; s++)
         words += model->species[s].push_every > 1 ? pic_vector_width(dims) : 0;
+    words += model->field.every > 1 ? pic_vector_width(dims) : 0;
     for (int gas = 0; gas < model->chemistry.gas_count; gas++)
         words += pic_gas_varies(&model->chemistry.gases[gas]) ? PIC_GAS_WIDTH : 0;
     for (int k = 0; k < model->tracer_count; k++)

@@ -8,6 +8,7 @@
 #include "advance/teams.h"
 #include "core/team.h"
 #include "particles/centred.h"
+#include "simulation/held_field.h"
 
 /* Whether nothing but the pass changes the deposit, and the field is small enough to follow it. */
 static bool may_end_pass_with_field(const pic_simulation *sim)
@@ -26,6 +27,7 @@ pic_status pic_simulation_step(pic_simulation *sim, pic_error *err)
         pic_timer_charge(&sim->timer, PIC_PHASE_PARTICLES);
     }
     PIC_TRY(pic_fit_clocks(&sim->advance, sim->step, err));
+    PIC_TRY(pic_keep_held_field(sim, err));
     pic_field_turn turn;
     const bool is_queued = may_end_pass_with_field(sim);
     if (is_queued)
@@ -40,12 +42,16 @@ pic_status pic_simulation_step(pic_simulation *sim, pic_error *err)
         sim->es.circuits.collected[k] =
             pic_collected_charge(&sim->advance, sim->model->field.circuits[k].surface);
     if (*sim->advance.has_field)
-        pic_conclude_update(&sim->es);
+        pic_conclude_update(&sim->es, sim->step);
     else
         PIC_TRY(pic_electrostatics_update(&sim->es, sim->step, pic_advance_rescale(&sim->advance),
                                           err));
     PIC_TRY(pic_sensitivities_update(&sim->sensitivities, sim->step, err));
     pic_timer_charge(&sim->timer, PIC_PHASE_FIELD);
+    if (sim->es.field_change.values) {
+        pic_add_missed_impulse(sim);
+        pic_timer_charge(&sim->timer, PIC_PHASE_PARTICLES);
+    }
     return PIC_OK;
 }
 

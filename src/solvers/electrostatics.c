@@ -179,6 +179,7 @@ void pic_electrostatics_destroy(pic_electrostatics *es)
     pic_multifab_free(&es->held);
     pic_multifab_free(&es->phi);
     pic_multifab_free(&es->field);
+    pic_multifab_free(&es->field_change);
     pic_multifab_free(&es->nodal_field);
     pic_multifab_free(&es->surface_charge);
     pic_multifab_free(&es->imprints);

@@ -39,6 +39,9 @@ struct pic_electrostatics {
     pic_multifab phi;      /* V */
     pic_multifab field;    /* V/m, as vectors */
     pic_multifab *field_sums;
+    pic_multifab field_change;   /* by the last solve, once a field has been held */
+    int64_t solve_step;          /* of the last solve */
+    int64_t held_steps;          /* from the solve before to that one */
     pic_multifab nodal_field;    /* in a medium, where `field` is staggered */
     pic_multifab surface_charge; /* with dielectrics, as in pic_medium */
     pic_multifab imprints; /* what a step adds to that: each species' counts, low and high halves */
@@ -60,6 +63,11 @@ pic_status pic_electrostatics_create(pic_electrostatics *es, const pic_layout *l
                                      const pic_materials *materials,
                                      const pic_charge_source *sources, int species, pic_error *err);
 void pic_electrostatics_destroy(pic_electrostatics *es);
+
+static inline bool pic_is_solved_at(const pic_electrostatics *es, int64_t step)
+{
+    return es->solver && step % es->options.every == 0;
+}
 
 /** Frees the solver early, and returns its iterations. No update may follow. */
 int64_t pic_electrostatics_drop_solver(pic_electrostatics *es);
@@ -83,7 +91,7 @@ pic_status pic_electrostatics_update(pic_electrostatics *es, int64_t step, bool 
  *  values as they stand. For a grid without a medium. Collective. */
 pic_status pic_electrostatics_solve_for(pic_electrostatics *es, const double *rho, pic_error *err);
 
-/** The same as an update, after a restart: takes the potential as it stands on owned nodes, and
+/** The same as an update, after a restart: takes the potential of `solve_step` on owned nodes, and
  * leaves the field sums alone. */
 pic_status pic_electrostatics_resume(pic_electrostatics *es, int64_t step, pic_error *err);
 

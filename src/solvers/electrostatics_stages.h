@@ -44,7 +44,7 @@ pic_status pic_queue_solve(const pic_electrostatics *es, pic_field_turn *turn, p
 /** pic_electrostatics_update is this, pic_run_stages and pic_conclude_update. Collective. */
 pic_status pic_queue_update(pic_electrostatics *es, int64_t step, bool all_afresh,
                             pic_field_turn *turn, pic_error *err);
-void pic_conclude_update(pic_electrostatics *es);
+void pic_conclude_update(pic_electrostatics *es, int64_t step);
 
 /** Whether pic_queue_update only queues, and one team can then run pic_line_stages: a short, plain
  *  1D grid on one device. */

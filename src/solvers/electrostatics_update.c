@@ -108,7 +108,7 @@ static pic_status queue_circuits(pic_electrostatics *es, pic_field_turn *turn, p
 pic_status pic_queue_update(pic_electrostatics *es, int64_t step, bool all_afresh,
                             pic_field_turn *turn, pic_error *err)
 {
-    const bool solves = es->solver && step % es->options.every == 0;
+    const bool solves = pic_is_solved_at(es, step);
     *turn = (pic_field_turn){.step = step, .stages = all_afresh ? PIC_ALL_AFRESH : 0};
     if (solves)
         PIC_TRY(pic_set_boundaries(es, step, false, err));
@@ -127,8 +127,12 @@ pic_status pic_queue_update(pic_electrostatics *es, int64_t step, bool all_afres
     return PIC_OK;
 }
 
-void pic_conclude_update(pic_electrostatics *es)
+void pic_conclude_update(pic_electrostatics *es, int64_t step)
 {
+    if (pic_is_solved_at(es, step)) {
+        es->held_steps = step - es->solve_step;
+        es->solve_step = step;
+    }
     es->observed = es->to_observe;
     es->to_observe = (pic_field_observation){0};
 }
@@ -139,7 +143,7 @@ pic_status pic_electrostatics_update(pic_electrostatics *es, int64_t step, bool 
     pic_field_turn turn;
     PIC_TRY(pic_queue_update(es, step, all_afresh, &turn, err));
     pic_run_stages(es, &turn);
-    pic_conclude_update(es);
+    pic_conclude_update(es, step);
     return PIC_OK;
 }
 
@@ -162,7 +166,7 @@ pic_status pic_electrostatics_resume(pic_electrostatics *es, int64_t step, pic_e
     pic_field_turn turn = {.step = step, .stages = PIC_ALL_AFRESH};
     queue_charge(es, &turn);
     if (es->solver) {
-        PIC_TRY(pic_set_boundaries(es, step - step % es->options.every, false, err));
+        PIC_TRY(pic_set_boundaries(es, es->solve_step, false, err));
         pic_circuits_apply(es);
         queue_ghosts(es, &turn, &es->phi, PIC_STAGE_PHI_GHOSTS);
         queue_gradient(es, &turn);

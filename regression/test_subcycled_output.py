@@ -1,0 +1,95 @@
+"""A subcycled species moves in bursts. No output may depend on when it is sampled among them."""
+
+import numpy as np
+import pytest
+
+from harness import AMU, EPS0, Q_E
+from physics import assert_close, domain, electrons, integral, ions, keys
+from results import assert_same
+
+CURRENT, YIELD = 0.01, 0.5
+BEAM = (domain((32,), (0.01,), 1e-9, 2400, "") + keys("boundary.x_lo", potential=0)
+        + keys("boundary.x_hi", potential=-100) + ions(mass_amu=40, weight=1e7, push_every=10)
+        + keys("source.beam", species="i", surface="x_lo", current_density=CURRENT, energy_eV=10))
+ARRIVED = 1200  # steps
+
+
+@pytest.mark.parametrize("history_every", [20, 33])
+@pytest.mark.parametrize("more", [
+    [], ["solver.every=4"], ["boundary.x_hi.capacitance=1e-2", "grid.transverse_size=1"]],
+    ids=["plain", "held", "circuit"])
+def test_the_current_of_a_steady_beam(pic, history_every, more):
+    history = pic(BEAM, f"output.history_every={history_every}", *more).history
+    late = history["step"] > ARRIVED
+    assert_close(history["surface.x_hi.current"][late], -CURRENT, 0.01)
+    assert_close(history["surface.x_lo.current"][late], CURRENT, 0.01)
+
+
+def test_with_two_intervals(pic):
+    other = (ions("j", mass_amu=20, weight=1e7, push_every=4) + keys(
+        "source.other", species="j", surface="x_lo", current_density=CURRENT, energy_eV=10))
+    history = pic(BEAM + other, "output.history_every=30").history
+    assert_close(history["surface.x_hi.current"][history["step"] > ARRIVED], -2 * CURRENT, 0.01)
+
+
+def test_waveforms_have_no_bursts(pic):
+    run = pic(BEAM, f"output.average_from={ARRIVED}", "output.period=40e-9")
+    assert len(run.table("waveforms")["time"]) == 40
+    assert_close(run.table("waveforms")["surface.x_hi.current"], -CURRENT, 0.01)
+
+
+def test_an_rf_current_keeps_its_phase(pic):
+    """The mean over the last turn would lag by 0.07 radians."""
+    omega = 2 * np.pi / 400e-9
+    run = pic(BEAM, f"boundary.x_hi.potential=-100+sin({omega}*t)", "output.history_every=7",
+              "source.beam.current_density=1e-9", "output.average_from=400", "output.period=400e-9",
+              "output.phase_bins=400")
+    amplitude = EPS0 / 0.01 * omega
+    history, waves = run.history, run.table("waveforms")
+    late = history["step"] >= 20
+    assert_close(history["surface.x_hi.current"][late],
+                 amplitude * np.cos(omega * (history["time"][late] - 0.5e-9)), 0.01)
+    assert_close(waves["surface.x_hi.current"], amplitude * np.cos(omega * waves["time"]), 0.002)
+    assert_close(waves["surface.x_hi.potential"] + 100, np.sin(omega * waves["time"]), 1e-9)
+
+
+@pytest.mark.parametrize("sample_every", [1, 5, 7, 10, 20])
+def test_moments_of_what_the_bursts_set_off(pic, sample_every):
+    """Secondary electrons cross the gap in 7 steps, so some steps of a turn have none."""
+    deck = (BEAM + electrons(weight=1e7) + keys("boundary.x_hi", **{"yield.i": YIELD})
+            + keys("time", step=5e-10, steps=4400))
+    run = pic(deck, f"output.average_from={2 * ARRIVED}", "output.meshes=all",
+              f"output.sample_every={sample_every}")
+    average = run.average()
+    for name, expected in ("i", CURRENT), ("e", YIELD * CURRENT):
+        assert integral(average[f"current_{name}/x"], (0.01,)) / 0.01 == pytest.approx(
+            expected, rel=0.08)
+        assert run.balance["power"]["terms"][f"field.{name}"] == pytest.approx(
+            100 * expected, rel=0.08)
+
+
+@pytest.mark.parametrize("stop", [1203, 1210])
+def test_a_restart_keeps_the_currents(pic, stop):
+    case = [BEAM, "output.history_every=7", "output.average_from=1100", "output.period=40e-9",
+            "output.meshes=all", "solver.every=2", "time.steps=1250"]
+    pic(*case, f"time.steps={stop}", f"checkpoint.every={stop}")
+    assert_same(pic(*case, "--restart"), pic(*case, out="whole"))
+
+
+@pytest.mark.parametrize("more", [
+    ["output.history_every=100", f"output.average_from={ARRIVED}"],
+    ["output.history_every=33", f"output.average_from={ARRIVED}"],
+    ["output.history_every=333", "time.steps=2403"]], ids=["dividing", "not", "no average"])
+def test_a_scan_gives_currents_and_rates(pic, more):
+    deck = (BEAM + keys("const", j=1) + keys("source.beam", current_density="j")
+            + keys("scan.const", j=(0.005, 0.01)))
+    scan = pic(deck, *more).table("scan")
+    flux = scan["const.j"] / Q_E
+    assert_close(scan["surface.x_hi.current"], -scan["const.j"], 0.01)
+    for column in "i.absorbed.x_hi", "i.emitted.x_lo", "source.beam.made":
+        assert_close(scan[column], flux, 0.02)
+    assert_close(scan["surface.x_hi.collected"], scan["const.j"], 0.02)
+    assert_close(scan["i.energy_to.x_hi"], 110 * scan["const.j"], 0.02)
+    assert_close(scan["d(i.absorbed.x_hi)/d(j)"], 1 / Q_E, 0.05)
+    assert_close(scan["i.number"], flux * 0.02 / np.sqrt(2 * Q_E / (40 * AMU)) / (10**0.5 + 110**0.5),
+                 0.02)
