@@ -6,15 +6,38 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "output/files.h"
 
-static herr_t keep_innermost(unsigned depth, const H5E_error2_t *entry, void *text)
+typedef struct {
+    char text[PIC_H5_PATH_SIZE]; /* of the innermost error */
+    int system_error;            /* of a system call that failed, or 0 */
+    bool is_withheld;            /* by the system or the library, whatever the file holds */
+} cause;
+
+/* HDF5 goes on to other system calls after a failure, so errno is lost; but its messages quote it.
+ */
+static herr_t find_cause(unsigned depth, const H5E_error2_t *entry, void *found)
 {
-    if (depth == 0)
-        snprintf(text, PIC_H5_PATH_SIZE, "%.*s", (int)strcspn(entry->desc, "\n"), entry->desc);
+    cause *c = found;
+    const char *quoted = strstr(entry->desc, "errno = ");
+    if (quoted && !c->system_error)
+        c->system_error = (int)strtol(quoted + strlen("errno = "), NULL, 10);
+    c->is_withheld |= quoted || strstr(entry->desc, "already open for write");
+    if (depth == 0) {
+        snprintf(c->text, sizeof c->text, "%.*s", (int)strcspn(entry->desc, "\n"), entry->desc);
+        c->is_withheld |= entry->min_num == H5E_NOSPACE || entry->min_num == H5E_CANTALLOC ||
+                          entry->maj_num == H5E_PLUGIN;
+    }
     return 0;
+}
+
+static bool is_full(int system_error)
+{
+    return system_error == ENOSPC || system_error == EDQUOT || system_error == EFBIG;
 }
 
 /* A rank on which a collective HDF5 call fails leaves the others waiting inside it, so they can
@@ -33,16 +56,15 @@ hid_t pic_h5_check(pic_h5 *h5, hid_t result, const char *object)
 {
     if (result >= 0)
         return result;
-    const int system_error = errno;
-    char cause[PIC_H5_PATH_SIZE] = "";
-    H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, keep_innermost, cause);
-    const bool is_full = system_error == ENOSPC || system_error == EDQUOT || system_error == EFBIG;
-    /* A file that the system withholds is not damaged, and may open the next time. */
-    const bool is_withheld =
-        !h5->is_writing && (system_error == EIO || system_error == ESTALE ||
-                            (h5->file < 0 && (system_error == EAGAIN || system_error == EACCES)));
-    pic_fail(&h5->error, is_withheld ? PIC_ERR_INPUT : PIC_ERR_IO, "%s: cannot %s %s: %s", h5->path,
-             h5->is_writing ? "write" : "read", object, is_full ? strerror(system_error) : cause);
+    const int last_error = errno;
+    cause c = {0};
+    H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, find_cause, &c);
+    if (!c.system_error && h5->is_writing && is_full(last_error)) /* MPI's messages quote none */
+        c.system_error = last_error;
+    /* A file that is withheld is not damaged, and may open the next time. */
+    pic_fail(&h5->error, c.is_withheld && !h5->is_writing ? PIC_ERR_INPUT : PIC_ERR_IO,
+             "%s: cannot %s %s: %s", h5->path, h5->is_writing ? "write" : "read", object,
+             !c.system_error || strstr(c.text, "lock") ? c.text : strerror(c.system_error));
     if (h5->is_shared)
         abort_all_ranks(h5);
     return result;
@@ -58,9 +80,13 @@ void pic_h5_reserve(pic_h5 *h5, hsize_t bytes)
         return;
     h5->reserved += (off_t)bytes + DATASET_METADATA;
     const int descriptor = open(PIC_PATH("%s.tmp", h5->path), O_WRONLY);
-    if (fallocate(descriptor, FALLOC_FL_KEEP_SIZE, 0, h5->reserved + FILE_METADATA) &&
-        errno != EOPNOTSUPP) {
-        pic_fail(&h5->error, PIC_ERR_IO, "%s: cannot write: %s", h5->path, strerror(errno));
+    const int refusal =
+        fallocate(descriptor, FALLOC_FL_KEEP_SIZE, 0, h5->reserved + FILE_METADATA) ? errno : 0;
+    /* File systems that cannot reserve space say so in many ways. */
+    struct stat file;
+    if (is_full(refusal) || refusal == EIO ||
+        (refusal && !fstat(descriptor, &file) && !S_ISREG(file.st_mode))) {
+        pic_fail(&h5->error, PIC_ERR_IO, "%s: cannot write: %s", h5->path, strerror(refusal));
         abort_all_ranks(h5);
     }
     close(descriptor);
@@ -74,9 +100,28 @@ static void prepare(pic_h5 *h5, MPI_Comm comm, const char *path)
     errno = 0;
 }
 
+/* HDF5 fails where flock does, as on Lustre and some NFS. A draft has no readers, and a whole file
+ * is never written again, so pic needs no locks. */
+static hid_t access_without_locks(void)
+{
+    const hid_t access = H5Pcreate(H5P_FILE_ACCESS);
+    H5Pset_file_locking(access, false, true);
+    return access;
+}
+
+/* Whether another program has it open for writing. */
+static bool is_locked(const char *path)
+{
+    const int descriptor = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    if (descriptor < 0)
+        return false;
+    const bool is_taken = flock(descriptor, LOCK_SH | LOCK_NB) && errno == EWOULDBLOCK;
+    close(descriptor);
+    return is_taken;
+}
+
 static pic_status finish_opening(pic_h5 *h5, pic_error *err)
 {
-    pic_h5_check(h5, h5->file, "the file");
     return pic_agree(h5->comm, &h5->error) == PIC_OK ? PIC_OK : pic_h5_close(h5, err);
 }
 
@@ -88,7 +133,7 @@ pic_status pic_h5_create(pic_h5 *h5, MPI_Comm comm, const char *path, bool is_du
     prepare(h5, comm, path);
     h5->is_writing = true;
     h5->is_durable = is_durable;
-    const hid_t access = H5Pcreate(H5P_FILE_ACCESS);
+    const hid_t access = access_without_locks();
     if (ranks > 1) {
         H5Pset_fapl_mpio(access, comm, MPI_INFO_NULL);
         H5Pset_dxpl_mpio(h5->transfer, H5FD_MPIO_COLLECTIVE);
@@ -106,7 +151,12 @@ pic_status pic_h5_create(pic_h5 *h5, MPI_Comm comm, const char *path, bool is_du
 pic_status pic_h5_open(pic_h5 *h5, MPI_Comm comm, const char *path, pic_error *err)
 {
     prepare(h5, comm, path);
-    h5->file = H5Fopen(path, H5F_ACC_RDONLY, H5P_DEFAULT);
+    if (is_locked(path))
+        pic_fail(&h5->error, PIC_ERR_INPUT,
+                 "%s: cannot read the file: another program holds its lock", path);
+    const hid_t access = access_without_locks();
+    h5->file = pic_h5_check(h5, H5Fopen(path, H5F_ACC_RDONLY, access), "the file");
+    H5Pclose(access);
     return finish_opening(h5, err);
 }
 
@@ -140,6 +190,22 @@ bool pic_h5_has(pic_h5 *h5, const char *group, const char *member)
     const char *path = PIC_H5_PATH("%s/%s", group, member);
     return pic_h5_check(h5, H5Lexists(h5->file, group, H5P_DEFAULT), group) > 0 &&
            pic_h5_check(h5, H5Lexists(h5->file, path, H5P_DEFAULT), path) > 0;
+}
+
+bool pic_h5_has_attribute(pic_h5 *h5, const char *object, const char *name)
+{
+    return pic_h5_check(h5, H5Aexists_by_name(h5->file, object, name, H5P_DEFAULT), name) > 0;
+}
+
+bool pic_h5_has_text(pic_h5 *h5, const char *object, const char *name, const char *text)
+{
+    char stored[PIC_H5_PATH_SIZE] = "";
+    const hid_t type = H5Tcopy(H5T_C_S1);
+    H5Tset_size(type, sizeof stored);
+    if (pic_h5_has_attribute(h5, object, name))
+        pic_h5_get(h5, object, name, type, 1, stored);
+    H5Tclose(type);
+    return !strcmp(stored, text);
 }
 
 void pic_h5_set(pic_h5 *h5, const char *object, const char *name, hid_t type, int count,

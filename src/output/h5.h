@@ -9,7 +9,7 @@
 #include "core/text.h"
 #include "fields/multifab.h"
 
-typedef struct {
+typedef struct pic_h5 {
     hid_t file, transfer;
     MPI_Comm comm;
     bool is_writing, is_durable;
@@ -23,7 +23,8 @@ typedef struct {
 pic_status pic_h5_create(pic_h5 *h5, MPI_Comm comm, const char *path, bool is_durable,
                          pic_error *err);
 
-/** Opens a file for each rank to read on its own. */
+/** Opens a file for each rank to read on its own. Only damage, to a checksum or to the structure,
+ *  gives PIC_ERR_IO; a file that the system withholds gives PIC_ERR_INPUT. */
 pic_status pic_h5_open(pic_h5 *h5, MPI_Comm comm, const char *path, pic_error *err);
 
 /** Reports the first failure of any rank. A new file gets its name only if it is whole. */
@@ -38,6 +39,10 @@ void pic_h5_group(pic_h5 *h5, const char *path);
 /** Whether a group, whose parent exists, is there and has this member. A damaged group is a
  * failure. */
 bool pic_h5_has(pic_h5 *h5, const char *group, const char *member);
+
+/** Whether an object has an attribute; and one that holds this short text. */
+bool pic_h5_has_attribute(pic_h5 *h5, const char *object, const char *name);
+bool pic_h5_has_text(pic_h5 *h5, const char *object, const char *name, const char *text);
 
 /** A count of PIC_SCALAR makes a scalar attribute, and any other an array. */
 enum { PIC_SCALAR = 0 };

@@ -1,5 +1,6 @@
 /* Lists and meshes, of which each rank holds a part. */
 #include <stdlib.h>
+#include <string.h>
 
 #include "output/h5.h"
 
@@ -82,26 +83,108 @@ static int rank_of_mesh(const pic_grid *grid)
     return grid->dims + grid->is_cylindrical;
 }
 
-/* A box writes its nodes but for those that the next box has too, and reads them all. */
-static void transfer_patch(pic_h5 *h5, const char *path, hid_t dataset, const pic_shape *shape,
-                           int patch, double *values)
+/* Nodes from `lo` to just before `hi`. */
+typedef struct {
+    int lo[3], hi[3];
+} block;
+
+/* Those of the patches from `first` to `last`, which form a block. A box writes its nodes but for
+ * those that the next box has too, and reads them all. */
+static block block_of(const pic_h5 *h5, const pic_shape *shape, int first, int last)
 {
     const pic_grid *grid = &shape->boxes.grid;
-    const bool any = patch < shape->patches && values;
-    const pic_box box = pic_patch_box(shape, any ? patch : 0);
-    const int rank = rank_of_mesh(grid);
-    hsize_t extent[3] = {1}, past_ghosts[3] = {rank == grid->dims, 1, 1}, start[3] = {0},
-            count[3] = {1};
-    for (int axis = 0, k = rank - 1; axis < grid->dims; axis++, k--) {
-        const bool is_last = box.lo[axis] + box.cells[axis] == grid->cells[axis];
-        extent[k] = shape->extent[axis];
-        start[k] = box.lo[axis];
-        count[k] = box.cells[axis] + (is_last || !h5->is_writing);
+    const pic_box low = pic_patch_box(shape, first), high = pic_patch_box(shape, last);
+    block b = {.hi = {1, 1, 1}};
+    for (int axis = 0; axis < grid->dims; axis++) {
+        const int end = high.lo[axis] + high.cells[axis];
+        b.lo[axis] = low.lo[axis];
+        b.hi[axis] = end + (end == grid->cells[axis] || !h5->is_writing);
     }
+    return b;
+}
+
+/* A rank's boxes are consecutive, so they form at most five blocks: part of a row, rows, layers,
+ * rows, and part of a row. */
+typedef struct {
+    int count;
+    block blocks[5];
+    block bounds;
+    double *values; /* on the bounds, with x fastest; pages outside the blocks are never touched */
+} share;
+
+static share share_of(pic_h5 *h5, const pic_shape *shape, int patches)
+{
+    const int row = shape->boxes.pieces[0], layer = row * shape->boxes.pieces[1];
+    share s = {0};
+    for (int patch = 0, taken; patch < patches; patch += taken) {
+        const int box = shape->first_box + patch, left = patches - patch;
+        const int in_layer = (int)pic_min(left, layer - box % layer);
+        taken = box % layer == 0 && left >= layer ? left / layer * layer
+                : box % row == 0 && left >= row   ? in_layer / row * row
+                                                  : (int)pic_min(left, row - box % row);
+        const block b = s.blocks[s.count++] = block_of(h5, shape, patch, patch + taken - 1);
+        for (int axis = 0; axis < 3; axis++) {
+            s.bounds.lo[axis] = patch ? (int)pic_min(s.bounds.lo[axis], b.lo[axis]) : b.lo[axis];
+            s.bounds.hi[axis] = (int)pic_max(s.bounds.hi[axis], b.hi[axis]);
+        }
+    }
+    size_t nodes = 1;
+    for (int axis = 0; axis < 3; axis++)
+        nodes *= s.bounds.hi[axis] - s.bounds.lo[axis];
+    s.values = pic_alloc(nodes, sizeof *s.values, &h5->error);
+    s.count = s.values ? s.count : 0;
+    return s;
+}
+
+/* Copies between the patches and the share, in the file's direction. */
+static void copy_patches(const pic_h5 *h5, const pic_shape *shape, double *patches, const share *s)
+{
+    const int *lo = s->bounds.lo, *hi = s->bounds.hi;
+    for (int patch = 0; s->count && patches && patch < shape->patches; patch++) {
+        const block b = block_of(h5, shape, patch, patch);
+        const int64_t origin = pic_patch_origin(shape, patch) + b.lo[0];
+        for (int64_t z = b.lo[2]; z < b.hi[2]; z++) {
+            for (int64_t y = b.lo[1]; y < b.hi[1]; y++) {
+                double *own = patches + (origin + y * shape->stride[1] + z * shape->stride[2]);
+                double *shared = s->values + (b.lo[0] - lo[0]) +
+                                 (hi[0] - lo[0]) * (y - lo[1] + (hi[1] - lo[1]) * (z - lo[2]));
+                memcpy(h5->is_writing ? shared : own, h5->is_writing ? own : shared,
+                       (b.hi[0] - b.lo[0]) * sizeof *own);
+            }
+        }
+    }
+}
+
+/* Selects blocks in a space that starts at the node `origin`. */
+static hid_t with_blocks(hid_t space, const pic_grid *grid, const int origin[3],
+                         const block *blocks, int count)
+{
+    H5Sselect_none(space);
+    for (const block *b = blocks; b < blocks + count; b++) {
+        hsize_t start[3] = {0}, size[3] = {1};
+        for (int axis = 0, k = rank_of_mesh(grid) - 1; axis < grid->dims; axis++, k--) {
+            start[k] = b->lo[axis] - origin[axis];
+            size[k] = b->hi[axis] - b->lo[axis];
+        }
+        H5Sselect_hyperslab(space, b == blocks ? H5S_SELECT_SET : H5S_SELECT_OR, start, NULL, size,
+                            NULL);
+    }
+    return space;
+}
+
+/* With one shape in memory and in the file, HDF5 maps blocks to chunks, and not node by node. */
+static void transfer_blocks(pic_h5 *h5, const char *path, hid_t dataset, const pic_grid *grid,
+                            const share *s, int first, int count)
+{
+    const int rank = rank_of_mesh(grid);
+    hsize_t extent[3] = {1};
+    for (int axis = 0; axis < grid->dims; axis++)
+        extent[rank - 1 - axis] = pic_max(s->bounds.hi[axis] - s->bounds.lo[axis], 1);
     transfer(h5, path, dataset, H5T_NATIVE_DOUBLE,
-             with_block(H5Screate_simple(rank, extent, NULL), any ? past_ghosts : NULL, count),
-             with_block(H5Dget_space(dataset), any ? start : NULL, count),
-             any ? values + (int64_t)patch * shape->patch_nodes : NULL);
+             with_blocks(H5Screate_simple(rank, extent, NULL), grid, s->bounds.lo,
+                         s->blocks + first, count),
+             with_blocks(H5Dget_space(dataset), grid, (int[3]){0}, s->blocks + first, count),
+             s->values);
 }
 
 /* Moves a component between the device and a dense array on the host, in either direction. */
@@ -137,25 +220,29 @@ void pic_h5_write_mesh(pic_h5 *h5, const char *path, const pic_multifab *fab, in
         size[rank_of_mesh(grid) - 1 - axis] = grid->cells[axis] + 1;
     double *values = pic_alloc(shape->nodes, sizeof *values, &h5->error);
     stage(fab, component, values, true, &h5->error);
-
-    const hid_t dataset = create_dataset(h5, path, H5T_NATIVE_DOUBLE, rank_of_mesh(grid), size);
     const bool is_spare_replica = fab->layout->rank != fab->layout->grid_rank;
-    int most_patches; /* every rank must call as often */
-    MPI_Allreduce(&shape->patches, &most_patches, 1, MPI_INT, MPI_MAX, h5->comm);
-    for (int patch = 0; patch < most_patches; patch++)
-        transfer_patch(h5, path, dataset, shape, patch, is_spare_replica ? NULL : values);
-    pic_h5_check(h5, H5Dclose(dataset), path);
+    const share s = share_of(h5, shape, is_spare_replica ? 0 : shape->patches);
+    copy_patches(h5, shape, values, &s);
     free(values);
+
+    /* All at once, since each collective write rewrites every checksummed chunk that it touches. */
+    const hid_t dataset = create_dataset(h5, path, H5T_NATIVE_DOUBLE, rank_of_mesh(grid), size);
+    transfer_blocks(h5, path, dataset, grid, &s, 0, s.count);
+    pic_h5_check(h5, H5Dclose(dataset), path);
+    free(s.values);
 }
 
 void pic_h5_read_mesh(pic_h5 *h5, const char *path, const pic_multifab *fab, int component)
 {
     const pic_shape *shape = &fab->layout->shape;
-    double *values = pic_alloc(shape->nodes, sizeof *values, &h5->error);
+    const share s = share_of(h5, shape, shape->patches);
     const hid_t dataset = pic_h5_check(h5, H5Dopen2(h5->file, path, H5P_DEFAULT), path);
-    for (int patch = 0; patch < shape->patches; patch++)
-        transfer_patch(h5, path, dataset, shape, patch, values);
+    for (int k = 0; k < s.count; k++)
+        transfer_blocks(h5, path, dataset, &shape->boxes.grid, &s, k, 1);
     H5Dclose(dataset);
+    double *values = pic_alloc(shape->nodes, sizeof *values, &h5->error);
+    copy_patches(h5, shape, values, &s);
+    free(s.values);
     stage(fab, component, values, false, &h5->error);
     free(values);
 }
