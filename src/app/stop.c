@@ -1,6 +1,7 @@
 #include "app/stop.h"
 
 #include <signal.h>
+#include <string.h>
 
 /* Signals belong to the process, so this is the one global variable. */
 static _Atomic int caught;
@@ -15,9 +16,16 @@ void pic_catch_signals(void)
     struct sigaction action = {.sa_handler = note_signal, .sa_flags = SA_RESTART};
     sigaction(SIGTERM, &action, NULL);
     sigaction(SIGUSR1, &action, NULL);
+    sigaction(SIGUSR2, &action, NULL);
+    sigaction(SIGXCPU, &action, NULL);
+    struct sigaction inherited;
+    sigaction(SIGHUP, NULL, &inherited);
+    if (inherited.sa_handler != SIG_IGN) /* as under nohup */
+        sigaction(SIGHUP, &action, NULL);
     action.sa_flags |= SA_RESETHAND;
     sigaction(SIGINT, &action, NULL);
     signal(SIGXFSZ, SIG_IGN); /* a file past its limit is then an error like a full disk */
+    signal(SIGPIPE, SIG_IGN); /* a run outlives whatever reads its log */
 }
 
 bool pic_is_time_to_stop(const pic_run *run, double now)
@@ -47,11 +55,7 @@ pic_status pic_explain_stop(pic_run *run)
         pic_print_new_warnings(run);
         fprintf(run->log,
                 "Stopped at step %" PRId64 " by %s. The state is in %s; continue with --restart.\n",
-                run->sim->step,
-                number == SIGTERM   ? "SIGTERM"
-                : number == SIGINT  ? "SIGINT"
-                : number == SIGUSR1 ? "SIGUSR1"
-                                    : "time.wall_limit",
+                run->sim->step, number ? PIC_KEY("SIG%s", sigabbrev_np(number)) : "time.wall_limit",
                 checkpoint);
         fflush(run->log); /* a launcher may kill the ranks once one has exited */
     }

@@ -3,7 +3,8 @@
 
 #include "app/run.h"
 
-/** Makes SIGTERM, SIGINT and SIGUSR1 ask for a stop. A second SIGINT ends the process at once. */
+/** Makes SIGTERM, SIGINT, SIGHUP, SIGXCPU, SIGUSR1 and SIGUSR2 ask for a stop. A second SIGINT ends
+ *  the process at once. */
 void pic_catch_signals(void);
 
 /** Whether this rank wants to stop. */
