@@ -104,8 +104,120 @@ def test_rewinding_twice_loses_nothing(pic):
         run = pic(*SMALL, f"seed={seed}", "--restart", "out/checkpoints/step_0000000020.h5")
     kept = list(files_under(run.dir).values())
     lost = {name for name, content in first.items() if content not in kept}
-    # The restart's own step is written again, with a new date.
-    assert lost - {"fields/step_0000000020.h5"} == {"history.csv", "summary.json"}
+    assert not lost
+
+
+def test_a_rewind_keeps_the_later_rows_of_the_history(pic):
+    earlier = (pic(*SMALL).dir / "history.csv").read_text()
+    run = pic(*SMALL, "time.steps=25", "--restart", "out/checkpoints/step_0000000020.h5")
+    assert list(run.history["step"]) == [0, 10, 20, 25]
+    assert (run.dir / "history.csv.before_20").read_text() == earlier
+    assert "up to step 40 are kept in out/history.csv.before_20" in warnings_of(run)
+
+
+@pytest.mark.parametrize("lost, gap", [
+    (slice(3, None), "after step 5 and before step 20"),
+    (slice(2, 4), "after step 0 and before step 15"),
+    (None, "from its start and before step 20"),
+], ids=["end", "middle", "file"])
+def test_a_gap_in_the_history_is_reported(pic, lost, gap):
+    history = pic(*SMALL, "output.history_every=5", "time.steps=20").dir / "history.csv"
+    lines = history.read_text().splitlines(keepends=True)
+    history.unlink()
+    if lost:
+        del lines[lost]
+        history.write_text("".join(lines))
+    assert f"has a gap: it lacks the rows {gap}" in warnings_of(pic(*SMALL, "--restart"))
+
+
+def test_another_interval_is_no_gap(pic):
+    pic(*SMALL, "output.history_every=100", "time.steps=23")
+    for every, steps in (5, 24), (0, 27), (1, 30):
+        run = pic(*SMALL, f"output.history_every={every}", f"time.steps={steps}", "--restart")
+        assert "gap" not in warnings_of(run)
+
+
+def test_every_key_that_differs_is_listed(pic, tmp_path):
+    (tmp_path / "wave.dat").write_text("0 1\n1 1\n")
+    case = [*SMALL, "table.wave.file=wave.dat", "boundary.x_lo.potential=wave(t)"]
+    many = [f"const.unused_with_a_long_name_{k}={k}" for k in range(30)]
+    first = pic(*case, "const.voltage=75", "seed=5", "time.steps=20", *many)
+    average = (first.dir / "average.csv").read_text()
+    (tmp_path / "wave.dat").write_text("0 2\n1 2\n")
+    for where in (["--check"], [checkpoint(first.dir, 20)], []):
+        out = "branch" if where and where != ["--check"] else "out"
+        listed = warnings_of(pic(*case, "solver.every=1", "--restart", *where, out=out))
+        for change in ("const.voltage was 75 and is now 60", "seed was 5 and is now 1",
+                       "time.steps was 20 and is now 40", "table.wave.file has other contents",
+                       *(f"name_{k} was {k} and is now not given" for k in range(30))):
+            assert change in listed
+        assert listed.count(" was ") == 33
+    assert (first.dir / "average.csv.superseded").read_text() == average
+
+
+def test_the_same_deck_lists_nothing(pic):
+    pic(*SMALL, "time.wall_limit=1e-9", "output.overwrite=true", status=75)
+    assert not warnings_of(pic(*SMALL, "time.wall_limit=1e-9", "--restart", status=75))
+
+
+def as_first_released(folder):
+    """Takes out of a folder what the first release did not write."""
+    deck = folder / "deck.in"
+    lines = [line for line in deck.read_text().splitlines(keepends=True) if "Checksum" not in line]
+    deck.write_text("".join(lines) + "output.overwrite = true\n")
+    for path in folder.glob("checkpoints/*.h5"):
+        with h5py.File(path, "r+") as file:
+            file.pop("run", None)
+
+
+@pytest.mark.parametrize("is_old", [False, True])
+def test_a_forgotten_keep_deletes_no_earlier_checkpoint(pic, is_old):
+    case = [DISCHARGE[1], "checkpoint.every=2"]
+    folder = pic(*case, "checkpoint.keep=0", "time.steps=10").dir
+    if is_old:
+        as_first_released(folder)
+    run = pic(*case, "time.steps=20", "--restart")
+    assert "checkpoint.keep was 0 and is now 3" in warnings_of(run)
+    assert "overwrite" not in warnings_of(run) and "gap" not in warnings_of(run)
+    pic(*case, "time.steps=24", "--restart")
+    assert sorted(folder.glob("checkpoints/*")) == [
+        checkpoint(folder, step) for step in (2, 4, 6, 8, 10, 20, 22, 24)]
+
+
+def test_a_lower_keep_spares_what_a_higher_one_kept(pic):
+    case = [DISCHARGE[1], "checkpoint.every=2"]
+    pic(*case, "checkpoint.keep=4", "time.steps=10")
+    folder = pic(*case, "checkpoint.keep=1", "time.steps=14", "--restart").dir
+    assert sorted(folder.glob("checkpoints/*")) == [checkpoint(folder, n) for n in (8, 10, 14)]
+
+
+@pytest.mark.parametrize("keys, is_old, ranks", [
+    ([], False, 1), ([], True, 1), (SMALL[1:], False, 2), (SMALL[1:], True, 1)])
+def test_a_finished_run_that_is_resubmitted_changes_nothing(pic, keys, is_old, ranks):
+    folder = pic(DISCHARGE[1], *keys, "const.voltage=75").dir
+    if is_old:
+        as_first_released(folder)
+    before = files_under(folder)
+    run = pic(DISCHARGE[1], *keys, "const.voltage=75", "--restart", ranks=ranks)
+    assert "finished already" in run.stdout and not warnings_of(run)
+    pic(folder / "deck.in", "--restart", "time.wall_limit=100", "output.overwrite=true")
+    if keys:
+        assert "const.voltage was 75" in warnings_of(pic(DISCHARGE[1], *keys, "--restart"))
+    assert files_under(folder) == before
+
+
+def test_a_changed_deck_without_a_checkpoint_starts_anew_beside_the_old_results(pic):
+    before = files_under(pic(DISCHARGE[1], "const.voltage=75").dir)
+    run = pic(DISCHARGE[1], "--restart")
+    assert "const.voltage was 75" in warnings_of(run) and run.summary["first_step"] == 0
+    assert files_under(run.dir / "previous_1") == before
+
+
+def test_a_restart_keeps_the_snapshot_of_its_own_step(pic):
+    snapshot = pic(*SMALL, "time.steps=20").snapshot(20)
+    with_particles = snapshot.read_bytes()
+    pic(*SMALL, "output.particles_every=0", "output.fields_every=10", "--restart")
+    assert snapshot.with_suffix(".h5.superseded").read_bytes() == with_particles
 
 
 def test_check_tries_the_checkpoint(pic):

@@ -106,6 +106,41 @@ def test_a_restart_adds_values_and_overwriting_starts_anew(pic):
     assert "holds a single run" in error_of(run)
 
 
+def test_a_finished_scan_that_is_resubmitted_changes_nothing(pic):
+    case = [DISCHARGE[1], "scan.seeds=2", "time.steps=16"]
+    before = files_under(pic(*case).dir)
+    run = pic(*case, "--restart", ranks=2)
+    assert "finished already" in run.stdout and files_under(run.dir) == before
+
+
+def test_a_scan_that_is_extended_loses_nothing(pic):
+    seen = set()
+    for steps in 16, 17, 18:
+        run = pic(DISCHARGE[1], "scan.seeds=2", f"time.steps={steps}", "--restart")
+        now = {content for name, content in files_under(run.dir).items() if "log.txt" not in name}
+        assert seen <= now
+        seen = now
+    assert member(run, "seed_2").summary["steps"] == 18
+
+
+def test_a_scan_spares_the_users_files(pic, tmp_path):
+    deck = f'FILE = "{DISCHARGE[1]}"\nscan.const.voltage = 40\ntime.steps = 16\n'
+    (tmp_path / "members").mkdir()
+    (tmp_path / "members/list.txt").write_text("Ada")
+    pic(deck, out=".")
+    (tmp_path / "members/voltage_40/seed_1/notes.txt").write_text("odd")
+    run = pic(deck, "scan.const.voltage=50", "output.overwrite=true", out=".")
+    assert files_under(tmp_path / "members/voltage_40") == {"seed_1/notes.txt": b"odd"}
+    assert (tmp_path / "members/list.txt").exists() and (tmp_path / "deck.in").read_text() == deck
+    assert list(run.table("scan")["const.voltage"]) == [50]
+    assert "overwrite" not in (tmp_path / "deck.resolved.in").read_text()
+
+    (tmp_path / "scan.csv").write_text("position,signal\n")
+    before = files_under(tmp_path)
+    assert "scan.csv" in error_of(pic(deck, "output.overwrite=true", out=".", status=2))
+    assert files_under(tmp_path) == before
+
+
 def test_a_restart_mixes_no_two_cases_in_one_table(pic, tmp_path):
     (tmp_path / "wave.dat").write_text("0 1\n1 1\n")
     keys = ["scan.seeds=2", "checkpoint.every=40", "table.wave.file=wave.dat", "const.steps=40",

@@ -16,7 +16,7 @@ from pathlib import Path
 import h5py
 import pytest
 
-from harness import ROOT, finish_pic, slow, start_pic
+from harness import ROOT, WRAPPER, finish_pic, slow, start_pic
 from results import (CORNER, DISCHARGE, PROMPT_EXIT, REFERENCES, assert_same, error_of, files_under,
                      keys_of)
 
@@ -66,15 +66,34 @@ def assert_continues(pic, stopped):
 
 @pytest.mark.parametrize("name, ranks, target", [
     ("SIGTERM", 1, "all"), ("SIGINT", 1, "all"), ("SIGUSR1", 1, "all"),
+    ("SIGHUP", 1, "all"), ("SIGXCPU", 1, "all"), ("SIGUSR2", 1, "all"),
     ("SIGUSR1", 2, "all"), slow("SIGTERM", 3, "one rank"),
 ])
 def test_a_signal_writes_a_checkpoint_and_exits_with_75(pic, tmp_path, name, ranks, target):
-    process = start_pic(tmp_path, *ENDLESS, ranks=ranks, env=PROMPT_EXIT)
+    process = start_pic(tmp_path, *ENDLESS, ranks=ranks, env=PROMPT_EXIT,
+                        wrapper=["env", "--default-signal=HUP", *WRAPPER])
     assert wait_until(lambda: has_rows(tmp_path / "out", 8), process)
     os.kill(process.pid if target == "all" else members_of(process)[-1], getattr(signal, name))
     stopped = finish_pic(process, tmp_path / "out", status=75)
     assert stopped.stdout.count(f"by {name}") == 1
     assert_continues(pic, stopped)
+
+
+def test_under_nohup_a_hangup_does_not_stop_it(tmp_path):
+    process = start_pic(tmp_path, *ENDLESS, wrapper=["nohup", *WRAPPER])
+    assert wait_until(lambda: has_rows(tmp_path / "out", 1), process)
+    process.send_signal(signal.SIGHUP)
+    rows = (tmp_path / "out/history.csv").read_text().count("\n")
+    assert wait_until(lambda: has_rows(tmp_path / "out", rows + 10), process)
+    process.terminate()
+    assert "by SIGTERM" in finish_pic(process, tmp_path / "out", status=75).stdout
+
+
+def test_a_closed_pipe_does_not_end_a_run(tmp_path):
+    process = start_pic(tmp_path, DISCHARGE[1], "const.unused=1")
+    process.stdout.close()
+    process.stderr.close()
+    assert process.wait(timeout=120) == 0 and (tmp_path / "out/summary.json").exists()
 
 
 @pytest.mark.parametrize("ranks", [1, 2])
@@ -101,6 +120,8 @@ def test_the_job_script_requeues_until_the_run_is_done(pic, tmp_path):
                               cwd=tmp_path, env=env, capture_output=True).returncode
 
     assert [submit("time.wall_limit=1e-9") for _ in range(3)] == [75, 75, 0]
+    finished = files_under(tmp_path / "out")
+    assert submit("time.wall_limit=1e-9") == 0 and files_under(tmp_path / "out") == finished
     assert submit("no.such=1") == 2
     assert submit("--restart", min((tmp_path / "out/checkpoints").iterdir())) == 2
     assert (tmp_path / "requests").read_text() == "requeue 7\n" * 2

@@ -158,6 +158,37 @@ TEST(a_checkpoint_on_demand_holds_the_callers_changes)
     assert_true(own_rank() || nftw(path, remove_one, 8, FTW_DEPTH | FTW_PHYS) == 0);
 }
 
+static bool has_file(const char *folder, const char *name)
+{
+    char path[128];
+    snprintf(path, sizeof path, "%s/%s", folder, name);
+    return !access(path, F_OK);
+}
+
+TEST(a_second_simulation_in_a_folder_loses_no_result)
+{
+    char folder[64] = "output.dir=/tmp/pic-api-XXXXXX", *path = strchr(folder, '/');
+    assert_true(own_rank() || mkdtemp(path));
+    MPI_Bcast(folder, sizeof folder, MPI_CHAR, 0, MPI_COMM_WORLD);
+    for (int k = 0; k < 3; k++) { /* to the end; again, with a checkpoint; and from that */
+        const pic_sim_options options = {
+            .overrides =
+                (const char *[]){folder, "time.steps=2", k ? "checkpoint.every=2" : NULL, NULL},
+            .restarts = true};
+        pic_sim *sim;
+        pic_sim_info info;
+        OK(pic_sim_create(MPI_COMM_WORLD, DECK, &options, &sim, &err));
+        OK(pic_sim_describe(sim, &info, &err));
+        assert_int_equal(info.step, k == 2 ? 2 : 0);
+        OK(pic_sim_step(sim, 2 - info.step, &err));
+        pic_sim_destroy(&sim);
+    }
+    assert_true(has_file(path, "previous_1/summary.json") && has_file(path, "summary.json"));
+    assert_false(has_file(path, "previous_2") || has_file(path, "deck.in.before_2"));
+    MPI_Barrier(MPI_COMM_WORLD);
+    assert_true(own_rank() || nftw(path, remove_one, 8, FTW_DEPTH | FTW_PHYS) == 0);
+}
+
 TEST(a_failed_simulation_says_so_again)
 {
     pic_sim *sim = begin(MPI_COMM_WORLD, DECK, "external.E=1e20, 0, 0", NULL);
@@ -173,6 +204,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(borrowed_particles_fill_a_borrowed_tracer_with_their_density),
         cmocka_unit_test(misuse_is_named_and_does_no_harm),
         cmocka_unit_test(a_checkpoint_on_demand_holds_the_callers_changes),
+        cmocka_unit_test(a_second_simulation_in_a_folder_loses_no_result),
         cmocka_unit_test(a_failed_simulation_says_so_again),
     };
     MPI_Init(&argc, &argv);

@@ -23,8 +23,8 @@ if [[ " $* " == *" --restart "* ]]; then
     exit 2
 fi
 
-# With no checkpoint yet, --restart starts from step 0. The first rank to exit with 75 must not get
-# the others killed.
+# With no checkpoint yet, --restart starts from step 0, and it leaves a finished run as it is.
+# The first rank to exit with 75 must not get the others killed.
 srun --kill-on-bad-exit=0 --wait=60 "${PIC:-build/nvidia/pic}" "$@" --restart
 status=$?
 

@@ -53,7 +53,7 @@ static void conclude_at_end(pic_run *run)
     if (run->err.status || run->sim->step < run->input.model.steps)
         return;
     pic_progress_end(&run->progress);
-    if (!run->command.writes_nothing)
+    if (!run->command.writes_nothing && !run->had_finished)
         pic_run_conclude(run);
 }
 
@@ -66,7 +66,8 @@ static pic_status begin(pic_sim *sim, const char *deck, const pic_sim_options *o
                                  .overrides = (char **)options->overrides,
                                  .restarts = options->restarts || options->checkpoint,
                                  .restart_file = options->checkpoint,
-                                 .writes_nothing = options->writes_nothing},
+                                 .writes_nothing = options->writes_nothing,
+                                 .is_steered = true},
                      .began = omp_get_wtime(),
                      .log = options->log ? options->log : sim->nowhere,
                      .alerts = options->log ? options->log : sim->nowhere,

@@ -17,9 +17,12 @@ static pic_status begin_at(pic_run *run, const char *checkpoint)
     PIC_TRY(pic_simulation_create(&run->sim, &run->input.model, &run->plan, &run->plan.partition,
                                   run->comm, run->device, &run->err));
     PIC_TRY(pic_diagnostics_attach(&run->output.totals.diagnostics, run->sim, &run->err));
-    if (!checkpoint[0])
-        return pic_simulation_start(run->sim, &run->err);
-    return pic_checkpoint_read(checkpoint, run->sim, &run->output.totals, &run->err);
+    if (checkpoint[0])
+        pic_checkpoint_read(checkpoint, run->sim, &run->output.totals, &run->err);
+    else
+        pic_simulation_start(run->sim, &run->err);
+    run->output.first_step = run->output.synced_step = run->sim->step;
+    return run->err.status;
 }
 
 static pic_status begin_at_newest(pic_run *run, const pic_step_files *files)
@@ -27,13 +30,8 @@ static pic_status begin_at_newest(pic_run *run, const pic_step_files *files)
     const char *dir = run->input.output.dir;
     int count = files->count;
     MPI_Bcast(&count, 1, MPI_INT, 0, run->comm);
-    if (count == 0) {
-        pic_warn(
-            &run->warnings,
-            "%s holds no checkpoint, so the run starts from step 0 and replaces any output there",
-            dir);
+    if (count == 0)
         return begin_at(run, "");
-    }
     for (int k = count - 1;; k--) {
         int64_t step = files->steps ? files->steps[k] : 0;
         MPI_Bcast(&step, 1, MPI_INT64_T, 0, run->comm);

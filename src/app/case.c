@@ -4,6 +4,8 @@
 
 #include "advance/teams.h"
 #include "app/keys.h"
+#include "core/deck_files.h"
+#include "output/deck_record.h"
 
 int pic_count_names(const pic_case *c, const char *group)
 {
@@ -116,19 +118,33 @@ static void read_swarms(pic_case *c)
     }
 }
 
+/* It holds for one command, so the record leaves it out. An earlier version's record may have it.
+ */
+static bool read_overwrite(pic_case *c, const char *dir)
+{
+    const char *key = "output.overwrite", *record = PIC_PATH("%s/" PIC_RECORD, dir);
+    const bool is_asked =
+        pic_deck_flag(c->deck, key) && !(pic_deck_takes_from(c->deck, key, record) &&
+                                         pic_state_of_record(record) == PIC_UNCHECKED_RECORD);
+    pic_deck_drop(c->deck, key);
+    return is_asked;
+}
+
 static void read_output(pic_case *c, const char *deck_path)
 {
     const char *name = strrchr(deck_path, '/') ? strrchr(deck_path, '/') + 1 : deck_path;
     const char *dot = strrchr(name, '.');
     const int length = dot && dot > name ? (int)(dot - name) : (int)strlen(name);
-    pic_deck_default(c->deck, "output.dir", PIC_PATH("\"output/%.*s\"", length, name));
+    pic_deck_default(
+        c->deck, "output.dir",
+        pic_quote_path(PIC_PATH("output/%.*s", length, name), (char[2 * PATH_MAX + 1]){0}));
 
     const char *only_ends = "only the first and the last step are written";
     pic_output_options *output = &c->output;
     *output =
         (pic_output_options){.fields_every = PIC_NEVER, .diagnostics = {.average_from = PIC_NEVER}};
     output->dir = pic_deck_text(c->deck, "output.dir");
-    output->may_overwrite = pic_deck_flag(c->deck, "output.overwrite");
+    output->may_overwrite = read_overwrite(c, output->dir);
     output->history_every = read_interval(c, "output.history_every", only_ends);
     if (pic_deck_has(c->deck, "output.fields_every"))
         output->fields_every = read_interval(c, "output.fields_every", only_ends);

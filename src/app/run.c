@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "app/arrival.h"
 #include "app/atomics.h"
 #include "app/caveats.h"
 #include "app/launch.h"
@@ -101,24 +102,16 @@ pic_status pic_run_open(pic_run *run)
     if (!run->command.check_only || run->command.restarts)
         PIC_TRY(pic_begin(run));
     PIC_TRY(pic_check_fresh_averages(run));
-    if (!run->command.check_only && !run->command.writes_nothing) {
-        const pic_arrival arrival = {.checkpoint = run->checkpoint[0] ? run->checkpoint : NULL,
-                                     .was_named = run->command.restart_file,
-                                     .has_same_deck = run->rank == 0 && pic_is_deck_on_record(run),
-                                     .lock = &run->lock};
-        if (run->rank == 0 && arrival.checkpoint && !arrival.was_named)
-            pic_recall_advice(&run->advice, PIC_PATH("%s/warnings.txt", run->input.output.dir),
-                              run->sim->step, &run->warnings);
-        PIC_TRY(pic_output_open(&run->output, run->sim, arrival, &run->warnings, &run->err));
-        run->has_started = true;
-    }
+    PIC_TRY(pic_arrive(run));
     if (run->rank == 0) {
-        pic_print_report(run);
+        if (!run->had_finished || run->command.check_only)
+            pic_print_report(run);
         pic_print_new_warnings(run);
+        pic_report_arrival(run);
         if (run->has_started)
-            pic_write_deck(run);
+            pic_write_record(run, run->output.record, PIC_PATH("before_%" PRId64, run->sim->step));
     }
-    if (pic_agree(run->comm, &run->err) != PIC_OK || run->command.check_only)
+    if (pic_agree(run->comm, &run->err) != PIC_OK || run->command.check_only || run->had_finished)
         return run->err.status;
     run->progress =
         pic_progress_start(run->rank ? NULL : run->log, run->sim->step, run->input.model.steps);
@@ -138,7 +131,7 @@ pic_status pic_run_conclude(pic_run *run)
 
 pic_status pic_run_to_end(pic_run *run)
 {
-    if (pic_run_open(run) != PIC_OK || run->command.check_only)
+    if (pic_run_open(run) != PIC_OK || run->command.check_only || run->had_finished)
         return run->err.status;
     run->spill.is_allowed = true;
     while (!run->err.status && run->sim->step < run->input.model.steps && !run->has_stopped) {

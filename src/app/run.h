@@ -10,6 +10,7 @@ typedef struct {
     int override_count;
     bool check_only, restarts;
     bool writes_nothing;
+    bool is_steered;          /* by a caller of the C API, so its deck alone does not repeat it */
     bool is_member;           /* of a scan */
     const char *restart_file; /* NULL for the newest whole checkpoint */
 } pic_command;
@@ -43,6 +44,7 @@ typedef struct {
     pic_advice advice;
     pic_simulation *sim;
     pic_output output;
+    pic_folder folder;         /* on rank 0 */
     int lock;                  /* of the output folder, on rank 0; or -1 */
     char checkpoint[PATH_MAX]; /* that it continues from, or "" */
     pic_progress progress;
@@ -55,8 +57,9 @@ typedef struct {
     pic_warnings warnings;
     int warnings_shown;
     pic_error err;
-    bool has_started; /* it has written something */
-    bool has_stopped; /* early, with a checkpoint */
+    bool has_started;  /* it has written something */
+    bool had_finished; /* in an earlier job, so it writes nothing */
+    bool has_stopped;  /* early, with a checkpoint */
 } pic_run;
 
 /* These are collective, and all ranks return the same status. */
@@ -83,6 +86,4 @@ pic_status pic_compare_ranks(pic_run *run);
 /* Only rank 0 calls these. */
 void pic_print_report(const pic_run *run);
 void pic_print_new_warnings(pic_run *run);
-bool pic_is_deck_on_record(const pic_run *run);
-pic_status pic_write_deck(pic_run *run);
 pic_status pic_write_summary(pic_run *run);

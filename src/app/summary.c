@@ -1,45 +1,9 @@
-/* The record of a run: deck.in and summary.json. */
+/* summary.json. */
 #include <stdlib.h>
 
 #include "app/steadiness.h"
 #include "app/swarm_summary.h"
 #include "simulation/balance.h"
-
-static void print_deck(const pic_run *run, FILE *file)
-{
-    fprintf(file, "# Every key as resolved by pic version %s. This deck reruns the case.\n",
-            PIC_VERSION);
-    pic_deck_write(run->input.deck, file);
-}
-
-bool pic_is_deck_on_record(const pic_run *run)
-{
-    char *ours = NULL, *theirs = NULL;
-    FILE *text = open_memstream(&ours, &(size_t){0});
-    FILE *record = fopen(PIC_PATH("%s/deck.in", run->input.output.dir), "r");
-    if (text)
-        print_deck(run, text);
-    const bool is_same = text && !fclose(text) && record &&
-                         getdelim(&theirs, &(size_t){0}, '\0', record) > 0 && !strcmp(ours, theirs);
-    if (record)
-        fclose(record);
-    free(ours);
-    free(theirs);
-    return is_same;
-}
-
-pic_status pic_write_deck(pic_run *run)
-{
-    const char *path = PIC_PATH("%s/deck.in", run->input.output.dir);
-    FILE *file = pic_open_draft(path, "w", &run->err);
-    if (!file)
-        return run->err.status;
-    print_deck(run, file);
-    if (pic_close_file(file, path, &run->err) == PIC_OK && run->checkpoint[0])
-        pic_set_aside(path, PIC_PATH("before_%" PRId64, run->sim->step), (char[PATH_MAX]){0},
-                      &run->err); /* the record of the steps so far */
-    return pic_put_in_place(path, false, &run->err);
-}
 
 /* Not getrusage, whose figure may be that of the program that launched this one. */
 static double peak_resident_bytes(void)

@@ -1,13 +1,16 @@
 /* A hash of what a deck says. */
 #include <fnmatch.h>
+#include <inttypes.h>
+#include <sys/stat.h>
 
 #include "core/deck_store.h"
 #include "core/hash.h"
 
 static void mix_file(uint64_t *hash, const char *path)
 {
-    FILE *file = fopen(path, "rb");
-    for (int byte; file && (byte = getc(file)) != EOF;)
+    struct stat status; /* a pipe cannot be read a second time */
+    FILE *file = !stat(path, &status) && S_ISREG(status.st_mode) ? fopen(path, "rb") : NULL;
+    for (int byte; file && (byte = getc_unlocked(file)) != EOF;)
         pic_mix(hash, byte);
     if (file)
         fclose(file);
@@ -50,4 +53,17 @@ uint64_t pic_deck_fingerprint(const pic_deck *deck, const char *const *left_out)
         sum += hash;
     }
     return sum;
+}
+
+void pic_deck_write_checksums(const pic_deck *deck, FILE *file)
+{
+    for (int i = 0; i < deck->entries.count; i++) {
+        const pic_entry *entry = deck->entries.at[i];
+        if (entry->state != PIC_ENTRY_GIVEN || entry->row->type != PIC_KEY_INPUT_PATH)
+            continue;
+        uint64_t hash = PIC_EMPTY_HASH;
+        for (int item = 0; item < entry->item_count; item++)
+            mix_file(&hash, entry->items[item]);
+        fprintf(file, PIC_FILE_CHECKSUM "%s = %016" PRIx64 "\n", entry->key, hash);
+    }
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "diagnostics/diagnostics.h"
+#include "output/provenance.h"
 #include "output/swarm.h"
 
 enum { PIC_CHECKPOINT_FORMAT = 2 };
@@ -19,7 +20,8 @@ typedef struct {
 
 /** The groups must hold no tombstones. */
 pic_status pic_checkpoint_write(const char *path, const pic_simulation *sim,
-                                const pic_running_totals *totals, pic_error *err);
+                                const pic_running_totals *totals, const pic_provenance *run,
+                                pic_error *err);
 
 /** Fits the plan's partition to the checkpoint's particles. It fails as pic_checkpoint_read does.
  */

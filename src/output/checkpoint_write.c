@@ -63,7 +63,8 @@ static void write_average(pic_h5 *h5, const pic_mesh *meshes, const pic_mesh_sum
 }
 
 pic_status pic_checkpoint_write(const char *path, const pic_simulation *sim,
-                                const pic_running_totals *totals, pic_error *err)
+                                const pic_running_totals *totals, const pic_provenance *run,
+                                pic_error *err)
 {
     const pic_model *model = sim->model;
     const pic_grid *grid = &model->grid;
@@ -83,6 +84,7 @@ pic_status pic_checkpoint_write(const char *path, const pic_simulation *sim,
     pic_h5_set_integer(&h5, "/", "solves", model->field.solver != PIC_SOLVER_NONE);
     pic_h5_set_integer(&h5, "/", "species_count", model->species_count);
     pic_h5_set_double(&h5, "/", "top_speed", totals->top_speed);
+    pic_write_provenance(&h5, run);
 
     pic_h5_write_mesh(&h5, "/phi", &sim->es.phi, 0);
     pic_write_surfaces(&h5, sim);

@@ -112,85 +112,60 @@ pic_status pic_finish_draft(FILE *file, const char *path, pic_error *err)
     return pic_put_in_place(path, false, err);
 }
 
-static bool is_same_file(const char *one, const char *other)
+char *pic_read_text(const char *path, size_t most)
 {
-    struct stat a, b;
-    return !stat(one, &a) && !stat(other, &b) && a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+    struct stat status;
+    if (stat(path, &status) || !S_ISREG(status.st_mode))
+        return NULL;
+    const size_t size = (size_t)status.st_size < most ? (size_t)status.st_size : most;
+    FILE *file = fopen(path, "rb");
+    if (!file)
+        return NULL;
+    char *text = malloc(size + 1);
+    if (text)
+        text[fread(text, 1, size, file)] = '\0';
+    fclose(file);
+    return text;
+}
+
+const char *pic_unused_name(const char *path, const char *ending, char name[PATH_MAX])
+{
+    snprintf(name, PATH_MAX, "%s.%s", path, ending);
+    for (int copy = 2; !lstat(name, &(struct stat){0}); copy++)
+        snprintf(name, PATH_MAX, "%s.%s.%d", path, ending, copy);
+    return name;
 }
 
 const char *pic_set_aside(const char *path, const char *ending, char aside[PATH_MAX],
                           pic_error *err)
 {
-    snprintf(aside, PATH_MAX, "%s.%s", path, ending);
-    for (int copy = 2; !access(aside, F_OK); copy++)
-        snprintf(aside, PATH_MAX, "%s.%s.%d", path, ending, copy);
-    if (rename(path, aside) && errno != ENOENT)
+    if (rename(path, pic_unused_name(path, ending, aside)) && errno != ENOENT)
         pic_fail(err, PIC_ERR_IO, "%s: cannot be renamed: %s", path, strerror(errno));
     return aside;
 }
 
-/* Deletes a file if it is there, or gives it an ending if it is to be kept. */
-static void clear(const char *path, const char *keep, pic_error *err)
+void pic_delete_file(const char *path, pic_error *err)
 {
-    if (keep)
-        pic_set_aside(path, keep, (char[PATH_MAX]){0}, err);
-    else if (unlink(path) && errno != ENOENT)
+    if (unlink(path) && errno != ENOENT)
         pic_fail(err, PIC_ERR_IO, "%s: cannot be deleted: %s", path, strerror(errno));
 }
 
-void pic_clear_chosen(const char *dir, pic_file_choice *chooses, const void *context,
-                      const char *keep, pic_error *err)
-{
-    struct dirent **entries = NULL;
-    const int count = scandir(dir, &entries, NULL, NULL);
-    for (int k = 0; k < count; k++) {
-        if (chooses(entries[k]->d_name, context))
-            clear(PIC_PATH("%s/%s", dir, entries[k]->d_name), keep, err);
-        free(entries[k]);
-    }
-    free((void *)entries);
-}
-
-static bool matches(const char *file, const void *pattern)
-{
-    return !fnmatch(pattern, file, FNM_EXTMATCH);
-}
-
-static void clear_averages(const char *dir, const char *keep, pic_error *err)
-{
-    pic_clear_chosen(dir, matches,
-                     "@(average.h5|average.csv|phases.h5|waveforms.csv|balance.json|"
-                     "distribution.*.csv|column.*.csv)",
-                     keep, err);
-}
-
-/* What a run was writing when it was killed. */
-static void clear_drafts(const char *dir, const char *folder)
+static void delete_drafts_in(const char *dir, const char *folder)
 {
     DIR *entries = opendir(PIC_PATH("%s/%s", dir, folder));
     if (!entries)
         return;
     for (const struct dirent *entry; (entry = readdir(entries));)
-        if (entry->d_type != DT_LNK && !fnmatch("step_*.h5.tmp", entry->d_name, 0))
+        if (entry->d_type != DT_LNK &&
+            !fnmatch(PIC_STEP_PATTERN ".tmp", entry->d_name, FNM_EXTMATCH))
             unlink(PIC_PATH("%s/%s/%s", dir, folder, entry->d_name));
     closedir(entries);
 }
 
-/* Returns how many files were of steps after `step`. */
-static int clear_after(const char *dir, const char *folder, int64_t step, const char *keep,
-                       pic_error *err)
+void pic_delete_drafts(const char *dir)
 {
-    const pic_step_files files = pic_list_step_files(dir, folder, err);
-    int cleared = 0;
-    for (int k = 0; k < files.count; k++) {
-        const char *path = PIC_PATH("%s/%s/" PIC_STEP_FILE, dir, folder, files.steps[k]);
-        if (files.steps[k] <= step)
-            continue;
-        clear(path, keep, err);
-        cleared++;
-    }
-    free(files.steps);
-    return cleared;
+    delete_drafts_in(dir, "checkpoints");
+    delete_drafts_in(dir, "fields");
 }
 
 pic_status pic_lock_folder(const char *dir, int *lock, pic_error *err)
@@ -209,58 +184,4 @@ pic_status pic_lock_folder(const char *dir, int *lock, pic_error *err)
                         "output.dir: another run is writing to %s; give this one its own folder",
                         dir);
     return PIC_OK;
-}
-
-/* Checkpoints that a run passed over are damaged, and must not count among those that are kept.
- * The same deck writes the same snapshots again, so only another's are set aside. */
-static void set_later_output_aside(const char *dir, pic_arrival arrival, pic_warnings *warnings,
-                                   pic_error *err)
-{
-    const int checkpoints = clear_after(dir, "checkpoints", arrival.step,
-                                        arrival.was_named ? "superseded" : "damaged", err);
-    if (!arrival.was_named && arrival.has_same_deck)
-        return;
-    const int moved = clear_after(dir, "fields", arrival.step, "superseded", err) +
-                      (arrival.was_named ? checkpoints : 0);
-    if (moved)
-        pic_warn(warnings,
-                 "%d files in %s are from after step %" PRId64 ", and now end in .superseded",
-                 moved, dir, arrival.step);
-    if (moved || checkpoints || arrival.resets_averages)
-        clear_averages(dir, "superseded", err);
-}
-
-pic_status pic_claim_folder(const char *dir, pic_arrival arrival, bool *continues,
-                            pic_warnings *warnings, pic_error *err)
-{
-    PIC_TRY(pic_lock_folder(dir, arrival.lock, err));
-    if (!access(PIC_PATH("%s/members", dir), F_OK) && !access(PIC_PATH("%s/deck.in", dir), F_OK) &&
-        access(PIC_PATH("%s/history.csv", dir), F_OK))
-        return pic_fail(err, PIC_ERR_INPUT, "output.dir: %s holds a scan; choose another", dir);
-    *continues = arrival.checkpoint &&
-                 (!arrival.was_named ||
-                  is_same_file(arrival.checkpoint,
-                               PIC_PATH("%s/checkpoints/" PIC_STEP_FILE, dir, arrival.step)));
-    if (*continues) {
-        set_later_output_aside(dir, arrival, warnings, err);
-    } else {
-        const pic_step_files others = pic_list_step_files(dir, "checkpoints", err);
-        free(others.steps);
-        if (others.count && !arrival.may_overwrite)
-            pic_fail(
-                err, PIC_ERR_INPUT,
-                "output.dir: %s holds the checkpoints of another run. Continue that run with "
-                "--restart, choose another output.dir, or delete them with output.overwrite=true",
-                dir);
-        PIC_TRY(err->status);
-        if (clear_after(dir, "checkpoints", -1, NULL, err))
-            pic_warn(warnings, "deleted the checkpoints of an earlier run in %s", dir);
-        clear_after(dir, "fields", -1, NULL, err);
-        clear_averages(dir, NULL, err);
-    }
-    clear_drafts(dir, "checkpoints");
-    clear_drafts(dir, "fields");
-    unlink(PIC_PATH("%s/summary.json", dir));
-    unlink(PIC_PATH("%s/warnings.txt", dir));
-    return err->status;
 }

@@ -1,4 +1,4 @@
-/* The output folder: its layout, and what an earlier run left in it. Only rank 0 calls these. */
+/* The output folder: its layout, and safe ways to write there. Only rank 0 calls these. */
 #pragma once
 
 #include <inttypes.h>
@@ -13,6 +13,7 @@
 
 /** Snapshots and checkpoints have this name, in their own folders. */
 #define PIC_STEP_FILE "step_%010" PRId64 ".h5"
+#define PIC_STEP_PATTERN "step_[0-9][0-9][0-9][0-9][0-9][0-9][0-9][0-9][0-9]+([0-9]).h5"
 
 /** The steps that have a file in DIR/FOLDER, oldest first. Free `steps`. */
 typedef struct {
@@ -41,33 +42,24 @@ pic_status pic_finish_draft(FILE *file, const char *path, pic_error *err);
 /** Flushes a file or a folder to the disk. */
 pic_status pic_sync(const char *path, pic_error *err);
 
-/** Renames a file, if it is there, to PATH.ENDING, or to PATH.ENDING.2 and so on if that is taken.
- *  Returns `aside`, the new name. */
+/** The first `most` bytes of an ordinary file, for free(); NULL if they cannot be had. */
+char *pic_read_text(const char *path, size_t most);
+
+/** PATH.ENDING, or PATH.ENDING.2 and so on if that is taken. Returns `name`. */
+const char *pic_unused_name(const char *path, const char *ending, char name[PATH_MAX]);
+
+/** Gives a file, if it is there, such a name. Returns `aside`, the new name. */
 const char *pic_set_aside(const char *path, const char *ending, char aside[PATH_MAX],
                           pic_error *err);
 
-/** Deletes the chosen files of a folder, or sets them aside if `keep` gives an ending. */
-typedef bool pic_file_choice(const char *file, const void *context);
-void pic_clear_chosen(const char *dir, pic_file_choice *chooses, const void *context,
-                      const char *keep, pic_error *err);
+/** A missing file is no failure. */
+void pic_delete_file(const char *path, pic_error *err);
+
+/** Deletes the snapshots and checkpoints that a run was writing when it was killed. */
+void pic_delete_drafts(const char *dir);
+
+typedef bool pic_file_choice(const char *name, const void *context);
 
 /** Makes the folder, and takes it until *lock is closed, unless that is open already. Refuses, with
  *  PIC_ERR_INPUT, one that is in use. */
 pic_status pic_lock_folder(const char *dir, int *lock, pic_error *err);
-
-/** How a run comes to its folder. */
-typedef struct {
-    const char *checkpoint; /* the file that it continues from, or NULL */
-    bool was_named;         /* the user chose that file */
-    bool has_same_deck;     /* as the run that wrote there last */
-    bool resets_averages;
-    int *lock;
-    int64_t step;
-    bool may_overwrite;
-} pic_arrival;
-
-/** Locks the folder, and clears it of whatever would be mistaken for this run's output. Refuses,
- *  with PIC_ERR_INPUT, one that holds another run's checkpoints. *continues says whether the output
- *  there is this run's own. */
-pic_status pic_claim_folder(const char *dir, pic_arrival arrival, bool *continues,
-                            pic_warnings *warnings, pic_error *err);

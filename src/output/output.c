@@ -1,11 +1,12 @@
 #include "output/output.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "output/average_tables.h"
 #include "output/balances.h"
+#include "output/claim.h"
 #include "output/openpmd.h"
-#include "output/retention.h"
 #include "simulation/balance.h"
 
 pic_output pic_output_create(const pic_output_options *options, const pic_model *model,
@@ -26,34 +27,50 @@ void pic_output_destroy(pic_output *output)
     pic_multifab_free(&output->totals.average.sum);
     pic_diagnostics_destroy(&output->totals.diagnostics);
     pic_swarms_free(output->totals.swarms, output->species_count);
+    free(output->record);
+    free(output->retention.expiring);
     *output = (pic_output){0};
-}
-
-pic_status pic_output_open(pic_output *output, const pic_simulation *sim, pic_arrival arrival,
-                           pic_warnings *warnings, pic_error *err)
-{
-    const pic_output_options *options = output->options;
-    bool continues;
-    output->first_step = output->synced_step = arrival.step = sim->step;
-    arrival.may_overwrite = options->may_overwrite;
-    arrival.resets_averages = output->totals.diagnostics.was_reset;
-    if (sim->layout.rank == 0 &&
-        pic_claim_folder(options->dir, arrival, &continues, warnings, err) == PIC_OK) {
-        pic_set_dropped_tables_aside(options->dir, &options->diagnostics, err);
-        if (options->fields_every || options->particles_every)
-            pic_make_folder(PIC_PATH("%s/fields", options->dir), err);
-        if (options->checkpoint_every)
-            pic_make_folder(PIC_PATH("%s/checkpoints", options->dir), err);
-        output->history = pic_history_open(PIC_PATH("%s/history.csv", options->dir), sim,
-                                           &output->totals.diagnostics, continues, warnings, err);
-    }
-    return pic_agree(sim->layout.comm, err);
 }
 
 static bool is_due(int64_t every, const pic_simulation *sim)
 {
     return every &&
            (sim->step == sim->model->steps || (every != PIC_NEVER && sim->step % every == 0));
+}
+
+/* The earlier run's snapshot of the first step may hold more, so it stays, or else is set aside.
+ * Returns whether it stays. */
+static bool keep_first_snapshot(const pic_output_options *options, const pic_simulation *sim,
+                                const pic_arrival *arrival, pic_error *err)
+{
+    const char *path = PIC_PATH("%s/fields/" PIC_STEP_FILE, options->dir, sim->step);
+    if (access(path, F_OK) ||
+        !(is_due(options->fields_every, sim) || is_due(options->particles_every, sim)))
+        return false;
+    if (arrival->repeats || (!arrival->changes_output && sim->step < sim->model->steps))
+        return true;
+    pic_set_aside(path, "superseded", (char[PATH_MAX]){0}, err);
+    return false;
+}
+
+pic_status pic_output_open(pic_output *output, const pic_simulation *sim,
+                           const pic_arrival *arrival, pic_warnings *warnings, pic_error *err)
+{
+    const pic_output_options *options = output->options;
+    if (sim->layout.rank == 0 &&
+        pic_claim_folder(options, sim->model, arrival, warnings, err) == PIC_OK) {
+        output->has_first_snapshot = keep_first_snapshot(options, sim, arrival, err);
+        output->retention = pic_survey_checkpoints(options->dir, options->checkpoints_kept, err);
+        if (options->fields_every || options->particles_every)
+            pic_make_folder(PIC_PATH("%s/fields", options->dir), err);
+        if (options->checkpoint_every)
+            pic_make_folder(PIC_PATH("%s/checkpoints", options->dir), err);
+        output->history =
+            pic_history_open(PIC_PATH("%s/history.csv", options->dir), sim,
+                             &output->totals.diagnostics, arrival->continues, warnings, err);
+    }
+    MPI_Bcast(&output->has_first_snapshot, 1, MPI_C_BOOL, 0, sim->layout.comm);
+    return pic_agree(sim->layout.comm, err);
 }
 
 /* The first step from the current one on at which an interval's output is due. */
@@ -125,17 +142,41 @@ static pic_status write_average(pic_output *output, const pic_simulation *sim, p
     return pic_write_balances(dir, d, sim, &output->power_closure, err);
 }
 
-static pic_status write_checkpoint(pic_output *output, const pic_simulation *sim, pic_error *err)
+/* The step of the first snapshot from `step` on, or else the last step. */
+static int64_t next_snapshot(const pic_output_options *options, int64_t step, int64_t last)
+{
+    return pic_min(next_due(options->fields_every, step, last),
+                   next_due(options->particles_every, step, last));
+}
+
+/* A restart will not write the history and the snapshots so far again, so they must survive
+ * whatever the checkpoint survives. */
+static void sync_earlier_output(const pic_output *output, const pic_simulation *sim, pic_error *err)
 {
     const char *dir = output->options->dir;
+    for (int64_t step = output->synced_step; step <= sim->step; step++) {
+        step = next_snapshot(output->options, step, sim->step);
+        pic_sync(PIC_PATH("%s/fields/" PIC_STEP_FILE, dir, step), err);
+    }
+    pic_sync(PIC_PATH("%s/fields", dir), err);
+    pic_sync(PIC_PATH("%s/history.csv", dir), err);
+    pic_sync(dir, err);
+}
+
+static pic_status write_checkpoint(pic_output *output, const pic_simulation *sim, pic_error *err)
+{
+    const pic_output_options *options = output->options;
+    const char *dir = options->dir;
+    const pic_provenance run = {output->record, options->checkpoints_kept, output->first_step,
+                                options->history_every};
     if (sim->layout.rank == 0 && pic_make_folder(PIC_PATH("%s/checkpoints", dir), err) == PIC_OK)
-        pic_sync_earlier_output(dir, output->synced_step, err);
+        sync_earlier_output(output, sim, err);
     PIC_TRY(pic_agree(sim->layout.comm, err));
     output->synced_step = sim->step;
     PIC_TRY(pic_checkpoint_write(PIC_PATH("%s/checkpoints/" PIC_STEP_FILE, dir, sim->step), sim,
-                                 &output->totals, err));
+                                 &output->totals, &run, err));
     if (sim->layout.rank == 0)
-        pic_prune_checkpoints(dir, output->options->checkpoints_kept, err);
+        pic_prune_checkpoints(&output->retention, dir, sim->step, run.keep, err);
     return pic_agree(sim->layout.comm, err);
 }
 
@@ -169,7 +210,7 @@ pic_status pic_output_observe(pic_output *output, pic_simulation *sim, bool stop
     }
     if (snapshot || checkpoint || is_last)
         PIC_TRY(pic_diagnostics_collect(d, sim, err));
-    if (snapshot)
+    if (snapshot && !(output->has_first_snapshot && sim->step == output->first_step))
         PIC_TRY(write_snapshot(output, sim, particles, err));
     if (output->totals.average.samples && (is_last || checkpoint))
         PIC_TRY(write_average(output, sim, err));

@@ -2,6 +2,8 @@
 #pragma once
 
 #include "output/checkpoint.h"
+#include "output/ownership.h"
+#include "output/retention.h"
 #include "output/tables.h"
 
 /** An interval means step 0, its multiples and the last step; PIC_NEVER means only the last step,
@@ -22,8 +24,23 @@ typedef struct {
     pic_history history;
     double power_closure; /* from pic_write_balances */
     int64_t first_step;
-    int64_t synced_step; /* of the last checkpoint, or the first */
+    int64_t synced_step;     /* of the last checkpoint, or the first */
+    bool has_first_snapshot; /* from the run before */
+    char *record;            /* of the deck, on rank 0 */
+    pic_retention retention;
 } pic_output;
+
+/** How a run comes to its folder. Only rank 0's is used. */
+typedef struct {
+    pic_folder *folder;
+    int64_t step;
+    bool continues;         /* from a checkpoint in that folder */
+    bool was_named;         /* the user chose the checkpoint */
+    bool repeats;           /* it will write again whatever is there from after its step */
+    bool changes_output;    /* its files hold other things than the earlier run's */
+    bool extends_averages;  /* it adds to those that are there, with the same physics */
+    pic_provenance earlier; /* the checkpoint's run */
+} pic_arrival;
 
 /** Keeps `options`, and touches no file yet. Attach its diagnostics next. Destroy it even after a
  * failure. */
@@ -33,9 +50,9 @@ void pic_output_destroy(pic_output *output);
 
 /* These are collective. */
 
-/** Takes the folder, for a run that stands at its first step. */
-pic_status pic_output_open(pic_output *output, const pic_simulation *sim, pic_arrival arrival,
-                           pic_warnings *warnings, pic_error *err);
+/** Takes the folder, which is locked, for a run that stands at its first step. */
+pic_status pic_output_open(pic_output *output, const pic_simulation *sim,
+                           const pic_arrival *arrival, pic_warnings *warnings, pic_error *err);
 
 /** Writes whatever is due at the current step. It may reorder particles, but changes no result.
  *  A run that `stops` here gets a checkpoint in any case. */

@@ -3,41 +3,46 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "core/device.h"
 #include "output/files.h"
-#include "output/h5.h"
+#include "output/provenance.h"
 
-pic_status pic_sync_earlier_output(const char *dir, int64_t since, pic_error *err)
-{
-    const pic_step_files snapshots = pic_list_step_files(dir, "fields", err);
-    for (int k = 0; k < snapshots.count; k++)
-        if (snapshots.steps[k] >= since)
-            pic_sync(PIC_PATH("%s/fields/" PIC_STEP_FILE, dir, snapshots.steps[k]), err);
-    if (snapshots.count)
-        pic_sync(PIC_PATH("%s/fields", dir), err);
-    free(snapshots.steps);
-    pic_sync(PIC_PATH("%s/history.csv", dir), err);
-    return pic_sync(dir, err);
-}
-
-/* Format 1 was written on the understanding that every checkpoint stays. */
-static bool is_disposable(const char *path)
-{
-    pic_h5 h5;
-    pic_error unreadable = {0};
-    if (pic_h5_open(&h5, MPI_COMM_SELF, path, &unreadable) != PIC_OK)
-        return false;
-    const int64_t format = pic_h5_get_integer(&h5, "/", "format_version");
-    return pic_h5_close(&h5, &unreadable) == PIC_OK && format > 1;
-}
-
-pic_status pic_prune_checkpoints(const char *dir, int64_t keep, pic_error *err)
+pic_retention pic_survey_checkpoints(const char *dir, int64_t keep, pic_error *err)
 {
     const pic_step_files files = pic_list_step_files(dir, "checkpoints", err);
-    for (int k = 0; keep && k < files.count - keep; k++) {
-        const char *path = PIC_PATH("%s/checkpoints/" PIC_STEP_FILE, dir, files.steps[k]);
-        if (is_disposable(path))
-            unlink(path);
+    pic_retention retention = {.expiring = pic_alloc(files.count, sizeof *retention.expiring, err),
+                               .newest = files.count ? files.steps[files.count - 1] : -1};
+    for (int k = 0; keep && retention.expiring && k < files.count; k++) {
+        const int64_t own =
+            pic_read_provenance(PIC_PATH("%s/checkpoints/" PIC_STEP_FILE, dir, files.steps[k]),
+                                false)
+                .keep;
+        if (own > 0)
+            retention.expiring[retention.count++] = (pic_expiring_checkpoint){
+                files.steps[k], pic_max(own, keep) - (files.count - 1 - k)};
     }
     free(files.steps);
-    return err->status;
+    return retention;
+}
+
+pic_status pic_prune_checkpoints(pic_retention *retention, const char *dir, int64_t step,
+                                 int64_t keep, pic_error *err)
+{
+    if (!keep || step == retention->newest)
+        return PIC_OK;
+    pic_expiring_checkpoint *staying = pic_alloc(retention->count + 1, sizeof *staying, err);
+    if (!staying)
+        return err->status;
+    int64_t count = 0;
+    for (int64_t k = 0; k < retention->count; k++) {
+        pic_expiring_checkpoint *old = &retention->expiring[k];
+        if (--old->newer_needed > 0)
+            staying[count++] = *old;
+        else
+            unlink(PIC_PATH("%s/checkpoints/" PIC_STEP_FILE, dir, old->step));
+    }
+    staying[count++] = (pic_expiring_checkpoint){step, keep};
+    free(retention->expiring);
+    *retention = (pic_retention){count, staying, step};
+    return PIC_OK;
 }

@@ -1,13 +1,25 @@
-/* Before and after a checkpoint. Only rank 0 calls these. */
+/* Which checkpoints stay. Only rank 0 calls these. */
 #pragma once
 
 #include <stdint.h>
 
 #include "core/error.h"
 
-/** Flushes the history, and the snapshots from step `since` on, to the disk. A restart will not
- *  write them again, so they must survive whatever the checkpoint survives. */
-pic_status pic_sync_earlier_output(const char *dir, int64_t since, pic_error *err);
+typedef struct {
+    int64_t step;
+    int64_t newer_needed; /* it goes once this many more have been written */
+} pic_expiring_checkpoint;
 
-/** Deletes all but the newest `keep` checkpoints; 0 keeps all. */
-pic_status pic_prune_checkpoints(const char *dir, int64_t keep, pic_error *err);
+/** Starts zeroed. Free `expiring`. */
+typedef struct {
+    int64_t count;
+    pic_expiring_checkpoint *expiring; /* oldest first */
+    int64_t newest;                    /* step */
+} pic_retention;
+
+/** A checkpoint that is there already stays as long as either `keep` or its own run asks. */
+pic_retention pic_survey_checkpoints(const char *dir, int64_t keep, pic_error *err);
+
+/** Takes note of a new checkpoint, and deletes those that have expired. A `keep` of 0 keeps all. */
+pic_status pic_prune_checkpoints(pic_retention *retention, const char *dir, int64_t step,
+                                 int64_t keep, pic_error *err);

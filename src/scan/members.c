@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "app/launch.h"
+#include "core/deck_files.h"
 
 int pic_axis_stride(const pic_scan_options *scan, int axis)
 {
@@ -52,21 +53,14 @@ static void set_command(member_run *m, const pic_run *job, int member)
 {
     const pic_scan_options *scan = &job->input.scan;
     char **next = m->overrides;
-    /* First and last, so that the member's deck.in is the same whether or not the job has it. */
-    *next++ = "output.overwrite=false";
     for (int k = 0; k < job->command.override_count; k++)
         *next++ = job->command.overrides[k];
-    *next++ = m->overrides[0];
+    *next++ = "output.overwrite=false"; /* the job has done that */
     for (int axis = 0; axis < scan->axis_count; axis++)
         snprintf(*next++ = m->constants[axis], PIC_KEY_SIZE, "const.%s=%s", scan->axes[axis].name,
                  PIC_NUMBER(value_for(scan, axis, member)));
     snprintf(*next++ = m->seed, PIC_KEY_SIZE, "seed=%" PRIu64, seed_for(job, member));
-    char *end = stpcpy(*next++ = m->dir, "output.dir=\"");
-    const char *folder = PIC_MEMBER_FOLDER(job, member);
-    for (; *folder; *end++ = *folder++)
-        if (*folder == '"')
-            *end++ = '"';
-    *end = '"';
+    pic_quote_path(PIC_MEMBER_FOLDER(job, member), stpcpy(*next++ = m->dir, "output.dir="));
     m->run.command = (pic_command){.deck = job->command.deck,
                                    .overrides = m->overrides,
                                    .override_count = (int)(next - m->overrides),

@@ -1,11 +1,13 @@
 #include "scan/scan.h"
 
 #include <errno.h>
-#include <ftw.h>
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "app/arrival.h"
 #include "app/stop.h"
+#include "output/deck_record.h"
+#include "output/earlier_results.h"
 #include "scan/table.h"
 
 /* The ranks form crews, each of which takes every so-manyth member. */
@@ -50,8 +52,7 @@ static pic_status survey(const scan *s)
         if (run) {
             const int64_t from = run->input.output.diagnostics.average_from;
             s->members[m].average_from = pic_min(from, run->input.model.steps);
-            if (s->leads && job->command.restarts && pic_is_deck_on_record(run) &&
-                !access(PIC_PATH("%s/summary.json", run->input.output.dir), F_OK))
+            if (s->leads && job->command.restarts && pic_has_finished(&run->input))
                 s->members[m].state = PIC_FINISHED;
             run->command.check_only = true;
             if (m % job->input.scan.seeds == 0)
@@ -65,12 +66,6 @@ static pic_status survey(const scan *s)
     return pic_agree(job->comm, &job->err);
 }
 
-static int remove_entry(const char *path, const struct stat *info, int kind, struct FTW *place)
-{
-    (void)info, (void)kind, (void)place;
-    return remove(path);
-}
-
 /* A hash of all that the members of one table must have in common. */
 static uint64_t physics_of(const pic_case *input)
 {
@@ -80,9 +75,9 @@ static uint64_t physics_of(const pic_case *input)
                                                       "parallel.*", NULL});
 }
 
-static pic_status record_physics(const scan *s, const char *members, pic_error *err)
+static pic_status check_physics(const scan *s, pic_error *err)
 {
-    const char *path = PIC_PATH("%s/fingerprint", members);
+    const char *path = PIC_PATH("%s/members/fingerprint", s->job->input.output.dir);
     char stored[32] = "";
     FILE *file = fopen(path, "r");
     const bool differs =
@@ -96,34 +91,73 @@ static pic_status record_physics(const scan *s, const char *members, pic_error *
             "would mix the two. A restart may change only the keys of the scan, the end, "
             "the output and the checkpoints",
             s->job->input.output.dir);
+    return PIC_OK;
+}
+
+static pic_status record_physics(const scan *s, pic_error *err)
+{
+    const char *members = PIC_PATH("%s/members", s->job->input.output.dir);
+    const char *path = PIC_PATH("%s/fingerprint", members);
     PIC_TRY(pic_make_folder(members, err));
-    file = pic_open_draft(path, "w", err);
+    FILE *file = pic_open_draft(path, "w", err);
     if (file)
         fprintf(file, "%" PRIx64 "\n", s->physics);
     return pic_finish_draft(file, path, err);
 }
 
-static pic_status claim_folder(const scan *s)
+static bool is_written(const char *name, const void *folder)
 {
-    pic_run *job = s->job;
-    const char *dir = job->input.output.dir, *members = PIC_PATH("%s/members", dir);
+    return !strcmp(name, "scan.csv") || !strcmp(name, "warnings.txt") ||
+           !strcmp(name, ((const pic_folder *)folder)->record);
+}
+
+static pic_status clear_folder(pic_run *job)
+{
+    const char *dir = job->input.output.dir;
     pic_error *err = &job->err;
-    PIC_TRY(pic_lock_folder(dir, &job->lock, err));
-    if (!access(PIC_PATH("%s/history.csv", dir), F_OK))
-        return pic_fail(err, PIC_ERR_INPUT,
-                        "output.dir: %s holds a single run; choose another for the scan", dir);
-    if (!job->command.restarts && !access(members, F_OK)) {
+    if (pic_holds_scan(dir)) {
         if (!job->input.output.may_overwrite)
             return pic_fail(err, PIC_ERR_INPUT,
                             "output.dir: %s holds another scan. Continue it with --restart, choose "
                             "another output.dir, or delete it with output.overwrite=true",
                             dir);
-        if (nftw(members, remove_entry, 16, FTW_DEPTH | FTW_PHYS))
-            return pic_fail(err, PIC_ERR_IO, "%s: cannot be deleted: %s", members, strerror(errno));
+        PIC_TRY(pic_delete_members(&job->folder, err));
     }
-    PIC_TRY(record_physics(s, members, err));
-    rename(PIC_PATH("%s/scan.csv", dir), PIC_PATH("%s/scan.csv.superseded", dir));
-    return pic_write_deck(job);
+    return pic_clear_results(&job->folder, job->input.output.may_overwrite, is_written,
+                             &job->folder, err);
+}
+
+static pic_status claim_folder(const scan *s)
+{
+    pic_run *job = s->job;
+    const char *dir = job->input.output.dir, *table = PIC_PATH("%s/scan.csv", dir);
+    pic_error *err = &job->err;
+    PIC_TRY(pic_lock_folder(dir, &job->lock, err));
+    job->folder = pic_inspect_folder(dir, job->input.deck);
+    if (pic_holds_history(dir))
+        return pic_fail(err, PIC_ERR_INPUT,
+                        "output.dir: %s holds a single run; choose another for the scan", dir);
+    if (pic_author_of(&job->folder, "members/fingerprint") == PIC_WRITTEN_BY_OTHERS)
+        return pic_fail(err, PIC_ERR_INPUT,
+                        "output.dir: %s/members/fingerprint is not a scan's; choose another", dir);
+    PIC_TRY(pic_spare_other_files(&job->folder, is_written, &job->folder, err));
+    const bool continues = job->command.restarts && pic_holds_scan(dir);
+    if (!continues)
+        PIC_TRY(clear_folder(job));
+    PIC_TRY(check_physics(s, err));
+    /* Each job sets the table aside at its start, so one that is there is the last job's. */
+    job->had_finished = continues && count_in(s, PIC_FINISHED) == s->count &&
+                        !access(table, F_OK) && pic_is_deck_on_record(&job->input);
+    if (job->had_finished)
+        return PIC_OK;
+    PIC_TRY(record_physics(s, err));
+    pic_set_aside(table, "superseded", (char[PATH_MAX]){0}, err);
+    pic_set_aside(PIC_PATH("%s/warnings.txt", dir), "superseded", (char[PATH_MAX]){0}, err);
+    char *record = pic_record_of(job->input.deck, err);
+    if (!err->status)
+        pic_write_record(job, record, "superseded");
+    free(record);
+    return err->status;
 }
 
 /* Each member reads the deck's files anew, and all must see the same. */
@@ -135,7 +169,7 @@ static pic_status check_deck(const scan *s, pic_error *err)
         pic_case_read(&again->input, command->deck, command->overrides, command->override_count,
                       &again->warnings, err);
         if (!err->status &&
-            (!pic_is_deck_on_record(again) || physics_of(&again->input) != s->physics))
+            (!pic_is_deck_on_record(&again->input) || physics_of(&again->input) != s->physics))
             pic_fail(err, PIC_ERR_INPUT, "%s or one of its files has changed since the scan began",
                      command->deck);
         pic_case_free(&again->input);
@@ -262,13 +296,15 @@ static pic_status run_scan(const scan *s)
     if (job->rank == 0 && !job->command.check_only)
         claim_folder(s);
     PIC_TRY(pic_agree(job->comm, &job->err));
-    job->has_started = !job->command.check_only;
+    MPI_Bcast(&job->had_finished, 1, MPI_C_BOOL, 0, job->comm);
+    job->has_started = !job->command.check_only && !job->had_finished;
     if (job->rank == 0) {
         report(s);
+        pic_report_arrival(job);
         if (job->command.check_only)
             pic_print_new_warnings(job);
     }
-    if (job->command.check_only)
+    if (!job->has_started)
         return PIC_OK;
     job->warnings.count = 0; /* the members give those that apply to them */
     pic_error failure = {0};

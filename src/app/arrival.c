@@ -1,0 +1,179 @@
+#include "app/arrival.h"
+
+#include <libgen.h>
+#include <stdlib.h>
+
+#include "core/deck_changes.h"
+#include "core/deck_files.h"
+#include "output/deck_record.h"
+
+#define KEYS(...) ((const char *const[]){__VA_ARGS__, NULL})
+#define FOLDER_KEYS "output.dir", "output.overwrite"
+#define JOB_KEYS FOLDER_KEYS, "time.wall_limit", "checkpoint.*", "parallel.*", "grid.max_box"
+#define END_KEYS "time.steps", "time.end"
+#define OUTPUT_KEYS "output.*", "probe.*", "column.*", "distribution.*", "sensitivity.*", "tracer.*"
+
+static bool agrees_with_record(const pic_case *input, const char *record,
+                               const char *const *ignored)
+{
+    pic_error failure = {0};
+    char *stored = pic_read_record(input->output.dir);
+    pic_deck_changes changes = {0};
+    if (stored && record)
+        changes = pic_compare_decks(stored, record, ignored, &failure);
+    const bool agrees = stored && record && !changes.count && !failure.status;
+    pic_deck_changes_free(&changes);
+    free(stored);
+    return agrees;
+}
+
+static bool is_on_record(const pic_case *input, const char *const *ignored)
+{
+    char *record = pic_record_of(input->deck, &(pic_error){0});
+    const bool agrees = agrees_with_record(input, record, ignored);
+    free(record);
+    return agrees;
+}
+
+bool pic_is_deck_on_record(const pic_case *input)
+{
+    return is_on_record(input, KEYS(JOB_KEYS));
+}
+
+/* As text, since the first release could write a summary that is no valid JSON. */
+static bool has_summary_of_last_step(const pic_case *input)
+{
+    char *summary = pic_read_text(PIC_PATH("%s/summary.json", input->output.dir), BUFSIZ);
+    const char *steps = summary ? strstr(summary, "\"steps\":") : NULL;
+    const bool is_last =
+        steps && strtod(steps + strlen("\"steps\":"), NULL) == (double)input->model.steps;
+    free(summary);
+    return is_last;
+}
+
+bool pic_has_finished(const pic_case *input)
+{
+    return has_summary_of_last_step(input) && is_on_record(input, KEYS(JOB_KEYS, END_KEYS));
+}
+
+/* An older checkpoint holds no deck, but may lie in the folder of its run. */
+static pic_provenance earlier_run(const pic_run *run)
+{
+    if (!run->checkpoint[0])
+        return (pic_provenance){.deck = pic_read_record(run->input.output.dir)};
+    pic_provenance earlier = pic_read_provenance(run->checkpoint, true);
+    if (earlier.deck)
+        return earlier;
+    const char *parent = dirname((char *)PIC_PATH("%s", run->checkpoint));
+    if (pic_is_same_file(parent, PIC_PATH("%s/../checkpoints", parent)))
+        earlier.deck = pic_read_record(PIC_PATH("%s/..", parent));
+    earlier.first_step = run->sim->step;
+    return earlier;
+}
+
+/* Fills in what follows from the keys that differ, and lists them. */
+static void compare_with_earlier_run(pic_run *run, pic_arrival *arrival)
+{
+    pic_provenance *earlier = &arrival->earlier;
+    *earlier = earlier_run(run);
+    arrival->changes_output = true;
+    if (!earlier->deck)
+        return;
+    pic_deck_changes changes =
+        pic_compare_decks(earlier->deck, run->output.record, KEYS(FOLDER_KEYS), &run->err);
+    pic_warn_of_changes(&changes, run->checkpoint[0] ? "the checkpoint's run" : "the earlier run",
+                        &run->warnings);
+    const pic_running_totals *totals = &run->output.totals;
+    arrival->changes_output = pic_count_changes(&changes, KEYS(OUTPUT_KEYS));
+    arrival->extends_averages =
+        totals->average.samples && !totals->diagnostics.was_reset &&
+        pic_count_changes(&changes, KEYS(JOB_KEYS, END_KEYS, OUTPUT_KEYS)) == changes.count;
+    /* Of an older checkpoint's history, only the row just before it is known. */
+    if (earlier->first_step == arrival->step && !earlier->history_every &&
+        !arrival->changes_output) {
+        earlier->history_every = run->input.output.history_every;
+        earlier->first_step = pic_max(arrival->step - earlier->history_every, 0);
+    }
+    pic_deck_changes_free(&changes);
+}
+
+/* With no step left, other physics would only mislabel the results. A caller of the C API needs the
+ * last state, so without its checkpoint the run starts anew. */
+static bool is_nothing_left(const pic_run *run, const pic_arrival *arrival)
+{
+    const bool is_at_end = arrival->continues && arrival->step == run->input.model.steps;
+    if (!has_summary_of_last_step(&run->input) ||
+        (!is_at_end && (arrival->was_named || run->command.is_steered)))
+        return false;
+    return (is_at_end && !arrival->changes_output) ||
+           agrees_with_record(&run->input, run->output.record, KEYS(JOB_KEYS, END_KEYS));
+}
+
+static void look_back(pic_run *run, pic_arrival *arrival)
+{
+    const char *dir = run->input.output.dir;
+    arrival->was_named = run->command.restart_file;
+    arrival->continues = pic_is_same_file(
+        run->checkpoint, PIC_PATH("%s/checkpoints/" PIC_STEP_FILE, dir, arrival->step));
+    arrival->repeats = !arrival->was_named && !run->command.is_steered &&
+                       agrees_with_record(&run->input, run->output.record, KEYS(JOB_KEYS));
+    compare_with_earlier_run(run, arrival);
+    run->had_finished = !run->command.writes_nothing && is_nothing_left(run, arrival);
+    if (run->had_finished)
+        return;
+    if (!run->checkpoint[0])
+        pic_warn(&run->warnings, "%s holds no checkpoint, so the run starts from step 0", dir);
+    else if (!arrival->was_named && !run->command.check_only && !run->command.writes_nothing)
+        pic_recall_advice(&run->advice, PIC_PATH("%s/warnings.txt", dir), arrival->step,
+                          &run->warnings);
+}
+
+pic_status pic_arrive(pic_run *run)
+{
+    const pic_command *command = &run->command;
+    const bool writes = !command->check_only && !command->writes_nothing;
+    if (!writes && !command->restarts)
+        return PIC_OK;
+    const char *dir = run->input.output.dir;
+    pic_arrival arrival = {.folder = &run->folder, .step = run->sim->step};
+    if (run->rank == 0 && (!writes || pic_lock_folder(dir, &run->lock, &run->err) == PIC_OK) &&
+        (run->output.record = pic_record_of(run->input.deck, &run->err))) {
+        run->folder = pic_inspect_folder(dir, run->input.deck);
+        run->folder.checkpoint = command->restart_file;
+        if (command->restarts)
+            look_back(run, &arrival);
+    }
+    MPI_Bcast(&run->had_finished, 1, MPI_C_BOOL, 0, run->comm);
+    if (pic_agree(run->comm, &run->err) == PIC_OK && writes && !run->had_finished)
+        run->has_started =
+            pic_output_open(&run->output, run->sim, &arrival, &run->warnings, &run->err) == PIC_OK;
+    free(arrival.earlier.deck);
+    return run->err.status;
+}
+
+void pic_report_arrival(const pic_run *run)
+{
+    if (run->folder.previous[0])
+        fprintf(run->log, "The folder's earlier results were moved to %s\n", run->folder.previous);
+    if (run->has_started && strcmp(run->folder.record, PIC_RECORD) != 0)
+        fprintf(run->log,
+                "The folder's " PIC_RECORD " is yours, so the resolved deck is in %s/%s\n",
+                run->folder.dir, run->folder.record);
+    if (run->had_finished)
+        fprintf(run->log,
+                "The run has finished already, and nothing was changed. The results are in %s\n",
+                run->input.output.dir);
+    fflush(run->log);
+}
+
+pic_status pic_write_record(pic_run *run, const char *record, const char *ending)
+{
+    const char *path = PIC_PATH("%s/%s", run->folder.dir, run->folder.record);
+    FILE *file = pic_open_draft(path, "w", &run->err);
+    if (!file)
+        return run->err.status;
+    fputs(record, file);
+    if (pic_close_file(file, path, &run->err) == PIC_OK)
+        pic_set_aside(path, ending, (char[PATH_MAX]){0}, &run->err);
+    return pic_put_in_place(path, false, &run->err);
+}
