@@ -1,6 +1,5 @@
 #include "output/average_tables.h"
 
-#include <fnmatch.h>
 #include <math.h>
 
 #include "output/files.h"
@@ -142,24 +141,4 @@ pic_status pic_write_planes(const char *dir, const pic_picture *picture, const p
         PIC_TRY(pic_finish_draft(file, path, err));
     }
     return PIC_OK;
-}
-
-static bool is_dropped(const char *file, const void *context)
-{
-    const pic_diagnostic_options *options = context;
-    for (int k = 0; k < options->distribution_count; k++)
-        if (!fnmatch(PIC_PATH("distribution.%s.*", options->distributions[k].name), file, 0))
-            return false;
-    for (const pic_mesh *mesh = options->meshes; mesh < options->meshes + options->mesh_count;
-         mesh++)
-        if (mesh->component == PIC_NO_COMPONENT &&
-            !strcmp(PIC_PATH("column.%s.csv", strchr(mesh->name, '_') + 1), file))
-            return false;
-    return !fnmatch("@(column|distribution).*.csv", file, FNM_EXTMATCH);
-}
-
-void pic_set_dropped_tables_aside(const char *dir, const pic_diagnostic_options *options,
-                                  pic_error *err)
-{
-    pic_clear_chosen(dir, is_dropped, options, "superseded", err);
 }

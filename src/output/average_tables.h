@@ -15,9 +15,5 @@ pic_status pic_write_waveforms(const char *dir, const pic_diagnostics *d, const 
 pic_status pic_write_planes(const char *dir, const pic_picture *picture, const pic_grid *grid,
                             pic_error *err);
 
-/** Renames the tables of columns and distributions that the deck no longer has. */
-void pic_set_dropped_tables_aside(const char *dir, const pic_diagnostic_options *options,
-                                  pic_error *err);
-
 /** The share of a distribution that lies above its last bin. */
 double pic_share_above(const pic_diagnostics *d, const pic_distribution *distribution);
