@@ -115,7 +115,7 @@ def page_of(run: Run, sections: dict[str, list[Drawn]]) -> str:
             if tags
             else f"<p>{HINTS.get(title, 'None yet.')}</p>"
         )
-    parts["The deck"] = f"<pre>{escape(run.text('deck.in'))}</pre>"
+    parts["The deck"] = f"<pre>{escape(run.deck)}</pre>"
     links = " ".join(f'<a href="#part{k}">{title}</a>' for k, title in enumerate(parts))
     body = "\n".join(
         f'<h2 id="part{k}">{title}</h2>\n{part}' for k, (title, part) in enumerate(parts.items())

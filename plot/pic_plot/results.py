@@ -140,6 +140,11 @@ class Run:
         path = self.folder / name
         return path.read_text(errors="replace") if path.exists() else ""
 
+    @property
+    def deck(self) -> str:
+        """The resolved deck, which has the longer name where deck.in is the user's."""
+        return self.text("deck.resolved.in") or self.text("deck.in")
+
     def document(self, name: str) -> dict[str, Any]:
         try:
             return dict(json.loads(self.text(name) or "{}"))
@@ -155,7 +160,7 @@ class Run:
     @cached_property
     def per(self) -> str:
         """What follows the unit of a total: totals are per m² in 1D, and per m in Cartesian 2D."""
-        keys = dict(re.findall(r"^(grid\.\w+) = (.*)", self.text("deck.in"), re.M))
+        keys = dict(re.findall(r"^(grid\.\w+) = (.*)", self.deck, re.M))
         cells, nested = keys.get("grid.cells", "").partition("#")[0], 1
         while nested:  # commas in parentheses separate no items
             cells, nested = re.subn(r"\([^()]*\)", "", cells)
@@ -165,4 +170,4 @@ class Run:
 
     @property
     def amperes(self) -> str:
-        return "A" if "\ngrid.transverse_size =" in self.text("deck.in") else "A" + self.per
+        return "A" if "\ngrid.transverse_size =" in self.deck else "A" + self.per

@@ -83,7 +83,7 @@ def slopes(run: Run) -> Iterator[Figure]:
 
 def ensemble(run: Run) -> Iterator[Figure]:
     """Where only the seed varies, the mean of the finished members' histories."""
-    summaries = sorted(run.folder.glob("members/**/summary.json"))
+    summaries = sorted(run.folder.glob("members/**/seed_*/summary.json"))
     if len(run.scan.get("seeds", ())) != 1 or not summaries:
         return
     histories = [read_table(path.with_name("history.csv")) for path in summaries]
