@@ -294,7 +294,7 @@ const pic_key pic_keys[] = {
     {"output.dir", PIC_KEY_TEXT,
      .meaning = "The output folder. If left out, output/ and the deck's name."},
     {"output.overwrite", PIC_KEY_FLAG, .fallback = "false",
-     .meaning = "Lets a new run delete the checkpoints that another left in the folder."},
+     .meaning = "Deletes the results and checkpoints that an earlier run left in the folder."},
     {"output.history_every", PIC_KEY_INTEGER, PIC_NOT_NEGATIVE, .fallback = "100", .unit = "steps",
      .meaning = "Between rows of history.csv, which always has step 0 and the last step."},
     {"output.fields_every", PIC_KEY_INTEGER, PIC_NOT_NEGATIVE, .unit = "steps",
