@@ -76,7 +76,7 @@ ssize_t pread(int descriptor, void *bytes, size_t count, off_t offset)
                : REAL(pread)(descriptor, bytes, count, offset);
 }
 
-ssize_t pread64(int descriptor, void *bytes, size_t count, off64_t offset)
+ssize_t pread64(int descriptor, void *bytes, size_t count, off_t offset)
 {
     return pread(descriptor, bytes, count, offset);
 }

@@ -85,6 +85,16 @@ def test_many_boxes_write_no_more_bytes_than_few(pic, mock, tmp_path):
     assert_same(*runs)
 
 
+def test_a_ranks_boxes_may_start_and_end_within_a_row(pic):
+    """Of 5 x 4 x 7 boxes, the second rank has part of a row, rows, a layer, rows, and a part."""
+    case = [DISCHARGE[3], "grid.cells=9,7,14", "const.per_cell=1", "output.average_from=0",
+            "checkpoint.every=2", "parallel.balance_every=0"]
+    pic(*case, "grid.max_box=2", "time.steps=2", ranks=3)
+    run = pic(*case, "grid.max_box=2", "time.steps=4", "--restart", ranks=3)
+    assert run.summary["boxes"] == 140
+    assert_same(run, pic(*case, "time.steps=4", out="whole"))
+
+
 def test_a_checkpoint_looks_only_at_the_snapshots_since_the_last(pic, mock, tmp_path):
     listings = []
     for steps in 6, 30:

@@ -79,13 +79,14 @@ void pic_h5_reserve(pic_h5 *h5, hsize_t bytes)
     if (!h5->is_shared || rank != 0)
         return;
     h5->reserved += (off_t)bytes + DATASET_METADATA;
-    const int descriptor = open(PIC_PATH("%s.tmp", h5->path), O_WRONLY);
+    const char *draft = PIC_PATH("%s.tmp", h5->path);
+    const int descriptor = open(draft, O_WRONLY);
     const int refusal =
         fallocate(descriptor, FALLOC_FL_KEEP_SIZE, 0, h5->reserved + FILE_METADATA) ? errno : 0;
     /* File systems that cannot reserve space say so in many ways. */
     struct stat file;
     if (is_full(refusal) || refusal == EIO ||
-        (refusal && !fstat(descriptor, &file) && !S_ISREG(file.st_mode))) {
+        (refusal && !stat(draft, &file) && !S_ISREG(file.st_mode))) {
         pic_fail(&h5->error, PIC_ERR_IO, "%s: cannot write: %s", h5->path, strerror(refusal));
         abort_all_ranks(h5);
     }
