@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from harness import PIC, WRAPPER
+from harness import PIC, ROOT, WRAPPER
 from results import DISCHARGE, assert_same, diagnosed, error_of, files_under
 from test_restart import as_first_released
 
@@ -142,3 +142,16 @@ def test_any_name_of_a_deck_gives_its_folder_and_a_valid_summary(tmp_path, name)
         assert (folder / "previous_1").exists() == bool(rerun)
         summary = json.loads((folder / "summary.json").read_bytes().decode("utf-8"))
         assert name.decode(errors="ignore") in summary["warnings"][0]
+
+
+@pytest.mark.slow
+def test_pic_plot_spares_the_users_files_too(pic, tmp_path):
+    pic(PLAIN, "output.fields_every=0", "time.steps=0", out=".")
+    plant(tmp_path, ["report.html", "phases.xmf"])
+    draw = [ROOT / "pic-plot", tmp_path, "--dpi", "30"]
+    assert b"report.html: is not pic-plot's" in subprocess.run(draw, capture_output=True).stderr
+    assert (tmp_path / "report.html").read_bytes() == USERS
+    (tmp_path / "report.html").unlink()
+    subprocess.run(draw, capture_output=True, check=True)
+    assert (tmp_path / "phases.xmf").read_bytes() == USERS
+    assert "Every key as resolved" in (tmp_path / "report.html").read_text()

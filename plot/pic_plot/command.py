@@ -49,6 +49,12 @@ def replace_file(path: Path, content: bytes) -> None:
     draft.replace(path)
 
 
+def is_users(path: Path) -> bool:
+    """Whether a report or a ParaView file is there that pic-plot did not write."""
+    mark = b'">The deck</h2>' if path.suffix == ".html" else b'<Grid Name="pic" '
+    return path.exists() and mark not in path.read_bytes()
+
+
 def plot(options: argparse.Namespace) -> None:
     run = Run(options.output_dir)
     sections = figures_of(run)
@@ -59,6 +65,14 @@ def plot(options: argparse.Namespace) -> None:
         add_reference(figures, words)
 
     folder = options.to or run.folder
+    series = {
+        "fields.xmf": run.snapshots,
+        "average.xmf": list(run.folder.glob("average.h5")),
+        "phases.xmf": list(run.folder.glob("phases.h5")),
+    }
+    for name in ["report.html", *(name for name, paths in series.items() if paths)]:
+        if is_users(folder / name):
+            raise BadInput(f"{folder / name}: is not pic-plot's; move it, or give --to a folder")
     (folder / "plots").mkdir(parents=True, exist_ok=True)
     drawn = {
         title: [(figure, png_of(figure, options.dpi)) for figure in each]
@@ -69,15 +83,11 @@ def plot(options: argparse.Namespace) -> None:
     for figure, image in sum(drawn.values(), []):
         replace_file(folder / "plots" / f"{figure.name}.png", image)
     replace_file(folder / "report.html", page_of(run, drawn).encode(errors="replace"))
-    for name, paths in {
-        "fields": run.snapshots,
-        "average": [run.folder / "average.h5"],
-        "phases": [run.folder / "phases.h5"],
-    }.items():
-        if paths and paths[0].exists():
-            replace_file(folder / f"{name}.xmf", xdmf_of(paths, folder))
-        else:
-            (folder / f"{name}.xmf").unlink(missing_ok=True)
+    for name, paths in series.items():
+        if paths:
+            replace_file(folder / name, xdmf_of(paths, folder))
+        elif not is_users(folder / name):
+            (folder / name).unlink(missing_ok=True)
     print(f"Drew {len(figures)} figures in {folder / 'plots'}. Open {folder / 'report.html'}")
 
 
