@@ -70,7 +70,7 @@ void pic_read_diagnostics(pic_h5 *h5, pic_diagnostics *d, const pic_simulation *
     for (int surface = 0; surface < pic_meter_count(sim->model) && is_stored; surface++) {
         const char *group = PIC_H5_PATH("/surfaces/%s", name_of(sim->model, surface));
         if (pic_is_conductor(sim->model, surface) &&
-            H5Aexists_by_name(h5->file, group, "last.reading", H5P_DEFAULT) > 0)
+            pic_h5_has_attribute(h5, group, "last.reading"))
             pic_h5_get(h5, group, "last.reading", H5T_NATIVE_DOUBLE,
                        sizeof(pic_meter) / sizeof(double), &d->meters.now[surface]);
     }

@@ -127,8 +127,8 @@ void pic_read_surfaces(pic_h5 *h5, pic_simulation *sim, int64_t format)
     const pic_model *model = sim->model;
     check_solids(h5, sim, format);
     /* The potential is that of the last solve, which the deck's solver.every may not give. */
-    const bool is_stored = format >= 2 && H5Aexists_by_name(h5->file, "/surfaces",
-                                                            "steps_since_solve", H5P_DEFAULT) > 0;
+    const bool is_stored =
+        format >= 2 && pic_h5_has_attribute(h5, "/surfaces", "steps_since_solve");
     sim->es.solve_step =
         sim->step - (is_stored ? pic_h5_get_integer(h5, "/surfaces", "steps_since_solve")
                                : sim->step % model->field.every);
