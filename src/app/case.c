@@ -190,4 +190,6 @@ void pic_case_free(pic_case *c)
     c->scan = (pic_scan_options){0};
     free(c->left_out);
     c->left_out = NULL;
+    free(c->tables);
+    c->tables = NULL;
 }

@@ -29,6 +29,7 @@ typedef struct {
     bool is_mpi_gpu_aware, spins;
     char
         *left_out; /* for free(), or NULL: a line for each LXCat block not taken, with the reason */
+    char *tables;  /* for free(), or NULL: lines on how the files of tables were read */
     pic_warnings *warnings;
     pic_error *err;
 } pic_case;
