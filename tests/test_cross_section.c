@@ -12,7 +12,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "collisions/cross_section.h"
+#include "cross_section_files.h"
 #include "table_files.h"
 
 static char folder[] = "/tmp/pic_cross_section_XXXXXX", table_path[64];
@@ -37,7 +37,7 @@ static void assert_refused(const char *path, int column, const char *cause)
 {
     pic_cross_section table;
     pic_error err = {0};
-    if (pic_cross_section_read(path, column, 1, &table, &err) != PIC_ERR_INPUT)
+    if (read_cross_section(path, column, 1, &table, &err) != PIC_ERR_INPUT)
         fail_msg("no error '%s'", cause);
     assert_contains(err.message, cause);
     assert_null(table.energy);
@@ -91,7 +91,7 @@ static void every_way_of_saving_a_table_gives_the_same_numbers(void **state)
         pic_cross_section table;
         pic_error err = {0};
         write_file(table_path, cases[i].text);
-        if (pic_cross_section_read(table_path, cases[i].column, 1e-20, &table, &err) != PIC_OK)
+        if (read_cross_section(table_path, cases[i].column, 1e-20, &table, &err) != PIC_OK)
             fail_msg("%s\n%s", err.message, cases[i].text);
         assert_int_equal(table.count, 2);
         assert_close(table.energy[0], 0.5);
@@ -187,7 +187,7 @@ static void the_benchmark_ion_table_is_read(void **state)
     find_data_or_skip("turner2013/turner_benchmark_he_ion_table.dat", path);
     pic_cross_section table;
     pic_error err = {0};
-    assert_int_equal(pic_cross_section_read(path, 3, 1e-20, &table, &err), PIC_OK);
+    assert_int_equal(read_cross_section(path, 3, 1e-20, &table, &err), PIC_OK);
     assert_int_equal(table.count, 101);
     assert_close(pic_cross_section_at(&table, 1e4, true), 3.887e-20);
     pic_cross_section_free(&table);

@@ -1,7 +1,7 @@
 /* Random tables, in the forms that programs and spreadsheets give them, whole and damaged. */
 #include "scratch_folder.h"
 
-#include "collisions/cross_section.h"
+#include "cross_section_files.h"
 
 enum { MOST_ROWS = 12, MOST_COLUMNS = 4, CELL_SIZE = 48 };
 
@@ -93,12 +93,18 @@ static bool reads_exactly(table *t, pic_error *err)
     write_table(t, &text);
     save("t.dat", &text);
     pic_cross_section found;
-    if (pic_cross_section_read("t.dat", t->column, 0.25, &found, err) != PIC_OK)
+    if (read_cross_section("t.dat", t->column, 0.25, &found, err) != PIC_OK)
         return false;
-    bool is_right = found.count == t->rows;
-    for (int row = 0; is_right && row < t->rows; row++)
-        is_right = found.energy[row] == t->values[row][0] &&
-                   found.sigma[row] == 0.25 * t->values[row][t->column - 1];
+    bool is_right = true;
+    int count = 0;
+    for (int row = 0; is_right && row < t->rows; row++) {
+        if (t->columns == 2 && !*t->cells[row][1])
+            continue; /* a row with no values is passed over */
+        is_right = count < found.count && found.energy[count] == t->values[row][0] &&
+                   found.sigma[count] == 0.25 * t->values[row][t->column - 1];
+        count++;
+    }
+    is_right &= count == found.count;
     pic_cross_section_free(&found);
     if (!is_right)
         fail_msg("column %d is misread in\n%s", t->column, text.bytes);

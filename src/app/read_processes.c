@@ -2,7 +2,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "app/case.h"
+#include "app/read_tables.h"
 
 #define PROCESS_KEY(word) PIC_KEY("process.%s." word, name)
 
@@ -121,30 +121,27 @@ static void read_products(pic_case *c, pic_process *process, const char *name)
 
 void pic_read_cross_section(pic_case *c, pic_process *process, const char *name)
 {
-    const double scale = pic_deck_number(c->deck, PROCESS_KEY("scale"));
     pic_cross_section *table = &process->cross_section;
     if (!pic_deck_has(c->deck, PROCESS_KEY("table"))) {
+        const double scale = pic_deck_number(c->deck, PROCESS_KEY("scale"));
         const pic_expression *formula =
             pic_deck_formula(c->deck, PROCESS_KEY("cross_section"), PIC_VAR_ENERGY);
         pic_deck_forbid(c->deck, PROCESS_KEY("column"), "the process has no table");
+        pic_deck_forbid(c->deck, PROCESS_KEY("argument_column"), "the process has no table");
+        pic_deck_forbid(c->deck, PROCESS_KEY("argument_step"), "the process has no table");
         if (!c->err->status)
             pic_cross_section_tabulate(formula, process->threshold, scale, table, c->err);
         snprintf(process->source, sizeof process->source, "a formula");
         process->range = FORMULA_RANGE;
         return;
     }
-    const char *path = pic_deck_text(c->deck, PROCESS_KEY("table"));
-    const int column = (int)pic_min(pic_deck_integer(c->deck, PROCESS_KEY("column")), INT_MAX);
-    pic_error reading = {0};
-    if (column < 2)
-        pic_deck_fail(c->deck, PROCESS_KEY("column"), "must be 2 or more: column 1 is the energy");
-    if (c->err->status)
+    const pic_curve curve =
+        pic_read_curve(c, PIC_KEY("process.%s", name), PROCESS_KEY("table"), true);
+    if (!curve.count)
         return;
-    if (pic_cross_section_read(path, column, scale, table, &reading) != PIC_OK) {
-        pic_deck_fail(c->deck, PROCESS_KEY("table"), "%s", reading.message);
-        return;
-    }
-    snprintf(process->source, sizeof process->source, "%s, column %d", path, column);
+    *table = (pic_cross_section){curve.count, curve.argument, curve.value};
+    snprintf(process->source, sizeof process->source, "%s, column %d",
+             pic_deck_text(c->deck, PROCESS_KEY("table")), curve.column);
     process->range = table->energy[table->count - 1];
 }
 

@@ -26,16 +26,6 @@ void pic_cross_section_free(pic_cross_section *table);
 /** The limit from below (`from_above` false) or from above; they differ only at a jump. */
 double pic_cross_section_at(const pic_cross_section *table, double energy, bool from_above);
 
-/** Reads energies from a text file's first column and cross sections from `column` (counted from
- *  1), times `scale`. */
-pic_status pic_cross_section_read(const char *path, int column, double scale,
-                                  pic_cross_section *out, pic_error *err);
-
-/** The same two columns, from 2 on, for any numbers in any order. *width counts the file's columns.
- */
-pic_status pic_columns_read(const char *path, int column, pic_cross_section *out, int *width,
-                            pic_error *err);
-
 /** Formulas are tabulated over this range, in eV. */
 #define PIC_LOWEST_ENERGY 1e-12
 #define PIC_HIGHEST_ENERGY 1e7

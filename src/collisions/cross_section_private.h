@@ -2,39 +2,8 @@
 #pragma once
 
 #include "collisions/cross_section.h"
-
-enum { PIC_MAX_TEXT_BYTES = 64 << 20, PIC_MAX_TABLE_ROWS = 1000000 };
+#include "tables/text_file.h"
 
 /** Adds a point to a table that started zeroed and has grown only through this call. */
 pic_status pic_cross_section_append(pic_cross_section *table, double energy, double sigma,
                                     pic_error *err);
-
-typedef struct {
-    const char *path; /* borrowed */
-    char *bytes;      /* for free(); each line ends in one '\0' */
-    const char *end;
-} pic_text;
-
-pic_status pic_text_read(const char *path, pic_text *out, pic_error *err);
-
-/** A zeroed line stands before the first. */
-typedef struct {
-    const char *text;
-    int number;
-} pic_line;
-
-/** Moves to the next line that is not blank; false at the end of the file. */
-bool pic_text_next(const pic_text *file, pic_line *line);
-
-/** Records PIC_ERR_INPUT as "PATH:LINE: cause". */
-__attribute__((format(printf, 4, 5))) pic_status pic_fail_at(pic_error *err, const char *path,
-                                                             int line, const char *format, ...);
-
-const char *pic_skip_blanks(const char *text);
-
-/** Whether a digit comes first, after an optional sign and decimal point. */
-bool pic_starts_as_number(const char *text);
-
-/** Whether these characters are exactly one decimal number, NaN or infinity. The exponent may be
- *  Fortran's D. */
-bool pic_parse_number(const char *text, size_t length, double *value);

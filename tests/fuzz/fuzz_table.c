@@ -1,8 +1,10 @@
-/* Reads columns 2 and 3 of a table of cross sections. */
+/* Reads a file as a table of cross sections, as a waveform and as a map of a field. */
 #include <math.h>
 #include <string.h>
 
+#include "../cross_section_files.h"
 #include "fuzz.h"
+#include "tables/map_columns.h"
 
 static void check_interpolation(const pic_cross_section *table)
 {
@@ -16,14 +18,53 @@ static void check_interpolation(const pic_cross_section *table)
     }
 }
 
+static void read_waveform(const char *path, double step, pic_table_report report)
+{
+    const pic_curve_options options = {.prefix = "table.w",
+                                       .argument_step = step,
+                                       .argument_scale = NAN,
+                                       .scale = NAN,
+                                       .report = report};
+    pic_error err = {0};
+    pic_curve curve;
+    check_outcome(pic_curve_read(path, &options, &curve, &err), &err);
+    REQUIRE((err.status == PIC_OK) == (curve.count > 0));
+    for (int i = 0; i < curve.count; i++)
+        REQUIRE(isfinite(curve.value[i]) && curve.argument[i] >= curve.argument[i ? i - 1 : 0]);
+    free(curve.argument);
+    free(curve.value);
+}
+
+static void read_maps(const char *path, pic_table_report report)
+{
+    pic_table_file file;
+    const bool is_open = pic_table_file_open(path, &file, &(pic_error){0}) == PIC_OK;
+    for (int grid = 0; is_open && grid <= 3; grid++) { /* r-z, and then 1D to 3D */
+        const pic_map_options options = {.dims = grid ? grid : 2,
+                                         .is_cylindrical = !grid,
+                                         .length = NAN,
+                                         .field = NAN,
+                                         .report = report};
+        pic_error err = {0};
+        pic_column_choice choice;
+        pic_rows rows = {0};
+        check_outcome(pic_choose_map_columns(&file, &options, &choice, &err), &err);
+        if (err.status == PIC_OK)
+            check_outcome(pic_read_rows(&file, &choice, &rows, &err), &err);
+        REQUIRE(err.status != PIC_OK || (rows.count > 0 && isfinite(rows.numbers[0][0])));
+        pic_rows_free(&rows);
+    }
+    pic_table_file_close(&file);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     const char *path = write_scratch_file("table.dat", data, size);
-    for (int column = 2; column <= 3; column++) {
+    for (int column = 0; column <= 3; column++) {
         pic_error err = {0};
         pic_cross_section table;
         const double scale = column == 2 ? 1e-20 : 1e4;
-        check_outcome(pic_cross_section_read(path, column, scale, &table, &err), &err);
+        check_outcome(read_cross_section(path, column, scale, &table, &err), &err);
         if (err.status == PIC_OK) {
             check_table(&table);
             check_interpolation(&table);
@@ -33,5 +74,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         }
         pic_cross_section_free(&table);
     }
+    static pic_warnings warnings;
+    char *description = NULL;
+    const pic_table_report report = {"key", &warnings, &description};
+    warnings.count = 0;
+    read_waveform(path, 0, report);
+    read_waveform(path, 1e-9, report);
+    read_maps(path, report);
+    free(description);
     return 0;
 }

@@ -1,5 +1,4 @@
-/* Lines and numbers of the text files that hold cross sections. */
-#include "collisions/cross_section_private.h"
+#include "tables/text_file.h"
 
 #include <ctype.h>
 #include <errno.h>

@@ -1,9 +1,9 @@
-#include "collisions/cross_section_row.h"
+#include "tables/row.h"
 
 #include <ctype.h>
 #include <string.h>
 
-#include "collisions/cross_section_private.h"
+#include "tables/text_file.h"
 
 #define DIGITS "0123456789"
 
@@ -12,7 +12,7 @@ static bool is_blank(char c)
     return c == ' ' || c == '\t';
 }
 
-static pic_cell make_cell(const char *text, const char *end)
+pic_cell pic_make_cell(const char *text, const char *end)
 {
     while (text < end && (is_blank(*text) || *text == '"'))
         text++;
@@ -46,7 +46,7 @@ static char find_separator(const char *text, const char *end)
             gap |= pic_starts_as_number(next + (*next == '"'));
             /* In "0,5 low 2,5" the comma is inside the energy. */
             gap |= is_first_blank && comma && next < end && *next != ',' &&
-                   make_cell(text, c).is_number;
+                   pic_make_cell(text, c).is_number;
             is_first_blank = false;
         }
     }
@@ -69,7 +69,7 @@ static pic_cell next_cell(const char **cursor, const char *end, char separator)
     }
     const char *after = stop + strspn(stop, " ");
     *cursor = after >= end ? NULL : after + (separator != ' ' || *after == '\t');
-    return make_cell(start, stop);
+    return pic_make_cell(start, stop);
 }
 
 bool pic_is_word(pic_cell c)
@@ -126,38 +126,58 @@ static const char *find_end(const char *text)
     return text + strcspn(text, "#%!");
 }
 
-pic_row pic_split_row(const char *text, int column, char separator)
+static void add_cell(pic_row *r, pic_cell c, pic_cell *cells)
+{
+    if (r->width < PIC_MOST_COLUMNS)
+        cells[r->width] = c;
+    r->width++;
+    if (c.length > 0)
+        r->filled_width = r->width;
+    if (!c.is_number)
+        return;
+    r->numbers++;
+    r->last_number = r->width;
+    r->leading_numbers += r->numbers == r->width;
+    note_decimal_marks(c, r);
+    const char *after_digits = c.text + strspn(c.text, DIGITS);
+    r->may_split_numbers |= r->separator == ',' && r->width > 1 &&
+                            after_digits == c.text + c.length && after_digits[0] == ',' &&
+                            isdigit((unsigned char)after_digits[1]);
+}
+
+pic_row pic_split_row(const char *text, int last_needed, char separator, pic_cell *cells)
 {
     const char *end = find_end(text);
-    pic_row r = {0};
-    for (; is_blank(*text); text++)
+    pic_row r = {.cells = cells};
+    /* Text before the numbers may hold such things as 50% or #1. */
+    if (separator && separator != ' ' && isalpha((unsigned char)text[*text == '"']))
+        while (*end && !(is_blank(end[-1]) && end[1] == ' '))
+            end += 1 + strcspn(end + 1, "#%!");
+    for (; separator != '\t' && is_blank(*text); text++)
         r.indent += *text == '\t';
-    if (!separator)
-        separator = find_separator(text, end);
-    r.separator = separator;
-    r.may_be_one_number = separator == ',' && make_cell(text, end).is_number;
-    while (text) {
-        const pic_cell c = next_cell(&text, end, separator);
-        if (separator == ' ' && r.width >= column && pic_is_word(c))
+    r.separator = (char)(separator ? separator : find_separator(text, end));
+    r.may_be_one_number = r.separator == ',' && pic_make_cell(text, end).is_number;
+    for (bool in_remark = false; text;) {
+        const pic_cell c = next_cell(&text, end, r.separator);
+        in_remark |= r.width >= last_needed && pic_is_word(c);
+        if (in_remark && r.separator == ' ')
             break;
-        r.width++;
-        if (c.length > 0)
-            r.filled_width = r.width;
-        if (r.width == 1)
-            r.energy = c;
-        if (r.width == 2)
-            r.second = c;
-        if (r.width == column) {
-            r.sigma = c;
-            r.has_loose_exponent = separator == ' ' && starts_with_exponent(c.text + c.length);
-        }
-        if (!c.is_number)
-            continue;
-        note_decimal_marks(c, &r);
-        const char *after_digits = c.text + strspn(c.text, DIGITS);
-        r.may_split_numbers |= separator == ',' && r.width > 1 &&
-                               after_digits == c.text + c.length && after_digits[0] == ',' &&
-                               isdigit((unsigned char)after_digits[1]);
+        add_cell(&r, c, cells);
+        if (!in_remark)
+            r.width_before_remark = r.filled_width;
+        if (r.width == last_needed)
+            r.has_loose_exponent = r.separator == ' ' && starts_with_exponent(c.text + c.length);
     }
     return r;
+}
+
+pic_cell pic_cell_at(const pic_row *r, int column)
+{
+    const bool is_there = column >= 1 && column <= r->width && column <= PIC_MOST_COLUMNS;
+    return is_there ? r->cells[column - 1] : (pic_cell){.text = ""};
+}
+
+bool pic_is_whole(pic_cell c)
+{
+    return c.length > 0 && (int)strspn(c.text, DIGITS) >= c.length;
 }
