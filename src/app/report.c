@@ -1,6 +1,7 @@
 /* What a run says before its first step. */
 #include <math.h>
 
+#include "app/read_tables.h"
 #include "app/run.h"
 
 static const char *plural(int64_t count)
@@ -132,6 +133,8 @@ void pic_print_report(const pic_run *run)
     for (int s = 0; s < run->input.model.species_count; s++)
         print_species(run, s);
     print_surfaces(out, &run->input.model);
+    if (run->command.check_only)
+        pic_print_tables(out, &run->input);
     for (int k = 0; k < run->input.model.tracer_count; k++)
         fprintf(out, "  tracer      %s\n", run->input.model.tracers[k].name);
     for (int k = 0; k < run->input.model.parameter_count; k++)
