@@ -26,6 +26,9 @@ TEST(philox_gives_its_known_answers)
     words = pic_random(0x299f31d0a4093822, 0x85a308d3243f6a88, 0x13198a2e, PIC_RANDOM_CELL_COUNT,
                        0x03707344);
     assert_memory_equal(words.v, pi, sizeof pi);
+    const uint32_t ones[4] = {0x408f276d, 0x41c83b0e, 0xa20bc7c6, 0x6d5451fd};
+    words = pic_philox((pic_words){{UINT32_MAX, UINT32_MAX, UINT32_MAX, UINT32_MAX}}, UINT64_MAX);
+    assert_memory_equal(words.v, ones, sizeof ones);
 }
 
 static int ascending(const void *left, const void *right)

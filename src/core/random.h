@@ -5,10 +5,6 @@
  * device library, and give the same bits everywhere. */
 #pragma once
 
-#define R123_USE_SSE 0 /* its intrinsics are of no use here, and do not compile for a GPU */
-#define R123_USE_AES_NI 0
-#include <Random123/philox.h>
-
 #include "core/constants.h"
 #include "core/exact_sum.h"
 
@@ -31,18 +27,38 @@ typedef enum {
     PIC_RANDOM_EMITTED_STATE,
 } pic_purpose;
 
-typedef philox4x32_ctr_t pic_words; /* four random 32-bit words, .v[0] to .v[3] */
+typedef struct {
+    uint32_t v[4];
+} pic_words;
+
+/** One round, counted from 0. Each half of the key advances by a Weyl sequence: the fractions of
+ *  the golden ratio and of sqrt 3. */
+PIC_INLINE pic_words pic_philox_round(pic_words x, uint64_t key, uint32_t round)
+{
+    const uint64_t first = (uint64_t)x.v[0] * 0xd2511f53, second = (uint64_t)x.v[2] * 0xcd9e8d57;
+    const uint32_t low_key = (uint32_t)key + round * 0x9e3779b9,
+                   high_key = (uint32_t)(key >> 32) + round * 0xbb67ae85;
+    return (pic_words){{(uint32_t)(second >> 32) ^ x.v[1] ^ low_key, (uint32_t)second,
+                        (uint32_t)(first >> 32) ^ x.v[3] ^ high_key, (uint32_t)first}};
+}
+
+PIC_INLINE pic_words pic_philox(pic_words counter, uint64_t key)
+{
+#pragma GCC unroll 10 /* so that a loop around it can be vectorised */
+    for (uint32_t round = 0; round < 10; round++)
+        counter = pic_philox_round(counter, key, round);
+    return counter;
+}
 
 /** `subject` is a particle's id or a cell; `draw` numbers its draws within the step. */
 PIC_INLINE pic_words pic_random(uint64_t seed, uint64_t subject, int64_t step, pic_purpose purpose,
                                 uint32_t draw)
 {
     /* The odd multiplier spreads purposes and high steps far beyond any seed's neighbours. */
-    const uint64_t mixed = seed + (((uint64_t)step >> 32 << 8) + purpose) * 0x9e3779b97f4a7c15;
-    const philox4x32_key_t key = {{(uint32_t)mixed, (uint32_t)(mixed >> 32)}};
+    const uint64_t key = seed + (((uint64_t)step >> 32 << 8) + purpose) * 0x9e3779b97f4a7c15;
     const pic_words counter = {
         {(uint32_t)subject, (uint32_t)(subject >> 32), (uint32_t)step, draw}};
-    return philox4x32_R(10, counter, key);
+    return pic_philox(counter, key);
 }
 
 PIC_INLINE uint64_t pic_join(uint32_t high, uint32_t low)

@@ -18,7 +18,6 @@ class Pic(CMakePackage):  # type: ignore[misc]  # Spack has no type hints
 
     depends_on("c", type="build")
     depends_on("cmake@3.25:", type="build")
-    depends_on("random123", type="build")
     depends_on("mpi")
     depends_on("hdf5+mpi")
     depends_on("hypre+mpi")
