@@ -185,6 +185,40 @@ void pic_rows_shares(const pic_rows *rows, double *shares)
                                       : locate(rows, row, unknown);
 }
 
+static bool has_unknown_toward(const pic_rows *rows, const int unknown[3], int wall)
+{
+    const pic_unknowns *along = &rows->axes[wall / 2];
+    return along->periodic || unknown[wall / 2] != (wall % 2 ? along->count - 1 : 0);
+}
+
+/* On a plain grid this is not rounded as the matrix is, because the right-hand side is not. */
+static double conductor_coupling(const pic_rows *rows, int64_t row, int wall)
+{
+    int unknown[3];
+    const double share = locate(rows, row, unknown);
+    const bool is_last = !has_unknown_toward(rows, unknown, wall);
+    const pic_materials *m = rows->materials;
+    if (m) {
+        const int64_t index = rows->index[row];
+        const int64_t neighbour = index + (wall % 2 ? 1 : -1) * m->shape.stride[wall / 2];
+        return !m->electrode[index] && (is_last || m->electrode[neighbour])
+                   ? pic_coupling(m, index, wall)
+                   : 0;
+    }
+    const pic_unknowns *along = &rows->axes[wall / 2];
+    const bool is_dirichlet = (wall % 2 ? along->last_share : along->first_share) == 1;
+    return is_last && is_dirichlet ? share / along->spacing / along->spacing : 0;
+}
+
+void pic_rows_conductor_couplings(const pic_rows *rows, double *couplings)
+{
+    for (int64_t row = 0; row < rows->count; row++) {
+        couplings[row] = 0;
+        for (int wall = 0; wall < 2 * rows->dims; wall++)
+            couplings[row] += conductor_coupling(rows, row, wall);
+    }
+}
+
 void pic_rows_coefficients(const pic_rows *rows, int entry, double *coefficients)
 {
     for (int64_t row = 0; row < rows->count; row++) {
@@ -197,10 +231,9 @@ void pic_rows_coefficients(const pic_rows *rows, int entry, double *coefficients
                                 (anchored ? rows->anchor : 0);
             continue;
         }
-        const int axis = (entry - 1) / 2, neighbour = unknown[axis] + (entry % 2 ? -1 : 1);
-        const pic_unknowns *along = &rows->axes[axis];
-        const bool coupled = along->periodic || (neighbour >= 0 && neighbour < along->count);
-        const double face = share / pic_unknown_share(along, unknown[axis]);
+        const int axis = (entry - 1) / 2;
+        const bool coupled = has_unknown_toward(rows, unknown, entry - 1);
+        const double face = share / pic_unknown_share(&rows->axes[axis], unknown[axis]);
         coefficients[row] = !coupled          ? 0
                             : rows->materials ? coefficient_in_materials(rows, row, entry)
                                               : -face * rows->coupling[axis];

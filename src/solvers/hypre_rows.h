@@ -46,5 +46,9 @@ int32_t pic_row_of_node(const pic_rows *rows, const pic_shape *shape, int64_t in
 /** Each row's share of a cell's volume. */
 void pic_rows_shares(const pic_rows *rows, double *shares);
 
+/** Each row's coupling to Dirichlet walls and electrodes, in 1/m^2: its right-hand side when they
+ *  are all at 1 V and there is no charge. */
+void pic_rows_conductor_couplings(const pic_rows *rows, double *couplings);
+
 /** Each row's coefficient for one entry of the stencil. */
 void pic_rows_coefficients(const pic_rows *rows, int entry, double *coefficients);

@@ -1,5 +1,9 @@
 /* The iterative solver: prepares each solve for HYPRE, and judges its result. The last solution
- * is the only state that one solve leaves to the next. */
+ * is the only state that one solve leaves to the next.
+ *
+ * An offset c on every conductor adds c w to the right-hand side b, where w is the rows' coupling
+ * to conductors. It changes no field, but would loosen a tolerance that is relative to |b|. So
+ * HYPRE solves for phi - c, with the c = b.w / w.w that makes |b - c w| least. */
 #include <float.h>
 #include <omp.h>
 #include <stdlib.h>
@@ -30,22 +34,15 @@ typedef struct {
     double *values;    /* `vector` itself, or its pinned copy */
     double *solution, *product;
     const double *share;
-    const bool *is_electrode; /* for each row, with materials */
+    const double *coupling;                   /* w */
+    double coupling_sum, coupling_square_sum; /* over all ranks; 0 without conductors */
+    const bool *is_electrode;                 /* for each row, with materials */
     double *units;
 } hypre_solver;
 
 static void sum_over_ranks(const hypre_solver *solver, double *sums, int count)
 {
     MPI_Allreduce(MPI_IN_PLACE, sums, count, MPI_DOUBLE, MPI_SUM, solver->layout->comm);
-}
-
-/* array = (array - offset) * factor */
-static void shift_and_scale(const hypre_solver *solver, double *array, double offset, double factor)
-{
-    const int64_t count = solver->rows.count;
-    FOR_ROWS(solver, is_device_ptr(array))
-    for (int64_t i = 0; i < count; i++)
-        array[i] = (array[i] - offset) * factor;
 }
 
 static void remove_mean(const hypre_solver *solver, double *array)
@@ -57,22 +54,59 @@ static void remove_mean(const hypre_solver *solver, double *array)
     for (int64_t i = 0; i < count; i++)
         sum += share[i] * array[i];
     sum_over_ranks(solver, &sum, 1);
-    shift_and_scale(solver, array, sum / solver->volume, 1);
+    const double mean = sum / solver->volume;
+    FOR_ROWS(solver, is_device_ptr(array))
+    for (int64_t i = 0; i < count; i++)
+        array[i] -= mean;
 }
 
-/* Multiplies the right-hand side by the rows' volumes, and returns its 1-norm. */
-static double weigh_right_hand_side(const hypre_solver *solver)
+typedef struct {
+    double magnitude; /* the 1-norm of b */
+    double offset;    /* c, in V */
+    /* What to add to the last solution x so that it obeys Gauss's law for the whole domain,
+     * (sum b - w.x) / sum w, in V. It follows an offset that varies in time. */
+    double drift;
+} right_hand_side;
+
+/* Multiplies the right-hand side by the rows' volumes, and takes its sums. */
+static right_hand_side weigh_right_hand_side(const hypre_solver *solver)
 {
     const int64_t count = solver->rows.count;
-    const double *share = solver->share;
-    double *values = solver->values, sum = 0;
-    FOR_ROWS(solver, is_device_ptr(values, share) reduction(+ : sum))
+    const double *share = solver->share, *w = solver->coupling, *x = solver->solution;
+    const bool has_conductors = solver->coupling_sum > 0;
+    const double per_square = has_conductors ? 1 / solver->coupling_square_sum : 0;
+    double *b = solver->values, magnitude = 0, offset = 0, excess = 0;
+    FOR_ROWS(solver, is_device_ptr(b, share, w, x) reduction(+ : magnitude, offset, excess))
     for (int64_t i = 0; i < count; i++) {
-        values[i] *= share[i];
-        sum += fabs(values[i]);
+        b[i] *= share[i];
+        magnitude += fabs(b[i]);
+        offset += b[i] * (w[i] * per_square);
+        excess += b[i] - w[i] * x[i];
     }
-    sum_over_ranks(solver, &sum, 1);
-    return sum;
+    double sums[3] = {magnitude, offset, excess};
+    sum_over_ranks(solver, sums, 3);
+    return (right_hand_side){sums[0], sums[1], has_conductors ? sums[2] / solver->coupling_sum : 0};
+}
+
+static void remove_offset(const hypre_solver *solver, double offset, double scale)
+{
+    const int64_t count = solver->rows.count;
+    const double *w = solver->coupling;
+    double *b = solver->values;
+    FOR_ROWS(solver, is_device_ptr(b, w))
+    for (int64_t i = 0; i < count; i++)
+        b[i] = (b[i] - offset * w[i]) * scale;
+}
+
+/* solution = (solution + shift) * factor, but 0 in electrodes */
+static void shift_solution(const hypre_solver *solver, double shift, double factor)
+{
+    const int64_t count = solver->rows.count;
+    const bool *is_electrode = solver->is_electrode;
+    double *x = solver->solution;
+    FOR_ROWS(solver, is_device_ptr(x, is_electrode))
+    for (int64_t i = 0; i < count; i++)
+        x[i] = is_electrode && is_electrode[i] ? 0 : (x[i] + shift) * factor;
 }
 
 static double solution_at_anchor(const hypre_solver *solver)
@@ -113,17 +147,18 @@ static void clear_solution(const hypre_solver *solver)
     pic_device_clear(&solver->memory, solver->solution, solver->rows.count * sizeof(double));
 }
 
-/* A start that is worse than zero is dropped: its round-off could swamp a small solution. */
-static void choose_start(const hypre_solver *solver, double scale)
+/* A start that is worse than zero is dropped: its round-off could swamp a small solution. Returns
+ * the 2-norm of the right-hand side. */
+static double choose_start(const hypre_solver *solver, double shift, double scale)
 {
-    const double offset = solver->rows.anchor > 0 ? solution_at_anchor(solver) : 0;
-    shift_and_scale(solver, solver->solution, offset, scale);
+    shift_solution(solver, shift, scale);
     pic_hypre_set_solution(solver->system, solver->solution);
     const two_norms norm = measure(solver);
-    if (norm.residual < norm.right_hand_side)
-        return;
-    clear_solution(solver);
-    pic_hypre_set_solution(solver->system, solver->solution);
+    if (!(norm.residual < norm.right_hand_side)) {
+        clear_solution(solver);
+        pic_hypre_set_solution(solver->system, solver->solution);
+    }
+    return norm.right_hand_side;
 }
 
 static pic_status converge(hypre_solver *solver, pic_error *err)
@@ -161,25 +196,27 @@ static pic_status find_solution(hypre_solver *solver, pic_error *err)
     /* The second pass takes out the round-off of a mean that dwarfs the rest. */
     for (int pass = 0; singular && pass < 2; pass++)
         remove_mean(solver, solver->values);
-    const double magnitude = weigh_right_hand_side(solver);
-    if (!isfinite(magnitude))
+    const right_hand_side b = weigh_right_hand_side(solver);
+    if (!isfinite(b.magnitude))
         return pic_fail(err, PIC_ERR_NUMERICS,
                         "the charge density or a wall's value is not finite (NaN or infinite), so "
                         "HYPRE cannot solve for the potential");
-    if (magnitude == 0) {
+    if (b.magnitude == 0) {
         clear_solution(solver);
         return PIC_OK;
     }
 
     /* A power of two changes no digit, and keeps squares from underflowing or overflowing. */
-    const double scale = ldexp(1, -(int)pic_max(ilogb(magnitude), DBL_MIN_EXP));
-    shift_and_scale(solver, solver->values, 0, scale);
+    const double scale = ldexp(1, -(int)pic_max(ilogb(b.magnitude), DBL_MIN_EXP));
+    remove_offset(solver, b.offset, scale);
     pic_hypre_set_right_hand_side(solver->system, solver->values);
-    choose_start(solver, scale);
-    PIC_TRY(converge(solver, err));
+    const double shift = singular ? -solution_at_anchor(solver) : b.drift - b.offset;
+    /* With less than this left of the right-hand side, phi is the offset to its last digit. */
+    if (choose_start(solver, shift, scale) > DBL_EPSILON * DBL_EPSILON)
+        PIC_TRY(converge(solver, err));
     if (singular)
         remove_mean(solver, solver->solution);
-    shift_and_scale(solver, solver->solution, 0, 1 / scale);
+    shift_solution(solver, b.offset * scale, 1 / scale);
     return PIC_OK;
 }
 
@@ -224,16 +261,12 @@ static void add_units(pic_solver *self, const double *changes, int count)
 {
     const hypre_solver *solver = (hypre_solver *)self;
     const int64_t rows = self->size;
-    const bool *is_electrode = solver->is_electrode;
     const double *units = solver->units;
     double *solution = solver->solution;
-    FOR_ROWS(solver, is_device_ptr(solution, units, changes, is_electrode))
-    for (int64_t i = 0; i < rows; i++) {
+    FOR_ROWS(solver, is_device_ptr(solution, units, changes))
+    for (int64_t i = 0; i < rows; i++)
         for (int k = 0; k < count; k++)
             solution[i] += changes[k] * units[k * rows + i];
-        if (is_electrode && is_electrode[i])
-            solution[i] = 0;
-    }
 }
 
 static void destroy(pic_solver *self)
@@ -249,6 +282,7 @@ static void destroy(pic_solver *self)
     pic_device_free(&solver->memory, solver->solution);
     pic_device_free(&solver->memory, solver->product);
     pic_device_free(&solver->memory, solver->share);
+    pic_device_free(&solver->memory, solver->coupling);
     pic_device_free(&solver->memory, solver->is_electrode);
     pic_device_free(&solver->memory, solver->units);
     pic_device_free(device, self->vector);
@@ -294,6 +328,22 @@ static void mark_electrodes(hypre_solver *solver, const pic_materials *materials
     free(marks);
 }
 
+static pic_status couple_to_conductors(hypre_solver *solver, pic_error *err)
+{
+    const int64_t count = solver->rows.count;
+    double *w = pic_alloc(count, sizeof *w, err);
+    if (!w)
+        return err->status;
+    pic_rows_conductor_couplings(&solver->rows, w);
+    for (int64_t i = 0; i < count; i++) {
+        solver->coupling_sum += w[i];
+        solver->coupling_square_sum += w[i] * w[i];
+    }
+    solver->coupling = pic_device_clone(&solver->memory, w, count, sizeof *w, err);
+    free(w);
+    return err->status;
+}
+
 static pic_status set_up(hypre_solver *solver, const pic_layout *layout,
                          const pic_materials *materials, double tolerance, pic_error *err)
 {
@@ -318,6 +368,7 @@ static pic_status set_up(hypre_solver *solver, const pic_layout *layout,
     if (materials && pic_rows_take_materials(&solver->rows, materials, err) == PIC_OK)
         mark_electrodes(solver, materials, err);
     PIC_TRY(err->status);
+    PIC_TRY(couple_to_conductors(solver, err));
     return create_arrays(solver, err);
 }
 
@@ -341,6 +392,8 @@ pic_status pic_hypre_create_with(const pic_layout *layout, const pic_materials *
         return err->status;
     }
     MPI_Allreduce(MPI_IN_PLACE, &solver->rows.diagonal, 1, MPI_DOUBLE, MPI_MAX, layout->comm);
+    sum_over_ranks(solver, &solver->coupling_sum, 1);
+    sum_over_ranks(solver, &solver->coupling_square_sum, 1);
     solver->rows.materials = NULL;
     solver->base.method = pic_hypre_system_method(solver->system);
     *out = &solver->base;
