@@ -12,8 +12,46 @@ static double *potential_of(const pic_electrostatics *es, int circuit)
     return pic_potential_of(es, es->options.circuits[circuit].surface);
 }
 
-void pic_circuits_apply(const pic_electrostatics *es)
+static bool has_circuit(const pic_field_options *options, int surface)
 {
+    for (int k = 0; k < options->circuit_count; k++)
+        if (options->circuits[k].surface == surface)
+            return true;
+    return false;
+}
+
+/* Electrodes come first, since they may hide a wall. A wall's formula is read at one corner. */
+static double reference_potential(const pic_electrostatics *es, double time, pic_error *err)
+{
+    const pic_grid *grid = &es->layout->shape.boxes.grid;
+    for (int k = 0; k < es->options.geometry->electrodes; k++)
+        if (!has_circuit(&es->options, PIC_WALLS + k))
+            return *pic_potential_of(es, PIC_WALLS + k);
+    for (int wall = 0; wall < 2 * grid->dims; wall++) {
+        if (grid->wall[wall] != PIC_DIRICHLET || has_circuit(&es->options, wall))
+            continue;
+        const pic_expression *formula = es->options.wall[wall];
+        int corner[3] = {0};
+        corner[wall / 2] = wall % 2 * grid->cells[wall / 2];
+        return formula ? pic_sample_node(formula, grid, corner, time, err) : 0;
+    }
+    return 0;
+}
+
+void pic_circuits_predict(pic_electrostatics *es, double time, pic_error *err)
+{
+    pic_circuits *circuits = &es->circuits;
+    if (!circuits->count)
+        return;
+    circuits->reference = reference_potential(es, time, err);
+    for (int k = 0; k < circuits->count; k++)
+        *potential_of(es, k) =
+            circuits->state[k].potential + (circuits->reference - circuits->last_reference);
+}
+
+void pic_circuits_apply(pic_electrostatics *es)
+{
+    es->circuits.last_reference = es->circuits.reference;
     for (int k = 0; k < es->circuits.count; k++)
         *potential_of(es, k) = es->circuits.state[k].potential;
 }
@@ -228,8 +266,10 @@ pic_status pic_circuits_step(pic_electrostatics *es, int64_t step, pic_error *er
     const differences d = differences_at(&es->options, step);
     double readings[PIC_MOST_CIRCUITS];
     pic_sum_contacts(es, &circuits->contacts, readings);
-    for (int k = 0; k < circuits->count; k++)
+    for (int k = 0; k < circuits->count; k++) {
+        circuits->state[k].potential = *potential_of(es, k); /* as predicted */
         write_equation(es, k, &d, readings[k], err);
+    }
     solve_equations(circuits->equations, circuits->count, circuits->changes);
     for (int k = 0; k < circuits->count; k++) {
         if (!isfinite(circuits->changes[k]))

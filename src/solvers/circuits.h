@@ -59,7 +59,8 @@ typedef struct {
     double *equations;                /* room for count rows of count + 1 */
     pic_multifab units;               /* phi for 1 V on each conductor, and 0 on all others */
     pic_contacts contacts;
-    double *changes; /* pinned: for each circuit, in V */
+    double *changes;                  /* pinned: for each circuit, in V */
+    double reference, last_reference; /* V, of a conductor without a circuit: now, and in `state` */
 } pic_circuits;
 
 typedef struct pic_electrostatics pic_electrostatics;
@@ -72,11 +73,15 @@ pic_status pic_check_circuits(const pic_circuit *circuits, int count, const pic_
  * Collective. */
 pic_status pic_circuits_create(pic_electrostatics *es, const pic_materials *m, pic_error *err);
 
-/** Finds the `changes` after a solve with the circuits' last potentials, from the terms of their
- *  contacts. Collective. */
+/** Gives the conductors their potentials for the next solve: the last ones, moved as far as a
+ *  conductor without a circuit has moved. An offset common to all then leaves the `changes` as they
+ *  were, and so does not multiply the errors of the unit solutions. */
+void pic_circuits_predict(pic_electrostatics *es, double time, pic_error *err);
+
+/** Finds the `changes` after that solve, from the terms of the circuits' contacts. Collective. */
 pic_status pic_circuits_step(pic_electrostatics *es, int64_t step, pic_error *err);
 
 /** Gives the conductors the potentials of their states. */
-void pic_circuits_apply(const pic_electrostatics *es);
+void pic_circuits_apply(pic_electrostatics *es);
 
 void pic_circuits_destroy(pic_circuits *circuits, const pic_device *device);

@@ -19,6 +19,7 @@ pic_status pic_set_boundaries(pic_electrostatics *es, int64_t step, bool all, pi
         if (geometry->solids[k].potential)
             es->nodes.medium.potentials[k] =
                 pic_sample_node(geometry->solids[k].potential, grid, (int[3]){0}, time, err);
+    pic_circuits_predict(es, time, err);
     return ranks_differ ? pic_agree(es->layout->grid_comm, err) : err->status;
 }
 
