@@ -1,11 +1,15 @@
 # Each tests/test_*.c is a cmocka program, and each regression/test_*.py one run of pytest.
 find_library(CMOCKA_LIBRARY cmocka REQUIRED)
+add_compile_options(-Wno-deprecated-declarations) # cmocka 2's new names are not in cmocka 1
 find_program(PIC_PYTHON python3 HINTS /usr/bin REQUIRED DOC "A Python with pytest, numpy and h5py")
 
 # Tests run as root in containers, and on more ranks than there are cores.
 set(environment OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
     OMPI_MCA_rmaps_base_oversubscribe=1 OMPI_MCA_mpi_yield_when_idle=1
     OMPI_MCA_hwloc_base_binding_policy=none OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader)
+# Open MPI 5's names for the same.
+list(APPEND environment PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
+     PRTE_MCA_hwloc_default_binding_policy=none)
 set(markers "not slow and not device")
 set(wrapper "")
 set(sample "") # which cases of regression/samples.txt to run; by default, every case
@@ -63,6 +67,19 @@ foreach(file IN LISTS unit_tests)
     set_tests_properties(unit/${name} PROPERTIES ENVIRONMENT_MODIFICATION ASAN_OPTIONS=unset:)
   endif()
 endforeach()
+
+# The calls into a HYPRE for GPUs, with the host's HYPRE and a mock of the rest.
+if(PIC_DEVICE STREQUAL host)
+  add_executable(mock_gpu_hypre mock_gpu_hypre.c ${PROJECT_SOURCE_DIR}/src/solvers/hypre_system.c)
+  target_compile_definitions(mock_gpu_hypre PRIVATE HYPRE_USING_GPU)
+  target_link_libraries(mock_gpu_hypre PRIVATE pic-internal ${CMOCKA_LIBRARY})
+  foreach(function hypre_SetDevice hypre_ForceSyncComputeStream HYPRE_Init HYPRE_Initialize
+          HYPRE_SetExecutionPolicy HYPRE_SStructVectorSetBoxValues HYPRE_SStructVectorGetBoxValues
+          HYPRE_SStructMatrixAddToBoxValues pic_upload)
+    target_link_options(mock_gpu_hypre PRIVATE LINKER:--wrap=${function})
+  endforeach()
+  pic_test(unit gpu_hypre ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 1 $<TARGET_FILE:mock_gpu_hypre>)
+endif()
 
 if(PIC_SIMULATED_GPU)
   # It races on purpose, and its time grows with the threads that wait for its one lock.

@@ -215,7 +215,10 @@ static void check_grid(pic_grid grid, int max_box)
     problem *p = open_problem(grid, max_box, tolerance, MPI_COMM_WORLD);
     fill_source(p, p->nodes, 1e6);
     check_both_solvers(p);
-    assert_in_range(p->hypre->iterations, 1, 80);
+    int unknowns = 0;
+    for (int at = 0; at < p->nodes; at++)
+        unknowns += share_of(p, at) > 0;
+    assert_in_range(p->hypre->iterations, unknowns > 1, 80); /* one unknown is just an offset */
     close_problem(p);
 }
 
@@ -380,7 +383,8 @@ static void direct_suits_all_but_large_grids(void **state __attribute__((unused)
 int main(int argc, char **argv)
 {
     MPI_Init(&argc, &argv);
-    pic_hypre_start();
+    const pic_device device = pic_device_open(0);
+    pic_hypre_start(&device);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(random_grids_are_solved),
         cmocka_unit_test(awkward_grids_are_solved),

@@ -34,7 +34,7 @@ static pic_poisson *create(pic_domain *domain, pic_solver_type type, double tole
     }
     poisson->domain = domain;
     domain->holders++;
-    pic_hypre_start();
+    pic_hypre_start(&domain->layout->device);
     if (pic_electrostatics_create(&poisson->es, domain->layout, &options, NULL, NULL, 0, err))
         pic_poisson_destroy(&poisson);
     return poisson;

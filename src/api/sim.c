@@ -82,7 +82,7 @@ static pic_status begin(pic_sim *sim, const char *deck, const pic_sim_options *o
     PIC_TRY(pic_agree(run->comm, &run->err));
 
     const surroundings theirs = enter(sim);
-    pic_hypre_start();
+    pic_hypre_start(&run->device);
     if (pic_run_read(run) == PIC_OK && run->input.scan.points)
         pic_fail(&run->err, PIC_ERR_INPUT, "%s: has a scan, which only the program runs", deck);
     if (!run->err.status)

@@ -79,7 +79,7 @@ int main(int argc, char **argv)
     pic_run run = {.lock = -1, .log = stdout, .alerts = stderr};
     pic_catch_signals();
     pic_launch(&run);
-    pic_hypre_start();
+    pic_hypre_start(&run.device);
     if (parse(argc, argv, &run.command, &run.err) == PIC_OK && pic_run_read(&run) == PIC_OK)
         (run.input.scan.points ? pic_run_scan : pic_run_to_end)(&run);
 

@@ -1,11 +1,16 @@
 #include "solvers/hypre_system.h"
 
+#include <stdio.h> /* HYPRE 3's headers use FILE without it */
+
 #include <HYPRE_krylov.h>
 #include <HYPRE_parcsr_ls.h>
 #include <HYPRE_sstruct_mv.h>
 #include <HYPRE_struct_ls.h>
 #include <omp.h>
 #include <stdlib.h>
+#if PIC_HYPRE_HAS_GPU
+#include <_hypre_utilities.h> /* the public headers can neither choose a GPU nor wait for it */
+#endif
 
 #include "solvers/solver.h"
 
@@ -29,23 +34,37 @@ struct pic_hypre_system {
     HYPRE_StructSolver pfmg;
 };
 
-void pic_hypre_start(void)
+void pic_hypre_start(const pic_device *device __attribute__((unused)))
 {
+#if PIC_HYPRE_HAS_GPU
+    if (!device->is_host) /* first, because HYPRE's streams belong to the GPU that it starts on */
+        hypre_SetDevice(device->id, NULL);
+#endif
 #if HYPRE_RELEASE_NUMBER >= 30000
     HYPRE_Initialize();
 #else
     HYPRE_Init();
 #endif
 #if PIC_HYPRE_HAS_GPU
-    const bool on_device = PIC_OFFLOAD && omp_get_num_devices() > 0;
-    HYPRE_SetMemoryLocation(on_device ? HYPRE_MEMORY_DEVICE : HYPRE_MEMORY_HOST);
-    HYPRE_SetExecutionPolicy(on_device ? HYPRE_EXEC_DEVICE : HYPRE_EXEC_HOST);
+    HYPRE_SetMemoryLocation(device->is_host ? HYPRE_MEMORY_HOST : HYPRE_MEMORY_DEVICE);
+    HYPRE_SetExecutionPolicy(device->is_host ? HYPRE_EXEC_HOST : HYPRE_EXEC_DEVICE);
 #endif
 }
 
 void pic_hypre_stop(void)
 {
     HYPRE_Finalize();
+}
+
+/* On a GPU, HYPRE reads and writes our arrays in a stream of its own, after its call has returned.
+ * Our kernels and copies do not wait for that stream. */
+static void wait_for_hypre(void)
+{
+#if defined(HYPRE_USING_GPU) && HYPRE_RELEASE_NUMBER >= 23300
+    hypre_ForceSyncComputeStream();
+#elif defined(HYPRE_USING_GPU)
+    hypre_ForceSyncComputeStream(hypre_handle());
+#endif
 }
 
 /* PFMG coarsens the finest axis first, and stops altogether when that is periodic with an odd
@@ -137,6 +156,7 @@ static void create_matrix(pic_hypre_system *system, MPI_Comm comm, const pic_dev
             HYPRE_SStructMatrixAddToBoxValues(system->matrix, PART, box.lo, box.hi, VARIABLE, 1,
                                               &entry, coefficients + rows->region[r].first_row);
         }
+        wait_for_hypre();
     }
     HYPRE_SStructMatrixAssemble(system->matrix);
     HYPRE_SStructMatrixGetObject(system->matrix, &system->matrix_object);
@@ -270,6 +290,7 @@ static void set_vector(pic_hypre_system *system, int v, double *values)
         HYPRE_SStructVectorSetBoxValues(system->vector[v], PART, box.lo, box.hi, VARIABLE,
                                         values + region->first_row);
     }
+    wait_for_hypre();
     if (system->algebraic) {
         HYPRE_SStructVectorAssemble(system->vector[v]);
         HYPRE_SStructVectorGetObject(system->vector[v], &system->vector_object[v]);
@@ -286,6 +307,7 @@ static void get_vector(pic_hypre_system *system, int v, double *values)
         HYPRE_SStructVectorGetBoxValues(system->vector[v], PART, box.lo, box.hi, VARIABLE,
                                         values + region->first_row);
     }
+    wait_for_hypre();
 }
 
 void pic_hypre_set_right_hand_side(pic_hypre_system *system, double *values)
@@ -303,13 +325,17 @@ void pic_hypre_get_solution(pic_hypre_system *system, double *values)
     get_vector(system, SOLUTION, values);
 }
 
+/* HYPRE 3.2 multiplies the old product by beta even if that is 0, so a NaN in it would stay. */
 void pic_hypre_get_product(pic_hypre_system *system, double *values)
 {
     void *solution = system->vector_object[SOLUTION], *product = system->vector_object[PRODUCT];
-    if (system->algebraic)
+    if (system->algebraic) {
+        HYPRE_ParVectorSetConstantValues(product, 0);
         HYPRE_ParCSRMatrixMatvec(1, system->matrix_object, solution, 0, product);
-    else
+    } else {
+        HYPRE_StructVectorSetConstantValues(product, 0);
         HYPRE_StructMatrixMatvec(1, system->matrix_object, solution, 0, product);
+    }
     get_vector(system, PRODUCT, values);
 }
 

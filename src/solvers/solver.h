@@ -56,6 +56,7 @@ pic_status pic_direct_create(const pic_layout *layout, pic_solver **out, pic_err
 /** Whether the grid is small enough for every rank to solve it whole. */
 bool pic_direct_suits(const pic_grid *grid);
 
-/** HYPRE's own global state: inside MPI's lifetime. A second start does nothing. */
-void pic_hypre_start(void);
+/** HYPRE's own global state: inside MPI's lifetime. A HYPRE that is built for GPUs takes `device`.
+ *  A second start does nothing. */
+void pic_hypre_start(const pic_device *device);
 void pic_hypre_stop(void);
