@@ -28,6 +28,7 @@ void pic_launch(pic_run *run)
         setenv("OMPI_MCA_orte_create_session_dirs", "0", false);
         setenv("OMPI_MCA_pml", "ob1", false);
     }
+    setenv("HOME", "/", false); /* Open MPI 5 does not start without one */
     int provided;
     run->began = omp_get_wtime();
     MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &provided);
