@@ -31,23 +31,23 @@ typedef struct {
     uint32_t v[4];
 } pic_words;
 
-/** One round, counted from 0. Each half of the key advances by a Weyl sequence: the fractions of
- *  the golden ratio and of sqrt 3. */
-PIC_INLINE pic_words pic_philox_round(pic_words x, uint64_t key, uint32_t round)
-{
-    const uint64_t first = (uint64_t)x.v[0] * 0xd2511f53, second = (uint64_t)x.v[2] * 0xcd9e8d57;
-    const uint32_t low_key = (uint32_t)key + round * 0x9e3779b9,
-                   high_key = (uint32_t)(key >> 32) + round * 0xbb67ae85;
-    return (pic_words){{(uint32_t)(second >> 32) ^ x.v[1] ^ low_key, (uint32_t)second,
-                        (uint32_t)(first >> 32) ^ x.v[3] ^ high_key, (uint32_t)first}};
-}
-
+/** Each half of the key advances by a Weyl sequence: the fractions of the golden ratio and of
+ *  sqrt 3. The words stay apart, since Clang would multiply twice to pack them into a struct. */
 PIC_INLINE pic_words pic_philox(pic_words counter, uint64_t key)
 {
+    uint32_t a = counter.v[0], b = counter.v[1], c = counter.v[2], d = counter.v[3];
+    uint32_t low_key = (uint32_t)key, high_key = (uint32_t)(key >> 32);
 #pragma GCC unroll 10 /* so that a loop around it can be vectorised */
-    for (uint32_t round = 0; round < 10; round++)
-        counter = pic_philox_round(counter, key, round);
-    return counter;
+    for (int round = 0; round < 10; round++) {
+        const uint64_t first = (uint64_t)a * 0xd2511f53, second = (uint64_t)c * 0xcd9e8d57;
+        a = (uint32_t)(second >> 32) ^ b ^ low_key;
+        b = (uint32_t)second;
+        c = (uint32_t)(first >> 32) ^ d ^ high_key;
+        d = (uint32_t)first;
+        low_key += 0x9e3779b9;
+        high_key += 0xbb67ae85;
+    }
+    return (pic_words){{a, b, c, d}};
 }
 
 /** `subject` is a particle's id or a cell; `draw` numbers its draws within the step. */
