@@ -23,7 +23,7 @@ install(DIRECTORY include/pic TYPE INCLUDE)
 install(DIRECTORY inputs examples plot DESTINATION ${data} USE_SOURCE_PERMISSIONS
         PATTERN __pycache__ EXCLUDE PATTERN build EXCLUDE PATTERN output EXCLUDE)
 install(DIRECTORY docs TYPE DOC)
-install(FILES README.md TYPE DOC)
+install(FILES README.md LICENSE NOTICE.md TYPE DOC)
 
 # The script finds its package beside the file that the link leads to.
 file(RELATIVE_PATH from_bin ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_DATADIR}/pic/pic-plot)
@@ -67,7 +67,7 @@ set(CPACK_GENERATOR DEB)
 set(CPACK_PACKAGE_NAME pic-plasma)
 set(CPACK_PACKAGING_INSTALL_PREFIX /usr/local) # /usr/bin/pic is a part of groff
 set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA ${PROJECT_SOURCE_DIR}/cmake/triggers)
-set(CPACK_PACKAGE_CONTACT "The pic developers")
+set(CPACK_PACKAGE_CONTACT "The pic authors")
 set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "Electrostatic particle-in-cell code with Monte Carlo collisions")
 set(CPACK_DEBIAN_PACKAGE_DESCRIPTION "The program, pic-plot, libpic with its headers, and example decks.")
 set(CPACK_DEBIAN_PACKAGE_SECTION science)
