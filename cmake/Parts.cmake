@@ -4,7 +4,7 @@
 # each folder's kernels by themselves, once, into an ordinary object. No kernel calls another file.
 if(PIC_DEVICE STREQUAL x86_64)
   set(device_runtime -Xoffload-linker -L${llvm_lib} -Xoffload-linker -lomp -Xoffload-linker -lm)
-else()
+elseif(CMAKE_C_COMPILER_VERSION VERSION_LESS 21) # later ones link their runtime by themselves
   set(device_runtime -L${llvm_lib} -lomptarget.devicertl)
 endif()
 
@@ -18,7 +18,7 @@ function(pic_part name objects registers)
                      COMMAND ${CMAKE_C_LINKER_LAUNCHER} ${CMAKE_C_COMPILER} -O3 -fPIC -r
                              ${compile_and_link} ${device_link_flags} ${objects}
                              ${device_runtime} -o part_${name}.o
-                     COMMAND ${llvm_lib}/../bin/llvm-objcopy part_${name}.o
+                     COMMAND ${llvm_objcopy} part_${name}.o
                              --set-section-type .llvm.offloading.relocatable=1)
   set(parts ${parts} ${PROJECT_BINARY_DIR}/part_${name}.o PARENT_SCOPE)
 endfunction()
