@@ -1,14 +1,17 @@
-"""Spack's recipe. It builds the last commit of the checkout that holds it."""
+"""The recipe for Spack 1. It builds the last commit of the checkout that holds it."""
 
 from pathlib import Path
 
-from spack.package import CMakePackage, conflicts, depends_on, variant, version
+from spack.package import conflicts, depends_on, license, variant, version
+from spack_repo.builtin.build_systems.cmake import CMakePackage
 
 
 class Pic(CMakePackage):  # type: ignore[misc]  # Spack has no type hints
     """An electrostatic particle-in-cell code with Monte Carlo collisions."""
 
     git = Path(__file__).resolve().parents[4].as_uri()
+
+    license("BSD-3-Clause")
 
     version("main", branch="main")
 
