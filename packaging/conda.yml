@@ -1,0 +1,23 @@
+# What `tools/setup conda` installs. The compiler is that of the other presets.
+channels:
+  - conda-forge
+dependencies:
+  - clang=19
+  - llvm-openmp
+  - binutils
+  - cmake>=3.25
+  - ninja
+  - pkg-config
+  - openmpi>=5
+  - hypre>=3.2
+  - hdf5 >=2.2 mpi_openmpi*
+  - muparser
+  - jansson
+  - fftw
+  # For pic-plot and the tests.
+  - cmocka
+  - python
+  - numpy
+  - h5py
+  - matplotlib-base
+  - pytest
