@@ -45,6 +45,7 @@ file(RELATIVE_PATH to_include ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_
 list(TRANSFORM MPI_C_INCLUDE_DIRS PREPEND -I OUTPUT_VARIABLE mpi_includes)
 list(JOIN mpi_includes " " mpi_includes)
 list(JOIN MPI_C_LIBRARIES " " mpi_libraries)
+string(APPEND mpi_libraries " ${MPI_C_LINK_FLAGS}") # which say where they lie at run time
 
 # For a caller's own kernels. LLVM 19 links a GPU's code only if the link optimises it: at -O0 the
 # device runtime keeps an atomic store that cannot be written as PTX, and at -O1 a parallel loop may
