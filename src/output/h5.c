@@ -26,6 +26,7 @@ static void abort_all_ranks(const pic_h5 *h5)
     sleep(rank ? 3 : 0);
     fprintf(stderr, "error: %s\n", h5->error.message);
     unlink(PIC_PATH("%s.tmp", h5->path));
+    sleep(1); /* or Open MPI 5 may drop the message */
     MPI_Abort(h5->comm, EXIT_FAILURE);
 }
 
