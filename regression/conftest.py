@@ -2,10 +2,13 @@ import functools
 import os
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import harness
 import samples
+
+np.trapz = getattr(np, "trapezoid", None) or np.trapz  # NumPy 2 renames it
 
 
 @pytest.fixture

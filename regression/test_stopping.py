@@ -181,7 +181,7 @@ def assert_is_whole(folder):
 @pytest.mark.parametrize("keys, cause", [
     (["solver.max_iterations=1"], "HYPRE (PCG with PFMG) did not converge"),
     (["boundary.y_lo.potential=t < 1e-9 ? 0 : sqrt(20*dx - x)"], "boundary.y_lo.potential: is"),
-    (["boundary.y_lo.potential=t < 1e-9 ? 0 : 1e30"], "speed is not a number"),
+    (["boundary.y_lo.potential=t < 1e-9 ? 0 : 1e30*x/dx"], "speed is not a number"),
     (["boundary.y_lo.potential=t < 1.18e-9 ? 0 : 1e306", "solver.type=direct",
       "output.history_every=0"], "field is not finite"),
 ])
