@@ -12,7 +12,7 @@ static const double NEAR = 1e-6;
 /* A shorter edge would swamp the norm by which a solve is judged. */
 static const double LEAST_GAP = 1e-3;
 
-static bool touches(const pic_solid *solid, const pic_grid *grid, const double x[3], pic_error *err)
+bool pic_touches(const pic_solid *solid, const pic_grid *grid, const double x[3], pic_error *err)
 {
     bool is_near = pic_holds_at(solid->inside, grid, x, err);
     for (int k = 0; k < 1 << grid->dims && !is_near; k++) {
@@ -65,7 +65,7 @@ static void find_electrode(pic_materials *m, int64_t index, pic_error *err)
     if (!m->geometry->electrodes || !place_of(&m->shape, index, x))
         return;
     for (int k = 0; k < m->geometry->electrodes; k++) {
-        if (!touches(&solids[k], grid, x, err))
+        if (!pic_touches(&solids[k], grid, x, err))
             continue;
         const int other = m->electrode[index] - 1;
         m->covered[k] += (pic_node_flags(&m->shape, index) & PIC_NODE_OWNED) != 0;
@@ -89,8 +89,8 @@ static double share_left_by(const pic_materials *m, int64_t index, int axis, boo
     while (covered - open > NEAR / 1024) {
         const double middle = (open + covered) / 2;
         x[axis] = start + (is_low ? 1 - middle : middle);
-        *(touches(&m->geometry->solids[electrode - 1], &m->shape.boxes.grid, x, err) ? &covered
-                                                                                     : &open) =
+        *(pic_touches(&m->geometry->solids[electrode - 1], &m->shape.boxes.grid, x, err) ? &covered
+                                                                                         : &open) =
             middle;
     }
     return covered > 1 - 100 * NEAR ? 1 : covered + NEAR;

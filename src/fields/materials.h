@@ -28,6 +28,9 @@ pic_status pic_materials_create(pic_materials *m, const pic_geometry *geometry,
                                 const pic_shape *shape, pic_error *err);
 void pic_materials_free(pic_materials *m);
 
+/** Whether a point, in cells, is inside an electrode or on its surface. */
+bool pic_touches(const pic_solid *solid, const pic_grid *grid, const double x[3], pic_error *err);
+
 /** Refuses a solid that covers nothing on any rank. Collective. */
 pic_status pic_check_coverage(const pic_materials *m, MPI_Comm comm, pic_error *err);
 
