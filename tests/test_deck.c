@@ -446,6 +446,7 @@ static void unknown_keys_get_close_suggestions_only(void **state)
         {"boundary.xhi.potential", "boundary.x_hi.potential"},
         {"freq", "const.freq"},
         {"banana", NULL},
+        {"bananas.density", NULL},
         {"species.ions.colour", NULL},
         {"a.b.c.d.e.f.g.h.i.j", NULL},
     };

@@ -118,26 +118,40 @@ static int correct_fixed_word(const char *pattern_word, const char *typed, char 
     return least;
 }
 
-/* Compares word by word, supposing that the user left out the pattern's words from `gap` on. */
+/* Whether the deck has this name under `group`. A name that ends a key, as in scan.const.NAME or
+ * boundary.WALL.yield.NAME, is that of a constant or a species. */
+static bool is_known_name(const pic_deck *deck, const char *group, const char *name)
+{
+    const char *owner = !strchr(group, '.') ? group : strstr(group, ".const") ? "const" : "species";
+    return pic_deck_name_place(deck, owner, name) >= 0;
+}
+
+/* Compares word by word, supposing that the user left out the pattern's word at `gap`, if the key
+ * is a word short. That is already one slip, so the rest must then be good evidence: any word would
+ * fit a new name, and most short words are near some key's. */
 static void suggest_by_words(const pic_deck *deck, const key_words *pattern, const key_words *typed,
                              int gap, pic_suggestion *suggestion)
 {
-    const int left_out = pattern->count - typed->count;
+    enum { LONG_WORD = 6 };
+    const bool is_short = typed->count < pattern->count;
     char candidate[PIC_KEY_SIZE] = "";
-    int distance = 2 * left_out;
-    bool recognised = false; /* any word fits a new name, so that alone is no evidence */
+    int distance = 2 * is_short;
+    bool recognised = !is_short;
     for (int i = 0, next = 0; i < pattern->count; i++) {
-        if (i >= gap && i < gap + left_out) {
+        if (is_short && i == gap) {
             append_word(candidate, pattern->word[i]);
-        } else if (stands_for_name(pattern->word[i])) {
-            const char *name = typed->word[next++];
-            const bool is_known = pic_deck_name_place(deck, candidate, name) >= 0;
-            distance += !pic_is_name(name) ? PIC_UNLIKE : !is_known;
+            continue;
+        }
+        const char *word = typed->word[next++];
+        if (stands_for_name(pattern->word[i])) {
+            const bool is_known = is_known_name(deck, candidate, word);
+            distance += is_known ? 0 : is_short || !pic_is_name(word) ? PIC_UNLIKE : 1;
             recognised |= is_known;
-            append_word(candidate, name);
+            append_word(candidate, word);
         } else {
-            distance += 2 * correct_fixed_word(pattern->word[i], typed->word[next++], candidate);
-            recognised = true;
+            const int edits = correct_fixed_word(pattern->word[i], word, candidate);
+            distance += 2 * edits;
+            recognised |= edits == 0 || strlen(word) >= LONG_WORD;
         }
     }
     if (recognised)
@@ -156,7 +170,7 @@ pic_status pic_deck_refuse_key(pic_deck *deck, const char *label, const char *ke
                                     "\"%s\" is not a name: use 1 to %d letters, digits and _",
                                     bad_name, PIC_NAME_SIZE - 1);
         split_key(row->pattern, &pattern);
-        if (typed.count <= pattern.count)
+        if (typed.count == pattern.count || typed.count + 1 == pattern.count)
             for (int gap = 0; gap < typed.count; gap++)
                 suggest_by_words(deck, &pattern, &typed, gap, &suggestion);
         /* A dot too many or too few, as in grid_cells. */
