@@ -2,7 +2,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "app/case.h"
+#include "app/charge_check.h"
 
 #define PROCESS_KEY(word) PIC_KEY("process.%s." word, name)
 
@@ -49,52 +49,17 @@ static int only_species(pic_case *c, const pic_process *process, role wanted, co
     return found;
 }
 
-/* Attachment and charge exchange hand the projectile's charge to one ion. */
-static void complete_transfer(pic_case *c, pic_process *process, const char *key)
-{
-    const pic_species *species = c->model.species, *projectile = &species[process->species];
-    const char *gas = c->model.chemistry.gases[process->gas].name;
-    const bool is_negative = projectile->charge < 0;
-    if (process->formed == PIC_NO_PRODUCT && (is_negative || process->type == PIC_CHARGE_EXCHANGE))
-        process->formed = only_species(c, process, is_negative ? ANION : ION, key);
-    if (process->formed != PIC_NO_PRODUCT) {
-        if (species[process->formed].charge != projectile->charge)
-            pic_deck_fail(c->deck, key, "%s and %s differ in charge", species[process->formed].name,
-                          projectile->name);
-    } else if (process->type == PIC_CHARGE_EXCHANGE) {
-        pic_deck_fail(c->deck, key, "charge exchange makes ions, but no species has %s = %s",
-                      is_negative ? "anion_of" : "ion_of", gas);
-    } else if (c->model.field.solver != PIC_SOLVER_NONE) {
-        pic_warn(c->warnings,
-                 "process %s makes no ion, so the attached charge disappears; add a species with "
-                 "anion_of = %s",
-                 process->name, gas);
-    }
-}
-
 void pic_complete_products(pic_case *c, pic_process *process, const char *key)
 {
-    const pic_species *species = c->model.species;
-    const char *gas = c->model.chemistry.gases[process->gas].name;
-    if (process->type == PIC_ATTACHMENT || process->type == PIC_CHARGE_EXCHANGE)
-        complete_transfer(c, process, key);
-    if (process->type != PIC_IONIZATION)
-        return;
-    if (process->ejected == PIC_NO_PRODUCT)
-        process->ejected = pic_is_electron(&species[process->species])
-                               ? process->species
-                               : only_species(c, process, ELECTRON, key);
-    if (process->formed == PIC_NO_PRODUCT)
-        process->formed = only_species(c, process, ION, key);
-
-    if (process->ejected == PIC_NO_PRODUCT)
-        pic_deck_fail(c->deck, key, "ionization frees electrons, but no species is of that type");
-    else if (process->formed == PIC_NO_PRODUCT && c->model.field.solver != PIC_SOLVER_NONE)
-        pic_deck_fail(c->deck, key, "ionization makes ions, but no species has ion_of = %s", gas);
-    else if (process->formed != PIC_NO_PRODUCT &&
-             species[process->formed].charge != -species[process->ejected].charge)
-        pic_deck_fail(c->deck, key, "the charges of %s and %s do not cancel",
-                      species[process->formed].name, species[process->ejected].name);
+    const pic_species *projectile = &c->model.species[process->species];
+    const bool ionizes = process->type == PIC_IONIZATION, is_negative = projectile->charge < 0;
+    if (ionizes && process->ejected == PIC_NO_PRODUCT)
+        process->ejected = pic_is_electron(projectile) ? process->species
+                                                       : only_species(c, process, ELECTRON, key);
+    if (process->formed == PIC_NO_PRODUCT && (ionizes || process->type == PIC_CHARGE_EXCHANGE ||
+                                              (process->type == PIC_ATTACHMENT && is_negative)))
+        process->formed = only_species(c, process, is_negative && !ionizes ? ANION : ION, key);
+    pic_check_charge(c, process, key);
 }
 
 static void read_products(pic_case *c, pic_process *process, const char *name)
@@ -207,6 +172,9 @@ void pic_read_processes(pic_case *c)
             is_used |=
                 chemistry->processes[p].gas == gas || chemistry->processes[p].third_body == gas;
         if (!is_used)
-            pic_warn(c->warnings, "nothing collides with gas.%s", chemistry->gases[gas].name);
+            pic_warn(
+                c->warnings,
+                "nothing collides with gas.%s; set gas.%s.lxcat, or name it in process.NAME.gas",
+                chemistry->gases[gas].name, chemistry->gases[gas].name);
     }
 }
