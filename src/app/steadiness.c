@@ -1,126 +1,225 @@
-/* Compares the run's last quarter with the one before. It reads history.csv, which goes back past
- * any restart. */
+/* Two tests of everything that holds the run's state. Its mean must be the same in the last two
+ * quarters of the history, and it must have no drift that would take it much further. */
 #include "app/steadiness.h"
 
 #include <math.h>
 
-static const double TOLERANCE = 0.02;      /* of a total, from one quarter to the next */
+#include "app/drives.h"
+#include "app/history_means.h"
+
+static const double TOLERANCE = 0.02;      /* of a quantity's scale */
 static const double MOST_NOISE = 0.1;      /* a larger change is never put down to noise */
 static const double TURNOVER_SHARE = 0.25; /* of what the surfaces took meanwhile */
+static const double LEAST_DRIFT = 1e-4;    /* of the scale, in a quarter */
+static const double DRIFT_SIGMAS = 5;      /* a random walk passes this once in 150 runs */
 enum { LEAST_ROWS = 4 };                   /* in a quarter */
-
-/* Of one column in one quarter. Values are taken relative to the first, to keep their digits. */
-typedef struct {
-    double rows, first, sum, squares;
-} series;
+enum { MOST_LAGS = 2000 };
 
 typedef struct {
-    char *header;
-    int width;
-    series (*columns)[2];
-} quarters;
+    const pic_model *model;
+    const pic_history_sums *sums;
+    double share_of_quarter; /* that the compared windows span */
+    double mismatch;         /* of the drives between those windows */
+    json_t *changes;
+    char worst[PIC_MESSAGE_SIZE / 2], doubtful[PIC_KEY_SIZE]; /* "" for none */
+    double largest;                                           /* change among the unsettled */
+} judgement;
 
-static quarters read_quarters(FILE *file, int64_t steps)
+typedef struct {
+    const char *name;
+    pic_means means;
+    double scale;
+    double most_change; /* if above 0, a limit besides the tolerance */
+    bool follows_drive; /* it can swing as widely as the drives do */
+} quantity;
+
+/* The longest window of more than half of `rows` rows after which the drives repeat, or else the
+ * one after which they come nearest. Successive windows then sample the same phases. In steps. */
+static int64_t window_for(const pic_model *model, int64_t rows, int64_t interval, double *mismatch)
 {
-    quarters q = {.width = 1};
-    char *line = NULL;
-    size_t size = 0;
-    if (getline(&q.header, &(size_t){0}, file) <= 0)
-        return q;
-    for (const char *letter = q.header; *letter; letter++)
-        q.width += *letter == ',';
-    q.columns = calloc(q.width, sizeof *q.columns);
-    while (q.columns && getline(&line, &size, file) > 0) {
-        const double step = strtod(line, NULL);
-        char *cursor = line;
-        for (int k = 0; k < q.width && cursor && 2 * step > (double)steps; k++) {
-            series *s = &q.columns[k][4 * step > 3 * (double)steps];
-            const double value = strtod(strsep(&cursor, ","), NULL);
-            s->first = s->rows++ ? s->first : value;
-            s->sum += value - s->first;
-            s->squares += (value - s->first) * (value - s->first);
+    int64_t best = pic_max(rows, 1) * interval;
+    *mismatch = pic_drive_mismatch(model, best);
+    const int64_t fewest = pic_max(pic_max(rows / 2 + 1, rows - MOST_LAGS), LEAST_ROWS);
+    for (int64_t k = rows - 1; k >= fewest && *mismatch > 1e-6; k--) {
+        const double own = pic_drive_mismatch(model, k * interval);
+        if (own < *mismatch / 2 && own < MOST_NOISE) {
+            *mismatch = own;
+            best = k * interval;
         }
     }
-    free(line);
-    return q;
+    return best;
 }
 
-static double mean_of(const series *s)
+/* The noise of the step from one block to the next, from `first` on. Second differences leave a
+ * trend out, and count noise that is correlated over many rows. */
+static double block_noise(const double block[PIC_BLOCKS], int first)
 {
-    return s->first + s->sum / s->rows;
+    double squares = 0;
+    for (int k = first + 2; k < PIC_BLOCKS; k++)
+        squares += pow(block[k] - 2 * block[k - 1] + block[k - 2], 2);
+    return sqrt(squares / (2 * (PIC_BLOCKS - first - 2)));
 }
 
-/* Of the mean, if the rows were independent. */
-static double variance_of(const series *s)
+/* A linear change is at least 2.2 times its rows' `noise`, but a runaway is less. */
+static bool has_changed(const judgement *j, const quantity *q, double change)
 {
-    return fmax(s->squares - s->sum * s->sum / s->rows, 0) / (s->rows * (s->rows - 1));
+    const double allowed = fmin(TOLERANCE * j->share_of_quarter * q->scale,
+                                q->most_change > 0 ? q->most_change : INFINITY);
+    const double noise = 2 * fmax(q->means.noise, block_noise(q->means.block, PIC_BLOCKS / 3));
+    return fabs(change) > fmax(allowed, fmin(noise, MOST_NOISE * q->scale));
 }
 
-/* The sum of the columns whose names start with `name`, which ends in a comma for just one. */
-typedef struct {
-    double before, change, noise;
-} trend;
-
-static trend trend_of(const quarters *q, const char *name)
+/* A drift that shrinks by the ratio r in each quarter has r/(1 - r) times its last change to go. */
+static bool drifts(const quantity *q)
 {
-    trend t = {0};
-    const char *label = q->header;
-    for (int k = 0; k < q->width; k++, label += strcspn(label, ",") + 1) {
-        if (strncmp(label, name, strlen(name)) != 0)
-            continue;
-        t.before += mean_of(&q->columns[k][0]);
-        t.change += mean_of(&q->columns[k][1]) - mean_of(&q->columns[k][0]);
-        t.noise =
-            hypot(t.noise, sqrt(variance_of(&q->columns[k][0]) + variance_of(&q->columns[k][1])));
+    const double *block = q->means.block, noise = block_noise(block, 0);
+    const double whole = block[PIC_BLOCKS - 1] - block[0];
+    if (!(fabs(whole) > DRIFT_SIGMAS * noise * sqrt(PIC_BLOCKS - 1)))
+        return false;
+    double quarter[3] = {0};
+    for (int k = 0; k < PIC_BLOCKS; k++)
+        quarter[k / PIC_BLOCKS_IN_QUARTER] += copysign(1, whole) * block[k] / PIC_BLOCKS_IN_QUARTER;
+    const double earlier = quarter[1] - quarter[0], later = quarter[2] - quarter[1];
+    const double ratio = (later + 2 * noise) / earlier;
+    return later > 0 &&
+           (earlier <= 0 || ratio >= 1 || later * ratio / (1 - ratio) > TOLERANCE * q->scale);
+}
+
+static void judge(judgement *j, quantity q)
+{
+    const double change = q.means.quarter[1] - q.means.quarter[0];
+    const double share = change == 0 ? 0 : change / (q.scale > 0 ? q.scale : fabs(change));
+    pic_json_add_number(j->changes, q.name, share);
+    const bool is_changing = has_changed(j, &q, change);
+    if (!is_changing && !(fabs(share) > LEAST_DRIFT && drifts(&q)))
+        return;
+    /* Rows that slip through the drive's phases make a slow beat, which looks like a drift. */
+    if ((q.follows_drive || !is_changing) && fabs(share) < 4 * j->mismatch) {
+        snprintf(j->doubtful, sizeof j->doubtful, "%s", q.name);
+    } else if (fabs(share) > j->largest) {
+        j->largest = fabs(share);
+        snprintf(j->worst, sizeof j->worst,
+                 "%s changed by %+.2g%% from the run's third quarter to its last%s", q.name,
+                 100 * share, is_changing ? "" : ", and keeps drifting");
     }
-    return t;
 }
 
-/* A linear drift gives at least 2.2 times its own `noise`, but a runaway gives less. A number
- * that hardly changes because the run is short shows in how little the surfaces have taken. */
-static bool has_settled(trend t, double turnover)
+static double increase_of(const judgement *j, const char *pattern)
 {
-    const double allowed =
-        fmin(TOLERANCE * t.before, turnover > 0 ? TURNOVER_SHARE * turnover : INFINITY);
-    return fabs(t.change) <= fmax(allowed, fmin(2 * t.noise, MOST_NOISE * t.before));
+    const pic_means means = pic_history_means(j->sums, pattern, false);
+    return means.quarter[1] - means.quarter[0];
+}
+
+/* A total that is judged against its own size, which it returns. */
+static double judge_total(judgement *j, const char *name, double most_change)
+{
+    const pic_means means = pic_history_means(j->sums, name, false);
+    judge(j, (quantity){name, means, fabs(means.quarter[0]), most_change, false});
+    return means.quarter[0];
+}
+
+/* Returns the largest mean energy of a particle, in eV. A number that hardly changes because the
+ * run is short shows in how little the surfaces have taken. */
+static double judge_species(judgement *j)
+{
+    double hottest = 0;
+    for (int s = 0; s < j->model->species_count; s++) {
+        const char *name = j->model->species[s].name;
+        const double turnover = increase_of(j, PIC_KEY("%s.absorbed.*", name));
+        const double number = judge_total(j, PIC_KEY("%s.number", name), TURNOVER_SHARE * turnover);
+        const double energy = judge_total(j, PIC_KEY("%s.energy", name), 0);
+        hottest = fmax(hottest, number > 0 ? energy / (number * PIC_Q_E) : 0);
+    }
+    return hottest;
+}
+
+/* A surface that passes no direct current is steady when its particles' currents cancel. That holds
+ * however large its capacitance is, and so however slowly its potential moves. */
+static void judge_charging(judgement *j, int surface)
+{
+    const pic_model *model = j->model;
+    const char *own = pic_surface_name(&model->grid, &model->geometry, surface);
+    const char *name = PIC_KEY("surface.%s.collected", own);
+    const pic_means means = pic_history_means(j->sums, name, false);
+    double turnover = 0; /* C */
+    for (const pic_species *s = model->species; s < model->species + model->species_count; s++)
+        turnover += fabs(s->charge) * (increase_of(j, PIC_KEY("%s.absorbed.%s", s->name, own)) +
+                                       increase_of(j, PIC_KEY("%s.emitted.%s", s->name, own)));
+    if (model->species_count)
+        judge(j, (quantity){name, means, fmax(turnover, means.largest), 0, false});
+}
+
+/* `voltage` is the scale for a potential that is itself small. The mean square shows an oscillation
+ * that is still growing or dying away. */
+static void judge_circuit(judgement *j, const pic_circuit *circuit, double voltage)
+{
+    const char *name =
+        PIC_KEY("surface.%s.potential",
+                pic_surface_name(&j->model->grid, &j->model->geometry, circuit->surface));
+    const pic_means means = pic_history_means(j->sums, name, false);
+    const double scale = fmax(voltage, means.largest);
+    judge(j, (quantity){name, means, scale, 0, true});
+    judge(j, (quantity){PIC_KEY("%s_squared", name), pic_history_means(j->sums, name, true),
+                        2 * scale * scale, 0, true});
+    if (circuit->elastance > 0 || (circuit->kind == PIC_CIRCUIT_CURRENT && !circuit->source))
+        judge_charging(j, circuit->surface);
+}
+
+static void judge_all(judgement *j)
+{
+    const pic_model *model = j->model;
+    const double voltage = fmax(judge_species(j), pic_drive_voltage(model));
+    for (int k = 0; k < model->field.circuit_count; k++)
+        judge_circuit(j, &model->field.circuits[k], voltage);
+    for (int k = model->geometry.electrodes; k < model->geometry.count; k++)
+        judge_charging(j, PIC_WALLS + k);
+    for (int k = 0; k < model->tracer_count; k++)
+        judge_total(j, PIC_KEY("tracer.%s.amount", model->tracers[k].name), 0);
+}
+
+static pic_history_sums *read_history(FILE *file, int64_t interval, judgement *j)
+{
+    const int64_t rows = interval ? j->model->steps / interval : 0, quarter = (rows + 1) / 4;
+    if (quarter < LEAST_ROWS)
+        return NULL;
+    const pic_history_windows windows = {
+        .last_step = rows * interval,
+        .row_interval = interval,
+        .quarter = window_for(j->model, quarter, interval, &j->mismatch),
+        .block = window_for(j->model, quarter / PIC_BLOCKS_IN_QUARTER, interval, &(double){0})};
+    j->share_of_quarter = (double)windows.quarter / (double)(quarter * interval);
+    return pic_history_sums_read(file, windows, LEAST_ROWS);
 }
 
 void pic_judge_steadiness(const pic_run *run, json_t *summary)
 {
     const pic_model *model = &run->input.model;
-    FILE *file =
-        model->species_count ? fopen(PIC_PATH("%s/history.csv", run->input.output.dir), "r") : NULL;
+    FILE *file = model->species_count || model->field.circuit_count || model->tracer_count
+                     ? fopen(PIC_PATH("%s/history.csv", run->input.output.dir), "r")
+                     : NULL;
     if (!file)
         return;
-    const quarters q = read_quarters(file, model->steps);
-    fclose(file);
     json_t *verdict = pic_json_add_object(summary, "steady_state");
-    json_t *changes = pic_json_add_object(verdict, "changes");
-    const bool can_judge =
-        q.columns && fmin(q.columns[0][0].rows, q.columns[0][1].rows) >= LEAST_ROWS;
-    char worst[PIC_KEY_SIZE] = "";
-    double largest = 0;
-    for (int k = 0; k < 2 * model->species_count && can_judge; k++) {
-        const char *species = model->species[k / 2].name;
-        const char *name = PIC_KEY("%s.%s", species, k % 2 ? "energy" : "number");
-        const trend t = trend_of(&q, PIC_KEY("%s,", name));
-        const double share = t.change == 0 ? 0 : t.change / (t.before > 0 ? t.before : t.change);
-        pic_json_add_number(changes, name, share);
-        if (!has_settled(t, k % 2 ? 0 : trend_of(&q, PIC_KEY("%s.absorbed.", species)).change) &&
-            fabs(share) > fabs(largest)) {
-            largest = share;
-            snprintf(worst, sizeof worst, "%s", name);
-        }
-    }
+    judgement j = {.model = model, .changes = pic_json_add_object(verdict, "changes")};
+    pic_history_sums *sums = read_history(file, run->input.output.history_every, &j);
+    fclose(file);
+    j.sums = sums;
+    if (sums)
+        judge_all(&j);
     const char *text =
-        !can_judge ? "The history has too few rows to tell whether the run is steady."
-        : worst[0] ? PIC_PATH("Not in a steady state: %s changed by %+.2g%% from the run's third "
-                              "quarter to its last.",
-                              worst, 100 * largest)
-                   : "In a steady state: each species' number and energy have settled.";
-    json_object_set_new(verdict, "reached", can_judge ? json_boolean(!worst[0]) : json_null());
+        !sums        ? "The history has too few rows to tell whether the run is steady; lower "
+                       "output.history_every."
+        : j.worst[0] ? PIC_PATH("Not in a steady state: %s.", j.worst)
+        : j.doubtful[0]
+            ? PIC_PATH("The history cannot tell whether %s is steady, since the drive does not "
+                       "repeat from its rows in one quarter to the next; if the drive is periodic, "
+                       "make output.history_every divide its period.",
+                       j.doubtful)
+            : "In a steady state: the species, circuits, surface charges and tracers have settled.";
+    json_object_set_new(verdict, "reached",
+                        sums && (j.worst[0] || !j.doubtful[0]) ? json_boolean(!j.worst[0])
+                                                               : json_null());
     pic_json_add_text(verdict, "verdict", text);
     fprintf(run->log, "%s\n", text);
-    free(q.header);
-    free(q.columns);
+    pic_history_sums_free(sums);
 }
