@@ -4,6 +4,7 @@ import pytest
 
 from chamber import beam, chamber, steady
 from harness import EPS0, Q_E
+from messages import assert_each_warning_names_a_key
 from physics import domain, electrons, ions, keys, near, plasma_frequency, process
 from results import AVALANCHE, DISCHARGE, warnings_of
 
@@ -43,6 +44,7 @@ def test_a_warning_comes_once_while_the_run_goes_on(pic, symptom):
     (warning,) = [each for each in run.summary["warnings"] if symptom in each]
     assert warning.startswith("by step ") and run.stderr.count(warning) == 1
     assert warning in (run.dir / "warnings.txt").read_text()
+    assert_each_warning_names_a_key(run)
 
 
 @pytest.mark.parametrize("steps, every, reached", [(400, 10, False), (8000, 100, True),

@@ -2,6 +2,7 @@
 
 import pytest
 
+from messages import assert_each_warning_names_a_key
 from results import DECKS, PROMPT_EXIT, error_of, keys_of, warnings_of
 
 GOOD = """\
@@ -136,6 +137,19 @@ def test_a_mistake_is_named_with_its_place(pic, tmp_path, line, cause):
     assert found and cause in rest
 
 
+@pytest.mark.parametrize("key, suggestion", [
+    ("boundary.x_lo.power", None), ("boundary.x_lo.voltage", None), ("particles.precision", None),
+    ("scan.points", None), ("field", None), ("dim", None), ("temperature", None),
+    ("Xe.pressure", None), ("Ar.pressure", "gas.Ar.pressure"), ("tolerence", "solver.tolerance"),
+    ("x_lo.potential", "boundary.x_lo.potential"), ("scan.volts", "scan.const.volts"),
+    ("boundary.x_lo.ions", "boundary.x_lo.particles.ions"),
+    ("boundary.x_lo.yeild.ions", "boundary.x_lo.yield.ions"),
+])
+def test_only_a_likely_key_is_suggested(pic, tmp_path, key, suggestion):
+    message = refusal(pic, tmp_path, f"{GOOD}const.volts = 1\n{key} = 1\n")
+    assert message.endswith(f"; did you mean {suggestion}?" if suggestion else "unknown key")
+
+
 @pytest.mark.parametrize("arguments, place, cause", CONFLICTS, ids=[c[0][0] for c in CONFLICTS])
 def test_a_conflict_is_named(pic, tmp_path, arguments, place, cause):
     message = refusal(pic, tmp_path, GOOD, *arguments)
@@ -192,6 +206,12 @@ ATTACH = keys_of("process.attach", type="attachment", species="electrons", gas="
     (GOOD, ["const.voltge=3"], "const.voltge: is never used"),
     (GOOD, ["species.electrons.temperature_eV=0.01"], "Debye lengths wide"),
     (GOOD, ["time.step=4e-10"], "omega_p dt is 0.714"),
+    (GOOD, ["solver.every=20"], "lower time.step or solver.every"),
+    (GOOD, ["species.electrons.push_every=20", "species.electrons.temperature_eV=0"],
+     "lower time.step or species.electrons.push_every"),
+    (GOOD, ["species.ions.particles_per_cell=0.01"], "amounts to only"),
+    (GOOD, ["gas.Ar.density=1e20*(x > 1e-9 and x < 2e-9)"], "absent from every node"),
+    (GOOD.replace("species.ions.density", "#"), [], "starts empty"),
     (GOOD, ["external.B=0,0,1"], "omega_c dt is 3.52"),
     (GOOD, ["species.electrons.drift=2e7,0,0"], "cells in a push"),
     (GOOD, ["species.electrons.drift=0,1e8,0"], "starts faster than 0.15 c"),
@@ -208,6 +228,7 @@ def test_a_doubtful_deck_runs_with_a_warning(pic, deck, arguments, text):
     run = pic(deck, *arguments)
     assert warnings_of(run).count(text) == 1
     assert sum(text in warning for warning in run.summary["warnings"]) == 1
+    assert_each_warning_names_a_key(run)
 
 
 @pytest.mark.parametrize("deck, arguments, ranks, cause", [

@@ -6,7 +6,7 @@
 #include "core/team_sums.h"
 #include "particles/centred.h"
 
-static const double MOST_COLLISIONS = 0.25, FEWEST_PER_CELL = 5;
+static const double MOST_COLLISIONS = 0.25, FEWEST_PER_CELL = 5, MOST_OVERRUN = 0.05;
 
 enum { POWERS = 3 };
 
@@ -77,6 +77,15 @@ static void sum_powers(const pic_simulation *sim, int s, double usual, double su
     MPI_Allreduce(own, sums, POWERS, MPI_DOUBLE, MPI_SUM, sim->layout.grid_comm);
 }
 
+/* A cloud that is still on its way, such as an avalanche, has no sheath. */
+static bool has_reached_surfaces(const pic_simulation *sim, int s, double number)
+{
+    double absorbed = 0;
+    for (int surface = 0; surface < pic_surface_count(&sim->model->geometry); surface++)
+        absorbed += pic_traffic_of(&sim->advance, s, surface)->absorbed;
+    return absorbed > 1e-3 * number;
+}
+
 static void judge_field(pic_advice *advice, const pic_simulation *sim, int s,
                         const pic_moments *moments)
 {
@@ -101,45 +110,61 @@ static void judge_field(pic_advice *advice, const pic_simulation *sim, int s,
                  drift2 = pic_square(moments->velocity);
     const double spread = sqrt(fmax(u2 / (1 + u2 * species->per_c2) - drift2, 0) / 3);
     pic_resolution *now = &advice->now;
-    now->plasma_phase =
-        hypot(now->plasma_phase, fabs(q) * sqrt(density / (PIC_EPS0 * m)) *
-                                     fmax(dt, model->dt * (double)model->field.every));
-    now->cells_crossed = fmax(now->cells_crossed, (sqrt(drift2) + spread) * dt / narrowest);
+    const double omega_p = fabs(q) * sqrt(density / (PIC_EPS0 * m));
+    const double phase = omega_p * fmax(dt, model->dt * (double)model->field.every);
+    now->plasma_species = phase > now->plasma_phase ? s : now->plasma_species;
+    now->plasma_phase = hypot(now->plasma_phase, phase);
+    const double crossed = (sqrt(drift2) + spread) * dt / narrowest;
+    now->fastest_species = crossed > now->cells_crossed ? s : now->fastest_species;
+    now->cells_crossed = fmax(now->cells_crossed, crossed);
     if (!is_lightest)
         return;
     const double per_cell = sums[2] * (double)moments->macroparticles;
-    advice->per_cell = advice->per_cell > 0 ? fmin(advice->per_cell, per_cell) : per_cell;
+    if (advice->per_cell == 0 || per_cell < advice->per_cell) {
+        advice->per_cell = per_cell;
+        advice->scarcest_species = s;
+    }
     const pic_load_plan *load = &sim->plan->loads[s];
     const int *cells = model->grid.cells; /* a restart has not seen the loaded count */
     advice->most_per_cell =
         fmax(advice->most_per_cell, load->macroparticles / cells[0] / cells[1] / cells[2]);
     const bool is_cold = load->number > 0 && load->hottest == 0 && advice->events[s] == 0;
-    if (!is_cold && spread > 1e-3 * sqrt(drift2)) /* a cold plasma or beam has no such length */
-        advice->now.cell_over_debye =
-            fmax(advice->now.cell_over_debye,
-                 widest * fabs(q) * sqrt(density / (PIC_EPS0 * m)) / spread);
+    if (is_cold || !(spread > 1e-3 * sqrt(drift2))) /* a cold plasma or beam has no such length */
+        return;
+    now->cell_over_debye = fmax(now->cell_over_debye, widest * omega_p / spread);
+    if (has_reached_surfaces(sim, s, moments->number))
+        now->cell_over_sheath_debye =
+            fmax(now->cell_over_sheath_debye, pic_cell_across_sheaths(model, s) * omega_p / spread);
 }
 
-static void judge_collisions(pic_advice *advice, const pic_simulation *sim, int s, double number)
+static void judge_collisions(pic_advice *advice, const pic_simulation *sim, int s,
+                             const pic_moments *moments)
 {
+    const double number = moments->number, mass = sim->model->species[s].mass;
     const pic_chemistry *chemistry = &sim->model->chemistry;
     const double pushes = (double)(sim->step - advice->step) / sim->model->species[s].push_every;
     double events = 0;
     for (int p = 0; p < chemistry->process_count; p++)
         if (chemistry->processes[p].species == s && chemistry->processes[p].gas != PIC_NO_GAS)
             events += sim->advance.events[p];
-    if (advice->number[s] > 0 && pushes >= 1)
-        advice->now.collisions =
-            fmax(advice->now.collisions,
-                 (events - advice->events[s]) / (pushes * fmax(number, advice->number[s])));
+    /* A species that came and went between two looks would seem to collide more than it can. */
+    const double energy = fmax(1000 * PIC_Q_E, number > 0 ? 10 * moments->energy / number : 0);
+    const double most = pic_collider_peak(&sim->plan->colliders[s], 0, sqrt(2 * energy / mass));
+    const double probability =
+        advice->number[s] > 0 && pushes >= 1
+            ? fmin((events - advice->events[s]) / (pushes * fmax(number, advice->number[s])), most)
+            : 0;
+    advice->colliding_species =
+        probability > advice->now.collisions ? s : advice->colliding_species;
+    advice->now.collisions = fmax(advice->now.collisions, probability);
     advice->events[s] = events;
     advice->number[s] = number;
 }
 
 /* The kinds of warning, and words that only each has. */
-enum { DEBYE, PLASMA_PERIOD, CROSSING, COLLISIONS, SCARCITY, KINDS };
-static const char *const SYMPTOMS[KINDS] = {"Debye", "omega_p", "crosses", "probability",
-                                            "per cell"};
+enum { DEBYE, PLASMA_PERIOD, CROSSING, COLLISIONS, SCARCITY, OVERRUN, KINDS };
+static const char *const SYMPTOMS[KINDS] = {"Debye",       "omega_p",  "crosses",
+                                            "probability", "per cell", "last row"};
 
 void pic_recall_advice(pic_advice *advice, const char *path, int64_t step, pic_warnings *warnings)
 {
@@ -169,39 +194,41 @@ static void warn(pic_advice *advice, const pic_resolution *initial, const pic_si
                  pic_warnings *warnings)
 {
     const pic_resolution *now = &advice->now;
-    const char *when = PIC_KEY("by step %" PRId64, sim->step);
-    if (is_news(advice, DEBYE,
-                now->cell_over_debye > PIC_MOST_DEBYE_LENGTHS && !sim->model->field.staggered,
-                initial->cell_over_debye > PIC_MOST_DEBYE_LENGTHS))
-        pic_warn(
-            warnings,
-            "%s, cells are %.3g Debye lengths wide, which heats the plasma numerically; use more "
-            "cells, or particles.gather = energy",
-            when, now->cell_over_debye);
+    const pic_model *model = sim->model;
+    const char *when = PIC_KEY("by step %" PRId64 ", ", sim->step);
+    if (is_news(advice, DEBYE, pic_has_wide_cells(model, now), pic_has_wide_cells(model, initial)))
+        pic_warn_of_wide_cells(warnings, when, model, now);
     if (is_news(advice, PLASMA_PERIOD, now->plasma_phase > PIC_MOST_PHASE,
                 initial->plasma_phase > PIC_MOST_PHASE))
-        pic_warn(
-            warnings,
-            "%s, omega_p dt is %.3g, so the plasma period is poorly resolved; lower time.step%s",
-            when, now->plasma_phase, sim->model->field.every > 1 ? " or solver.every" : "");
+        pic_warn_of_plasma_phase(warnings, when, model, now);
     if (is_news(advice, CROSSING, now->cells_crossed > 1, initial->cells_crossed > 1))
-        pic_warn(warnings,
-                 "%s, a typical particle crosses %.3g cells in a push, and skips the field "
-                 "between; lower time.step",
-                 when, now->cells_crossed);
+        pic_warn_of_crossing(warnings, when, model, now);
     if (is_news(advice, COLLISIONS, now->collisions > MOST_COLLISIONS, initial->collisions > 1))
         pic_warn(warnings,
-                 "%s, the collision probability is %.3g in a push, so the field acts too "
-                 "little between collisions; lower time.step",
-                 when, now->collisions);
+                 "%sthe collision probability is %.3g in a push, so the field acts too "
+                 "little between collisions; lower %s",
+                 when, now->collisions, PIC_STEP_KEYS(model, advice->colliding_species, false));
     if (is_news(advice, SCARCITY,
                 advice->per_cell > 0 &&
                     advice->per_cell < fmin(FEWEST_PER_CELL, advice->most_per_cell / 2),
-                false))
+                false)) {
+        const char *name = model->species[advice->scarcest_species].name;
         pic_warn(warnings,
-                 "%s, only %.2g particles per cell are left, so the field is noisy; raise "
-                 "particles_per_cell, or set target_per_cell",
-                 when, advice->per_cell);
+                 "%sonly %.2g particles per cell are left, so the field is noisy; raise "
+                 "species.%s.particles_per_cell, or set species.%s.target_per_cell",
+                 when, advice->per_cell, name, name);
+    }
+    if (is_news(advice, OVERRUN, advice->overrun.share > MOST_OVERRUN, false)) {
+        const pic_process *process = advice->overrun.process;
+        pic_warn(
+            warnings,
+            "%sabout %.0f%% of the collisions like %s are past the last row of their table, at "
+            "%g eV, where the cross section keeps its last value; give %s a table that "
+            "reaches higher energies",
+            when, 100 * advice->overrun.share, process->name,
+            process->cross_section.energy[process->cross_section.count - 1],
+            PIC_CROSS_SECTION_KEY(model, process));
+    }
 }
 
 pic_status pic_advise(pic_advice *advice, const pic_resolution *initial, const pic_simulation *sim,
@@ -219,6 +246,7 @@ pic_status pic_advise(pic_advice *advice, const pic_resolution *initial, const p
     }
     advice->now = (pic_resolution){0};
     advice->per_cell = 0;
+    advice->overrun = (pic_table_overrun){0};
     for (int s = 0; s < model->species_count; s++) {
         if (!model->species[s].push_every)
             continue;
@@ -226,7 +254,8 @@ pic_status pic_advise(pic_advice *advice, const pic_resolution *initial, const p
         pic_moments moments;
         PIC_TRY(pic_moments_of(&sim->particles, s, &motion, sim->advance.census[s].heaviest,
                                &moments, err));
-        judge_collisions(advice, sim, s, moments.number);
+        judge_collisions(advice, sim, s, &moments);
+        PIC_TRY(pic_find_table_overrun(sim, s, &advice->overrun, err));
         if (model->field.solver != PIC_SOLVER_NONE && moments.number > 0)
             judge_field(advice, sim, s, &moments);
     }

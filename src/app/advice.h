@@ -1,13 +1,17 @@
 /* How well the cell, the step and the particles resolve the plasma as it evolves. */
 #pragma once
 
+#include "app/missing_data.h"
 #include "app/resolution.h"
 
 /** Starts zeroed. */
 typedef struct {
-    pic_resolution now;      /* for a typical particle, and with the collisions that did happen */
-    double per_cell;         /* macroparticles of the scarcest of the lightest species */
-    double most_per_cell;    /* at any look so far */
+    pic_resolution now;    /* for a typical particle, and with the collisions that did happen */
+    double per_cell;       /* macroparticles of the scarcest of the lightest species */
+    double most_per_cell;  /* at any look so far */
+    int scarcest_species;  /* that has `per_cell` */
+    int colliding_species; /* that has the most collisions */
+    pic_table_overrun overrun;
     unsigned warned;         /* a bit for each kind of warning */
     int64_t step;            /* of the last look */
     double *number, *events; /* for free(); of each species then */

@@ -17,10 +17,12 @@ pic_status pic_check_fresh_averages(pic_run *run)
             &run->err, PIC_ERR_INPUT,
             "%s: holds other diagnostics, and no step is left to gather these; raise time.steps",
             run->checkpoint);
-    pic_warn(&run->warnings,
-             "the checkpoint holds other diagnostics, so all averages but those of phi, E, rho and "
-             "the densities start anew at step %" PRId64,
-             run->sim->step);
+    pic_warn(
+        &run->warnings,
+        "the checkpoint holds other diagnostics, so all averages but those of phi, E, rho and "
+        "the densities start anew at step %" PRId64
+        "; to continue them, keep output.meshes, output.period and the distributions as they were",
+        run->sim->step);
     return PIC_OK;
 }
 
@@ -46,8 +48,10 @@ static void warn_of_short_histograms(pic_run *run)
         const pic_distribution *which = &d->options->distributions[k];
         const double share = pic_share_above(d, which);
         if (share > 0.01)
-            pic_warn(&run->warnings, "%.3g%% of distribution.%s lies above its max_eV of %g",
-                     100 * share, which->name, which->top);
+            pic_warn(&run->warnings,
+                     "%.3g%% of distribution.%s lies above its max_eV of %g; raise "
+                     "distribution.%s.max_eV",
+                     100 * share, which->name, which->top, which->name);
     }
 }
 

@@ -158,8 +158,8 @@ static const pic_expression *read_value(pic_case *c, const char *prefix, const c
     const pic_expression *formula = pic_deck_formula(c->deck, key, variables | PIC_VAR_TIME);
     if (pic_deck_choice(c->deck, "solver.type") != PIC_SOLVER_NONE) {
         if (!is_given)
-            pic_warn(c->warnings, "%s has no potential%s, so it is grounded", prefix,
-                     variables ? " or normal_field" : "");
+            pic_warn(c->warnings, "%s has no potential%s, so it is grounded; set %s", prefix,
+                     variables ? " or normal_field" : "", key);
     } else if (!pic_is_zero(formula)) {
         pic_deck_forbid(c->deck, key, "solver.type is none; external.E gives a fixed field");
     }

@@ -129,8 +129,11 @@ static void adopt(pic_case *c, const pic_lxcat_process *from, int species, int g
     else if (formed != PIC_NO_PRODUCT && roles[formed].is_given && !from->product[0])
         roles[formed].is_met = true;
     else if (formed != PIC_NO_PRODUCT && roles[formed].is_given)
-        pic_warn(c->warnings, "%s: no species is %s, so %s forms %s, which is %s", from->source,
-                 from->product, process->name, c->model.species[formed].name, roles[formed].name);
+        pic_warn(c->warnings,
+                 "%s: no species is %s, so %s forms %s, which is %s; to keep them apart, add a "
+                 "species with species.NAME.lxcat_name = %s",
+                 from->source, from->product, process->name, c->model.species[formed].name,
+                 roles[formed].name, from->product);
     describe(c, from, process);
 }
 
@@ -138,8 +141,9 @@ static void check_mass(pic_case *c, const char *group, const char *name, double 
                        const pic_lxcat_process *from, double stated)
 {
     if (fabs(mass / stated - 1) > 0.05)
-        pic_warn(c->warnings, "%s.%s has a mass of %.4g amu, but %s gives %.4g amu", group, name,
-                 mass / PIC_AMU, from->source, stated / PIC_AMU);
+        pic_warn(c->warnings,
+                 "%s.%s has a mass of %.4g amu, but %s gives %.4g amu; check %s.%s.mass_amu", group,
+                 name, mass / PIC_AMU, from->source, stated / PIC_AMU, group, name);
 }
 
 static void adopt_set(pic_case *c, const pic_lxcat_set *set, int gas, role *roles)

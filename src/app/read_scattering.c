@@ -1,5 +1,5 @@
 /* The angles of collisions with a gas, and the sharing of energy after ionization. */
-#include "app/case.h"
+#include "app/missing_data.h"
 
 #define GAS_KEY(word) PIC_KEY("gas.%s." word, gas->name)
 
@@ -51,8 +51,9 @@ static void check_ranges(const pic_case *c, int gas)
         pic_warn(
             c->warnings,
             "the run is relativistic, but the cross section of %s ends at %g eV, and keeps its "
-            "last value above that",
-            process->name, table->energy[table->count - 1]);
+            "last value above that; give %s a table that reaches 100 keV",
+            process->name, table->energy[table->count - 1],
+            PIC_CROSS_SECTION_KEY(&c->model, process));
         return;
     }
 }

@@ -172,8 +172,8 @@ static void read_loading(pic_case *c, int s)
     if (!loading->density && is_described)
         pic_warn(c->warnings,
                  "species.%s has no density, so it starts empty; particles born in collisions take "
-                 "their parents' weights",
-                 name);
+                 "their parents' weights; to load some, set species.%s.density",
+                 name, name);
     if (is_empty)
         loading->density = NULL;
 }

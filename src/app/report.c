@@ -1,7 +1,7 @@
 /* What a run says before its first step. */
 #include <math.h>
 
-#include "app/run.h"
+#include "app/source_memory.h"
 
 static const char *plural(int64_t count)
 {
@@ -104,6 +104,20 @@ static void print_surfaces(FILE *out, const pic_model *model)
     }
 }
 
+static void print_memory(const pic_run *run)
+{
+    const pic_source_load sources = pic_load_of_sources(&run->input.model);
+    const double particle_bytes = run->plan.particle_bytes + sources.bytes;
+    fprintf(run->log, "  memory      about %.1f MB: %.1f for particles and %.1f for the grid\n",
+            1e-6 * (particle_bytes + run->plan.grid_bytes), 1e-6 * particle_bytes,
+            1e-6 * run->plan.grid_bytes);
+    if (sources.made > 0)
+        fprintf(run->log,
+                "  memory      that counts about %.2g macroparticles at a time, of the %.2g that "
+                "the sources make\n",
+                sources.held, sources.made);
+}
+
 /* What the merged species would take if they filled every cell to where merging starts. */
 static void print_merged_memory(FILE *out, const pic_model *model)
 {
@@ -147,9 +161,7 @@ void pic_print_report(const pic_run *run)
                 "aim below 0.05");
     print_ratio(out, "step / shortest collision time", r->collisions, "aim below 0.1");
     print_ratio(out, "cells crossed in a step", r->cells_crossed, "aim below 1");
-    fprintf(out, "  memory      about %.1f MB: %.1f for particles and %.1f for the grid\n",
-            1e-6 * (run->plan.particle_bytes + run->plan.grid_bytes),
-            1e-6 * run->plan.particle_bytes, 1e-6 * run->plan.grid_bytes);
+    print_memory(run);
     print_merged_memory(out, &run->input.model);
     fprintf(out, "  output      %s\n", run->input.output.dir);
     if (run->command.check_only)

@@ -112,7 +112,7 @@ static void list_range(char *list, int index, double from, double to)
         snprintf(end, RANGE_TEXT_SIZE, "%sfrom %g to %g eV", joint, from, to);
 }
 
-static void clamp_negative(pic_lxcat_process *process, pic_warnings *warnings)
+static void clamp_negative(const pic_lxcat_reader *reader, pic_lxcat_process *process)
 {
     pic_cross_section *table = &process->cross_section;
     char where[(LISTED_RANGES + 1) * RANGE_TEXT_SIZE] = "";
@@ -129,10 +129,12 @@ static void clamp_negative(pic_lxcat_process *process, pic_warnings *warnings)
         list_range(where, ranges++, from, i < table->count ? table->energy[i] : INFINITY);
     }
     if (ranges > 0)
-        pic_warn(warnings,
+        pic_warn(reader->warnings,
                  "%s: the inelastic cross sections of %s exceed the effective one %s, by up to "
-                 "%.3g m^2; the elastic one is set to 0 there",
-                 process->source, process->reaction, where, -deepest);
+                 "%.3g m^2; the elastic one is set to 0 there; if the run gets there, give %slxcat "
+                 "a set with an ELASTIC block",
+                 process->source, process->reaction, where, -deepest,
+                 reader->request.option_prefix);
 }
 
 static int count_inelastic(pic_lxcat_reader *reader)
@@ -143,8 +145,8 @@ static int count_inelastic(pic_lxcat_reader *reader)
         if (entry->is_in_effective && entry->fault) {
             pic_warn(reader->warnings,
                      "%s: the block cannot be read, so its part of the effective cross section "
-                     "counts as elastic",
-                     entry->process.source);
+                     "counts as elastic; correct the file in %slxcat",
+                     entry->process.source, reader->request.option_prefix);
             entry->is_in_effective = false;
         }
         count += entry->is_in_effective;
@@ -165,8 +167,8 @@ pic_status pic_lxcat_subtract_inelastic(pic_lxcat_reader *reader)
     if (effective->subtracted == 0)
         pic_warn(reader->warnings,
                  "%s: the effective cross section of %s is taken as elastic: the files hold no "
-                 "inelastic ones to subtract",
-                 effective->source, reader->request.target);
+                 "inelastic ones to subtract; add a file with them to %slxcat",
+                 effective->source, reader->request.target, reader->request.option_prefix);
 
     pic_cross_section inelastic = {0}, elastic = {0};
     if (sum_inelastic(reader->entries, reader->count, &inelastic, reader->err) == PIC_OK)
@@ -174,6 +176,6 @@ pic_status pic_lxcat_subtract_inelastic(pic_lxcat_reader *reader)
     pic_cross_section_free(&inelastic);
     pic_cross_section_free(&effective->cross_section);
     effective->cross_section = elastic;
-    clamp_negative(effective, reader->warnings);
+    clamp_negative(reader, effective);
     return reader->err->status;
 }

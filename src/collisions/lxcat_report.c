@@ -57,9 +57,12 @@ static void warn_left_out(const pic_lxcat_reader *reader, pic_lxcat_verdict verd
         if (reader->entries[i].verdict == verdict && count++ == 0)
             first = &reader->entries[i].process;
     if (first)
-        pic_warn(reader->warnings, "%s: left out %d block%s of %s (%s'%s'): %s", first->source,
-                 count, count > 1 ? "s" : "", reader->request.target,
-                 count > 1 ? "the first is " : "", first->reaction, pic_lxcat_reason(verdict));
+        pic_warn(reader->warnings,
+                 "%s: left out %d block%s of %s (%s'%s'): %s; to leave out a block without this "
+                 "warning, name it in %sskip",
+                 first->source, count, count > 1 ? "s" : "", reader->request.target,
+                 count > 1 ? "the first is " : "", first->reaction, pic_lxcat_reason(verdict),
+                 reader->request.option_prefix);
 }
 
 static void warn_of_table(const pic_lxcat_reader *reader, const pic_lxcat_entry *entry)
@@ -69,9 +72,10 @@ static void warn_of_table(const pic_lxcat_reader *reader, const pic_lxcat_entry 
     const double peak = pic_lxcat_peak(table);
     if (entry->misplaced_line)
         pic_warn(reader->warnings,
-                 "%.*s:%d: the energy falls; the rows of '%s' are taken in order of energy",
+                 "%.*s:%d: the energy falls; the rows of '%s' are taken in order of energy; if one "
+                 "is mistyped, correct the file in %slxcat",
                  (int)(strrchr(process->source, ':') - process->source), process->source,
-                 entry->misplaced_line, process->reaction);
+                 entry->misplaced_line, process->reaction, reader->request.option_prefix);
     if (entry->is_three_body && peak > 0 && (peak < least_usual_peak || peak > most_usual_peak))
         pic_warn(
             reader->warnings,
@@ -82,8 +86,8 @@ static void warn_of_table(const pic_lxcat_reader *reader, const pic_lxcat_entry 
         pic_warn(
             reader->warnings,
             "%s: attachment has no threshold, so the first row's cross section, at %g eV, holds "
-            "down to 0 eV",
-            process->source, table->energy[0]);
+            "down to 0 eV; if it should not, start the table with a zero in the file in %slxcat",
+            process->source, table->energy[0], reader->request.option_prefix);
 }
 
 /* One warning for each doubt that concerns several blocks. */
@@ -115,8 +119,10 @@ static void warn_of_set(const pic_lxcat_reader *reader)
     if (thermal)
         pic_warn(reader->warnings,
                  "%s: the reverse of '%s' is left out, although its upper level, at %g eV, is "
-                 "populated at room temperature",
-                 thermal->process.source, thermal->process.reaction, thermal->process.threshold);
+                 "populated at room temperature; if the electrons are that cold, leave the block "
+                 "out with %sskip",
+                 thermal->process.source, thermal->process.reaction, thermal->process.threshold,
+                 request->option_prefix);
     if (another && request->database.count == 0)
         pic_warn(
             reader->warnings,
