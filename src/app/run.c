@@ -6,6 +6,7 @@
 #include "app/atomics.h"
 #include "app/caveats.h"
 #include "app/launch.h"
+#include "app/source_memory.h"
 #include "app/stop.h"
 
 static pic_status observe(pic_run *run)
@@ -70,6 +71,7 @@ static pic_status plan(pic_run *run)
     PIC_TRY(plan_diagnostics(run));
     run->resolution = pic_assess(&run->input, &run->plan);
     pic_check_placement(run);
+    pic_check_source_memory(run);
     run->device.mpi_reaches |= run->input.is_mpi_gpu_aware;
     pic_device_set_wait(&run->device, run->input.spins);
 
