@@ -218,8 +218,8 @@ static void warn(pic_advice *advice, const pic_resolution *initial, const pic_si
                  "species.%s.particles_per_cell, or set species.%s.target_per_cell",
                  when, advice->per_cell, name, name);
     }
-    if (is_news(advice, OVERRUN, advice->overrun.share > MOST_OVERRUN, false)) {
-        const pic_process *process = advice->overrun.process;
+    const pic_process *process = advice->overrun.process;
+    if (process && is_news(advice, OVERRUN, advice->overrun.share > MOST_OVERRUN, false)) {
         pic_warn(
             warnings,
             "%sabout %.0f%% of the collisions like %s are past the last row of their table, at "

@@ -6,7 +6,7 @@
 /** Past these, a run gets a warning. */
 #define PIC_MOST_DEBYE_LENGTHS 3.0
 #define PIC_MOST_PHASE 0.5
-#define PIC_MOST_DEBYE_LENGTHS_IN_SHEATH 1.0 /* with particles.gather = energy */
+#define PIC_MOST_DEBYE_LENGTHS_IN_SHEATH 0.8 /* with particles.gather = energy */
 
 /** The worst case of each; 0 where it does not apply. */
 typedef struct {
