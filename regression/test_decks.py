@@ -1,5 +1,7 @@
 """A short form of each deck in inputs/."""
 
+import re
+
 import numpy as np
 import pytest
 
@@ -22,7 +24,9 @@ def data_for(name):
 @pytest.mark.parametrize("name", DECKS)
 def test_deck_draws_no_warning(pic, name):
     run = pic(INPUTS / name, "--check", *data_for(name))
-    assert "warning" not in run.stdout + run.stderr
+    assert "warning:" not in run.stdout + run.stderr
+    for value, aim in re.findall(r"= ([\d.e+-]+)(?: \(|; )aim below ([\d.]+)", run.stdout):
+        assert float(value) < float(aim), run.stdout
 
 
 @pytest.mark.parametrize("name", sorted(set(DECKS) - OF_ELECTRONS_ALONE - SCANS - set(DEVICES)))

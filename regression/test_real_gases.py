@@ -61,6 +61,7 @@ def assert_is_an_avalanche(run, charges, field, size):
 def test_avalanche_in_argon(pic):
     run = pic(INPUTS / "avalanche.in", "output.fields_every=13000")
     assert_is_an_avalanche(run, {"electrons": -1, "ions": 1}, 6e5, (24e-4, 24e-4, 36e-4))
+    assert not run.summary["warnings"]
 
 
 @pytest.mark.slow
