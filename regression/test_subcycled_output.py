@@ -5,7 +5,7 @@ import pytest
 
 from harness import AMU, EPS0, Q_E
 from physics import assert_close, domain, electrons, integral, ions, keys
-from results import assert_same
+from results import assert_same, warnings_of
 
 CURRENT, YIELD = 0.01, 0.5
 BEAM = (domain((32,), (0.01,), 1e-9, 2400, "") + keys("boundary.x_lo", potential=0)
@@ -46,11 +46,17 @@ def test_an_rf_current_keeps_its_phase(pic):
               "output.phase_bins=400")
     amplitude = EPS0 / 0.01 * omega
     history, waves = run.history, run.table("waveforms")
-    late = history["step"] >= 20
+    late = history["step"] >= 30
     assert_close(history["surface.x_hi.current"][late],
-                 amplitude * np.cos(omega * (history["time"][late] - 0.5e-9)), 0.01)
+                 amplitude * np.cos(omega * (history["time"][late] - 0.5e-9)), 0.002)
     assert_close(waves["surface.x_hi.current"], amplitude * np.cos(omega * waves["time"]), 0.002)
     assert_close(waves["surface.x_hi.potential"] + 100, np.sin(omega * waves["time"]), 1e-9)
+
+
+@pytest.mark.parametrize("period, warns", [(60, True), (200, False)])
+def test_a_turn_that_blurs_the_drive_gets_a_warning(pic, period, warns):
+    run = pic(BEAM, f"boundary.x_hi.potential=-100+sin(2*pi*t/{period}e-9)", "--check")
+    assert ("lower species.i.push_every" in warnings_of(run)) == warns
 
 
 @pytest.mark.parametrize("sample_every", [1, 5, 7, 10, 20])

@@ -115,7 +115,7 @@ if(markers STREQUAL "not device") # the build that runs it in full, on threads t
   set_tests_properties(regression/turner PROPERTIES RUN_SERIAL ON ENVIRONMENT "${environment}")
 endif()
 # The longest start first, so that none runs alone at the end.
-foreach(name device_answers device_counts keys plot ranks restart scans stopping swarm)
+foreach(name device device_answers device_counts keys plot ranks restart scans stopping swarm)
   set_tests_properties(regression/${name} PROPERTIES COST 100)
 endforeach()
 

@@ -148,7 +148,7 @@ const pic_key pic_keys[] = {
     {"solver.max_iterations", PIC_KEY_INTEGER, PIC_POSITIVE, .fallback = "800",
      .meaning = "The run fails if HYPRE needs more iterations than this in one solve."},
     {"solver.every", PIC_KEY_INTEGER, PIC_POSITIVE, .fallback = "1", .unit = "steps",
-     .meaning = "Solves on every Nth step, and holds the field in between."},
+     .meaning = "Solves on every Nth step, and holds the field in between. N steps together must resolve the plasma period and the drive."},
 
     {"gas.NAME.density", PIC_KEY_FORMULA, PIC_NOT_NEGATIVE, .alternative = "pressure", .unit = "m^-3",
      .meaning = "The gas's number density. May depend on position."},

@@ -71,8 +71,9 @@ static pic_table *function_of(pic_case *c, const char *name, const pic_curve *cu
         const double span = table->axis[0][curve->count - 1] - table->axis[0][0];
         table->period = pic_deck_number(c->deck, TABLE_KEY("period"));
         if (span > 1.001 * table->period || span < 1e-3 * table->period)
-            pic_warn(c->warnings, "table.%s spans %g, but its period is %g; check its units", name,
-                     span, table->period);
+            pic_warn(c->warnings,
+                     "table.%s spans %g, but its period is %g; check table.%s.argument_scale", name,
+                     span, table->period, name);
     }
     return table;
 }

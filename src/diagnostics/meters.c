@@ -74,10 +74,11 @@ static int64_t rows_before(const pic_meters *meters, double step)
     return low;
 }
 
-/* Keeps one row more than two cycles need, for a restart with another solver.every. */
+/* Keeps one row more than those cycles need, for a restart with another solver.every. */
 static pic_status make_room(pic_meters *meters, const pic_model *model, double step, pic_error *err)
 {
-    const int64_t old = rows_before(meters, step - 2 * (double)pic_cycle_steps(model)) - 1;
+    const int64_t old =
+        rows_before(meters, step - PIC_CYCLES_READ * (double)pic_cycle_steps(model)) - 1;
     if (old > 0) {
         meters->rows -= old;
         memmove(meters->log, &meters->log[old * meters->width],
@@ -133,18 +134,22 @@ pic_meter_span pic_span_of(const pic_meters *meters, const pic_model *model, int
     return span_between(meters, model, surface, last - (double)steps, last);
 }
 
-/* A cycle's mean is the current of half a cycle ago. The cycle before it gives the trend, which
- * brings that up to date: in an RF discharge, a lag would show as power. */
+/* A cycle's mean is the current of half a cycle ago, and in an RF discharge that lag would show as
+ * power. So this is the slope, halfway since the last solve, of the polynomial through the charges
+ * supplied at the ends of the last cycles: Newton's backward differences, as far as they go. */
 static double current_now(const pic_meters *meters, const pic_simulation *sim, int surface)
 {
     const double step = (double)sim->step, steps = (double)pic_current_steps(sim);
-    const double held = (double)sim->es.held_steps;
-    const double mean = span_between(meters, sim->model, surface, step - steps, step).current;
-    if (steps == held || isnan(mean))
-        return mean;
-    const double earlier =
-        span_between(meters, sim->model, surface, step - 2 * steps, step - steps).current;
-    return isnan(earlier) ? mean : mean + 0.5 * (1 - held / steps) * (mean - earlier);
+    const double s = -0.5 * (double)sim->es.held_steps / steps; /* in cycles */
+    double mean[PIC_CYCLES_READ];
+    for (int k = 0; k < PIC_CYCLES_READ; k++)
+        mean[k] =
+            span_between(meters, sim->model, surface, step - (k + 1) * steps, step - k * steps)
+                .current;
+    if (s == -0.5 || isnan(mean[1]))
+        return mean[0];
+    const double bend = isnan(mean[2]) ? 0 : mean[0] - 2 * mean[1] + mean[2];
+    return mean[0] + (s + 0.5) * (mean[0] - mean[1]) + (s * s / 2 + s + 1.0 / 3) * bend;
 }
 
 pic_status pic_read_meters(pic_meters *meters, const pic_simulation *sim, pic_error *err)

@@ -16,7 +16,9 @@ typedef struct {
     double mean_potential; /* V, at that time */
 } pic_meter;
 
-/** The readings of the last two cycles, oldest first. Each is a row of its step and of every
+enum { PIC_CYCLES_READ = 3 }; /* for one current, with subcycling */
+
+/** The readings of the last cycles, oldest first. Each is a row of its step and of every
  *  meter's `supplied` and `potential`. A checkpoint stores the rows. */
 typedef struct {
     pic_meter *now;

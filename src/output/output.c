@@ -79,11 +79,11 @@ static int64_t next_due(int64_t every, int64_t step, int64_t last)
     return every && every != PIC_NEVER ? pic_min((step + every - 1) / every * every, last) : last;
 }
 
-/* A row's currents need the last two solves before it, and with subcycling the last two cycles. */
+/* A row's currents need the last two solves before it, and with subcycling the last few cycles. */
 static bool reads_meters(const pic_output_options *options, const pic_model *model, int64_t step)
 {
     const int64_t every = model->field.every, cycle = pic_cycle_steps(model);
-    const int64_t span = every + (cycle == every ? every : 2 * cycle);
+    const int64_t span = every + (cycle == every ? every : PIC_CYCLES_READ * cycle);
     return pic_averages_meters(&options->diagnostics, model, step) ||
            (step % every == 0 &&
             (step == 0 || next_due(options->history_every, step, model->steps) - step < span));
