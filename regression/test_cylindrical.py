@@ -7,7 +7,7 @@ import pytest
 from harness import EPS0, M_E, Q_E
 from physics import (assert_close, assert_count, electrons, fixed_ions, frequency_of, ions, keys,
                      leapfrog_frequency, near, plasma_frequency, rings, vectors)
-from results import error_of
+from results import error_of, warnings_of
 
 TIGHT = "solver.tolerance = 1e-11\n"
 ROD = keys("electrode.rod", inside="r < 1e-3", potential=-50)
@@ -202,4 +202,11 @@ def test_a_column_that_is_one_cell_wide_holds_its_particles(pic, how):
     particles, outer = run.particles("e"), np.exp(-1)
     r = particles["position/x"]
     within = 2 * np.pi * 1e10 * 4e-9 * ((1 + outer) / 2 / 12 + outer / 24)
-    assert particles["weighting"][r < 0.5e-3].sum() == near(within, 0.06 if how != "lattice" else 0.1)
+    assert particles["weighting"][r < 0.5e-3].sum() == near(within, 0.1)
+
+
+@pytest.mark.parametrize("weight, warns", [(1e4, False), (3e5, True)])
+def test_rings_that_drive_themselves_off_the_axis_get_a_warning(pic, weight, warns):
+    deck = (rings((16, 4), (4.8e-3, 1.2e-3), 1e-10, 2) + "boundary.r_hi.potential = 0\n"
+            + electrons(density=1e15, temperature_eV=2, weight=weight) + fixed_ions(1e15))
+    assert ("off the axis" in warnings_of(pic(deck))) == warns

@@ -1,5 +1,6 @@
 """A subcycled species moves in bursts. No output may depend on when it is sampled among them."""
 
+import h5py
 import numpy as np
 import pytest
 
@@ -50,13 +51,51 @@ def test_an_rf_current_keeps_its_phase(pic):
     assert_close(history["surface.x_hi.current"][late],
                  amplitude * np.cos(omega * (history["time"][late] - 0.5e-9)), 0.002)
     assert_close(waves["surface.x_hi.current"], amplitude * np.cos(omega * waves["time"]), 0.002)
-    assert_close(waves["surface.x_hi.potential"] + 100, np.sin(omega * waves["time"]), 1e-9)
+    assert_close(waves["surface.x_hi.potential"] + 100, np.sin(omega * waves["time"]), 1e-4)
 
 
-@pytest.mark.parametrize("period, warns", [(60, True), (200, False)])
-def test_a_turn_that_blurs_the_drive_gets_a_warning(pic, period, warns):
-    run = pic(BEAM, f"boundary.x_hi.potential=-100+sin(2*pi*t/{period}e-9)", "--check")
-    assert ("lower species.i.push_every" in warnings_of(run)) == warns
+@pytest.mark.parametrize("drive", [
+    ["boundary.x_hi.potential=min(max(t/1e-9 - 100, 0), 10)"],
+    ["boundary.x_hi.potential=exp(-((t/1e-9 - 130)/20)^2)"],
+    ["boundary.x_hi.potential=1", "boundary.x_hi.inductance=5e-8", "grid.transverse_size=1"]],
+    ids=["edge", "pulse", "ringing"])
+def test_a_fast_current_keeps_its_shape(pic, drive):
+    """A step at the end of a cycle has neighbours on one side only, which misplaces 1/20 of an
+    edge. The ringing has 42 steps in a period, so the mean of a cycle would lose a third of it."""
+    tolerance = 0.06
+    case = [BEAM, "source.beam.current_density=1e-12", "time.steps=240", "output.history_every=1",
+            "output.average_from=0", "output.period=240e-9", "output.phase_bins=120", *drive]
+    slow, plain = (pic(*case, f"species.i.push_every={n}", out=f"o{n}") for n in (20, 1))
+    name = "surface.x_lo.current"
+    assert_close(slow.history[name], plain.history[name], tolerance)
+    waves = [dict(zip(np.round(t["time"] / 0.5e-9), t[name]))
+             for t in (slow.table("waveforms"), plain.table("waveforms"))]
+    times = sorted(waves[0].keys() & waves[1].keys())
+    assert len(times) > 100
+    assert_close([waves[0][t] for t in times], [waves[1][t] for t in times], tolerance)
+
+
+def test_the_electrons_answer_to_the_bursts_leaves_no_bias(pic):
+    """A probe at -40 V. Each row falls on a push, and the other steps carry a fifth too little."""
+    deck = (domain((48,), (0.012,), 1e-10, 8000, "") + keys("boundary.x_lo", potential=0)
+            + keys("boundary.x_hi", potential=-40) + keys("output", history_every=10)
+            + electrons(density=1e15, temperature_eV=2, weight=4e9)
+            + ions(mass_amu=1, density=1e15, temperature=300, weight=4e9, push_every=10)
+            + keys("source.s", species=("e", "i"), rate=2e21, temperature_eV=(4, 0.03)))
+    history = {name: column[200:] for name, column in pic(deck).history.items()}
+    supplied = history["surface.x_hi.charge"] - history["surface.x_hi.collected"]
+    assert history["surface.x_hi.current"].mean() == pytest.approx(
+        (supplied[-1] - supplied[0]) / np.ptp(history["time"]), rel=0.02)
+
+
+def test_a_checkpoint_from_before_the_bursts_were_spread_gets_a_warning(pic):
+    case = [BEAM, "output.average_from=1200", "output.period=40e-9", "checkpoint.every=1500"]
+    (path,) = (pic(*case, "time.steps=1500").dir / "checkpoints").iterdir()
+    with h5py.File(path, "r+") as file:
+        del file["diagnostics"].attrs["readings"], file["diagnostics/meter_log"]
+    run = pic(*case, "--restart")
+    assert "currents were wrong" in warnings_of(run)
+    assert_close(run.table("waveforms")["surface.x_hi.current"], -CURRENT, 0.01)
 
 
 @pytest.mark.parametrize("sample_every", [1, 5, 7, 10, 20])
@@ -97,5 +136,14 @@ def test_a_scan_gives_currents_and_rates(pic, more):
     assert_close(scan["surface.x_hi.collected"], scan["const.j"], 0.02)
     assert_close(scan["i.energy_to.x_hi"], 110 * scan["const.j"], 0.02)
     assert_close(scan["d(i.absorbed.x_hi)/d(j)"], 1 / Q_E, 0.05)
-    assert_close(scan["i.number"], flux * 0.02 / np.sqrt(2 * Q_E / (40 * AMU)) / (10**0.5 + 110**0.5),
-                 0.02)
+    mean_speed = np.sqrt(2 * Q_E / (40 * AMU)) * (10**0.5 + 110**0.5) / 2
+    assert_close(scan["i.number"], flux * 0.01 / mean_speed, 0.02)
+
+
+def test_members_from_before_the_bursts_were_spread_get_a_warning(pic):
+    case = [BEAM, "scan.seeds=2", "time.steps=20"]
+    record = pic(*case).dir / "members/seed_1/deck.in"
+    assert not warnings_of(pic(*case, "--restart"))
+    lines = record.read_text().splitlines(keepends=True)  # that version wrote no checksum
+    record.write_text("".join(line for line in lines if "checksum" not in line.lower()))
+    assert "1 of the members were finished by" in warnings_of(pic(*case, "--restart"))

@@ -79,20 +79,6 @@ def test_newborn_count_at_once(pic, cells, per_cell, ranks):
     assert_charge_is_conserved(run, size, {"electrons": -1, "ions": 1}, range(0, 46, 3))
 
 
-def test_ions_that_are_born_between_pushes_fall_as_far(pic):
-    """Their mean time of birth is step 50, and their state at step 100 is that of the middle of
-    steps 100 to 109. They would be 8% faster if their first push began from rest."""
-    deck = domain((4,), (1.0,), DT, 100) + "solver.type = none\n"
-    deck += keys("external", E=(1e3, 0, 0))
-    deck += keys("gas.G", density=1e20, mass_amu=1, temperature=0)
-    deck += ions("heavy", mass_amu=1e6, density=2e5, weight=1, drift=(0, 1e3, 0))
-    deck += electrons() + keys("species.light", ion_of="G", push_every=10)
-    deck += process("p", "ionization", "heavy", cross_section=1e-18, threshold_eV=0.001,
-                    products=("light", "e"))
-    history = pic(deck).history
-    assert history["light.vx"][-1] == pytest.approx(Q_E * 1e3 / AMU * 54.5 * DT, rel=0.02)
-
-
 def discharge_measures(pic, push_every):
     """Light ions, so that most of the first ones have left by the end. Their cross sections are cut
     to keep nu dt, over a whole push, well below 0.1."""

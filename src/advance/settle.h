@@ -36,18 +36,6 @@ PIC_COLD pic_witness pic_witness_of(const pic_round *round, int species, const p
     return witness;
 }
 
-/** Products have the velocities of the middle of their parent's push. One with a longer push is
- *  born, on average, in the middle of its own turn, and needs the velocity of that turn's start. */
-PIC_COLD void pic_stagger_newborn(const pic_pass *pass, int species, const pic_group *group,
-                                  int64_t i, pic_particle *newborn)
-{
-    const pic_species_rules *own = &pass->rules[newborn->species];
-    const pic_site site = pic_start_of_move(pass, species, group, i, pass->shape.boxes.grid.dims);
-    const pic_external fields = pic_fields_at(&own->motion, pass->field, 1, &site);
-    pic_kick(newborn->v, 0.5 * pass->rules[species].push_every / own->push_every - 0.5,
-             &own->motion, &fields);
-}
-
 /** Settles particle i of a group: walls first, then collisions, then a change of box.
  *  Without a `luck` it draws one where needed.
  *
@@ -148,9 +136,6 @@ PIC_INLINE void pic_settle(const pic_round *round, int species, int patch, int64
     if (outcome.is_overwhelmed)
         pic_tally(&round->tallies->overwhelmed, 1);
     if (records) {
-        for (int k = 0; k < outcome.births; k++)
-            if (pass->rules[records[k].species].push_every > rules->push_every)
-                pic_stagger_newborn(pass, species, group, i, &records[k]);
         if (moves)
             records[outcome.births] = p;
         for (int k = 0; k < record_count; k++)

@@ -7,6 +7,7 @@
 #include "particles/centred.h"
 
 static const double MOST_COLLISIONS = 0.25, FEWEST_PER_CELL = 5, MOST_OVERRUN = 0.05;
+static const double MOST_SELF_ENERGY = 0.35; /* the axis is about a tenth too thin at 0.2 */
 
 enum { POWERS = 3 };
 
@@ -132,6 +133,14 @@ static void judge_field(pic_advice *advice, const pic_simulation *sim, int s,
     if (is_cold || !(spread > 1e-3 * sqrt(drift2))) /* a cold plasma or beam has no such length */
         return;
     now->cell_over_debye = fmax(now->cell_over_debye, widest * omega_p / spread);
+    const double weight = moments->number / (double)moments->macroparticles;
+    const double self_energy =
+        weight * q * q / (4 * PIC_PI * PIC_EPS0 * widest * m * spread * spread);
+    if (model->grid.is_cylindrical && model->grid.origin[0] == 0 &&
+        self_energy > advice->self_energy) {
+        advice->self_energy = self_energy;
+        advice->ring_species = s;
+    }
     if (has_reached_surfaces(sim, s, moments->number))
         now->cell_over_sheath_debye =
             fmax(now->cell_over_sheath_debye, pic_cell_across_sheaths(model, s) * omega_p / spread);
@@ -162,9 +171,9 @@ static void judge_collisions(pic_advice *advice, const pic_simulation *sim, int 
 }
 
 /* The kinds of warning, and words that only each has. */
-enum { DEBYE, PLASMA_PERIOD, CROSSING, COLLISIONS, SCARCITY, OVERRUN, KINDS };
-static const char *const SYMPTOMS[KINDS] = {"Debye",       "omega_p",  "crosses",
-                                            "probability", "per cell", "last row"};
+enum { DEBYE, PLASMA_PERIOD, CROSSING, COLLISIONS, SCARCITY, OVERRUN, AXIS, KINDS };
+static const char *const SYMPTOMS[KINDS] = {"Debye",    "omega_p",  "crosses",  "probability",
+                                            "per cell", "last row", "own field"};
 
 void pic_recall_advice(pic_advice *advice, const char *path, int64_t step, pic_warnings *warnings)
 {
@@ -218,6 +227,13 @@ static void warn(pic_advice *advice, const pic_resolution *initial, const pic_si
                  "species.%s.particles_per_cell, or set species.%s.target_per_cell",
                  when, advice->per_cell, name, name);
     }
+    if (is_news(advice, AXIS, advice->self_energy > MOST_SELF_ENERGY, false))
+        pic_warn(warnings,
+                 "%sthe macroparticles are so heavy that their own field drives them off the axis, "
+                 "where the density will be too low; raise species.%s.%s",
+                 when, model->species[advice->ring_species].name,
+                 model->resamplings[advice->ring_species].target ? "target_per_cell"
+                                                                 : "particles_per_cell");
     const pic_process *process = advice->overrun.process;
     if (process && is_news(advice, OVERRUN, advice->overrun.share > MOST_OVERRUN, false)) {
         pic_warn(
@@ -245,7 +261,7 @@ pic_status pic_advise(pic_advice *advice, const pic_resolution *initial, const p
         PIC_TRY(pic_agree(sim->layout.comm, err));
     }
     advice->now = (pic_resolution){0};
-    advice->per_cell = 0;
+    advice->per_cell = advice->self_energy = 0;
     advice->overrun = (pic_table_overrun){0};
     for (int s = 0; s < model->species_count; s++) {
         if (!model->species[s].push_every)

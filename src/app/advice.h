@@ -11,6 +11,8 @@ typedef struct {
     double most_per_cell;  /* at any look so far */
     int scarcest_species;  /* that has `per_cell` */
     int colliding_species; /* that has the most collisions */
+    double self_energy;    /* of a ring beside the axis, over the thermal energy kT */
+    int ring_species;      /* that has it */
     pic_table_overrun overrun;
     unsigned warned;         /* a bit for each kind of warning */
     int64_t step;            /* of the last look */

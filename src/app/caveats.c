@@ -9,6 +9,14 @@ static const double WORST_CLOSURE = 0.03;
 pic_status pic_check_fresh_averages(pic_run *run)
 {
     const pic_diagnostics *d = &run->output.totals.diagnostics;
+    if (d->has_flawed_past)
+        pic_warn(
+            &run->warnings,
+            "the checkpoint is from a version of pic whose currents were wrong with push_every "
+            "above 1, and whose field lagged with solver.every above 1. The waveforms start anew; "
+            "set output.average_from above %" PRId64
+            " to leave the earlier steps out of all averages",
+            run->sim->step);
     if (!d->was_reset || d->options->average_from >= run->sim->step ||
         !(d->options->wanted || d->options->phase_bins || d->options->distribution_count))
         return PIC_OK;

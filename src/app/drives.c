@@ -1,10 +1,8 @@
 #include "app/drives.h"
 
-#include <inttypes.h>
 #include <math.h>
 
 #include "app/resolution.h"
-#include "diagnostics/meters.h"
 #include "fields/sample.h"
 
 enum { TIMES = 32, WALL_POINTS = 64 };
@@ -194,14 +192,9 @@ static bool has_spike(const double *values, int count, double height)
     return false;
 }
 
-typedef struct {
-    double period; /* the shortest, in intervals */
-    bool has_spikes;
-} time_scales;
-
-/* For intervals of `every` steps. */
-static time_scales time_scales_of(const pic_case *c, const pic_drive *drive, int64_t every)
+static void check_drive(const pic_case *c, const pic_drive *drive)
 {
+    const int64_t every = drive->is_field ? c->model.field.every : 1;
     const double step = (double)every * c->model.dt;
     const double steps = fmax(duration(&c->model) / step, 32); /* a trial run is judged too */
     const double length = fmin(steps, STRETCH_STEPS);
@@ -223,44 +216,16 @@ static time_scales time_scales_of(const pic_case *c, const pic_drive *drive, int
         period = fmin(period, shortest_period(values, count, LEAST_SWING * range));
         spikes |= has_spike(values, count, range / 2);
     }
-    return (time_scales){period, spikes};
-}
-
-/* Currents are means over the turns of subcycled species, and are 6% off at this many in a period.
- */
-static void check_blur(const pic_case *c, const pic_drive *drive)
-{
-    enum { LEAST_CYCLES = 10 };
-    const pic_model *model = &c->model;
-    const int64_t cycle = pic_cycle_steps(model);
-    if (!drive->is_field || cycle == model->field.every ||
-        time_scales_of(c, drive, cycle).period >= LEAST_CYCLES - 0.5)
-        return;
-    const pic_species *slowest = model->species;
-    for (int s = 1; s < model->species_count; s++)
-        slowest = model->species[s].push_every > slowest->push_every ? &model->species[s] : slowest;
-    pic_warn(c->warnings,
-             "the currents in history.csv and waveforms.csv are means over %" PRId64
-             " steps, which blur the waveform of %s; lower species.%s.push_every",
-             cycle, drive->key, slowest->name);
-}
-
-static void check_drive(const pic_case *c, const pic_drive *drive)
-{
-    const int64_t every = drive->is_field ? c->model.field.every : 1;
-    const time_scales found = time_scales_of(c, drive, every);
     const char *unit = every > 1 ? "solves of the field" : "steps";
     const char *keys = every > 1 ? "time.step or solver.every" : "time.step";
-    if (found.period < 2 * PIC_PI / PIC_MOST_PHASE)
+    if (period < 2 * PIC_PI / PIC_MOST_PHASE)
         pic_warn(c->warnings,
                  "%s has a period of %.2g %s or fewer, so the run cannot resolve it; lower %s",
-                 drive->key, ceil(found.period), unit, keys);
-    else if (found.has_spikes)
+                 drive->key, ceil(period), unit, keys);
+    else if (spikes)
         pic_warn(c->warnings,
                  "%s has a pulse that is shorter than 2 %s, so the run cannot resolve it; lower %s",
                  drive->key, unit, keys);
-    else
-        check_blur(c, drive);
 }
 
 void pic_warn_of_fast_drives(const pic_case *c)

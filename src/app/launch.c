@@ -29,7 +29,7 @@ void pic_launch(pic_run *run)
         setenv("OMPI_MCA_pml", "ob1", false);
     }
     setenv("UCX_DEBUG_SIGNO", "0", false); /* or MPI's UCX takes SIGHUP for itself */
-    setenv("HOME", "/", false); /* Open MPI 5 does not start without one */
+    setenv("HOME", "/", false);            /* Open MPI 5 does not start without one */
     int provided;
     run->began = omp_get_wtime();
     MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &provided);

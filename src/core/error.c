@@ -19,6 +19,8 @@ pic_status pic_fail(pic_error *err, pic_status status, const char *format, ...)
 
 pic_status pic_agree(MPI_Comm comm, pic_error *err)
 {
+    if (comm == MPI_COMM_SELF)
+        return err->status;
     int first = INT_MAX;
     if (err->status != PIC_OK)
         MPI_Comm_rank(comm, &first);

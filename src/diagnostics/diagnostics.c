@@ -116,25 +116,29 @@ static void book_delivery(const pic_diagnostics *d, const pic_simulation *sim)
     }
 }
 
-/* The last cycle's mean current goes to the phase of its middle. */
 static void book_waveforms(const pic_diagnostics *d, const pic_simulation *sim)
 {
     const pic_model *model = sim->model;
-    const int64_t steps = pic_current_steps(sim);
+    const int64_t cycle = pic_cycle_steps(model);
     const int bins = d->options->phase_bins;
-    if (!bins || sim->step < pic_cycle_steps(model) || !is_averaged_span(d, sim, steps))
+    if (!bins ||
+        !is_averaged_span(d, sim, cycle == model->field.every ? sim->es.held_steps : cycle))
         return;
-    const double middle = (double)sim->step - 0.5 * (double)steps, period = d->options->period;
+    pic_meter_span spans[PIC_MOST_READINGS] = {0};
+    for (int surface = 0; surface < pic_meter_count(model); surface++) {
+        if (pic_is_conductor(model, surface))
+            spans[surface] = pic_waveform_span(&d->meters, sim, surface);
+        if (isnan(spans[surface].current)) /* solver.every has changed within the cycle */
+            return;
+    }
+    const double middle = (double)sim->step - pic_waveform_lag(sim), period = d->options->period;
     const int bin = pic_phase_bin(d->options, middle);
     const pic_record *record = &d->records[PIC_FIRST_PHASE + bin];
     ++*record->readings;
     *record->lateness += remainder(middle - bin * period / bins, period);
     for (int surface = 0; surface < pic_meter_count(model); surface++) {
-        if (!pic_is_conductor(model, surface))
-            continue;
-        const pic_meter_span span = pic_span_of(&d->meters, model, surface, steps);
-        record->waves[2L * surface] += span.potential;
-        record->waves[2L * surface + 1] += span.current;
+        record->waves[2L * surface] += spans[surface].potential;
+        record->waves[2L * surface + 1] += spans[surface].current;
     }
 }
 

@@ -47,6 +47,8 @@ typedef struct {
     double *delivered;              /* J, through each conductor */
     double *histograms;             /* real particles */
     bool was_reset;                 /* by a restart from a checkpoint with other diagnostics */
+    bool
+        has_flawed_past; /* from a version whose held field lagged, and whose currents had bursts */
 
     /* These belong to the simulation that it is attached to. */
     pic_device device;

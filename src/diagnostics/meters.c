@@ -29,12 +29,6 @@ int64_t pic_cycle_steps(const pic_model *model)
     return steps;
 }
 
-int64_t pic_current_steps(const pic_simulation *sim)
-{
-    const int64_t cycle = pic_cycle_steps(sim->model);
-    return cycle == sim->model->field.every ? sim->es.held_steps : pic_min(cycle, sim->step);
-}
-
 pic_meters pic_meters_create(const pic_model *model, pic_error *err)
 {
     return (pic_meters){.now = pic_alloc(pic_meter_count(model), sizeof(pic_meter), err),
@@ -45,6 +39,7 @@ void pic_meters_free(pic_meters *meters)
 {
     free(meters->now);
     free(meters->log);
+    free(meters->scratch);
     *meters = (pic_meters){0};
 }
 
@@ -56,6 +51,9 @@ pic_status pic_meters_reserve(pic_meters *meters, int64_t rows, pic_error *err)
     if (!log)
         return pic_fail(err, PIC_ERR_MEMORY, "out of host memory");
     meters->log = log;
+    free(meters->scratch);
+    meters->scratch = pic_alloc(rows, 3 * sizeof *meters->scratch, err);
+    PIC_TRY(err->status);
     meters->capacity = rows;
     return PIC_OK;
 }
@@ -134,25 +132,69 @@ pic_meter_span pic_span_of(const pic_meters *meters, const pic_model *model, int
     return span_between(meters, model, surface, last - (double)steps, last);
 }
 
-/* A cycle's mean is the current of half a cycle ago, and in an RF discharge that lag would show as
- * power. So this is the slope, halfway since the last solve, of the polynomial through the charges
- * supplied at the ends of the last cycles: Newton's backward differences, as far as they go. */
-static double current_now(const pic_meters *meters, const pic_simulation *sim, int surface)
+/* The currents of the last `cycles`, or of as many as were read, or of the start of the first. Its
+ * count is 0 if not even that was read. */
+static pic_current_series series_of(const pic_meters *meters, const pic_simulation *sim,
+                                    int surface, int cycles)
 {
-    const double step = (double)sim->step, steps = (double)pic_current_steps(sim);
-    const double s = -0.5 * (double)sim->es.held_steps / steps; /* in cycles */
-    double mean[PIC_CYCLES_READ];
-    for (int k = 0; k < PIC_CYCLES_READ; k++)
-        mean[k] =
-            span_between(meters, sim->model, surface, step - (k + 1) * steps, step - k * steps)
-                .current;
-    if (s == -0.5 || isnan(mean[1]))
-        return mean[0];
-    const double bend = isnan(mean[2]) ? 0 : mean[0] - 2 * mean[1] + mean[2];
-    return mean[0] + (s + 0.5) * (mean[0] - mean[1]) + (s * s / 2 + s + 1.0 / 3) * bend;
+    const pic_model *model = sim->model;
+    const int64_t every = model->field.every, per_cycle = pic_cycle_steps(model) / every;
+    const double *last = &meters->log[(meters->rows - 1) * meters->width];
+    int64_t count = 0;
+    while (count < pic_min(cycles * per_cycle, meters->rows - 1) &&
+           last[-(count + 1) * meters->width] == (double)(sim->step - (count + 1) * every))
+        count++;
+    if (count >= per_cycle || count * every < sim->step)
+        count -= count % per_cycle;
+    const double *supplied = last - count * meters->width + 1 + 2L * surface;
+    for (int64_t k = 0; k < count; k++, supplied += meters->width)
+        meters->scratch[k] = (supplied[meters->width] - *supplied) * model->field.transverse_size /
+                             ((double)every * model->dt);
+    return (pic_current_series){model, sim->step, count, per_cycle, meters->scratch};
 }
 
-pic_status pic_read_meters(pic_meters *meters, const pic_simulation *sim, pic_error *err)
+static bool is_subcycled(const pic_model *model)
+{
+    return pic_cycle_steps(model) > model->field.every;
+}
+
+static double current_now(const pic_meters *meters, const pic_simulation *sim, int surface,
+                          bool is_for_row)
+{
+    if (!is_subcycled(sim->model))
+        return pic_span_of(meters, sim->model, surface, sim->es.held_steps).current;
+    if (!is_for_row)
+        return NAN;
+    const pic_current_series series = series_of(meters, sim, surface, PIC_CYCLES_READ);
+    return series.count ? pic_latest_current(series) : NAN;
+}
+
+/* The solves that come after the middle interval of a cycle. */
+static int64_t solves_after_middle(const pic_model *model)
+{
+    return pic_cycle_steps(model) / model->field.every / 2;
+}
+
+double pic_waveform_lag(const pic_simulation *sim)
+{
+    return 0.5 * (double)sim->es.held_steps +
+           (double)(solves_after_middle(sim->model) * sim->model->field.every);
+}
+
+pic_meter_span pic_waveform_span(const pic_meters *meters, const pic_simulation *sim, int surface)
+{
+    if (!is_subcycled(sim->model))
+        return pic_span_of(meters, sim->model, surface, sim->es.held_steps);
+    const pic_current_series series = series_of(meters, sim, surface, 1);
+    if (series.count < series.per_cycle)
+        return (pic_meter_span){NAN, NAN};
+    return (pic_meter_span){
+        pic_middle_current(series, series.count - 1 - solves_after_middle(sim->model)),
+        logged_at(meters, 2 + 2 * surface, (double)sim->step - pic_waveform_lag(sim))};
+}
+
+pic_status pic_read_meters(pic_meters *meters, const pic_simulation *sim, bool is_for_row,
+                           pic_error *err)
 {
     const pic_model *model = sim->model;
     const double step = (double)sim->step + 1;
@@ -178,7 +220,7 @@ pic_status pic_read_meters(pic_meters *meters, const pic_simulation *sim, pic_er
     for (int surface = 0; surface < pic_meter_count(model) && sim->step; surface++) {
         if (!is_new[surface])
             continue;
-        meters->now[surface].current = current_now(meters, sim, surface);
+        meters->now[surface].current = current_now(meters, sim, surface, is_for_row);
         meters->now[surface].mean_potential =
             pic_span_of(meters, model, surface, sim->es.held_steps).potential;
     }

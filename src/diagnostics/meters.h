@@ -1,9 +1,10 @@
 /* The potential, charge and current of every conductor, whether or not it has a circuit.
  *
- * A subcycled species moves all its charge in one step of its turn. So a current is a mean over a
- * whole cycle: the fewest steps that hold whole turns of all species, and whole solves. */
+ * A subcycled species moves all its charge in one step of its turn. That burst is spread over a
+ * cycle: the fewest steps that hold whole turns of all species, and whole solves. */
 #pragma once
 
+#include "diagnostics/bursts.h"
 #include "simulation/simulation.h"
 
 /** As of its last reading. A checkpoint stores it as a list of doubles. */
@@ -16,8 +17,6 @@ typedef struct {
     double mean_potential; /* V, at that time */
 } pic_meter;
 
-enum { PIC_CYCLES_READ = 3 }; /* for one current, with subcycling */
-
 /** The readings of the last cycles, oldest first. Each is a row of its step and of every
  *  meter's `supplied` and `potential`. A checkpoint stores the rows. */
 typedef struct {
@@ -25,6 +24,7 @@ typedef struct {
     int width;
     int64_t rows, capacity;
     double *log;
+    double *scratch; /* for a pic_current_series */
 } pic_meters;
 
 /** Surfaces past these are dielectrics. */
@@ -50,8 +50,10 @@ pic_status pic_meters_reserve(pic_meters *meters, int64_t rows, pic_error *err);
 /** Adds the last readings to the log. */
 pic_status pic_log_readings(pic_meters *meters, const pic_model *model, pic_error *err);
 
-/** At a step with a solve. A second reading there changes nothing. Collective. */
-pic_status pic_read_meters(pic_meters *meters, const pic_simulation *sim, pic_error *err);
+/** At a step with a solve. A second reading there changes nothing. With subcycling, the current is
+ *  found only for a row of the history. Collective. */
+pic_status pic_read_meters(pic_meters *meters, const pic_simulation *sim, bool is_for_row,
+                           pic_error *err);
 
 /** Between a reading and the last one. Both are NaN if there was none at that step. */
 typedef struct {
@@ -63,5 +65,8 @@ typedef struct {
 pic_meter_span pic_span_of(const pic_meters *meters, const pic_model *model, int surface,
                            int64_t steps);
 
-/** The steps that the current step's mean current is taken over. */
-int64_t pic_current_steps(const pic_simulation *sim);
+/** How many steps before the last reading the middle of pic_waveform_span lies. */
+double pic_waveform_lag(const pic_simulation *sim);
+
+/** Between two solves in the middle of the last cycle. */
+pic_meter_span pic_waveform_span(const pic_meters *meters, const pic_simulation *sim, int surface);

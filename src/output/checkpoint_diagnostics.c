@@ -74,6 +74,8 @@ void pic_read_diagnostics(pic_h5 *h5, pic_diagnostics *d, const pic_simulation *
             pic_h5_get(h5, group, "last.reading", H5T_NATIVE_DOUBLE,
                        sizeof(pic_meter) / sizeof(double), &d->meters.now[surface]);
     }
+    d->has_flawed_past = pic_cycle_steps(sim->model) > 1 &&
+                         !(is_stored && pic_h5_has_attribute(h5, "/diagnostics", "readings"));
     if (is_stored)
         read_meter_log(h5, &d->meters, sim->model);
     if (!is_stored || pic_h5_get_integer(h5, "/diagnostics", "signature") !=
@@ -83,4 +85,8 @@ void pic_read_diagnostics(pic_h5 *h5, pic_diagnostics *d, const pic_simulation *
     }
     pic_h5_read_list(h5, "/diagnostics/tallies", H5T_NATIVE_DOUBLE, 0, d->tally_count, d->tallies);
     transfer_sums(h5, d);
+    for (int k = 0; k < d->record_count && d->has_flawed_past; k++) {
+        *d->records[k].readings = *d->records[k].lateness = 0;
+        memset(d->records[k].waves, 0, 2 * sizeof(double) * pic_meter_count(sim->model));
+    }
 }

@@ -89,6 +89,12 @@ static bool reads_meters(const pic_output_options *options, const pic_model *mod
             (step == 0 || next_due(options->history_every, step, model->steps) - step < span));
 }
 
+static bool is_last_solve_before_row(const pic_output_options *options, const pic_simulation *sim)
+{
+    return next_due(options->history_every, sim->step, sim->model->steps) - sim->step <
+           sim->model->field.every;
+}
+
 /* A checkpoint's average holds its own step already. */
 static bool adds_to_average(const pic_mesh_sum *average, int64_t step)
 {
@@ -195,7 +201,7 @@ pic_status pic_output_observe(pic_output *output, pic_simulation *sim, bool stop
         snapshot) /* fails on a field that is not finite, before that reaches a file */
         PIC_TRY(pic_field_energy(&sim->es, &(double){0}, err));
     if (reads_meters(options, sim->model, sim->step))
-        PIC_TRY(pic_read_meters(&d->meters, sim, err));
+        PIC_TRY(pic_read_meters(&d->meters, sim, is_last_solve_before_row(options, sim), err));
     PIC_TRY(pic_diagnostics_observe(d, sim, err));
     if (sim->step == 0 || is_last || is_due(options->history_every, sim))
         PIC_TRY(pic_history_append(output->history, PIC_PATH("%s/history.csv", options->dir), sim,

@@ -56,6 +56,10 @@ static pic_status survey(const scan *s)
             s->members[m].cycle = pic_cycle_steps(&run->input.model);
             if (s->leads && job->command.restarts && pic_has_finished(&run->input))
                 s->members[m].state = PIC_FINISHED;
+            s->members[m].is_flawed =
+                s->members[m].state == PIC_FINISHED && s->members[m].cycle > 1 &&
+                pic_state_of_record(PIC_PATH("%s/" PIC_RECORD, run->input.output.dir)) ==
+                    PIC_UNCHECKED_RECORD;
             run->command.check_only = true;
             if (m % job->input.scan.seeds == 0)
                 pic_run_open(run);
@@ -284,6 +288,21 @@ static void report(const scan *s)
     fflush(job->log);
 }
 
+static void warn_of_flawed_members(const scan *s)
+{
+    int flawed = 0;
+    for (int m = 0; m < s->count; m++)
+        flawed += s->members[m].is_flawed != 0;
+    if (flawed)
+        pic_warn(
+            &s->job->warnings,
+            "%d of the members were finished by a version of pic whose currents were wrong with "
+            "push_every "
+            "above 1, and whose field lagged with solver.every above 1; run the scan anew in "
+            "another output.dir",
+            flawed);
+}
+
 static pic_status run_scan(const scan *s)
 {
     pic_run *job = s->job;
@@ -303,12 +322,15 @@ static pic_status run_scan(const scan *s)
     if (job->rank == 0) {
         report(s);
         pic_report_arrival(job);
-        if (job->command.check_only)
-            pic_print_new_warnings(job);
+    }
+    if (!job->command.check_only)
+        job->warnings.count = 0; /* the members give those that apply to them */
+    if (job->rank == 0) {
+        warn_of_flawed_members(s);
+        pic_print_new_warnings(job);
     }
     if (!job->has_started)
         return PIC_OK;
-    job->warnings.count = 0; /* the members give those that apply to them */
     pic_error failure = {0};
     run_members(s, &failure);
     return conclude(s, &failure);
