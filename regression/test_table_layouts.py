@@ -70,6 +70,24 @@ WAVEFORMS = {
     "one column": (samples("{v}"), {"argument_step": 1e-6}, ""),
     "one column, named": ("XInc:,1e-6\nData:\n" + samples("{v}"),
                           {"argument_step": 1, "argument_scale": 1e-6, "column": 1}, ""),
+    "one column and commas": ("CH1V,t0 = 0s, tInc = 1e-6,\n" + samples("{v:.3e},,"),
+                              {"argument_step": 1e-6, "column": 1}, ""),
+    "one column and commas, under settings": (
+        "Length,4,\nScale,5,\nPosition,2,\nProbe,10,\nSampling Period,1e-6,\nWaveform Data,\n"
+        + samples("{v},"), {"argument_step": 1e-6}, ""),
+    "row numbers second": ("Time,Index,CH1\n" + samples("{t},{n},{v}"), {}, ""),
+    "two times": ("Time (s),Time (us),CH1\n" + samples("{t},{n},{v}"), {}, ""),
+    "row numbers, times and a step": ("Index,Time,CH1\n" + samples("{n},{t},{v}"),
+                                      {"argument_step": 1e-6}, ""),
+    "every second row": ("X,CH1,Start,Increment,\nSequence,Volt,0,5e-7\n"
+                         + "".join(f"{2 * n},{v},\n" for n, v in enumerate(VOLTS)), {},
+                         "argument_step = 1e-06"),
+    "a sample rate": ("Sample Rate,1e6\nX,CH1\n" + samples("{n},{v}"), {}, "steps of 1e-06 s"),
+    "a sample rate with a unit": ("Sampling rate: 1 MSa/s\nindex,U\n" + samples("{n},{v}"), {},
+                                  "steps of 1e-06 s"),
+    "a signal as the argument": ("U (V),I (A)\n" + samples("{t},{v}"), {}, ""),
+    "a time as the values": ("t,lifetime (s),other\n" + samples("{t},{v},{o}"), {},
+                             "set table.w.column = 3, or to 2"),
     "channels alone": ("CH1(V),CH2(V),t0 = 0s, tInc = 1e-6,\n" + samples("{o},{v},,"),
                        {"argument_step": 1e-6, "column": "CH2"}, ""),
     "an empty first column": ('"Trace","CH1","CH2"\n"Offset",0,0\n' + samples(",{o},{v}"),
@@ -105,6 +123,9 @@ def test_a_waveform_is_read(pic, tmp_path, layout):
     (samples("{v}"), {}, "give the step between rows with table.w.argument_step"),
     ("XInc:,2.5e-9\nData:\n" + samples("{v}"), {}, "table.w.argument_step = 2.5e-09"),
     ("CH1(V),CH2(V),t0 = 0s, tInc = 1e-6,\n0.5,2,,\n0.7,3,,\n", {}, "argument_step = 1e-06"),
+    ("CH1,CH2\n0,5\n10,6\n20,7\n", {}, "give the step between rows with table.w.argument_step"),
+    ("Length,3,\nSampling Period,1e-6,\nData,\n0,\n10,\n20,\n", {}, "argument_step = 1e-06"),
+    ("X,Y\n0,0\n0.5,10\n1,20\n", {"argument_step": 1e-6}, "choose one with table.w.column"),
     ("index,U\n" + samples("{n},{v}"), {}, 'column 1 ("index") holds row numbers'),
     ("U (V),t (s)\n0,0\n10,1e-6\n", {}, "set table.w.argument_column = 2"),
     (samples("12:00:0{n},{o},{v}"), {}, "column 1 holds text"),
@@ -231,6 +252,14 @@ MAPS = {
     "complex parts": (PLANE, "x [cm] y [cm] z [cm] BxRe [T] BxIm [T] ByRe [T] ByIm [T]\n-------\n"
                       + points("{a} {b} 2 {P} 0 {Q} 0"), []),
     "z first": (RINGS, "z,r,Bz,Br\n" + points("{B},{A},{Q},{P}"), []),
+    "components in words": (
+        RINGS, "% Length unit: cm\n% r    z    Magnetic flux density, z component (G)    "
+        "Magnetic flux density, r component (G)\n" + points("{a} {b} {q} {p}"), []),
+    "axes in words": (RINGS, "axial radial Baxial Bradial\n" + points("{B} {A} {Q} {P}"), []),
+    "directions as components": (RINGS, "r z Axial Radial\n" + points("{A} {B} {Q} {P}"), []),
+    "units above": (RINGS, "Field units: gauss\nLength units: cm\nr z Br Bz\n"
+                    + points("{a} {b} {p} {q}"), []),
+    "units in one line": (RINGS, "# Units: cm, gauss\n" + points("{a} {b} {p} {q}"), []),
     "one unit for several": (RINGS, "# r, z (cm), Br, Bz (G)\n" + points("{a} {b} {p} {q}"), []),
     "columns by number": (RINGS, points("iron {Q} {B} 1.5 {A} {P}"),
                           ["external.B_table_columns=5, 3, 6, 2"]),
@@ -270,6 +299,9 @@ def test_a_map_in_doubt_is_refused(pic, tmp_path, text, given, cause):
 
 @pytest.mark.parametrize("text, given, warning", [
     (points("{a} {b} {p} {q} {m}"), IN_CM_AND_GAUSS, "equals the magnitude of columns 3 and 4"),
+    ("along across Bl Bq\n" + points("{A} {B} {P} {Q}"), [], 'column 1 ("along") is taken as r'),
+    ("# B in gauss\nr z Br Bz\n" + points("{A} {B} {p} {q}"), [], "B_table_field = 0.0001"),
+    ("r z Br(gamma) Bz(gamma)\n" + points("{A} {B} {p} {q}"), [], '("Br(gamma)") is not known'),
     (WITH_NORM, ["external.B_table_length=0.1"], "gives a unit of 0.01"),
     ("x y Bx By Bz\n" + points("{A} {B} {P} {Q} 1"), [], "the headings do not fit the grid"),
 ])

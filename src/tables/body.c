@@ -67,9 +67,18 @@ static bool is_beside_text(const pic_table_file *file, pic_line above, int inden
            pic_cell_at(&r, indent + 2).is_number;
 }
 
+/* Numbers with only separators after them are the rows, unless the file has fuller ones. Settings
+ * such as "Scale,5" stand above them. */
+static bool is_single_column(const run *single, const run *labelled, int numeric_lines)
+{
+    return single->count >= 2 && numeric_lines <= 1 &&
+           (single->count > labelled->count || single->first.number > labelled->last.number);
+}
+
 static run find_longest_run(pic_table_file *file, pic_line *last_line)
 {
     run numeric = {0}, labelled = {0}, longest_numeric = {0}, longest_labelled = {0};
+    run single = {0}, longest_single = {0};
     int numeric_lines = 0;
     bool is_tabbed = false;
     pic_line line = {0}, above = {0};
@@ -82,8 +91,13 @@ static run find_longest_run(pic_table_file *file, pic_line *last_line)
             r = split(file, line.text, '\t');
             is_numeric = false;
         }
-        if (!r.filled_width || (is_numeric && lacks_values(&r)))
+        if (!r.filled_width)
             continue;
+        if (is_numeric && lacks_values(&r)) {
+            extend(&single, &longest_single, line, &r, true);
+            continue;
+        }
+        single.count = 0;
         numeric_lines += is_numeric;
         if (is_numeric) {
             extend(&numeric, &longest_numeric, line, &r,
@@ -96,6 +110,8 @@ static run find_longest_run(pic_table_file *file, pic_line *last_line)
         }
     }
     *last_line = line;
+    if (is_single_column(&longest_single, &longest_labelled, numeric_lines))
+        return longest_single;
     /* One line that starts with a number may be a count above such rows. */
     file->has_leading_text =
         longest_labelled.count >= 2 &&

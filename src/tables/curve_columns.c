@@ -1,6 +1,7 @@
 /* Which columns hold a curve. They are the first two, unless the deck or the file says otherwise.
  */
 #include <math.h>
+#include <string.h>
 
 #include "core/text.h"
 #include "tables/curve.h"
@@ -55,13 +56,23 @@ static bool is_unnamed_index(const chooser *c, int column)
            !*index->heading.text && c->file->width > 2;
 }
 
+/* As X is, before CH1 and under a sample rate. */
+static bool is_axis_of_samples(const chooser *c, int column)
+{
+    return c->file->step.line && column == 1 && !column_at(c, 1)->heading.unit &&
+           quantity_in(c, 1) != PIC_HOLDS_SIGNAL && column_at(c, 2)->heading.is_channel;
+}
+
+/* An export may keep only every so many rows, with their numbers. */
 static bool holds_row_numbers(const chooser *c, int column)
 {
-    const bool has_increment =
-        c->file->step.is_underneath && quantity_in(c, column) != PIC_HOLDS_TIME;
+    const pic_table_column *own = column_at(c, column);
+    const bool is_timed = c->file->step.line || column_of(c, PIC_HOLDS_TIME);
+    if (own->heading.quantity == PIC_HOLDS_ROW_NUMBERS) /* n may be a density */
+        return own->counts_rows || (own->counts_up && is_timed && strlen(own->heading.text) > 1);
     return is_unnamed_index(c, column) ||
-           (column_at(c, column)->counts_rows &&
-            (quantity_in(c, column) == PIC_HOLDS_ROW_NUMBERS || has_increment));
+           (own->counts_rows && own->heading.quantity != PIC_HOLDS_TIME &&
+            (c->file->step.is_underneath || is_axis_of_samples(c, column)));
 }
 
 static bool is_near(double a, double b)
@@ -138,10 +149,10 @@ static pic_status find_argument(chooser *c)
     return PIC_OK;
 }
 
-/* Whether the numbers advance by the header's time step, in any unit from ps to s. */
-static bool follows_step(const chooser *c)
+/* Whether the numbers advance by this time step, in any unit from ps to s. */
+static bool advances_by(const pic_table_column *column, double step)
 {
-    const double thousands = log10(mean_step(column_at(c, c->argument)) / c->file->step.value) / 3;
+    const double thousands = log10(mean_step(column) / step) / 3;
     return fabs(thousands - round(thousands)) < 0.002;
 }
 
@@ -151,6 +162,10 @@ static pic_status check_argument(chooser *c)
     const pic_table_file *file = c->file;
     const pic_quantity quantity = quantity_in(c, c->argument);
     const bool has_step = file->step.line && !c->options->is_cross_section;
+    const pic_table_column *own = column_at(c, c->argument);
+    const bool follows_step = has_step && advances_by(own, file->step.value);
+    const bool is_among_channels = own->heading.is_channel && quantity == PIC_HOLDS_SIGNAL &&
+                                   quantity_in(c, c->argument + 1) == PIC_HOLDS_SIGNAL;
     if (file->width == c->argument && next_numeric(c, 0) == c->argument && c->values <= c->argument)
         return ask_for_step(c, "the file has only one column of numbers");
     if (is_unnamed_index(c, c->argument))
@@ -159,17 +174,19 @@ static pic_status check_argument(chooser *c)
         c->is_timed_by_header = has_step && !scales_argument(c);
         if (!has_step && !scales_argument(c))
             return ask_for_step(c, PIC_TEXT(320, "%s holds row numbers", LABEL(c->argument)));
-    } else if (has_step && quantity != PIC_HOLDS_TIME && !follows_step(c) &&
-               (quantity == PIC_HOLDS_SIGNAL || c->argument > 1)) {
+    } else if (quantity != PIC_HOLDS_TIME && !follows_step &&
+               (is_among_channels ||
+                (has_step && (quantity == PIC_HOLDS_SIGNAL || c->argument > 1)))) {
         return ask_for_step(c, PIC_TEXT(320, "%s does not hold the time", LABEL(c->argument)));
     }
     if (has_step && !c->is_timed_by_header && quantity != PIC_HOLDS_TIME &&
-        column_at(c, c->argument)->counts_rows && file->step.value != 1 && !scales_argument(c))
+        (own->counts_rows || (own->counts_up && !follows_step)) && file->step.value != 1 &&
+        !scales_argument(c))
         pic_warn(c->options->report.warnings,
                  "%s: %s may hold row numbers, and line %d gives a time step; set %s = %.9g, or "
                  "%s = %d if the column is the argument",
                  c->options->report.key, LABEL(c->argument), file->step.line, KEY("argument_step"),
-                 file->step.value, KEY("argument_column"), c->argument);
+                 file->step.value * mean_step(own), KEY("argument_column"), c->argument);
     return PIC_OK;
 }
 
@@ -181,20 +198,49 @@ static bool may_hold_values(const chooser *c, int column)
            !holds_row_numbers(c, column) && quantity_in(c, column) != of_argument;
 }
 
+/* 0 if there is none. */
+static int next_values(const chooser *c, int after)
+{
+    for (int k = after + 1; k <= c->file->width; k++)
+        if (may_hold_values(c, k))
+            return k;
+    return 0;
+}
+
 /* Without a column for the argument, the first may yet count the rows or give a time. */
 static pic_status find_values_beside_step(chooser *c)
 {
     const int first = next_numeric(c, 0), second = next_numeric(c, first);
+    const pic_quantity quantity = quantity_in(c, first);
     c->values = first;
     if (!second)
         return PIC_OK;
     if (!may_hold_values(c, first) ||
-        (column_at(c, first)->counts_rows && quantity_in(c, first) != PIC_HOLDS_SIGNAL))
-        c->values = second;
-    else if (!c->file->heading_line || (c->file->has_leading_text && !quantity_in(c, first)))
+        (column_at(c, first)->counts_rows && quantity != PIC_HOLDS_SIGNAL))
+        c->values = next_values(c, first) ? next_values(c, first) : second;
+    else if (quantity != PIC_HOLDS_SIGNAL && quantity != PIC_HOLDS_CROSS_SECTION)
         return REFUSE("columns %d and %d could each hold the values; choose one with %s", first,
                       second, KEY("column"));
     return PIC_OK;
+}
+
+/* Column 2 may number the rows, or give the first one's time in another unit. */
+static int pass_over_second_argument(const chooser *c)
+{
+    const pic_heading *heading = &column_at(c, 2)->heading;
+    const bool is_index = heading->quantity == PIC_HOLDS_ROW_NUMBERS && holds_row_numbers(c, 2);
+    const int next = next_values(c, 2);
+    if (!next || !(is_index || heading->quantity == PIC_HOLDS_TIME))
+        return 2;
+    if (is_index ? strlen(heading->text) > 1
+                 : quantity_in(c, 1) == PIC_HOLDS_TIME &&
+                       advances_by(column_at(c, 2), mean_step(column_at(c, 1))))
+        return next;
+    pic_warn(c->options->report.warnings,
+             "%s is read with %s as its values, but that may hold %s; set %s = %d, or to 2",
+             c->options->report.key, LABEL(2), is_index ? "row numbers" : "the time", KEY("column"),
+             next);
+    return 2;
 }
 
 static pic_status find_values(chooser *c)
@@ -207,7 +253,7 @@ static pic_status find_values(chooser *c)
         const bool is_energy = c->options->is_cross_section && second->heading.unit &&
                                second->heading.quantity == PIC_HOLDS_ENERGY &&
                                quantity_in(c, 1) == PIC_HOLDS_ENERGY;
-        c->values = 2;
+        c->values = pass_over_second_argument(c);
         if (next && (is_energy || !second->count))
             return REFUSE("%s holds %s; set %s = %d, or to another column", LABEL(2),
                           is_energy ? "energies" : "no numbers", KEY("column"), next);
@@ -287,7 +333,8 @@ static void choose_factors(const chooser *c, pic_column_choice *choice, double *
         "%s: %s holds row numbers, so the times are taken from the header: from %g s, in steps "
         "of %g s; set %s = %.9g to start at 0, or %s = %d to keep the row numbers",
         options->report.key, LABEL(c->argument), *offset + first * file->step.value,
-        file->step.value, KEY("argument_step"), file->step.value, KEY("argument_column"),
+        file->step.value, KEY("argument_step"),
+        file->step.value * mean_step(column_at(c, c->argument)), KEY("argument_column"),
         c->argument);
 }
 

@@ -1,5 +1,6 @@
-/* What the lines above a table's rows say: the columns' headings, a time step, a unit of length. */
+/* What the lines above a table's rows say: the columns' headings, a time step, and units. */
 #include <ctype.h>
+#include <limits.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -202,6 +203,21 @@ static void find_numbered_headings(pic_table_file *file)
     file->heading_line = from;
 }
 
+/* In "r z radial axial", the second word for each direction heads a component. */
+static void find_components_by_direction(pic_table_file *file)
+{
+    bool has_coordinate[UCHAR_MAX + 1] = {false};
+    for (int k = 1; k <= file->width; k++) {
+        pic_heading *heading = &file->columns[k].heading;
+        if (heading->quantity != PIC_HOLDS_LENGTH || !heading->axis)
+            continue;
+        if (has_coordinate[(unsigned char)heading->axis] && !heading->unit &&
+            pic_word_place("radial axial", heading->name) >= 0)
+            heading->quantity = PIC_HOLDS_B;
+        has_coordinate[(unsigned char)heading->axis] = true;
+    }
+}
+
 /* Settings: "tInc = 1e-9", "Sample Interval,1e-9", or "Increment" with its value underneath. */
 
 static pic_cell next_setting(const char **cursor, char separator)
@@ -214,21 +230,51 @@ static pic_cell next_setting(const char **cursor, char separator)
     return pic_make_cell(start, stop);
 }
 
-static bool read_time(pic_cell cell, double *seconds)
+/* Returns whether the cell starts with a number. `rest` is what follows that. */
+static bool read_amount(pic_cell cell, double *amount, pic_cell *rest)
 {
     if (!pic_starts_as_number(cell.text) || cell.length > 60)
         return false;
     const int digits = (int)strspn(cell.text, "0123456789+-.,eE");
     const int length = digits < cell.length ? digits : cell.length;
     const pic_cell number = pic_make_cell(cell.text, cell.text + length);
-    const pic_unit unit = pic_parse_unit(cell.text + length, cell.length - length);
-    *seconds = number.value * (unit.size ? unit.size : 1);
-    return number.is_number && isfinite(*seconds) &&
-           (length == cell.length || unit.quantity == PIC_HOLDS_TIME);
+    *amount = number.value;
+    *rest = pic_make_cell(cell.text + length, cell.text + cell.length);
+    return number.is_number;
+}
+
+static bool read_time(pic_cell cell, double *seconds)
+{
+    pic_cell rest;
+    if (!read_amount(cell, seconds, &rest))
+        return false;
+    const pic_unit unit = pic_parse_unit(rest.text, rest.length);
+    *seconds *= unit.size ? unit.size : 1;
+    return isfinite(*seconds) && (!rest.length || unit.quantity == PIC_HOLDS_TIME);
+}
+
+/* Gives the time between samples, from such as 1e6, 250 kHz or 2.5GSa/s. */
+static bool read_rate(pic_cell cell, double *seconds)
+{
+    static const char prefixes[] = "kMG";
+    pic_cell rest;
+    double rate;
+    if (!read_amount(cell, &rate, &rest))
+        return false;
+    const char *prefix =
+        rest.length ? strchr(prefixes, *rest.text == 'K' ? 'k' : *rest.text) : NULL;
+    if (prefix) {
+        rate *= pow(1e3, (double)(prefix - prefixes + 1));
+        rest = pic_make_cell(rest.text + 1, rest.text + rest.length);
+    }
+    *seconds = 1 / rate;
+    const char *unit = pic_simplify_name(rest, (char[PIC_HEADING_SIZE]){0});
+    return isfinite(*seconds) &&
+           (!rest.length || pic_word_place("hz ss sas sps sampless", unit) >= 0);
 }
 
 static void read_setting(const pic_table_file *file, pic_line line, const char *labels,
-                         pic_header_value *setting)
+                         bool (*read_value)(pic_cell, double *), pic_header_value *setting)
 {
     const char *cursor = skip_comment_mark(line.text);
     pic_line below = line;
@@ -242,25 +288,46 @@ static void read_setting(const pic_table_file *file, pic_line line, const char *
             continue;
         const char *after = cursor ? cursor + strspn(cursor, ",;\t ") : NULL;
         double value;
-        if (read_time(after ? next_setting(&after, file->separator) : none, &value))
+        if (read_value(after ? next_setting(&after, file->separator) : none, &value))
             *setting = (pic_header_value){value, line.number, false};
-        else if (read_time(underneath, &value))
+        else if (read_value(underneath, &value))
             *setting = (pic_header_value){value, line.number, true};
     }
 }
 
-/* As in "Length unit: cm". */
-static void read_length_unit(pic_table_file *file, const char *text)
+static pic_header_unit *unit_for(pic_table_file *file, pic_quantity quantity)
 {
-    const char *label = strcasestr(text, "unit");
-    if (!label)
-        return;
-    const char *name = label + 4 + (label[4] == 's');
-    const size_t gap = strspn(name, ":=,; \t\"");
-    const size_t length = strcspn(name + gap, ",; \t\"");
-    const pic_unit unit = pic_parse_unit(name + gap, length < 60 ? (int)length : 0);
-    if (unit.quantity == PIC_HOLDS_LENGTH && strcspn(name, ":=,;") < gap)
-        file->length_unit = unit.size;
+    return quantity == PIC_HOLDS_LENGTH ? &file->length_unit
+           : quantity == PIC_HOLDS_B    ? &file->field_unit
+                                        : NULL;
+}
+
+static bool is_label_of_units(const char *word, size_t length)
+{
+    length -= length && tolower((unsigned char)word[length - 1]) == 's';
+    return length >= 4 && strncasecmp(word + length - 4, "unit", 4) == 0;
+}
+
+/* As in "Length unit: cm" and "Units: cm, gauss", or less plainly in "B in gauss". */
+static void read_units(pic_table_file *file, const char *text)
+{
+    static const char gaps[] = ":=,; \t\"";
+    bool declares = false, follows_label = false, follows_in = false, has_label = false;
+    while (*(text += strspn(text, gaps))) {
+        const size_t length = strcspn(text, gaps);
+        const bool is_in = length == 2 && strncasecmp(text, "in", 2) == 0;
+        const bool may_be_unit = follows_label || follows_in || (has_label && length > 1 && !is_in);
+        const pic_unit unit = pic_parse_unit(text, may_be_unit && length < 60 ? (int)length : 0);
+        pic_header_unit *named = unit_for(file, unit.quantity);
+        if (named)
+            *(declares ? &named->declared : &named->mentioned) = unit.size;
+        const bool is_label = is_label_of_units(text, length);
+        text += length;
+        follows_label = is_label && strcspn(text, ":=,;") < strspn(text, gaps);
+        declares = follows_label || (declares && named);
+        follows_in = is_in;
+        has_label |= is_label;
+    }
 }
 
 static bool has_words(const char *text)
@@ -274,6 +341,7 @@ static bool has_words(const char *text)
 void pic_read_header(pic_table_file *file)
 {
     pic_line above[LINES_SEARCHED + 1] = {0};
+    pic_header_value step_from_rate = {0};
     for (pic_line line = {0};
          pic_text_next(&file->text, &line) && line.number < file->first_line;) {
         if (!has_words(line.text))
@@ -285,13 +353,20 @@ void pic_read_header(pic_table_file *file)
         read_setting(file, line,
                      "increment tinc xinc xincrement dt deltat hresolution sampleinterval "
                      "samplinginterval sampleperiod samplingperiod timeinterval timestep",
-                     &file->step);
-        read_setting(file, line, "start t0 xorg xorigin xstart", &file->start);
-        read_length_unit(file, line.text);
+                     read_time, &file->step);
+        read_setting(
+            file, line,
+            "samplerate sampleratehz samplingrate samplingratehz samplefrequency samplingfrequency",
+            read_rate, &step_from_rate);
+        read_setting(file, line, "start t0 xorg xorigin xstart", read_time, &file->start);
+        read_units(file, line.text);
     }
+    if (!file->step.line)
+        file->step = step_from_rate;
     if (!(file->step.value > 0))
         file->step = (pic_header_value){0};
     find_numbered_headings(file);
     if (!file->heading_line)
         find_headings(file, above);
+    find_components_by_direction(file);
 }

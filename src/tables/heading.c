@@ -7,6 +7,12 @@
 
 #include "core/deck_words.h"
 
+#define CHANNELS "ch[0-9]* c[0-9] channel?*"
+
+/* As in Bz, B_axial or "Magnetic flux density, z component". */
+#define COMPONENT(axis)                                                                            \
+    "b" axis " b" axis "re b" axis "comp* *fluxdensity" axis "comp* magneticfield" axis "comp* "
+
 /* Shell patterns for simplified names. The first that matches holds. */
 static const struct {
     const char *patterns;
@@ -18,16 +24,17 @@ static const struct {
     {"time* zeit", PIC_HOLDS_TIME, 0},
     {"sigma* \u03C3* *crosssection* xs xsec* *yield", PIC_HOLDS_CROSS_SECTION, 0},
     {"e ecm elab energ* *energy", PIC_HOLDS_ENERGY, 0},
-    {"ch[0-9]* c[0-9] channel* volt* ampl* u v", PIC_HOLDS_SIGNAL, 0},
+    {CHANNELS " channel volt* ampl* u v", PIC_HOLDS_SIGNAL, 0},
     {"x xcoord* xpos*", PIC_HOLDS_LENGTH, 'x'},
     {"y ycoord* ypos*", PIC_HOLDS_LENGTH, 'y'},
-    {"z zcoord* zpos*", PIC_HOLDS_LENGTH, 'z'},
-    {"r rcoord* rpos* radius", PIC_HOLDS_LENGTH, 'r'},
-    {"bx bxre", PIC_HOLDS_B, 'x'},
-    {"by byre", PIC_HOLDS_B, 'y'},
-    {"bz bzre", PIC_HOLDS_B, 'z'},
-    {"br brre", PIC_HOLDS_B, 'r'},
-    {"bt btheta bphi b\u03B8 b\u03C6", PIC_HOLDS_B, 't'},
+    {"z zcoord* zpos* axial axialcoord* axialpos* axialdist*", PIC_HOLDS_LENGTH, 'z'},
+    {"r rcoord* rpos* radius rho radial radialcoord* radialpos* radialdist*", PIC_HOLDS_LENGTH,
+     'r'},
+    {COMPONENT("x"), PIC_HOLDS_B, 'x'},
+    {COMPONENT("y"), PIC_HOLDS_B, 'y'},
+    {COMPONENT("z") "bax baxial axialb axialfield", PIC_HOLDS_B, 'z'},
+    {COMPONENT("r") "brho brad bradial radialb radialfield", PIC_HOLDS_B, 'r'},
+    {COMPONENT("phi") "bt btheta bazimuthal b\u03B8 b\u03C6", PIC_HOLDS_B, 't'},
     {"b |b| normb bnorm modb bmod magb bmag* absb babs btot* *magnitude* norm *densitynorm",
      PIC_HOLDS_B, '|'},
     {"[aehj][xyzr] [aehj][xyzr]re [aehj]phi |[eh]| norm[eh] db*", PIC_HOLDS_OTHER_FIELD, 0},
@@ -47,20 +54,27 @@ const char *pic_simplify_name(pic_cell cell, char simple[PIC_HEADING_SIZE])
     return simple;
 }
 
+static bool matches_any(const char *patterns, const char *simple)
+{
+    for (char pattern[PIC_NAME_SIZE]; pic_next_word(&patterns, pattern);)
+        if (fnmatch(pattern, simple, 0) == 0)
+            return true;
+    return false;
+}
+
 static void classify(pic_cell name, pic_heading *heading)
 {
-    char simple[PIC_HEADING_SIZE], pattern[PIC_NAME_SIZE];
+    char simple[PIC_HEADING_SIZE];
     pic_simplify_name(name, simple);
     if (name.length == 1 && *name.text == 't') /* T is a temperature */
         heading->quantity = PIC_HOLDS_TIME;
     for (size_t k = 0; !heading->quantity && k < sizeof names / sizeof *names; k++) {
-        for (const char *list = names[k].patterns; pic_next_word(&list, pattern);) {
-            if (fnmatch(pattern, simple, 0) == 0) {
-                heading->quantity = names[k].quantity;
-                heading->axis = names[k].axis;
-            }
+        if (matches_any(names[k].patterns, simple)) {
+            heading->quantity = names[k].quantity;
+            heading->axis = names[k].axis;
         }
     }
+    heading->is_channel = matches_any(CHANNELS, simple);
 }
 
 /* Alone, a letter such as V or T is a name, and "in" is a word. */

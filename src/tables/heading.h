@@ -13,7 +13,8 @@ typedef struct {
     pic_quantity quantity;
     /* Of a coordinate or a component of B: x, y, z, r, t for theta, or | for the magnitude. */
     char axis;
-    double unit; /* as pic_unit's size; 0 if it names none that is known */
+    bool is_channel; /* of an oscilloscope, such as CH1 */
+    double unit;     /* as pic_unit's size; 0 if it names none that is known */
 } pic_heading;
 
 /** `below` is the cell under it in a line of units, and may be empty. */

@@ -206,6 +206,28 @@ static pic_status take_in_order(chooser *c)
     return PIC_OK;
 }
 
+/* A column whose heading names no axis was taken for its place alone. */
+static void warn_of_unknown_heading(const chooser *c, const pic_column_choice *choice)
+{
+    for (int k = 0; k < choice->count; k++) {
+        const pic_heading *heading = heading_of(c, choice->column[k]);
+        if (heading->axis || !*heading->name ||
+            pic_starts_units(pic_make_cell(heading->text, strchr(heading->text, 0))))
+            continue;
+        pic_warn(c->options->report.warnings,
+                 "%s: %s is taken as %s for its place, since its heading names no axis; set %s to "
+                 "confirm or change that",
+                 c->options->report.key, PIC_COLUMN_LABEL(c->file, choice->column[k]),
+                 choice->use[k], KEY("_columns"));
+        return;
+    }
+}
+
+static pic_header_unit unit_in_header(const chooser *c, pic_quantity quantity)
+{
+    return quantity == PIC_HOLDS_LENGTH ? c->file->length_unit : c->file->field_unit;
+}
+
 /* A heading may give one unit for several columns, as in "Bx, By, Bz (G)". */
 static double unit_of(const chooser *c, const int *columns, int count, int k, pic_quantity quantity)
 {
@@ -214,7 +236,23 @@ static double unit_of(const chooser *c, const int *columns, int count, int k, pi
         if (heading->unit && heading->quantity == quantity)
             return heading->unit;
     }
-    return quantity == PIC_HOLDS_LENGTH ? c->file->length_unit : 0;
+    return unit_in_header(c, quantity).declared;
+}
+
+/* For columns that are taken in m or T only because no unit is known for them. */
+static void warn_of_other_unit(const chooser *c, int column, pic_quantity quantity, const char *key)
+{
+    const double mentioned = unit_in_header(c, quantity).mentioned;
+    const pic_heading *heading = heading_of(c, column);
+    const char *si = quantity == PIC_HOLDS_LENGTH ? "m" : "T";
+    if (mentioned && mentioned != 1)
+        pic_warn(c->options->report.warnings,
+                 "%s is read in %s, but its header mentions another unit; set %s = %g, or to 1",
+                 c->options->report.key, si, key, mentioned);
+    else if (strpbrk(heading->text + strlen(heading->name), "(["))
+        pic_warn(c->options->report.warnings,
+                 "%s: the unit of %s is not known, and is taken as %s; set %s to its size",
+                 c->options->report.key, PIC_COLUMN_LABEL(c->file, column), si, key);
 }
 
 /* A key sets one unit for all its columns, so one warning serves. */
@@ -223,13 +261,14 @@ static void choose_units(const chooser *c, const int *columns, int count, pic_qu
 {
     const bool is_length = quantity == PIC_HOLDS_LENGTH;
     const double given = is_length ? c->options->length : c->options->field;
+    const char *key = is_length ? KEY("_length") : KEY("_field");
+    if (isnan(given) && !unit_of(c, columns, count, 0, quantity))
+        warn_of_other_unit(c, columns[0], quantity, key);
     for (int k = 0; k < count; k++)
-        factors[k] =
-            k && !isnan(given)
-                ? given
-                : pic_choose_unit(&c->options->report, is_length ? KEY("_length") : KEY("_field"),
-                                  given, unit_of(c, columns, count, k, quantity),
-                                  is_length ? 1.01 : 90);
+        factors[k] = k && !isnan(given) ? given
+                                        : pic_choose_unit(&c->options->report, key, given,
+                                                          unit_of(c, columns, count, k, quantity),
+                                                          is_length ? 1.01 : 90);
 }
 
 pic_status pic_choose_map_columns(const pic_table_file *file, const pic_map_options *options,
@@ -255,6 +294,8 @@ pic_status pic_choose_map_columns(const pic_table_file *file, const pic_map_opti
         PIC_TRY(take_in_order(c));
     for (int k = 0; k < choice->count; k++)
         choice->use[k] = uses[options->is_cylindrical][k < dims ? k : 3 + k - dims];
+    if (!options->named)
+        warn_of_unknown_heading(c, choice);
     choose_units(c, c->coordinate, dims, PIC_HOLDS_LENGTH, choice->factor);
     choose_units(c, c->component, 3, PIC_HOLDS_B, choice->factor + dims);
     return PIC_OK;

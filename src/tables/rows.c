@@ -115,7 +115,7 @@ static pic_status check_form(table_reader *reader, const pic_row *r, int line, p
     note_first(&reader->comma_line, r->has_comma, line);
     note_first(&reader->decimal_comma_line, r->has_decimal_comma, line);
     note_first(&reader->unsplit_line, !r->may_split_numbers, line);
-    note_first(&reader->lone_number_line, r->may_be_one_number, line);
+    note_first(&reader->lone_number_line, r->may_be_one_number && r->filled_width > 1, line);
     note_first(&reader->several_numbers_line, !r->may_be_one_number, line);
     note_first(&reader->other_separator_line, r->separator != ',', line);
     return PIC_OK;
@@ -223,7 +223,8 @@ static pic_status check_commas(const table_reader *reader, pic_error *err)
                            "the row may be one number with a decimal comma, since commas do not "
                            "separate the columns of line %d",
                            reader->other_separator_line);
-    const bool may_be_one_column = !reader->choice->column[0] && !reader->several_numbers_line &&
+    const bool may_be_one_column = !reader->choice->column[0] && reader->lone_number_line &&
+                                   !reader->several_numbers_line &&
                                    !(file->columns[1].counts_rows && !reader->uses_first_column);
     if ((!reader->unsplit_line || may_be_one_column) && !reader->point_line &&
         !file->has_heading_for_each)

@@ -21,6 +21,8 @@ static void note_number(pic_table_column *column, double value)
     }
     column->counts_rows = (column->count == 2 || column->counts_rows) && value == floor(value) &&
                           value == column->last + 1;
+    column->counts_up = (column->count == 2 || column->counts_up) && value == floor(value) &&
+                        column->last == floor(column->last) && value > column->last;
     column->rises |= value > column->last;
     column->falls |= value < column->last;
     column->low = fmin(column->low, value);

@@ -15,6 +15,7 @@ typedef struct {
     double low, high, first, last;
     bool rises, falls; /* anywhere */
     bool counts_rows;  /* in steps of 1 */
+    bool counts_up;    /* in whole numbers, by any steps */
 } pic_table_column;
 
 /** A number that the header gives under or after a label. Its line is 0 if there is none. */
@@ -23,6 +24,12 @@ typedef struct {
     int line;
     bool is_underneath; /* the label stands among the headings */
 } pic_header_value;
+
+/** A unit that the header names outside the headings, in SI units; 0 if it names none. */
+typedef struct {
+    double declared;  /* as in "Length unit: cm" */
+    double mentioned; /* as in "B in gauss", which may be about something else */
+} pic_header_unit;
 
 typedef struct {
     pic_text text;
@@ -43,7 +50,7 @@ typedef struct {
     pic_table_column *columns; /* from 1 to width; column 0 stays zeroed */
 
     pic_header_value step, start; /* of time, in s */
-    double length_unit;           /* m; 0 unless a line of the header names it */
+    pic_header_unit length_unit, field_unit;
 } pic_table_file;
 
 /** Close it even after a failure. */
