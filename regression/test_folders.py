@@ -75,6 +75,35 @@ def test_overwrite_deletes_the_results_and_is_not_saved(pic):
     assert "overwrite" not in (run.dir / "deck.in").read_text()
 
 
+def test_overwrite_leaves_copies_of_the_tables(pic):
+    folder = pic(diagnosed("1D")).dir
+    copies = {"distribution.bulk_50V.csv": "distribution.bulk.csv",
+              "distribution.bulk.old.csv": "distribution.bulk.csv",
+              "column.line_old.csv": "column.line.csv"}
+    before = files_under(folder)
+    for copy, table in copies.items():
+        shutil.copy(folder / table, folder / copy)
+    after = files_under(pic(DISCHARGE[1], "output.overwrite=true").dir)
+    for copy, table in copies.items():
+        assert after[copy] == before[table] and table not in after
+
+
+@pytest.mark.parametrize("name, has_finished", [
+    ("deck.in", True), ("warnings.txt", True), ("warnings.txt", False)])
+def test_overwrite_moves_what_the_user_may_have_written(pic, name, has_finished):
+    folder = pic(DISCHARGE[1], "const.unused=1").dir
+    as_first_released(folder)
+    if not has_finished:
+        (folder / "summary.json").unlink()
+    text = (folder / name).read_text() * has_finished + "# A note of the user's\n"
+    (folder / name).write_text(text)
+    for _ in range(2):
+        pic(DISCHARGE[1], "const.unused=1", "output.overwrite=true")
+        assert (folder / "previous_1" / name).read_text() == text
+    assert not (folder / "previous_1/history.csv").exists()
+    assert not (folder / "previous_2").exists()
+
+
 @pytest.mark.parametrize("is_old", [False, True])
 def test_the_written_deck_reruns_in_its_own_folder(pic, is_old):
     folder = pic(DISCHARGE[1], "output.overwrite=true").dir

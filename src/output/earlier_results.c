@@ -88,7 +88,7 @@ static void clear_if_own(const visit *v, const char *name)
     const bool is_input = !strchr(name, '/') && pic_deck_reads(v->folder->deck, path);
     if (is_input && !v->writes(name, v->context))
         return;
-    if (!v->deletes)
+    if (!v->deletes || (!is_input && pic_may_hold_users_text(v->folder, name)))
         move_to_previous(v, name, path);
     else if (is_input)
         pic_set_aside(path, "superseded", (char[PATH_MAX]){0}, v->err);
@@ -96,15 +96,29 @@ static void clear_if_own(const visit *v, const char *name)
         pic_delete_file(path, v->err);
 }
 
+static void clear_warnings(const visit *v, const char *name)
+{
+    if (!fnmatch("warnings.txt*", name, 0))
+        clear_if_own(v, name);
+}
+
+static void clear_all_but_record(const visit *v, const char *name)
+{
+    if (strcmp(name, v->folder->record) != 0)
+        clear_if_own(v, name);
+}
+
 pic_status pic_clear_results(pic_folder *folder, bool deletes, pic_file_choice *writes,
                              const void *context, pic_error *err)
 {
     const visit v = {folder, writes, context, deletes, folder->previous, err};
-    /* The summary tells whose the warnings are. Once it has gone, the run is not taken for whole.
-     */
-    clear_if_own(&v, "warnings.txt");
+    /* The summary tells whose the warnings are, and the record whose the tables are. Once the
+     * summary has gone, the run is not taken for whole. */
+    visit_files(&v, clear_warnings);
     clear_if_own(&v, "summary.json");
-    visit_files(&v, clear_if_own);
+    visit_files(&v, clear_all_but_record);
+    if (!err->status)
+        clear_if_own(&v, folder->record);
     return err->status;
 }
 

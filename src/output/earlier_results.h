@@ -9,7 +9,8 @@ pic_status pic_spare_other_files(const pic_folder *folder, pic_file_choice *writ
                                  const void *context, pic_error *err);
 
 /** Moves all of pic's files into a new folder previous_N, or `deletes` them. One that the deck
- * reads stays unless the run `writes` its name, and is never deleted. */
+ * reads stays unless the run `writes` its name, and is never deleted. Nor is one that may hold the
+ * user's text. */
 pic_status pic_clear_results(pic_folder *folder, bool deletes, pic_file_choice *writes,
                              const void *context, pic_error *err);
 

@@ -70,6 +70,22 @@ static bool is_own_text(const char *dir, const char *name)
     return false;
 }
 
+/* A copy that the user has made of a diagnostic's table opens alike, but no deck names it. */
+static bool is_table_of_a_deck(const pic_folder *folder, const char *name)
+{
+    const char *own = strchr(name, '.') + 1, *ending = own + strcspn(own, ".");
+    const bool is_column = matches(name, "column.*");
+    if (!is_named(ending, is_column ? ".csv" : "?(.angles|.joint).csv"))
+        return false;
+    const char *key = PIC_PATH("%.*s.%s", (int)(ending - name), name, is_column ? "of" : "species");
+    if (pic_deck_has(folder->deck, key))
+        return true;
+    char *record = pic_read_record(folder->dir);
+    const bool is_recorded = record && strstr(record, PIC_PATH("\n%s = ", key));
+    free(record);
+    return is_recorded;
+}
+
 /* In a run's folder, one that no longer opens was cut short by a crash. */
 static bool is_own_hdf5(const pic_folder *folder, const char *path)
 {
@@ -98,6 +114,38 @@ static bool are_own_warnings(const pic_folder *folder, const char *path)
     return folder->holds_run && agrees;
 }
 
+/* Whether the summary with the same ending lists these warnings, and nothing else is there. */
+static bool are_listed_warnings(const pic_folder *folder, const char *name)
+{
+    json_t *summary = json_load_file(
+        PIC_PATH("%s/summary.json%s", folder->dir, name + strlen("warnings.txt")), 0, NULL);
+    const json_t *listed = json_object_get(summary, "warnings");
+    char *bytes = pic_read_text(PIC_PATH("%s/%s", folder->dir, name),
+                                (size_t)(PIC_MAX_WARNINGS + 1) * PIC_MESSAGE_SIZE);
+    json_t *text = bytes ? pic_json_text(bytes) : NULL;
+    const char *rest = json_string_value(text);
+    for (size_t k = 0; rest && *rest; k++) {
+        const char *warning = json_string_value(json_array_get(listed, k));
+        const size_t length = warning ? strlen(warning) : 0;
+        rest = warning && !strncmp(rest, warning, length) && rest[length] == '\n'
+                   ? rest + length + 1
+                   : NULL;
+    }
+    const bool are_listed = rest;
+    json_decref(text);
+    json_decref(summary);
+    free(bytes);
+    return are_listed;
+}
+
+bool pic_may_hold_users_text(const pic_folder *folder, const char *name)
+{
+    if (is_named(name, "warnings.txt"))
+        return !are_listed_warnings(folder, name);
+    return is_named(name, folder->record) &&
+           pic_state_of_record(PIC_PATH("%s/%s", folder->dir, name)) != PIC_INTACT_RECORD;
+}
+
 static bool is_own(const pic_folder *folder, const char *name, const char *path)
 {
     if (matches(name, "*.tmp"))
@@ -112,7 +160,8 @@ static bool is_own(const pic_folder *folder, const char *name, const char *path)
         return folder->holds_run || is_own_hdf5(folder, path);
     if (is_named(name, "@(average|phases).h5"))
         return is_own_hdf5(folder, path);
-    return is_own_text(folder->dir, name);
+    return is_own_text(folder->dir, name) &&
+           (!matches(name, "@(distribution|column).*") || is_table_of_a_deck(folder, name));
 }
 
 pic_author pic_author_of(const pic_folder *folder, const char *name)
