@@ -49,10 +49,12 @@ COIL = "(100e-9/(2*pi))^2/1e-9"
 
 @pytest.mark.parametrize("deck, reached", [
     (circuit(10, resistance=200), True), (circuit(10, resistance=5e3), False),
-    (circuit(10, resistance=1e5), False),
+    (circuit(10, resistance=1e5), False), (circuit(10, resistance=1e11), False),
+    (circuit(0, resistance=300).replace("x_hi.potential = 0", "x_hi.potential = 10"), True),
     (circuit(RESONANT, inductance=COIL, resistance=2), True),
     (circuit(RESONANT, inductance=COIL, resistance=0.05), False),
-], ids=["charged", "charging", "slowly charging", "rung up", "ringing up"])
+], ids=["charged", "charging", "slowly charging", "barely charging", "discharged", "rung up",
+        "ringing up"])
 def test_a_circuit_alone(pic, deck, reached):
     assert verdict_of(pic(deck))[0] is reached
 

@@ -12,6 +12,7 @@ typedef struct {
 
 typedef struct {
     series quarter[2], block[PIC_BLOCKS];
+    double peak;
 } windowed;
 
 typedef struct {
@@ -35,6 +36,7 @@ static void add(series *s, double value)
 
 static void add_to_windows(windowed *w, int64_t quarter, int64_t block, double value)
 {
+    w->peak = fmax(w->peak, fabs(value));
     if (quarter >= 0)
         add(&w->quarter[quarter], value);
     if (block >= 0)
@@ -47,7 +49,7 @@ static void add_row(pic_history_sums *sums, pic_history_windows windows, char *l
     if (age < 0 || step % windows.row_interval)
         return;
     const int64_t quarter = 1 - age / windows.quarter, block = PIC_BLOCKS - 1 - age / windows.block;
-    for (int k = 0; k < sums->width && line && (quarter >= 0 || block >= 0); k++) {
+    for (int k = 0; k < sums->width && line; k++) {
         const double value = strtod(strsep(&line, ","), NULL);
         add_to_windows(&sums->columns[k].plain, quarter, block, value);
         add_to_windows(&sums->columns[k].squared, quarter, block, value * value);
@@ -111,6 +113,7 @@ pic_means pic_history_means(const pic_history_sums *sums, const char *pattern, b
         if (fnmatch(pattern, c->name, 0))
             continue;
         const windowed *w = squared ? &c->squared : &c->plain;
+        means.peak = fmax(means.peak, w->peak);
         for (int k = 0; k < 2; k++) {
             means.quarter[k] += mean_of(&w->quarter[k]);
             means.noise = hypot(means.noise, sqrt(variance_of(&w->quarter[k])));

@@ -19,6 +19,7 @@ typedef struct {
     double quarter[2];        /* means of the quarter before the last, and of the last */
     double noise;             /* of their difference, if the rows were independent */
     double largest;           /* magnitude in those two */
+    double peak;              /* magnitude in the whole history */
     double block[PIC_BLOCKS]; /* means, in order of time; NaN without rows */
 } pic_means;
 

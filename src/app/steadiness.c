@@ -11,6 +11,7 @@ static const double TOLERANCE = 0.02;      /* of a quantity's scale */
 static const double MOST_NOISE = 0.1;      /* a larger change is never put down to noise */
 static const double TURNOVER_SHARE = 0.25; /* of what the surfaces took meanwhile */
 static const double LEAST_DRIFT = 1e-4;    /* of the scale, in a quarter */
+static const double ROUND_OFF = 1e-12;     /* of the scale */
 static const double DRIFT_SIGMAS = 5;      /* a random walk passes this once in 150 runs */
 enum { LEAST_ROWS = 4 };                   /* in a quarter */
 enum { MOST_LAGS = 2000 };
@@ -85,22 +86,38 @@ static bool drifts(const quantity *q)
            (earlier <= 0 || ratio >= 1 || later * ratio / (1 - ratio) > TOLERANCE * q->scale);
 }
 
+/* What is small beside its scale may still drift by much of its own size. The size of something
+ * that shrinks is that of its peak, so that the tail of a transient does not count. It then becomes
+ * the scale. */
+static bool drifts_by_own_size(quantity *q, double change)
+{
+    quantity own = *q;
+    own.scale =
+        fabs(q->means.quarter[1]) > fabs(q->means.quarter[0]) ? q->means.largest : q->means.peak;
+    if (!(fabs(change) > fmax(TOLERANCE * own.scale, ROUND_OFF * q->scale) && drifts(&own)))
+        return false;
+    *q = own;
+    return true;
+}
+
 static void judge(judgement *j, quantity q)
 {
     const double change = q.means.quarter[1] - q.means.quarter[0];
     const double share = change == 0 ? 0 : change / (q.scale > 0 ? q.scale : fabs(change));
     pic_json_add_number(j->changes, q.name, share);
     const bool is_changing = has_changed(j, &q, change);
-    if (!is_changing && !(fabs(share) > LEAST_DRIFT && drifts(&q)))
+    if (!is_changing && !(fabs(share) > LEAST_DRIFT && drifts(&q)) &&
+        !drifts_by_own_size(&q, change))
         return;
+    const double judged_share = q.scale > 0 ? change / q.scale : share;
     /* Rows that slip through the drive's phases make a slow beat, which looks like a drift. */
-    if ((q.follows_drive || !is_changing) && fabs(share) < 4 * j->mismatch) {
+    if ((q.follows_drive || !is_changing) && fabs(judged_share) < 4 * j->mismatch) {
         snprintf(j->doubtful, sizeof j->doubtful, "%s", q.name);
     } else if (fabs(share) > j->largest) {
         j->largest = fabs(share);
         snprintf(j->worst, sizeof j->worst,
                  "%s changed by %+.2g%% from the run's third quarter to its last%s", q.name,
-                 100 * share, is_changing ? "" : ", and keeps drifting");
+                 100 * judged_share, is_changing ? "" : ", and keeps drifting");
     }
 }
 
