@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 static bool has_burst(const pic_current_series *s, int64_t k)
 {
@@ -14,33 +15,57 @@ static bool has_burst(const pic_current_series *s, int64_t k)
     return false;
 }
 
-/* The line through the two nearest quiet currents on one side, at k. NaN if there is none. */
-static double continued(const pic_current_series *s, int64_t k, int side)
+/* The two nearest quiet steps on one side of a burst. They are the same if there is only one. */
+typedef struct {
+    int64_t nearer, further; /* -1 if there is none */
+} neighbours;
+
+static neighbours neighbours_of(const pic_current_series *s, int64_t k, int side)
 {
-    int64_t found[2];
-    int count = 0;
-    for (int64_t j = k + side; j >= 0 && j < s->count && count < 2; j += side)
-        if (!has_burst(s, j))
-            found[count++] = j;
-    if (count < 2)
-        return count ? s->currents[found[0]] : NAN;
-    const double nearer = s->currents[found[0]], further = s->currents[found[1]];
-    return nearer + (nearer - further) * (double)(k - found[0]) / (double)(found[0] - found[1]);
+    neighbours n = {-1, -1};
+    for (int64_t j = k + side; j >= 0 && j < s->count && n.nearer == n.further; j += side) {
+        if (has_burst(s, j))
+            continue;
+        n.nearer = n.nearer < 0 ? j : n.nearer;
+        n.further = j;
+    }
+    return n;
 }
 
-/* The series without its bursts, in the scratch room; NULL if every solve has one. A current that
- * continues either side is no burst, but lies beside an edge. */
+/* The line through them, at k. */
+static double continued(const double *currents, neighbours n, int64_t k)
+{
+    const double rise = currents[n.nearer] - currents[n.further];
+    return currents[n.nearer] +
+           (n.nearer == n.further ? 0
+                                  : rise * (double)(k - n.nearer) / (double)(n.nearer - n.further));
+}
+
+static double distance_from(const pic_current_series *s, neighbours n, int64_t k)
+{
+    double sum = n.nearer < 0 ? INFINITY : 0;
+    for (int c = 0; c < s->conductors && n.nearer >= 0; c++)
+        sum += fabs(s->currents[c * s->count + k] - continued(&s->currents[c * s->count], n, k));
+    return sum;
+}
+
+/* The series without its bursts, in the scratch room; NULL if every solve has one. A burst is
+ * measured from the side that it is nearer to, so that an edge beside it is not taken for one. */
 static double *without_bursts(const pic_current_series *s)
 {
-    double *quiet = s->currents + s->count;
+    double *quiet = s->currents + s->conductors * s->count;
+    memcpy(quiet, s->currents, s->conductors * s->count * sizeof *quiet);
     for (int64_t k = 0; k < s->count; k++) {
-        quiet[k] = s->currents[k];
         if (!has_burst(s, k))
             continue;
-        const double before = continued(s, k, -1), after = continued(s, k, 1);
-        if (isnan(before) && isnan(after))
+        const neighbours before = neighbours_of(s, k, -1), after = neighbours_of(s, k, 1);
+        if (before.nearer < 0 && after.nearer < 0)
             return NULL;
-        quiet[k] = fmin(fmax(quiet[k], fmin(before, after)), fmax(before, after));
+        const neighbours n =
+            before.nearer < 0 || distance_from(s, after, k) < distance_from(s, before, k) ? after
+                                                                                          : before;
+        for (int c = 0; c < s->conductors; c++)
+            quiet[c * s->count + k] = continued(&s->currents[c * s->count], n, k);
     }
     return quiet;
 }
@@ -53,10 +78,14 @@ static double mean_of(const double *values, int64_t count)
     return sum / (double)count;
 }
 
-double pic_middle_current(pic_current_series s, int64_t place)
+void pic_middle_currents(pic_current_series s, int64_t place, double *currents)
 {
     const double *quiet = without_bursts(&s);
-    return mean_of(s.currents, s.count) + (quiet ? quiet[place] - mean_of(quiet, s.count) : 0);
+    for (int c = 0; c < s.conductors; c++) {
+        const int64_t first = c * s.count;
+        currents[c] = mean_of(&s.currents[first], s.count) +
+                      (quiet ? quiet[first + place] - mean_of(&quiet[first], s.count) : 0);
+    }
 }
 
 /* A cycle's mean is the current of half a cycle ago, and in an RF discharge that lag would show as
@@ -84,7 +113,7 @@ static int by_size(const void *a, const void *b)
 /* The median distance of a current from the mean of its neighbours: 0.8 sigma of a white noise. */
 static double noise_of(const pic_current_series *s, const double *quiet)
 {
-    double *distance = s->currents + 2 * s->count;
+    double *distance = s->currents + 2 * s->count * s->conductors;
     const int64_t count = s->count - 2;
     for (int64_t k = 0; k < count; k++)
         distance[k] = fabs(quiet[k + 1] - (quiet[k] + quiet[k + 2]) / 2);
@@ -97,12 +126,17 @@ static double noise_of(const pic_current_series *s, const double *quiet)
 /* Electrons answer each burst, so even the quiet currents depend on their place in the cycle, which
  * only the trend is free of. What the trend misses is therefore added only where it is larger than
  * that answer, or noise, could be. */
-double pic_latest_current(pic_current_series s)
+void pic_latest_currents(pic_current_series s, double *currents)
 {
-    const double trend = trend_of(&s, s.currents), *quiet = without_bursts(&s);
-    if (!quiet)
-        return trend;
-    const double missed = quiet[s.count - 1] - trend_of(&s, quiet);
-    const double of_bursts = mean_of(s.currents, s.count) - mean_of(quiet, s.count);
-    return fabs(missed) > 3 * fabs(of_bursts) + 5 * noise_of(&s, quiet) ? trend + missed : trend;
+    const double *quiet = without_bursts(&s);
+    double missed[PIC_MOST_READINGS] = {0};
+    bool is_fast = false;
+    for (int c = 0; c < s.conductors && quiet; c++) {
+        const double *own = &quiet[c * s.count];
+        const double of_bursts = mean_of(&s.currents[c * s.count], s.count) - mean_of(own, s.count);
+        missed[c] = own[s.count - 1] - trend_of(&s, own);
+        is_fast |= fabs(missed[c]) > 3 * fabs(of_bursts) + 5 * noise_of(&s, own);
+    }
+    for (int c = 0; c < s.conductors; c++)
+        currents[c] = trend_of(&s, &s.currents[c * s.count]) + (is_fast ? missed[c] : 0);
 }

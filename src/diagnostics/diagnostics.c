@@ -125,12 +125,8 @@ static void book_waveforms(const pic_diagnostics *d, const pic_simulation *sim)
         !is_averaged_span(d, sim, cycle == model->field.every ? sim->es.held_steps : cycle))
         return;
     pic_meter_span spans[PIC_MOST_READINGS] = {0};
-    for (int surface = 0; surface < pic_meter_count(model); surface++) {
-        if (pic_is_conductor(model, surface))
-            spans[surface] = pic_waveform_span(&d->meters, sim, surface);
-        if (isnan(spans[surface].current)) /* solver.every has changed within the cycle */
-            return;
-    }
+    if (!pic_waveform_spans(&d->meters, sim, spans))
+        return;
     const double middle = (double)sim->step - pic_waveform_lag(sim), period = d->options->period;
     const int bin = pic_phase_bin(d->options, middle);
     const pic_record *record = &d->records[PIC_FIRST_PHASE + bin];

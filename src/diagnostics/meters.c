@@ -52,7 +52,7 @@ pic_status pic_meters_reserve(pic_meters *meters, int64_t rows, pic_error *err)
         return pic_fail(err, PIC_ERR_MEMORY, "out of host memory");
     meters->log = log;
     free(meters->scratch);
-    meters->scratch = pic_alloc(rows, 3 * sizeof *meters->scratch, err);
+    meters->scratch = pic_alloc(rows * (meters->width / 2), 3 * sizeof *meters->scratch, err);
     PIC_TRY(err->status);
     meters->capacity = rows;
     return PIC_OK;
@@ -134,8 +134,7 @@ pic_meter_span pic_span_of(const pic_meters *meters, const pic_model *model, int
 
 /* The currents of the last `cycles`, or of as many as were read, or of the start of the first. Its
  * count is 0 if not even that was read. */
-static pic_current_series series_of(const pic_meters *meters, const pic_simulation *sim,
-                                    int surface, int cycles)
+static pic_current_series series_of(const pic_meters *meters, const pic_simulation *sim, int cycles)
 {
     const pic_model *model = sim->model;
     const int64_t every = model->field.every, per_cycle = pic_cycle_steps(model) / every;
@@ -146,11 +145,18 @@ static pic_current_series series_of(const pic_meters *meters, const pic_simulati
         count++;
     if (count >= per_cycle || count * every < sim->step)
         count -= count % per_cycle;
-    const double *supplied = last - count * meters->width + 1 + 2L * surface;
-    for (int64_t k = 0; k < count; k++, supplied += meters->width)
-        meters->scratch[k] = (supplied[meters->width] - *supplied) * model->field.transverse_size /
-                             ((double)every * model->dt);
-    return (pic_current_series){model, sim->step, count, per_cycle, meters->scratch};
+    double *current = meters->scratch;
+    int conductors = 0;
+    for (int surface = 0; surface < pic_meter_count(model); surface++) {
+        if (!pic_is_conductor(model, surface))
+            continue;
+        const double *supplied = last - count * meters->width + 1 + 2L * surface;
+        for (int64_t k = 0; k < count; k++, supplied += meters->width)
+            *current++ = (supplied[meters->width] - *supplied) * model->field.transverse_size /
+                         ((double)every * model->dt);
+        conductors++;
+    }
+    return (pic_current_series){model, sim->step, count, per_cycle, conductors, meters->scratch};
 }
 
 static bool is_subcycled(const pic_model *model)
@@ -158,15 +164,21 @@ static bool is_subcycled(const pic_model *model)
     return pic_cycle_steps(model) > model->field.every;
 }
 
-static double current_now(const pic_meters *meters, const pic_simulation *sim, int surface,
-                          bool is_for_row)
+/* For each conductor in turn. */
+static void find_currents(const pic_meters *meters, const pic_simulation *sim, bool is_for_row,
+                          double *currents)
 {
-    if (!is_subcycled(sim->model))
-        return pic_span_of(meters, sim->model, surface, sim->es.held_steps).current;
-    if (!is_for_row)
-        return NAN;
-    const pic_current_series series = series_of(meters, sim, surface, PIC_CYCLES_READ);
-    return series.count ? pic_latest_current(series) : NAN;
+    const pic_model *model = sim->model;
+    for (int surface = 0, c = 0; surface < pic_meter_count(model); surface++)
+        if (pic_is_conductor(model, surface))
+            currents[c++] = is_subcycled(model)
+                                ? NAN
+                                : pic_span_of(meters, model, surface, sim->es.held_steps).current;
+    if (!is_subcycled(model) || !is_for_row)
+        return;
+    const pic_current_series series = series_of(meters, sim, PIC_CYCLES_READ);
+    if (series.count)
+        pic_latest_currents(series, currents);
 }
 
 /* The solves that come after the middle interval of a cycle. */
@@ -181,16 +193,24 @@ double pic_waveform_lag(const pic_simulation *sim)
            (double)(solves_after_middle(sim->model) * sim->model->field.every);
 }
 
-pic_meter_span pic_waveform_span(const pic_meters *meters, const pic_simulation *sim, int surface)
+bool pic_waveform_spans(const pic_meters *meters, const pic_simulation *sim, pic_meter_span *spans)
 {
-    if (!is_subcycled(sim->model))
-        return pic_span_of(meters, sim->model, surface, sim->es.held_steps);
-    const pic_current_series series = series_of(meters, sim, surface, 1);
-    if (series.count < series.per_cycle)
-        return (pic_meter_span){NAN, NAN};
-    return (pic_meter_span){
-        pic_middle_current(series, series.count - 1 - solves_after_middle(sim->model)),
-        logged_at(meters, 2 + 2 * surface, (double)sim->step - pic_waveform_lag(sim))};
+    const pic_model *model = sim->model;
+    double currents[PIC_MOST_READINGS] = {0};
+    if (is_subcycled(model)) {
+        const pic_current_series series = series_of(meters, sim, 1);
+        if (series.count < series.per_cycle)
+            return false;
+        pic_middle_currents(series, series.count - 1 - solves_after_middle(model), currents);
+    } else {
+        find_currents(meters, sim, true, currents);
+    }
+    const double middle = (double)sim->step - pic_waveform_lag(sim);
+    for (int surface = 0, c = 0; surface < pic_meter_count(model); surface++)
+        if (pic_is_conductor(model, surface))
+            spans[surface] =
+                (pic_meter_span){currents[c++], logged_at(meters, 2 + 2 * surface, middle)};
+    return true;
 }
 
 pic_status pic_read_meters(pic_meters *meters, const pic_simulation *sim, bool is_for_row,
@@ -199,7 +219,7 @@ pic_status pic_read_meters(pic_meters *meters, const pic_simulation *sim, bool i
     const pic_model *model = sim->model;
     const double step = (double)sim->step + 1;
     double charges[PIC_MOST_READINGS];
-    bool is_new[PIC_MOST_READINGS];
+    bool is_new[PIC_MOST_READINGS] = {0};
     if (!sim->es.terminals.readings || sim->es.solve_step != sim->step)
         return PIC_OK;
     pic_read_terminals(&sim->es, charges);
@@ -217,12 +237,17 @@ pic_status pic_read_meters(pic_meters *meters, const pic_simulation *sim, bool i
     const bool may_grow = meters->rows == meters->capacity;
     pic_log_readings(meters, model, err);
     PIC_TRY(may_grow ? pic_agree(sim->layout.comm, err) : PIC_OK);
-    for (int surface = 0; surface < pic_meter_count(model) && sim->step; surface++) {
-        if (!is_new[surface])
-            continue;
-        meters->now[surface].current = current_now(meters, sim, surface, is_for_row);
-        meters->now[surface].mean_potential =
-            pic_span_of(meters, model, surface, sim->es.held_steps).potential;
+    if (sim->step == 0)
+        return PIC_OK;
+    double currents[PIC_MOST_READINGS] = {0};
+    find_currents(meters, sim, is_for_row, currents);
+    for (int surface = 0, c = 0; surface < pic_meter_count(model); surface++) {
+        if (is_new[surface]) {
+            meters->now[surface].current = currents[c];
+            meters->now[surface].mean_potential =
+                pic_span_of(meters, model, surface, sim->es.held_steps).potential;
+        }
+        c += pic_is_conductor(model, surface);
     }
     return PIC_OK;
 }

@@ -65,8 +65,9 @@ typedef struct {
 pic_meter_span pic_span_of(const pic_meters *meters, const pic_model *model, int surface,
                            int64_t steps);
 
-/** How many steps before the last reading the middle of pic_waveform_span lies. */
+/** How many steps before the last reading the middle of pic_waveform_spans lies. */
 double pic_waveform_lag(const pic_simulation *sim);
 
-/** Between two solves in the middle of the last cycle. */
-pic_meter_span pic_waveform_span(const pic_meters *meters, const pic_simulation *sim, int surface);
+/** For each conductor, between two solves in the middle of the last cycle, whose start must have
+ * been read. False if solver.every has changed within it. */
+bool pic_waveform_spans(const pic_meters *meters, const pic_simulation *sim, pic_meter_span *spans);
