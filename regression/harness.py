@@ -42,6 +42,12 @@ needs_simulated_gpu = [
     pytest.mark.device,
     pytest.mark.skipif(not IS_SIMULATED, reason="needs tests/simulated-gpu/run as PIC_WRAPPER"),
 ]
+only_in_all = pytest.mark.skipif("PIC_ALL_CASES" not in os.environ, reason="needs --all")
+
+
+def lengthy(*values):
+    """A test's parameters that take too long to simulate in every run."""
+    return pytest.param(*values, marks=only_in_all)
 
 
 def slow(*values):

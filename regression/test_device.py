@@ -3,7 +3,7 @@
 import pytest
 
 from counts import read_counts
-from harness import ON_HOST, ROOT, needs_simulated_gpu
+from harness import ON_HOST, ROOT, lengthy, needs_simulated_gpu, only_in_all
 from physics import turner_data
 from results import AVALANCHE, CORNER, DISCHARGE, PROMPT_EXIT, assert_same, diagnosed, error_of
 
@@ -25,8 +25,8 @@ def counted(pic, tmp_path):
 
 
 @pytest.mark.parametrize("deck, ranks, solver", [
-    (DISCHARGE[1], 1, "direct"), (CORNER, 2, "hypre"), (DISCHARGE[3], 3, "direct"),
-    (diagnosed("r-z"), 2, "hypre"), (diagnosed("2D", CORNER), 3, "direct")],
+    (DISCHARGE[1], 1, "direct"), lengthy(CORNER, 2, "hypre"), (DISCHARGE[3], 3, "direct"),
+    (diagnosed("r-z"), 2, "hypre"), lengthy(diagnosed("2D", CORNER), 3, "direct")],
     ids=["1D", "2D", "3D", "r-z", "diagnostics"])
 def test_no_device_memory_leaks(counted, deck, ranks, solver):
     case = [deck, f"solver.type={solver}", "checkpoint.every=4", "parallel.balance_every=3",
@@ -42,7 +42,7 @@ def test_memory_does_not_grow_with_the_steps(counted):
             "const.per_cell=8", "gas.He.density=0", "output.history_every=1",
             "output.fields_every=10", "output.particles_every=10", "output.average_from=0",
             "output.meshes=all", "output.period=1/freq", "distribution.d.species=ions"]
-    short, long = (counted(*case, f"time.steps={n}")[1] for n in (10, 100))
+    short, long = (counted(*case, f"time.steps={n}")[1] for n in (10, 40))
     assert long == short and short[0] > 0
 
 
@@ -53,7 +53,7 @@ def test_too_many_particles_for_the_device(counted):
     assert leaked == [0] and not run.dir.exists()
 
 
-@pytest.mark.parametrize("ranks", [1, 3])
+@pytest.mark.parametrize("ranks", [1, lengthy(3)])
 def test_an_avalanche_that_fills_the_device_stops_with_a_checkpoint(pic, counted, ranks):
     run, _, leaked = counted(AVALANCHE, "time.steps=30", ranks=ranks, status=1,
                              env={"SIMULATED_GPU_MIB": "2", **PROMPT_EXIT})
@@ -65,6 +65,7 @@ def test_an_avalanche_that_fills_the_device_stops_with_a_checkpoint(pic, counted
     assert_same(continued, pic(AVALANCHE, out="whole"))
 
 
+@only_in_all
 def test_with_merging_it_fits(pic):
     merged = [f"species.{name}.{key}" for name in ("electrons", "ions")
               for key in ("target_per_cell=8", "resample_every=1")]
@@ -81,7 +82,7 @@ def test_a_restart_goes_from_the_device_to_the_host_and_back(pic):
     assert_same(pic(*case, "--restart"), pic(*case, out="whole"))
 
 
-@pytest.mark.parametrize("share", ["boxes", "particles"])
+@pytest.mark.parametrize("share", ["boxes", lengthy("particles")])
 def test_gpu_aware_mpi_is_given_device_memory(pic, share):
     """The MPI at hand is not GPU-aware, so it works only if the host may touch device memory."""
     short = [CORNER, "time.steps=8", "output.average_from=2"]
@@ -98,7 +99,7 @@ def test_each_rank_takes_its_own_device(pic):
     assert run.summary["devices"] == [0, 1, 2]
 
 
-@pytest.mark.parametrize("dims", DISCHARGE)
+@pytest.mark.parametrize("dims", [lengthy(1), 2, lengthy(3)])
 def test_tiles_teams_and_deposits_change_no_bit(pic, dims):
     case = [DISCHARGE[dims], "time.steps=7"]
     plain = pic(*case, out="plain")

@@ -1,5 +1,7 @@
 """Each deck in inputs/, in a short form, gives the host's answer on the simulated GPU."""
 
+import os
+
 import pytest
 
 from counts import read_counts
@@ -16,6 +18,8 @@ pytestmark = needs_simulated_gpu
 TOLERANCE = 1e-7
 SHORT = ["time.steps=20", "output.history_every=5", "output.particles_every=20",
          "output.average_from=9"]
+# Looking for races doubles the time. The main job and the samples do that for the same kernels.
+QUICK = {} if "PIC_ALL_CASES" in os.environ else {"SIMULATED_GPU_RACES": "0"}
 WITHOUT_SOLVER = {"lucas_saelee.in", "reid_ramp.in"}
 # No current flows to the wall opposite a floating one. That of the electrons is 40 A/m².
 ROUND_OFF = {"sheath.in": ["history surface.x_lo.current"]}
@@ -60,9 +64,9 @@ def test_the_main_job_on_one_rank_and_two_and_across_a_restart(pic, solver):
     whole = pic(*case, out="whole")
     assert whole.summary["solver"] == solver
     assert_as_on_host(whole, on_host)
-    assert_as_on_host(pic(*case, ranks=2, out="two"), on_host)
-    pic(*case, "time.steps=13", "checkpoint.every=13")
-    restarted = pic(*case, "--restart")
+    assert_as_on_host(pic(*case, ranks=2, out="two", env=QUICK), on_host)
+    pic(*case, "time.steps=13", "checkpoint.every=13", env=QUICK)
+    restarted = pic(*case, "--restart", env=QUICK)
     assert restarted.summary["first_step"] == 13
     assert_same(restarted, whole)
 
@@ -70,7 +74,8 @@ def test_the_main_job_on_one_rank_and_two_and_across_a_restart(pic, solver):
 @pytest.mark.parametrize("name", sorted(set(DECKS) - SCANS - {"plasma.in"}))
 def test_a_shipped_deck(pic, name):
     case = short_form(name)
-    assert_as_on_host(pic(*case), pic(*case, out="host", env=ON_HOST), ROUND_OFF.get(name, ()))
+    run = pic(*case, env=QUICK)
+    assert_as_on_host(run, pic(*case, out="host", env=ON_HOST), ROUND_OFF.get(name, ()))
 
 
 def test_the_shipped_scan(pic):

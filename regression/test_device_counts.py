@@ -3,7 +3,7 @@
 import pytest
 
 from counts import count_step, report
-from harness import PIC, ROOT, needs_simulated_gpu
+from harness import PIC, ROOT, lengthy, needs_simulated_gpu
 from physics import domain, fixed_ions, turner_data
 
 pytestmark = needs_simulated_gpu
@@ -36,7 +36,7 @@ def test_the_3d_slab_is_lean():
 
 # The slabs, narrowed. They keep their gap, which sets the losses and so the sorts.
 @pytest.mark.parametrize("cells, per_cell, most_launches", [
-    ([128], 8, 4), ([8, 128], 2, 12), ([4, 4, 64], 2, 12)], ids=["1D", "2D", "3D"])
+    ([128], 8, 4), ([8, 128], 2, 12), lengthy([4, 4, 64], 2, 12)], ids=["1D", "2D", "3D"])
 def test_traffic_is_small_and_does_not_grow_with_the_particles(cells, per_cell, most_launches):
     few, many = (slab_step(cells, n, (5, 25), "solver.type=direct")
                  for n in (per_cell, 10 * per_cell))

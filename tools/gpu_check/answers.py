@@ -52,7 +52,7 @@ def difference(one: Result, other: Result) -> float:
         size = max((max(abs(a), abs(b)) for a, b in pairs), default=0)
         if name.startswith("history") and name.endswith(".current"):  # it may be only round-off
             charges = one.columns[name.removesuffix("current") + "charge"]
-            size = max(size, max(map(abs, charges)) / one.columns["history time"][-1])
+            size = max(size, max(abs(q) for q in charges) / one.columns["history time"][-1])
         if size:
             worst = max(worst, max(abs(a - b) for a, b in pairs) / size)
     return worst

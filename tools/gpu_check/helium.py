@@ -30,7 +30,7 @@ def write_stand_ins(folder: Path) -> None:
                            lambda e: size * math.log(e / threshold) * threshold / e)
 
     (folder / ELECTRONS).write_text(
-        lxcat_block("ELASTIC\nHe\n1.37e-4", 0, lambda e: 6.5 / (1 + (e / 18) ** 1.5))
+        lxcat_block("ELASTIC\nHe\n1.37e-4", 0, lambda e: 6.5 / (1 + math.pow(e / 18, 1.5)))
         + inelastic("EXCITATION", "He(Triplet)", 19.82, 0.1)
         + inelastic("EXCITATION", "He(Singlet)", 20.61, 0.4)
         + inelastic("IONIZATION", "He^+", 24.587, 1))
