@@ -42,7 +42,8 @@ needs_simulated_gpu = [
     pytest.mark.device,
     pytest.mark.skipif(not IS_SIMULATED, reason="needs tests/simulated-gpu/run as PIC_WRAPPER"),
 ]
-only_in_all = pytest.mark.skipif("PIC_ALL_CASES" not in os.environ, reason="needs --all")
+IN_FULL = "PIC_ALL_CASES" in os.environ
+only_in_all = pytest.mark.skipif(not IN_FULL, reason="needs --all")
 
 
 def lengthy(*values):

@@ -1,11 +1,9 @@
 """Each deck in inputs/, in a short form, gives the host's answer on the simulated GPU."""
 
-import os
-
 import pytest
 
 from counts import read_counts
-from harness import ON_HOST, Run, needs_simulated_gpu
+from harness import IN_FULL, ON_HOST, Run, needs_simulated_gpu
 from physics import INPUTS
 from results import DISCHARGE, assert_same, differences, everything, final_state
 from test_decks import DECKS, DEVICES, SCANS, data_for
@@ -19,7 +17,7 @@ TOLERANCE = 1e-7
 SHORT = ["time.steps=20", "output.history_every=5", "output.particles_every=20",
          "output.average_from=9"]
 # Looking for races doubles the time. The main job and the samples do that for the same kernels.
-QUICK = {} if "PIC_ALL_CASES" in os.environ else {"SIMULATED_GPU_RACES": "0"}
+QUICK = {} if IN_FULL else {"SIMULATED_GPU_RACES": "0"}
 WITHOUT_SOLVER = {"lucas_saelee.in", "reid_ramp.in"}
 # No current flows to the wall opposite a floating one. That of the electrons is 40 A/m².
 ROUND_OFF = {"sheath.in": ["history surface.x_lo.current"]}

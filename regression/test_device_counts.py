@@ -3,7 +3,7 @@
 import pytest
 
 from counts import count_step, report
-from harness import PIC, ROOT, lengthy, needs_simulated_gpu
+from harness import IN_FULL, PIC, ROOT, lengthy, needs_simulated_gpu
 from physics import domain, fixed_ions, turner_data
 
 pytestmark = needs_simulated_gpu
@@ -20,11 +20,11 @@ def slab_step(cells, per_cell, steps, *keys):
 
 
 def test_a_1d_step_is_about_one_launch():
-    assert slab_step([128], 128, (100, 300)).launches <= 1.2
+    assert slab_step([128], 128, (100, 300) if IN_FULL else (10, 60)).launches <= 1.2
 
 
 def test_the_2d_slab_is_lean():
-    step = slab_step([64, 64], 128, (4, 14))
+    step = slab_step([64, 64], 128, (4, 14) if IN_FULL else (2, 5))
     assert step.launches <= 5
     assert step.instructions_per_particle <= 260 and step.bytes_per_particle <= 120
 
