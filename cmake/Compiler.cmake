@@ -75,6 +75,10 @@ if(PIC_DEVICE MATCHES "nvidia|amd")
   target_compile_options(libpic PUBLIC -fopenmp-cuda-mode "SHELL:-mllvm -openmp-opt-disable")
   set(device_link_flags -Wl,--offload-opt=-openmp-opt-max-iterations=16)
 endif()
+if(PIC_DEVICE STREQUAL amd)
+  # Without this, LLVM 19 finds a team-local variable misaligned, and stops.
+  list(APPEND device_link_flags -Wl,--offload-opt=-amdgpu-super-align-lds-globals=false)
+endif()
 target_compile_definitions(libpic PUBLIC PIC_DEVICE="${PIC_DEVICE}"
                            PIC_OFFLOAD=$<NOT:$<STREQUAL:${PIC_DEVICE},host>>
                            PIC_IS_GPU=$<IN_LIST:${PIC_DEVICE},nvidia$<SEMICOLON>amd>)
