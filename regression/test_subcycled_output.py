@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from harness import AMU, EPS0, Q_E
-from physics import assert_close, domain, electrons, integral, ions, keys
+from physics import INPUTS, assert_close, domain, electrons, integral, ions, keys
 from results import assert_same, warnings_of
 
 CURRENT, YIELD = 0.01, 0.5
@@ -147,3 +147,11 @@ def test_members_from_before_the_bursts_were_spread_get_a_warning(pic):
     lines = record.read_text().splitlines(keepends=True)  # that version wrote no checksum
     record.write_text("".join(line for line in lines if "checksum" not in line.lower()))
     assert "1 of the members were finished by" in warnings_of(pic(*case, "--restart"))
+
+
+def test_the_power_of_the_barrier_discharge_is_that_of_its_charge(pic):
+    """Each row falls on a push, where the current as it flows would give 30% more."""
+    history = pic(INPUTS / "barrier.in", "time.end=6e-7", "output.history_every=50").history
+    potential, charge = history["surface.x_lo.potential"], history["surface.x_lo.supplied"] * 1e-3
+    assert np.mean(potential * history["surface.x_lo.current"]) == pytest.approx(
+        np.trapz(potential, charge) / history["time"][-1], rel=0.04)

@@ -123,9 +123,21 @@ static double noise_of(const pic_current_series *s, const double *quiet)
     return distance[count / 2];
 }
 
+/* The size of the current that has flowed one way through all the cycles. */
+static double steady_part(const pic_current_series *s, const double *values)
+{
+    double low = INFINITY, high = -INFINITY;
+    for (int64_t end = s->count; end >= s->per_cycle; end -= s->per_cycle) {
+        const double mean = mean_of(&values[end - s->per_cycle], s->per_cycle);
+        low = fmin(low, mean);
+        high = fmax(high, mean);
+    }
+    return s->count < PIC_CYCLES_READ * s->per_cycle ? 0 : fmax(0, fmax(low, -high));
+}
+
 /* Electrons answer each burst, so even the quiet currents depend on their place in the cycle, which
  * only the trend is free of. What the trend misses is therefore added only where it is larger than
- * that answer, or noise, could be. */
+ * that answer, or noise, could be. In a dense glow, the answer is a third of the whole current. */
 void pic_latest_currents(pic_current_series s, double *currents)
 {
     const double *quiet = without_bursts(&s);
@@ -135,7 +147,8 @@ void pic_latest_currents(pic_current_series s, double *currents)
         const double *own = &quiet[c * s.count];
         const double of_bursts = mean_of(&s.currents[c * s.count], s.count) - mean_of(own, s.count);
         missed[c] = own[s.count - 1] - trend_of(&s, own);
-        is_fast |= fabs(missed[c]) > 3 * fabs(of_bursts) + 5 * noise_of(&s, own);
+        is_fast |= fabs(missed[c]) >
+                   3 * fabs(of_bursts) + 0.7 * steady_part(&s, own) + 5 * noise_of(&s, own);
     }
     for (int c = 0; c < s.conductors; c++)
         currents[c] = trend_of(&s, &s.currents[c * s.count]) + (is_fast ? missed[c] : 0);
