@@ -150,7 +150,7 @@ def test_members_from_before_the_bursts_were_spread_get_a_warning(pic):
 
 
 def test_the_power_of_the_barrier_discharge_is_that_of_its_charge(pic):
-    """Each row falls on a push, where the current as it flows would give 30% more."""
+    """Each row falls on a push, where the current of that one step would give too much."""
     history = pic(INPUTS / "barrier.in", "time.end=6e-7", "output.history_every=50").history
     potential, charge = history["surface.x_lo.potential"], history["surface.x_lo.supplied"] * 1e-3
     assert np.mean(potential * history["surface.x_lo.current"]) == pytest.approx(
