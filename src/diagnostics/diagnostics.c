@@ -119,10 +119,9 @@ static void book_delivery(const pic_diagnostics *d, const pic_simulation *sim)
 static void book_waveforms(const pic_diagnostics *d, const pic_simulation *sim)
 {
     const pic_model *model = sim->model;
-    const int64_t cycle = pic_cycle_steps(model);
+    const int64_t steps = pic_has_bursts(model) ? pic_cycle_steps(model) : sim->es.held_steps;
     const int bins = d->options->phase_bins;
-    if (!bins ||
-        !is_averaged_span(d, sim, cycle == model->field.every ? sim->es.held_steps : cycle))
+    if (!bins || !is_averaged_span(d, sim, steps))
         return;
     pic_meter_span spans[PIC_MOST_READINGS] = {0};
     if (!pic_waveform_spans(&d->meters, sim, spans))

@@ -29,6 +29,11 @@ int64_t pic_cycle_steps(const pic_model *model)
     return steps;
 }
 
+bool pic_has_bursts(const pic_model *model)
+{
+    return pic_cycle_steps(model) > model->field.every;
+}
+
 pic_meters pic_meters_create(const pic_model *model, pic_error *err)
 {
     return (pic_meters){.now = pic_alloc(pic_meter_count(model), sizeof(pic_meter), err),
@@ -113,9 +118,10 @@ static double logged_at(const pic_meters *meters, int column, double step)
     return (1 - share) * before[column] + share * after[column];
 }
 
-static pic_meter_span span_between(const pic_meters *meters, const pic_model *model, int surface,
-                                   double from, double to)
+pic_meter_span pic_span_of(const pic_meters *meters, const pic_model *model, int surface,
+                           int64_t steps)
 {
+    const double to = meters->now[surface].step - 1, from = to - (double)steps;
     const int64_t first = rows_before(meters, from);
     if (first == meters->rows || meters->log[first * meters->width] != from || from == to)
         return (pic_meter_span){NAN, NAN};
@@ -123,13 +129,6 @@ static pic_meter_span span_between(const pic_meters *meters, const pic_model *mo
     return (pic_meter_span){(logged_at(meters, supplied, to) - logged_at(meters, supplied, from)) *
                                 model->field.transverse_size / ((to - from) * model->dt),
                             logged_at(meters, potential, 0.5 * (from + to))};
-}
-
-pic_meter_span pic_span_of(const pic_meters *meters, const pic_model *model, int surface,
-                           int64_t steps)
-{
-    const double last = meters->now[surface].step - 1;
-    return span_between(meters, model, surface, last - (double)steps, last);
 }
 
 /* The currents of the last `cycles`, or of as many as were read, or of the start of the first. Its
@@ -159,11 +158,6 @@ static pic_current_series series_of(const pic_meters *meters, const pic_simulati
     return (pic_current_series){model, sim->step, count, per_cycle, conductors, meters->scratch};
 }
 
-static bool is_subcycled(const pic_model *model)
-{
-    return pic_cycle_steps(model) > model->field.every;
-}
-
 /* For each conductor in turn. */
 static void find_currents(const pic_meters *meters, const pic_simulation *sim, bool is_for_row,
                           double *currents)
@@ -171,10 +165,10 @@ static void find_currents(const pic_meters *meters, const pic_simulation *sim, b
     const pic_model *model = sim->model;
     for (int surface = 0, c = 0; surface < pic_meter_count(model); surface++)
         if (pic_is_conductor(model, surface))
-            currents[c++] = is_subcycled(model)
+            currents[c++] = pic_has_bursts(model)
                                 ? NAN
                                 : pic_span_of(meters, model, surface, sim->es.held_steps).current;
-    if (!is_subcycled(model) || !is_for_row)
+    if (!pic_has_bursts(model) || !is_for_row)
         return;
     const pic_current_series series = series_of(meters, sim, PIC_CYCLES_READ);
     if (series.count)
@@ -197,7 +191,7 @@ bool pic_waveform_spans(const pic_meters *meters, const pic_simulation *sim, pic
 {
     const pic_model *model = sim->model;
     double currents[PIC_MOST_READINGS] = {0};
-    if (is_subcycled(model)) {
+    if (pic_has_bursts(model)) {
         const pic_current_series series = series_of(meters, sim, 1);
         if (series.count < series.per_cycle)
             return false;
@@ -242,11 +236,8 @@ pic_status pic_read_meters(pic_meters *meters, const pic_simulation *sim, bool i
     double currents[PIC_MOST_READINGS] = {0};
     find_currents(meters, sim, is_for_row, currents);
     for (int surface = 0, c = 0; surface < pic_meter_count(model); surface++) {
-        if (is_new[surface]) {
+        if (is_new[surface])
             meters->now[surface].current = currents[c];
-            meters->now[surface].mean_potential =
-                pic_span_of(meters, model, surface, sim->es.held_steps).potential;
-        }
         c += pic_is_conductor(model, surface);
     }
     return PIC_OK;

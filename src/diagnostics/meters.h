@@ -9,12 +9,12 @@
 
 /** As of its last reading. A checkpoint stores it as a list of doubles. */
 typedef struct {
-    double step;           /* 1 + that of the reading, or 0 */
-    double potential;      /* V */
-    double charge;         /* C, as a total */
-    double supplied;       /* that less what particles have left, so it changes by what flows in */
-    double current;        /* A, through the whole transverse size, halfway since the last solve */
-    double mean_potential; /* V, at that time */
+    double step;      /* 1 + that of the reading, or 0 */
+    double potential; /* V */
+    double charge;    /* C, as a total */
+    double supplied;  /* that less what particles have left, so it changes by what flows in */
+    double current;   /* A, through the whole transverse size, halfway since the last solve */
+    double unused;    /* keeps the length that checkpoints have */
 } pic_meter;
 
 /** The readings of the last cycles, oldest first. Each is a row of its step and of every
@@ -40,6 +40,9 @@ bool pic_has_one_potential(const pic_model *model, int surface);
 
 /** The steps of a cycle. Without subcycling, they are those between solves. */
 int64_t pic_cycle_steps(const pic_model *model);
+
+/** Whether a charged species moves on only some of the solves, so that a cycle has several. */
+bool pic_has_bursts(const pic_model *model);
 
 pic_meters pic_meters_create(const pic_model *model, pic_error *err);
 void pic_meters_free(pic_meters *meters);

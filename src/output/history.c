@@ -68,8 +68,7 @@ static void write_circuit(row *r, const pic_simulation *sim, int k)
         return;
     column(r, state->charge, "surface.%s.charge", name);
     column(r, state->passed[0] / model->field.transverse_size, "surface.%s.supplied", name);
-    const bool has_bursts =
-        circuit->kind == PIC_CIRCUIT_SERIES && pic_cycle_steps(model) > model->field.every;
+    const bool has_bursts = circuit->kind == PIC_CIRCUIT_SERIES && pic_has_bursts(model);
     column(r, has_bursts ? r->diagnostics->meters.now[circuit->surface].current : state->current[0],
            "surface.%s.current", name);
 }

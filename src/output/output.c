@@ -82,8 +82,9 @@ static int64_t next_due(int64_t every, int64_t step, int64_t last)
 /* A row's currents need the last two solves before it, and with subcycling the last few cycles. */
 static bool reads_meters(const pic_output_options *options, const pic_model *model, int64_t step)
 {
-    const int64_t every = model->field.every, cycle = pic_cycle_steps(model);
-    const int64_t span = every + (cycle == every ? every : PIC_CYCLES_READ * cycle);
+    const int64_t every = model->field.every;
+    const int64_t span =
+        every + (pic_has_bursts(model) ? PIC_CYCLES_READ * pic_cycle_steps(model) : every);
     return pic_averages_meters(&options->diagnostics, model, step) ||
            (step % every == 0 &&
             (step == 0 || next_due(options->history_every, step, model->steps) - step < span));
