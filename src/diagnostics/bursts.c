@@ -135,12 +135,21 @@ static double steady_part(const pic_current_series *s, const double *values)
     return s->count < PIC_CYCLES_READ * s->per_cycle ? 0 : fmax(0, fmax(low, -high));
 }
 
+/* The current of a floating conductor is only the solver's error, and must decide nothing. */
+static double least_resolved(const pic_current_series *s)
+{
+    double largest = 0;
+    for (int64_t k = 0; k < s->conductors * s->count; k++)
+        largest = fmax(largest, fabs(s->currents[k]));
+    return 1e-4 * largest;
+}
+
 /* Electrons answer each burst, so even the quiet currents depend on their place in the cycle, which
  * only the trend is free of. What the trend misses is therefore added only where it is larger than
  * that answer, or noise, could be. In a dense glow, the answer is a third of the whole current. */
 void pic_latest_currents(pic_current_series s, double *currents)
 {
-    const double *quiet = without_bursts(&s);
+    const double *quiet = without_bursts(&s), least = least_resolved(&s);
     double missed[PIC_MOST_READINGS] = {0};
     bool is_fast = false;
     for (int c = 0; c < s.conductors && quiet; c++) {
@@ -148,7 +157,7 @@ void pic_latest_currents(pic_current_series s, double *currents)
         const double of_bursts = mean_of(&s.currents[c * s.count], s.count) - mean_of(own, s.count);
         missed[c] = own[s.count - 1] - trend_of(&s, own);
         is_fast |= fabs(missed[c]) >
-                   3 * fabs(of_bursts) + 0.7 * steady_part(&s, own) + 5 * noise_of(&s, own);
+                   3 * fabs(of_bursts) + 0.7 * steady_part(&s, own) + 5 * noise_of(&s, own) + least;
     }
     for (int c = 0; c < s.conductors; c++)
         currents[c] = trend_of(&s, &s.currents[c * s.count]) + (is_fast ? missed[c] : 0);
