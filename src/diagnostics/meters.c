@@ -137,6 +137,8 @@ static pic_current_series series_of(const pic_meters *meters, const pic_simulati
 {
     const pic_model *model = sim->model;
     const int64_t every = model->field.every, per_cycle = pic_cycle_steps(model) / every;
+    if (meters->rows == 0) /* no conductor */
+        return (pic_current_series){.per_cycle = per_cycle};
     const double *last = &meters->log[(meters->rows - 1) * meters->width];
     int64_t count = 0;
     while (count < pic_min(cycles * per_cycle, meters->rows - 1) &&
