@@ -18,7 +18,7 @@ if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release)
 endif()
 
-file(GLOB library_sources CONFIGURE_DEPENDS src/*/*.c)
+file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.c)
 list(FILTER library_sources EXCLUDE REGEX "/main\\.c$")
 add_library(libpic OBJECT ${library_sources})
 target_include_directories(libpic PUBLIC src include)

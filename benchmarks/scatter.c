@@ -7,7 +7,7 @@
 #include <stdlib.h>
 
 #include "core/random.h"
-#include "particles/scatter_amounts.h"
+#include "particles/deposit_amounts.h"
 
 enum { REPEATS = 5, METHODS = 3 };
 

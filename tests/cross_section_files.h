@@ -4,8 +4,8 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "collisions/cross_section.h"
-#include "tables/curve.h"
+#include "core/energy_table.h"
+#include "input/tables/curve.h"
 
 /** A column of 0 is left to the file. */
 static inline pic_status read_cross_section(const char *path, int column, double scale,

@@ -1,7 +1,7 @@
 /* Random grids, and their division into boxes. */
 #pragma once
 
-#include "core/boxes.h"
+#include "fields/boxes.h"
 #include "support.h"
 
 static inline pic_grid draw_grid(uint64_t *seed, int dims, int most_cells)

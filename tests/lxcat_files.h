@@ -1,8 +1,8 @@
 /* What the tests of the LXCat reader share. Include cmocka.h first. */
 #pragma once
 
-#include "collisions/lxcat.h"
 #include "core/text.h"
+#include "input/lxcat/lxcat.h"
 #include "table_files.h"
 
 #define TABLE(rows) "-----\n" rows "-----\n\n"

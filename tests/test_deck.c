@@ -10,7 +10,7 @@
 
 #include <cmocka.h>
 
-#include "core/deck.h"
+#include "input/deck/deck.h"
 
 static const pic_key keys[] = {
     {"const.NAME", .type = PIC_KEY_NUMBER},

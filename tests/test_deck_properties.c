@@ -5,7 +5,7 @@
 
 #include "scratch_folder.h"
 
-#include "core/deck.h"
+#include "input/deck/deck.h"
 
 static const pic_key keys[] = {
     {"const.NAME", .type = PIC_KEY_NUMBER},

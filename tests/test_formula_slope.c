@@ -2,10 +2,10 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "core/deck_builtins.h"
-#include "core/deck_words.h"
-#include "core/formula_slope.h"
+#include "core/builtins.h"
+#include "core/formula_derivative.h"
 #include "core/text.h"
+#include "core/words.h"
 #include "support.h"
 
 static double knots[] = {0, 1, 3}, heights[] = {1, 5, 4};

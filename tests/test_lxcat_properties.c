@@ -1,8 +1,8 @@
 /* Random sets of processes, written in the variants of the LXCat format and read back. */
 #include "scratch_folder.h"
 
-#include "collisions/lxcat.h"
 #include "core/text.h"
+#include "input/lxcat/lxcat.h"
 
 enum { MOST_BLOCKS = 12, MOST_ROWS = 8 };
 

@@ -1,5 +1,5 @@
 /* Prefix sums, at the sizes where a device changes how it shares them out. */
-#include "core/scan.h"
+#include "core/prefix_sum.h"
 #include "grids.h"
 
 static void check_scan(uint64_t *seed, int count, bool is_in_place)

@@ -1,5 +1,5 @@
 /* The thinning of one cell, in host memory. */
-#include "pairs/thin.h"
+#include "particles/thin.h"
 #include "support.h"
 
 enum { MOST = 2048 };

@@ -1,7 +1,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "core/workload.h"
+#include "fields/workload.h"
 #include "support.h"
 
 /* A Gaussian of `count` particles around the grid's low corner. */

@@ -3,7 +3,7 @@
 
 #include "core/device_memory.h"
 #include "core/text.h"
-#include "particles/scatter_amounts.h"
+#include "particles/deposit_amounts.h"
 #include "pic/pic.h"
 
 struct pic_domain {

@@ -3,7 +3,7 @@
 
 #include "api/sim_private.h"
 #include "app/launch.h"
-#include "simulation/balance.h"
+#include "step/load_balance.h"
 
 /* What belongs to the caller's thread, and is changed for the time of a call. */
 typedef struct {

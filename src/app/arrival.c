@@ -3,9 +3,10 @@
 #include <libgen.h>
 #include <stdlib.h>
 
-#include "core/deck_changes.h"
-#include "core/deck_files.h"
-#include "output/deck_record.h"
+#include "app/claim.h"
+#include "input/deck/changes.h"
+#include "input/deck/files.h"
+#include "input/deck/record.h"
 
 #define KEYS(...) ((const char *const[]){__VA_ARGS__, NULL})
 #define FOLDER_KEYS "output.dir", "output.overwrite"
@@ -135,7 +136,7 @@ pic_status pic_arrive(pic_run *run)
     if (!writes && !command->restarts)
         return PIC_OK;
     const char *dir = run->input.output.dir;
-    pic_arrival arrival = {.folder = &run->folder, .step = run->sim->step};
+    pic_arrival arrival = {.step = run->sim->step};
     if (run->rank == 0 && (!writes || pic_lock_folder(dir, &run->lock, &run->err) == PIC_OK) &&
         (run->output.record = pic_record_of(run->input.deck, &run->err))) {
         run->folder = pic_inspect_folder(dir, run->input.deck);
@@ -144,9 +145,13 @@ pic_status pic_arrive(pic_run *run)
             look_back(run, &arrival);
     }
     MPI_Bcast(&run->had_finished, 1, MPI_C_BOOL, 0, run->comm);
-    if (pic_agree(run->comm, &run->err) == PIC_OK && writes && !run->had_finished)
+    if (pic_agree(run->comm, &run->err) == PIC_OK && writes && !run->had_finished) {
+        if (run->rank == 0)
+            pic_claim_folder(&run->folder, &run->input.output, &run->input.model, &arrival,
+                             &run->warnings, &run->err);
         run->has_started =
             pic_output_open(&run->output, run->sim, &arrival, &run->warnings, &run->err) == PIC_OK;
+    }
     free(arrival.earlier.deck);
     return run->err.status;
 }

@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "app/run.h"
-#include "output/checkpoint.h"
+#include "io/checkpoint.h"
 
 /* From `checkpoint`, or from step 0 if that is "". */
 static pic_status begin_at(pic_run *run, const char *checkpoint)

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "output/average_tables.h"
+#include "io/average_tables.h"
 
 static const double WORST_CLOSURE = 0.03;
 

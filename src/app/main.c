@@ -4,10 +4,10 @@
 #include <unistd.h>
 
 #include "app/atomics.h"
-#include "app/keys.h"
 #include "app/launch.h"
+#include "app/scan.h"
 #include "app/stop.h"
-#include "scan/scan.h"
+#include "input/keys.h"
 
 enum { EXIT_BAD_INPUT = 2, EXIT_STOPPED = 75 };
 

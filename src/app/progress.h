@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "simulation/simulation.h"
+#include "step/simulation.h"
 
 typedef struct {
     FILE *file; /* NULL shows nothing */

@@ -1,9 +1,9 @@
 /* What a run says before its first step. */
 #include <math.h>
 
-#include "app/read_tables.h"
 #include "app/run.h"
 #include "app/source_memory.h"
+#include "input/read_tables.h"
 
 static const char *plural(int64_t count)
 {
@@ -54,7 +54,7 @@ static void print_species(const pic_run *run, int s)
     for (int p = 0; p < model->chemistry.process_count; p++)
         processes += model->chemistry.processes[p].species == s;
     fprintf(out, "  species     %s: %.0f macroparticles, %d collision process%s", species->name,
-            run->sim ? (double)run->sim->advance.census[s].macroparticles
+            run->sim ? (double)run->sim->ensemble.census[s].macroparticles
                      : run->plan.loads[s].macroparticles,
             processes, processes == 1 ? "" : "es");
     if (species->push_every > 1)

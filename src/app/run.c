@@ -9,6 +9,7 @@
 #include "app/launch.h"
 #include "app/source_memory.h"
 #include "app/stop.h"
+#include "input/assess.h"
 
 static pic_status observe(pic_run *run)
 {

@@ -1,8 +1,10 @@
 /* One run of a deck, from reading it to its summary. */
 #pragma once
 
-#include "app/advice.h"
+#include "app/ownership.h"
 #include "app/progress.h"
+#include "diagnostics/advice.h"
+#include "input/case.h"
 
 typedef struct {
     const char *deck;

@@ -2,8 +2,8 @@
 
 #include <math.h>
 
-#include "app/drives.h"
 #include "fields/sample.h"
+#include "input/drives.h"
 
 enum { TIMES = 4096 };
 

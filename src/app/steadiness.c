@@ -4,8 +4,8 @@
 
 #include <math.h>
 
-#include "app/drives.h"
 #include "app/history_means.h"
+#include "input/drives.h"
 
 static const double TOLERANCE = 0.02;      /* of a quantity's scale */
 static const double MOST_NOISE = 0.1;      /* a larger change is never put down to noise */

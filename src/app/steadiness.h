@@ -2,7 +2,7 @@
 #pragma once
 
 #include "app/run.h"
-#include "output/json.h"
+#include "io/json.h"
 
 /** Prints the verdict, and adds it to the summary. */
 void pic_judge_steadiness(const pic_run *run, json_t *summary);

@@ -3,7 +3,7 @@
 
 #include "app/steadiness.h"
 #include "app/swarm_summary.h"
-#include "simulation/balance.h"
+#include "step/load_balance.h"
 
 /* Not getrusage, whose figure may be that of the program that launched this one. */
 static double peak_resident_bytes(void)

@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "app/swarm_summary.h"
-#include "output/swarm_estimates.h"
+#include "diagnostics/swarm_estimates.h"
 
 static const double TOWNSEND = 1e-21; /* V m^2 */
 
@@ -196,7 +196,7 @@ void pic_summarize_swarms(pic_run *run, json_t *summary)
                 (double)swarm->every)
             r.stretch.first = r.stretch.last / 2;
         add_conditions(&r, run->sim);
-        const bool is_extinct = !run->sim->advance.census[s].macroparticles;
+        const bool is_extinct = !run->sim->ensemble.census[s].macroparticles;
         if (r.stretch.last - r.stretch.first >= PIC_LEAST_BATCHES)
             add_coefficients(&r);
         else if (!is_extinct)

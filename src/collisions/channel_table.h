@@ -5,7 +5,7 @@
  * memory hardly faster than their points. */
 #pragma once
 
-#include "collisions/cross_section.h"
+#include "core/energy_table.h"
 #include "core/exact_sum.h"
 
 /** Logarithmic bins, taken from a double's exponent and leading bits. */

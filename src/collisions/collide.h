@@ -6,7 +6,7 @@
 #pragma once
 
 #include "collisions/collider.h"
-#include "collisions/scatter.h"
+#include "collisions/kinematics.h"
 #include "particles/weighting.h"
 
 /** More expected collisions than this in one turn is taken for a mistake in the deck. */
@@ -29,14 +29,6 @@ PIC_INLINE pic_luck pic_draw_luck(pic_dice dice, uint64_t id)
     pic_normals(pic_roll(dice, id, 1), luck.normal);
     return luck;
 }
-
-/** Where the gases are looked up: a cell's lowest node, and the fractions of that cell. */
-typedef struct {
-    int64_t index;
-    const int *stride;
-    double fraction[3];
-    int dims;
-} pic_site;
 
 /** A gas's density and temperature there, over their peaks. */
 PIC_INLINE void pic_gas_at(const double *profile, const pic_site *site, double state[PIC_GAS_WIDTH])
@@ -115,10 +107,10 @@ PIC_INLINE void pic_trial(pic_particle *p, const pic_collider *collider, const p
  *  substeps, in each of which the bound stays below substep_above. One uniform number finds the
  *  first substep that passes the bound, and what is left of it decides that trial. */
 PIC_INLINE pic_outcome pic_collide(pic_particle *p, const pic_collider *collider,
-                                   const pic_site *site, const pic_luck *first, pic_dice dice,
-                                   int64_t next_turn, const pic_collision_sink *sink)
+                                   const pic_clock *clock, const pic_site *site,
+                                   const pic_luck *first, pic_dice dice, int64_t next_turn,
+                                   const pic_collision_sink *sink)
 {
-    const pic_clock *clock = &collider->clock;
     pic_luck luck = *first;
     double uniform = luck.uniform;
     if (!pic_is_fast(p->v, clock->fast_speed, 0, 3))

@@ -1,8 +1,21 @@
 /* Gases and collision processes, as the deck describes them. */
 #pragma once
 
-#include "collisions/cross_section.h"
+#include <string.h>
+
+#include "core/energy_table.h"
 #include "particles/particles.h"
+
+typedef enum {
+    PIC_ELASTIC,
+    PIC_BACKSCATTER,
+    PIC_EXCITATION,
+    PIC_IONIZATION,
+    PIC_ATTACHMENT,
+    PIC_CHARGE_EXCHANGE,
+    PIC_RECOMBINATION, /* this and the next are between particles, not with a gas */
+    PIC_COULOMB,
+} pic_process_type;
 
 typedef struct {
     char name[PIC_NAME_SIZE];
@@ -58,3 +71,8 @@ pic_status pic_survey_gas(pic_gas *gas, MPI_Comm comm, const pic_shape *shape, p
 /** What pic_target.profile points to, in device memory; NULL for a uniform gas. Ghosts inside the
  *  grid have their values too. Not collective. */
 const double *pic_gas_profile(const pic_gas *gas, const pic_layout *layout, pic_error *err);
+
+static inline bool pic_is_from_lxcat(const pic_process *process)
+{
+    return strchr(process->name, '.'); /* no name in a deck has one */
+}

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "collisions/cross_section_private.h"
+#include "core/energy_table.h"
 
 /* In a warm gas, only 2 in a million partners are slower than this many thermal speeds. */
 static const double RAREST_RELATIVE_SPEED = 0.02;

@@ -12,9 +12,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/deck_builtins.h"
-#include "core/deck_words.h"
+#include "core/builtins.h"
 #include "core/text.h"
+#include "core/words.h"
 
 struct pic_expression {
     char *origin;

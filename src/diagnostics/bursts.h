@@ -6,7 +6,7 @@
  * for all conductors together, so that their currents still cancel. */
 #pragma once
 
-#include "simulation/model.h"
+#include "step/model.h"
 
 enum { PIC_CYCLES_READ = 3 }; /* for pic_latest_currents */
 

@@ -3,7 +3,7 @@
 
 #include "core/hash.h"
 #include "diagnostics/diagnostics.h"
-#include "diagnostics/stock.h"
+#include "diagnostics/inventory.h"
 
 /* Hands out the list of tallies; without one, only measures it. */
 static double *take(pic_diagnostics *d, int64_t count)
@@ -161,7 +161,7 @@ static void release(pic_diagnostics *d)
 pic_status pic_diagnostics_detach(pic_diagnostics *d, pic_simulation *sim, pic_error *err)
 {
     pic_diagnostics_collect(d, sim, err);
-    pic_advance_watch(&sim->advance, (pic_watch){0});
+    pic_ensemble_watch(&sim->ensemble, (pic_watch){0});
     release(d);
     return err->status;
 }

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "diagnostics/stock.h"
+#include "diagnostics/inventory.h"
 
 static double *event_sums(const pic_diagnostics *d, int record, bool takes_them)
 {
@@ -80,7 +80,7 @@ static void book_push(const pic_diagnostics *d, const pic_simulation *sim)
         d->records[to.phase].exposure[p] += to.phase ? steps : 0;
     }
     for (int k = 0; k < processes + model->source_count && to.is_averaged && d->watch.masses; k++)
-        d->gains[k] += sim->advance.gains[k];
+        d->gains[k] += sim->ensemble.gains[k];
 }
 
 bool pic_averages_meters(const pic_diagnostic_options *options, const pic_model *model,
@@ -197,9 +197,9 @@ pic_status pic_diagnostics_prepare(pic_diagnostics *d, pic_simulation *sim, bool
         memset(recent->exposure, 0, d->events.components * sizeof(double));
     }
     if (!d->is_watching || to.is_averaged != was.is_averaged || !to.block != !was.block)
-        pic_advance_watch(&sim->advance,
-                          is_averaged ? d->watch
-                                      : (pic_watch){.events = to.block ? d->events.values : NULL});
+        pic_ensemble_watch(&sim->ensemble,
+                           is_averaged ? d->watch
+                                       : (pic_watch){.events = to.block ? d->events.values : NULL});
     d->destination = to;
     d->is_watching = true;
     return PIC_OK;

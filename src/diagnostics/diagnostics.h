@@ -1,6 +1,6 @@
 /* What the diagnostics gather from step to step. None of it changes a particle or a field.
  *
- * Collisions and impacts are counted by the pass as they happen (advance/watch.h). Moments and
+ * Collisions and impacts are counted by the pass as they happen (ensemble/watch.h). Moments and
  * energies come from a look at all particles on every few steps (sampler.h). */
 #pragma once
 
@@ -42,7 +42,7 @@ typedef struct {
     double *tallies;
     double *first_step, *last_step; /* 1 + each of the steps averaged so far, or 0 */
     double *opening;                /* a pic_stock, at the first */
-    double *gains;                  /* J, as in pic_advance */
+    double *gains;                  /* J, as in pic_ensemble */
     double *power;                  /* W, for each species, summed over the looks */
     double *delivered;              /* J, through each conductor */
     double *histograms;             /* real particles */

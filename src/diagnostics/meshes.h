@@ -1,8 +1,8 @@
 /* The plain meshes, which every output has, as the components of one multifab. */
 #pragma once
 
-#include "simulation/simulation.h"
 #include "solvers/field_readings.h"
+#include "step/simulation.h"
 
 /* After the field's own components come each tracer's density, and then, for each parameter, the
  * derivatives of those before sigma. */

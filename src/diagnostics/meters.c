@@ -228,7 +228,7 @@ pic_status pic_read_meters(pic_meters *meters, const pic_simulation *sim, bool i
                                  ? *pic_potential_of(&sim->es, surface)
                                  : 0,
                 .charge = charges[surface],
-                .supplied = charges[surface] - pic_collected_charge(&sim->advance, surface)};
+                .supplied = charges[surface] - pic_collected_charge(&sim->ensemble, surface)};
     }
     const bool may_grow = meters->rows == meters->capacity;
     pic_log_readings(meters, model, err);

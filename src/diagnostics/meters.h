@@ -5,7 +5,7 @@
 #pragma once
 
 #include "diagnostics/bursts.h"
-#include "simulation/simulation.h"
+#include "step/simulation.h"
 
 /** As of its last reading. A checkpoint stores it as a list of doubles. */
 typedef struct {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "fields/column_operations.h"
-#include "simulation/model.h"
+#include "step/model.h"
 
 #define PIC_NEVER INT64_MAX
 

@@ -1,7 +1,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "diagnostics/look.h"
+#include "diagnostics/moment_deposit.h"
 
 static int64_t volume_bins(const pic_diagnostic_options *options)
 {
@@ -93,7 +93,7 @@ static pic_terms scales_for(const pic_simulation *sim, int s, const pic_motion *
     pic_terms scales = {1, v, v, v, u * v, v * field, gamma, 1};
     for (int k = 0; k < PIC_TERM_WIDTH; k++)
         scales[k] =
-            ldexp(sim->advance.rules[s].scale, scales[k] > 1e-30 && k ? -1 - ilogb(scales[k]) : 0);
+            ldexp(sim->ensemble.rules[s].scale, scales[k] > 1e-30 && k ? -1 - ilogb(scales[k]) : 0);
     return scales;
 }
 
@@ -122,7 +122,7 @@ static int64_t list_looks(const pic_sampler *sampler, const pic_simulation *sim,
     for (int k = 0; k < batch->count; k++) {
         const int s = first_species + k;
         pic_look *look = &batch->look[k];
-        *look = (pic_look){.motion = pic_current_motion(&sim->advance, s),
+        *look = (pic_look){.motion = pic_current_motion(&sim->ensemble, s),
                            .counts =
                                sim->model->species[s].push_every ? sampler->counts[k].counts : NULL,
                            .regions = sampler->regions,

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "diagnostics/probes.h"
-#include "simulation/simulation.h"
+#include "step/simulation.h"
 
 /** Sums over real particles, with velocities centred on the step. */
 enum {

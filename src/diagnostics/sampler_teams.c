@@ -1,6 +1,6 @@
 /* The launches before and after a device's look. Each serves a whole batch of species, and leaves
  * its results in pinned memory. */
-#include "diagnostics/look.h"
+#include "diagnostics/moment_deposit.h"
 
 #if PIC_OFFLOAD
 /* Ghosts do not count. */

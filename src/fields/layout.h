@@ -5,7 +5,7 @@
  * one flat loop. A node that several boxes share belongs to the one that has it on a low side. */
 #pragma once
 
-#include "core/partition.h"
+#include "fields/partition.h"
 
 /** Bits 0 to 5 of a node's flags mark the walls it lies on; periodic ends are not walls. */
 enum {

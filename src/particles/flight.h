@@ -2,8 +2,8 @@
  * are not wrapped around periodic axes. */
 #pragma once
 
-#include "fields/cut_cell.h"
-#include "fields/obstacles.h"
+#include "geometry/cut_cells.h"
+#include "geometry/cut_plane.h"
 #include "particles/motion.h"
 
 typedef struct {

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "core/expression.h"
-#include "core/workload.h"
+#include "fields/workload.h"
 #include "particles/particles.h"
 
 typedef struct {

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "core/device_memory.h"
-#include "core/scan.h"
+#include "core/prefix_sum.h"
 #include "particles/moment_sums.h"
 #include "particles/sort_by_teams.h"
 

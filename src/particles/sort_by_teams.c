@@ -4,7 +4,7 @@
  * so that both its loads and its stores are contiguous. */
 #include "particles/sort_by_teams.h"
 
-#include "core/scan.h"
+#include "core/prefix_sum.h"
 #include "core/team_parts.h"
 
 #if PIC_OFFLOAD

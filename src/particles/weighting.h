@@ -4,6 +4,14 @@
 #include "core/exact_sum.h"
 #include "fields/multifab.h"
 
+/** Where nodal values are looked up: a cell's lowest node, and the fractions of that cell. */
+typedef struct {
+    int64_t index;
+    const int *stride;
+    double fraction[3];
+    int dims;
+} pic_site;
+
 /** Splits a position in cells into the fractions of a cell, and returns the offset of the cell's
  *  lowest corner from `corner`, for these strides. */
 PIC_INLINE int pic_locate(const double x[3], const int corner[3], const int stride[3], int dims,

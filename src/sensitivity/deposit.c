@@ -1,5 +1,5 @@
 /* A device takes the scatter's tiles. A host takes vector loops over runs of particles. */
-#include "sensitivity/nudged.h"
+#include "sensitivity/complex_step.h"
 #include "sensitivity/stages.h"
 
 enum { RUN = 128, LINE = 8 /* doubles in a cache line */ };
@@ -75,7 +75,7 @@ static void deposit_on_host(const void *work, int64_t begin, int64_t end, uint64
 pic_status pic_deposit_slopes(const pic_sensitivities *all, int parameter, int species,
                               double scale, pic_error *err)
 {
-    const pic_layout *layout = all->advance->particles->layout;
+    const pic_layout *layout = all->ensemble->particles->layout;
     const context c = {pic_slope_job_for(all, parameter, species, false), scale,
                        layout->shape.boxes.grid.dims};
     pic_scatterer into_field = all->scatterer;

@@ -128,7 +128,7 @@ PIC_INLINE void load_one(const recipe *r, int64_t i)
 pic_status pic_load_slopes(const pic_sensitivities *all, int parameter, int species,
                            const pic_loading *loading, const pic_load_plan *plan, pic_error *err)
 {
-    const pic_particles *particles = all->advance->particles;
+    const pic_particles *particles = all->ensemble->particles;
     const pic_layout *layout = particles->layout;
     const pic_device *device = &layout->device;
     const pic_grid *grid = &layout->shape.boxes.grid;

@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "particles/moment_sums.h"
-#include "sensitivity/nudged.h"
+#include "sensitivity/complex_step.h"
 
 enum { SUM_V = 0, SUM_X = 3, SUM_ONE = 6, SUM_V2 = 7, SUMS = 8 };
 
@@ -133,7 +133,7 @@ static void add_terms(const pic_particles *particles, const pic_slope_job *job, 
 static pic_status sum_terms(const pic_sensitivities *all, int parameter, int species,
                             double total[SUMS], pic_error *err)
 {
-    const pic_layout *layout = all->advance->particles->layout;
+    const pic_layout *layout = all->ensemble->particles->layout;
     const pic_slope_job job = pic_slope_job_for(all, parameter, species, false);
     pic_upload(&layout->device, all->job, &job, sizeof job);
     double largest = largest_term(layout, all->job, job.count);
@@ -142,7 +142,7 @@ static pic_status sum_terms(const pic_sensitivities *all, int parameter, int spe
     const double scale = pic_exact_scale(largest);
     pic_exact_sum sums[SUMS] = {0};
     if (isfinite(largest))
-        add_terms(all->advance->particles, all->job, job.count, scale, sums);
+        add_terms(all->ensemble->particles, all->job, job.count, scale, sums);
     PIC_TRY(pic_total_terms(layout, sums, SUMS, total, err));
     for (int k = 0; k < SUMS; k++)
         total[k] = isfinite(largest) ? total[k] / scale : NAN;
@@ -153,7 +153,7 @@ pic_status pic_moment_slopes(const pic_sensitivities *all, int parameter, int sp
                              const pic_moments *moments, pic_moments *slopes, pic_error *err)
 {
     const pic_parameter *p = all->tangents[parameter].parameter;
-    const pic_grid *grid = &all->advance->pass.shape.boxes.grid;
+    const pic_grid *grid = &all->ensemble->pass.shape.boxes.grid;
     double total[SUMS] = {0};
     if (all->tangents[parameter].growth.has_ended) {
         *slopes = (pic_moments){0, NAN, NAN, {NAN, NAN, NAN}, {NAN, NAN, NAN}};
@@ -162,7 +162,7 @@ pic_status pic_moment_slopes(const pic_sensitivities *all, int parameter, int sp
     PIC_TRY(sum_terms(all, parameter, species, total, err));
     *slopes =
         (pic_moments){.number = total[SUM_ONE],
-                      .energy = all->advance->rules[species].mass * total[SUM_V2] / PIC_V2_SCALE +
+                      .energy = all->ensemble->rules[species].mass * total[SUM_V2] / PIC_V2_SCALE +
                                 moments->energy * p->species[species].mass};
     for (int axis = 0; axis < 3 && moments->number > 0; axis++) {
         const double from_origin = moments->position[axis] - grid->origin[axis];
@@ -183,8 +183,8 @@ pic_status pic_field_energy_slope(const pic_sensitivities *all, int parameter, d
     *slope = NAN;
     if (tangent->growth.has_ended)
         return PIC_OK;
-    PIC_TRY(pic_mutual_energy(all->advance->es, &tangent->es, slope, err));
-    *slope = 2 * *slope + (all->advance->pass.shape.boxes.grid.dims - 2) *
+    PIC_TRY(pic_mutual_energy(all->ensemble->es, &tangent->es, slope, err));
+    *slope = 2 * *slope + (all->ensemble->pass.shape.boxes.grid.dims - 2) *
                               tangent->parameter->frame.stretch * energy;
     return PIC_OK;
 }

@@ -2,7 +2,7 @@
  * loops.
  */
 #include "core/reduce.h"
-#include "sensitivity/nudged.h"
+#include "sensitivity/complex_step.h"
 #include "sensitivity/stages.h"
 
 enum { RUN = PIC_OFFLOAD ? 1 : 128, LINE = 8 /* doubles in a cache line */ };
@@ -10,14 +10,14 @@ enum { RUN = PIC_OFFLOAD ? 1 : 128, LINE = 8 /* doubles in a cache line */ };
 pic_slope_job pic_slope_job_for(const pic_sensitivities *all, int parameter, int species,
                                 bool is_whole_push)
 {
-    const pic_advance *advance = all->advance;
+    const pic_ensemble *ensemble = all->ensemble;
     const pic_tangent *tangent = &all->tangents[parameter];
     const pic_parameter *p = tangent->parameter;
-    const pic_group *group = &advance->particles->groups[species];
-    const pic_grid *grid = &advance->pass.shape.boxes.grid;
-    const bool is_summed = is_whole_push && advance->rules[species].push_every > 1;
-    pic_slope_job job = {.motion = is_whole_push ? advance->rules[species].motion
-                                                 : pic_current_motion(advance, species),
+    const pic_group *group = &ensemble->particles->groups[species];
+    const pic_grid *grid = &ensemble->pass.shape.boxes.grid;
+    const bool is_summed = is_whole_push && ensemble->rules[species].push_every > 1;
+    pic_slope_job job = {.motion = is_whole_push ? ensemble->rules[species].motion
+                                                 : pic_current_motion(ensemble, species),
                          .slope = {.field = is_summed ? tangent->es.field_sums[species].values
                                                       : tangent->es.field.values,
                                    .external_e = tangent->external_e.nodes.values,
@@ -32,7 +32,7 @@ pic_slope_job pic_slope_job_for(const pic_sensitivities *all, int parameter, int
     job.slope.kick = job.motion.kick * (p->species[species].charge - p->species[species].mass +
                                         p->frame.time_stretch);
     for (int axis = 0; axis < 3; axis++) {
-        const bool *reflects = &advance->particles->species[species].reflects[2 * axis];
+        const bool *reflects = &ensemble->particles->species[species].reflects[2 * axis];
         job.slope.uniform_e[axis] = tangent->external_e.uniform[axis];
         job.slope.uniform_b[axis] = tangent->external_b.uniform[axis];
         job.slope.drift[axis] = job.motion.drift[axis] * (p->frame.time_stretch - p->frame.stretch);
@@ -231,9 +231,9 @@ static void run_job(pic_sensitivities *all, int parameter, int species, pic_slop
                     double pushes, double moves)
 {
     pic_tangent *tangent = &all->tangents[parameter];
-    const pic_device *device = &all->advance->particles->layout->device;
+    const pic_device *device = &all->ensemble->particles->layout->device;
     const pic_slope_job *job = all->job;
-    const int dims = all->advance->pass.shape.boxes.grid.dims;
+    const int dims = all->ensemble->pass.shape.boxes.grid.dims;
     const int64_t count = on_host.count;
     int64_t deposit = 0, shift = 0;
     pic_upload(device, all->job, &on_host, sizeof on_host);
@@ -259,7 +259,7 @@ void pic_push_slopes(pic_sensitivities *all, int parameter, int species, pic_pus
 void pic_kick_slopes(pic_sensitivities *all, int parameter, int species, double pushes)
 {
     pic_slope_job job = pic_slope_job_for(all, parameter, species, false);
-    job.motion.field = all->advance->es->field_change.values;
+    job.motion.field = all->ensemble->es->field_change.values;
     job.slope.field = all->tangents[parameter].es.field_change.values;
     job.motion.is_external = false;
     run_job(all, parameter, species, job, pushes, 0);

@@ -3,18 +3,18 @@
 #include <stdlib.h>
 
 #include "core/reduce.h"
-#include "sensitivity/nudged.h"
+#include "sensitivity/complex_step.h"
 #include "sensitivity/stages.h"
 
 /* In cells, for the parameter's whole size. Far past it, nudged numbers would no longer be dual. */
 static const double MOST_SHIFT = 1e15;
 
-static void create_tangent(pic_tangent *tangent, const pic_advance *advance,
+static void create_tangent(pic_tangent *tangent, const pic_ensemble *ensemble,
                            const pic_materials *materials, pic_error *err)
 {
     const pic_parameter *parameter = tangent->parameter;
-    const pic_layout *layout = advance->particles->layout;
-    const int species = advance->pass.species_count;
+    const pic_layout *layout = ensemble->particles->layout;
+    const int species = ensemble->pass.species_count;
     pic_materials with_slopes = *materials;
     with_slopes.geometry = &parameter->geometry;
     tangent->largest = pic_alloc(2L * species, sizeof *tangent->largest, err);
@@ -24,25 +24,25 @@ static void create_tangent(pic_tangent *tangent, const pic_advance *advance,
                             layout, &tangent->external_b, err);
     if (pic_agree(layout->comm, err) == PIC_OK)
         pic_electrostatics_create(&tangent->es, layout, &parameter->field, &with_slopes,
-                                  advance->es->sources, species, err);
+                                  ensemble->es->sources, species, err);
 }
 
-pic_status pic_sensitivities_create(pic_sensitivities *all, pic_advance *advance,
+pic_status pic_sensitivities_create(pic_sensitivities *all, pic_ensemble *ensemble,
                                     const pic_parameter *parameters, int count,
                                     const pic_materials *materials, pic_error *err)
 {
     *all = (pic_sensitivities){0};
     if (!count)
         return PIC_OK;
-    const pic_layout *layout = advance->particles->layout;
-    *all = (pic_sensitivities){.advance = advance,
+    const pic_layout *layout = ensemble->particles->layout;
+    *all = (pic_sensitivities){.ensemble = ensemble,
                                .count = count,
                                .job = pic_device_alloc(&layout->device, 1, sizeof *all->job, err)};
     if (!layout->device.is_host)
         pic_scatterer_create(&all->scatterer, layout, err);
     for (int k = 0; k < count && pic_agree(layout->comm, err) == PIC_OK; k++) {
         all->tangents[k].parameter = &parameters[k];
-        create_tangent(&all->tangents[k], advance, materials, err);
+        create_tangent(&all->tangents[k], ensemble, materials, err);
     }
     return err->status;
 }
@@ -58,7 +58,7 @@ void pic_sensitivities_destroy(pic_sensitivities *all)
         free(tangent->largest);
     }
     pic_scatterer_destroy(&all->scatterer);
-    pic_device_free(&all->advance->particles->layout->device, all->job);
+    pic_device_free(&all->ensemble->particles->layout->device, all->job);
     *all = (pic_sensitivities){0};
 }
 
@@ -73,9 +73,9 @@ static void stop_carrying(pic_tangent *tangent, int64_t step)
 static pic_status deposit(pic_sensitivities *all, int k, int64_t step, bool all_afresh,
                           pic_error *err)
 {
-    const pic_advance *advance = all->advance;
-    const int species = advance->pass.species_count;
-    MPI_Comm comm = advance->particles->layout->comm;
+    const pic_ensemble *ensemble = all->ensemble;
+    const int species = ensemble->pass.species_count;
+    MPI_Comm comm = ensemble->particles->layout->comm;
     pic_tangent *tangent = &all->tangents[k];
     const double size = tangent->parameter->value != 0 ? fabs(tangent->parameter->value) : 1;
     MPI_Allreduce(MPI_IN_PLACE, tangent->largest, 2 * species, MPI_DOUBLE, MPI_MAX, comm);
@@ -83,11 +83,11 @@ static pic_status deposit(pic_sensitivities *all, int k, int64_t step, bool all_
         if (!isfinite(tangent->largest[s]) || size * tangent->shifts[s] > MOST_SHIFT)
             stop_carrying(tangent, step);
     for (int s = 0; s < species && !tangent->growth.has_ended && !err->status; s++) {
-        if (!all_afresh && !pic_was_pushed(advance->rules[s].push_every, step))
+        if (!all_afresh && !pic_was_pushed(ensemble->rules[s].push_every, step))
             continue;
         /* Ruyten's weights may steepen a share by half. */
         const double scale =
-            pic_scatter_scale((double)advance->census[s].macroparticles, 2 * tangent->largest[s]);
+            pic_scatter_scale((double)ensemble->census[s].macroparticles, 2 * tangent->largest[s]);
         if (tangent->es.sources[s].unit != 1 / scale)
             pic_electrostatics_set_unit(&tangent->es, s, 1 / scale);
         if (tangent->largest[s] > 0)
@@ -98,23 +98,23 @@ static pic_status deposit(pic_sensitivities *all, int k, int64_t step, bool all_
 
 static void push_all(pic_sensitivities *all, int k, pic_push_kind kind)
 {
-    for (int s = 0; s < all->advance->pass.species_count; s++)
+    for (int s = 0; s < all->ensemble->pass.species_count; s++)
         pic_push_slopes(all, k, s, kind);
 }
 
-static int64_t count_particles(const pic_advance *advance)
+static int64_t count_particles(const pic_ensemble *ensemble)
 {
     int64_t count = 0;
-    for (int s = 0; s < advance->pass.species_count; s++)
-        count += advance->census[s].macroparticles;
+    for (int s = 0; s < ensemble->pass.species_count; s++)
+        count += ensemble->census[s].macroparticles;
     return count;
 }
 
 pic_status pic_sensitivities_make_room(const pic_sensitivities *all, int species, pic_error *err)
 {
     return pic_particles_widen(
-        all->advance->particles, species,
-        all->count * pic_slope_columns(all->advance->pass.shape.boxes.grid.dims), err);
+        all->ensemble->particles, species,
+        all->count * pic_slope_columns(all->ensemble->pass.shape.boxes.grid.dims), err);
 }
 
 pic_status pic_sensitivities_start(pic_sensitivities *all, const pic_loading *loadings,
@@ -122,12 +122,12 @@ pic_status pic_sensitivities_start(pic_sensitivities *all, const pic_loading *lo
 {
     if (!all->count)
         return PIC_OK;
-    for (int s = 0; s < all->advance->pass.species_count && !err->status; s++) {
+    for (int s = 0; s < all->ensemble->pass.species_count && !err->status; s++) {
         pic_sensitivities_make_room(all, s, err);
         for (int k = 0; k < all->count && !err->status; k++)
             pic_load_slopes(all, k, s, &loadings[s], &plans[s], err);
     }
-    PIC_TRY(pic_agree(all->advance->particles->layout->comm, err));
+    PIC_TRY(pic_agree(all->ensemble->particles->layout->comm, err));
     for (int k = 0; k < all->count; k++) {
         push_all(all, k, PIC_NO_PUSH);
         PIC_TRY(deposit(all, k, 0, true, err));
@@ -144,7 +144,7 @@ pic_status pic_sensitivities_resume(pic_sensitivities *all, int64_t step, pic_er
             continue;
         push_all(all, k, PIC_NO_PUSH);
         PIC_TRY(deposit(all, k, step, true, err));
-        all->tangents[k].es.solve_step = all->advance->es->solve_step;
+        all->tangents[k].es.solve_step = all->ensemble->es->solve_step;
         PIC_TRY(pic_electrostatics_resume(&all->tangents[k].es, step, err));
     }
     return PIC_OK;
@@ -153,10 +153,10 @@ pic_status pic_sensitivities_resume(pic_sensitivities *all, int64_t step, pic_er
 void pic_sensitivities_push(pic_sensitivities *all, int64_t step)
 {
     for (int k = 0; k < all->count; k++) {
-        all->particles_before = count_particles(all->advance);
-        for (int s = 0; s < all->advance->pass.species_count && !all->tangents[k].growth.has_ended;
+        all->particles_before = count_particles(all->ensemble);
+        for (int s = 0; s < all->ensemble->pass.species_count && !all->tangents[k].growth.has_ended;
              s++)
-            if (pic_is_pushed(all->advance->rules[s].push_every, step))
+            if (pic_is_pushed(all->ensemble->rules[s].push_every, step))
                 pic_push_slopes(all, k, s, PIC_WHOLE_PUSH);
     }
 }
@@ -188,15 +188,15 @@ static void note_drive(pic_tangent *tangent, bool is_first)
         *drive = pic_larger(*drive, es->nodes.medium.potentials[k]);
 }
 
-static void watch_growth(pic_tangent *tangent, const pic_advance *advance, int64_t step)
+static void watch_growth(pic_tangent *tangent, const pic_ensemble *ensemble, int64_t step)
 {
-    const pic_layout *layout = advance->particles->layout;
+    const pic_layout *layout = ensemble->particles->layout;
     const int *cells = layout->shape.boxes.grid.cells;
     const int64_t size = pic_multifab_size(&tangent->es.field);
-    pic_reach now = {pic_largest(&layout->device, advance->es->field.values, size),
+    pic_reach now = {pic_largest(&layout->device, ensemble->es->field.values, size),
                      pic_largest(&layout->device, tangent->es.field.values, size), 0,
                      tangent->growth.drive};
-    for (int s = 0; s < advance->pass.species_count; s++)
+    for (int s = 0; s < ensemble->pass.species_count; s++)
         now.shift = fmax(now.shift, tangent->shifts[s] /
                                         (double)pic_max(cells[0], pic_max(cells[1], cells[2])));
     pic_growth_record(&tangent->growth, step, now, tangent->parameter->value);
@@ -204,7 +204,7 @@ static void watch_growth(pic_tangent *tangent, const pic_advance *advance, int64
 
 pic_status pic_sensitivities_update(pic_sensitivities *all, int64_t step, pic_error *err)
 {
-    if (all->count && count_particles(all->advance) != all->particles_before)
+    if (all->count && count_particles(all->ensemble) != all->particles_before)
         return pic_fail(err, PIC_ERR_NUMERICS,
                         "step %" PRId64
                         ": a surface has absorbed a particle, and derivatives along "
@@ -219,7 +219,7 @@ pic_status pic_sensitivities_update(pic_sensitivities *all, int64_t step, pic_er
             PIC_TRY(pic_electrostatics_update(&tangent->es, step, false, err));
         note_drive(tangent, step == 1);
         if (pic_growth_is_due(&tangent->growth, step))
-            watch_growth(tangent, all->advance, step);
+            watch_growth(tangent, all->ensemble, step);
     }
     return PIC_OK;
 }

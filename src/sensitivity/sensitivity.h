@@ -7,11 +7,11 @@
  * Each rank holds the whole grid as one box, so particles stay in their groups. */
 #pragma once
 
-#include "advance/advance.h"
-#include "core/formula_slope.h"
+#include "core/formula_derivative.h"
 #include "particles/centred.h"
+#include "particles/deposit_amounts.h"
+#include "particles/ensemble.h"
 #include "particles/load.h"
-#include "particles/scatter_amounts.h"
 #include "pic/dual.h"
 #include "sensitivity/growth.h"
 
@@ -50,7 +50,7 @@ typedef struct {
 typedef struct pic_slope_job pic_slope_job;
 
 typedef struct {
-    pic_advance *advance;
+    pic_ensemble *ensemble;
     int count;
     pic_tangent tangents[PIC_MOST_SLOPES];
     pic_scatterer scatterer;  /* on a device */
@@ -84,8 +84,8 @@ pic_status pic_survey_parameter(const pic_parameter *parameter, const pic_specie
                                 const pic_loading *loadings, int species_count,
                                 const pic_shape *shape, MPI_Comm comm, pic_error *err);
 
-/** Keeps `advance` and `parameters`. Destroy it even after a failure. */
-pic_status pic_sensitivities_create(pic_sensitivities *all, pic_advance *advance,
+/** Keeps `ensemble` and `parameters`. Destroy it even after a failure. */
+pic_status pic_sensitivities_create(pic_sensitivities *all, pic_ensemble *ensemble,
                                     const pic_parameter *parameters, int count,
                                     const pic_materials *materials, pic_error *err);
 void pic_sensitivities_destroy(pic_sensitivities *all);

@@ -6,8 +6,8 @@
  * Comput. Phys. 131, 149, 1997). Time derivatives are second-order backward differences. */
 #pragma once
 
-#include "fields/materials.h"
 #include "fields/multifab.h"
+#include "geometry/materials.h"
 
 typedef enum {
     PIC_CIRCUIT_SERIES,    /* a source of potential behind R, L and C */

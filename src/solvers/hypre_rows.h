@@ -2,7 +2,7 @@
  * Rows are multiplied by their node's share of a cell, which makes the matrix symmetric. */
 #pragma once
 
-#include "fields/materials.h"
+#include "geometry/materials.h"
 #include "solvers/unknowns.h"
 
 /** A box of unknowns, counted from 0 on each axis. Its rows follow each other, with x fastest. */

@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
-#include "fields/facets.h"
 #include "fields/sample.h"
+#include "geometry/facets.h"
 
 static bool is_one_body(const pic_materials *m, int64_t one, int64_t other)
 {

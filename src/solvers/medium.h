@@ -2,8 +2,8 @@
  * circuits has no medium, and takes quicker kernels. */
 #pragma once
 
-#include "fields/materials.h"
 #include "fields/multifab.h"
+#include "geometry/materials.h"
 
 /** Bits of a node's stencil. Bit `wall` says that its field is taken from the edge toward there. */
 enum {

@@ -8,7 +8,7 @@
  * With materials, HYPRE inverts minus div(permittivity grad) instead, and electrodes are at 0. */
 #pragma once
 
-#include "fields/materials.h"
+#include "geometry/materials.h"
 
 typedef struct pic_solver pic_solver;
 

@@ -3,8 +3,8 @@
 
 #include <math.h>
 
-#include "core/boxes.h"
 #include "core/constants.h"
+#include "fields/boxes.h"
 
 /** Unknown i is node first + i. Mode k has the wave number m = first_wave + k wave_step, and at
  *  node j the value  cosine cos(2 pi m j / period) + sine sin(2 pi m j / period). */

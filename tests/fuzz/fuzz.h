@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "collisions/cross_section.h"
+#include "core/energy_table.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -1,8 +1,8 @@
 /* Takes a deck all the way to a model. That tabulates its formulas, so it is the slowest target. */
 #include <math.h>
 
-#include "app/case.h"
 #include "fuzz.h"
+#include "input/case.h"
 
 static void check_model(const pic_model *model)
 {

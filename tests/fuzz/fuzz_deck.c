@@ -2,9 +2,9 @@
 #include <math.h>
 #include <string.h>
 
-#include "app/keys.h"
-#include "core/deck_store.h"
 #include "fuzz.h"
+#include "input/deck/store.h"
+#include "input/keys.h"
 
 enum { MOST_ITEMS = 8, ALL_VARIABLES = PIC_VAR_POSITION | PIC_VAR_TIME | PIC_VAR_ENERGY };
 

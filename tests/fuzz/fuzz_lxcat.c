@@ -1,8 +1,8 @@
 /* Reads the processes of the target G from an LXCat file: as it stands, and with choices made. */
 #include <math.h>
 
-#include "collisions/lxcat.h"
 #include "fuzz.h"
+#include "input/lxcat/lxcat.h"
 
 static void check_process(const pic_lxcat_process *process)
 {

@@ -4,7 +4,7 @@
 
 #include "../cross_section_files.h"
 #include "fuzz.h"
-#include "tables/map_columns.h"
+#include "input/tables/map_columns.h"
 
 static void check_interpolation(const pic_cross_section *table)
 {

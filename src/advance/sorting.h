@@ -1,7 +1,0 @@
-/* When to sort. No result depends on it. */
-#pragma once
-
-#include "advance/advance.h"
-
-/** Ahead of a step's pass. Returns how many particles that will push. Not collective. */
-int64_t pic_sort_where_it_pays(pic_advance *advance, int64_t step, pic_error *err);

@@ -1,0 +1,148 @@
+#include "app/claim.h"
+
+#include <dirent.h>
+#include <fnmatch.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "app/earlier_results.h"
+#include "input/deck/files.h"
+#include "io/earlier_history.h"
+
+typedef struct {
+    pic_folder *folder;
+    const pic_output_options *options;
+    const pic_model *model;
+    const pic_arrival *arrival;
+} claim;
+
+static bool matches(const char *name, const char *pattern)
+{
+    return !fnmatch(pattern, name, FNM_EXTMATCH);
+}
+
+static bool is_written(const char *name, const void *context)
+{
+    const claim *c = context;
+    const pic_diagnostic_options *d = &c->options->diagnostics;
+    const bool averages = d->average_from <= c->model->steps;
+    for (int k = 0; averages && k < d->distribution_count; k++)
+        if (matches(name,
+                    PIC_PATH("distribution.%s?(.angles|.joint).csv", d->distributions[k].name)))
+            return true;
+    for (const pic_mesh *mesh = d->meshes; mesh < d->meshes + d->mesh_count; mesh++)
+        if (mesh->component == PIC_NO_COMPONENT &&
+            !strcmp(name, PIC_PATH("column.%s.csv", strchr(mesh->name, '_') + 1)))
+            return true;
+    return !strcmp(name, c->folder->record) ||
+           matches(name, "@(history.csv|summary.json|warnings.txt|fields/" PIC_STEP_PATTERN ")") ||
+           (!c->arrival->continues && matches(name, "checkpoints/" PIC_STEP_PATTERN)) ||
+           (averages && matches(name, "@(average.h5|balance.json)")) ||
+           (averages && c->model->grid.dims == 1 && matches(name, "average.csv")) ||
+           (averages && d->phase_bins && matches(name, "@(phases.h5|waveforms.csv)"));
+}
+
+/* Gives pic's own files among the averages an ending, and counts them: all, or those that this run
+ * will not write again. */
+static int set_averages_aside(const claim *c, bool takes_all, pic_error *err)
+{
+    const pic_folder *folder = c->folder;
+    struct dirent **entries = NULL;
+    const int count = scandir(folder->dir, &entries, NULL, NULL);
+    int moved = 0;
+    for (int k = 0; k < count; k++) {
+        const char *name = entries[k]->d_name, *path = PIC_PATH("%s/%s", folder->dir, name);
+        if (matches(name, "@(average.h5|average.csv|phases.h5|waveforms.csv|balance.json|"
+                          "distribution.*.csv|column.*.csv)") &&
+            (is_written(name, c) ? takes_all : !pic_deck_reads(folder->deck, path)) &&
+            pic_author_of(folder, name) == PIC_WRITTEN_BY_PIC) {
+            pic_set_aside(path, "superseded", (char[PATH_MAX]){0}, err);
+            moved++;
+        }
+        free(entries[k]);
+    }
+    free((void *)entries);
+    return moved;
+}
+
+/* Returns how many files were of steps after the arrival's. */
+static int set_later_steps_aside(const claim *c, const char *part, const char *ending,
+                                 pic_error *err)
+{
+    const char *dir = c->folder->dir;
+    const pic_step_files files = pic_list_step_files(dir, part, err);
+    int moved = 0;
+    for (int k = 0; k < files.count; k++) {
+        if (files.steps[k] <= c->arrival->step)
+            continue;
+        pic_set_aside(PIC_PATH("%s/%s/" PIC_STEP_FILE, dir, part, files.steps[k]), ending,
+                      (char[PATH_MAX]){0}, err);
+        moved++;
+    }
+    free(files.steps);
+    return moved;
+}
+
+/* Checkpoints that a run passed over are damaged, and must not count among those that are kept.
+ * The same deck writes the same output again, so only another's is set aside. */
+static void set_later_output_aside(const claim *c, pic_warnings *warnings, pic_error *err)
+{
+    const pic_arrival *arrival = c->arrival;
+    const char *dir = c->folder->dir;
+    const int checkpoints =
+        set_later_steps_aside(c, "checkpoints", arrival->was_named ? "superseded" : "damaged", err);
+    if (arrival->repeats)
+        return;
+    const int moved = set_later_steps_aside(c, "fields", "superseded", err) +
+                      (arrival->was_named ? checkpoints : 0);
+    if (moved)
+        pic_warn(warnings,
+                 "%d files in %s are from after step %" PRId64 ", and now end in .superseded",
+                 moved, dir, arrival->step);
+    if (set_averages_aside(c, moved || checkpoints || !arrival->extends_averages, err))
+        pic_warn(warnings, "the earlier averages in %s now end in .superseded", dir);
+    pic_keep_later_rows(PIC_PATH("%s/history.csv", dir), arrival->step, warnings, err);
+}
+
+static void continue_in_folder(const claim *c, pic_warnings *warnings, pic_error *err)
+{
+    static const char *const reports[] = {"warnings.txt", "summary.json"};
+    const pic_arrival *arrival = c->arrival;
+    const char *dir = c->folder->dir;
+    for (size_t k = 0; k < sizeof reports / sizeof *reports; k++)
+        if (pic_author_of(c->folder, reports[k]) == PIC_WRITTEN_BY_PIC)
+            pic_set_aside(PIC_PATH("%s/%s", dir, reports[k]),
+                          PIC_PATH("before_%" PRId64, arrival->step), (char[PATH_MAX]){0}, err);
+    pic_warn_of_history_gap(PIC_PATH("%s/history.csv", dir), arrival->step, &arrival->earlier,
+                            warnings);
+    set_later_output_aside(c, warnings, err);
+}
+
+pic_status pic_claim_folder(pic_folder *folder, const pic_output_options *options,
+                            const pic_model *model, const pic_arrival *arrival,
+                            pic_warnings *warnings, pic_error *err)
+{
+    const claim c = {folder, options, model, arrival};
+    const char *dir = options->dir;
+    if (pic_holds_scan(dir))
+        return pic_fail(err, PIC_ERR_INPUT, "output.dir: %s holds a scan; choose another", dir);
+    PIC_TRY(pic_spare_other_files(folder, is_written, &c, err));
+    if (arrival->continues) {
+        continue_in_folder(&c, warnings, err);
+    } else {
+        const pic_step_files others = pic_list_step_files(dir, "checkpoints", err);
+        free(others.steps);
+        if (others.count && !options->may_overwrite)
+            pic_fail(
+                err, PIC_ERR_INPUT,
+                "output.dir: %s holds the checkpoints of another run. Continue that run with "
+                "--restart, choose another output.dir, or delete them with output.overwrite=true",
+                dir);
+        PIC_TRY(err->status);
+        PIC_TRY(pic_clear_results(folder, options->may_overwrite, is_written, &c, err));
+        if (others.count)
+            pic_warn(warnings, "deleted the checkpoints of an earlier run in %s", dir);
+    }
+    pic_delete_drafts(dir);
+    return err->status;
+}

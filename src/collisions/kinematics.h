@@ -1,0 +1,202 @@
+/* What one collision with a molecule does: its kinematics, angles and products. */
+#pragma once
+
+#include "collisions/target.h"
+#include "core/angles.h"
+#include "core/random.h"
+#include "particles/collision_tally.h"
+
+typedef struct {
+    int collisions, last_process, earlier_process;
+    int births;
+    bool is_removed;
+    bool is_overwhelmed; /* past PIC_MOST_COLLISIONS */
+} pic_outcome;
+
+/** Where a turn's effects go. With NULLs it only counts them, and can be replayed. */
+typedef struct {
+    pic_particle *births;
+    pic_weight_tally *process_tallies;
+    uint64_t counts;            /* the particle's weight, in counts */
+    const pic_witness *witness; /* may be NULL in any case */
+} pic_collision_sink;
+
+typedef struct {
+    uint64_t seed;
+    int64_t step;
+    uint32_t trial;
+} pic_dice;
+
+PIC_INLINE pic_words pic_roll(pic_dice dice, uint64_t id, uint32_t draw)
+{
+    return pic_random(dice.seed, id, dice.step, PIC_RANDOM_COLLISION, 4 * dice.trial + draw);
+}
+
+/** A particle and a molecule that meet. */
+typedef struct {
+    double molecule[3];
+    double g[3];      /* the particle's velocity in the molecule's frame */
+    double centre[3]; /* of mass: in the molecule's frame if relativistic, else in the grid's */
+    bool is_relativistic;
+} pic_encounter;
+
+/** From the centre-of-mass frame to the grid's. */
+PIC_INLINE void pic_leave(const pic_encounter *e, const pic_target *target, double speed,
+                          const double direction[3], double v[3])
+{
+    for (int a = 0; a < 3; a++)
+        v[a] = e->is_relativistic ? speed * direction[a] : e->centre[a] + speed * direction[a];
+    if (e->is_relativistic) {
+        pic_boost(v, e->centre, -1, target->per_c2, v);
+        pic_boost(v, e->molecule, -1, target->per_c2, v);
+    }
+}
+
+/** The particle's speed in the centre-of-mass frame, at an energy in units of energy_per_g2. */
+PIC_INLINE double pic_speed_about_centre(const pic_encounter *e, const pic_target *target,
+                                         double energy)
+{
+    if (!e->is_relativistic)
+        return target->gas_share * __builtin_sqrt(energy);
+    const double g2 = pic_g2_of_energy(target, energy);
+    return target->gas_share * __builtin_sqrt(g2) / pic_mass_excess(target, g2);
+}
+
+PIC_INLINE void pic_give_birth(const pic_particle *parent, int species, const double v[3],
+                               pic_dice dice, const pic_collision_sink *sink, pic_outcome *outcome)
+{
+    if (species == PIC_NO_PRODUCT)
+        return;
+    if (sink->births) {
+        const pic_words name =
+            pic_random(dice.seed, parent->id, dice.step, PIC_RANDOM_NEWBORN_ID, outcome->births);
+        sink->births[outcome->births] =
+            (pic_particle){.x = {parent->x[0], parent->x[1], parent->x[2]},
+                           .v = {v[0], v[1], v[2]},
+                           .weight = parent->weight,
+                           .id = pic_join(name.v[0], name.v[1]),
+                           .species = species};
+    }
+    outcome->births++;
+}
+
+/** The unit vector along g; any, if the two move together. */
+PIC_INLINE void pic_heading(const pic_encounter *e, double heading[3])
+{
+    const double g = __builtin_sqrt(pic_square(e->g));
+    for (int a = 0; a < 3; a++)
+        heading[a] = g > 0 ? e->g[a] / g : a == 0;
+}
+
+/** Turns an isotropic direction into one whose cosine with the heading has a density in proportion
+ *  to 1/(2 + s (1 - cosine))^2: screened Coulomb scattering with the sharpness s. */
+PIC_INLINE void pic_lean_forward(const pic_encounter *e, const pic_channel *channel,
+                                 double direction[3])
+{
+    double heading[3], s = channel->sharpness_per_g2 * pic_square(e->g);
+    s = s < channel->sharpest ? s : channel->sharpest;
+    pic_heading(e, heading);
+    const double cosine = pic_dot(direction, heading), across = 2 * __builtin_sqrt(1 + s);
+    for (int a = 0; a < 3; a++)
+        direction[a] = (2 * cosine + s * (1 + cosine)) * heading[a] +
+                       across * (direction[a] - cosine * heading[a]);
+    const double per_length = 1 / __builtin_sqrt(pic_square(direction));
+    for (int a = 0; a < 3; a++)
+        direction[a] *= per_length;
+}
+
+/** The directions of two electrons that share the energy and the momentum of one, in a random
+ *  plane. The second has `share` of the kinetic energy, which is `excess` rest energies. */
+PIC_INLINE void pic_fork(const pic_encounter *e, double share, double excess, double first[3],
+                         double second[3])
+{
+    double heading[3], across[3];
+    pic_heading(e, heading);
+    const double along = pic_dot(first, heading);
+    for (int a = 0; a < 3; a++)
+        across[a] = first[a] - along * heading[a];
+    const double across2 = pic_square(across) > 0 ? pic_square(across) : 1;
+    for (int which = 0; which < 2; which++) {
+        const double part = which ? share : 1 - share, whole = 2 + part * excess;
+        const double cosine = __builtin_sqrt(part * (2 + excess) / whole);
+        const double sine = __builtin_sqrt(2 * (1 - part) / (whole * across2));
+        for (int a = 0; a < 3; a++)
+            (which ? second : first)[a] = cosine * heading[a] + (which ? -sine : sine) * across[a];
+    }
+}
+
+/** The freed electron's share of `left` eV. Its energy has a density in proportion to
+ *  1/(1 + (E/width)^2), up to half (Opal, Peterson and Beaty, J. Chem. Phys. 55, 4100, 1971). */
+PIC_INLINE double pic_opal_share(double left, double width, double uniform)
+{
+    const double half = 0.5 * left / width;
+    return half > 0 ? 0.5 * pic_tan(uniform * pic_atan(half)) / half : 0.5;
+}
+
+/** `left` is the energy after the threshold's loss, in units of energy_per_g2. */
+PIC_INLINE void pic_ionize(pic_particle *p, const pic_target *target, const pic_channel *channel,
+                           const pic_encounter *e, double left, double direction[3], pic_dice dice,
+                           const pic_collision_sink *sink, pic_outcome *outcome)
+{
+    const pic_words words = pic_roll(dice, p->id, 2);
+    const double share = channel->opal_width > 0
+                             ? pic_opal_share(left * target->energy_per_g2, channel->opal_width,
+                                              pic_uniform(words.v[2]))
+                             : 0.5;
+    double v[3];
+    if (channel->sharpness_per_g2 > 0)
+        pic_fork(e, share, 0.5 * left * target->per_c2, direction, v);
+    else
+        pic_direction(words.v[0], words.v[1], v);
+
+    const double speed = pic_speed_about_centre(e, target, left * (1 - share));
+    pic_leave(e, target, speed, direction, p->v);
+    double freed = target->gas_share * __builtin_sqrt(left * share) * channel->ejected_speed_ratio;
+    if (e->is_relativistic)
+        freed = __builtin_sqrt(pic_u2_of_kinetic(0.5 * freed * freed, target->per_c2));
+    pic_leave(e, target, freed, v, v);
+    pic_give_birth(p, channel->ejected, v, dice, sink, outcome);
+    if (channel->recoil > 0)
+        pic_leave(e, target, -channel->recoil * speed, direction, v);
+    pic_give_birth(p, channel->formed, channel->recoil > 0 ? v : e->molecule, dice, sink, outcome);
+}
+
+/** Carries out a collision. `e` needs its molecule and g, and `isotropic` is a random direction. */
+PIC_INLINE void pic_scatter(pic_particle *p, const pic_target *target, const pic_channel *channel,
+                            pic_encounter *e, const double isotropic[3], pic_dice dice,
+                            const pic_collision_sink *sink, pic_outcome *outcome)
+{
+    const double g2 = pic_square(e->g);
+    const double per_excess = e->is_relativistic ? 1 / pic_mass_excess(target, g2) : 1;
+    double direction[3], v[3];
+    for (int a = 0; a < 3; a++) {
+        e->centre[a] = e->is_relativistic ? (1 - target->gas_share) * per_excess * e->g[a]
+                                          : p->v[a] - target->gas_share * e->g[a];
+        direction[a] = isotropic[a];
+    }
+    if (channel->type == PIC_BACKSCATTER) {
+        pic_leave(e, target, -target->gas_share * per_excess, e->g, p->v);
+        return;
+    }
+    double left = (e->is_relativistic ? pic_energy_of_g2(target, g2) : g2) -
+                  channel->threshold / target->energy_per_g2;
+    left = left > 0 ? left : 0;
+    if (channel->type == PIC_ELASTIC || channel->type == PIC_EXCITATION) {
+        if (channel->sharpness_per_g2 > 0)
+            pic_lean_forward(e, channel, direction);
+        pic_leave(e, target, pic_speed_about_centre(e, target, left), direction, p->v);
+    } else if (channel->type == PIC_IONIZATION) {
+        pic_ionize(p, target, channel, e, left, direction, dice, sink, outcome);
+    } else {
+        /* Attachment leaves its ion at rest in this frame. In charge exchange both fly straight on,
+         * and the molecule is the ion. */
+        pic_heading(e, direction);
+        pic_leave(e, target, -channel->recoil * pic_speed_about_centre(e, target, left), direction,
+                  v);
+        outcome->is_removed = channel->formed != p->species;
+        for (int a = 0; a < 3; a++)
+            p->v[a] = v[a];
+        if (outcome->is_removed)
+            pic_give_birth(p, channel->formed, v, dice, sink, outcome);
+    }
+}

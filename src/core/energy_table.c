@@ -1,0 +1,59 @@
+#include "core/energy_table.h"
+
+#include <stdlib.h>
+
+void pic_cross_section_free(pic_cross_section *table)
+{
+    if (!table)
+        return;
+    free(table->energy);
+    free(table->sigma);
+    *table = (pic_cross_section){0};
+}
+
+double pic_cross_section_at(const pic_cross_section *table, double energy, bool from_above)
+{
+    if (table->count == 0)
+        return 0;
+    int next = 0; /* the first point on the far side of `energy` */
+    for (int end = table->count; next < end;) {
+        const int middle = next + (end - next) / 2;
+        if (from_above ? table->energy[middle] <= energy : table->energy[middle] < energy)
+            next = middle + 1;
+        else
+            end = middle;
+    }
+    if (next == 0)
+        return table->sigma[0];
+    if (next == table->count)
+        return table->sigma[next - 1];
+    if (energy == table->energy[next])
+        return table->sigma[next];
+    const double *e = table->energy + next - 1, *sigma = table->sigma + next - 1;
+    return sigma[0] + (energy - e[0]) / (e[1] - e[0]) * (sigma[1] - sigma[0]);
+}
+
+static pic_status resize(double **array, size_t count, pic_error *err)
+{
+    double *resized = realloc(*array, count * sizeof *resized);
+    if (!resized)
+        return pic_fail(err, PIC_ERR_MEMORY, "out of host memory for a cross section of %zu points",
+                        count);
+    *array = resized;
+    return PIC_OK;
+}
+
+pic_status pic_cross_section_append(pic_cross_section *table, double energy, double sigma,
+                                    pic_error *err)
+{
+    const size_t count = (size_t)table->count;
+    const bool full = (count & (count - 1)) == 0; /* the capacity is the next power of two */
+    if (full) {
+        PIC_TRY(resize(&table->energy, count ? 2 * count : 1, err));
+        PIC_TRY(resize(&table->sigma, count ? 2 * count : 1, err));
+    }
+    table->energy[count] = energy;
+    table->sigma[count] = sigma;
+    table->count++;
+    return PIC_OK;
+}

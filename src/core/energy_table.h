@@ -1,0 +1,29 @@
+/* Functions of energy as tables: cross sections, rate coefficients and yields. */
+#pragma once
+
+#include "core/expression.h"
+
+/** Linear between its points, and holding its first and last values outside them. */
+typedef struct {
+    int count;
+    double *energy; /* eV, never falling; an energy given twice is a jump */
+    double *sigma;  /* m^2, finite and not negative */
+} pic_cross_section;
+
+void pic_cross_section_free(pic_cross_section *table);
+
+/** Adds a point to a table that started zeroed and has grown only through this call. */
+pic_status pic_cross_section_append(pic_cross_section *table, double energy, double sigma,
+                                    pic_error *err);
+
+/** The limit from below (`from_above` false) or from above; they differ only at a jump. */
+double pic_cross_section_at(const pic_cross_section *table, double energy, bool from_above);
+
+/** Formulas are tabulated over this range, in eV. */
+#define PIC_LOWEST_ENERGY 1e-12
+#define PIC_HIGHEST_ENERGY 1e7
+
+/** Tabulates `scale` times a formula of E from `threshold` up, finely enough that interpolation is
+ *  right to about 1e-4. It is never evaluated at 0 or below the threshold. */
+pic_status pic_cross_section_tabulate(const pic_expression *formula, double threshold, double scale,
+                                      pic_cross_section *out, pic_error *err);

@@ -1,0 +1,291 @@
+#include "diagnostics/advice.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "core/team_sums.h"
+#include "particles/centred.h"
+
+static const double MOST_COLLISIONS = 0.25, FEWEST_PER_CELL = 5, MOST_OVERRUN = 0.05;
+static const double MOST_SELF_ENERGY = 0.35; /* the axis is about a tenth too thin at 0.2 */
+
+enum { POWERS = 3 };
+
+/* Adds a node's V n^2, V n^3 and (V n)^2, with n in units of `usual`. */
+PIC_INLINE void add_powers(const pic_field_nodes *f, int s, double usual, int64_t index,
+                           double sums[POWERS])
+{
+    if (!(f->flags[index] & PIC_NODE_OWNED))
+        return;
+    const double n = pic_density_at(f, s, index) / usual, volume = pic_open_volume_at(f, index);
+    sums[0] += volume * n * n;
+    sums[1] += volume * n * n * n;
+    sums[2] += volume * n * volume * n;
+}
+
+#if PIC_OFFLOAD
+static void sum_powers_by_teams(const pic_simulation *sim, int s, double usual, double sums[POWERS])
+{
+    const pic_field_nodes *f = sim->es.device_nodes;
+    const int64_t nodes = sim->layout.shape.nodes;
+    const int parts = pic_part_count(nodes, PIC_MOST_MAPPED_PARTS), size = POWERS * parts;
+    double of_part[POWERS * PIC_MOST_MAPPED_PARTS], *results = of_part;
+    PIC_PART_TEAMS_INTO(&sim->layout.device, parts, results, size, f)
+    {
+        double folded[PIC_FOLD_SIZE];
+        PIC_TEAM_LOCAL(folded)
+        PIC_THREADS(results, f, s, usual, nodes, parts)
+        PIC_EACH_PART(part, parts)
+        {
+            double own[POWERS] = {0};
+            for (int64_t i = pic_part_first(part); i < nodes; i += pic_part_step(parts))
+                add_powers(f, s, usual, i, own);
+#pragma unroll
+            for (int k = 0; k < POWERS; k++)
+                pic_team_fold(folded, own[k], PIC_FOLD_SUM, &results[POWERS * part + k]);
+        }
+    }
+    for (int k = 0; k < POWERS; k++)
+        sums[k] = pic_fold_values(&of_part[k], size - k, POWERS, PIC_FOLD_SUM);
+}
+#endif
+
+static void sum_powers_by_threads(const pic_field_nodes *f, int64_t nodes, int s, double usual,
+                                  double sums[POWERS])
+{
+    double squares = 0, cubes = 0, amounts = 0;
+#pragma omp parallel for reduction(+ : squares, cubes, amounts) if (nodes > 4096)
+    for (int64_t index = 0; index < nodes; index++) {
+        double term[POWERS] = {0};
+        add_powers(f, s, usual, index, term);
+        squares += term[0];
+        cubes += term[1];
+        amounts += term[2];
+    }
+    memcpy(sums, (double[POWERS]){squares, cubes, amounts}, POWERS * sizeof *sums);
+}
+
+/* Over all nodes. Collective. */
+static void sum_powers(const pic_simulation *sim, int s, double usual, double sums[POWERS])
+{
+    double own[POWERS] = {0};
+    if (sim->layout.device.is_host)
+        sum_powers_by_threads(sim->es.device_nodes, sim->layout.shape.nodes, s, usual, own);
+#if PIC_OFFLOAD
+    else
+        sum_powers_by_teams(sim, s, usual, own);
+#endif
+    MPI_Allreduce(own, sums, POWERS, MPI_DOUBLE, MPI_SUM, sim->layout.grid_comm);
+}
+
+/* A cloud that is still on its way, such as an avalanche, has no sheath. */
+static bool has_reached_surfaces(const pic_simulation *sim, int s, double number)
+{
+    double absorbed = 0;
+    for (int surface = 0; surface < pic_surface_count(&sim->model->geometry); surface++)
+        absorbed += pic_traffic_of(&sim->ensemble, s, surface)->absorbed;
+    return absorbed > 1e-3 * number;
+}
+
+static void judge_field(pic_advice *advice, const pic_simulation *sim, int s,
+                        const pic_moments *moments)
+{
+    const pic_model *model = sim->model;
+    const pic_species *species = &model->species[s];
+    const double dt = model->dt * species->push_every, q = species->charge, m = species->mass;
+    double widest = 0, narrowest = INFINITY, sums[POWERS];
+    bool is_lightest = q != 0;
+    for (int axis = 0; axis < model->grid.dims; axis++) {
+        widest = fmax(widest, model->grid.spacing[axis]);
+        narrowest = fmin(narrowest, model->grid.spacing[axis]);
+    }
+    for (const pic_species *other = model->species; other < model->species + model->species_count;
+         other++)
+        is_lightest &= !(other->push_every && other->charge != 0 && other->mass < m);
+
+    /* This mean lies near the peak, yet one stray particle on a small node cannot raise it. */
+    sum_powers(sim, s, moments->number, sums);
+    const double density = sums[0] > 0 ? moments->number * sums[1] / sums[0] : 0;
+    const double per_mass = moments->energy / (m * moments->number);
+    const double u2 = pic_u2_of_kinetic(per_mass, species->per_c2),
+                 drift2 = pic_square(moments->velocity);
+    const double spread = sqrt(fmax(u2 / (1 + u2 * species->per_c2) - drift2, 0) / 3);
+    pic_resolution *now = &advice->now;
+    const double omega_p = fabs(q) * sqrt(density / (PIC_EPS0 * m));
+    const double phase = omega_p * fmax(dt, model->dt * (double)model->field.every);
+    now->plasma_species = phase > now->plasma_phase ? s : now->plasma_species;
+    now->plasma_phase = hypot(now->plasma_phase, phase);
+    const double crossed = (sqrt(drift2) + spread) * dt / narrowest;
+    now->fastest_species = crossed > now->cells_crossed ? s : now->fastest_species;
+    now->cells_crossed = fmax(now->cells_crossed, crossed);
+    if (!is_lightest)
+        return;
+    const double per_cell = sums[2] * (double)moments->macroparticles;
+    if (advice->per_cell == 0 || per_cell < advice->per_cell) {
+        advice->per_cell = per_cell;
+        advice->scarcest_species = s;
+    }
+    const pic_load_plan *load = &sim->plan->loads[s];
+    const int *cells = model->grid.cells; /* a restart has not seen the loaded count */
+    advice->most_per_cell =
+        fmax(advice->most_per_cell, load->macroparticles / cells[0] / cells[1] / cells[2]);
+    const bool is_cold = load->number > 0 && load->hottest == 0 && advice->events[s] == 0;
+    if (is_cold || !(spread > 1e-3 * sqrt(drift2))) /* a cold plasma or beam has no such length */
+        return;
+    now->cell_over_debye = fmax(now->cell_over_debye, widest * omega_p / spread);
+    const double weight = moments->number / (double)moments->macroparticles;
+    const double self_energy =
+        weight * q * q / (4 * PIC_PI * PIC_EPS0 * widest * m * spread * spread);
+    if (model->grid.is_cylindrical && model->grid.origin[0] == 0 &&
+        self_energy > advice->self_energy) {
+        advice->self_energy = self_energy;
+        advice->ring_species = s;
+    }
+    if (has_reached_surfaces(sim, s, moments->number))
+        now->cell_over_sheath_debye =
+            fmax(now->cell_over_sheath_debye, pic_cell_across_sheaths(model, s) * omega_p / spread);
+}
+
+static void judge_collisions(pic_advice *advice, const pic_simulation *sim, int s,
+                             const pic_moments *moments)
+{
+    const double number = moments->number, mass = sim->model->species[s].mass;
+    const pic_chemistry *chemistry = &sim->model->chemistry;
+    const double pushes = (double)(sim->step - advice->step) / sim->model->species[s].push_every;
+    double events = 0;
+    for (int p = 0; p < chemistry->process_count; p++)
+        if (chemistry->processes[p].species == s && chemistry->processes[p].gas != PIC_NO_GAS)
+            events += sim->ensemble.events[p];
+    /* A species that came and went between two looks would seem to collide more than it can. */
+    const double energy = fmax(1000 * PIC_Q_E, number > 0 ? 10 * moments->energy / number : 0);
+    const double most = pic_collider_peak(&sim->plan->colliders[s], 0, sqrt(2 * energy / mass));
+    const double probability =
+        advice->number[s] > 0 && pushes >= 1
+            ? fmin((events - advice->events[s]) / (pushes * fmax(number, advice->number[s])), most)
+            : 0;
+    advice->colliding_species =
+        probability > advice->now.collisions ? s : advice->colliding_species;
+    advice->now.collisions = fmax(advice->now.collisions, probability);
+    advice->events[s] = events;
+    advice->number[s] = number;
+}
+
+/* The kinds of warning, and words that only each has. */
+enum { DEBYE, PLASMA_PERIOD, CROSSING, COLLISIONS, SCARCITY, OVERRUN, AXIS, KINDS };
+static const char *const SYMPTOMS[KINDS] = {"Debye",    "omega_p",  "crosses",  "probability",
+                                            "per cell", "last row", "own field"};
+
+void pic_recall_advice(pic_advice *advice, const char *path, int64_t step, pic_warnings *warnings)
+{
+    static const char opening[] = "by step ";
+    FILE *file = fopen(path, "r");
+    if (!file)
+        return;
+    for (char line[PIC_MESSAGE_SIZE + 1]; fgets(line, sizeof line, file);) {
+        if (strstr(line, opening) != line || strtoll(line + strlen(opening), NULL, 10) > step)
+            continue;
+        pic_warn(warnings, "%.*s", (int)strcspn(line, "\n"), line);
+        for (int kind = 0; kind < KINDS; kind++)
+            advice->warned |= (strstr(line, SYMPTOMS[kind]) ? 1U : 0) << kind;
+    }
+    fclose(file);
+}
+
+/* True once for each kind, and never for what the opening report has warned of. */
+static bool is_news(pic_advice *advice, int kind, bool is_bad, bool was_bad)
+{
+    const bool is_new = is_bad && !was_bad && !(advice->warned >> kind & 1);
+    advice->warned |= (unsigned)is_new << kind;
+    return is_new;
+}
+
+static void warn(pic_advice *advice, const pic_resolution *initial, const pic_simulation *sim,
+                 pic_warnings *warnings)
+{
+    const pic_resolution *now = &advice->now;
+    const pic_model *model = sim->model;
+    const char *when = PIC_KEY("by step %" PRId64 ", ", sim->step);
+    if (is_news(advice, DEBYE, pic_has_wide_cells(model, now), pic_has_wide_cells(model, initial)))
+        pic_warn_of_wide_cells(warnings, when, model, now);
+    if (is_news(advice, PLASMA_PERIOD, now->plasma_phase > PIC_MOST_PHASE,
+                initial->plasma_phase > PIC_MOST_PHASE))
+        pic_warn_of_plasma_phase(warnings, when, model, now);
+    if (is_news(advice, CROSSING, now->cells_crossed > 1, initial->cells_crossed > 1))
+        pic_warn_of_crossing(warnings, when, model, now);
+    if (is_news(advice, COLLISIONS, now->collisions > MOST_COLLISIONS, initial->collisions > 1))
+        pic_warn(warnings,
+                 "%sthe collision probability is %.3g in a push, so the field acts too "
+                 "little between collisions; lower %s",
+                 when, now->collisions, PIC_STEP_KEYS(model, advice->colliding_species, false));
+    if (is_news(advice, SCARCITY,
+                advice->per_cell > 0 &&
+                    advice->per_cell < fmin(FEWEST_PER_CELL, advice->most_per_cell / 2),
+                false)) {
+        const char *name = model->species[advice->scarcest_species].name;
+        pic_warn(warnings,
+                 "%sonly %.2g particles per cell are left, so the field is noisy; raise "
+                 "species.%s.particles_per_cell, or set species.%s.target_per_cell",
+                 when, advice->per_cell, name, name);
+    }
+    if (is_news(advice, AXIS, advice->self_energy > MOST_SELF_ENERGY, false))
+        pic_warn(warnings,
+                 "%sthe macroparticles are so heavy that their own field drives them off the axis, "
+                 "where the density will be too low; raise species.%s.%s",
+                 when, model->species[advice->ring_species].name,
+                 model->resamplings[advice->ring_species].target ? "target_per_cell"
+                                                                 : "particles_per_cell");
+    const pic_process *process = advice->overrun.process;
+    if (process && is_news(advice, OVERRUN, advice->overrun.share > MOST_OVERRUN, false)) {
+        pic_warn(
+            warnings,
+            "%sabout %.0f%% of the collisions like %s are past the last row of their table, at "
+            "%g eV, where the cross section keeps its last value; give %s a table that "
+            "reaches higher energies",
+            when, 100 * advice->overrun.share, process->name,
+            process->cross_section.energy[process->cross_section.count - 1],
+            PIC_CROSS_SECTION_KEY(model, process));
+    }
+}
+
+pic_status pic_advise(pic_advice *advice, const pic_resolution *initial, const pic_simulation *sim,
+                      pic_warnings *warnings, pic_error *err)
+{
+    const pic_model *model = sim->model;
+    const int64_t every = pic_min(pic_max(model->steps / 10, 200), 2000); /* a look costs a few */
+    const bool is_first = !advice->number;
+    if (!is_first && sim->step % every && sim->step < model->steps)
+        return PIC_OK;
+    if (is_first) {
+        advice->number = pic_alloc(model->species_count, sizeof(double), err);
+        advice->events = pic_alloc(model->species_count, sizeof(double), err);
+        PIC_TRY(pic_agree(sim->layout.comm, err));
+    }
+    advice->now = (pic_resolution){0};
+    advice->per_cell = advice->self_energy = 0;
+    advice->overrun = (pic_table_overrun){0};
+    for (int s = 0; s < model->species_count; s++) {
+        if (!model->species[s].push_every)
+            continue;
+        const pic_motion motion = pic_current_motion(&sim->ensemble, s);
+        pic_moments moments;
+        PIC_TRY(pic_moments_of(&sim->particles, s, &motion, sim->ensemble.census[s].heaviest,
+                               &moments, err));
+        judge_collisions(advice, sim, s, &moments);
+        PIC_TRY(pic_find_table_overrun(sim, s, &advice->overrun, err));
+        if (model->field.solver != PIC_SOLVER_NONE && moments.number > 0)
+            judge_field(advice, sim, s, &moments);
+    }
+    advice->step = sim->step;
+    advice->most_per_cell = fmax(advice->most_per_cell, advice->per_cell);
+    if (sim->step > 0)
+        warn(advice, initial, sim, warnings);
+    return PIC_OK;
+}
+
+void pic_advice_free(pic_advice *advice)
+{
+    free(advice->number);
+    free(advice->events);
+}

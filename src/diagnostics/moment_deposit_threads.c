@@ -1,0 +1,104 @@
+/* Each thread gathers moments in a cache of nodes, since atomics are slow on a host. A node's place
+ * in it is its position modulo a block. That holds all of a small box, whose particles are seldom
+ * sorted, and else a tile with its strays. */
+#include <stdlib.h>
+
+#include "diagnostics/moment_deposit.h"
+
+enum { MOST_SLOT_BITS = 17, LEAST_SHARED = 4096 /* particles */ };
+
+typedef struct {
+    int bits[3];           /* of the block's width */
+    pic_term_counts *sums; /* NULL for a lone thread, which needs no cache */
+    int64_t *node;         /* 1 + each slot's index, or 0 */
+    uint64_t *histograms;
+} cache;
+
+PIC_INLINE void add_to_node(uint64_t *counts, int64_t index, pic_term_counts amounts)
+{
+    for (int k = 0; k < PIC_MOMENTS; k++)
+        if (amounts[k])
+            pic_atomic_add(&counts[PIC_TERM_WIDTH * index + k], amounts[k]);
+}
+
+PIC_INLINE pic_term_counts *slot_for(const pic_look *look, const cache *c, const pic_sighting *seen,
+                                     int corner, int dims)
+{
+    const int64_t node = seen->index + pic_corner_offset(corner, look->motion.stride);
+    if (!c->sums)
+        return (pic_term_counts *)look->counts + node;
+    int slot = 0;
+    for (int axis = dims - 1; axis >= 0; axis--)
+        slot = slot << c->bits[axis] |
+               ((seen->cell[axis] + (corner >> axis & 1)) & ((1 << c->bits[axis]) - 1));
+    if (__builtin_expect(c->node[slot] != 1 + node, 0)) {
+        if (c->node[slot])
+            add_to_node(look->counts, c->node[slot] - 1, c->sums[slot]);
+        c->sums[slot] = (pic_term_counts){0};
+        c->node[slot] = 1 + node;
+    }
+    return &c->sums[slot];
+}
+
+PIC_INLINE void look_at(const pic_look *shared, const pic_group *stored, int64_t first, int64_t end,
+                        cache c, int dims, bool is_external)
+{
+    const pic_look look = *shared; /* copies, which no store can change */
+    const pic_group group = *stored;
+    for (int64_t i = first; i < end; i++) {
+        if (group.weight[i] == 0)
+            continue;
+        pic_sighting seen;
+        pic_sight(&look, &group, i, dims, is_external, &seen);
+        for (int k = 0; k < look.histogram_count; k++)
+            if (pic_is_in_region(&look, &seen, k))
+                c.histograms[pic_histogram_bin(&look, &seen, k)] +=
+                    pic_round_to_count(seen.counts[PIC_MOMENT_NUMBER]);
+        if (!look.counts)
+            continue;
+#pragma GCC unroll 8
+        for (int k = 0; k < 1 << dims; k++)
+            *slot_for(&look, &c, &seen, k, dims) += pic_corner_counts(&seen, k, dims);
+    }
+}
+
+static bool look_at_share(const pic_look *look, const pic_group *group, int dims)
+{
+    const int64_t count = (int64_t)group->count, thread = omp_get_thread_num();
+    const int threads = omp_get_num_threads();
+    cache c = {0};
+    size_t slots = threads > 1 && look->counts;
+    for (int axis = 0; axis < dims; axis++) {
+        c.bits[axis] = (int)pic_min(32 - __builtin_clz(group->box.cells[axis]),
+                                    (MOST_SLOT_BITS + dims - 1 - axis) / dims);
+        slots <<= c.bits[axis];
+    }
+    c.sums = slots ? aligned_alloc(sizeof *c.sums, slots * sizeof *c.sums) : NULL;
+    c.node = calloc(slots + look->histogram_size + 1, sizeof *c.node);
+    const bool has_memory = c.node && (c.sums || !slots);
+    if (has_memory) {
+        c.histograms = (uint64_t *)&c.node[slots];
+#define LOOK(DIMS, IS_EXTERNAL)                                                                    \
+    if (dims == (DIMS) && look->motion.is_external == (IS_EXTERNAL))                               \
+    look_at(look, group, count *thread / threads, count * (thread + 1) / threads, c, DIMS,         \
+            IS_EXTERNAL)
+        PIC_EACH_SPECIALISATION(LOOK);
+        for (size_t slot = 0; slot < slots; slot++)
+            if (c.node[slot])
+                add_to_node(look->counts, c.node[slot] - 1, c.sums[slot]);
+        for (int64_t k = 0; k < look->histogram_size; k++)
+            if (c.histograms[k])
+                pic_atomic_add(&look->histograms[k], c.histograms[k]);
+    }
+    free(c.sums);
+    free(c.node);
+    return has_memory;
+}
+
+bool pic_look_by_threads(const pic_look *look, const pic_group *group, int dims)
+{
+    bool has_memory = true;
+#pragma omp parallel if (group->count > LEAST_SHARED) reduction(&& : has_memory)
+    has_memory = look_at_share(look, group, dims);
+    return has_memory;
+}

@@ -1,0 +1,72 @@
+#include "diagnostics/resolution.h"
+
+#include <math.h>
+
+double pic_cell_across_sheaths(const pic_model *model, int species)
+{
+    const pic_grid *grid = &model->grid;
+    const int surfaces = pic_surface_count(&model->geometry);
+    double widest = 0;
+    for (int surface = 0; surface < surfaces; surface++) {
+        const pic_response *response = &model->responses[species * surfaces + surface];
+        if (!pic_is_surface(grid, surface) ||
+            (response->action != PIC_ABSORB && response->reflectivity == 1))
+            continue;
+        for (int axis = 0; axis < grid->dims; axis++)
+            if (surface >= PIC_WALLS || axis == surface / 2)
+                widest = fmax(widest, grid->spacing[axis]);
+    }
+    return widest;
+}
+
+const char *pic_step_keys(const pic_model *model, int species, bool of_field,
+                          char keys[PIC_KEY_SIZE])
+{
+    const pic_species *own = &model->species[species];
+    return pic_format(keys, PIC_KEY_SIZE, "time.step%s%s",
+                      of_field && model->field.every > 1 ? " or solver.every" : "",
+                      own->push_every > 1 ? PIC_KEY(" or species.%s.push_every", own->name) : "");
+}
+
+bool pic_has_wide_cells(const pic_model *model, const pic_resolution *r)
+{
+    return model->field.staggered ? r->cell_over_sheath_debye > PIC_MOST_DEBYE_LENGTHS_IN_SHEATH
+                                  : r->cell_over_debye > PIC_MOST_DEBYE_LENGTHS;
+}
+
+void pic_warn_of_wide_cells(pic_warnings *warnings, const char *when, const pic_model *model,
+                            const pic_resolution *r)
+{
+    if (model->field.staggered)
+        pic_warn(warnings,
+                 "%scells are %.3g Debye lengths wide, so the sheath is not resolved, and with "
+                 "particles.gather = energy the density can be wrong by half; raise grid.cells "
+                 "until the result stops changing",
+                 when, r->cell_over_sheath_debye);
+    else
+        pic_warn(warnings,
+                 "%scells are %.3g Debye lengths wide, which heats the plasma numerically; raise "
+                 "grid.cells%s",
+                 when, r->cell_over_debye,
+                 r->cell_over_sheath_debye > PIC_MOST_DEBYE_LENGTHS_IN_SHEATH
+                     ? ""
+                     : ", or set particles.gather = energy");
+}
+
+void pic_warn_of_plasma_phase(pic_warnings *warnings, const char *when, const pic_model *model,
+                              const pic_resolution *r)
+{
+    pic_warn(warnings,
+             "%somega_p dt is %.3g%s; above 0.5 is inaccurate, and above 2 unstable; lower %s",
+             when, r->plasma_phase, model->field.every > 1 ? " from one solve to the next" : "",
+             PIC_STEP_KEYS(model, r->plasma_species, true));
+}
+
+void pic_warn_of_crossing(pic_warnings *warnings, const char *when, const pic_model *model,
+                          const pic_resolution *r)
+{
+    pic_warn(warnings,
+             "%sa typical particle crosses %.3g cells in a push, and skips the field between; "
+             "lower %s",
+             when, r->cells_crossed, PIC_STEP_KEYS(model, r->fastest_species, false));
+}

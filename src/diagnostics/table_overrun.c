@@ -1,0 +1,110 @@
+#include "diagnostics/table_overrun.h"
+
+#include <math.h>
+
+#include "diagnostics/speed_histogram.h"
+
+/* Fewer macroparticles past a table's end are strays, unless they are a tenth of the species. */
+enum { LEAST_PARTICLES = 10 };
+
+static double last_energy(const pic_process *process)
+{
+    return process->cross_section.energy[process->cross_section.count - 1];
+}
+
+const char *pic_cross_section_key(const pic_model *model, const pic_process *process,
+                                  char key[PIC_KEY_SIZE])
+{
+    if (pic_is_from_lxcat(process))
+        return pic_format(key, PIC_KEY_SIZE, "gas.%s.lxcat",
+                          model->chemistry.gases[process->gas].name);
+    return pic_format(key, PIC_KEY_SIZE, "process.%s.%s", process->name,
+                      last_energy(process) < PIC_HIGHEST_ENERGY ? "table" : "cross_section");
+}
+
+/* Formulas are tabulated as far as any particle gets. */
+static bool can_overrun(const pic_simulation *sim, int p)
+{
+    const pic_process *process = &sim->model->chemistry.processes[p];
+    return sim->ensemble.events[p] > 0 && last_energy(process) < PIC_HIGHEST_ENERGY &&
+           process->cross_section.sigma[process->cross_section.count - 1] > 0;
+}
+
+/* Rates are in arbitrary units. */
+typedef struct {
+    double all, past;
+} rates;
+
+/* Each bin counts at its lowest speed, and a gas that varies at its peak density. */
+static rates rates_of(const pic_process *process, const pic_target *target,
+                      const pic_speed_histogram *speeds)
+{
+    rates sum = {0};
+    uint64_t particles = 0, past = 0;
+    for (int bin = 0; bin < PIC_BINS; bin++) {
+        if (!speeds->count[bin])
+            continue;
+        const double g2 = pic_bin_start(bin);
+        const double energy = target->energy_per_g2 * pic_energy_of_g2(target, g2);
+        particles += speeds->count[bin];
+        if (energy < process->threshold)
+            continue;
+        const double rate = (double)speeds->weight[bin] * target->exposure * sqrt(g2) /
+                            pic_gamma(g2, target->per_c2) *
+                            pic_cross_section_at(&process->cross_section, energy, true);
+        sum.all += rate;
+        if (energy > last_energy(process)) {
+            sum.past += rate;
+            past += speeds->count[bin];
+        }
+    }
+    if (past < LEAST_PARTICLES && 10 * past < particles)
+        sum.past = 0;
+    return sum;
+}
+
+static void judge_type(const pic_simulation *sim, const pic_collider *collider,
+                       pic_process_type type, const pic_speed_histogram *speeds,
+                       pic_table_overrun *worst)
+{
+    const pic_process *leader = NULL;
+    rates sum = {0};
+    double most = 0;
+    for (int t = 0; t < collider->target_count; t++) {
+        const pic_target *target = &collider->targets[t];
+        for (int c = 0; c < target->channel_count; c++) {
+            const int p = target->channels[c].process;
+            const pic_process *process = &sim->model->chemistry.processes[p];
+            if (process->type != type)
+                continue;
+            const rates own = rates_of(process, target, speeds);
+            sum.all += own.all;
+            if (!can_overrun(sim, p))
+                continue;
+            sum.past += own.past;
+            leader = own.past > most ? process : leader;
+            most = fmax(most, own.past);
+        }
+    }
+    if (leader && sum.past > worst->share * sum.all)
+        *worst = (pic_table_overrun){sum.past / sum.all, leader};
+}
+
+pic_status pic_find_table_overrun(const pic_simulation *sim, int species, pic_table_overrun *worst,
+                                  pic_error *err)
+{
+    const pic_chemistry *chemistry = &sim->model->chemistry;
+    const pic_census *census = &sim->ensemble.census[species];
+    bool has_tables = false;
+    for (int p = 0; p < chemistry->process_count; p++)
+        has_tables |= chemistry->processes[p].species == species &&
+                      chemistry->processes[p].gas != PIC_NO_GAS && can_overrun(sim, p);
+    if (!has_tables || !census->macroparticles)
+        return PIC_OK;
+    pic_speed_histogram speeds;
+    PIC_TRY(pic_sample_speeds(&sim->particles, species, census->macroparticles, census->heaviest,
+                              &speeds, err));
+    for (int type = PIC_ELASTIC; type < PIC_RECOMBINATION; type++)
+        judge_type(sim, &sim->plan->colliders[species], (pic_process_type)type, &speeds, worst);
+    return PIC_OK;
+}

@@ -1,0 +1,57 @@
+/* The cells at the solids' surfaces, which is all that a flying particle can meet. Every rank lists
+ * them for the whole grid, so a particle is stopped however far it moves. */
+#pragma once
+
+#include "geometry/materials.h"
+
+typedef struct {
+    uint64_t cell; /* pic_cell_number */
+    int32_t surface;
+    int32_t is_filled; /* or else it is cut, as in pic_cut */
+    double normal[3], offset;
+} pic_obstacle;
+
+/** In the order of their cells. */
+typedef struct {
+    int64_t count;
+    const pic_obstacle *list;
+} pic_obstacles;
+
+/** From each rank's own boxes. Free `list`. Collective. */
+pic_status pic_find_obstacles(const pic_materials *m, MPI_Comm comm, pic_obstacles *obstacles,
+                              pic_error *err);
+
+/** A hash of where the solids are, to a thousandth of a cell; 0 without any. */
+int64_t pic_obstacles_signature(const pic_obstacles *obstacles);
+
+/** A particle may have met a solid if its cell has changed by the `reach` of its last cell, or
+ *  more, along some axis. The reach is 0 in a cut cell, 1 beside an obstacle, and otherwise 2. */
+enum { PIC_FILLED_CELL = UINT8_MAX };
+const uint8_t *pic_upload_reach(const pic_materials *m, const pic_device *device, pic_error *err);
+
+/** NULL if the cell is none. */
+PIC_INLINE const pic_obstacle *pic_obstacle_at(const pic_obstacles *obstacles, uint64_t cell)
+{
+    int64_t low = 0;
+    for (int64_t left = obstacles->count; left > 1; left -= left / 2)
+        low += obstacles->list[low + left / 2].cell <= cell ? left / 2 : 0;
+    return obstacles->count && obstacles->list[low].cell == cell ? &obstacles->list[low] : NULL;
+}
+
+/** Above 0 where x, in cells, is on the open side of a cut cell's plane. */
+PIC_INLINE double pic_height_above(const pic_obstacle *cut, const int cell[3], const double x[3])
+{
+    double height = -cut->offset;
+    for (int axis = 0; axis < 3; axis++)
+        height += cut->normal[axis] * (x[axis] - cell[axis]);
+    return height;
+}
+
+/** For a position in a cell that is not filled. */
+PIC_INLINE bool pic_is_behind_cut(const pic_obstacles *obstacles, const pic_grid *grid,
+                                  const double x[3])
+{
+    const int cell[3] = {(int)x[0], (int)x[1], (int)x[2]};
+    const pic_obstacle *cut = pic_obstacle_at(obstacles, pic_cell_number(grid, cell));
+    return cut && pic_height_above(cut, cell, x) < 0;
+}

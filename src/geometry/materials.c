@@ -1,0 +1,257 @@
+#include "geometry/materials.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "fields/sample.h"
+#include "geometry/cut_plane.h"
+
+/* In cells. A node this near to an electrode lies on it, so `r < 1e-3` and `r <= 1e-3` agree. */
+static const double NEAR = 1e-6;
+
+/* A shorter edge would swamp the norm by which a solve is judged. */
+static const double LEAST_GAP = 1e-3;
+
+bool pic_touches(const pic_solid *solid, const pic_grid *grid, const double x[3], pic_error *err)
+{
+    bool is_near = pic_holds_at(solid->inside, grid, x, err);
+    for (int k = 0; k < 1 << grid->dims && !is_near; k++) {
+        double near[3];
+        for (int axis = 0; axis < 3; axis++) {
+            near[axis] = x[axis] + (k >> axis & 1 ? NEAR : -NEAR);
+            if (near[axis] < 0 && pic_is_periodic(grid, axis))
+                near[axis] += grid->cells[axis];
+        }
+        is_near = pic_expression_at(solid->inside, pic_point_at(grid, near, 0)) > 0;
+    }
+    return is_near;
+}
+
+/* False for a ghost behind a wall. */
+static bool place_of(const pic_shape *shape, int64_t index, double x[3])
+{
+    int node[3];
+    pic_node_at(shape, index, node);
+    const bool exists = pic_wrap_node(&shape->boxes.grid, node);
+    for (int axis = 0; axis < 3; axis++)
+        x[axis] = node[axis];
+    return exists;
+}
+
+static bool has_edge(const pic_shape *shape, int64_t index, int axis)
+{
+    double x[3];
+    const int64_t along = index % shape->patch_nodes / shape->stride[axis] % shape->extent[axis];
+    return along + 1 < shape->extent[axis] && place_of(shape, index + shape->stride[axis], x) &&
+           place_of(shape, index, x);
+}
+
+static void refuse_overlap(const pic_materials *m, int one, int other, const double x[3],
+                           pic_error *err)
+{
+    const pic_solid *solids = m->geometry->solids;
+    pic_fail(err, PIC_ERR_INPUT,
+             "%s: the electrodes %s and %s overlap or touch at %s, but their potentials differ; "
+             "leave a gap between them",
+             pic_expression_origin(solids[other].inside), solids[one].name, solids[other].name,
+             PIC_PLACE(&m->shape.boxes.grid, x));
+}
+
+static void find_electrode(pic_materials *m, int64_t index, pic_error *err)
+{
+    const pic_solid *solids = m->geometry->solids;
+    const pic_grid *grid = &m->shape.boxes.grid;
+    double x[3];
+    if (!m->geometry->electrodes || !place_of(&m->shape, index, x))
+        return;
+    for (int k = 0; k < m->geometry->electrodes; k++) {
+        if (!pic_touches(&solids[k], grid, x, err))
+            continue;
+        const int other = m->electrode[index] - 1;
+        m->covered[k] += (pic_node_flags(&m->shape, index) & PIC_NODE_OWNED) != 0;
+        if (other < 0)
+            m->electrode[index] = (uint8_t)(1 + k);
+        else if (solids[other].body != solids[k].body)
+            refuse_overlap(m, other, k, x, err);
+    }
+}
+
+/* The share of the edge upward that the electrode at one of its ends leaves, by bisection. */
+static double share_left_by(const pic_materials *m, int64_t index, int axis, bool is_low,
+                            pic_error *err)
+{
+    const int electrode = m->electrode[is_low ? index : index + m->shape.stride[axis]];
+    double x[3], open = 0, covered = 1;
+    if (!electrode)
+        return 1;
+    place_of(&m->shape, index, x);
+    const double start = x[axis];
+    while (covered - open > NEAR / 1024) {
+        const double middle = (open + covered) / 2;
+        x[axis] = start + (is_low ? 1 - middle : middle);
+        *(pic_touches(&m->geometry->solids[electrode - 1], &m->shape.boxes.grid, x, err) ? &covered
+                                                                                         : &open) =
+            middle;
+    }
+    return covered > 1 - 100 * NEAR ? 1 : covered + NEAR;
+}
+
+static double find_gap(const pic_materials *m, int64_t index, int axis, pic_error *err)
+{
+    const pic_solid *solids = m->geometry->solids;
+    if (!m->geometry->electrodes || !has_edge(&m->shape, index, axis))
+        return 1;
+    const int low = m->electrode[index] - 1, high = m->electrode[index + m->shape.stride[axis]] - 1;
+    if (low == high || (low >= 0 && high >= 0 && solids[low].body == solids[high].body))
+        return 1;
+    const double one = share_left_by(m, index, axis, true, err);
+    const double other = share_left_by(m, index, axis, false, err);
+    const double gap = fmin(one, other) - (1 - fmax(one, other));
+    double x[3];
+    if (low >= 0 && high >= 0 && gap < 100 * NEAR && place_of(&m->shape, index, x))
+        refuse_overlap(m, low, high, x, err);
+    return fmax(gap, LEAST_GAP);
+}
+
+static void find_dielectric(pic_materials *m, int64_t index, const double fraction[3],
+                            pic_error *err)
+{
+    const pic_solid *solids = m->geometry->solids;
+    const pic_grid *grid = &m->shape.boxes.grid;
+    double x[3];
+    place_of(&m->shape, index, x);
+    for (int axis = 0; axis < grid->dims; axis++)
+        x[axis] += fraction[axis];
+    for (int k = m->geometry->electrodes; k < m->geometry->count; k++) {
+        if (!pic_holds_at(solids[k].inside, grid, x, err))
+            continue;
+        const int other = m->dielectric[index] - 1;
+        m->covered[k]++;
+        if (other < 0)
+            m->dielectric[index] = m->filling[index] = (uint8_t)(1 + k);
+        else if (solids[other].permittivity != solids[k].permittivity)
+            pic_fail(err, PIC_ERR_INPUT,
+                     "%s: the dielectrics %s and %s overlap at %s, but their permittivities differ",
+                     pic_expression_origin(solids[k].inside), solids[other].name, solids[k].name,
+                     PIC_PLACE(grid, x));
+    }
+}
+
+/* A dielectric is sampled in the middle of what the electrodes leave of the cell. */
+static void classify_cell(pic_materials *m, int64_t index, pic_error *err)
+{
+    const int dims = m->shape.boxes.grid.dims;
+    int covered = 0;
+    uint8_t electrode = 0;
+    for (int k = 0; k < 1 << dims; k++) {
+        const uint8_t corner = m->electrode[index + pic_corner_offset(k, m->shape.stride)];
+        covered += corner != 0;
+        electrode = electrode ? electrode : corner;
+    }
+    pic_cut cut = {.open_centre = {0.5, 0.5, 0.5}};
+    if (covered && !pic_cut_cell(m, index, &cut))
+        m->filling[index] = electrode;
+    if (covered < 1 << dims && pic_has_dielectrics(m->geometry))
+        find_dielectric(m, index, cut.open_centre, err);
+    m->cutter[index] = m->filling[index] ? 0 : electrode;
+}
+
+pic_status pic_materials_create(pic_materials *m, const pic_geometry *geometry,
+                                const pic_shape *shape, pic_error *err)
+{
+    const int64_t nodes = shape->nodes;
+    *m = (pic_materials){.shape = *shape,
+                         .geometry = geometry,
+                         .least_gap = 1,
+                         .electrode = pic_alloc(nodes, 1, err),
+                         .gap = pic_alloc(nodes, 3 * sizeof *m->gap, err),
+                         .is_cell = pic_alloc(nodes, sizeof *m->is_cell, err),
+                         .dielectric = pic_alloc(nodes, 1, err),
+                         .filling = pic_alloc(nodes, 1, err),
+                         .cutter = pic_alloc(nodes, 1, err)};
+    for (int64_t index = 0; index < nodes && !err->status; index++)
+        find_electrode(m, index, err);
+    for (int64_t index = 0; index < nodes && !err->status; index++) {
+        m->is_cell[index] = true;
+        for (int axis = 0; axis < shape->boxes.grid.dims; axis++) {
+            m->gap[3 * index + axis] = find_gap(m, index, axis, err);
+            m->least_gap = fmin(m->least_gap, m->gap[3 * index + axis]);
+            m->is_cell[index] &= has_edge(shape, index, axis);
+        }
+    }
+    for (int64_t index = 0; index < nodes && geometry->count && !err->status; index++)
+        if (m->is_cell[index])
+            classify_cell(m, index, err);
+    return err->status;
+}
+
+void pic_materials_free(pic_materials *m)
+{
+    free(m->electrode);
+    free(m->gap);
+    free(m->is_cell);
+    free(m->dielectric);
+    free(m->filling);
+    free(m->cutter);
+    *m = (pic_materials){0};
+}
+
+pic_status pic_check_coverage(const pic_materials *m, MPI_Comm comm, pic_error *err)
+{
+    const pic_geometry *geometry = m->geometry;
+    int64_t covered[PIC_MOST_SOLIDS];
+    MPI_Allreduce(m->covered, covered, geometry->count, MPI_INT64_T, MPI_SUM, comm);
+    for (int k = 0; k < geometry->count; k++)
+        if (!covered[k])
+            pic_fail(err, PIC_ERR_INPUT,
+                     k < geometry->electrodes
+                         ? "%s: the electrode %s covers no node; it lies outside the grid, or is "
+                           "thinner than a cell"
+                         : "%s: the dielectric %s covers no cell's centre; it lies outside the "
+                           "grid or inside an electrode, or is thinner than a cell",
+                     pic_expression_origin(geometry->solids[k].inside), geometry->solids[k].name);
+    return err->status;
+}
+
+/* The cell that has the node as its corner k. The node's share of it centres a quarter cell away.
+ */
+static double quadrant_centre(const int node[3], int k)
+{
+    return node[0] + (k & 1 ? -0.25 : 0.25);
+}
+
+double pic_coupling(const pic_materials *m, int64_t index, int wall)
+{
+    const pic_grid *grid = &m->shape.boxes.grid;
+    const int axis = wall / 2, is_down = 1 - wall % 2;
+    const int64_t lower = index - is_down * m->shape.stride[axis];
+    const double gap = m->gap[3 * lower + axis];
+    int node[3];
+    pic_node_at(&m->shape, index, node);
+    const double middle = node[0] - is_down + (m->electrode[lower] ? 1 - gap / 2 : gap / 2);
+
+    double sum = 0;
+    for (int k = 0; k < 1 << grid->dims; k++) {
+        const int64_t cell = index - pic_corner_offset(k, m->shape.stride);
+        if ((k >> axis & 1) != is_down || !m->is_cell[cell])
+            continue;
+        const int dielectric = m->dielectric[cell];
+        sum += (dielectric ? m->geometry->solids[dielectric - 1].permittivity : 1) *
+               pic_circumference(grid, axis ? quadrant_centre(node, k) : middle);
+    }
+    return 2 * sum / (1 << grid->dims) / (gap * grid->spacing[axis] * grid->spacing[axis]);
+}
+
+double pic_node_volume(const pic_materials *m, int64_t index, bool only_open)
+{
+    const pic_grid *grid = &m->shape.boxes.grid;
+    int node[3];
+    pic_node_at(&m->shape, index, node);
+    double sum = 0;
+    for (int k = 0; k < 1 << grid->dims; k++) {
+        const int64_t cell = index - pic_corner_offset(k, m->shape.stride);
+        if (only_open ? pic_is_open(m, cell) : m->is_cell[cell])
+            sum += pic_circumference(grid, quadrant_centre(node, k));
+    }
+    return sum / (1 << grid->dims);
+}

@@ -1,0 +1,48 @@
+/* The solids on a rank's nodes and cells, ghosts included, in host memory.
+ *
+ * An electrode is the nodes that it covers, and the places where it crosses the edges between them
+ * and their neighbours. A dielectric is whole cells. A cell is stored with its lowest corner. */
+#pragma once
+
+#include "fields/layout.h"
+#include "geometry/geometry.h"
+
+/** Each byte is 1 + a solid's number, or 0 for none. */
+typedef struct {
+    pic_shape shape;
+    const pic_geometry *geometry;
+    uint8_t *electrode; /* that covers a node */
+    double *gap; /* [3 index + axis]: the share of the edge upward that no electrode covers */
+    double least_gap;
+    bool *is_cell;       /* it is stored whole, and lies in the grid */
+    uint8_t *dielectric; /* that gives a cell its permittivity */
+    uint8_t *filling;    /* that leaves no room for particles in a cell */
+    uint8_t *cutter;     /* whose surface runs through a cell that is not filled */
+    int64_t
+        covered[PIC_MOST_SOLIDS]; /* owned nodes of each electrode, or cells of each dielectric */
+} pic_materials;
+
+/** Refuses solids that overlap in a way that makes no sense. Keeps `geometry`. Not collective. Free
+ *  it even after a failure. */
+pic_status pic_materials_create(pic_materials *m, const pic_geometry *geometry,
+                                const pic_shape *shape, pic_error *err);
+void pic_materials_free(pic_materials *m);
+
+/** Whether a point, in cells, is inside an electrode or on its surface. */
+bool pic_touches(const pic_solid *solid, const pic_grid *grid, const double x[3], pic_error *err);
+
+/** Refuses a solid that covers nothing on any rank. Collective. */
+pic_status pic_check_coverage(const pic_materials *m, MPI_Comm comm, pic_error *err);
+
+/** Whether particles can be in some part of a cell. */
+static inline bool pic_is_open(const pic_materials *m, int64_t index)
+{
+    return m->is_cell[index] && !m->filling[index];
+}
+
+/** The conductance of the edge from a box's node toward a wall, over that of a cube of vacuum with
+ *  a side of 1 m, and over pic_cell_volume: 1/h^2 on a plain grid. 0 if it leaves the grid. */
+double pic_coupling(const pic_materials *m, int64_t index, int wall);
+
+/** The volume around a box's node, over pic_cell_volume; or only the part in open cells. */
+double pic_node_volume(const pic_materials *m, int64_t index, bool only_open);

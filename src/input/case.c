@@ -1,0 +1,211 @@
+#include "input/case.h"
+
+#include <stdlib.h>
+
+#include "input/deck/files.h"
+#include "input/deck/record.h"
+#include "input/keys.h"
+#include "step/teams.h"
+
+int pic_count_names(const pic_case *c, const char *group)
+{
+    int count = 0;
+    while (pic_deck_name(c->deck, group, count))
+        count++;
+    return count;
+}
+
+unsigned pic_position_variables(const pic_case *c)
+{
+    return ((1U << c->model.grid.dims) - 1) |
+           (c->model.grid.is_cylindrical ? PIC_VAR_CYLINDRICAL : 0);
+}
+
+bool pic_is_zero(const pic_expression *formula)
+{
+    return !formula ||
+           (!pic_expression_variables(formula) && pic_expression_at(formula, (pic_point){0}) == 0);
+}
+
+void pic_tabulate_key(pic_case *c, const char *key, const pic_expression *formula,
+                      pic_cross_section *table)
+{
+    pic_error failure = {0};
+    if (!c->err->status && pic_cross_section_tabulate(formula, 0, 1, table, &failure) != PIC_OK) {
+        const char *subject = "the cross section ", *cause = strstr(failure.message, subject);
+        pic_deck_fail(c->deck, key, "%s", cause ? cause + strlen(subject) : failure.message);
+    }
+}
+
+static int64_t integer_or(pic_deck *deck, const char *key, int64_t otherwise)
+{
+    return pic_deck_has(deck, key) ? pic_deck_integer(deck, key) : otherwise;
+}
+
+static void read_tuning(pic_case *c)
+{
+    pic_model *model = &c->model;
+    const int64_t tile = integer_or(c->deck, "particles.tile_cells", 0);
+    const int64_t team = integer_or(c->deck, "particles.team_size", 0);
+    if (tile > pic_widest_tile(model->grid.dims) || tile & (tile - 1))
+        pic_deck_fail(c->deck, "particles.tile_cells", "must be a power of two, at most %d in %dD",
+                      pic_widest_tile(model->grid.dims), model->grid.dims);
+    if (team > 1024)
+        pic_deck_fail(c->deck, "particles.team_size", "must be at most 1024");
+    model->tile_cells = (int)tile;
+    model->team_size = (int)team;
+    model->sort_every = integer_or(c->deck, "particles.sort_every", 0);
+    model->deposit = pic_deck_choice(c->deck, "particles.deposit");
+}
+
+/* In 1D the electrons slosh between the boxes within each period, faster than they can be balanced.
+ */
+static bool suits_sharing_particles(const pic_case *c)
+{
+    const pic_model *model = &c->model;
+    double per_cell = 0;
+    for (int s = 0; s < model->species_count; s++)
+        per_cell += model->loadings[s].per_cell;
+    return model->grid.dims == 1 && model->field.solver == PIC_SOLVER_DIRECT && per_cell >= 100 &&
+           !pic_has_pairs(model) && !pic_deck_has(c->deck, "grid.max_box");
+}
+
+static void read_parallel(pic_case *c)
+{
+    enum { AUTO, YES, PARTICLES };
+    enum { SPIN };
+    const int share = pic_deck_choice(c->deck, "parallel.share");
+    const int is_aware = pic_deck_choice(c->deck, "parallel.gpu_aware_mpi");
+    c->is_mpi_gpu_aware = is_aware == AUTO ? pic_mpi_is_gpu_aware() : is_aware == YES;
+    c->spins = pic_deck_choice(c->deck, "parallel.gpu_wait") == SPIN;
+    c->model.shares_particles = share == AUTO ? suits_sharing_particles(c) : share == PARTICLES;
+    c->model.balance_every = pic_deck_integer(c->deck, "parallel.balance_every");
+    if (pic_deck_has(c->deck, "time.wall_limit"))
+        c->wall_limit = pic_deck_number(c->deck, "time.wall_limit");
+}
+
+static int64_t read_interval(pic_case *c, const char *key, const char *consequence)
+{
+    const int64_t steps = pic_deck_integer(c->deck, key);
+    if (pic_deck_has(c->deck, key) && steps > c->model.steps)
+        pic_warn(c->warnings,
+                 "%s is %" PRId64 ", past the end of the run at step %" PRId64 ", so %s", key,
+                 steps, c->model.steps, consequence);
+    return steps;
+}
+
+/* Where a species is also born of others, its paths would not be those of one cloud. */
+static bool has_other_parents(const pic_chemistry *chemistry, int species)
+{
+    for (int p = 0; p < chemistry->process_count; p++) {
+        const pic_process *process = &chemistry->processes[p];
+        if (process->species != species &&
+            (process->ejected == species || process->formed == species))
+            return true;
+    }
+    return false;
+}
+
+static void read_swarms(pic_case *c)
+{
+    pic_model *model = &c->model;
+    for (int s = 0; s < model->species_count; s++) {
+        if (!pic_is_swarm(model, s))
+            continue;
+        c->output.swarm_every = pic_deck_integer(c->deck, "output.swarm_every");
+        model->species[s].has_paths =
+            c->output.swarm_every && !has_other_parents(&model->chemistry, s);
+    }
+}
+
+/* It holds for one command, so the record leaves it out. An earlier version's record may have it.
+ */
+static bool read_overwrite(pic_case *c, const char *dir)
+{
+    const char *key = "output.overwrite", *record = PIC_PATH("%s/" PIC_RECORD, dir);
+    const bool is_asked =
+        pic_deck_flag(c->deck, key) && !(pic_deck_takes_from(c->deck, key, record) &&
+                                         pic_state_of_record(record) == PIC_UNCHECKED_RECORD);
+    pic_deck_drop(c->deck, key);
+    return is_asked;
+}
+
+static void read_output(pic_case *c, const char *deck_path)
+{
+    const char *name = strrchr(deck_path, '/') ? strrchr(deck_path, '/') + 1 : deck_path;
+    const char *dot = strrchr(name, '.');
+    const int length = dot && dot > name ? (int)(dot - name) : (int)strlen(name);
+    pic_deck_default(
+        c->deck, "output.dir",
+        pic_quote_path(PIC_PATH("output/%.*s", length, name), (char[2 * PATH_MAX + 1]){0}));
+
+    const char *only_ends = "only the first and the last step are written";
+    pic_output_options *output = &c->output;
+    *output =
+        (pic_output_options){.fields_every = PIC_NEVER, .diagnostics = {.average_from = PIC_NEVER}};
+    output->dir = pic_deck_text(c->deck, "output.dir");
+    output->may_overwrite = read_overwrite(c, output->dir);
+    output->history_every = read_interval(c, "output.history_every", only_ends);
+    if (pic_deck_has(c->deck, "output.fields_every"))
+        output->fields_every = read_interval(c, "output.fields_every", only_ends);
+    output->particles_every = read_interval(c, "output.particles_every", only_ends);
+    if (pic_deck_has(c->deck, "output.average_from"))
+        output->diagnostics.average_from =
+            read_interval(c, "output.average_from", "there will be no average");
+    output->checkpoint_every = read_interval(c, "checkpoint.every", "only the last step has one");
+    output->checkpoints_kept = pic_deck_integer(c->deck, "checkpoint.keep");
+    if (strlen(output->dir) > PATH_MAX - 64)
+        pic_deck_fail(c->deck, "output.dir", "is too long for a path");
+}
+
+static pic_status read_parts(pic_case *c, const char *path)
+{
+    static void (*const parts[])(pic_case *) = {
+        pic_read_tables,       pic_read_domain,    pic_read_gases,   pic_read_species,
+        pic_read_processes,    pic_read_responses, pic_read_sources, pic_read_loadings,
+        pic_read_resamplings,  pic_read_tracers,   read_tuning,      read_parallel,
+        pic_read_sensitivities};
+    for (size_t k = 0; k < sizeof parts / sizeof *parts; k++) {
+        parts[k](c);
+        PIC_TRY(c->err->status);
+    }
+    read_output(c, path);
+    read_swarms(c);
+    if (!c->err->status)
+        pic_read_diagnostics_keys(c);
+    pic_check_scanned_constants(c);
+    return pic_deck_finish(c->deck, c->warnings);
+}
+
+pic_status pic_case_read(pic_case *c, const char *path, char *const *overrides, int override_count,
+                         pic_warnings *warnings, pic_error *err)
+{
+    *c = (pic_case){.warnings = warnings, .err = err};
+    PIC_TRY(pic_deck_read(path, overrides, override_count, pic_keys, &c->deck, err));
+    pic_read_scan(c);
+    return err->status ? err->status : read_parts(c, path);
+}
+
+pic_status pic_case_read_member(pic_case *c, const char *path, char *const *overrides,
+                                int override_count, pic_warnings *warnings, pic_error *err)
+{
+    *c = (pic_case){.warnings = warnings, .err = err};
+    PIC_TRY(pic_deck_read(path, overrides, override_count, pic_keys, &c->deck, err));
+    pic_deck_drop(c->deck, "scan.");
+    pic_deck_drop(c->deck, "time.wall_limit");
+    return read_parts(c, path);
+}
+
+void pic_case_free(pic_case *c)
+{
+    pic_model_free(&c->model);
+    pic_diagnostic_options_free(&c->output.diagnostics);
+    pic_deck_destroy(&c->deck);
+    for (int k = 0; k < c->scan.axis_count; k++)
+        free(c->scan.axes[k].values);
+    c->scan = (pic_scan_options){0};
+    free(c->left_out);
+    c->left_out = NULL;
+    free(c->tables);
+    c->tables = NULL;
+}

@@ -1,0 +1,115 @@
+/* From a deck to plain options. Each reader puts its first failure in `err`, and does nothing
+ * harmful after one. */
+#pragma once
+
+#include "input/deck/deck.h"
+#include "io/output.h"
+
+enum { PIC_MOST_SCANNED = 8 };
+
+typedef struct {
+    const char *name; /* of a constant */
+    int count;
+    double *values; /* rising */
+} pic_scan_axis;
+
+typedef struct {
+    int axis_count;
+    pic_scan_axis axes[PIC_MOST_SCANNED];
+    int points, seeds; /* both 0 without a scan */
+    int ranks;         /* the fewest for a member; 0 for any */
+} pic_scan_options;
+
+typedef struct {
+    pic_deck *deck; /* owns the formulas and strings below */
+    pic_model model;
+    pic_output_options output;
+    pic_scan_options scan;
+    double wall_limit; /* s; 0 for none */
+    bool is_mpi_gpu_aware, spins;
+    char
+        *left_out; /* for free(), or NULL: a line for each LXCat block not taken, with the reason */
+    char *tables;  /* for free(), or NULL: lines on how the files of tables were read */
+    pic_warnings *warnings;
+    pic_error *err;
+} pic_case;
+
+/** Keeps `warnings` and `err`. Not collective. Free it even after a failure. */
+pic_status pic_case_read(pic_case *c, const char *path, char *const *overrides, int override_count,
+                         pic_warnings *warnings, pic_error *err);
+/** The same without the keys that belong to a scan's job as a whole. */
+pic_status pic_case_read_member(pic_case *c, const char *path, char *const *overrides,
+                                int override_count, pic_warnings *warnings, pic_error *err);
+void pic_case_free(pic_case *c);
+
+/* The parts of pic_case_read, in their order. */
+void pic_read_scan(pic_case *c);
+void pic_read_tables(pic_case *c);
+void pic_read_domain(pic_case *c);
+void pic_read_gases(pic_case *c);
+void pic_read_species(pic_case *c);
+void pic_read_processes(pic_case *c);
+void pic_read_responses(pic_case *c);
+void pic_read_sources(pic_case *c);
+void pic_read_loadings(pic_case *c);
+void pic_read_resamplings(pic_case *c);
+void pic_read_tracers(pic_case *c);
+void pic_read_sensitivities(pic_case *c);
+void pic_read_diagnostics_keys(pic_case *c);
+void pic_check_scanned_constants(pic_case *c);
+
+/* The parts of pic_read_domain. */
+void pic_read_solids(pic_case *c);
+void pic_read_conductors(pic_case *c);
+void pic_read_field_map(pic_case *c);
+
+/** Three formulas of position, in the order in which the grid stores vectors. */
+void pic_read_vector(pic_case *c, const char *key, const pic_expression *formulas[3]);
+
+/** What a surface's keys start with, such as boundary.x_lo or electrode.rod. */
+const char *pic_surface_prefix(const pic_case *c, int surface, char prefix[PIC_KEY_SIZE]);
+#define PIC_SURFACE_PREFIX(c, surface) pic_surface_prefix(c, surface, (char[PIC_KEY_SIZE]){0})
+
+/** PIC_NO_SURFACE after a failure. */
+int pic_surface_named_by(pic_case *c, const char *key);
+
+/** By a source. */
+bool pic_is_emitted(const pic_model *model, int species);
+
+/* The parts of pic_read_processes. */
+void pic_read_lxcat(pic_case *c);
+void pic_read_scattering(pic_case *c);
+/** The process has its name, type and species already. */
+void pic_read_pair_process(pic_case *c, pic_process *process, const char *name);
+
+/** Appends a process with no gas and no products. NULL after a failure. */
+pic_process *pic_add_process(pic_case *c);
+
+/** Fills in the products that are still missing, and checks that charge is conserved. `key` takes
+ *  the blame. */
+void pic_complete_products(pic_case *c, pic_process *process, const char *key);
+
+/** From process.NAME.table or .cross_section, with .column and .scale. */
+void pic_read_cross_section(pic_case *c, pic_process *process, const char *name);
+
+/** Tabulates a key's formula of E, which must not be negative. */
+void pic_tabulate_key(pic_case *c, const char *key, const pic_expression *formula,
+                      pic_cross_section *table);
+
+/** How many names there are under a group of keys. */
+int pic_count_names(const pic_case *c, const char *group);
+
+/** The variables of position that the grid has. */
+unsigned pic_position_variables(const pic_case *c);
+
+/** Whether a formula is absent, or is the constant 0. */
+bool pic_is_zero(const pic_expression *formula);
+
+/** GROUP.NAME.mass or .mass_amu, in kg. */
+double pic_read_mass(pic_case *c, const char *group, const char *name);
+
+/** The gas whose positive or negative ion a species is, or PIC_NO_GAS. */
+int pic_ion_of(pic_case *c, int species);
+int pic_anion_of(pic_case *c, int species);
+
+bool pic_is_electron(const pic_species *species);

@@ -1,0 +1,181 @@
+/* Reading values back by type. */
+#include "input/deck/store.h"
+
+#include <errno.h>
+#include <math.h>
+#include <string.h>
+#include <unistd.h>
+
+/* The key's entry, or its default's, with a fitting count of items. NULL after any failure, and
+ * for a list that may be empty and was left out. */
+static const pic_entry *read_entry(pic_deck *deck, const char *key, int least, int most)
+{
+    if (deck->err->status != PIC_OK)
+        return NULL;
+    if (!pic_deck_entry(deck, key)) {
+        char other[PIC_KEY_SIZE];
+        const pic_key *row = pic_deck_match(deck->keys, key, other);
+        if (!row)
+            pic_deck_refuse_key(deck, deck->default_place.label, key);
+        else if (row->fallback)
+            pic_deck_default(deck, key, row->fallback);
+        else if (least > 0 && pic_deck_alternative(row, key, other))
+            pic_deck_fail(deck, key, "is required (or give %s)", other);
+        else if (least > 0)
+            pic_deck_fail(deck, key, "is required");
+    }
+    pic_entry *entry = pic_deck_entry(deck, key);
+    if (!entry || deck->err->status != PIC_OK)
+        return NULL;
+    entry->was_read = true;
+    return pic_deck_check_count(deck, entry, least, most) == PIC_OK ? entry : NULL;
+}
+
+static pic_status check_sign(pic_deck *deck, const pic_entry *entry, double value)
+{
+    if (entry->row->sign == PIC_POSITIVE && value <= 0)
+        return pic_deck_fail(deck, entry->key, "must be positive, but is %.15g", value);
+    if (entry->row->sign == PIC_NOT_NEGATIVE && value < 0)
+        return pic_deck_fail(deck, entry->key, "must not be negative, but is %.15g", value);
+    return PIC_OK;
+}
+
+static pic_status make_whole(pic_deck *deck, const pic_entry *entry, double *value)
+{
+    const double whole = round(*value);
+    if (fabs(whole) > 0x1p53)
+        return pic_deck_fail(deck, entry->key, "must be at most 2^53 in size, but is %.15g", whole);
+    /* Room for the round-off in 1e-6/1e-9; the cap keeps large numbers from shedding a fraction. */
+    if (fabs(*value - whole) > fmin(1e-12 * fabs(whole), 0.05))
+        return pic_deck_fail(deck, entry->key, "must be a whole number, but is %.15g", *value);
+    *value = whole;
+    return PIC_OK;
+}
+
+static pic_status read_number(pic_deck *deck, const pic_entry *entry, int item, double *value)
+{
+    const pic_expression *expression = pic_deck_compile(deck, entry, item, 0);
+    if (!expression)
+        return deck->err->status;
+    *value = pic_expression_at(expression, (pic_point){0});
+    if (entry->row->type == PIC_KEY_INTEGER)
+        PIC_TRY(make_whole(deck, entry, value));
+    return check_sign(deck, entry, *value);
+}
+
+int pic_deck_numbers(pic_deck *deck, const char *key, int least, int most, double *values)
+{
+    const pic_entry *entry = read_entry(deck, key, least, most);
+    for (int i = 0; entry && i < entry->item_count; i++)
+        if (read_number(deck, entry, i, &values[i]) != PIC_OK)
+            entry = NULL;
+    for (int i = 0; deck->err->status != PIC_OK && i < most; i++)
+        values[i] = 0;
+    return entry ? entry->item_count : 0;
+}
+
+double pic_deck_number(pic_deck *deck, const char *key)
+{
+    double value = 0;
+    pic_deck_numbers(deck, key, 1, 1, &value);
+    return value;
+}
+
+int64_t pic_deck_integer(pic_deck *deck, const char *key)
+{
+    double value = pic_deck_number(deck, key);
+    if (deck->err->status != PIC_OK ||
+        make_whole(deck, pic_deck_entry(deck, key), &value) != PIC_OK)
+        return 0;
+    return (int64_t)value;
+}
+
+static pic_status read_formula(pic_deck *deck, const pic_entry *entry, int item, unsigned variables,
+                               const pic_expression **formula)
+{
+    *formula = pic_deck_compile(deck, entry, item, variables);
+    if (!*formula || pic_expression_variables(*formula))
+        return deck->err->status;
+    return check_sign(deck, entry, pic_expression_at(*formula, (pic_point){0}));
+}
+
+int pic_deck_formulas(pic_deck *deck, const char *key, int least, int most, unsigned variables,
+                      const pic_expression **values)
+{
+    const pic_entry *entry = read_entry(deck, key, least, most);
+    for (int i = 0; entry && i < entry->item_count; i++)
+        if (read_formula(deck, entry, i, variables, &values[i]) != PIC_OK)
+            entry = NULL;
+    for (int i = 0; deck->err->status != PIC_OK && i < most; i++)
+        values[i] = NULL;
+    return entry ? entry->item_count : 0;
+}
+
+const pic_expression *pic_deck_formula(pic_deck *deck, const char *key, unsigned variables)
+{
+    const pic_expression *formula = NULL;
+    pic_deck_formulas(deck, key, 1, 1, variables, &formula);
+    return formula;
+}
+
+static pic_status read_text(pic_deck *deck, const pic_entry *entry, int item, const char **text)
+{
+    *text = entry->items[item];
+    if (entry->row->type == PIC_KEY_NAME && !pic_is_name(*text))
+        return pic_deck_fail(deck, entry->key,
+                             "\"%.100s\" is not a name: use 1 to %d letters, digits and _", *text,
+                             PIC_NAME_SIZE - 1);
+    if (entry->row->type == PIC_KEY_INPUT_PATH && access(*text, R_OK) != 0)
+        return pic_deck_fail(deck, entry->key, "cannot open %.600s: %s", *text, strerror(errno));
+    return PIC_OK;
+}
+
+int pic_deck_texts(pic_deck *deck, const char *key, int least, int most, const char **values)
+{
+    const pic_entry *entry = read_entry(deck, key, least, most);
+    for (int i = 0; entry && i < entry->item_count; i++)
+        if (read_text(deck, entry, i, &values[i]) != PIC_OK)
+            entry = NULL;
+    for (int i = 0; deck->err->status != PIC_OK && i < most; i++)
+        values[i] = "";
+    return entry ? entry->item_count : 0;
+}
+
+const char *pic_deck_text(pic_deck *deck, const char *key)
+{
+    const char *text = "";
+    pic_deck_texts(deck, key, 1, 1, &text);
+    return text;
+}
+
+bool pic_deck_flag(pic_deck *deck, const char *key)
+{
+    const pic_entry *entry = read_entry(deck, key, 1, 1);
+    if (!entry || pic_word_place("false f 0 no off", entry->items[0]) >= 0)
+        return false;
+    if (pic_word_place("true t 1 yes on", entry->items[0]) >= 0)
+        return true;
+    pic_deck_fail(deck, key, "must be true or false, but is \"%.100s\"", entry->items[0]);
+    return false;
+}
+
+int pic_deck_choice(pic_deck *deck, const char *key)
+{
+    const pic_entry *entry = read_entry(deck, key, 1, 1);
+    if (!entry)
+        return 0;
+    const int place = pic_word_place(entry->row->choices, entry->items[0]);
+    if (place >= 0)
+        return place;
+
+    pic_suggestion suggestion = {.typed = entry->items[0]};
+    char choice[PIC_NAME_SIZE], choices[PIC_MESSAGE_SIZE / 2] = "";
+    for (const char *list = entry->row->choices; pic_next_word(&list, choice);) {
+        const size_t length = strlen(choices);
+        snprintf(choices + length, sizeof choices - length, "%s%s", length ? ", " : "", choice);
+        pic_suggest(&suggestion, choice);
+    }
+    pic_deck_fail(deck, key, "\"%.100s\" is not one of %s%s", entry->items[0], choices,
+                  suggestion.hint);
+    return 0;
+}

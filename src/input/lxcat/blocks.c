@@ -1,0 +1,222 @@
+/* The layout of an LXCat file: where its blocks are, and whose they are. */
+#include "input/lxcat/stages.h"
+
+#include <string.h>
+#include <strings.h>
+
+const char *pic_lxcat_after(const char *text, const char *label)
+{
+    text = pic_skip_blanks(text);
+    return strncmp(text, label, strlen(label)) ? NULL : pic_skip_blanks(text + strlen(label));
+}
+
+void pic_lxcat_trim(char out[PIC_LABEL_SIZE], const char *text, size_t length)
+{
+    for (; length > 0 && strchr(" \t", *text); length--)
+        text++;
+    while (length > 0 && strchr(" \t", text[length - 1]))
+        length--;
+    snprintf(out, PIC_LABEL_SIZE, "%.*s", (int)length, text);
+}
+
+static pic_lxcat_keyword keyword_of(const char *text)
+{
+    static const struct {
+        const char *word;
+        pic_lxcat_keyword keyword;
+    } keywords[] = {
+        {"ELASTIC", PIC_LXCAT_ELASTIC},        {"EFFECTIVE", PIC_LXCAT_EFFECTIVE},
+        {"MOMENTUM", PIC_LXCAT_EFFECTIVE},     {"EXCITATION", PIC_LXCAT_EXCITATION},
+        {"VIBRATIONAL", PIC_LXCAT_EXCITATION}, {"ROTATION", PIC_LXCAT_ROTATION},
+        {"ROTATIONAL", PIC_LXCAT_ROTATION},    {"IONIZATION", PIC_LXCAT_IONIZATION},
+        {"ATTACHMENT", PIC_LXCAT_ATTACHMENT},
+    };
+    for (size_t i = 0; i < sizeof keywords / sizeof *keywords; i++) {
+        const char *rest = pic_lxcat_after(text, keywords[i].word);
+        if (rest && !*rest)
+            return keywords[i].keyword;
+    }
+    return PIC_LXCAT_UNKNOWN;
+}
+
+static bool is_dashes(pic_line line)
+{
+    return pic_lxcat_after(line.text, "-----") != NULL;
+}
+
+const char *pic_lxcat_pair(const char *text, double pair[2])
+{
+    for (int i = 0; i < 2; i++) {
+        text = pic_skip_blanks(text);
+        const size_t length = strcspn(text, " \t");
+        if (!pic_parse_number(text, length, &pair[i]))
+            return NULL;
+        text += length;
+    }
+    return pic_skip_blanks(text);
+}
+
+/* Dashes also serve as ornament; those of a table have numbers under them. */
+static bool has_numbers_below(const pic_text *file, pic_line line)
+{
+    double pair[2];
+    return pic_text_next(file, &line) && pic_lxcat_pair(line.text, pair);
+}
+
+const char *pic_lxcat_field(const pic_lxcat_block *block, const char *label)
+{
+    for (pic_line line = block->first; line.number < block->opening.number;
+         pic_text_next(block->file, &line)) {
+        const char *value = pic_lxcat_after(line.text, label);
+        if (value)
+            return value;
+    }
+    return NULL;
+}
+
+/* Follows the headings between blocks. Old files name the database under a rule of +-+-. */
+static void read_heading(pic_lxcat_block *block, pic_line line)
+{
+    const char *text = pic_skip_blanks(line.text), *comment = pic_lxcat_after(text, "COMMENT");
+    const char *database = pic_lxcat_after(text, "DATABASE:");
+    if (pic_lxcat_after(text, "+-+-+-") && pic_text_next(block->file, &line)) {
+        const char *name = line.text;
+        if (pic_text_next(block->file, &line) && pic_lxcat_after(line.text, "DESCRIPTION:"))
+            database = name;
+    }
+    if (!strncasecmp(text, "LXCat,", strlen("LXCat,"))) /* the start of another download */
+        database = "";
+    if (database)
+        pic_lxcat_trim(block->database, database, strlen(database));
+    block->section += database || pic_lxcat_after(text, "*****") || (comment && !*comment);
+}
+
+/* A head starts at its keyword; failing that, with the paragraph that holds its SPECIES line or
+ * ends at its table. */
+static bool find_head(pic_lxcat_block *block, pic_error *err)
+{
+    pic_line line = block->closing;
+    bool in_head = false;
+    block->first = (pic_line){0};
+    block->keyword = PIC_LXCAT_UNKNOWN;
+    for (int previous = line.number; pic_text_next(block->file, &line); previous = line.number) {
+        const pic_lxcat_keyword keyword = keyword_of(line.text);
+        if (keyword != PIC_LXCAT_UNKNOWN) {
+            if (in_head)
+                break;
+            block->keyword = keyword;
+            block->first = line;
+            in_head = true;
+        } else if (is_dashes(line)) {
+            if (in_head || has_numbers_below(block->file, line)) {
+                block->opening = line;
+                if (!block->first.text)
+                    block->first = line;
+                return true;
+            }
+            block->first = (pic_line){0};
+        } else if (!in_head) {
+            if (!block->first.text || line.number > previous + 1)
+                block->first = line;
+            read_heading(block, line);
+            in_head = pic_lxcat_after(line.text, "SPECIES:") != NULL;
+        }
+    }
+    if (in_head)
+        pic_fail_at(err, block->file->path, block->first.number,
+                    "the block has no table between lines of dashes; is the file truncated?");
+    return false;
+}
+
+static pic_status find_closing(pic_lxcat_block *block, pic_error *err)
+{
+    const char *path = block->file->path;
+    double pair[2];
+    for (pic_line line = block->opening; pic_text_next(block->file, &line);) {
+        if (is_dashes(line)) {
+            block->closing = line;
+            if (has_numbers_below(block->file, line))
+                return pic_fail_at(err, path, line.number, "numbers follow the closing dashes");
+            return PIC_OK;
+        }
+        if (!pic_starts_as_number(pic_skip_blanks(line.text)) && !pic_lxcat_pair(line.text, pair))
+            return pic_fail_at(err, path, line.number,
+                               "expected numbers or the closing dashes of the table that starts on "
+                               "line %d, not '%.60s'",
+                               block->opening.number, line.text);
+    }
+    return pic_fail_at(err, path, block->opening.number,
+                       "the table has no closing dashes; the file is truncated");
+}
+
+static size_t target_length(const char *name)
+{
+    static const char *const ends[] = {"<->", "->", "<=>", "=>", "\u2192", "\u2194", " /", "\t/"};
+    size_t length = strlen(name);
+    for (size_t i = 0; i < sizeof ends / sizeof *ends; i++) {
+        const char *end = strstr(name, ends[i]);
+        if (end && (size_t)(end - name) < length)
+            length = (size_t)(end - name);
+    }
+    return length;
+}
+
+/* The IST-Lisbon database files the levels of a molecule under one target, and tells them apart in
+ * a comment: "[e + N2(X,v=3) <-> e + N2(X,v=4), Vibrational]". */
+static void read_level(pic_lxcat_block *block)
+{
+    const char *comment = pic_lxcat_field(block, "COMMENT:");
+    const char *start = comment ? pic_lxcat_after(comment, "[") : NULL;
+    block->level[0] = '\0';
+    if (!start || !strstr(start, "->"))
+        return;
+    if (pic_lxcat_after(start, "e +"))
+        start = pic_lxcat_after(start, "e +");
+    const size_t length = strcspn(start, " ");
+    for (size_t i = 0; i < length; i++) {
+        if (start[i] == '=' && start[i + 1] >= '1' && start[i + 1] <= '9') {
+            pic_lxcat_trim(block->level, start, length);
+            return;
+        }
+    }
+}
+
+static void read_names(pic_lxcat_block *block)
+{
+    block->target[0] = block->projectile[0] = block->reaction[0] = '\0';
+    const char *species = pic_lxcat_field(block, "SPECIES:");
+    const char *slash = species ? strchr(species, '/') : NULL;
+    if (slash) {
+        pic_lxcat_trim(block->projectile, species, (size_t)(slash - species));
+        pic_lxcat_trim(block->target, slash + 1, strlen(slash + 1));
+    }
+    memcpy(block->group, block->target, sizeof block->group);
+    const char *process = pic_lxcat_field(block, "PROCESS:");
+    if (process)
+        pic_lxcat_trim(block->reaction, process, strlen(process));
+
+    pic_line second = block->first;
+    pic_text_next(block->file, &second);
+    const char *name = pic_skip_blanks(second.text);
+    const bool is_field = name[strcspn(name, ": \t(")] == ':';
+    const bool is_name = second.number < block->opening.number && !is_field &&
+                         !(slash && block->keyword == PIC_LXCAT_UNKNOWN) &&
+                         !pic_starts_as_number(name);
+    block->name = is_name ? second : (pic_line){0};
+    if (is_name) {
+        pic_lxcat_trim(block->target, name, target_length(name));
+        pic_lxcat_trim(block->reaction, name, strlen(name));
+    }
+}
+
+bool pic_lxcat_next_block(pic_lxcat_block *block, pic_error *err)
+{
+    if (!find_head(block, err) || find_closing(block, err) != PIC_OK)
+        return false;
+    read_names(block);
+    read_level(block);
+    if (!block->target[0])
+        pic_fail_at(err, block->file->path, block->first.number,
+                    "the block names no target, under a keyword or on a SPECIES line");
+    return block->target[0] != '\0';
+}

@@ -1,0 +1,181 @@
+/* The elastic part of an effective cross section, which is elastic plus all inelastic ones. */
+#include "input/lxcat/stages.h"
+
+#include <math.h>
+#include <string.h>
+
+/* Appends a point, and before it the place where the sign changes, so that clamping is exact. */
+static pic_status append_signed(pic_cross_section *table, double energy, double sigma,
+                                pic_error *err)
+{
+    if (table->count > 0) {
+        const double last_energy = table->energy[table->count - 1];
+        const double last = table->sigma[table->count - 1];
+        if ((last < 0 && sigma > 0) || (last > 0 && sigma < 0)) {
+            const double zero = last_energy + last / (last - sigma) * (energy - last_energy);
+            PIC_TRY(pic_cross_section_append(table, fmin(zero, energy), 0, err));
+        }
+    }
+    return pic_cross_section_append(table, energy, sigma, err);
+}
+
+/* Walks up a table. */
+typedef struct {
+    const pic_cross_section *table;
+    int next;
+} cursor;
+
+static double next_energy(cursor at)
+{
+    return at.next < at.table->count ? at.table->energy[at.next] : INFINITY;
+}
+
+/* The limits from below and from above at `energy`, which is at most the next point's. */
+static void advance(cursor *at, double energy, double sigma[2])
+{
+    const pic_cross_section *table = at->table;
+    const int from = at->next > 0 ? at->next - 1 : 0;
+    while (next_energy(*at) == energy)
+        at->next++;
+    if (table->count == 0) {
+        sigma[0] = sigma[1] = 0;
+        return;
+    }
+    const pic_cross_section near = {at->next - from + (at->next < table->count),
+                                    table->energy + from, table->sigma + from};
+    sigma[0] = pic_cross_section_at(&near, energy, false);
+    sigma[1] = pic_cross_section_at(&near, energy, true);
+}
+
+/* a + factor b, on the points of both. */
+static pic_status combine(const pic_cross_section *a, double factor, const pic_cross_section *b,
+                          pic_cross_section *out, pic_error *err)
+{
+    cursor in_a = {a, 0}, in_b = {b, 0};
+    while (in_a.next < a->count || in_b.next < b->count) {
+        const double energy = fmin(next_energy(in_a), next_energy(in_b));
+        double of_a[2], of_b[2], sum[2];
+        advance(&in_a, energy, of_a);
+        advance(&in_b, energy, of_b);
+        for (int side = 0; side < 2; side++) {
+            sum[side] = of_a[side] + factor * of_b[side];
+            if (fabs(sum[side]) < 1e-12 * of_a[side]) /* round-off has no sign worth reporting */
+                sum[side] = 0;
+        }
+        if (energy > 0 && sum[0] != sum[1])
+            PIC_TRY(append_signed(out, energy, sum[0], err));
+        PIC_TRY(append_signed(out, energy, sum[1], err));
+    }
+    return PIC_OK;
+}
+
+static pic_status cut_at_threshold(const pic_lxcat_process *process, pic_cross_section *out,
+                                   pic_error *err)
+{
+    const pic_cross_section *table = &process->cross_section;
+    const double threshold = process->threshold;
+    PIC_TRY(pic_cross_section_append(out, threshold, 0, err));
+    PIC_TRY(pic_cross_section_append(out, threshold, pic_cross_section_at(table, threshold, true),
+                                     err));
+    for (int i = 0; i < table->count; i++)
+        if (table->energy[i] > threshold)
+            PIC_TRY(pic_cross_section_append(out, table->energy[i], table->sigma[i], err));
+    return PIC_OK;
+}
+
+/* By halves, so that each row is visited log(count) times. */
+static pic_status sum_inelastic(const pic_lxcat_entry *entries, int count, pic_cross_section *out,
+                                pic_error *err)
+{
+    if (count == 1)
+        return entries->is_in_effective ? cut_at_threshold(&entries->process, out, err) : PIC_OK;
+    pic_cross_section low = {0}, high = {0};
+    if (sum_inelastic(entries, count / 2, &low, err) == PIC_OK &&
+        sum_inelastic(entries + count / 2, count - count / 2, &high, err) == PIC_OK)
+        combine(&low, 1, &high, out, err);
+    pic_cross_section_free(&low);
+    pic_cross_section_free(&high);
+    return err->status;
+}
+
+enum { LISTED_RANGES = 4, RANGE_TEXT_SIZE = 48 };
+
+static void list_range(char *list, int index, double from, double to)
+{
+    char *end = list + strlen(list);
+    const char *joint = index > 0 ? " and " : "";
+    if (index == LISTED_RANGES)
+        snprintf(end, RANGE_TEXT_SIZE, " and at higher energies");
+    else if (index < LISTED_RANGES && isinf(to))
+        snprintf(end, RANGE_TEXT_SIZE, "%sfrom %g eV up", joint, from);
+    else if (index < LISTED_RANGES)
+        snprintf(end, RANGE_TEXT_SIZE, "%sfrom %g to %g eV", joint, from, to);
+}
+
+static void clamp_negative(const pic_lxcat_reader *reader, pic_lxcat_process *process)
+{
+    pic_cross_section *table = &process->cross_section;
+    char where[(LISTED_RANGES + 1) * RANGE_TEXT_SIZE] = "";
+    double deepest = 0;
+    int ranges = 0;
+    for (int i = 0; i < table->count; i++) {
+        if (table->sigma[i] >= 0)
+            continue;
+        const double from = i > 0 ? table->energy[i - 1] : 0;
+        for (; i < table->count && table->sigma[i] < 0; i++) {
+            deepest = fmin(deepest, table->sigma[i]);
+            table->sigma[i] = 0;
+        }
+        list_range(where, ranges++, from, i < table->count ? table->energy[i] : INFINITY);
+    }
+    if (ranges > 0)
+        pic_warn(reader->warnings,
+                 "%s: the inelastic cross sections of %s exceed the effective one %s, by up to "
+                 "%.3g m^2; the elastic one is set to 0 there; if the run gets there, give %slxcat "
+                 "a set with an ELASTIC block",
+                 process->source, process->reaction, where, -deepest,
+                 reader->request.option_prefix);
+}
+
+static int count_inelastic(pic_lxcat_reader *reader)
+{
+    int count = 0;
+    for (pic_lxcat_entry *entry = reader->entries; entry < reader->entries + reader->count;
+         entry++) {
+        if (entry->is_in_effective && entry->fault) {
+            pic_warn(reader->warnings,
+                     "%s: the block cannot be read, so its part of the effective cross section "
+                     "counts as elastic; correct the file in %slxcat",
+                     entry->process.source, reader->request.option_prefix);
+            entry->is_in_effective = false;
+        }
+        count += entry->is_in_effective;
+    }
+    return count;
+}
+
+pic_status pic_lxcat_subtract_inelastic(pic_lxcat_reader *reader)
+{
+    pic_lxcat_process *effective = NULL;
+    for (int i = 0; i < reader->count; i++)
+        if (reader->entries[i].verdict == PIC_LXCAT_TAKEN &&
+            reader->entries[i].process.is_effective)
+            effective = &reader->entries[i].process;
+    if (!effective)
+        return PIC_OK;
+    effective->subtracted = count_inelastic(reader);
+    if (effective->subtracted == 0)
+        pic_warn(reader->warnings,
+                 "%s: the effective cross section of %s is taken as elastic: the files hold no "
+                 "inelastic ones to subtract; add a file with them to %slxcat",
+                 effective->source, reader->request.target, reader->request.option_prefix);
+
+    pic_cross_section inelastic = {0}, elastic = {0};
+    if (sum_inelastic(reader->entries, reader->count, &inelastic, reader->err) == PIC_OK)
+        combine(&effective->cross_section, -1, &inelastic, &elastic, reader->err);
+    pic_cross_section_free(&inelastic);
+    pic_cross_section_free(&effective->cross_section);
+    effective->cross_section = elastic;
+    clamp_negative(reader, effective);
+    return reader->err->status;
+}

@@ -1,0 +1,103 @@
+/* Collisions between particles: Coulomb collisions and recombination. */
+#include <math.h>
+
+#include "input/case.h"
+
+#define PROCESS_KEY(word) PIC_KEY("process.%s." word, name)
+
+/* `words` ends with NULL. */
+static void forbid(pic_case *c, const char *name, const char *const *words, const char *reason)
+{
+    for (; *words; words++)
+        pic_deck_forbid(c->deck, PIC_KEY("process.%s.%s", name, *words), reason);
+}
+
+static void read_coulomb(pic_case *c, pic_process *process, const char *name)
+{
+    const pic_species *species = c->model.species;
+    const int one = process->species, other = process->partner;
+    forbid(c, name,
+           (const char *[]){"cross_section", "table", "column", "scale", "rate_coefficient", NULL},
+           "the charges and coulomb_log set the rate of Coulomb collisions");
+    if (!species[one].push_every && !species[other].push_every)
+        pic_deck_fail(c->deck, PROCESS_KEY("partner"),
+                      "Coulomb collisions need a species that is not frozen");
+    for (const pic_process *earlier = c->model.chemistry.processes; earlier < process; earlier++)
+        if (earlier->type == PIC_COULOMB &&
+            ((earlier->species == one && earlier->partner == other) ||
+             (earlier->species == other && earlier->partner == one)))
+            pic_deck_fail(c->deck, PROCESS_KEY("partner"),
+                          "process %s already collides %s with %s, and acts on both", earlier->name,
+                          species[one].name, species[other].name);
+
+    if (pic_deck_has(c->deck, PROCESS_KEY("coulomb_log"))) {
+        process->coulomb_log = pic_deck_number(c->deck, PROCESS_KEY("coulomb_log"));
+        snprintf(process->source, sizeof process->source, "a Coulomb logarithm of %g",
+                 process->coulomb_log);
+    } else {
+        snprintf(process->source, sizeof process->source, "each cell's Coulomb logarithm");
+    }
+}
+
+static void read_rate(pic_case *c, pic_process *process, const char *name)
+{
+    forbid(c, name, (const char *[]){"cross_section", "table", "column", NULL},
+           "the process has a rate_coefficient");
+    const double scale = pic_deck_number(c->deck, PROCESS_KEY("scale"));
+    const pic_expression *formula =
+        pic_deck_formula(c->deck, PROCESS_KEY("rate_coefficient"), PIC_VAR_ENERGY);
+    if (!c->err->status)
+        pic_cross_section_tabulate(formula, 0, scale, &process->cross_section, c->err);
+    process->is_rate = true;
+    snprintf(process->source, sizeof process->source, "a rate coefficient");
+}
+
+static void read_recombination(pic_case *c, pic_process *process, const char *name)
+{
+    const pic_species *one = &c->model.species[process->species];
+    const pic_species *other = &c->model.species[process->partner];
+    pic_deck_forbid(c->deck, PROCESS_KEY("coulomb_log"), "the process is not of type coulomb");
+    if (fabs(one->charge + other->charge) > 1e-12 * fabs(one->charge))
+        pic_deck_fail(c->deck, PROCESS_KEY("partner"),
+                      "the charges of %s and %s (%g e and %g e) do not cancel", one->name,
+                      other->name, one->charge / PIC_Q_E, other->charge / PIC_Q_E);
+
+    if (pic_deck_has(c->deck, PROCESS_KEY("rate_coefficient")))
+        read_rate(c, process, name);
+    else if (pic_deck_has(c->deck, PROCESS_KEY("cross_section")) ||
+             pic_deck_has(c->deck, PROCESS_KEY("table")))
+        pic_read_cross_section(c, process, name);
+    else
+        pic_deck_fail(c->deck, PROCESS_KEY("rate_coefficient"),
+                      "is required (or give cross_section or table)");
+}
+
+void pic_read_pair_process(pic_case *c, pic_process *process, const char *name)
+{
+    forbid(c, name, (const char *[]){"gas", "third_body", NULL},
+           "this type of collision is with a partner species, not with a gas");
+    pic_deck_forbid(c->deck, PROCESS_KEY("threshold_eV"),
+                    "this type of collision has no threshold");
+    pic_deck_forbid(c->deck, PROCESS_KEY("products"), "this type of collision makes no particles");
+    pic_deck_forbid(c->deck, PROCESS_KEY("scattering"), "only collisions with a gas have a choice");
+    process->partner = pic_deck_find_name(c->deck, PROCESS_KEY("partner"), "species",
+                                          pic_deck_text(c->deck, PROCESS_KEY("partner")));
+    process->every = pic_deck_integer(c->deck, PROCESS_KEY("every"));
+    if (c->err->status)
+        return;
+    for (int k = 0; k < 2; k++) {
+        const pic_species *species = &c->model.species[k ? process->partner : process->species];
+        if (species->charge == 0)
+            pic_deck_fail(c->deck, k ? PROCESS_KEY("partner") : PROCESS_KEY("species"),
+                          "%s has no charge", species->name);
+    }
+    if (process->every > 1 && process->every > c->model.steps)
+        pic_warn(c->warnings,
+                 "%s is %" PRId64 ", past the end of the run at step %" PRId64
+                 ", so the process never acts",
+                 PROCESS_KEY("every"), process->every, c->model.steps);
+    if (process->type == PIC_COULOMB)
+        read_coulomb(c, process, name);
+    else
+        read_recombination(c, process, name);
+}

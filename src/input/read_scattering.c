@@ -1,0 +1,86 @@
+/* The angles of collisions with a gas, and the sharing of energy after ionization. */
+#include "diagnostics/table_overrun.h"
+#include "input/case.h"
+
+#define GAS_KEY(word) PIC_KEY("gas.%s." word, gas->name)
+
+enum { SCREENED_COULOMB = 1, OPAL = 1 };
+
+static void read_angles(pic_case *c, pic_process *process)
+{
+    pic_gas *gas = &c->model.chemistry.gases[process->gas];
+    const bool is_electron = pic_is_electron(&c->model.species[process->species]);
+    const bool has_angles = process->type == PIC_ELASTIC || process->type == PIC_EXCITATION ||
+                            (process->type == PIC_IONIZATION && is_electron);
+    const char *own = PIC_KEY("process.%s.scattering", process->name);
+    const char *common =
+        process->type == PIC_ELASTIC ? "collisions.scattering" : "collisions.inelastic_scattering";
+    if (!has_angles) {
+        pic_deck_forbid(c->deck, own, "this type of collision sets its own angles");
+        return;
+    }
+    if (is_electron)
+        process->is_anisotropic = pic_deck_choice(c->deck, common) == SCREENED_COULOMB;
+    if (pic_deck_has(c->deck, own))
+        process->is_anisotropic = pic_deck_choice(c->deck, own) == SCREENED_COULOMB;
+    if (process->is_anisotropic)
+        gas->screening = pic_deck_number(c->deck, GAS_KEY("screening_eV"));
+}
+
+static void read_sharing(pic_case *c, pic_process *process)
+{
+    const pic_gas *gas = &c->model.chemistry.gases[process->gas];
+    if (process->type != PIC_IONIZATION || !pic_is_electron(&c->model.species[process->species]) ||
+        pic_deck_choice(c->deck, "collisions.sharing") != OPAL)
+        return;
+    process->opal_width = process->threshold;
+    if (pic_deck_has(c->deck, GAS_KEY("opal_eV")) || process->threshold == 0)
+        process->opal_width = pic_deck_number(c->deck, GAS_KEY("opal_eV"));
+}
+
+/* Tables for discharges end near 1 keV, and their last values are far too large for runaways. */
+static void check_ranges(const pic_case *c, int gas)
+{
+    const pic_chemistry *chemistry = &c->model.chemistry;
+    for (int p = 0; p < chemistry->process_count; p++) {
+        const pic_process *process = &chemistry->processes[p];
+        const pic_species *species = &c->model.species[process->species];
+        const pic_cross_section *table = &process->cross_section;
+        if (process->gas != gas || species->per_c2 == 0 || !pic_is_electron(species) ||
+            table->energy[table->count - 1] >= 1e5 || table->sigma[table->count - 1] == 0)
+            continue;
+        pic_warn(
+            c->warnings,
+            "the run is relativistic, but the cross section of %s ends at %g eV, and keeps its "
+            "last value above that; give %s a table that reaches 100 keV",
+            process->name, table->energy[table->count - 1],
+            PIC_CROSS_SECTION_KEY(&c->model, process));
+        return;
+    }
+}
+
+static void check_remainder(pic_case *c, const pic_process *process)
+{
+    if (process->is_remainder &&
+        pic_deck_choice(c->deck, "collisions.inelastic_scattering") == SCREENED_COULOMB)
+        pic_warn(
+            c->warnings,
+            "%s is from an EFFECTIVE cross section, which assumes isotropic inelastic collisions; "
+            "with collisions.inelastic_scattering = screened_coulomb less momentum is transferred "
+            "than the file gives",
+            process->name);
+}
+
+void pic_read_scattering(pic_case *c)
+{
+    const pic_chemistry *chemistry = &c->model.chemistry;
+    for (int p = 0; p < chemistry->process_count; p++) {
+        if (chemistry->processes[p].gas == PIC_NO_GAS)
+            continue;
+        read_angles(c, &chemistry->processes[p]);
+        read_sharing(c, &chemistry->processes[p]);
+        check_remainder(c, &chemistry->processes[p]);
+    }
+    for (int gas = 0; gas < chemistry->gas_count; gas++)
+        check_ranges(c, gas);
+}

@@ -1,0 +1,185 @@
+/* Gases, species, and their initial state. */
+#include <math.h>
+
+#include "input/case.h"
+
+#define GAS_KEY(word) PIC_KEY("gas.%s." word, name)
+#define SPECIES_KEY(word) PIC_KEY("species.%s." word, name)
+
+enum { MOST_PUSH_EVERY = 1000000 };
+
+double pic_read_mass(pic_case *c, const char *group, const char *name)
+{
+    const char *in_kg = PIC_KEY("%s.%s.mass", group, name);
+    const char *in_amu = PIC_KEY("%s.%s.mass_amu", group, name);
+    const bool is_amu = pic_deck_has(c->deck, in_amu);
+    const double mass = pic_deck_number(c->deck, is_amu ? in_amu : in_kg);
+    if (is_amu ? mass < 1e-6 : mass > 1e-4)
+        pic_warn(c->warnings, "%s is %g %s; did you mean %s?", is_amu ? in_amu : in_kg, mass,
+                 is_amu ? "amu" : "kg", is_amu ? in_kg : in_amu);
+    return is_amu ? mass * PIC_AMU : mass;
+}
+
+static void read_gas(pic_case *c, const char *name, pic_gas *gas)
+{
+    snprintf(gas->name, sizeof gas->name, "%s", name);
+    gas->mass = pic_read_mass(c, "gas", name);
+    gas->is_pressure = pic_deck_has(c->deck, GAS_KEY("pressure"));
+    gas->warmth = pic_deck_formula(c->deck, GAS_KEY("temperature"), pic_position_variables(c));
+    gas->amount =
+        pic_deck_formula(c->deck, gas->is_pressure ? GAS_KEY("pressure") : GAS_KEY("density"),
+                         pic_position_variables(c));
+}
+
+void pic_read_gases(pic_case *c)
+{
+    pic_chemistry *chemistry = &c->model.chemistry;
+    const int count = pic_count_names(c, "gas");
+    chemistry->gases = pic_alloc(count, sizeof *chemistry->gases, c->err);
+    for (int g = 0; g < count && !c->err->status; g++)
+        read_gas(c, pic_deck_name(c->deck, "gas", g), &chemistry->gases[chemistry->gas_count++]);
+    if (count)
+        chemistry->sampling = pic_deck_choice(c->deck, "collisions.sampling");
+    else
+        pic_deck_forbid(c->deck, "collisions.sampling", "there is no gas");
+}
+
+static int gas_named_by(pic_case *c, const char *key)
+{
+    return pic_deck_has(c->deck, key)
+               ? pic_deck_find_name(c->deck, key, "gas", pic_deck_text(c->deck, key))
+               : PIC_NO_GAS;
+}
+
+int pic_ion_of(pic_case *c, int species)
+{
+    return gas_named_by(c, PIC_KEY("species.%s.ion_of", c->model.species[species].name));
+}
+
+int pic_anion_of(pic_case *c, int species)
+{
+    return gas_named_by(c, PIC_KEY("species.%s.anion_of", c->model.species[species].name));
+}
+
+bool pic_is_electron(const pic_species *species)
+{
+    return fabs(species->mass / PIC_M_E - 1) < 1e-3 && fabs(species->charge / PIC_Q_E + 1) < 1e-3;
+}
+
+static void read_identity(pic_case *c, int s)
+{
+    pic_species *species = &c->model.species[s];
+    const char *name = species->name;
+    const bool has_mass = pic_deck_has(c->deck, SPECIES_KEY("mass")) ||
+                          pic_deck_has(c->deck, SPECIES_KEY("mass_amu"));
+    const bool is_positive = pic_ion_of(c, s) != PIC_NO_GAS;
+    const int gas = is_positive ? pic_ion_of(c, s) : pic_anion_of(c, s);
+    if (is_positive || pic_deck_has(c->deck, SPECIES_KEY("type")))
+        pic_deck_forbid(c->deck, SPECIES_KEY("anion_of"), "the species has a type or an ion_of");
+    if (pic_deck_has(c->deck, SPECIES_KEY("type"))) {
+        pic_deck_choice(c->deck, SPECIES_KEY("type"));
+        species->mass = PIC_M_E;
+        species->charge = -PIC_Q_E;
+        pic_deck_forbid(c->deck, SPECIES_KEY("mass"), "the type sets the mass");
+        pic_deck_forbid(c->deck, SPECIES_KEY("mass_amu"), "the type sets the mass");
+        pic_deck_forbid(c->deck, SPECIES_KEY("charge_e"), "the type sets the charge");
+    } else if (gas >= 0) {
+        species->mass =
+            has_mass ? pic_read_mass(c, "species", name) : c->model.chemistry.gases[gas].mass;
+        species->charge = is_positive ? PIC_Q_E : -PIC_Q_E;
+        pic_deck_forbid(c->deck, SPECIES_KEY("charge_e"),
+                        is_positive ? "ion_of sets the charge" : "anion_of sets the charge");
+    } else if (has_mass) {
+        species->mass = pic_read_mass(c, "species", name);
+        species->charge = pic_deck_number(c->deck, SPECIES_KEY("charge_e")) * PIC_Q_E;
+        if (species->charge != 0 && fabs(species->charge) < 1e-9 * PIC_Q_E)
+            pic_warn(c->warnings,
+                     "species.%s.charge_e is tiny; it is in units of e, not in coulombs", name);
+    } else {
+        pic_deck_fail(c->deck, SPECIES_KEY("type"),
+                      "is required (or give ion_of, or mass and charge_e)");
+    }
+}
+
+static void read_motion(pic_case *c, pic_species *species)
+{
+    const char *name = species->name;
+    if (pic_deck_flag(c->deck, SPECIES_KEY("frozen"))) {
+        pic_deck_forbid(c->deck, SPECIES_KEY("push_every"), "the species is frozen");
+    } else {
+        const int64_t every = pic_deck_integer(c->deck, SPECIES_KEY("push_every"));
+        if (every > MOST_PUSH_EVERY)
+            pic_deck_fail(c->deck, SPECIES_KEY("push_every"), "must be at most %d",
+                          MOST_PUSH_EVERY);
+        species->push_every = (int)every;
+    }
+}
+
+void pic_read_species(pic_case *c)
+{
+    pic_model *model = &c->model;
+    const int count = pic_count_names(c, "species");
+    model->species = pic_alloc(count, sizeof *model->species, c->err);
+    model->loadings = pic_alloc(count, sizeof *model->loadings, c->err);
+    for (int s = 0; s < count && !c->err->status; s++) {
+        pic_species *species = &model->species[model->species_count++];
+        snprintf(species->name, sizeof species->name, "%s", pic_deck_name(c->deck, "species", s));
+        read_identity(c, s);
+        read_motion(c, species);
+        if (pic_deck_flag(c->deck, "particles.relativistic"))
+            species->per_c2 = 1 / (PIC_C * PIC_C);
+    }
+}
+
+static bool is_product(const pic_model *model, int species)
+{
+    const pic_chemistry *chemistry = &model->chemistry;
+    for (int p = 0; p < chemistry->process_count; p++)
+        if (chemistry->processes[p].ejected == species || chemistry->processes[p].formed == species)
+            return true;
+    for (int k = 0; k < model->species_count * pic_surface_count(&model->geometry); k++)
+        if (model->responses[k].yield.count && model->responses[k].secondary == species)
+            return true;
+    return pic_is_emitted(model, species);
+}
+
+static void read_loading(pic_case *c, int s)
+{
+    const char *name = c->model.species[s].name;
+    const unsigned position = pic_position_variables(c);
+    pic_loading *loading = &c->model.loadings[s];
+    if (pic_deck_has(c->deck, SPECIES_KEY("density")))
+        loading->density = pic_deck_formula(c->deck, SPECIES_KEY("density"), position);
+    else if (!is_product(&c->model, s))
+        pic_deck_fail(c->deck, SPECIES_KEY("density"),
+                      "is required, since no process or source makes %s", name);
+    const bool is_empty = pic_is_zero(loading->density);
+
+    const bool in_ev = pic_deck_has(c->deck, SPECIES_KEY("temperature_eV"));
+    loading->joules_per_degree = in_ev ? PIC_Q_E : PIC_K_B;
+    loading->temperature = pic_deck_formula(
+        c->deck, in_ev ? SPECIES_KEY("temperature_eV") : SPECIES_KEY("temperature"), position);
+    pic_read_vector(c, SPECIES_KEY("drift"), loading->drift);
+    loading->lattice = pic_deck_choice(c->deck, SPECIES_KEY("loading")) == 1;
+    if (pic_deck_has(c->deck, SPECIES_KEY("weight")))
+        loading->weight = pic_deck_number(c->deck, SPECIES_KEY("weight"));
+    else if (!is_empty || pic_deck_has(c->deck, SPECIES_KEY("particles_per_cell")))
+        loading->per_cell = pic_deck_number(c->deck, SPECIES_KEY("particles_per_cell"));
+
+    const bool is_described = (loading->weight > 0 && !pic_is_emitted(&c->model, s)) ||
+                              loading->per_cell > 0 || loading->lattice || loading->drift[0] ||
+                              !pic_is_zero(loading->temperature);
+    if (!loading->density && is_described)
+        pic_warn(c->warnings,
+                 "species.%s has no density, so it starts empty; particles born in collisions take "
+                 "their parents' weights; to load some, set species.%s.density",
+                 name, name);
+    if (is_empty)
+        loading->density = NULL;
+}
+
+void pic_read_loadings(pic_case *c)
+{
+    for (int s = 0; s < c->model.species_count; s++)
+        read_loading(c, s);
+}

@@ -1,0 +1,99 @@
+/* Tables of values: functions for formulas, and the keys that they share with cross sections. */
+#include "input/read_tables.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "core/words.h"
+
+#define TABLE_KEY(word) PIC_KEY("table.%s." word, name)
+
+double pic_number_if_given(pic_case *c, const char *key)
+{
+    return pic_deck_has(c->deck, key) ? pic_deck_number(c->deck, key) : NAN;
+}
+
+/* Whether the text is an expression of the deck's constants, as against a heading such as
+ * "2 Volt" or "U (V)". */
+static bool is_expression(const pic_case *c, const char *text)
+{
+    bool follows_operand = false;
+    for (pic_token token; (token = pic_next_token(&text)).kind != PIC_TOKEN_END;) {
+        const bool is_name = token.kind == PIC_TOKEN_NAME;
+        const bool is_call = is_name && pic_expression_reserved(token.text) && *text == '(';
+        const bool is_operand = token.kind != PIC_TOKEN_SYMBOL && !is_call;
+        if (follows_operand && (token.kind != PIC_TOKEN_SYMBOL || *token.text == '('))
+            return false;
+        if (is_name && !is_call && !pic_deck_has(c->deck, PIC_KEY("const.%s", token.text)))
+            return false;
+        follows_operand = is_operand || *token.text == ')';
+    }
+    return follows_operand;
+}
+
+static pic_column_name read_column_name(pic_case *c, const char *key)
+{
+    if (!pic_deck_has(c->deck, key))
+        return (pic_column_name){0};
+    const char *text = pic_deck_text(c->deck, key);
+    const bool is_number = is_expression(c, text);
+    return (pic_column_name){text, is_number, is_number ? pic_deck_number(c->deck, key) : 0};
+}
+
+pic_curve pic_read_curve(pic_case *c, const char *prefix, const char *file_key,
+                         bool is_cross_section)
+{
+    const char *path = pic_deck_text(c->deck, file_key);
+    const double step = pic_number_if_given(c, PIC_KEY("%s.argument_step", prefix));
+    pic_curve_options options = {.prefix = prefix,
+                                 .is_cross_section = is_cross_section,
+                                 .argument_step = isnan(step) ? 0 : step,
+                                 .report = {file_key, c->warnings, &c->tables}};
+    options.argument = read_column_name(c, PIC_KEY("%s.argument_column", prefix));
+    options.values = read_column_name(c, PIC_KEY("%s.column", prefix));
+    options.argument_scale = pic_number_if_given(c, PIC_KEY("%s.argument_scale", prefix));
+    options.scale = pic_number_if_given(c, PIC_KEY("%s.scale", prefix));
+    pic_curve curve = {0};
+    pic_error reading = {0};
+    if (!c->err->status && pic_curve_read(path, &options, &curve, &reading) != PIC_OK)
+        pic_deck_fail(c->deck, file_key, "%s", reading.message);
+    return curve;
+}
+
+static pic_table *function_of(pic_case *c, const char *name, const pic_curve *curve)
+{
+    pic_table *table = pic_table_create(1, (int[3]){curve->count}, c->err);
+    if (!table)
+        return NULL;
+    memcpy(table->axis[0], curve->argument, curve->count * sizeof(double));
+    memcpy(table->values, curve->value, curve->count * sizeof(double));
+    if (pic_deck_has(c->deck, TABLE_KEY("period"))) {
+        const double span = table->axis[0][curve->count - 1] - table->axis[0][0];
+        table->period = pic_deck_number(c->deck, TABLE_KEY("period"));
+        if (span > 1.001 * table->period || span < 1e-3 * table->period)
+            pic_warn(c->warnings,
+                     "table.%s spans %g, but its period is %g; check table.%s.argument_scale", name,
+                     span, table->period, name);
+    }
+    return table;
+}
+
+void pic_read_tables(pic_case *c)
+{
+    const char *name;
+    for (int k = 0; !c->err->status && (name = pic_deck_name(c->deck, "table", k)); k++) {
+        const pic_curve curve =
+            pic_read_curve(c, PIC_KEY("table.%s", name), TABLE_KEY("file"), false);
+        pic_table *table = curve.count ? function_of(c, name, &curve) : NULL;
+        if (table)
+            pic_deck_define_table(c->deck, name, table);
+        free(curve.argument);
+        free(curve.value);
+    }
+}
+
+void pic_print_tables(FILE *out, const pic_case *c)
+{
+    if (c->tables)
+        fputs(c->tables, out);
+}

@@ -1,0 +1,115 @@
+/* Tracers, and what feeds them. */
+#include "input/case.h"
+
+#define KEY(word) PIC_KEY("tracer.%s." word, tracer->name)
+
+static void read_release(pic_case *c, pic_tracer *tracer)
+{
+    tracer->species = PIC_NO_SPECIES;
+    if (!pic_deck_has(c->deck, KEY("species"))) {
+        pic_deck_forbid(c->deck, KEY("release"), "the tracer names no species");
+        pic_deck_forbid(c->deck, KEY("every"), "the tracer names no species");
+        pic_deck_forbid(c->deck, KEY("method"), "the tracer names no species");
+        return;
+    }
+    tracer->species = pic_deck_find_name(c->deck, KEY("species"), "species",
+                                         pic_deck_text(c->deck, KEY("species")));
+    tracer->every = pic_deck_integer(c->deck, KEY("every"));
+    tracer->method = pic_deck_choice(c->deck, KEY("method"));
+    const pic_expression *rate = pic_deck_formula(c->deck, KEY("release"), PIC_VAR_ENERGY);
+    pic_tabulate_key(c, KEY("release"), rate, &tracer->release);
+    if (!c->err->status && !pic_expression_variables(rate))
+        tracer->release.count = 1;
+}
+
+static int find_process(pic_case *c, const char *key, const char *name)
+{
+    const pic_chemistry *chemistry = &c->model.chemistry;
+    for (int p = 0; p < chemistry->process_count; p++) {
+        if (strcmp(name, chemistry->processes[p].name) != 0)
+            continue;
+        if (chemistry->processes[p].type == PIC_COULOMB)
+            pic_deck_fail(c->deck, key, "%s is a Coulomb process, which has no events", name);
+        return p;
+    }
+    pic_deck_fail(c->deck, key, "there is no process named %s; --check lists them", name);
+    return 0;
+}
+
+static void read_feeders(pic_case *c, pic_tracer *tracer)
+{
+    const char *names[PIC_MOST_FEEDERS];
+    if (!pic_deck_has(c->deck, KEY("process"))) {
+        pic_deck_forbid(c->deck, KEY("yield"), "the tracer names no process");
+        return;
+    }
+    const int count = pic_deck_texts(c->deck, KEY("process"), 1, PIC_MOST_FEEDERS, names);
+    const int yields = pic_deck_numbers(c->deck, KEY("yield"), 1, PIC_MOST_FEEDERS, tracer->yields);
+    if (yields != 1 && yields != count)
+        pic_deck_fail(c->deck, KEY("yield"), "needs one number, or one for each process");
+    for (int k = 0; k < count && !c->err->status; k++) {
+        tracer->feeders[tracer->feeder_count++] = find_process(c, KEY("process"), names[k]);
+        tracer->yields[k] = tracer->yields[yields > 1 ? k : 0];
+        for (int before = 0; before < k; before++)
+            if (tracer->feeders[before] == tracer->feeders[k])
+                pic_deck_fail(c->deck, KEY("process"), "names %s twice", names[k]);
+    }
+}
+
+static void read_diffusion(pic_case *c, pic_tracer *tracer)
+{
+    const pic_grid *grid = &c->model.grid;
+    tracer->diffusion = pic_deck_number(c->deck, KEY("diffusion"));
+    const double steps = pic_tracer_substeps(tracer->diffusion, grid, c->model.dt);
+    if (steps > PIC_MOST_SUBSTEPS)
+        pic_deck_fail(c->deck, KEY("diffusion"),
+                      "would take %.3g explicit steps in each time step, and the limit is %d; "
+                      "lower time.step",
+                      steps, PIC_MOST_SUBSTEPS);
+    if (tracer->diffusion == 0)
+        pic_deck_forbid(c->deck, KEY("reflected_by"), "the tracer does not diffuse");
+
+    const char *names[PIC_WALLS];
+    const int count = pic_deck_has(c->deck, KEY("reflected_by"))
+                          ? pic_deck_texts(c->deck, KEY("reflected_by"), 1, PIC_WALLS, names)
+                          : 0;
+    for (int wall = 0; wall < PIC_WALLS; wall++)
+        tracer->absorbers |= (unsigned)pic_is_wall(grid, wall) << wall;
+    for (int k = 0; k < count; k++) {
+        int wall = 0;
+        while (wall < PIC_WALLS &&
+               !(pic_is_wall(grid, wall) && !strcasecmp(names[k], pic_wall_name(grid, wall))))
+            wall++;
+        if (wall == PIC_WALLS)
+            pic_deck_fail(c->deck, KEY("reflected_by"),
+                          "%s is not a wall of this grid; electrodes and dielectrics always absorb",
+                          names[k]);
+        tracer->absorbers &= ~(1U << wall);
+    }
+}
+
+void pic_read_tracers(pic_case *c)
+{
+    pic_model *model = &c->model;
+    const int count = pic_count_names(c, "tracer");
+    model->tracers = pic_alloc(count, sizeof *model->tracers, c->err);
+    for (int k = 0; k < count && !c->err->status; k++) {
+        pic_tracer *tracer = &model->tracers[model->tracer_count++];
+        snprintf(tracer->name, sizeof tracer->name, "%s", pic_deck_name(c->deck, "tracer", k));
+        if (pic_deck_has(c->deck, KEY("density")))
+            tracer->density = pic_deck_formula(c->deck, KEY("density"), pic_position_variables(c));
+        if (pic_deck_has(c->deck, KEY("lifetime")))
+            tracer->decay_rate = 1 / pic_deck_number(c->deck, KEY("lifetime"));
+        read_release(c, tracer);
+        read_feeders(c, tracer);
+        read_diffusion(c, tracer);
+        if (tracer->every > pic_max(model->steps, 1))
+            pic_warn(c->warnings,
+                     "tracer.%s.every is past the end of the run, so nothing is released",
+                     tracer->name);
+        if (tracer->every > 1 && tracer->decay_rate * model->dt * (double)tracer->every > 0.1)
+            pic_warn(c->warnings,
+                     "tracer.%s.every is over a tenth of its lifetime, so its density will pulse",
+                     tracer->name);
+    }
+}

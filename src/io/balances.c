@@ -1,0 +1,143 @@
+#include "io/balances.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "diagnostics/inventory.h"
+#include "io/files.h"
+#include "io/json.h"
+
+/* Gains are positive and losses negative, each for one second. */
+typedef struct {
+    json_t *object, *terms;
+    double duration; /* s */
+    double net, gross;
+} account;
+
+static account open_account(json_t *parent, const char *name, double duration)
+{
+    json_t *object = pic_json_add_object(parent, name);
+    return (account){object, pic_json_add_object(object, "terms"), duration, 0, 0};
+}
+
+static void enter(account *a, double amount, const char *kind, const char *name)
+{
+    if (amount == 0)
+        return;
+    pic_json_add_number(a->terms, PIC_PATH("%s.%s", kind, name), amount / a->duration);
+    a->net += amount;
+    a->gross += fabs(amount);
+}
+
+/* The closure is the residual over the turnover, which is half of all gains and losses. */
+static void close_account(const account *a, double stored)
+{
+    const double turnover = (a->gross + fabs(stored)) / 2;
+    pic_json_add_number(a->object, "stored", stored / a->duration);
+    pic_json_add_number(a->object, "residual", (a->net - stored) / a->duration);
+    pic_json_add_number(a->object, "closure", a->gross > 0 ? (a->net - stored) / turnover : 0);
+}
+
+static int born_in(const pic_process *process, int s)
+{
+    const bool takes_both = process->type == PIC_RECOMBINATION;
+    const bool takes_it =
+        takes_both || process->type == PIC_ATTACHMENT || process->type == PIC_CHARGE_EXCHANGE;
+    return (process->ejected == s) + (process->formed == s) - (takes_it && process->species == s) -
+           (takes_both && process->partner == s);
+}
+
+static void add_particles(account a, const pic_model *model, const pic_stock *change, int s)
+{
+    const int surfaces = pic_surface_count(&model->geometry);
+    for (int p = 0; p < model->chemistry.process_count; p++)
+        enter(&a, born_in(&model->chemistry.processes[p], s) * change->events[p], "process",
+              model->chemistry.processes[p].name);
+    for (int k = 0; k < model->source_count; k++) {
+        const pic_emission *emission = &model->sources[k].emission;
+        int each = 0;
+        for (int j = 0; j < emission->species_count && emission->surface == PIC_NO_SURFACE; j++)
+            each += emission->species[j] == s;
+        enter(&a, each * change->made[k], "source", model->sources[k].name);
+    }
+    for (int surface = 0; surface < surfaces; surface++) {
+        const char *name = pic_surface_name(&model->grid, &model->geometry, surface);
+        enter(&a, change->traffic[s * surfaces + surface].emitted, "emitted", name);
+        enter(&a, -change->traffic[s * surfaces + surface].absorbed, "absorbed", name);
+    }
+    close_account(&a, change->number[s]);
+}
+
+static void add_power(account a, const pic_model *model, const pic_stock *change,
+                      const pic_diagnostics *d)
+{
+    const int surfaces = pic_surface_count(&model->geometry),
+              processes = model->chemistry.process_count;
+    double stored = 0;
+    for (int s = 0; s < model->species_count; s++) {
+        enter(&a, d->power[s] / *d->records[PIC_AVERAGE].looks * a.duration, "field",
+              model->species[s].name);
+        stored += change->energy[s];
+    }
+    for (int p = 0; p < processes; p++)
+        enter(&a, d->gains[p], "process", model->chemistry.processes[p].name);
+    for (int k = 0; k < model->source_count; k++)
+        enter(&a, d->gains[processes + k], "source", model->sources[k].name);
+    for (int k = 0; k < model->species_count * surfaces; k++)
+        enter(
+            &a, change->traffic[k].given - change->traffic[k].received,
+            PIC_PATH("surface.%s", pic_surface_name(&model->grid, &model->geometry, k % surfaces)),
+            model->species[k / surfaces].name);
+    close_account(&a, stored);
+}
+
+/* The circuits' side: what the conductors deliver goes to the particles, or stays in the field. */
+static void add_delivery(json_t *file, const pic_model *model, const pic_stock *change,
+                         const pic_diagnostics *d, double duration)
+{
+    json_t *delivered = pic_json_add_object(file, "delivered");
+    for (int surface = 0; surface < pic_meter_count(model); surface++)
+        if (pic_has_one_potential(model, surface))
+            pic_json_add_number(delivered,
+                                pic_surface_name(&model->grid, &model->geometry, surface),
+                                d->delivered[surface] / duration);
+    pic_json_add_number(file, "stored_in_field", *change->field_energy / duration);
+}
+
+static json_t *describe(const pic_diagnostics *d, const pic_model *model, const pic_stock *change)
+{
+    const double duration = (*d->last_step - *d->first_step) * model->dt;
+    json_t *file = json_object();
+    pic_json_add_number(file, "from_step", *d->first_step - 1);
+    pic_json_add_number(file, "to_step", *d->last_step - 1);
+    pic_json_add_number(file, "samples", *d->records[PIC_AVERAGE].looks);
+    json_t *particles = pic_json_add_object(file, "particles");
+    for (int s = 0; s < model->species_count; s++)
+        add_particles(open_account(particles, model->species[s].name, duration), model, change, s);
+    if (pic_wants(d->options, PIC_POWER_MESH)) {
+        add_power(open_account(file, "power", duration), model, change, d);
+        add_delivery(file, model, change, d, duration);
+    }
+    return file;
+}
+
+pic_status pic_write_balances(const char *dir, const pic_diagnostics *d, const pic_simulation *sim,
+                              double *closure, pic_error *err)
+{
+    const int64_t size = pic_stock_size(sim->model);
+    if (*d->last_step == *d->first_step)
+        return PIC_OK;
+    double *list = pic_alloc(size, sizeof *list, err);
+    if (pic_agree(sim->layout.comm, err) == PIC_OK && pic_take_stock(list, sim, err) == PIC_OK &&
+        sim->layout.rank == 0) {
+        const pic_stock change = pic_stock_in(list, sim->model);
+        for (int64_t k = 0; k < size; k++)
+            list[k] -= d->opening[k];
+        json_t *file = describe(d, sim->model, &change);
+        const json_t *found = json_object_get(json_object_get(file, "power"), "closure");
+        *closure = json_is_number(found) ? json_number_value(found) : NAN;
+        pic_write_json(PIC_PATH("%s/balance.json", dir), file, err);
+    }
+    free(list);
+    return pic_agree(sim->layout.comm, err);
+}

@@ -1,0 +1,23 @@
+/* The CSV files: history.csv, and the 1D average. Names in them are letters, digits and _. */
+#pragma once
+
+#include "diagnostics/output_fields.h"
+#include "io/files.h"
+
+typedef struct {
+    FILE *file; /* NULL on all ranks but one */
+    int width;  /* columns after the step */
+} pic_history;
+
+/** Opens history.csv for rows from the current step on. If the run `continues` there, the earlier
+ *  rows stay. Only rank 0 calls this. */
+pic_history pic_history_open(const char *path, const pic_simulation *sim, const pic_diagnostics *d,
+                             bool continues, pic_warnings *warnings, pic_error *err);
+
+/** Raises *top_speed to each Newtonian species' root-mean-square speed. Collective. */
+pic_status pic_history_append(pic_history history, const char *path, const pic_simulation *sim,
+                              const pic_diagnostics *d, double *top_speed, pic_error *err);
+
+/** One row for each node of a 1D grid. Collective. */
+pic_status pic_write_profiles(const char *path, const pic_simulation *sim,
+                              const pic_picture *average, pic_error *err);

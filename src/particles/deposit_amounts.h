@@ -1,0 +1,103 @@
+/* Scatters an amount from each particle onto a multifab, in fixed point. The three methods give the
+ * same bits. */
+#pragma once
+
+#include "particles/particle_view.h"
+#include "pic/choices.h"
+
+typedef struct {
+    pic_spots spots;
+    const char *amounts; /* device; NULL for 1 each */
+    int64_t amount_stride;
+    double scale; /* counts for each unit of amount */
+
+    /* With these it scatters a derivative. They are packed device arrays, or NULL. */
+    const double *amount_slopes, *shifts[3]; /* of the positions, in cells */
+    double bias;                             /* times an amount, is added to its slope */
+} pic_scatter_job;
+
+/** What a scatter keeps between calls. Starts zeroed. */
+typedef struct {
+    pic_multifab counts;
+    uint64_t *staging;    /* pinned, where replicas sum through the host */
+    pic_scatter_job *job; /* device */
+    bool has_team_add, has_fetch_add;
+} pic_scatterer;
+
+/** Not collective. Destroy it even after a failure. */
+pic_status pic_scatterer_create(pic_scatterer *s, const pic_layout *layout, pic_error *err);
+void pic_scatterer_destroy(pic_scatterer *s);
+
+/** Fails if the device lacks an atomic operation that the method needs. */
+pic_status pic_check_scatter_method(const pic_device *device, pic_scatter_method method,
+                                    pic_error *err);
+
+/** The power of two with which `count` amounts of a size up to `largest` cannot overflow a node.
+ *  The largest gets 50 bits among a few thousand, and 30 among four billion. */
+double pic_scatter_scale(double count, double largest);
+
+/** Adds to the counts. It skips particles that are not on this rank's boxes. Not collective. */
+pic_status pic_scatter_amounts(const pic_scatterer *s, const pic_scatter_job *job,
+                               pic_scatter_method method, pic_error *err);
+
+/** Brings all ranks' counts to the owned nodes. The caller takes them, and zeroes them. Collective.
+ */
+void pic_scatter_collect(const pic_scatterer *s);
+
+/** Adds particles `begin` to `end` - 1 to a tile that has the layout's nodes, and is the caller's
+ * own. */
+typedef void pic_tile_filler(const void *work, int64_t begin, int64_t end, uint64_t *tile);
+
+/** Shares `count` particles among a host's threads, and adds their tiles to the counts. */
+pic_status pic_sum_by_threads(pic_tile_filler *fill, const void *work, int64_t count,
+                              const pic_multifab *counts, pic_error *err);
+
+/* The methods, for scatter_amounts.c. `job` is the host's copy of s->job. */
+pic_status pic_scatter_by_tiles(const pic_scatterer *s, const pic_scatter_job *job, pic_error *err);
+pic_status pic_scatter_by_nodes(const pic_scatterer *s, const pic_scatter_job *job, pic_error *err);
+
+PIC_INLINE double pic_amount_of(const pic_scatter_job *job, int64_t i)
+{
+    return job->amounts ? pic_strided(job->amounts, job->amount_stride, i) : 1;
+}
+
+/** Particle i's counts for the corners of its spot, in two's complement. */
+PIC_INLINE void pic_shares_of(const pic_scatter_job *job, int64_t i, const pic_spot *spot, int dims,
+                              uint64_t share[8])
+{
+    const double amount = pic_amount_of(job, i);
+    if (job->amount_slopes) {
+        double shift[3];
+        for (int axis = 0; axis < dims; axis++)
+            shift[axis] = job->shifts[axis][i] * (axis ? 1 : spot->ring_stretch);
+        pic_share_slope(amount * job->scale,
+                        (job->amount_slopes[i] + job->bias * amount) * job->scale, spot->fraction,
+                        shift, dims, share);
+        return;
+    }
+    pic_share(__builtin_fabs(amount) * job->scale, spot->fraction, dims, share);
+    for (int k = 0; k < 1 << dims; k++)
+        share[k] = amount < 0 ? -share[k] : share[k];
+}
+
+PIC_INLINE void pic_add_shares(uint64_t *lowest, const int stride[3], const uint64_t share[8],
+                               int dims, bool is_shared)
+{
+    for (int k = 0; k < 1 << dims; k++) {
+        if (is_shared)
+            pic_atomic_add(&lowest[pic_corner_offset(k, stride)], share[k]);
+        else
+            lowest[pic_corner_offset(k, stride)] += share[k];
+    }
+}
+
+PIC_INLINE void pic_scatter_one(const pic_scatter_job *job, int64_t i, uint64_t *counts, int dims,
+                                bool is_shared)
+{
+    const pic_spot spot = pic_spot_of(&job->spots, i, dims);
+    uint64_t share[8];
+    if (!spot.is_here)
+        return;
+    pic_shares_of(job, i, &spot, dims, share);
+    pic_add_shares(counts + spot.index, job->spots.shape.stride, share, dims, is_shared);
+}

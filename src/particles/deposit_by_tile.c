@@ -1,0 +1,135 @@
+/* A host's thread takes all of the rank's nodes for its tile. A device's team takes a run of
+ * particles, and puts its tile around the middle one; those that miss it add to the multifab. */
+#include <omp.h>
+#include <stdlib.h>
+
+#include "core/team.h"
+#include "particles/deposit_amounts.h"
+
+PIC_INLINE void scatter_run(const pic_scatter_job *restrict job, int64_t begin, int64_t end,
+                            uint64_t *restrict tile, int dims)
+{
+    for (int64_t i = begin; i < end; i++)
+        pic_scatter_one(job, i, tile, dims, false);
+}
+
+static void fill_tile(const void *work, int64_t begin, int64_t end, uint64_t *tile)
+{
+    const pic_scatter_job *job = work;
+#define RUN(DIMS) scatter_run(job, begin, end, tile, DIMS)
+    PIC_FOR_DIMS(job->spots.shape.boxes.grid.dims, RUN);
+}
+
+/* The first tile is the multifab itself. The others hold no more nodes than there are adds. */
+pic_status pic_sum_by_threads(pic_tile_filler *fill, const void *work, int64_t count,
+                              const pic_multifab *counts, pic_error *err)
+{
+    const int dims = counts->layout->shape.boxes.grid.dims;
+    const int64_t nodes = counts->layout->shape.nodes;
+    uint64_t *sums = counts->counts;
+    const int64_t tiles = pic_min(pic_min(omp_get_max_threads(), count / 4096 + 1),
+                                  (count << dims) / pic_max(nodes, 1) + 1);
+    uint64_t *others = pic_alloc((tiles - 1) * nodes, sizeof *others, err);
+    if (!others)
+        return err->status;
+#pragma omp parallel if (tiles > 1)
+    {
+#pragma omp for schedule(static)
+        for (int64_t t = 0; t < tiles; t++)
+            fill(work, count * t / tiles, count * (t + 1) / tiles,
+                 t ? &others[(t - 1) * nodes] : sums);
+        for (int64_t t = 1; t < tiles; t++) {
+#pragma omp for schedule(static)
+            for (int64_t index = 0; index < nodes; index++)
+                sums[index] += others[(t - 1) * nodes + index];
+        }
+    }
+    free(others);
+    return PIC_OK;
+}
+
+#if PIC_OFFLOAD
+enum { TILE_NODES = 4096, TEAM_RUN = 8192 }; /* 32 KB of a GPU's shared memory */
+
+/* Along an axis, the tile starts a quarter of its width below the block of half its width that
+ * holds the anchor, so that it covers a tile of sorted particles. */
+PIC_INLINE void scatter_team_run(const pic_scatter_job *job, int64_t begin, int64_t end,
+                                 uint64_t *tile, uint64_t *counts, int dims)
+{
+    const pic_shape *shape = &job->spots.shape;
+    const int width = dims == 1 ? TILE_NODES : dims == 2 ? 64 : 16;
+    const int stride[3] = {1, width, dims == 3 ? width * width : 0};
+    const pic_spot anchor = pic_spot_of(&job->spots, (begin + end) / 2, dims);
+    int low[3];
+    int64_t first = anchor.index;
+    for (int axis = 0; axis < dims; axis++) {
+        const int block = (anchor.at[axis] - 1) / (width / 2) * (width / 2);
+        low[axis] = (int)pic_max(pic_min(block - width / 4, shape->extent[axis] - width), 0);
+        first += (int64_t)(low[axis] - anchor.at[axis]) * shape->stride[axis];
+    }
+    for (int64_t i = begin + omp_get_thread_num(); i < end; i += omp_get_num_threads()) {
+        const pic_spot spot = pic_spot_of(&job->spots, i, dims);
+        if (!spot.is_here)
+            continue;
+        uint64_t share[8];
+        pic_shares_of(job, i, &spot, dims, share);
+        bool fits = anchor.is_here && spot.box == anchor.box;
+        int place = 0;
+        for (int axis = 0; axis < dims; axis++) {
+            const unsigned within = spot.at[axis] - low[axis];
+            fits &= within < (unsigned)width - 1;
+            place += fits ? (int)within * stride[axis] : 0;
+        }
+        if (fits)
+            pic_add_shares(tile + place, stride, share, dims, true);
+        else
+            pic_add_shares(counts + spot.index, shape->stride, share, dims, true);
+    }
+#pragma omp barrier
+    for (int node = omp_get_thread_num(); node < TILE_NODES; node += omp_get_num_threads()) {
+        int64_t index = first;
+        for (int axis = 0; axis < dims; axis++)
+            index += (int64_t)(node / stride[axis] % width) * shape->stride[axis];
+        if (tile[node])
+            pic_atomic_add(&counts[index], tile[node]);
+        tile[node] = 0;
+    }
+#pragma omp barrier
+}
+
+static void by_teams(const pic_device *device, const pic_scatter_job *job, int64_t count, int dims,
+                     uint64_t *counts)
+{
+    const int teams = pic_team_count(count / TEAM_RUN + 1), team_size = pic_default_team_size();
+    PIC_TEAMS(device, teams, team_size, job, counts)
+    {
+        uint64_t tile[TILE_NODES];
+        PIC_TEAM_LOCAL(tile)
+        PIC_THREADS(job, counts, count, dims)
+        {
+            for (int node = omp_get_thread_num(); node < TILE_NODES; node += omp_get_num_threads())
+                tile[node] = 0;
+#pragma omp barrier
+            for (int64_t begin = (int64_t)omp_get_team_num() * TEAM_RUN; begin < count;
+                 begin += (int64_t)omp_get_num_teams() * TEAM_RUN) {
+#define TEAM(DIMS)                                                                                 \
+    scatter_team_run(job, begin, pic_min(begin + TEAM_RUN, count), tile, counts, DIMS)
+                PIC_FOR_DIMS(dims, TEAM);
+            }
+        }
+    }
+}
+#endif
+
+pic_status pic_scatter_by_tiles(const pic_scatterer *s, const pic_scatter_job *job, pic_error *err)
+{
+#if PIC_OFFLOAD
+    const pic_layout *layout = s->counts.layout;
+    if (!layout->device.is_host) {
+        by_teams(&layout->device, s->job, job->spots.count, layout->shape.boxes.grid.dims,
+                 s->counts.counts);
+        return PIC_OK;
+    }
+#endif
+    return pic_sum_by_threads(fill_tile, job, job->spots.count, &s->counts, err);
+}

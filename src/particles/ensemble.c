@@ -1,0 +1,156 @@
+#include "particles/ensemble.h"
+
+#include <math.h>
+
+#include "particles/buffers.h"
+#include "particles/trajectory.h"
+
+enum { MOST_WEIGHT_BITS = 50, WEIGHT_BITS_APART = 4 };
+
+static int weight_bits(int64_t macroparticles)
+{
+    int bits = MOST_WEIGHT_BITS;
+    while (macroparticles >> (62 - bits))
+        bits -= WEIGHT_BITS_APART;
+    return bits;
+}
+
+/* The power of two that turns weights into counts. All of a species on one node stays below 2^62.
+ * It depends only on the census, so a deposit depends only on the particles. It changes with each
+ * sixteenfold of their number, and gives 4 billion of them 30 bits each. */
+static double deposit_scale(const pic_census *census)
+{
+    const int bits = weight_bits(census->macroparticles);
+    return census->heaviest > 0 ? ldexp(1, bits - 1 - ilogb(census->heaviest)) : 1;
+}
+
+static void deposit_afresh(pic_ensemble *ensemble)
+{
+    const pic_device *device = &ensemble->particles->layout->device;
+    const pic_pass *pass = ensemble->device_pass;
+    const int species = ensemble->pass.species_count, patches = ensemble->pass.shape.patches;
+    for (int s = 0; s < species; s++) {
+        ensemble->rules[s].scale = deposit_scale(&ensemble->census[s]);
+        pic_electrostatics_set_unit(ensemble->es, s, 1 / ensemble->rules[s].scale);
+    }
+    pic_upload(device, (void *)ensemble->pass.rules, ensemble->rules,
+               species * sizeof *ensemble->rules);
+    pic_device_clear(device, ensemble->es->incoming.counts,
+                     pic_multifab_size(&ensemble->es->incoming) * sizeof(uint64_t));
+    for (int g = 0; g < ensemble->particles->group_count; g++) {
+        const int64_t count = (int64_t)ensemble->particles->groups[g].count;
+        PIC_KERNEL(device, count, pass)
+        for (int64_t i = 0; i < count; i++)
+            pic_deposit_particle(pass, g / patches, &pass->groups[g], i);
+    }
+}
+
+/* Returns whether that changed anything. */
+static bool raise_heaviest(pic_census *census, int species, double weight)
+{
+    const bool rises = census[species].heaviest < weight;
+    if (rises)
+        census[species].heaviest = weight;
+    return rises;
+}
+
+/* A newborn particle has its parent's weight, so a species may hold any ancestor's. */
+static void inherit_weights(const pic_ensemble *ensemble)
+{
+    const pic_ensemble_options *options = &ensemble->options;
+    const int species = ensemble->pass.species_count, surfaces = ensemble->pass.surface_count;
+    pic_census *census = ensemble->census;
+    for (int k = 0; k < options->source_count; k++) {
+        const pic_emission *emission = &options->sources[k].emission;
+        for (int s = 0; s < emission->species_count; s++)
+            raise_heaviest(census, emission->species[s], emission->weight);
+    }
+    for (bool has_changed = true; has_changed;) {
+        has_changed = false;
+        for (int k = 0; k < species * species; k++)
+            if (ensemble->produces[k])
+                has_changed |= raise_heaviest(census, k % species, census[k / species].heaviest);
+        for (int k = 0; k < species * surfaces; k++)
+            if (options->responses[k].yield.count)
+                has_changed |= raise_heaviest(census, options->responses[k].secondary,
+                                              census[k / surfaces].heaviest);
+    }
+}
+
+double pic_collected_charge(const pic_ensemble *ensemble, int surface)
+{
+    double charge = 0;
+    for (int s = 0; s < ensemble->pass.species_count; s++) {
+        const pic_traffic *traffic = pic_traffic_of(ensemble, s, surface);
+        charge += ensemble->particles->species[s].charge * (traffic->absorbed - traffic->emitted);
+    }
+    return charge;
+}
+
+pic_status pic_clear_solids(pic_ensemble *ensemble, pic_error *err)
+{
+    const pic_pass *pass = ensemble->device_pass;
+    pic_tallies *tallies = ensemble->banks[ensemble->bank];
+    if (!ensemble->reach)
+        return PIC_OK;
+    for (int g = 0; g < ensemble->particles->group_count; g++) {
+        const int64_t count = (int64_t)ensemble->particles->groups[g].count;
+        /* One thread on a host, whose tallies are not atomic. */
+        PIC_KERNEL(&ensemble->particles->layout->device, 0, pass, tallies)
+        for (int64_t i = 0; i < count; i++) {
+            const pic_grid *grid = &pass->shape.boxes.grid;
+            const pic_particle p = pic_particle_at(&pass->groups[g], i, 0, grid->dims);
+            const int reach =
+                pic_reach_at(&pass->rules[0].motion, &pass->groups[g], p.x, grid->dims);
+            if (reach == PIC_FILLED_CELL ||
+                (reach == 0 && pic_is_behind_cut(&pass->obstacles, grid, p.x)))
+                pic_bury(&(pic_round){pass, 0, tallies, tallies->posted}, g, i);
+        }
+    }
+    PIC_TRY(pic_empty_outboxes(ensemble, err));
+    return pic_particles_compact(ensemble->particles, err);
+}
+
+void pic_ensemble_recount(pic_ensemble *ensemble)
+{
+    const int species = ensemble->pass.species_count;
+    uint64_t *alive = ensemble->totals;
+    for (int s = 0; s < species; s++)
+        alive[s] = pic_particles_alive(ensemble->particles, s);
+    MPI_Allreduce(MPI_IN_PLACE, alive, species, MPI_UINT64_T, MPI_SUM,
+                  ensemble->particles->layout->comm);
+    for (int s = 0; s < species; s++)
+        ensemble->census[s].macroparticles = (int64_t)alive[s];
+    inherit_weights(ensemble);
+}
+
+void pic_ensemble_deposit_all(pic_ensemble *ensemble)
+{
+    pic_ensemble_recount(ensemble);
+    deposit_afresh(ensemble);
+}
+
+bool pic_ensemble_rescale(pic_ensemble *ensemble)
+{
+    bool has_changed = false;
+    for (int s = 0; s < ensemble->pass.species_count; s++)
+        has_changed |= deposit_scale(&ensemble->census[s]) != ensemble->rules[s].scale;
+    if (has_changed)
+        deposit_afresh(ensemble);
+    return has_changed;
+}
+
+int64_t pic_leeway_of_scales(const pic_ensemble *ensemble)
+{
+    int64_t leeway = INT32_MAX;
+    for (int s = 0; s < ensemble->pass.species_count; s++) {
+        const pic_census *census = &ensemble->census[s];
+        if (deposit_scale(census) != ensemble->rules[s].scale)
+            return -1;
+        const int64_t limit = INT64_C(1) << (62 - weight_bits(census->macroparticles));
+        leeway = pic_min(leeway, limit - 1 - census->macroparticles);
+        if (weight_bits(census->macroparticles) < MOST_WEIGHT_BITS)
+            leeway = pic_min(leeway, census->macroparticles - (limit >> WEIGHT_BITS_APART));
+    }
+    return leeway / ensemble->pass.shape.patches;
+}

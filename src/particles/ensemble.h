@@ -1,0 +1,124 @@
+/* All the particles of a run, with the rules by which they move, meet surfaces and are born, and
+ * the totals of what has happened to them. step/advance.h takes them through a step. */
+#pragma once
+
+#include "fields/sample.h"
+#include "particles/migrate.h"
+#include "particles/push_params.h"
+#include "particles/source.h"
+#include "solvers/electrostatics_stages.h"
+
+typedef struct {
+    uint64_t seed;
+    double dt; /* s */
+    pic_deposit_method method;
+    int64_t sort_every; /* steps; 0 sorts a group when that pays */
+    const pic_vector_field *external_e, *external_b;
+    int process_count; /* of collisions */
+    const pic_geometry *geometry;
+    const pic_obstacles *obstacles; /* in host memory */
+    const pic_response *responses;  /* for each species and surface, in host memory */
+    int source_count;
+    const pic_source *sources;
+} pic_ensemble_options;
+
+/** What is the same on all ranks, for one species. */
+typedef struct {
+    int64_t macroparticles;
+    double heaviest; /* no particle weighs more */
+} pic_census;
+
+/** Between one species and one surface since step 0. A checkpoint stores it as a list of doubles.
+ */
+typedef struct {
+    double absorbed, emitted; /* real particles */
+    double received, given;   /* J, diffuse reflections included */
+} pic_traffic;
+
+/** A checkpoint stores it likewise. */
+typedef struct {
+    double count;    /* of macroparticles so far, fractions included */
+    double made;     /* real particles of each species, as booked */
+    double backlog;  /* real particles that are still to come */
+    double followed; /* C: what the surface that it follows had collected at the last look */
+} pic_source_state;
+
+typedef struct pic_nozzle pic_nozzle;
+
+/** A source at work. */
+typedef struct {
+    pic_source_state state;
+    double due;       /* macroparticles in the current step */
+    double own_share; /* of this rank's emitters */
+    int64_t emitter_count;
+    const pic_nozzle *nozzle; /* device; in one array, which the first feed owns */
+    const void *arrays[3];    /* that it points to */
+} pic_feed;
+
+typedef struct {
+    pic_particles *particles;
+    pic_electrostatics *es;
+    pic_ensemble_options options;
+
+    pic_census *census;
+    pic_traffic *traffic;    /* for each species and surface */
+    pic_feed *feeds;         /* for each source */
+    const uint8_t *reach;    /* device */
+    pic_response *responses; /* with their yields on the device */
+    double *events;          /* real collisions of each process, since step 0 */
+    double *gains;           /* J from each process, and then each source, in a watched step */
+
+    bool *produces; /* for each species and each other, whether its collisions make that one */
+
+    pic_species_rules *rules; /* the host's copies of these two */
+    pic_pass pass;
+    pic_pass *device_pass;
+
+    /* Two banks on the device: one is cleared while the other is copied to `reported`. */
+    pic_tallies *banks[2];
+    int bank;
+    pic_tallies *reported; /* pinned */
+    uint64_t *totals;      /* of a whole step, to be summed over the ranks */
+    int64_t expected_records;
+    int64_t leaving; /* records in the remote outbox */
+    pic_mail mail;
+} pic_ensemble;
+
+/** Keeps all the pointers but `materials`, which only solids and sources need. Set each census's
+ * `heaviest` next. Not collective. Destroy it even after a failure. */
+pic_status pic_ensemble_create(pic_ensemble *ensemble, pic_particles *particles,
+                               pic_electrostatics *es, const pic_ensemble_options *options,
+                               const pic_materials *materials, pic_error *err);
+void pic_ensemble_destroy(pic_ensemble *ensemble);
+
+/** How a species would move in the current step's field. */
+pic_motion pic_current_motion(const pic_ensemble *ensemble, int species);
+
+static inline pic_traffic *pic_traffic_of(const pic_ensemble *ensemble, int species, int surface)
+{
+    return &ensemble->traffic[species * ensemble->pass.surface_count + surface];
+}
+
+/** What particles have brought to a surface since step 0, less what they took, in C. */
+double pic_collected_charge(const pic_ensemble *ensemble, int surface);
+
+/** Removes freshly loaded particles from the solids. Not collective. */
+pic_status pic_clear_solids(pic_ensemble *ensemble, pic_error *err);
+
+/** Counts the particles, and passes each species' `heaviest` on to its products. Collective. */
+void pic_ensemble_recount(pic_ensemble *ensemble);
+
+/** Deposits every particle afresh if the census now calls for other scales, and says so. */
+bool pic_ensemble_rescale(pic_ensemble *ensemble);
+
+/** By how much each group's count may change without a change in any scale, or -1. */
+int64_t pic_leeway_of_scales(const pic_ensemble *ensemble);
+
+/** Takes the census, and deposits every particle afresh. Collective. */
+void pic_ensemble_deposit_all(pic_ensemble *ensemble);
+
+/** Says what the following steps are to record. */
+void pic_ensemble_watch(pic_ensemble *ensemble, pic_watch watch);
+
+/** Has every step count these events. */
+void pic_ensemble_harvest(pic_ensemble *ensemble, pic_harvest harvest);

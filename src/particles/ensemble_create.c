@@ -1,0 +1,187 @@
+/* Sets up the rules and tables that the pass reads on the device. */
+#include <stdlib.h>
+
+#include "particles/emit.h"
+
+static bool is_traced(const pic_ensemble *ensemble, int species)
+{
+    const int surfaces = pic_surface_count(ensemble->options.geometry);
+    bool is_plain =
+        surfaces == PIC_WALLS && !ensemble->particles->layout->shape.boxes.grid.is_cylindrical;
+    for (int surface = 0; surface < PIC_WALLS; surface++)
+        is_plain &= pic_is_plain(&ensemble->options.responses[species * surfaces + surface]);
+    return !is_plain;
+}
+
+pic_motion pic_current_motion(const pic_ensemble *ensemble, int species)
+{
+    const pic_shape *shape = &ensemble->particles->layout->shape;
+    const pic_grid *grid = &shape->boxes.grid;
+    const pic_species *s = &ensemble->particles->species[species];
+    const pic_vector_field *e = ensemble->options.external_e, *b = ensemble->options.external_b;
+    const double dt = ensemble->options.dt * s->push_every;
+    pic_motion motion = {
+        .field = ensemble->es->field.values,
+        .field_share = 1,
+        .staggered = ensemble->es->options.staggered,
+        .is_external = !pic_vector_field_is_zero(e) || !pic_vector_field_is_zero(b) ||
+                       s->per_c2 != 0 || s->has_paths || is_traced(ensemble, species),
+        .is_cylindrical = grid->is_cylindrical,
+        .inner_radius = grid->is_cylindrical ? grid->origin[0] / grid->spacing[0] : 0,
+        .reach = ensemble->reach,
+        .external_e = e->nodes.values,
+        .external_b = b->nodes.values,
+        .kick = s->charge / s->mass * dt,
+        .dt = dt,
+        .per_c2 = s->per_c2};
+    for (int axis = 0; axis < 3; axis++) {
+        motion.uniform_e[axis] = e->uniform[axis];
+        motion.uniform_b[axis] = b->uniform[axis];
+        motion.drift[axis] = dt / grid->spacing[axis];
+        motion.stride[axis] = shape->stride[axis];
+    }
+    return motion;
+}
+
+static const pic_response *upload_responses(const pic_ensemble *ensemble, int species,
+                                            pic_error *err)
+{
+    const pic_device *device = &ensemble->particles->layout->device;
+    const int surfaces = pic_surface_count(ensemble->options.geometry);
+    pic_response *copies = &ensemble->responses[species * surfaces];
+    memcpy(copies, &ensemble->options.responses[species * surfaces], surfaces * sizeof *copies);
+    for (int surface = 0; surface < surfaces; surface++) {
+        pic_cross_section *yield = &copies[surface].yield;
+        if (!yield->count)
+            continue;
+        yield->energy = pic_device_clone(device, yield->energy, yield->count, sizeof(double), err);
+        yield->sigma = pic_device_clone(device, yield->sigma, yield->count, sizeof(double), err);
+    }
+    return pic_device_clone(device, copies, surfaces, sizeof *copies, err);
+}
+
+static pic_species_rules rules_of(const pic_ensemble *ensemble, int s, pic_error *err)
+{
+    const pic_species *species = &ensemble->particles->species[s];
+    pic_species_rules rules = {.motion = pic_current_motion(ensemble, s),
+                               .push_every = species->push_every,
+                               .is_traced = is_traced(ensemble, s),
+                               .responses = upload_responses(ensemble, s, err),
+                               .mass = species->mass,
+                               .deposit =
+                                   pic_multifab_component(&ensemble->es->incoming, s).counts};
+    memcpy(rules.reflects, species->reflects, sizeof rules.reflects);
+    if (species->push_every > 1) {
+        rules.motion.field = ensemble->es->field_sums[s].values;
+        rules.motion.field_share = 1.0 / species->push_every;
+    }
+    return rules;
+}
+
+pic_status pic_ensemble_create(pic_ensemble *ensemble, pic_particles *particles,
+                               pic_electrostatics *es, const pic_ensemble_options *options,
+                               const pic_materials *materials, pic_error *err)
+{
+    const pic_layout *layout = particles->layout;
+    const pic_device *device = &layout->device;
+    const int species = particles->species_count, processes = options->process_count;
+    const int surfaces = pic_surface_count(options->geometry);
+    const pic_obstacles *obstacles = options->obstacles;
+    *ensemble = (pic_ensemble){
+        .particles = particles,
+        .es = es,
+        .options = *options,
+        .census = pic_alloc(species, sizeof(pic_census), err),
+        .traffic = pic_alloc(species, surfaces * sizeof(pic_traffic), err),
+        .responses = pic_alloc(species, surfaces * sizeof(pic_response), err),
+        .reach = options->geometry->count ? pic_upload_reach(materials, device, err) : NULL,
+        .events = pic_alloc(processes, sizeof(double), err),
+        .gains = pic_alloc(processes + options->source_count, sizeof(double), err),
+        .produces = pic_alloc(species, species * sizeof(bool), err),
+        .rules = pic_alloc(species, sizeof(pic_species_rules), err)};
+    PIC_TRY(err->status);
+    for (int s = 0; s < species; s++)
+        ensemble->rules[s] = rules_of(ensemble, s, err);
+
+    pic_pass *pass = &ensemble->pass;
+    *pass = (pic_pass){
+        .shape = layout->shape,
+        .tiling = particles->tiling,
+        .method = options->method,
+        .seed = options->seed,
+        .species_count = species,
+        .process_count = processes,
+        .source_count = options->source_count,
+        .surface_count = surfaces,
+        .first_dielectric = PIC_WALLS + options->geometry->electrodes,
+        .obstacles = {obstacles->count, pic_device_clone(device, obstacles->list, obstacles->count,
+                                                         sizeof *obstacles->list, err)},
+        .field = es->field.values,
+        .imprints = es->imprints.counts,
+        .rules = pic_device_clone(device, ensemble->rules, species, sizeof *ensemble->rules, err),
+        .groups = particles->device_groups};
+    for (int which = 0; which < PIC_OUTBOXES; which++)
+        pass->outbox[which] =
+            (pic_outbox){pic_device_alloc(device, PIC_LEAST_OUTBOX, sizeof(pic_particle), err),
+                         PIC_LEAST_OUTBOX};
+    ensemble->device_pass = pic_device_clone(device, pass, 1, sizeof *pass, err);
+
+    const int64_t words = pic_tally_words(pass);
+    for (int bank = 0; bank < 2; bank++)
+        ensemble->banks[bank] = pic_device_zeros(
+            device, words * (device->is_host ? 1 : PIC_TALLY_COPIES), sizeof(uint64_t), err);
+    ensemble->reported = pic_pinned_alloc(device, words, sizeof(uint64_t), err);
+    ensemble->totals = pic_alloc(words + species, sizeof(uint64_t), err);
+    pic_mail_create(&ensemble->mail, layout, err);
+    pic_feeds_create(ensemble, materials, err);
+    return err->status;
+}
+
+void pic_ensemble_watch(pic_ensemble *ensemble, pic_watch watch)
+{
+    ensemble->pass.watch = watch;
+    pic_upload(&ensemble->particles->layout->device, &ensemble->device_pass->watch, &watch,
+               sizeof watch);
+}
+
+void pic_ensemble_harvest(pic_ensemble *ensemble, pic_harvest harvest)
+{
+    ensemble->pass.harvest = harvest;
+    pic_upload(&ensemble->particles->layout->device, &ensemble->device_pass->harvest, &harvest,
+               sizeof harvest);
+}
+
+void pic_ensemble_destroy(pic_ensemble *ensemble)
+{
+    if (!ensemble->particles)
+        return;
+    const pic_device *device = &ensemble->particles->layout->device;
+    for (int s = 0; ensemble->rules && s < ensemble->particles->species_count; s++)
+        pic_device_free(device, ensemble->rules[s].responses);
+    for (int k = 0; ensemble->responses && k < ensemble->particles->species_count *
+                                                   pic_surface_count(ensemble->options.geometry);
+         k++) {
+        pic_device_free(device, ensemble->responses[k].yield.energy);
+        pic_device_free(device, ensemble->responses[k].yield.sigma);
+    }
+    pic_feeds_destroy(ensemble);
+    pic_device_free(device, ensemble->reach);
+    pic_device_free(device, ensemble->pass.obstacles.list);
+    for (int which = 0; which < PIC_OUTBOXES; which++)
+        pic_device_free(device, ensemble->pass.outbox[which].records);
+    pic_device_free(device, ensemble->banks[0]);
+    pic_device_free(device, ensemble->banks[1]);
+    pic_device_free(device, ensemble->pass.rules);
+    pic_device_free(device, ensemble->device_pass);
+    pic_pinned_free(device, ensemble->reported);
+    free(ensemble->census);
+    free(ensemble->traffic);
+    free(ensemble->responses);
+    free(ensemble->events);
+    free(ensemble->gains);
+    free(ensemble->produces);
+    free(ensemble->rules);
+    free(ensemble->totals);
+    pic_mail_destroy(&ensemble->mail);
+    *ensemble = (pic_ensemble){0};
+}

@@ -1,0 +1,37 @@
+/* What a surface does to a species that reaches it. */
+#pragma once
+
+#include "core/device.h"
+#include "core/energy_table.h"
+
+typedef enum { PIC_ABSORB, PIC_REFLECT, PIC_DIFFUSE } pic_action;
+
+typedef struct {
+    pic_action action;
+    double reflectivity;  /* the chance of that action; the rest is absorbed */
+    double thermal_speed; /* sqrt(kT/m) after diffuse reflection; below 0 keeps the speed */
+
+    pic_cross_section yield; /* secondaries for each one absorbed, against its energy; or empty */
+    int secondary;           /* their species */
+    double secondary_speed;  /* their sqrt(kT/m) */
+} pic_response;
+
+/** Only absorption or a perfect mirror. */
+static inline bool pic_is_plain(const pic_response *response)
+{
+    return !response->yield.count &&
+           (response->action == PIC_ABSORB ||
+            (response->action == PIC_REFLECT && response->reflectivity == 1));
+}
+
+PIC_INLINE double pic_yield_at(const pic_cross_section *yield, double energy)
+{
+    int low = 0;
+    for (int left = yield->count; left > 1; left -= left / 2)
+        low += yield->energy[low + left / 2] <= energy ? left / 2 : 0;
+    if (low + 1 == yield->count || energy < yield->energy[low])
+        return yield->sigma[low];
+    return yield->sigma[low] + (yield->sigma[low + 1] - yield->sigma[low]) *
+                                   (energy - yield->energy[low]) /
+                                   (yield->energy[low + 1] - yield->energy[low]);
+}

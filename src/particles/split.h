@@ -1,0 +1,53 @@
+/* Splitting: a particle becomes two of half its weight, with its velocity. */
+#pragma once
+
+#include "particles/cell_work.h"
+#include "particles/thin.h"
+
+/** Only particles of at least this weight split. Far lighter ones than the cell's heaviest wait, so
+ *  that the weights draw together. `least` bounds the halves. */
+PIC_INLINE double pic_splitting_weight(const pic_cell *cell, double least)
+{
+    double bound = 2 * least;
+    for (int64_t k = 0; k < cell->count; k++)
+        bound = pic_weight_in(cell, k) / 3 > bound ? pic_weight_in(cell, k) / 3 : bound;
+    return bound;
+}
+
+/** Moves twins apart along one axis, by equal steps that keep them in their cell. The deposit is
+ *  linear along an axis, so it does not change. */
+PIC_INLINE void pic_part_twins(pic_particle *one, pic_particle *other, int axis, double uniform)
+{
+    const double x = one->x[axis], fraction = x - (int)x;
+    const double room = fraction < 0.5 ? fraction : 1 - fraction;
+    one->x[axis] = x + (uniform - 0.5) * room;
+    other->x[axis] = x - (uniform - 0.5) * room;
+}
+
+/** Splits particle i, and puts its twin in `slot`. Twins in a gas are left for it to part. */
+PIC_INLINE void pic_split(const pic_pass *pass, int species, const pic_group *group, int64_t i,
+                          int64_t slot, int64_t step)
+{
+    const pic_species_rules *rules = &pass->rules[species];
+    const int dims = pass->shape.boxes.grid.dims;
+    pic_particle parent = pic_particle_at(group, i, species, dims);
+    const pic_words words = pic_random(pass->seed, parent.id, step, PIC_RANDOM_SPLIT, species);
+    pic_get_path(group, i, &parent);
+    parent.weight /= 2;
+
+    pic_particle twin = parent;
+    twin.id = pic_join(words.v[0], words.v[1]);
+    twin.due =
+        pic_first_due(&rules->clock, twin.v, twin.id, pass->seed, step + 1, rules->push_every);
+    /* The deposit is not linear in r, and a cut cell has no room. */
+    if (rules->clock.probability == 0 && pic_reach_at(&rules->motion, group, parent.x, dims) > 0)
+        pic_part_twins(&parent, &twin, rules->motion.is_cylindrical ? 1 : (int)(words.v[2] % dims),
+                       pic_uniform(words.v[3]));
+
+    pic_change_deposit(pass, species, group, i, false);
+    pic_put_particle(group, i, &parent, dims);
+    pic_put_particle(group, slot, &twin, dims);
+    pic_put_path(group, slot, &twin);
+    pic_change_deposit(pass, species, group, i, true);
+    pic_change_deposit(pass, species, group, slot, true);
+}

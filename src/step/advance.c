@@ -1,0 +1,237 @@
+#include "step/advance.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "particles/buffers.h"
+#include "particles/emit.h"
+#include "particles/sorting.h"
+#include "step/events.h"
+#include "step/team_job.h"
+
+static void give_collisions(pic_advance *advance, int s, pic_error *err)
+{
+    const pic_layout *layout = advance->ensemble->particles->layout;
+    pic_species_rules *rules = &advance->ensemble->rules[s];
+    advance->uploaded[s] =
+        pic_collider_upload(&advance->colliders[s], advance->gas_profiles, &layout->device, err);
+    rules->collider =
+        pic_device_clone(&layout->device, &advance->uploaded[s], 1, sizeof(pic_collider), err);
+    rules->clock = advance->colliders[s].clock;
+    rules->clock.pushed_axes = rules->motion.is_external ? 3 : layout->shape.boxes.grid.dims;
+}
+
+pic_status pic_advance_create(pic_advance *advance, pic_ensemble *ensemble,
+                              const pic_chemistry *chemistry, const pic_collider *colliders,
+                              int team_size, pic_error *err)
+{
+    const pic_layout *layout = ensemble->particles->layout;
+    pic_pass *pass = &ensemble->pass;
+    const int species = pass->species_count;
+    *advance =
+        (pic_advance){.ensemble = ensemble,
+                      .chemistry = chemistry,
+                      .colliders = colliders,
+                      .uploaded = pic_alloc(species, sizeof(pic_collider), err),
+                      .gas_profiles = pic_alloc(chemistry->gas_count, sizeof(double *), err),
+                      .workers = layout->device.is_host ? pic_workers_create(pass, err) : NULL,
+                      .team_size = team_size ? team_size : pic_default_team_size(),
+                      .has_field = pic_pinned_alloc(&layout->device, 1, sizeof(bool), err)};
+    PIC_TRY(err->status);
+    for (int gas = 0; gas < chemistry->gas_count; gas++)
+        advance->gas_profiles[gas] = pic_gas_profile(&chemistry->gases[gas], layout, err);
+    for (int s = 0; s < species; s++)
+        give_collisions(advance, s, err);
+    for (const pic_process *p = chemistry->processes;
+         p < chemistry->processes + chemistry->process_count; p++) {
+        if (p->ejected != PIC_NO_PRODUCT)
+            ensemble->produces[p->species * species + p->ejected] = true;
+        if (p->formed != PIC_NO_PRODUCT)
+            ensemble->produces[p->species * species + p->formed] = true;
+    }
+    pass->halo = pic_team_halo(1 << pass->tiling.shift, layout->shape.boxes.grid.dims);
+    pic_upload(&layout->device, (void *)pass->rules, ensemble->rules,
+               species * sizeof *pass->rules);
+    pic_upload(&layout->device, ensemble->device_pass, pass, sizeof *pass);
+    return err->status;
+}
+
+void pic_advance_destroy(pic_advance *advance)
+{
+    if (!advance->ensemble)
+        return;
+    const pic_device *device = &advance->ensemble->particles->layout->device;
+    for (int s = 0; advance->uploaded && s < advance->ensemble->pass.species_count; s++) {
+        pic_collider_release(&advance->uploaded[s], device);
+        pic_device_free(device, advance->ensemble->rules[s].collider);
+    }
+    for (int gas = 0; advance->gas_profiles && gas < advance->chemistry->gas_count; gas++)
+        pic_device_free(device, advance->gas_profiles[gas]);
+    pic_pinned_free(device, advance->has_field);
+    pic_device_free(device, advance->event_lists);
+    pic_workers_destroy(&advance->workers);
+    free(advance->uploaded);
+    free((void *)advance->gas_profiles);
+    *advance = (pic_advance){0};
+}
+
+static void settle_deferred(const pic_ensemble *ensemble, int64_t step)
+{
+    const pic_pass *pass = ensemble->device_pass;
+    pic_tallies *tallies = ensemble->banks[ensemble->bank];
+    const int patches = ensemble->pass.shape.patches;
+    for (int g = 0; g < ensemble->particles->group_count; g++) {
+        const int64_t count = (int64_t)ensemble->particles->groups[g].count;
+        /* One thread on a host, whose tallies are not atomic. */
+        PIC_KERNEL(&ensemble->particles->layout->device, 0, pass, tallies)
+        for (int64_t i = 0; i < count; i++) {
+            const pic_group *group = &pass->groups[g];
+            if (group->weight[i] < 0) {
+                group->weight[i] = -group->weight[i];
+                pic_settle_alone(&(pic_round){pass, step, tallies, tallies->posted}, g / patches,
+                                 g % patches, i);
+            }
+        }
+    }
+}
+
+static pic_status run_pass(pic_advance *advance, int64_t step, int64_t pushed,
+                           const pic_field_turn *turn, pic_timer *timer, pic_error *err)
+{
+    pic_ensemble *ensemble = advance->ensemble;
+    if (PIC_OFFLOAD && !advance->workers) {
+        PIC_TRY(
+            pic_pass_by_teams(advance, step, pushed, turn, pic_leeway_of_scales(ensemble), err));
+        pic_timer_charge(timer, PIC_PHASE_PARTICLES);
+        PIC_TRY(pic_empty_after_teams(ensemble, err));
+    } else {
+        PIC_TRY(pic_pass_by_threads(advance->workers, ensemble->device_pass,
+                                    ensemble->banks[ensemble->bank], step, pushed, err));
+        pic_timer_charge(timer, PIC_PHASE_PARTICLES);
+        PIC_TRY(pic_empty_outboxes(ensemble, err));
+    }
+    while (ensemble->reported->deferred) {
+        for (int which = 0; which < PIC_OUTBOXES; which++)
+            PIC_TRY(pic_reserve_outbox(ensemble, which, ensemble->reported->posted[which], err));
+        pic_keep_leaving(ensemble);
+        settle_deferred(ensemble, step);
+        PIC_TRY(pic_empty_outboxes(ensemble, err));
+    }
+    return PIC_OK;
+}
+
+static void book_traffic(const pic_ensemble *ensemble, int species,
+                         const pic_surface_tally *tallies)
+{
+    const double per_count = 1 / ensemble->rules[species].scale;
+    const double joules = PIC_ENERGY_UNIT * per_count * ensemble->rules[species].mass;
+    for (int surface = 0; surface < ensemble->pass.surface_count; surface++) {
+        pic_traffic *traffic = pic_traffic_of(ensemble, species, surface);
+        traffic->absorbed += pic_tallied_counts(tallies[surface].absorbed) * per_count;
+        traffic->emitted += pic_tallied_counts(tallies[surface].emitted) * per_count;
+        traffic->received += pic_exact_value(tallies[surface].received) * joules;
+        traffic->given += pic_exact_value(tallies[surface].given) * joules;
+    }
+}
+
+static void book_gains(const pic_advance *advance, const pic_exact_sum *energies)
+{
+    const pic_ensemble *ensemble = advance->ensemble;
+    const int processes = ensemble->pass.process_count;
+    for (int p = 0; p < processes; p++) {
+        const pic_species_rules *rules = &ensemble->rules[advance->chemistry->processes[p].species];
+        ensemble->gains[p] =
+            -pic_exact_value(energies[p]) * PIC_ENERGY_UNIT * rules->mass / rules->scale;
+    }
+    for (int k = 0; k < ensemble->pass.source_count; k++) {
+        const pic_emission *e = &ensemble->options.sources[k].emission;
+        ensemble->gains[processes + k] = pic_exact_value(energies[processes + k]) *
+                                         PIC_ENERGY_UNIT * ensemble->rules[e->species[0]].mass *
+                                         e->weight / PIC_SOURCE_COUNTS;
+    }
+}
+
+/* Sums the step's tallies over the ranks, and books them. In the place of what is only of
+ * local use go the counts of particles, of those that are `far` from their ranks, of the ranks that
+ * have failed, and of those that want to stop. Collective. */
+static pic_status take_census(pic_advance *advance, int64_t step, int64_t *far, pic_error *err)
+{
+    pic_ensemble *ensemble = advance->ensemble;
+    const pic_layout *layout = ensemble->particles->layout;
+    const pic_pass *pass = &ensemble->pass;
+    const int species = pass->species_count;
+    pic_tallies *totals = (pic_tallies *)ensemble->totals;
+    uint64_t *alive = (uint64_t *)pic_group_tallies(totals, pass), *failed = &totals->deferred;
+    for (int s = 0; s < species; s++)
+        alive[s] = pic_particles_alive(ensemble->particles, s);
+    *failed = err->status != PIC_OK;
+    totals->posted[PIC_OUTBOX_LOCAL] = advance->wants_stop;
+    totals->posted[PIC_OUTBOX_REMOTE] = *far;
+    if (layout->ranks > 1)
+        MPI_Allreduce(MPI_IN_PLACE, totals, (int)(alive + species - ensemble->totals), MPI_UINT64_T,
+                      MPI_SUM, layout->comm);
+    advance->anyone_wants_stop = totals->posted[PIC_OUTBOX_LOCAL];
+    *far = (int64_t)totals->posted[PIC_OUTBOX_REMOTE];
+    if (*failed)
+        return pic_agree(layout->comm, err);
+    if (totals->runaways)
+        return pic_fail(err, PIC_ERR_NUMERICS,
+                        "step %" PRId64
+                        ": a particle's speed is not a number, or is far above that "
+                        "of light; the run is unstable, so check time.step, and the voltages and "
+                        "densities",
+                        step);
+    if (totals->overwhelmed)
+        return pic_fail(err, PIC_ERR_NUMERICS,
+                        "step %" PRId64 ": a particle would collide over %g times in one step; "
+                        "check the cross sections, the gas density and time.step",
+                        step, PIC_MOST_COLLISIONS);
+
+    if (totals->unemitted)
+        return pic_fail(err, PIC_ERR_MEMORY,
+                        "step %" PRId64 ": the sources made far more particles than their mean",
+                        step);
+
+    for (int s = 0; s < species; s++) {
+        ensemble->census[s].macroparticles = (int64_t)alive[s];
+        book_traffic(ensemble, s, pic_surface_tallies(totals, pass, s));
+    }
+    for (int k = 0; k < pass->source_count; k++)
+        ensemble->feeds[k].state.made += pic_tallied_counts(pic_source_tallies(totals, pass)[k]) *
+                                         ensemble->options.sources[k].emission.weight;
+    for (int p = 0; p < pass->process_count; p++)
+        ensemble->events[p] += pic_tallied_counts(pic_process_tallies(totals)[p]) /
+                               ensemble->rules[advance->chemistry->processes[p].species].scale;
+    if (pass->watch.masses)
+        book_gains(advance, pic_energy_tallies(totals, pass));
+    return PIC_OK;
+}
+
+pic_status pic_advance_step(pic_advance *advance, int64_t step, const pic_field_turn *turn,
+                            pic_timer *timer, pic_error *err)
+{
+    pic_ensemble *ensemble = advance->ensemble;
+    *advance->has_field = false;
+    memset(ensemble->totals, 0, pic_tally_words(&ensemble->pass) * sizeof *ensemble->totals);
+    const int64_t pushed = pic_sort_where_it_pays(ensemble, step, err);
+    pic_timer_charge(timer, PIC_PHASE_SORT);
+    if (pushed && !err->status)
+        run_pass(advance, step, pushed, turn, timer, err);
+    if (ensemble->options.source_count && !err->status) {
+        pic_emit(ensemble, step, err);
+        pic_timer_charge(timer, PIC_PHASE_PARTICLES);
+    }
+    int64_t far = 0;
+    if (ensemble->pass.shape.boxes.ranks > 1) {
+        pic_pack_leaving(ensemble, err);
+        far = pic_mail_swap_nearby(&ensemble->mail, err);
+        pic_store_arrivals(ensemble, err);
+    }
+    PIC_TRY(take_census(advance, step, &far, err));
+    if (far) {
+        PIC_TRY(pic_deliver_rest(ensemble, err));
+        pic_ensemble_recount(ensemble);
+    }
+    pic_timer_charge(timer, PIC_PHASE_MIGRATE);
+    return PIC_OK;
+}

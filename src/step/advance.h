@@ -1,0 +1,36 @@
+/* Takes all particles through one step, and leaves their deposits for the field solve. */
+#pragma once
+
+#include "collisions/collider.h"
+#include "core/timer.h"
+#include "particles/ensemble.h"
+#include "step/threads.h"
+
+typedef struct {
+    pic_ensemble *ensemble;
+    const pic_chemistry *chemistry;
+    const pic_collider *colliders; /* for each species, in host memory */
+    pic_collider *uploaded;        /* the same, with their tables on the device */
+    const double **gas_profiles;   /* each on the device */
+
+    pic_workers *workers; /* on a host */
+    int team_size;        /* on a device, as are the next three */
+    uint32_t *event_lists;
+    size_t event_bytes;
+    bool *has_field; /* pinned: the last step's pass has updated the field as well */
+
+    /* The ranks learn of each other's wishes with each step's census, at no cost. */
+    bool wants_stop, anyone_wants_stop;
+} pic_advance;
+
+/** Keeps the pointers, and gives the species their collisions. A `team_size` of 0 takes the
+ *  default. Not collective. Destroy it even after a failure. */
+pic_status pic_advance_create(pic_advance *advance, pic_ensemble *ensemble,
+                              const pic_chemistry *chemistry, const pic_collider *colliders,
+                              int team_size, pic_error *err);
+void pic_advance_destroy(pic_advance *advance);
+
+/** From `step` to the next. With a queued update of a short line, its pass may do that too, and
+ *  then sets *has_field; `turn` is otherwise NULL. Collective. */
+pic_status pic_advance_step(pic_advance *advance, int64_t step, const pic_field_turn *turn,
+                            pic_timer *timer, pic_error *err);

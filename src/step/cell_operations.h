@@ -1,0 +1,32 @@
+/* Operations on the particles of a cell: Coulomb collisions, recombination, merging and splitting.
+ * They follow the pass and the migration, so that each cell has one owner. */
+#pragma once
+
+#include "collisions/gases.h"
+#include "particles/resample.h"
+
+/** For each process: the pairs that were tried, and those for which the step was too long. */
+typedef struct {
+    double pairs, saturated;
+} pic_pair_strain;
+
+typedef struct {
+    pic_pair_work work;
+    const pic_chemistry *chemistry;
+    const pic_resampling *resamplings; /* for each species */
+    pic_pair_process *processes;       /* for each process; only those between particles are set */
+    pic_pair_process *device_processes;
+    pic_pair_strain *strain;
+} pic_pairs;
+
+/** Keeps the pointers. Not collective. Destroy it even after a failure. */
+pic_status pic_pairs_create(pic_pairs *pairs, pic_ensemble *ensemble,
+                            const pic_chemistry *chemistry, const pic_resampling *resamplings,
+                            pic_error *err);
+void pic_pairs_destroy(pic_pairs *pairs);
+
+/** The device bytes that listing particles by cell takes. */
+double pic_pairs_memory(const pic_pairs *pairs);
+
+/** Does what is due after the push of `step`, and brings the census up to date. Collective. */
+pic_status pic_pairs_step(pic_pairs *pairs, int64_t step, pic_error *err);

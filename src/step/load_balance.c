@@ -1,0 +1,180 @@
+#include "step/load_balance.h"
+
+#include <stdlib.h>
+
+#include "fields/halo.h"
+#include "particles/buffers.h"
+#include "particles/hand_over.h"
+#include "step/null_collisions.h"
+
+static const double TOLERATED_IMBALANCE = 1.07;
+
+double pic_imbalance(const pic_simulation *sim)
+{
+    double own = 0, all = 0;
+    for (int s = 0; s < sim->model->species_count; s++) {
+        const double work = pic_work_of_particle(sim->model->species[s].push_every);
+        own += work * (double)pic_particles_alive(&sim->particles, s);
+        all += work * (double)sim->ensemble.census[s].macroparticles;
+    }
+    MPI_Allreduce(MPI_IN_PLACE, &own, 1, MPI_DOUBLE, MPI_MAX, sim->layout.comm);
+    return all > 0 ? own * sim->layout.ranks / all : 1;
+}
+
+/* Adds this rank's particles of a species to the workload. */
+static void count_species(const pic_particles *particles, int species, const pic_workload *workload,
+                          pic_error *err)
+{
+    const pic_device *device = &particles->layout->device;
+    const pic_group *groups = particles->device_groups;
+    const pic_boxes *bins = pic_device_clone(device, &workload->bins, 1, sizeof *bins, err);
+    uint64_t *counts = pic_device_zeros(device, workload->bins.count, sizeof *counts, err);
+    uint64_t *on_host = pic_alloc(workload->bins.count, sizeof *counts, err);
+    if (bins && counts && on_host) {
+        const int patches = particles->layout->shape.patches;
+        for (int g = species * patches; g < (species + 1) * patches; g++) {
+            const int64_t count = (int64_t)particles->groups[g].count;
+            PIC_KERNEL(device, count, groups, bins, counts)
+            for (int64_t i = 0; i < count; i++) {
+                const pic_particle p = pic_particle_at(&groups[g], i, species, bins->grid.dims);
+                if (p.weight > 0)
+                    pic_atomic_add(&counts[pic_box_of_position(bins, p.x)], 1);
+            }
+        }
+        pic_download(device, on_host, counts, workload->bins.count * sizeof *counts);
+        for (int bin = 0; bin < workload->bins.count; bin++)
+            workload->pushes[bin] +=
+                pic_work_of_particle(particles->species[species].push_every) * (double)on_host[bin];
+    }
+    pic_device_free(device, bins);
+    pic_device_free(device, counts);
+    free(on_host);
+}
+
+static pic_status move_fields(const pic_simulation *from, pic_simulation *to, pic_luggage carried,
+                              pic_error *err)
+{
+    pic_halo *plan;
+    if (pic_halo_create(&plan, &to->layout, &from->layout, err) == PIC_OK) {
+        pic_multifab_remap(plan, &to->es.phi, &from->es.phi);
+        for (int s = 0; s < to->model->species_count; s++) {
+            if (to->es.field_sums[s].values) {
+                pic_multifab_remap(plan, &to->es.field_sums[s], &from->es.field_sums[s]);
+                pic_multifab_fill_ghosts(&to->es.field_sums[s]);
+            }
+        }
+        if (to->es.surface_charge.values)
+            pic_multifab_remap(plan, &to->es.surface_charge, &from->es.surface_charge);
+        if (to->tracers.count)
+            pic_multifab_remap(plan, &to->tracers.density, &from->tracers.density);
+    }
+    for (pic_multifab **fab = carried.each; fab < carried.each + carried.count; fab++) {
+        pic_multifab moved = {0};
+        if ((*fab)->values && !err->status) {
+            moved = pic_multifab_planar(&to->layout, (*fab)->components, err);
+            if (pic_agree(to->layout.comm, err) == PIC_OK)
+                pic_multifab_remap(plan, &moved, *fab);
+        }
+        pic_multifab_free(*fab);
+        **fab = moved;
+    }
+    pic_halo_destroy(plan);
+    return err->status;
+}
+
+/* What a checkpoint would carry, and the run's own records. */
+static pic_status move_state(pic_simulation *from, pic_simulation *to, pic_luggage carried,
+                             pic_error *err)
+{
+    const pic_model *model = from->model;
+    const int processes = model->chemistry.process_count;
+    PIC_TRY(move_fields(from, to, carried, err));
+    PIC_TRY(pic_hand_over(&from->ensemble, &to->ensemble, err));
+    to->step = from->step;
+    to->es.solve_step = from->es.solve_step;
+    memcpy(to->ensemble.census, from->ensemble.census, model->species_count * sizeof(pic_census));
+    memcpy(to->ensemble.traffic, from->ensemble.traffic,
+           sizeof(pic_traffic) * model->species_count * pic_surface_count(&model->geometry));
+    memcpy(to->es.circuits.state, from->es.circuits.state, sizeof to->es.circuits.state);
+    for (int k = 0; k < model->source_count; k++)
+        to->ensemble.feeds[k].state = from->ensemble.feeds[k].state;
+    memcpy(to->ensemble.events, from->ensemble.events, processes * sizeof(double));
+    memcpy(to->pairs.strain, from->pairs.strain, processes * sizeof(pic_pair_strain));
+    for (int s = 0; s < model->species_count; s++)
+        pic_resume_clocks(&to->advance, s, from->ensemble.rules[s].clock, to->step);
+
+    to->timer = from->timer;
+    to->particle_steps = from->particle_steps;
+    to->rebalances = from->rebalances + 1;
+    to->particles.sorts = from->particles.sorts;
+    return pic_simulation_resume(to, err);
+}
+
+static pic_status move_to(pic_simulation **sim, const pic_partition *partition, pic_luggage carried,
+                          pic_error *err)
+{
+    pic_simulation *from = *sim;
+    pic_spill *spill = from->layout.device.spill;
+    const int64_t iterations = pic_electrostatics_drop_solver(&from->es);
+    if (pic_simulation_create(sim, from->model, from->plan, partition, from->layout.comm,
+                              from->layout.device, err) == PIC_OK)
+        move_state(from, *sim, carried, err);
+    else
+        for (int k = 0; k < carried.count; k++)
+            pic_multifab_free(carried.each[k]);
+    pic_simulation_destroy(&from);
+    if (!err->status && (*sim)->es.solver)
+        (*sim)->es.solver->iterations = iterations;
+    if (spill) /* what overflowed only during the move is no reason to stop */
+        spill->has_happened = spill->count > 0;
+    return err->status;
+}
+
+static pic_status repartition(pic_simulation **sim, pic_luggage carried, pic_error *err)
+{
+    pic_simulation *now = *sim;
+    MPI_Comm comm = now->layout.comm;
+    const bool is_replicated = pic_is_replicated(&now->layout);
+    pic_partition better = {0};
+    const pic_workload workload = pic_workload_create(&now->plan->boxes, err);
+    for (int s = 0; s < now->model->species_count && workload.pushes; s++)
+        count_species(&now->particles, s, &workload, err);
+    if (pic_agree(comm, err) == PIC_OK) {
+        pic_workload_total(&workload, comm);
+        better = is_replicated ? pic_balance_bins(&workload, err)
+                               : pic_balance_boxes(&workload, &now->layout.partition, err);
+    }
+    free(workload.pushes);
+    if (is_replicated && !err->status)
+        pic_mail_redirect(&now->ensemble.mail, &better, err);
+    if (pic_agree(comm, err) == PIC_OK && !is_replicated &&
+        !pic_partitions_match(&better, &now->layout.partition))
+        move_to(sim, &better, carried, err);
+    pic_partition_free(&better);
+    return err->status;
+}
+
+bool pic_may_rebalance(const pic_simulation *sim)
+{
+    const int64_t every = sim->model->balance_every;
+    return sim->layout.ranks > 1 && every && sim->step % every == 0;
+}
+
+bool pic_needs_balance(const pic_simulation *sim)
+{
+    return pic_may_rebalance(sim) && pic_imbalance(sim) > TOLERATED_IMBALANCE;
+}
+
+pic_status pic_rebalance(pic_simulation **sim, pic_luggage carried, pic_error *err)
+{
+    const pic_model *model = (*sim)->model;
+    if (!model->shares_particles || pic_has_pairs(model))
+        PIC_TRY(repartition(sim, carried, err));
+    if (model->shares_particles) {
+        PIC_TRY(pic_hand_over(&(*sim)->ensemble, &(*sim)->ensemble, err));
+        PIC_TRY(pic_shrink_outboxes(&(*sim)->ensemble, err));
+        (*sim)->rebalances++;
+    }
+    pic_timer_charge(&(*sim)->timer, PIC_PHASE_MIGRATE);
+    return PIC_OK;
+}

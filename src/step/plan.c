@@ -1,0 +1,219 @@
+#include <math.h>
+#include <stdlib.h>
+
+#include "collisions/collide.h"
+#include "step/model.h"
+
+void pic_model_free(pic_model *model)
+{
+    for (int p = 0; p < model->chemistry.process_count; p++)
+        pic_cross_section_free(&model->chemistry.processes[p].cross_section);
+    for (int k = 0;
+         model->responses && k < model->species_count * pic_surface_count(&model->geometry); k++)
+        pic_cross_section_free(&model->responses[k].yield);
+    for (int k = 0; k < model->tracer_count; k++)
+        pic_cross_section_free(&model->tracers[k].release);
+    free(model->tracers);
+    for (int k = 0; k < model->parameter_count; k++) {
+        free(model->parameters[k].species);
+        free(model->parameters[k].geometry.solids);
+    }
+    free(model->parameters);
+    free(model->responses);
+    free(model->sources);
+    free(model->geometry.solids);
+    free(model->chemistry.processes);
+    free(model->chemistry.gases);
+    free(model->species);
+    free(model->loadings);
+    free(model->resamplings);
+    *model = (pic_model){0};
+}
+
+bool pic_has_pairs(const pic_model *model)
+{
+    bool has_pairs = false;
+    for (int p = 0; p < model->chemistry.process_count; p++)
+        has_pairs |= model->chemistry.processes[p].gas == PIC_NO_GAS;
+    for (int s = 0; s < model->species_count; s++)
+        has_pairs |= model->resamplings[s].target > 0;
+    return has_pairs;
+}
+
+pic_boxes pic_field_boxes(const pic_model *model, const pic_partition *partition)
+{
+    return model->shares_particles ? pic_boxes_divide(&model->grid, model->max_box, 1)
+                                   : partition->boxes;
+}
+
+/* Deposits, potential, field, the solver, one snapshot and one average. */
+static double grid_bytes(const pic_model *model, const pic_boxes *boxes)
+{
+    const int dims = model->grid.dims, species = model->species_count;
+    const double stored = (double)pic_shape_of_rank(boxes, 0).patch_nodes * boxes->count;
+    double words = 2 * species + 2 + pic_vector_width(dims) + 2 * (dims + 2 + species);
+    for (int s = 0; s < species; s++)
+        words += model->species[s].push_every > 1 ? pic_vector_width(dims) : 0;
+    words += model->field.every > 1 ? pic_vector_width(dims) : 0;
+    for (int gas = 0; gas < model->chemistry.gas_count; gas++)
+        words += pic_gas_varies(&model->chemistry.gases[gas]) ? PIC_GAS_WIDTH : 0;
+    for (int k = 0; k < model->tracer_count; k++)
+        words += 3 + model->tracers[k].feeder_count + 3 * (k == 0);
+    words += model->field.geometry ? 2 * dims + 11 + model->field.circuit_count : 0;
+    words += pic_has_dielectrics(&model->geometry) ? 2 * species + 4 : 0;
+    words += model->field.solver == PIC_SOLVER_HYPRE    ? 16 * dims
+             : model->field.solver == PIC_SOLVER_DIRECT ? 4 * boxes->ranks
+                                                        : 0;
+    return stored * words * (1 + model->parameter_count) * sizeof(double);
+}
+
+/* Returns a bound on the vector's length over this rank's nodes. */
+static double check_vector(const pic_expression *const formula[3], const pic_shape *shape,
+                           pic_error *err)
+{
+    double *values = formula[0] ? pic_alloc(shape->nodes, 3 * sizeof *values, err) : NULL;
+    double longest = 0;
+    for (int c = 0; values && c < 3; c++)
+        pic_sample(formula[c], shape, values + c, 3, err);
+    for (int64_t index = 0; values && index < shape->nodes; index++)
+        longest = fmax(longest, sqrt(pic_square(&values[3 * index])));
+    free(values);
+    return longest;
+}
+
+static void check_walls(const pic_model *model, const pic_shape *shape, pic_error *err)
+{
+    const pic_layout on_host = {.device = {.is_host = true}, .shape = *shape};
+    for (int wall = 0; wall < 2 * model->grid.dims; wall++) {
+        pic_wall_values values;
+        pic_wall_values_create(&values, &on_host, wall, model->field.wall[wall], err);
+        if (values.values && model->field.wall[wall])
+            pic_wall_values_set(&values, &model->grid, model->field.wall[wall], 0, err);
+        pic_wall_values_destroy(&values, &on_host.device);
+    }
+    for (int k = 0; k < model->geometry.electrodes; k++)
+        if (model->geometry.solids[k].potential)
+            pic_sample_node(model->geometry.solids[k].potential, &model->grid, (int[3]){0}, 0, err);
+}
+
+/* A source with no weight of its own takes that of its first species' loading. */
+static void weigh_source(const pic_plan *plan, const pic_model *model, pic_source *source,
+                         pic_error *err)
+{
+    pic_emission *emission = &source->emission;
+    for (int k = 0; k < emission->species_count && emission->weight == 0; k++)
+        emission->weight = model->loadings[emission->species[k]].weight > 0
+                               ? model->loadings[emission->species[k]].weight
+                               : plan->loads[emission->species[k]].heaviest;
+    if (emission->weight == 0)
+        pic_fail(err, PIC_ERR_INPUT,
+                 "source.%s.weight: is required, since %s has no weight and starts empty",
+                 source->name, model->species[emission->species[0]].name);
+}
+
+static pic_status survey_surfaces(pic_plan *plan, const pic_model *model, const pic_shape *shape,
+                                  MPI_Comm comm, pic_error *err)
+{
+    pic_materials materials;
+    pic_materials_create(&materials, &model->geometry, shape, err);
+    if (pic_agree(comm, err) == PIC_OK && pic_check_coverage(&materials, comm, err) == PIC_OK &&
+        pic_check_circuits(model->field.circuits, model->field.circuit_count, &materials, comm,
+                           err) == PIC_OK)
+        pic_find_obstacles(&materials, comm, &plan->obstacles, err);
+    for (int k = 0; k < model->source_count && !err->status; k++)
+        if (pic_survey_source(&model->sources[k], &materials, comm, err) == PIC_OK)
+            weigh_source(plan, model, &model->sources[k], err);
+    pic_materials_free(&materials);
+    return err->status;
+}
+
+pic_status pic_plan_create(pic_plan *plan, pic_model *model, MPI_Comm comm, pic_error *err)
+{
+    int rank, ranks;
+    MPI_Comm_rank(comm, &rank);
+    MPI_Comm_size(comm, &ranks);
+    *plan = (pic_plan){.boxes = pic_boxes_divide(&model->grid, model->max_box, ranks),
+                       .loads = pic_alloc(model->species_count, sizeof *plan->loads, err),
+                       .colliders = pic_alloc(model->species_count, sizeof *plan->colliders, err)};
+    const pic_shape shape = pic_shape_of_rank(&plan->boxes, rank);
+    plan->partition = pic_partition_evenly(&plan->boxes, err);
+    const pic_boxes for_fields = pic_field_boxes(model, &plan->partition);
+    plan->grid_bytes = grid_bytes(model, &for_fields) * ranks / for_fields.ranks;
+    if (plan->grid_bytes / ranks > pic_host_memory())
+        pic_fail(err, PIC_ERR_INPUT,
+                 "grid.cells: the grid needs %.3g GB on each rank, and this machine has %.3g GB; "
+                 "use fewer cells or more nodes",
+                 1e-9 * plan->grid_bytes / ranks, 1e-9 * pic_host_memory());
+    PIC_TRY(pic_agree(comm, err));
+
+    check_walls(model, &shape, err);
+    for (int k = 0; k < model->tracer_count; k++)
+        free(pic_tracer_profile(&model->tracers[k], &shape, err));
+    check_vector(model->external_e, &shape, err);
+    plan->strongest_b = check_vector(model->external_b, &shape, err);
+    MPI_Allreduce(MPI_IN_PLACE, &plan->strongest_b, 1, MPI_DOUBLE, MPI_MAX, comm);
+
+    PIC_TRY(pic_agree(comm, err));
+    for (int gas = 0; gas < model->chemistry.gas_count; gas++)
+        PIC_TRY(pic_survey_gas(&model->chemistry.gases[gas], comm, &shape, err));
+
+    plan->species_count = model->species_count;
+    for (int s = 0; s < model->species_count; s++) {
+        const pic_species *species = &model->species[s];
+        pic_collider_build(&plan->colliders[s], &model->chemistry, model->species, s,
+                           model->dt * species->push_every, err);
+        PIC_TRY(pic_agree(comm, err));
+        PIC_TRY(pic_plan_loading(comm, &shape, species, &model->loadings[s], &plan->loads[s], err));
+        /* An eighth of slack, and the sort's scratch. A run does not need a device's spare
+         * columns, which it takes only where there is room. */
+        plan->particle_bytes +=
+            plan->loads[s].macroparticles * 1.125 *
+            ((double)pic_particle_bytes(species, model->grid.dims) + PIC_SORT_BYTES +
+             8.0 * model->parameter_count * pic_slope_columns(model->grid.dims));
+    }
+    for (int k = 0; k < model->parameter_count; k++)
+        PIC_TRY(pic_survey_parameter(&model->parameters[k], model->species, model->loadings,
+                                     model->species_count, &shape, comm, err));
+    if (pic_needs_materials(model))
+        PIC_TRY(survey_surfaces(plan, model, &shape, comm, err));
+    const pic_workload workload = pic_plan_workload(plan, model, err);
+    for (int s = 0; s < model->species_count && workload.pushes; s++)
+        pic_foresee_loading(&shape, &model->species[s], &model->loadings[s], &plan->loads[s],
+                            &workload, err);
+    return pic_plan_balance(plan, model, workload, comm, err);
+}
+
+pic_workload pic_plan_workload(const pic_plan *plan, const pic_model *model, pic_error *err)
+{
+    if (plan->boxes.ranks == 1 || !model->balance_every ||
+        (model->shares_particles && !pic_has_pairs(model)))
+        return (pic_workload){0};
+    return pic_workload_create(&plan->boxes, err);
+}
+
+pic_status pic_plan_balance(pic_plan *plan, const pic_model *model, pic_workload workload,
+                            MPI_Comm comm, pic_error *err)
+{
+    if (pic_agree(comm, err) == PIC_OK && workload.pushes) {
+        pic_partition even = pic_partition_evenly(&plan->boxes, err);
+        pic_workload_total(&workload, comm);
+        pic_partition_free(&plan->partition);
+        if (even.first)
+            plan->partition = model->shares_particles ? pic_balance_bins(&workload, err)
+                                                      : pic_balance_boxes(&workload, &even, err);
+        pic_partition_free(&even);
+    }
+    free(workload.pushes);
+    return pic_agree(comm, err);
+}
+
+void pic_plan_free(pic_plan *plan)
+{
+    for (int s = 0; s < plan->species_count; s++)
+        pic_collider_free(&plan->colliders[s]);
+    free(plan->colliders);
+    free(plan->loads);
+    free((void *)plan->obstacles.list);
+    pic_partition_free(&plan->partition);
+    *plan = (pic_plan){0};
+}

@@ -1,0 +1,374 @@
+/* Each block goes through vector loops for the arithmetic, and scalar loops where particles address
+ * the grid: those move whole edges of a cell, which beats a vector unit's gather and scatter. */
+#include "step/push_blocks.h"
+
+#include <endian.h>
+
+enum {
+    BLOCK = 128,
+    LINE = 8,               /* doubles in a cache line */
+    STRAY_WASTE = 5,        /* pushes that one atomic deposit costs */
+    CACHED_NODES = 1 << 15, /* a patch this small stays in cache, in any order of particles */
+};
+
+typedef uint64_t count_pair __attribute__((vector_size(16), aligned(8), may_alias));
+
+typedef struct {
+    _Alignas(64) double fraction[3][BLOCK];
+    double field[3 * BLOCK + LINE]; /* packed: each particle overwrites the padding of the last */
+    uint64_t share[4][2 * BLOCK];   /* the two ends of each x edge, side by side */
+    double counts[BLOCK];           /* the weight to deposit */
+    int offset[BLOCK], reach[BLOCK];
+    uint8_t is_event[BLOCK];
+    double external[2][3][BLOCK];
+} scratch;
+
+/* Copies, so that the compiler knows that no store to a particle changes them. */
+typedef struct {
+    pic_group group; /* with its columns starting at the block */
+    pic_motion motion;
+    int64_t corner; /* where the box's lowest node is stored */
+    pic_clock clock;
+    uint32_t turn;
+    double scale;
+    pic_window window;
+} constants;
+
+PIC_INLINE void locate_one(scratch *s, const constants *c, int i, int dims)
+{
+    double x[3], fraction[3];
+    for (int axis = 0; axis < dims; axis++)
+        x[axis] = c->group.x[axis][i];
+    s->offset[i] = pic_locate(x, c->group.box.lo, c->motion.stride, dims, fraction);
+    for (int axis = 0; axis < dims; axis++)
+        s->fraction[axis][i] = fraction[axis];
+}
+
+PIC_INLINE void gather_one(scratch *s, const constants *c, int i, int dims, bool is_external,
+                           bool staggered)
+{
+    const int64_t width = pic_vector_width(dims), index = c->corner + s->offset[i];
+    double fraction[3];
+    for (int axis = 0; axis < dims; axis++)
+        fraction[axis] = s->fraction[axis][i];
+    pic_gather(c->motion.field + width * index, c->motion.stride, fraction, dims, (int)width,
+               staggered, &s->field[(int64_t)dims * i]);
+    if (is_external) {
+        const pic_external at = pic_external_at(&c->motion, index, fraction, dims);
+        for (int axis = 0; axis < 3; axis++) {
+            s->external[0][axis][i] = at.e[axis];
+            s->external[1][axis][i] = at.b[axis];
+        }
+    }
+}
+
+PIC_INLINE void interpolate_one(scratch *s, const constants *c, const double *ends, int64_t i,
+                                bool staggered)
+{
+    double fraction[3];
+    pic_locate(&c->group.x[0][i], c->group.box.lo, c->motion.stride, 1, fraction);
+    pic_gather(&ends[2 * i], c->motion.stride, fraction, 1, 1, staggered, &s->field[i]);
+}
+
+/* Memory would idle during the loops that address the grid, so they fetch the next block. */
+PIC_INLINE void prefetch(const constants *c, int64_t i, int dims, bool positions)
+{
+    for (int axis = 0; axis < dims; axis++)
+        __builtin_prefetch(&(positions ? c->group.x : c->group.v)[axis][BLOCK + i], 0, 2);
+    if (positions)
+        __builtin_prefetch(&c->group.weight[BLOCK + i], 0, 2);
+    else
+        __builtin_prefetch(&c->group.due[BLOCK + i], 0, 2);
+}
+
+PIC_INLINE void gather_block(scratch *s, const constants *c, int count, int dims, bool is_external,
+                             bool staggered)
+{
+    if (dims == 1 && !is_external) { /* copies each cell's two ends, then interpolates in vectors */
+        const double *field = c->motion.field + c->group.origin;
+        double ends[2 * BLOCK];
+#pragma GCC unroll 8
+        for (int64_t i = 0; i < count; i++)
+            memcpy(&ends[2 * i], &field[(int64_t)c->group.x[0][i]], 2 * sizeof *field);
+#pragma omp simd
+        for (int i = 0; i < count; i++)
+            interpolate_one(s, c, ends, i, staggered);
+        return;
+    }
+#pragma omp simd
+    for (int i = 0; i < count; i++)
+        locate_one(s, c, i, dims);
+    int i = 0;
+    for (; i + LINE <= count; i += LINE) {
+        prefetch(c, i, dims, true);
+#pragma GCC unroll 8
+        for (int k = 0; k < LINE; k++)
+            gather_one(s, c, i + k, dims, is_external, staggered);
+    }
+    for (; i < count; i++)
+        gather_one(s, c, i, dims, is_external, staggered);
+}
+
+typedef enum { IN_A_BOX, AMONG_SOLIDS, AMONG_RINGS } setting;
+
+PIC_INLINE void push_one(scratch *s, const constants *c, int i, double per_c2, bool has_paths,
+                         setting where, int dims, bool is_external)
+{
+    const int axes = is_external ? 3 : dims;
+    const double weight = c->group.weight[i];
+    double x[3], v[3];
+    pic_external external;
+    for (int axis = 0; axis < axes; axis++) {
+        x[axis] = axis < dims ? c->group.x[axis][i] : 0;
+        v[axis] = c->group.v[axis][i];
+        external.e[axis] = is_external ? s->external[0][axis][i] : 0;
+        external.b[axis] = is_external ? s->external[1][axis][i] : 0;
+    }
+    pic_accelerate(v, &s->field[(int64_t)dims * i], c->motion.field_share, &external,
+                   weight > 0 ? c->motion.kick : 0, per_c2, dims, is_external);
+    const double slowing = pic_slowing(v, per_c2);
+    bool is_risky = false;
+    if (where == IN_A_BOX)
+        pic_move(x, v, slowing, c->motion.drift, dims);
+    else
+        is_risky =
+            pic_move_with_care(x, v, slowing, &c->motion, s->reach[i], dims, where == AMONG_RINGS);
+    if (has_paths)
+        pic_extend_path(&c->group, i, v, slowing * c->motion.dt);
+    for (int axis = 0; axis < axes; axis++) {
+        if (axis < dims)
+            c->group.x[axis][i] = x[axis];
+        c->group.v[axis][i] = v[axis];
+    }
+    const bool is_event = is_risky | pic_is_event(&c->group.box, &c->clock, x, v, c->group.due[i],
+                                                  c->turn, dims, is_external);
+    s->is_event[i] = (weight > 0) & is_event;
+    s->counts[i] = is_event ? 0 : weight * c->scale;
+}
+
+PIC_INLINE void push_each(scratch *s, const constants *c, int count, double per_c2, bool has_paths,
+                          setting where, int dims, bool is_external)
+{
+#pragma omp simd
+    for (int i = 0; i < count; i++)
+        push_one(s, c, i, per_c2, has_paths, where, dims, is_external);
+}
+
+/* No swarm keeps paths here. */
+PIC_INLINE void push_with_care(scratch *s, const constants *c, int count, setting where, int dims)
+{
+    for (int i = 0; i < count && c->motion.reach; i++) {
+        double x[3];
+        for (int axis = 0; axis < dims; axis++)
+            x[axis] = c->group.x[axis][i];
+        s->reach[i] = pic_reach_at(&c->motion, &c->group, x, dims);
+    }
+    if (c->motion.per_c2 == 0)
+        push_each(s, c, count, 0, false, where, dims, true);
+    else
+        push_each(s, c, count, c->motion.per_c2, false, where, dims, true);
+}
+
+/* A loop of its own for each case, so that none has a branch. */
+PIC_INLINE void push_block(scratch *s, const constants *c, int count, int dims, bool is_external)
+{
+    const bool has_paths = is_external && c->group.path[0];
+    const double per_c2 = is_external ? c->motion.per_c2 : 0;
+    if (is_external && dims == 2 && c->motion.is_cylindrical)
+        push_with_care(s, c, count, AMONG_RINGS, dims);
+    else if (is_external && c->motion.reach)
+        push_with_care(s, c, count, AMONG_SOLIDS, dims);
+    else if (per_c2 == 0 && !has_paths)
+        push_each(s, c, count, 0, false, IN_A_BOX, dims, is_external);
+    else if (per_c2 == 0)
+        push_each(s, c, count, 0, true, IN_A_BOX, dims, is_external);
+    else if (!has_paths)
+        push_each(s, c, count, per_c2, false, IN_A_BOX, dims, is_external);
+    else
+        push_each(s, c, count, per_c2, true, IN_A_BOX, dims, is_external);
+}
+
+/* Tombstones and events deposit nothing here, at a node that is sure to be in the window. */
+PIC_INLINE void share_one(scratch *s, const constants *c, int i, int dims, bool is_cylindrical)
+{
+    const bool deposits = s->counts[i] > 0;
+    double x[3], fraction[3];
+    uint64_t share[8];
+    for (int axis = 0; axis < dims; axis++) {
+        x[axis] = c->group.x[axis][i];
+        x[axis] = deposits ? x[axis] : 0;
+    }
+    if (is_cylindrical)
+        x[0] = pic_radius_for_deposit(x[0], &c->motion);
+    const int offset = pic_locate(x, c->group.box.lo, c->motion.stride, dims, fraction);
+    s->offset[i] = (offset - c->window.begin) & -(int)deposits;
+    pic_share(s->counts[i], fraction, dims, share);
+    for (int k = 0; k < 1 << dims; k++)
+        s->share[k / 2][2 * i + k % 2] = share[k];
+}
+
+PIC_INLINE void share_block(scratch *s, const constants *c, int count, int dims,
+                            bool is_cylindrical)
+{
+#pragma omp simd
+    for (int i = 0; i < count; i++)
+        share_one(s, c, i, dims, is_cylindrical);
+}
+
+/* Returns whether the particle lay outside the window. */
+PIC_INLINE bool scatter_one(const scratch *s, const constants *c, int64_t i, uint64_t *shared,
+                            bool may_stray, int dims)
+{
+    const int *stride = c->motion.stride;
+    const int64_t node = s->offset[i];
+    if (may_stray &&
+        __builtin_expect((unsigned)node >= pic_window_room(c->window, stride, dims), 0)) {
+        for (int k = 0; k < 1 << dims; k++)
+            pic_atomic_add(&shared[c->window.begin + node + pic_corner_offset(k, stride)],
+                           s->share[k / 2][2 * i + k % 2]);
+        return true;
+    }
+    for (int k = 0; k < 1 << dims; k += 2) {
+        uint64_t *edge = &c->window.counts[node + pic_corner_offset(k, stride)];
+        *(count_pair *)edge += *(const count_pair *)&s->share[k / 2][2 * i];
+    }
+    return false;
+}
+
+PIC_INLINE int scatter_block(const scratch *s, const constants *c, int count, uint64_t *shared,
+                             bool may_stray, int dims)
+{
+    int strays = 0, i = 0;
+    for (; i + LINE <= count; i += LINE) {
+        prefetch(c, i, dims, false);
+        if (dims == 1)
+            prefetch(c, i, dims, true);
+#pragma GCC unroll 8
+        for (int k = 0; k < LINE; k++)
+            strays += scatter_one(s, c, i + k, shared, may_stray, dims);
+    }
+    for (; i < count; i++)
+        strays += scatter_one(s, c, i, shared, may_stray, dims);
+    return strays;
+}
+
+/* Samples the disorder: whether a block's first two particles lie far apart. */
+PIC_INLINE bool is_scattered(const pic_group *block, int tile_cells, int dims)
+{
+    bool far = false;
+    for (int axis = 0; axis < dims; axis++)
+        far |= __builtin_fabs(block->x[axis][0] - block->x[axis][1]) > 2 * tile_cells;
+    return far && block->weight[0] > 0 && block->weight[1] > 0;
+}
+
+typedef struct {
+    int count;
+    int index[PIC_EVENT_BATCH];
+} event_list;
+
+/* Lists the events among 64 particles from `first` on, settles the list whenever it is full, and
+ * returns the strays of that. The flags are folded into one word, so there is a branch for each
+ * event and not for each particle. */
+PIC_INLINE int list_events(const pic_round *round, const pic_stretch *stretch,
+                           const pic_group *group, const uint8_t *is_event, int first,
+                           event_list *list, int dims)
+{
+    int strays = 0;
+    uint64_t marks = 0; /* byte j has bit k set for particle 8 k + j */
+    for (int64_t k = 0; k < 8; k++) {
+        uint64_t eight;
+        memcpy(&eight, &is_event[8 * k], sizeof eight);
+        marks |= le64toh(eight) << k;
+    }
+    for (; marks; marks &= marks - 1) {
+        const int bit = __builtin_ctzll(marks), i = first + bit % 8 * 8 + bit / 8;
+        if (list->count == PIC_EVENT_BATCH) {
+            strays += pic_settle_batch(round, stretch, list->index, list->count);
+            list->count = 0;
+        }
+        list->index[list->count++] = i;
+        __builtin_prefetch(&group->id[i]);
+        for (int axis = dims; axis < 3; axis++)
+            __builtin_prefetch(&group->v[axis][i]);
+    }
+    return strays;
+}
+
+PIC_INLINE void advance_stretch(const pic_round *round, const pic_stretch *stretch, int dims,
+                                bool is_external)
+{
+    const pic_pass *pass = round->pass;
+    const pic_species_rules *rules = &pass->rules[stretch->species];
+    const int g = stretch->species * pass->shape.patches + stretch->patch;
+    const pic_group *group = &pass->groups[g];
+    uint64_t *shared = pic_deposit_corner(rules, group);
+    constants c = {.group = *group,
+                   .motion = rules->motion,
+                   .corner = shared - rules->deposit,
+                   .clock = rules->clock,
+                   .turn = (uint32_t)pic_turn(rules->push_every, round->step),
+                   .scale = rules->scale,
+                   .window = stretch->window};
+    const bool may_stray = c.window.begin > 0 ||
+                           c.window.end <= group->box.cells[dims - 1] * c.motion.stride[dims - 1];
+    scratch s;
+    const bool gathers_external = is_external && (c.motion.external_e || c.motion.external_b);
+    for (int axis = 0; is_external && !gathers_external && axis < 3; axis++) {
+        for (int i = 0; i < BLOCK; i++) {
+            s.external[0][axis][i] = c.motion.uniform_e[axis];
+            s.external[1][axis][i] = c.motion.uniform_b[axis];
+        }
+    }
+    for (int i = 0; is_external && i < BLOCK; i++)
+        s.reach[i] = PIC_OUT_OF_REACH;
+    event_list events = {0};
+    uint64_t strays = 0, scattered = 0;
+
+    for (int64_t begin = stretch->first; begin < stretch->last; begin += BLOCK) {
+        const int count = (int)pic_min(BLOCK, stretch->last - begin);
+        for (int axis = 0; axis < 3; axis++) {
+            c.group.x[axis] = axis < dims ? group->x[axis] + begin : NULL;
+            c.group.v[axis] = group->v[axis] + begin;
+            if (is_external && group->path[axis])
+                c.group.path[axis] = group->path[axis] + begin;
+        }
+        c.group.weight = group->weight + begin;
+        c.group.due = group->due + begin;
+
+        if (gathers_external)
+            gather_block(&s, &c, count, dims, true, c.motion.staggered);
+        else if (c.motion.staggered)
+            gather_block(&s, &c, count, dims, false, true);
+        else
+            gather_block(&s, &c, count, dims, false, false);
+        push_block(&s, &c, count, dims, is_external);
+        if (is_external && dims == 2 && c.motion.is_cylindrical)
+            share_block(&s, &c, count, dims, true);
+        else
+            share_block(&s, &c, count, dims, false);
+        if (may_stray)
+            strays += scatter_block(&s, &c, count, shared, true, dims);
+        else
+            scatter_block(&s, &c, count, shared, false, dims);
+        if (pass->shape.patch_nodes > CACHED_NODES && count > 1 &&
+            is_scattered(&c.group, 1 << pass->tiling.shift, dims))
+            scattered += count;
+
+        memset(s.is_event + count, false, BLOCK - count);
+        for (int part = 0; part < BLOCK; part += 64)
+            strays += list_events(round, stretch, group, &s.is_event[part], (int)begin + part,
+                                  &events, dims);
+    }
+    strays += pic_settle_batch(round, stretch, events.index, events.count);
+    pic_tally(&pic_group_tallies(round->tallies, pass)[g].waste, STRAY_WASTE * strays + scattered);
+}
+
+void pic_ensemble_stretch(const pic_round *round, const pic_stretch *stretch)
+{
+    const int dims = round->pass->shape.boxes.grid.dims;
+    const bool is_external = round->pass->rules[stretch->species].motion.is_external;
+#define ADVANCE(DIMS, IS_EXTERNAL)                                                                 \
+    if (dims == (DIMS) && is_external == (IS_EXTERNAL))                                            \
+    advance_stretch(round, stretch, DIMS, IS_EXTERNAL)
+    PIC_EACH_SPECIALISATION(ADVANCE);
+}

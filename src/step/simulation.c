@@ -1,0 +1,188 @@
+#include "step/simulation.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "core/team.h"
+#include "particles/buffers.h"
+#include "particles/centred.h"
+#include "step/held_field.h"
+#include "step/null_collisions.h"
+#include "step/teams.h"
+
+/* Whether nothing but the pass changes the deposit, and the field is small enough to follow it. */
+static bool may_end_pass_with_field(const pic_simulation *sim)
+{
+    return pic_is_short_line(&sim->es) && !sim->model->source_count && !pic_has_pairs(sim->model);
+}
+
+pic_status pic_simulation_step(pic_simulation *sim, pic_error *err)
+{
+    for (int s = 0; s < sim->model->species_count; s++)
+        if (pic_is_pushed(sim->model->species[s].push_every, sim->step))
+            sim->particle_steps += (double)sim->ensemble.census[s].macroparticles;
+
+    if (sim->sensitivities.count) {
+        pic_sensitivities_push(&sim->sensitivities, sim->step);
+        pic_timer_charge(&sim->timer, PIC_PHASE_PARTICLES);
+    }
+    PIC_TRY(pic_fit_clocks(&sim->advance, sim->step, err));
+    PIC_TRY(pic_keep_held_field(sim, err));
+    pic_field_turn turn;
+    const bool is_queued = may_end_pass_with_field(sim);
+    if (is_queued)
+        PIC_TRY(pic_queue_update(&sim->es, sim->step + 1, false, &turn, err));
+    PIC_TRY(pic_advance_step(&sim->advance, sim->step, is_queued ? &turn : NULL, &sim->timer, err));
+    PIC_TRY(pic_pairs_step(&sim->pairs, sim->step, err));
+    pic_timer_charge(&sim->timer, PIC_PHASE_PAIRS);
+    PIC_TRY(pic_tracers_step(&sim->tracers, sim->step, err));
+    sim->step++;
+    pic_settle_imprints(&sim->es);
+    for (int k = 0; k < sim->es.circuits.count; k++)
+        sim->es.circuits.collected[k] =
+            pic_collected_charge(&sim->ensemble, sim->model->field.circuits[k].surface);
+    if (*sim->advance.has_field)
+        pic_conclude_update(&sim->es, sim->step);
+    else
+        PIC_TRY(pic_electrostatics_update(&sim->es, sim->step, pic_ensemble_rescale(&sim->ensemble),
+                                          err));
+    PIC_TRY(pic_sensitivities_update(&sim->sensitivities, sim->step, err));
+    pic_timer_charge(&sim->timer, PIC_PHASE_FIELD);
+    if (sim->es.field_change.values) {
+        pic_add_missed_impulse(sim);
+        pic_timer_charge(&sim->timer, PIC_PHASE_PARTICLES);
+    }
+    return PIC_OK;
+}
+
+static pic_status create_field(pic_simulation *sim, const pic_materials *materials, pic_error *err)
+{
+    const pic_model *model = sim->model;
+    pic_charge_source *sources = pic_alloc(model->species_count, sizeof *sources, err);
+    for (int s = 0; sources && s < model->species_count; s++)
+        sources[s] = (pic_charge_source){.charge = model->species[s].charge,
+                                         .push_every = model->species[s].push_every};
+    pic_vector_field_sample(model->external_e, 1, &sim->layout, &sim->external_e, err);
+    pic_vector_field_sample(model->external_b, model->grid.is_cylindrical ? -1 : 1, &sim->layout,
+                            &sim->external_b, err);
+    if (pic_agree(sim->layout.comm, err) == PIC_OK)
+        pic_electrostatics_create(&sim->es, &sim->layout, &model->field, materials, sources,
+                                  model->species_count, err);
+    free(sources);
+    return err->status;
+}
+
+static void create_particles(pic_simulation *sim, const pic_partition *partition,
+                             const pic_materials *materials, pic_error *err)
+{
+    const pic_model *model = sim->model;
+    int tile_cells = model->tile_cells ? model->tile_cells : pic_widest_tile(model->grid.dims);
+    if (!sim->layout.device.is_host)
+        tile_cells = pic_team_tile(tile_cells, model->grid.dims);
+    const pic_ensemble_options options = {.seed = model->seed,
+                                          .dt = model->dt,
+                                          .method = model->deposit,
+                                          .sort_every = model->sort_every,
+                                          .external_e = &sim->external_e,
+                                          .external_b = &sim->external_b,
+                                          .process_count = model->chemistry.process_count,
+                                          .geometry = &model->geometry,
+                                          .obstacles = &sim->plan->obstacles,
+                                          .responses = model->responses,
+                                          .source_count = model->source_count,
+                                          .sources = model->sources};
+    if (pic_particles_create(&sim->particles, &sim->layout, model->species, model->species_count,
+                             tile_cells, err) == PIC_OK)
+        pic_ensemble_create(&sim->ensemble, &sim->particles, &sim->es, &options, materials, err);
+    if (!err->status)
+        pic_advance_create(&sim->advance, &sim->ensemble, &model->chemistry, sim->plan->colliders,
+                           model->team_size, err);
+    if (!err->status && (!model->shares_particles || pic_has_pairs(model)))
+        pic_mail_redirect(&sim->ensemble.mail, partition, err);
+    if (!err->status)
+        pic_pairs_create(&sim->pairs, &sim->ensemble, &model->chemistry, model->resamplings, err);
+    if (!err->status)
+        pic_tracers_create(&sim->tracers, &sim->ensemble, model->tracers, model->tracer_count,
+                           materials, err);
+}
+
+pic_status pic_simulation_create(pic_simulation **out, const pic_model *model, const pic_plan *plan,
+                                 const pic_partition *partition, MPI_Comm comm, pic_device device,
+                                 pic_error *err)
+{
+    pic_simulation *sim = *out = pic_alloc(1, sizeof *sim, err);
+    if (pic_agree(comm, err) != PIC_OK || !sim)
+        return err->status;
+    *sim = (pic_simulation){.model = model, .plan = plan, .timer = pic_timer_start()};
+    const pic_boxes for_fields = pic_field_boxes(model, partition);
+    PIC_TRY(model->shares_particles
+                ? pic_layout_create(&sim->layout, comm, device, &for_fields, err)
+                : pic_layout_create_for(&sim->layout, comm, device, partition, err));
+    pic_materials materials = {0};
+    if (pic_needs_materials(model))
+        pic_materials_create(&materials, &model->geometry, &sim->layout.shape, err);
+    if (create_field(sim, &materials, err) == PIC_OK)
+        create_particles(sim, partition, &materials, err);
+    if (pic_agree(comm, err) == PIC_OK)
+        pic_sensitivities_create(&sim->sensitivities, &sim->ensemble, model->parameters,
+                                 model->parameter_count, &materials, err);
+    pic_materials_free(&materials);
+    return pic_agree(comm, err);
+}
+
+void pic_simulation_destroy(pic_simulation **simulation)
+{
+    pic_simulation *sim = *simulation;
+    if (!sim)
+        return;
+    pic_sensitivities_destroy(&sim->sensitivities);
+    pic_tracers_destroy(&sim->tracers);
+    pic_pairs_destroy(&sim->pairs);
+    pic_advance_destroy(&sim->advance);
+    pic_ensemble_destroy(&sim->ensemble);
+    pic_particles_destroy(&sim->particles);
+    pic_electrostatics_destroy(&sim->es);
+    pic_multifab_free(&sim->external_e.nodes);
+    pic_multifab_free(&sim->external_b.nodes);
+    pic_layout_destroy(&sim->layout);
+    free(sim);
+    *simulation = NULL;
+}
+
+pic_status pic_simulation_start(pic_simulation *sim, pic_error *err)
+{
+    const pic_model *model = sim->model;
+    for (int s = 0; s < model->species_count && !err->status; s++) {
+        pic_load(&sim->particles, s, &model->loadings[s], &sim->plan->loads[s], model->seed, err);
+        sim->ensemble.census[s].heaviest = sim->plan->loads[s].heaviest;
+    }
+    if (!err->status)
+        pic_clear_solids(&sim->ensemble, err);
+    PIC_TRY(pic_agree(sim->layout.comm, err));
+    pic_ensemble_deposit_all(&sim->ensemble);
+    for (int s = 0; s < model->species_count && model->geometry.count; s++)
+        if (sim->plan->loads[s].macroparticles > 20 && !sim->ensemble.census[s].macroparticles)
+            return pic_fail(err, PIC_ERR_INPUT, "%s: puts all of %s inside solids",
+                            pic_expression_origin(model->loadings[s].density),
+                            model->species[s].name);
+    PIC_TRY(pic_electrostatics_update(&sim->es, 0, true, err));
+    PIC_TRY(pic_sensitivities_start(&sim->sensitivities, model->loadings, sim->plan->loads, err));
+
+    for (int s = 0; s < model->species_count; s++) {
+        const pic_motion motion = pic_current_motion(&sim->ensemble, s);
+        pic_stagger_velocities(&sim->particles, s, &motion);
+        pic_start_clocks(&sim->ensemble, s, 0);
+    }
+    return PIC_OK;
+}
+
+pic_status pic_simulation_resume(pic_simulation *sim, pic_error *err)
+{
+    PIC_TRY(pic_shrink_outboxes(&sim->ensemble, err));
+    for (int g = 0; g < sim->particles.group_count && !err->status; g++)
+        pic_particles_sort(&sim->particles, g, err);
+    PIC_TRY(pic_agree(sim->layout.comm, err));
+    pic_ensemble_deposit_all(&sim->ensemble);
+    PIC_TRY(pic_electrostatics_resume(&sim->es, sim->step, err));
+    return pic_sensitivities_resume(&sim->sensitivities, sim->step, err);
+}

@@ -1,0 +1,43 @@
+/* The state of a run, and its time step.
+ *
+ * At step n, positions, densities and the field are at time n dt, and velocities half a push
+ * earlier. */
+#pragma once
+
+#include "step/advance.h"
+#include "step/model.h"
+
+typedef struct {
+    const pic_model *model;
+    const pic_plan *plan;
+    int64_t step;
+    pic_layout layout;
+    pic_vector_field external_e, external_b;
+    pic_electrostatics es;
+    pic_particles particles;
+    pic_ensemble ensemble;
+    pic_advance advance;
+    pic_pairs pairs;
+    pic_tracers tracers;
+    pic_sensitivities sensitivities;
+    pic_timer timer;
+    double particle_steps; /* pushes since it was created, on all ranks */
+    int64_t rebalances;
+} pic_simulation;
+
+/* All of these are collective. */
+
+/** With no particles yet, which `partition` will share out. Keeps `model` and `plan`. Destroy it
+ *  even after a failure. */
+pic_status pic_simulation_create(pic_simulation **out, const pic_model *model, const pic_plan *plan,
+                                 const pic_partition *partition, MPI_Comm comm, pic_device device,
+                                 pic_error *err);
+void pic_simulation_destroy(pic_simulation **simulation);
+
+/** Loads the initial particles, and brings everything to step 0. */
+pic_status pic_simulation_start(pic_simulation *sim, pic_error *err);
+
+/** Completes the state, once a checkpoint has supplied the step, particles, census and phi. */
+pic_status pic_simulation_resume(pic_simulation *sim, pic_error *err);
+
+pic_status pic_simulation_step(pic_simulation *sim, pic_error *err);

@@ -1,0 +1,168 @@
+/* The launch that settles the events and ends the pass. */
+#include "solvers/stage_loops.h"
+#include "step/events.h"
+#include "step/team_push.h"
+
+#if PIC_OFFLOAD
+enum { LINE_NODES = 1024 }; /* by pic_window_width */
+
+typedef struct {
+    uint32_t is_last, needs_host;
+} team_flags;
+
+typedef struct {
+    team_flags flags;
+    pic_tile_state tile;
+    union {
+        struct {
+            double field[LINE_NODES];
+            uint64_t counts[LINE_NODES];
+        };
+        pic_column_memory columns;
+    };
+} line_memory;
+
+/* Threads of a warp take each other's branches too, so a few events are spread over the team. */
+PIC_INLINE void settle_chunk(const pic_round *round, const pic_chunk *chunk, const uint16_t *events,
+                             int count, int dims)
+{
+    const int thread = omp_get_thread_num(), threads = omp_get_num_threads();
+    const int apart = count && count < threads ? threads / count : 1;
+    for (int k = thread % apart ? count : thread / apart; k < count; k += threads) {
+        const pic_pass *pass = round->pass;
+        const int i = chunk->begin + events[k], g = chunk->group;
+        pic_settle(round, chunk->species, g - chunk->species * pass->shape.patches, i, NULL, dims);
+        pic_deposit_settled(pass, chunk->species, &pass->groups[g], i, dims);
+    }
+}
+
+PIC_INLINE int tally_copies(void)
+{
+    return (int)pic_min(omp_get_num_teams() / 256 + 1, PIC_TALLY_COPIES);
+}
+
+PIC_INLINE pic_round round_of_team(const pic_pass *pass, int64_t step, pic_tallies *tallies)
+{
+    uint64_t *own =
+        (uint64_t *)tallies + omp_get_team_num() % tally_copies() * pic_tally_words(pass);
+    return (pic_round){pass, step, (pic_tallies *)own, tallies->posted};
+}
+
+PIC_INLINE void sum_tally_copies(uint64_t *first, int64_t words)
+{
+    const int copies = tally_copies();
+    for (int64_t k = omp_get_thread_num(); copies > 1 && k < words; k += omp_get_num_threads()) {
+        uint64_t sum = first[k];
+        for (int c = 1; c < copies; c++)
+            sum += first[c * words + k];
+        for (int c = 1; c < copies; c++)
+            first[c * words + k] = 0;
+        first[k] = sum;
+    }
+}
+
+/* By the last team. Returns whether the host has nothing to do before the field's update. */
+PIC_INLINE bool end_pass(const pic_pass *pass, pic_tallies *tallies, pic_tallies *reported,
+                         int64_t leeway, team_flags *flags)
+{
+    const int thread = omp_get_thread_num(), threads = omp_get_num_threads();
+    const int64_t words = pic_tally_words(pass);
+    sum_tally_copies((uint64_t *)tallies, words);
+    if (thread == 0)
+        flags->needs_host = 0;
+#pragma omp barrier
+    const pic_outbox *outbox = &pass->outbox[PIC_OUTBOX_LOCAL];
+    const int64_t records =
+        pic_min((int64_t)tallies->posted[PIC_OUTBOX_LOCAL], (int64_t)outbox->capacity);
+    bool needs_host = records > PIC_MOST_STORED_BY_TEAM ||
+                      (tallies->deferred | tallies->runaways | tallies->overwhelmed);
+    for (int64_t k = threads - 1 - thread; k < words; k += threads)
+        ((uint64_t *)reported)[k] = ((const uint64_t *)tallies)[k];
+    for (int64_t k = thread; k < records && records <= PIC_MOST_STORED_BY_TEAM; k += threads)
+        needs_host |= !pic_store_record(pass, &outbox->records[k]);
+    const pic_group_tally *groups = pic_group_tallies(tallies, pass);
+    for (int g = threads - 1 - thread; g < pass->species_count * pass->shape.patches; g += threads)
+        needs_host |= __builtin_llabs((int64_t)(groups[g].added - groups[g].buried)) > leeway;
+    if (needs_host)
+        pic_atomic_fetch_add32(&flags->needs_host, 1);
+#pragma omp barrier
+    for (int64_t k = thread; k < words; k += threads)
+        ((uint64_t *)tallies)[k] = 0;
+    return !flags->needs_host;
+}
+
+static void step_line(const pic_device *device, const pic_team_job *job)
+{
+    const pic_pass *pass = job->pass;
+    const int64_t step = job->step, leeway = job->leeway;
+    const int size = job->chunk, chunks = job->chunks;
+    const int teams = pic_team_count(chunks), team_size = job->team_size;
+    const unsigned queued = job->turn.stages;
+    uint16_t *events = job->events;
+    pic_stage_counters *counters = job->counters;
+    pic_tallies *tallies = job->tallies, *reported = job->reported;
+    const pic_field_nodes *f = job->field;
+    double *mesh_sums = job->turn.mesh_sums;
+    bool *has_field = job->has_field;
+    PIC_TEAMS(device, teams, team_size, pass, events, counters, tallies, reported, f, mesh_sums,
+              has_field)
+    {
+        line_memory team;
+        PIC_TEAM_LOCAL(team)
+        PIC_THREADS(pass, step, size, chunks, events, counters, tallies, reported, leeway, f,
+                    queued, mesh_sums, has_field)
+        {
+            const pic_round round = round_of_team(pass, step, tallies);
+            const pic_push_memory memory = {&team.tile, team.field, team.counts};
+            pic_tile_state *t = &team.tile;
+            if (omp_get_thread_num() == 0)
+                t->chunk = pic_before_chunks();
+            while (pic_take_chunk(t, pass, step, size, chunks, events)) {
+                pic_push_chunk(memory, pass, round.tallies, 1, true);
+                settle_chunk(&round, &t->chunk, t->events, (int)t->event_count, 1);
+            }
+            if (pic_is_last_team(counters, &team.flags.is_last) &&
+                end_pass(pass, tallies, reported, leeway, &team.flags) && f) {
+                if (omp_get_thread_num() == 0)
+                    *has_field = true;
+                pic_line_stages(&team.columns, f, (pic_field_turn){step + 1, queued, mesh_sums});
+            }
+        }
+    }
+}
+
+static void settle_listed(const pic_device *device, const pic_team_job *job)
+{
+    const pic_pass *pass = job->pass;
+    const int64_t step = job->step;
+    const int size = job->chunk, chunks = job->chunks;
+    const int teams = pic_team_count(chunks), team_size = job->team_size;
+    const uint16_t *events = job->events;
+    const uint32_t *event_counts = job->event_counts;
+    pic_stage_counters *counters = job->counters;
+    pic_tallies *tallies = job->tallies, *reported = job->reported;
+    PIC_TEAMS(device, teams, team_size, pass, events, event_counts, counters, tallies, reported)
+    {
+        team_flags flags;
+        PIC_TEAM_LOCAL(flags)
+        PIC_THREADS(pass, step, size, chunks, events, event_counts, counters, tallies, reported)
+        {
+            const pic_round round = round_of_team(pass, step, tallies);
+            for (pic_chunk c = pic_before_chunks(); pic_next_chunk(&c, pass, step, size, chunks);) {
+                const uint16_t *own = &events[c.earlier_particles + c.begin];
+                if (pass->shape.boxes.grid.dims == 2)
+                    settle_chunk(&round, &c, own, (int)event_counts[c.number], 2);
+                else
+                    settle_chunk(&round, &c, own, (int)event_counts[c.number], 3);
+            }
+            if (pic_is_last_team(counters, &flags.is_last))
+                end_pass(pass, tallies, reported, 0, &flags);
+        }
+    }
+}
+
+void pic_settle_by_teams(const pic_device *device, const pic_team_job *job, int dims)
+{
+    (dims == 1 ? step_line : settle_listed)(device, job);
+}
+#endif

@@ -1,0 +1,10 @@
+/* Runs the pass on a device. */
+#pragma once
+
+#include "step/advance.h"
+#include "step/teams.h"
+
+/** `pushed` counts the particles that move. `turn`, which may be NULL, and `leeway` are as in
+ *  pic_team_job. It leaves the tallies in ensemble->reported. */
+pic_status pic_pass_by_teams(pic_advance *advance, int64_t step, int64_t pushed,
+                             const pic_field_turn *turn, int64_t leeway, pic_error *err);

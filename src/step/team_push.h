@@ -1,0 +1,336 @@
+/* A team's push of one chunk. For each tile that the chunk meets, the team keeps the field and the
+ * deposit of a window around that tile in its own memory. Strays use the multifabs instead. */
+#pragma once
+
+#include "core/random.h"
+#include "core/team_parts.h"
+#include "step/teams.h"
+
+enum { PIC_STRAY_WASTE = 5 }; /* pushes that a particle outside its window costs */
+
+/* PIC_IN_GLOBAL says that a pointer is not to team-local memory. NVIDIA's assembler would move a
+ * particle's loads below the test of its weight, where they wait a second time, but for
+ * PIC_LOAD_NOW. PIC_KEEP_APART keeps LLVM from merging loads of both memories into slower ones. */
+#ifdef __NVPTX__
+#define PIC_IN_GLOBAL(pointer)                                                                     \
+    ((__attribute__((address_space(1))) __typeof__(*(pointer)) *)(uintptr_t)(pointer))
+#define PIC_LOAD_NOW(pointer, i)                                                                   \
+    (*(volatile __typeof__(*PIC_IN_GLOBAL(pointer)) *)&PIC_IN_GLOBAL(pointer)[i])
+#define PIC_KEEP_APART(value) __asm__ volatile("" : : "d"(value))
+#else
+#define PIC_IN_GLOBAL(pointer) (pointer)
+#define PIC_LOAD_NOW(pointer, i) (pointer)[i]
+#define PIC_KEEP_APART(value) (void)(value)
+#endif
+
+/** Has the tile's constants read again. Kept in registers, they would spill. */
+PIC_INLINE void pic_forget_constants(void)
+{
+    __asm__ volatile("" : : : "memory");
+}
+
+/** Team-local: what is constant over a tile, and would not fit in each thread's registers. */
+typedef struct {
+    /* The window lies in the group's box, and is empty where it would not pay. */
+    _Alignas(16) int window[3][2];    /* its lowest cell, and their number */
+    _Alignas(16) double bounds[3][2]; /* in cells, for the deposit */
+    int64_t corner;                   /* where the multifabs keep its lowest node */
+    pic_motion motion;
+    pic_group group;
+    pic_clock clock;
+    double scale;
+    uint64_t *deposit;
+    uint16_t *events;
+    pic_chunk chunk;
+    bool has_chunk, is_tile64;
+    bool sorting_helps; /* not the particles of a tile that is too empty for a window */
+    uint32_t turn;
+    int begin, end; /* the tile's particles in this chunk */
+    uint32_t strays, event_count;
+} pic_tile_state;
+
+/** A team's own memory, as the push sees it. */
+typedef struct {
+    pic_tile_state *tile;
+    double *field;    /* `dims` components for each node of the window */
+    uint64_t *counts; /* or all their low halves, and then the high ones */
+} pic_push_memory;
+
+PIC_INLINE int pic_window_stride(int axis, int dims)
+{
+    return (axis > 0 ? pic_window_width(dims) : 1) * (axis > 1 ? pic_window_width(dims) : 1) *
+           (axis > 2 ? pic_window_width(dims) : 1);
+}
+
+typedef uint32_t pic_half_count __attribute__((may_alias));
+
+PIC_INLINE pic_half_count *pic_half_of(pic_push_memory memory, int node, bool is_high, int dims)
+{
+    return (pic_half_count *)memory.counts + is_high * pic_window_stride(dims, dims) + node;
+}
+
+/** Goes on to the chunk's next tile. Particles that came after the last sort have a window only in
+ * a box of one tile. By one thread. */
+PIC_INLINE void pic_enter_tile(pic_tile_state *t, const pic_pass *pass, int dims)
+{
+    const pic_box *box = &t->group.box;
+    const int tiles = pass->tiling.count, begin = t->begin = t->end;
+    const int tile = tiles > 1 ? pic_run_holding(t->group.tile_start, tiles, begin) : 0;
+    t->end = t->chunk.end;
+    if (tiles > 1 && tile < tiles)
+        t->end = (int)pic_min(t->group.tile_start[tile + 1], t->end);
+    int nodes = 1;
+    t->corner = t->group.origin;
+    for (int axis = 0; axis < dims; axis++) {
+        const int corner = pic_tile_corner(&pass->tiling, box, tile, axis);
+        const int low = (int)pic_max(corner - pass->halo, box->lo[axis]);
+        const int high = (int)pic_min(corner + (1 << pass->tiling.shift) + pass->halo,
+                                      box->lo[axis] + box->cells[axis]);
+        t->bounds[axis][0] = t->window[axis][0] = low;
+        t->bounds[axis][1] = high;
+        t->window[axis][1] = high - low;
+        t->corner += (int64_t)low * t->motion.stride[axis];
+        nodes *= high - low + 1;
+    }
+    const bool pays = tile < tiles && (int64_t)(t->end - begin) << (dims + 1) > nodes;
+    const bool is_direct = pass->method == PIC_DEPOSIT_DIRECT;
+    t->sorting_helps = (pays || tile == tiles) && !is_direct;
+    if (!pays)
+        t->window[dims - 1][1] = 0;
+    if (!pays || is_direct)
+        t->bounds[0][1] = 0;
+}
+
+/** Loads the window's field and clears its deposit; or adds that deposit to the multifab. */
+PIC_INLINE void pic_visit_window(pic_push_memory memory, bool flushes, int dims)
+{
+    const pic_tile_state *t = memory.tile;
+    const unsigned width = pic_window_width(dims), threads = omp_get_num_threads();
+    const unsigned cells[3] = {t->window[0][1], t->window[1][1], t->window[dims - 1][1]};
+    const unsigned nodes = cells[2] ? (cells[2] + 1) * pic_window_stride(dims - 1, dims) : 0;
+    const unsigned up = t->motion.stride[1], over = t->motion.stride[2];
+    const double *field = t->motion.field + t->corner * pic_vector_width(dims);
+    uint64_t *deposit = t->deposit + t->corner;
+    const bool is_tile64 = t->is_tile64;
+#pragma GCC unroll 1
+    for (unsigned node = omp_get_thread_num(); node < nodes; node += threads) {
+        const unsigned i = dims > 1 ? node % width : node, row = dims > 1 ? node / width : 0;
+        const unsigned j = dims > 2 ? row % width : row, k = dims > 2 ? row / width : 0;
+        if (i > cells[0] || (dims > 2 && j > cells[1]))
+            continue;
+        const unsigned offset = i + j * up + k * over;
+        pic_half_count *low = pic_half_of(memory, (int)node, false, dims);
+        pic_half_count *high = pic_half_of(memory, (int)node, true, dims);
+        if (flushes) {
+            const uint64_t sum = is_tile64 ? memory.counts[node] : pic_join(*high, *low);
+            if (sum)
+                pic_atomic_add(&deposit[offset], sum);
+            continue;
+        }
+        double value[3];
+        for (int axis = 0; axis < dims; axis++)
+            value[axis] = field[(size_t)offset * pic_vector_width(dims) + axis];
+        for (int axis = 0; axis < dims; axis++)
+            memory.field[(size_t)node * dims + axis] = value[axis];
+        if (is_tile64)
+            memory.counts[node] = 0;
+        else
+            *low = *high = 0;
+    }
+}
+
+/** pic_locate, in the window. */
+PIC_INLINE int pic_locate_in_window(const pic_tile_state *t, const double x[3], const int stride[3],
+                                    int dims, double fraction[3])
+{
+    return pic_locate(x, (int[3]){t->window[0][0], t->window[1][0], dims > 2 ? t->window[2][0] : 0},
+                      stride, dims, fraction);
+}
+
+/** pic_gather, in few registers. */
+PIC_INLINE void pic_gather_leanly(const double *node, const int stride[3], const double fraction[3],
+                                  int dims, int width, bool staggered, double *value)
+{
+    if (dims < 3)
+        pic_gather(node, stride, fraction, dims, width, staggered, value);
+    for (int c = 0; c < dims; c++) {
+        if (dims == 3)
+            value[c] = pic_gather_component(node, stride, fraction, width, staggered, c);
+        PIC_KEEP_APART(value[c]);
+    }
+}
+
+/** pic_gather_and_accelerate, from the window where it can. */
+PIC_INLINE void pic_accelerate_in_tile(pic_push_memory memory, const double x[3], double v[3],
+                                       int dims, bool is_external)
+{
+    const pic_tile_state *t = memory.tile;
+    const pic_motion *m = &t->motion;
+    const int stride[3] = {1, pic_window_stride(1, dims), pic_window_stride(2, dims)};
+    bool is_inside = true;
+    for (int axis = 0; axis < dims; axis++)
+        is_inside &= (unsigned)((int)x[axis] - t->window[axis][0]) < (unsigned)t->window[axis][1];
+    double fraction[3], field[4];
+    if (__builtin_expect(is_inside, true)) {
+        const int node = pic_locate_in_window(t, x, stride, dims, fraction);
+        pic_gather_leanly(&memory.field[node * dims], stride, fraction, dims, dims, m->staggered,
+                          field);
+    } else {
+        const int64_t index = pic_index_of(m, &t->group, x, dims, fraction);
+        pic_gather_leanly(m->field + pic_vector_width(dims) * index, m->stride, fraction, dims,
+                          pic_vector_width(dims), m->staggered, field);
+    }
+    pic_external external = {0};
+    if (is_external)
+        external =
+            pic_external_at(m, pic_index_of(m, &t->group, x, dims, fraction), fraction, dims);
+    pic_accelerate(v, field, m->field_share, &external, m->kick, m->per_c2, dims, is_external);
+}
+
+PIC_INLINE void pic_deposit_in_window(pic_push_memory memory, const double x[3], double counts,
+                                      int dims)
+{
+    const int stride[3] = {1, pic_window_stride(1, dims), pic_window_stride(2, dims)};
+    double fraction[3];
+    uint64_t share[8];
+    const int node = pic_locate_in_window(memory.tile, x, stride, dims, fraction);
+    pic_share(counts, fraction, dims, share);
+    if (memory.tile->is_tile64) {
+        for (int k = 0; k < 1 << dims; k++)
+            pic_atomic_add(&memory.counts[node + pic_corner_offset(k, stride)], share[k]);
+        return;
+    }
+    /* As pic_atomic_add_halves, but all the low halves are under way together. */
+    uint32_t *low = pic_half_of(memory, node, false, dims), before[8];
+    uint32_t *high = pic_half_of(memory, node, true, dims);
+    for (int k = 0; k < 1 << dims; k++)
+        before[k] = pic_atomic_fetch_add32(&low[pic_corner_offset(k, stride)], (uint32_t)share[k]);
+    for (int k = 0; k < 1 << dims; k++)
+        pic_atomic_fetch_add32(&high[pic_corner_offset(k, stride)],
+                               (uint32_t)((share[k] + before[k]) >> 32));
+}
+
+/** Pushes particle i, and deposits it unless it is an event. Returns whether it is one. */
+PIC_INLINE bool pic_push_one(pic_push_memory memory, uint32_t i, int dims, bool is_external)
+{
+    pic_tile_state *t = memory.tile;
+    const pic_motion *m = &t->motion;
+    const pic_group *group = &t->group;
+    const int axes = is_external ? 3 : dims;
+    const double weight = PIC_LOAD_NOW(group->weight, i);
+    double x[3], v[3];
+    const uint32_t due = PIC_LOAD_NOW(group->due, i);
+    for (int axis = 0; axis < axes; axis++) {
+        x[axis] = axis < dims ? PIC_LOAD_NOW(group->x[axis], i) : 0;
+        v[axis] = PIC_LOAD_NOW(group->v[axis], i);
+    }
+    if (weight == 0)
+        return false;
+
+    pic_accelerate_in_tile(memory, x, v, dims, is_external);
+    const double slowing = is_external ? pic_slowing(v, m->per_c2) : 1;
+    const bool is_cylindrical = is_external && dims == 2 && m->is_cylindrical;
+    bool is_event = false;
+    if (is_cylindrical || (is_external && m->reach))
+        is_event = pic_move_with_care(x, v, slowing, m, pic_reach_at(m, group, x, dims), dims,
+                                      is_cylindrical);
+    else
+        pic_move(x, v, slowing, m->drift, dims);
+    if (is_external && group->path[0])
+        pic_extend_path(group, i, v, slowing * m->dt);
+    if (dims == 3)
+        pic_forget_constants();
+    for (int axis = 0; axis < axes; axis++) {
+        if (axis < dims)
+            PIC_IN_GLOBAL(group->x[axis])[i] = x[axis];
+        PIC_IN_GLOBAL(group->v[axis])[i] = v[axis];
+    }
+
+    is_event |= pic_may_collide(&t->clock, v, due, t->turn, axes);
+    if (is_event || (is_cylindrical && pic_is_outside(&group->box, x, dims)))
+        return true;
+    if (is_cylindrical)
+        x[0] = pic_radius_for_deposit(x[0], m);
+    bool is_inside = true;
+    for (int axis = 0; axis < dims; axis++)
+        is_inside &= (x[axis] >= t->bounds[axis][0]) & (x[axis] < t->bounds[axis][1]);
+    if (__builtin_expect(is_inside, true)) {
+        pic_deposit_in_window(memory, x, weight * t->scale, dims);
+        return false;
+    }
+    if (!is_cylindrical && pic_is_outside(&group->box, x, dims))
+        return true;
+    pic_atomic_fetch_add32(&t->strays, t->sorting_helps);
+    pic_deposit_atomically(t->deposit + pic_corner_index(group->origin, &group->box, m->stride),
+                           &group->box, m->stride, x, weight * t->scale, dims);
+    return false;
+}
+
+PIC_INLINE void pic_push_tile(pic_push_memory memory, int dims, bool is_external)
+{
+    pic_tile_state *t = memory.tile;
+    const uint32_t end = t->end, threads = omp_get_num_threads();
+#pragma GCC unroll 1
+    for (uint32_t i = t->begin + omp_get_thread_num(); i < end; i += threads) {
+        pic_forget_constants();
+        if (pic_push_one(memory, i, dims, is_external))
+            t->events[pic_atomic_fetch_add32(&t->event_count, 1)] = (uint16_t)(i - t->chunk.begin);
+    }
+}
+
+/** Takes the team's next chunk, or returns false. One thread has set t->chunk by pic_before_chunks.
+ *  `events` has room for those of all chunks. */
+PIC_INLINE bool pic_take_chunk(pic_tile_state *t, const pic_pass *pass, int64_t step, int size,
+                               int chunks, uint16_t *events)
+{
+#pragma omp barrier
+    if (omp_get_thread_num() == 0) {
+        pic_chunk chunk = t->chunk;
+        t->has_chunk = pic_next_chunk(&chunk, pass, step, size, chunks);
+        t->chunk = chunk;
+        t->events = &events[chunk.earlier_particles + chunk.begin];
+        t->end = chunk.begin;
+        t->strays = t->event_count = 0;
+    }
+#pragma omp barrier
+    if (!t->has_chunk)
+        return false;
+    const pic_species_rules *rules = &pass->rules[t->chunk.species];
+    if (omp_get_thread_num() == omp_get_num_threads() - 1) {
+        t->clock = rules->clock;
+        t->scale = rules->scale;
+        t->deposit = rules->deposit;
+        t->is_tile64 = pass->method == PIC_DEPOSIT_TILE64;
+        t->turn = (uint32_t)pic_turn(rules->push_every, step);
+    }
+    pic_team_copy(&t->motion, &rules->motion, sizeof t->motion);
+    pic_team_copy(&t->group, &pass->groups[t->chunk.group], sizeof t->group);
+    return true;
+}
+
+/** Leaves the chunk's events listed, for all threads to read. */
+PIC_INLINE void pic_push_chunk(pic_push_memory memory, const pic_pass *pass, pic_tallies *tallies,
+                               int dims, bool may_be_external)
+{
+    pic_tile_state *t = memory.tile;
+    for (bool is_last = false; !is_last;) {
+        if (omp_get_thread_num() == 0)
+            pic_enter_tile(t, pass, dims);
+#pragma omp barrier
+        pic_visit_window(memory, false, dims);
+#pragma omp barrier
+        if (may_be_external && t->motion.is_external)
+            pic_push_tile(memory, dims, true);
+        else
+            pic_push_tile(memory, dims, false);
+#pragma omp barrier
+        pic_visit_window(memory, true, dims);
+        is_last = t->end == t->chunk.end;
+        if (!is_last) {
+#pragma omp barrier
+        }
+    }
+    if (omp_get_thread_num() == 0 && t->strays)
+        pic_tally(&pic_group_tallies(tallies, pass)[t->chunk.group].waste,
+                  (uint64_t)t->strays * PIC_STRAY_WASTE);
+}

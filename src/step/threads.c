@@ -1,0 +1,186 @@
+/* Each thread starts on an equal, fixed share of each species, so that its particles stay in its
+ * cache. Cores differ in speed, so one that is done helps its neighbours. After a barrier, each
+ * adds up one slice of all the threads' deposit windows. */
+#include "step/threads.h"
+
+#include <omp.h>
+#include <stdlib.h>
+
+#include "step/thread_tiles.h"
+
+enum {
+    LEAST_SHARED = 4096, /* particles; fewer are not worth a barrier */
+    LEAST_PIECE = 1024,  /* particles */
+    ALIGNMENT = 128,     /* bytes between what threads write, and particles between their pieces */
+    HELPED_NEIGHBOURS = 4,
+};
+
+/* One thread's share of a group. Whoever works on it takes pieces from `next` on. */
+typedef struct {
+    _Alignas(ALIGNMENT) uint64_t next;
+    pic_stretch stretch;
+} share;
+
+typedef struct {
+    _Alignas(ALIGNMENT) pic_tallies *tallies;
+    share *shares;
+    int share_count;
+    pic_windows windows;
+    bool is_short_of_memory;
+} worker;
+
+struct pic_workers {
+    int count;
+    worker each[];
+};
+
+static void *spaced_zeros(size_t bytes, pic_error *err)
+{
+    const size_t padded = (bytes / ALIGNMENT + 1) * ALIGNMENT;
+    void *memory = aligned_alloc(ALIGNMENT, padded);
+    if (!memory)
+        pic_fail(err, PIC_ERR_MEMORY, "out of host memory for the threads");
+    return memory ? memset(memory, 0, padded) : NULL;
+}
+
+pic_workers *pic_workers_create(const pic_pass *pass, pic_error *err)
+{
+    const int count = omp_get_max_threads();
+    pic_workers *workers = spaced_zeros(sizeof *workers + count * sizeof(worker), err);
+    for (; workers && workers->count < count; workers->count++) {
+        worker *w = &workers->each[workers->count];
+        w->tallies = spaced_zeros(pic_tally_words(pass) * sizeof(uint64_t), err);
+        w->shares = spaced_zeros(sizeof(share) * pass->species_count * pass->shape.patches, err);
+    }
+    return workers;
+}
+
+void pic_workers_destroy(pic_workers **workers)
+{
+    for (int t = 0; *workers && t < (*workers)->count; t++) {
+        free((*workers)->each[t].tallies);
+        free((*workers)->each[t].shares);
+        pic_windows_free(&(*workers)->each[t].windows);
+    }
+    free(*workers);
+    *workers = NULL;
+}
+
+/* Where part `part` of `parts` starts. */
+static int64_t cut(int64_t count, int part, int parts)
+{
+    return part == parts ? count : count * part / parts / ALIGNMENT * ALIGNMENT;
+}
+
+static void deal_shares(worker *w, const pic_pass *pass, int64_t step, int thread, int threads)
+{
+    const int patches = pass->shape.patches;
+    w->share_count = w->windows.count = 0;
+    for (int species = 0; species < pass->species_count; species++) {
+        const pic_group *groups = &pass->groups[(int64_t)species * patches];
+        int64_t total = 0;
+        if (!pic_is_pushed(pass->rules[species].push_every, step))
+            continue;
+        for (int patch = 0; patch < patches; patch++)
+            total += (int64_t)groups[patch].count;
+        int64_t first = cut(total, thread, threads), last = cut(total, thread + 1, threads);
+        for (int patch = 0; patch < patches; patch++) {
+            const int64_t count = (int64_t)groups[patch].count;
+            const pic_stretch stretch = {
+                species, patch, pic_max(first, 0), pic_min(last, count), {0}};
+            if (stretch.first < stretch.last)
+                w->shares[w->share_count++] = (share){stretch.first, stretch};
+            first -= count;
+            last -= count;
+        }
+    }
+}
+
+static int64_t next_in(const share *s)
+{
+    uint64_t next;
+#pragma omp atomic read
+    next = s->next;
+    return (int64_t)next;
+}
+
+/* Pieces shrink with what is left, so that threads finish together. */
+static void work_on(worker *w, const pic_round *round, share *s, bool is_own)
+{
+    pic_stretch piece = s->stretch;
+    const int64_t last = piece.last;
+    piece.first = next_in(s);
+    if (piece.first >= last)
+        return;
+    if (!pic_open_window(&w->windows, round->pass, &piece, !is_own)) {
+        w->is_short_of_memory |= is_own;
+        return;
+    }
+    for (int64_t left; (left = last - next_in(s)) > 0;) {
+        const int64_t size = pic_max(cut(left, 1, 4), LEAST_PIECE);
+        piece.first = (int64_t)pic_atomic_fetch_add(&s->next, size);
+        piece.last = pic_min(piece.first + size, last);
+        if (piece.first < last)
+            pic_ensemble_stretch(round, &piece);
+    }
+}
+
+static void work_in_team(pic_workers *workers, const pic_pass *pass, uint64_t *posted, int64_t step)
+{
+    const int thread = omp_get_thread_num(), threads = omp_get_num_threads();
+    worker *w = &workers->each[thread];
+    const pic_round round = {pass, step, w->tallies, posted};
+    deal_shares(w, pass, step, thread, threads);
+#pragma omp barrier
+    for (int k = 0; k < w->share_count; k++)
+        work_on(w, &round, &w->shares[k], true);
+    for (int apart = 1; apart < threads && apart <= HELPED_NEIGHBOURS; apart++) {
+        const worker *neighbour = &workers->each[(thread + threads - apart) % threads];
+        for (int k = neighbour->share_count; k-- > 0;)
+            work_on(w, &round, &neighbour->shares[k], false);
+    }
+#pragma omp barrier
+    for (int t = 0; t < threads; t++)
+        pic_add_windows(&workers->each[t].windows, pass, cut(pass->shape.nodes, thread, threads),
+                        cut(pass->shape.nodes, thread + 1, threads));
+}
+
+static void work_alone(worker *w, const pic_round *round)
+{
+    deal_shares(w, round->pass, round->step, 0, 1);
+    for (int k = 0; k < w->share_count; k++) {
+        pic_stretch *stretch = &w->shares[k].stretch;
+        stretch->window = pic_shared_window(round->pass, stretch->species, stretch->patch);
+        pic_ensemble_stretch(round, stretch);
+    }
+}
+
+static void collect_tallies(const worker *w, const pic_pass *pass, pic_tallies *tallies)
+{
+    uint64_t *sum = (uint64_t *)tallies, *part = (uint64_t *)w->tallies;
+    for (int64_t k = 0; k < pic_tally_words(pass); k++) {
+        if (part[k]) {
+            sum[k] += part[k];
+            part[k] = 0;
+        }
+    }
+}
+
+pic_status pic_pass_by_threads(pic_workers *workers, const pic_pass *pass, pic_tallies *tallies,
+                               int64_t step, int64_t pushed, pic_error *err)
+{
+    /* All threads or one: any other number would make the runtime rebuild its team. */
+    if (workers->count == 1 || pushed < LEAST_SHARED) {
+        work_alone(&workers->each[0], &(pic_round){pass, step, tallies, tallies->posted});
+        return PIC_OK;
+    }
+#pragma omp parallel num_threads(workers->count)
+    work_in_team(workers, pass, tallies->posted, step);
+
+    for (int t = 0; t < workers->count; t++) {
+        collect_tallies(&workers->each[t], pass, tallies);
+        if (workers->each[t].is_short_of_memory)
+            pic_fail(err, PIC_ERR_MEMORY, "out of host memory for the threads' deposits");
+    }
+    return err->status;
+}
