@@ -21,7 +21,7 @@ def test_the_source_keeps_its_layers():
     ("io/a.h", '#include "../app/run.h"', "io may not include"),
     ("input/deck/a.c", '# include "app/run.h"', "input may not include"),
     ("extras/a.c", "", "is in no layer"),
-    ("io/a.c", "return grid->private_width[0];", "ask fields/mesh.h")])
+    ("io/a.c", "return grid->spacing[0];", "ask fields/mesh.h")])
 def test_a_fault_is_found(tmp_path, name, line, message):
     (tmp_path / name).parent.mkdir(parents=True)
     (tmp_path / name).write_text(line + "\n")

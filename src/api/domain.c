@@ -40,14 +40,12 @@ static void read_axis(const pic_domain_options *options, int axis, pic_grid *gri
     for (int end = 0; end < 2 && pic_is_among(wall[end], PIC_NEUMANN + 1, "a wall's kind", err);
          end++)
         grid->wall[2 * axis + end] = wall[end];
-    grid->cells[axis] = options->cells[axis];
-    grid->origin[axis] = options->origin[axis];
-    grid->spacing[axis] = spacing;
+    pic_divide_axis(grid, axis, options->cells[axis], options->origin[axis], options->size[axis]);
 }
 
 static pic_boxes divide(const pic_domain_options *options, int ranks, pic_error *err)
 {
-    pic_grid grid = {.dims = options->dims, .cells = {1, 1, 1}, .spacing = {1, 1, 1}};
+    pic_grid grid = pic_unit_grid(options->dims);
     if (grid.dims < 1 || grid.dims > 3)
         pic_fail(err, PIC_ERR_INPUT, "dims is %d, but must be 1, 2 or 3", grid.dims);
     if (options->max_box < 0)
@@ -76,12 +74,9 @@ static void check_alike(MPI_Comm comm, const pic_boxes *boxes, pic_error *err)
 {
     pic_boxes first = *boxes;
     MPI_Bcast(&first, sizeof first, MPI_BYTE, 0, comm);
-    bool is_alike = first.ranks == boxes->ranks && first.grid.dims == boxes->grid.dims;
+    bool is_alike = first.ranks == boxes->ranks && pic_have_same_nodes(&first.grid, &boxes->grid);
     for (int axis = 0; axis < 3; axis++)
-        is_alike &= first.pieces[axis] == boxes->pieces[axis] &&
-                    first.grid.cells[axis] == boxes->grid.cells[axis] &&
-                    first.grid.origin[axis] == boxes->grid.origin[axis] &&
-                    first.grid.spacing[axis] == boxes->grid.spacing[axis];
+        is_alike &= first.pieces[axis] == boxes->pieces[axis];
     if (!is_alike || memcmp(first.grid.wall, boxes->grid.wall, sizeof first.grid.wall) != 0)
         pic_fail(err, PIC_ERR_INPUT, "the ranks gave different options; each gives the whole grid");
 }
@@ -164,7 +159,8 @@ pic_status pic_domain_describe(const pic_domain *domain, pic_domain_info *info, 
         memcpy(info->wall, grid->wall, sizeof info->wall);
         memcpy(info->cells, grid->cells, sizeof info->cells);
         memcpy(info->origin, grid->origin, sizeof info->origin);
-        memcpy(info->spacing, grid->spacing, sizeof info->spacing);
+        for (int axis = 0; axis < 3; axis++)
+            info->spacing[axis] = pic_uniform_width(grid, axis);
     }
     return pic_hand_back(&own, err);
 }

@@ -27,7 +27,7 @@ static pic_spots spots_of(const pic_domain *domain, const pic_points *points, pi
         pic_check_array(domain, points->position[axis], PIC_TEXT(32, "position[%d]", axis), err);
         spots.position[axis] = (const char *)points->position[axis];
         spots.origin[axis] = points->is_in_cells ? 0 : grid->origin[axis];
-        spots.per_spacing[axis] = points->is_in_cells ? 1 : 1 / grid->spacing[axis];
+        spots.per_spacing[axis] = points->is_in_cells ? 1 : 1 / pic_uniform_width(grid, axis);
     }
     return spots;
 }

@@ -15,7 +15,7 @@ static double applied_voltage(const pic_model *model)
     double voltage = pic_drive_voltage(model);
     for (int axis = 0; model->external_e[0] && axis < grid->dims; axis++)
         voltage += fabs(pic_expression_at(model->external_e[axis], pic_point_at(grid, centre, 0))) *
-                   grid->cells[axis] * grid->spacing[axis];
+                   pic_axis_length(grid, axis);
     return voltage;
 }
 
@@ -32,7 +32,7 @@ static double escape_length(const pic_model *model, int s)
         const double absorbed = response->action == PIC_ABSORB ? 1 : 1 - response->reflectivity;
         for (int axis = 0; axis < grid->dims && absorbed > 0; axis++)
             if (surface >= PIC_WALLS || axis == surface / 2)
-                length = fmin(length, grid->cells[axis] * grid->spacing[axis] / absorbed);
+                length = fmin(length, pic_axis_length(grid, axis) / absorbed);
     }
     return length;
 }

@@ -98,8 +98,8 @@ static void judge_field(pic_advice *advice, const pic_simulation *sim, int s,
     double widest = 0, narrowest = INFINITY, sums[POWERS];
     bool is_lightest = q != 0;
     for (int axis = 0; axis < model->grid.dims; axis++) {
-        widest = fmax(widest, model->grid.spacing[axis]);
-        narrowest = fmin(narrowest, model->grid.spacing[axis]);
+        widest = fmax(widest, pic_widest_cell(&model->grid, axis));
+        narrowest = fmin(narrowest, pic_narrowest_cell(&model->grid, axis));
     }
     for (const pic_species *other = model->species; other < model->species + model->species_count;
          other++)

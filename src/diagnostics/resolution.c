@@ -14,7 +14,7 @@ double pic_cell_across_sheaths(const pic_model *model, int species)
             continue;
         for (int axis = 0; axis < grid->dims; axis++)
             if (surface >= PIC_WALLS || axis == surface / 2)
-                widest = fmax(widest, grid->spacing[axis]);
+                widest = fmax(widest, pic_widest_cell(grid, axis));
     }
     return widest;
 }

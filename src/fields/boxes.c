@@ -1,13 +1,5 @@
 #include "fields/boxes.h"
 
-const char *pic_wall_name(const pic_grid *grid, int wall)
-{
-    static const char *const names[2][PIC_WALLS] = {
-        {"x_lo", "x_hi", "y_lo", "y_hi", "z_lo", "z_hi"},
-        {"r_lo", "r_hi", "z_lo", "z_hi", "t_lo", "t_hi"}};
-    return names[grid->is_cylindrical][wall];
-}
-
 static int largest_prime_factor(int number)
 {
     for (int factor = 2; factor * factor <= number;) {

@@ -9,7 +9,7 @@ pic_point pic_point_at(const pic_grid *grid, const double x[3], double time)
 {
     pic_point point = {.time = time};
     for (int axis = 0; axis < grid->dims; axis++)
-        point.position[axis] = grid->origin[axis] + x[axis] * grid->spacing[axis];
+        point.position[axis] = pic_coordinate(grid, axis, x[axis]);
     return point;
 }
 

@@ -8,7 +8,7 @@ double pic_tracer_substeps(double diffusion, const pic_grid *grid, double dt)
     double rate = 0; /* of leaving a node; on the axis of a cylinder, twice as high along r */
     for (int axis = 0; axis < grid->dims; axis++)
         rate += (axis == 0 && grid->is_cylindrical ? 4 : 2) * diffusion /
-                (grid->spacing[axis] * grid->spacing[axis]);
+                (pic_narrowest_cell(grid, axis) * pic_narrowest_cell(grid, axis));
     return fmax(ceil(2 * rate * dt), 1);
 }
 
@@ -89,7 +89,8 @@ static void prepare(pic_tracers *t, int which, const int32_t *slots, pic_error *
                               .on_solid = t->on_solid,
                               .feeder_count = tracer->feeder_count};
     for (int axis = 0; axis < grid->dims && rules.diffuses; axis++)
-        rules.hop[axis] = tracer->diffusion * dt / (grid->spacing[axis] * grid->spacing[axis]);
+        rules.hop[axis] = tracer->diffusion * dt /
+                          (pic_uniform_width(grid, axis) * pic_uniform_width(grid, axis));
     for (int k = 0; k < tracer->feeder_count; k++) {
         rules.events[k] = pic_multifab_component(&t->events, slots[tracer->feeders[k]]).values;
         rules.yields[k] = tracer->yields[k];

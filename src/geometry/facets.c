@@ -12,7 +12,7 @@ static void measure(const pic_grid *grid, const int cell[3], pic_facet *facet)
         facet->centre[axis] = facet->corner[axis] + (facet->edge[0][axis] + facet->edge[1][axis]) /
                                                         (facet->is_triangle ? 3 : 2);
         for (int k = 0; k < 2; k++)
-            edge[k][axis] = facet->edge[k][axis] * grid->spacing[axis];
+            edge[k][axis] = facet->edge[k][axis] * pic_cell_width(grid, axis, cell[axis]);
     }
     pic_cross(edge[0], edge[1], product);
     facet->area = grid->dims == 1   ? 1
@@ -38,7 +38,7 @@ static int facets_of_cut(const pic_grid *grid, const pic_cut *cut, pic_facet *fa
     const int count = grid->dims == 3 ? cut->count : 1;
     double normal[3];
     for (int axis = 0; axis < 3; axis++)
-        normal[axis] = cut->normal[axis] / grid->spacing[axis];
+        normal[axis] = cut->normal[axis] / pic_uniform_width(grid, axis);
     for (int k = 0; k < count; k++) {
         facets[k] = (pic_facet){.is_triangle = grid->dims == 3};
         for (int axis = 0; axis < 3; axis++) {
@@ -97,7 +97,7 @@ double pic_area_at_node(const pic_materials *m, int64_t index, int solid)
                 area += pic_circumference(grid, node[0] + (axis == 0 ? 0
                                                            : k & 1   ? -0.25
                                                                      : 0.25)) /
-                        grid->spacing[axis];
+                        pic_uniform_width(grid, axis);
     }
     return area * pic_cell_volume(grid) * 2 / (1 << grid->dims);
 }

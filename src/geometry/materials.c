@@ -239,7 +239,8 @@ double pic_coupling(const pic_materials *m, int64_t index, int wall)
         sum += (dielectric ? m->geometry->solids[dielectric - 1].permittivity : 1) *
                pic_circumference(grid, axis ? quadrant_centre(node, k) : middle);
     }
-    return 2 * sum / (1 << grid->dims) / (gap * grid->spacing[axis] * grid->spacing[axis]);
+    return 2 * sum / (1 << grid->dims) /
+           (gap * pic_uniform_width(grid, axis) * pic_uniform_width(grid, axis));
 }
 
 double pic_node_volume(const pic_materials *m, int64_t index, bool only_open)

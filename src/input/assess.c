@@ -18,7 +18,7 @@ static bool would_scatter(const pic_model *model, const pic_gas *gas)
 {
     double length = 0;
     for (int axis = 0; axis < model->grid.dims; axis++)
-        length = fmax(length, model->grid.cells[axis] * model->grid.spacing[axis]);
+        length = fmax(length, pic_axis_length(&model->grid, axis));
     return gas->density * fmax(USUAL_CROSS_SECTION * length,
                                USUAL_RATE_COEFFICIENT * (double)model->steps * model->dt) >
            0.1;
@@ -180,8 +180,8 @@ pic_resolution pic_assess(pic_case *c, const pic_plan *plan)
     const bool has_field = model->field.solver != PIC_SOLVER_NONE;
     double widest = 0, narrowest = INFINITY, lightest = INFINITY, phase2 = 0;
     for (int axis = 0; axis < model->grid.dims; axis++) {
-        widest = fmax(widest, model->grid.spacing[axis]);
-        narrowest = fmin(narrowest, model->grid.spacing[axis]);
+        widest = fmax(widest, pic_widest_cell(&model->grid, axis));
+        narrowest = fmin(narrowest, pic_narrowest_cell(&model->grid, axis));
     }
     for (int s = 0; s < model->species_count; s++)
         if (model->species[s].push_every && model->species[s].charge != 0)

@@ -102,8 +102,7 @@ static void read_plane(pic_case *c, const char *prefix, pic_circuit *circuit)
     const pic_grid *grid = &c->model.grid;
     const int axis = circuit->surface / 2;
     circuit->kind = PIC_CIRCUIT_REGULATED;
-    circuit->plane =
-        (pic_deck_number(c->deck, KEY("potential_at")) - grid->origin[axis]) / grid->spacing[axis];
+    circuit->plane = pic_in_cells(grid, axis, pic_deck_number(c->deck, KEY("potential_at")));
     if (!(circuit->plane > 0 && circuit->plane < grid->cells[axis]))
         pic_deck_fail(c->deck, KEY("potential_at"), "must lie inside the grid");
     FORBID("potential_at is given", SERIES, "initial_charge");

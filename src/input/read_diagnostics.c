@@ -144,13 +144,12 @@ static void read_probe(pic_case *c, pic_probe *probe, const char *name)
     snprintf(probe->name, sizeof probe->name, "%s", name);
     pic_deck_numbers(c->deck, KEY("probe", "position"), grid->dims, grid->dims, probe->x);
     for (int axis = 0; axis < grid->dims; axis++) {
-        const double cells = grid->cells[axis],
-                     x = (probe->x[axis] - grid->origin[axis]) / grid->spacing[axis];
+        const double cells = grid->cells[axis], x = pic_in_cells(grid, axis, probe->x[axis]);
         if (!(x > -1e-6 && x < cells + 1e-6))
             pic_deck_fail(c->deck, KEY("probe", "position"),
                           "lies outside the grid, whose %c runs from %g to %g m",
                           pic_axis_name(grid, axis), grid->origin[axis],
-                          grid->origin[axis] + cells * grid->spacing[axis]);
+                          pic_coordinate(grid, axis, cells));
         probe->x[axis] = fmin(fmax(x, 0), cells);
     }
 }

@@ -26,8 +26,7 @@ static void read_grid(pic_case *c)
 {
     pic_grid *grid = &c->model.grid;
     double cells[3], size[3];
-    *grid = (pic_grid){.cells = {1, 1, 1}, .spacing = {1, 1, 1}};
-    grid->dims = pic_deck_numbers(c->deck, "grid.cells", 1, 3, cells);
+    *grid = pic_unit_grid(pic_deck_numbers(c->deck, "grid.cells", 1, 3, cells));
     pic_deck_numbers(c->deck, "grid.size", grid->dims, grid->dims, size);
     if (pic_deck_has(c->deck, "grid.origin"))
         pic_deck_numbers(c->deck, "grid.origin", grid->dims, grid->dims, grid->origin);
@@ -37,12 +36,11 @@ static void read_grid(pic_case *c)
                           PIC_MOST_CELLS, cells[axis]);
             break;
         }
-        grid->cells[axis] = (int)cells[axis];
-        grid->spacing[axis] = size[axis] / cells[axis];
-        if (grid->spacing[axis] < 1e-30 || grid->spacing[axis] > 1e30) /* volumes would overflow */
+        pic_divide_axis(grid, axis, (int)cells[axis], grid->origin[axis], size[axis]);
+        const double width = pic_uniform_width(grid, axis);
+        if (width < 1e-30 || width > 1e30) /* volumes would overflow */
             pic_deck_fail(c->deck, "grid.size",
-                          "gives cells a width of %.3g m, outside 1e-30 to 1e30",
-                          grid->spacing[axis]);
+                          "gives cells a width of %.3g m, outside 1e-30 to 1e30", width);
     }
 }
 

@@ -134,7 +134,7 @@ static void fit_to_domain(pic_case *c, field_map *map)
     for (int axis = 0; axis < grid->dims; axis++) {
         const double *points = map->points[axis], metres = map->choice.factor[axis];
         const double low = points[0] * metres, high = points[map->count[axis] - 1] * metres;
-        const double size = grid->cells[axis] * grid->spacing[axis], slack = 1e-4 * size;
+        const double size = pic_axis_length(grid, axis), slack = 1e-4 * size;
         const double start = grid->origin[axis] + slack, end = grid->origin[axis] + size - slack;
         if (low > start || high < end)
             pic_deck_fail(c->deck, MAP_KEY,

@@ -115,8 +115,8 @@ static void read_frame(const reader *r)
     bool moves = false, is_even = true;
     frame->time_stretch = pic_number_slope(r->slopes, "time.step", 0) / model->dt;
     for (int axis = 0; axis < grid->dims; axis++) {
-        const double stretch = pic_number_slope(r->slopes, "grid.size", axis) /
-                               (grid->cells[axis] * grid->spacing[axis]);
+        const double stretch =
+            pic_number_slope(r->slopes, "grid.size", axis) / (pic_axis_length(grid, axis));
         frame->stretch = axis ? frame->stretch : stretch;
         frame->origin[axis] = grid->origin[axis];
         frame->shift[axis] = pic_number_slope(r->slopes, "grid.origin", axis);

@@ -32,7 +32,7 @@ static void check_grid(pic_h5 *h5, const pic_grid *grid)
         expect(h5, PIC_H5_PATH("grid.cells along %c", pic_axis_name(grid, a)), cells[a],
                grid->cells[a]);
         expect(h5, PIC_H5_PATH("grid.size along %c", pic_axis_name(grid, a)), spacing[a] * cells[a],
-               grid->spacing[a] * grid->cells[a]);
+               pic_axis_length(grid, a));
         expect(h5, PIC_H5_PATH("grid.origin along %c", pic_axis_name(grid, a)), origin[a],
                grid->origin[a]);
         expect(h5, PIC_H5_PATH("boundary.%c = periodic", pic_axis_name(grid, a)), periodic[a],

@@ -78,7 +78,9 @@ pic_status pic_checkpoint_write(const char *path, const pic_simulation *sim,
     pic_h5_set_double(&h5, "/", "dt", model->dt);
     pic_h5_set(&h5, "/", "cells", H5T_NATIVE_INT, 3, grid->cells);
     pic_h5_set(&h5, "/", "origin", H5T_NATIVE_DOUBLE, 3, grid->origin);
-    pic_h5_set(&h5, "/", "spacing", H5T_NATIVE_DOUBLE, 3, grid->spacing);
+    pic_h5_set(&h5, "/", "spacing", H5T_NATIVE_DOUBLE, 3,
+               (double[]){pic_uniform_width(grid, 0), pic_uniform_width(grid, 1),
+                          pic_uniform_width(grid, 2)});
     pic_h5_set(&h5, "/", "periodic", H5T_NATIVE_INT, 3, periodic);
     pic_h5_set_integer(&h5, "/", "cylindrical", grid->is_cylindrical);
     pic_h5_set_integer(&h5, "/", "solves", model->field.solver != PIC_SOLVER_NONE);

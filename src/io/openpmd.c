@@ -24,7 +24,7 @@ static void describe_mesh(pic_h5 *h5, const char *record, const pic_grid *grid, 
     double spacing[3], origin[3];
     for (int axis = 0, k = grid->dims - 1; axis < grid->dims; axis++, k--) {
         labels[k] = grid->is_cylindrical ? axis ? "z" : "r" : axis_names[axis];
-        spacing[k] = grid->spacing[axis];
+        spacing[k] = pic_uniform_width(grid, axis);
         origin[k] = grid->origin[axis];
     }
     describe_record(h5, record, unit);

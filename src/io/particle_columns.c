@@ -56,7 +56,7 @@ void pic_write_column(pic_h5 *h5, const char *path, const pic_simulation *sim, i
     if (values) {
         fetch(sim, species, column, axis, H5Tget_size(type), (char *)values, &h5->error);
         for (int64_t i = 0; column == PIC_COLUMN_POSITION && i < count; i++)
-            values[i] = grid->origin[axis] + values[i] * grid->spacing[axis];
+            values[i] = pic_coordinate(grid, axis, values[i]);
         for (int64_t i = 0; column == PIC_COLUMN_MOMENTUM && i < count; i++)
             values[i] *= sim->model->species[species].mass;
     }

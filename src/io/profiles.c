@@ -29,7 +29,7 @@ static void print_rows(FILE *file, const pic_model *model, const pic_multifab *m
         const pic_box box = pic_patch_box(shape, patch);
         const int end = box.lo[0] + box.cells[0];
         for (int node = box.lo[0]; node < end + (end == grid->cells[0]); node++) {
-            fprintf(file, "%.17g", grid->origin[0] + node * grid->spacing[0]);
+            fprintf(file, "%.17g", pic_coordinate(grid, 0, node));
             for (int column = 0; column < mean->components; column++)
                 fprintf(file, ",%.17g",
                         values[component_in_column(model, column) * shape->nodes +

@@ -106,8 +106,8 @@ pic_status pic_moments_of(const pic_particles *particles, int species, const pic
     MPI_Allreduce(MPI_IN_PLACE, &moments->macroparticles, 1, MPI_INT64_T, MPI_SUM, layout->comm);
     for (int axis = 0; axis < 3 && total[SUM_ONE] > 0; axis++) {
         moments->velocity[axis] = total[SUM_V + axis] / total[SUM_ONE];
-        moments->position[axis] =
-            grid->origin[axis] + grid->spacing[axis] * total[SUM_X + axis] / total[SUM_ONE];
+        moments->position[axis] = grid->origin[axis] + pic_uniform_width(grid, axis) *
+                                                           total[SUM_X + axis] / total[SUM_ONE];
     }
     return PIC_OK;
 }

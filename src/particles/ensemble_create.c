@@ -20,24 +20,24 @@ pic_motion pic_current_motion(const pic_ensemble *ensemble, int species)
     const pic_species *s = &ensemble->particles->species[species];
     const pic_vector_field *e = ensemble->options.external_e, *b = ensemble->options.external_b;
     const double dt = ensemble->options.dt * s->push_every;
-    pic_motion motion = {
-        .field = ensemble->es->field.values,
-        .field_share = 1,
-        .staggered = ensemble->es->options.staggered,
-        .is_external = !pic_vector_field_is_zero(e) || !pic_vector_field_is_zero(b) ||
-                       s->per_c2 != 0 || s->has_paths || is_traced(ensemble, species),
-        .is_cylindrical = grid->is_cylindrical,
-        .inner_radius = grid->is_cylindrical ? grid->origin[0] / grid->spacing[0] : 0,
-        .reach = ensemble->reach,
-        .external_e = e->nodes.values,
-        .external_b = b->nodes.values,
-        .kick = s->charge / s->mass * dt,
-        .dt = dt,
-        .per_c2 = s->per_c2};
+    pic_motion motion = {.field = ensemble->es->field.values,
+                         .field_share = 1,
+                         .staggered = ensemble->es->options.staggered,
+                         .is_external = !pic_vector_field_is_zero(e) ||
+                                        !pic_vector_field_is_zero(b) || s->per_c2 != 0 ||
+                                        s->has_paths || is_traced(ensemble, species),
+                         .is_cylindrical = grid->is_cylindrical,
+                         .inner_radius = pic_inner_radius(grid),
+                         .reach = ensemble->reach,
+                         .external_e = e->nodes.values,
+                         .external_b = b->nodes.values,
+                         .kick = s->charge / s->mass * dt,
+                         .dt = dt,
+                         .per_c2 = s->per_c2};
     for (int axis = 0; axis < 3; axis++) {
         motion.uniform_e[axis] = e->uniform[axis];
         motion.uniform_b[axis] = b->uniform[axis];
-        motion.drift[axis] = dt / grid->spacing[axis];
+        motion.drift[axis] = dt / pic_uniform_width(grid, axis);
         motion.stride[axis] = shape->stride[axis];
     }
     return motion;

@@ -111,7 +111,7 @@ PIC_INLINE pic_hit pic_hit_on(const pic_grid *grid, int surface, const int cell[
     for (int axis = 0; axis < grid->dims; axis++) {
         hit.x[axis] = pic_keep_between(pic_flown_to(f, axis, share) + PIC_CLEARANCE * normal[axis],
                                        cell[axis], cell[axis] + 1);
-        hit.normal[axis] = normal[axis] / grid->spacing[axis];
+        hit.normal[axis] = normal[axis] / pic_cell_width(grid, axis, cell[axis]);
     }
     const double length = __builtin_sqrt(pic_square(hit.normal));
     for (int axis = 0; axis < 3; axis++)

@@ -91,8 +91,8 @@ PIC_INLINE pic_particle make_particle(const recipe *r, const pic_group *group, i
             fraction[axis] = (rest % r->lattice[axis] + 0.5) / r->lattice[axis];
         p.weight *= pic_amount_at(density, fraction, 1.0 / r->lattice[0]);
         if (grid->is_cylindrical)
-            fraction[0] = centred_in_ring(fraction[0], 1.0 / r->lattice[0],
-                                          grid->origin[0] / grid->spacing[0] + cell[0]);
+            fraction[0] =
+                centred_in_ring(fraction[0], 1.0 / r->lattice[0], pic_inner_radius(grid) + cell[0]);
     } else {
         pic_draw_place(density, pic_random(r->seed, p.id, 0, PIC_RANDOM_LOADED_STATE, 0), fraction);
     }

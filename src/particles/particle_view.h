@@ -94,7 +94,7 @@ PIC_INLINE pic_spot pic_spot_of(const pic_spots *spots, int64_t i, int dims)
         spot.index += (int64_t)spot.at[axis] * shape->stride[axis];
     }
     if (dims == 2 && spots->by_rings) {
-        const double inner_radius = grid->origin[0] / grid->spacing[0];
+        const double inner_radius = pic_inner_radius(grid);
         spot.ring_stretch = pic_ring_stretch(spot.fraction[0], inner_radius, cell[0]);
         spot.fraction[0] += pic_ring_shift(spot.fraction[0], inner_radius, cell[0]);
     }

@@ -170,7 +170,7 @@ pic_status pic_moment_slopes(const pic_sensitivities *all, int parameter, int sp
             (total[SUM_V + axis] - moments->velocity[axis] * slopes->number) / moments->number;
         slopes->position[axis] =
             p->frame.shift[axis] + p->frame.stretch * from_origin +
-            (grid->spacing[axis] * total[SUM_X + axis] - from_origin * slopes->number) /
+            (pic_uniform_width(grid, axis) * total[SUM_X + axis] - from_origin * slopes->number) /
                 moments->number;
     }
     return PIC_OK;

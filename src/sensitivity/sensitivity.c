@@ -179,8 +179,7 @@ static void note_drive(pic_tangent *tangent, bool is_first)
         if (!formula || !(is_first || pic_expression_variables(formula) & PIC_VAR_TIME))
             continue;
         const int axis = wall / 2;
-        const double to_volts =
-            grid->wall[wall] == PIC_NEUMANN ? grid->cells[axis] * grid->spacing[axis] : 1;
+        const double to_volts = grid->wall[wall] == PIC_NEUMANN ? pic_axis_length(grid, axis) : 1;
         for (int64_t k = 0; k < (int64_t)own->count[0] * own->count[1] * own->count[2]; k++)
             *drive = pic_larger(*drive, to_volts * own->values[k]);
     }

@@ -42,7 +42,7 @@ static void describe_walls(pic_electrostatics *es, pic_error *err)
                                err);
     }
     for (int axis = 0; axis < 3; axis++)
-        es->nodes.per_spacing[axis] = 1 / grid->spacing[axis];
+        es->nodes.per_spacing[axis] = 1 / pic_uniform_width(grid, axis);
     es->nodes.wall_terms = find_wall_terms(es->layout, err);
 }
 

@@ -195,7 +195,7 @@ PIC_INLINE double pic_outflow(const pic_field_nodes *f, int64_t index, int wall)
                                      : pic_circumference(grid, end) /
                                            pic_circumference(grid, end + (wall ? -gap : gap) / 2);
     return pic_wall_value(&f->wall[wall], &f->shape, index) * pic_any_coupling(f, index, wall ^ 1) *
-           gap * grid->spacing[wall / 2] * widening;
+           gap * pic_uniform_width(grid, wall / 2) * widening;
 }
 
 /** Sets the field that particles gather. */

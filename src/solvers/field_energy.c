@@ -13,7 +13,7 @@ PIC_INLINE double edge_products(const pic_field_nodes *f, const pic_field_nodes 
         if (flags & 2U << 2 * axis)
             continue;
         const double e = pic_staggered_field(f, index, axis);
-        const double h = f->shape.boxes.grid.spacing[axis];
+        const double h = pic_uniform_width(&f->shape.boxes.grid, axis);
         sum += e * pic_staggered_field(g, index, axis) *
                (f->medium.stencil ? pic_coupling_at(f, index, 2 * axis + 1) * h * h
                                   : pic_volume_share(flags & ~(3U << 2 * axis)));

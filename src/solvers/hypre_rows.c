@@ -60,7 +60,7 @@ static void set_couplings(pic_rows *rows, const pic_grid *grid)
 {
     double sum = 0, weakest = INFINITY;
     for (int axis = 0; axis < grid->dims; axis++) {
-        rows->coupling[axis] = 1 / (grid->spacing[axis] * grid->spacing[axis]);
+        rows->coupling[axis] = 1 / (pic_uniform_width(grid, axis) * pic_uniform_width(grid, axis));
         sum += rows->coupling[axis];
     }
     for (int axis = 0; axis < grid->dims; axis++) {
@@ -77,11 +77,12 @@ static pic_status check_aspect(const pic_grid *grid, pic_error *err)
     const double largest_aspect = 1e5;
     for (int axis = 0; axis < grid->dims; axis++)
         for (int other = 0; other < grid->dims; other++)
-            if (grid->spacing[axis] > largest_aspect * grid->spacing[other])
+            if (pic_uniform_width(grid, axis) > largest_aspect * pic_uniform_width(grid, other))
                 return pic_fail(err, PIC_ERR_INPUT,
                                 "cells are %.3g times as long as they are wide, and HYPRE is "
                                 "accurate only up to %g; use solver.type = direct",
-                                grid->spacing[axis] / grid->spacing[other], largest_aspect);
+                                pic_uniform_width(grid, axis) / pic_uniform_width(grid, other),
+                                largest_aspect);
     return PIC_OK;
 }
 

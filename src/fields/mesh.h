@@ -1,0 +1,133 @@
+/* The grid: where its nodes are, how wide its cells are, and which cell holds a point. */
+#pragma once
+
+#include "core/constants.h"
+#include "core/device.h"
+#include "pic/domain.h"
+
+/** Wall 2 * axis is an axis's low end, and 2 * axis + 1 its high end. */
+enum { PIC_WALLS = 6 };
+
+enum { PIC_MOST_CELLS = 1 << 30, PIC_MOST_BOXES = 1 << 20 }; /* along an axis, and in all */
+
+/** Axes past `dims` have one cell of size 1, so volumes are per m^2 in 1D and per m in 2D.
+ *
+ *  A cylindrical grid has the axes r and z, and whole rings for volumes. Its vectors are stored as
+ *  (r, z, theta). That frame is left-handed, so B is stored with the opposite sign. */
+typedef struct {
+    int dims;
+    int cells[3];
+    double origin[3];  /* m */
+    double spacing[3]; /* m; only the functions below read it */
+    pic_wall_kind wall[PIC_WALLS];
+    bool is_cylindrical, has_electrodes;
+} pic_grid;
+
+/** With one cell of size 1 on each axis. */
+pic_grid pic_unit_grid(int dims);
+
+/** Gives an axis equal cells, from `origin` to `origin + length`, in m. */
+void pic_divide_axis(pic_grid *grid, int axis, int cells, double origin, double length);
+
+bool pic_have_same_nodes(const pic_grid *one, const pic_grid *other);
+
+/** "x_lo" and so on, or "r_lo" and so on. */
+const char *pic_wall_name(const pic_grid *grid, int wall);
+
+static inline char pic_axis_name(const pic_grid *grid, int axis)
+{
+    return (grid->is_cylindrical ? "rzt" : "xyz")[axis];
+}
+
+/** Where a vector's component is stored, if the user counts (x, y, z) or (r, theta, z). */
+static inline int pic_stored_axis(const pic_grid *grid, int component)
+{
+    return grid->is_cylindrical && component ? 3 - component : component;
+}
+
+PIC_INLINE bool pic_is_periodic(const pic_grid *grid, int axis)
+{
+    return grid->wall[2 * axis] == PIC_PERIODIC;
+}
+
+/** Not the end of a periodic or unused axis, nor the axis of a cylinder. */
+PIC_INLINE bool pic_is_wall(const pic_grid *grid, int wall)
+{
+    return wall < 2 * grid->dims && !pic_is_periodic(grid, wall / 2) &&
+           !(wall == 0 && grid->is_cylindrical && grid->origin[0] == 0);
+}
+
+/** The coordinate, in m, of the point that lies x cells along an axis. Node i has x = i. */
+PIC_INLINE double pic_coordinate(const pic_grid *grid, int axis, double x)
+{
+    return grid->origin[axis] + x * grid->spacing[axis];
+}
+
+/** The inverse. Its whole part is the cell that holds the point. */
+PIC_INLINE double pic_in_cells(const pic_grid *grid, int axis, double coordinate)
+{
+    return (coordinate - grid->origin[axis]) / grid->spacing[axis];
+}
+
+/* These give lengths in m. */
+
+PIC_INLINE double pic_axis_length(const pic_grid *grid, int axis)
+{
+    return grid->cells[axis] * grid->spacing[axis];
+}
+
+/** Of the cell between the nodes `cell` and `cell` + 1. */
+PIC_INLINE double pic_cell_width(const pic_grid *grid, int axis, int cell)
+{
+    (void)cell;
+    return grid->spacing[axis];
+}
+
+PIC_INLINE double pic_widest_cell(const pic_grid *grid, int axis)
+{
+    return grid->spacing[axis];
+}
+
+PIC_INLINE double pic_narrowest_cell(const pic_grid *grid, int axis)
+{
+    return grid->spacing[axis];
+}
+
+/** For a method that needs equal cells along the axis, such as a transform. */
+PIC_INLINE double pic_uniform_width(const pic_grid *grid, int axis)
+{
+    return grid->spacing[axis];
+}
+
+/** Where a cylindrical grid starts, in widths of its first cell; 0 on a Cartesian one. */
+PIC_INLINE double pic_inner_radius(const pic_grid *grid)
+{
+    return grid->is_cylindrical ? grid->origin[0] / grid->spacing[0] : 0;
+}
+
+/** 2 pi r at x cells along the first axis, or 1 on a Cartesian grid. It multiplies volumes. */
+PIC_INLINE double pic_circumference(const pic_grid *grid, double x)
+{
+    return grid->is_cylindrical ? 2 * PIC_PI * pic_coordinate(grid, 0, x) : 1;
+}
+
+/** Without the circumference. */
+PIC_INLINE double pic_cell_volume(const pic_grid *grid)
+{
+    return grid->spacing[0] * grid->spacing[1] * grid->spacing[2];
+}
+
+/** Without a conductor the potential has no reference, and no net charge is possible. */
+PIC_INLINE bool pic_is_singular(const pic_grid *grid)
+{
+    for (int wall = 0; wall < 2 * grid->dims; wall++)
+        if (grid->wall[wall] == PIC_DIRICHLET)
+            return false;
+    return !grid->has_electrodes;
+}
+
+/** With x fastest. */
+PIC_INLINE uint64_t pic_cell_number(const pic_grid *grid, const int cell[3])
+{
+    return cell[0] + grid->cells[0] * (cell[1] + (uint64_t)grid->cells[1] * cell[2]);
+}
