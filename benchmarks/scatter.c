@@ -25,16 +25,16 @@ static void place(const pic_device *device, double *x, int64_t count, int dims, 
     }
 }
 
-static void time_methods(const pic_scatterer *s, const pic_scatter_job *job, pic_error *err)
+static void time_methods(const pic_scatterer *s, const pic_amount_job *job, pic_error *err)
 {
     double best[METHODS] = {INFINITY, INFINITY, INFINITY};
     for (int k = 0; k < REPEATS * METHODS; k++) {
         const double start = omp_get_wtime();
-        pic_scatter_amounts(s, job, PIC_SCATTER_DIRECT + k % METHODS, err);
+        pic_deposit_amounts(s, job, PIC_SCATTER_DIRECT + k % METHODS, err);
         best[k % METHODS] = fmin(best[k % METHODS], omp_get_wtime() - start);
     }
     for (int k = 0; k < METHODS; k++)
-        printf(" %.1f |", 1e9 * best[k] / (double)job->spots.count);
+        printf(" %.1f |", 1e9 * best[k] / (double)job->view.count);
     putchar('\n');
 }
 
@@ -49,9 +49,9 @@ static void time_grid(pic_device device, double *x, int64_t count, int dims, int
     pic_scatterer scatterer = {0};
     if (pic_layout_create(&layout, MPI_COMM_SELF, device, &boxes, err) == PIC_OK)
         pic_scatterer_create(&scatterer, &layout, err);
-    pic_scatter_job job = {.spots = pic_spots_on(&layout.shape, count), .scale = 0x1p30};
+    pic_amount_job job = {.view = pic_particle_view_on(&layout.shape, count), .scale = 0x1p30};
     for (int axis = 0; axis < dims; axis++)
-        job.spots.position[axis] = (const char *)&x[axis * count];
+        job.view.position[axis] = (const char *)&x[axis * count];
     for (int is_sorted = 0; is_sorted < 2 && !err->status; is_sorted++) {
         place(&device, x, count, dims, side, is_sorted);
         printf("| %dD, %d across | %.3g | %s |", dims, side, (double)count / pow(side, dims),

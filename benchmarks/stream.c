@@ -14,11 +14,11 @@ static void stream(const pic_device *device, double *columns, int dims, int64_t 
     PIC_KERNEL(device, count, columns)
     for (int64_t first = 0; first < count; first += RUN) {
         const double *weight = columns + 2 * count * dims;
-        const uint32_t *due = (const uint32_t *)(weight + count);
+        const uint32_t *next_collision = (const uint32_t *)(weight + count);
         for (int64_t axis = 0; axis < dims; axis++) {
             double *x = columns + 2 * axis * count, *v = x + count;
             for (int64_t i = first; i < first + RUN; i++) {
-                v[i] += due[i] ? 0 : weight[i];
+                v[i] += next_collision[i] ? 0 : weight[i];
                 x[i] += v[i];
             }
         }

@@ -37,10 +37,10 @@ def test_no_sum_has_a_long_thread_or_a_hot_atomic(pic, tmp_path, dims):
     for kernel in ("count_tiles", "move_batches"):
         assert per_call(kernel, "global_atomics") < particles / 100
     assert not [row for row in rows if "_scatter_l" in row["name"]]  # one column at a time
-    for kernel in ("count_tiles", "scan_by_teams", "move_batches", "add_by_teams",
+    for kernel in ("count_tiles", "sum_by_teams", "move_batches", "add_by_teams",
                    "largest_by_teams", "bound_by_teams", "collect_by_teams"):
         assert per_call(kernel, "longest_thread") < 3000, kernel
         assert per_call(kernel, "local_bytes") == 0, kernel
     assert per_call("add_by_teams", "global_atomics") == 0
-    assert (per_call("look_by_teams", "global_atomics")
+    assert (per_call("deposit_moments_by_teams", "global_atomics")
             < MOST_MOMENT_ATOMICS[dims] * SPECIES * particles)

@@ -9,7 +9,7 @@
 
 /** A column of 0 is left to the file. */
 static inline pic_status read_cross_section(const char *path, int column, double scale,
-                                            pic_cross_section *out, pic_error *err)
+                                            pic_energy_table *out, pic_error *err)
 {
     static pic_warnings warnings;
     char *description = NULL;
@@ -22,7 +22,7 @@ static inline pic_status read_cross_section(const char *path, int column, double
     pic_curve curve;
     warnings.count = 0;
     const pic_status status = pic_curve_read(path, &options, &curve, err);
-    *out = (pic_cross_section){curve.count, curve.argument, curve.value};
+    *out = (pic_energy_table){curve.count, curve.argument, curve.value};
     free(description);
     return status;
 }

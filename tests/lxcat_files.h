@@ -80,5 +80,5 @@ static void assert_refused(const char *cause)
 
 static double sigma_at(int process, double energy, bool from_above)
 {
-    return pic_cross_section_at(&set.processes[process].cross_section, energy, from_above);
+    return pic_energy_table_at(&set.processes[process].cross_section, energy, from_above);
 }

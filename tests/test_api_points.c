@@ -20,9 +20,10 @@ static void draw_particles(uint64_t *seed, const pic_domain_options *o, int coun
     for (int i = 0; i < count; i++) {
         host[i].amount = draw_between(seed, -1, 3);
         for (int axis = 0; axis < o->dims; axis++) {
-            const double reach = o->wall[2 * axis] == PIC_PERIODIC ? 3 : 0;
-            const double share =
-                draw_below(seed, 50) ? draw_between(seed, -reach, 1 + reach) : draw_below(seed, 2);
+            const double wall_distance = o->wall[2 * axis] == PIC_PERIODIC ? 3 : 0;
+            const double share = draw_below(seed, 50)
+                                     ? draw_between(seed, -wall_distance, 1 + wall_distance)
+                                     : draw_below(seed, 2);
             host[i].x[axis] = o->origin[axis] + share * o->size[axis];
         }
     }

@@ -56,7 +56,7 @@ static double expected_collisions(const mixture *m, double speed, double normal)
         const double g = fabs(speed + normal * sqrt(PIC_K_B * gas->temperature / gas->mass));
         const double energy = 0.5 * g * g / (1 / m->species.mass + 1 / gas->mass) / PIC_Q_E;
         if (energy > process->threshold)
-            sum += gas->density * pic_cross_section_at(&process->cross_section, energy, true) * g;
+            sum += gas->density * pic_energy_table_at(&process->cross_section, energy, true) * g;
     }
     return sum * dt;
 }
@@ -87,13 +87,14 @@ TEST(the_clock_covers_every_particle_that_is_not_fast)
     for (int trial = 0; trial < 20; trial++) {
         mixture m;
         draw_mixture(&seed, &m);
-        const pic_clock *clock = &m.collider.clock;
-        assert_true(0.5 * m.species.mass * pow(clock->fast_speed, 2) > 100 * PIC_Q_E);
+        const pic_null_rate *null_rate = &m.collider.null_rate;
+        assert_true(0.5 * m.species.mass * pow(null_rate->fast_speed, 2) > 100 * PIC_Q_E);
         for (int k = 0; k < 2000; k++) {
             /* The first has all three components at the limit. */
             const double speed =
-                sqrt(3) * clock->fast_speed * (k ? draw_magnitude(&seed, 1e-6, 1) : 1);
-            assert_true(fmin(m.collider.bound[pic_bin_of(speed * speed)], 1) <= clock->probability);
+                sqrt(3) * null_rate->fast_speed * (k ? draw_magnitude(&seed, 1e-6, 1) : 1);
+            assert_true(fmin(m.collider.bound[pic_bin_of(speed * speed)], 1) <=
+                        null_rate->probability);
         }
         pic_collider_free(&m.collider);
     }
@@ -102,14 +103,15 @@ TEST(the_clock_covers_every_particle_that_is_not_fast)
 TEST(waits_are_geometric)
 {
     const double probability = 0.03, at_rest[3] = {0};
-    const pic_clock clock = {
+    const pic_null_rate null_rate = {
         .probability = probability, .per_log_miss = 1 / log1p(-probability), .fast_speed = 1};
     const int64_t turn = UINT32_MAX - 5; /* the clock wraps during most of these waits */
     for (uint32_t wait = 0; wait < 500; wait++) {
         const double drawn = log(pow(1 - probability, wait + 0.5));
-        assert_int_equal((uint32_t)(pic_next_due(&clock, at_rest, turn, drawn) - turn), wait);
+        assert_int_equal((uint32_t)(pic_next_collision(&null_rate, at_rest, turn, drawn) - turn),
+                         wait);
     }
-    assert_int_equal(pic_next_due(&clock, (double[]){0, 0, -2}, turn, -20), turn);
+    assert_int_equal(pic_next_collision(&null_rate, (double[]){0, 0, -2}, turn, -20), turn);
 }
 
 int main(void)

@@ -146,7 +146,7 @@ static void check_processes(const set_writer *w, const pic_lxcat_set *set, int c
         assert_near(found->threshold, b->threshold, 0);
         assert_near(found->mass_ratio, b->mass_ratio, 0);
         for (int row = 0; row < b->rows && !b->is_effective; row++)
-            assert_near(pic_cross_section_at(&found->cross_section, b->energy[row], true),
+            assert_near(pic_energy_table_at(&found->cross_section, b->energy[row], true),
                         b->sigma[row], 0);
     }
 }
@@ -182,9 +182,9 @@ TEST(the_parts_add_up_to_the_effective_cross_section)
             double sum = 0;
             for (int i = 0; i < set.count; i++)
                 if (!w.blocks[i].of_ion && energy >= set.processes[i].threshold)
-                    sum += pic_cross_section_at(&set.processes[i].cross_section, energy, true);
-            const double effective = pic_cross_section_at(
-                &(pic_cross_section){b->rows, b->energy, b->sigma}, energy, true);
+                    sum += pic_energy_table_at(&set.processes[i].cross_section, energy, true);
+            const double effective = pic_energy_table_at(
+                &(pic_energy_table){b->rows, b->energy, b->sigma}, energy, true);
             assert_near(sum, effective, 1e-12 * effective); /* round-off only */
         }
         pic_lxcat_free(&set);

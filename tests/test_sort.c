@@ -6,39 +6,41 @@
 #include "particles/particles.h"
 
 /* A group with the same box and count, in host memory. */
-static pic_group host_group(const pic_group *like, int dims)
+static pic_container host_container(const pic_container *like, int dims)
 {
-    pic_group group = {.count = like->count, .box = like->box};
+    pic_container container = {.count = like->count, .box = like->box};
     void **columns[PIC_MOST_WIDE_COLUMNS];
-    for (int c = pic_wide_columns(&group, dims, false, columns); c-- > 0;)
-        *columns[c] = test_calloc(group.count + 1, sizeof(double));
-    group.due = test_calloc(group.count + 1, sizeof *group.due);
-    return group;
+    for (int c = pic_wide_columns(&container, dims, false, columns); c-- > 0;)
+        *columns[c] = test_calloc(container.count + 1, sizeof(double));
+    container.next_collision = test_calloc(container.count + 1, sizeof *container.next_collision);
+    return container;
 }
 
-static void free_host_group(pic_group *group, int dims)
+static void free_host_container(pic_container *container, int dims)
 {
     void **columns[PIC_MOST_WIDE_COLUMNS];
-    for (int c = pic_wide_columns(group, dims, false, columns); c-- > 0;)
+    for (int c = pic_wide_columns(container, dims, false, columns); c-- > 0;)
         test_free(*columns[c]);
-    test_free(group->due);
+    test_free(container->next_collision);
 }
 
-static void copy_group(void (*copy)(const pic_device *, void *, const void *, size_t),
-                       const pic_device *device, pic_group *to, pic_group *from, int dims)
+static void copy_container(void (*copy)(const pic_device *, void *, const void *, size_t),
+                           const pic_device *device, pic_container *to, pic_container *from,
+                           int dims)
 {
     void **targets[PIC_MOST_WIDE_COLUMNS], **sources[PIC_MOST_WIDE_COLUMNS];
     pic_wide_columns(to, dims, false, targets);
     for (int c = pic_wide_columns(from, dims, false, sources); c-- > 0;)
         copy(device, *targets[c], *sources[c], from->count * sizeof(double));
-    copy(device, to->due, from->due, from->count * sizeof *from->due);
+    copy(device, to->next_collision, from->next_collision,
+         from->count * sizeof *from->next_collision);
 }
 
 /* All of a particle follows from its id. */
 static pic_particle particle_named(uint64_t id, const pic_box *box, int dims, double dead_share)
 {
     uint64_t seed = id;
-    pic_particle p = {.id = id, .due = (uint32_t)draw_bits(&seed)};
+    pic_particle p = {.id = id, .next_collision = (uint32_t)draw_bits(&seed)};
     p.weight = draw_between(&seed, 0, 1) < dead_share ? 0 : draw_between(&seed, 1, 2);
     for (int axis = 0; axis < 3; axis++) {
         p.x[axis] = axis < dims ? box->lo[axis] + draw_between(&seed, 0, box->cells[axis]) : 0;
@@ -48,22 +50,22 @@ static pic_particle particle_named(uint64_t id, const pic_box *box, int dims, do
 }
 
 /* Returns how many of them are alive. */
-static int fill_group(pic_particles *particles, int g, int count, double dead_share)
+static int fill_container(pic_particles *particles, int g, int count, double dead_share)
 {
     const int dims = particles->layout->shape.boxes.grid.dims;
-    pic_group *group = &particles->groups[g];
+    pic_container *container = &particles->containers[g];
     assert_int_equal(pic_particles_reserve(particles, g, count, &(pic_error){0}), PIC_OK);
-    group->count = count;
-    pic_group host = host_group(group, dims);
+    container->count = count;
+    pic_container host = host_container(container, dims);
     int alive = 0;
     for (int i = 0; i < count; i++) {
-        const pic_particle p = particle_named(i, &group->box, dims, dead_share);
+        const pic_particle p = particle_named(i, &container->box, dims, dead_share);
         pic_put_particle(&host, i, &p, dims);
         alive += p.weight > 0;
     }
-    copy_group(pic_upload, &particles->layout->device, group, &host, dims);
-    free_host_group(&host, dims);
-    particles->wear[g].tombstones = count - alive;
+    copy_container(pic_upload, &particles->layout->device, container, &host, dims);
+    free_host_container(&host, dims);
+    particles->disorder[g].invalid = count - alive;
     pic_particles_publish(particles, g);
     return alive;
 }
@@ -82,36 +84,37 @@ static void check_sorted(pic_particles *particles, int g, int count, double dead
     const pic_device *device = &particles->layout->device;
     const pic_tiling *tiling = &particles->tiling;
     const int dims = particles->layout->shape.boxes.grid.dims;
-    pic_group *group = &particles->groups[g], host = host_group(group, dims), published;
+    pic_container *container = &particles->containers[g], host = host_container(container, dims),
+                  published;
     uint32_t *start = test_calloc(tiling->count + 1, sizeof *start);
     bool *seen = test_calloc(count + 1, sizeof *seen);
-    copy_group(pic_download, device, &host, group, dims);
-    pic_download(device, start, group->tile_start, (tiling->count + 1) * sizeof *start);
-    pic_download(device, &published, &particles->device_groups[g], sizeof published);
-    assert_int_equal(published.count, group->count);
-    assert_memory_equal(&published, group, offsetof(pic_group, further)); /* the columns */
+    copy_container(pic_download, device, &host, container, dims);
+    pic_download(device, start, container->tile_start, (tiling->count + 1) * sizeof *start);
+    pic_download(device, &published, &particles->device_containers[g], sizeof published);
+    assert_int_equal(published.count, container->count);
+    assert_memory_equal(&published, container, offsetof(pic_container, extra)); /* the columns */
     assert_int_equal(start[0], 0);
-    assert_int_equal(start[tiling->count], group->count);
+    assert_int_equal(start[tiling->count], container->count);
 
     for (int tile = 0; tile < tiling->count; tile++) {
-        assert_in_range(start[tile + 1], start[tile], group->count);
+        assert_in_range(start[tile + 1], start[tile], container->count);
         for (uint32_t i = start[tile]; i < start[tile + 1]; i++) {
             const pic_particle p = pic_particle_at(&host, i, 0, dims);
-            const pic_particle original = particle_named(p.id, &group->box, dims, dead_share);
+            const pic_particle original = particle_named(p.id, &container->box, dims, dead_share);
             assert_true(p.id < (uint64_t)count && !seen[p.id] && p.weight > 0);
             seen[p.id] = true;
             assert_memory_equal(&p, &original, sizeof p);
             for (int axis = 0; axis < dims; axis++) {
                 const double within =
-                    sorted_by(&p, &group->box, axis, device->is_host ? 0 : ahead[axis]) -
-                    pic_tile_corner(tiling, &group->box, tile, axis);
+                    sorted_by(&p, &container->box, axis, device->is_host ? 0 : ahead[axis]) -
+                    pic_tile_corner(tiling, &container->box, tile, axis);
                 assert_true(within >= 0 && within < 1 << tiling->shift);
             }
         }
     }
     test_free(start);
     test_free(seen);
-    free_host_group(&host, dims);
+    free_host_container(&host, dims);
 }
 
 typedef struct {
@@ -134,12 +137,12 @@ static void check_sort(uint64_t *seed, sort_case c)
     particles.spare_is_refused = c.lacks_spare;
     const int g = draw_below(seed, layout.shape.patches), other = g + layout.shape.patches;
     const int others = c.count + (c.is_smaller ? 100 : 0);
-    const int alive = fill_group(&particles, g, c.count, c.dead_share);
-    fill_group(&particles, other, others, 0);
+    const int alive = fill_container(&particles, g, c.count, c.dead_share);
+    fill_container(&particles, other, others, 0);
     for (int pass = 0; pass < 2; pass++) { /* the second starts in order */
         assert_int_equal(pic_particles_sort(&particles, other, &err), PIC_OK);
         assert_int_equal(pic_particles_sort_ahead(&particles, g, c.cells_per_speed, &err), PIC_OK);
-        assert_int_equal(particles.groups[g].count, alive);
+        assert_int_equal(particles.containers[g].count, alive);
         assert_int_equal(pic_particles_alive(&particles, 0), alive);
         check_sorted(&particles, g, c.count, c.dead_share, c.cells_per_speed);
         check_sorted(&particles, other, others, 0, (double[3]){0});

@@ -92,7 +92,7 @@ static bool reads_exactly(table *t, pic_error *err)
     draft text = {0};
     write_table(t, &text);
     save("t.dat", &text);
-    pic_cross_section found;
+    pic_energy_table found;
     if (read_cross_section("t.dat", t->column, 0.25, &found, err) != PIC_OK)
         return false;
     bool is_right = true;
@@ -105,7 +105,7 @@ static bool reads_exactly(table *t, pic_error *err)
         count++;
     }
     is_right &= count == found.count;
-    pic_cross_section_free(&found);
+    pic_energy_table_free(&found);
     if (!is_right)
         fail_msg("column %d is misread in\n%s", t->column, text.bytes);
     return true;

@@ -9,7 +9,7 @@ typedef struct {
     int count;
     double x[3][MOST], v[3][MOST], weight[MOST];
     uint64_t id[MOST];
-} crowd;
+} members;
 
 static double draw_normal(uint64_t *seed)
 {
@@ -17,7 +17,7 @@ static double draw_normal(uint64_t *seed)
 }
 
 /* In the cell (7, 7, 7), with a thermal speed of 1e6 m/s. */
-static void add_particle(crowd *c, population kind, uint64_t *seed)
+static void add_particle(members *c, population kind, uint64_t *seed)
 {
     const int i = c->count++;
     const bool is_copy = kind == TWINS && i % 4;
@@ -34,24 +34,24 @@ static void add_particle(crowd *c, population kind, uint64_t *seed)
     }
 }
 
-static void fill(crowd *c, int count, population kind, uint64_t *seed)
+static void fill(members *c, int count, population kind, uint64_t *seed)
 {
     for (c->count = 0; c->count < count;)
         add_particle(c, kind, seed);
 }
 
 /* Lists the particles from the `first` on, and returns how many survive. */
-static int thin(crowd *c, pic_thinning how, int first, double *weights)
+static int thin(members *c, pic_thinning how, int first, double *weights)
 {
     uint32_t index[MOST];
     uint64_t scratch[MOST];
-    const pic_group group = {.x = {c->x[0], c->x[1], c->x[2]},
-                             .v = {c->v[0], c->v[1], c->v[2]},
-                             .weight = c->weight,
-                             .id = c->id};
+    const pic_container container = {.x = {c->x[0], c->x[1], c->x[2]},
+                                     .v = {c->v[0], c->v[1], c->v[2]},
+                                     .weight = c->weight,
+                                     .id = c->id};
     for (int k = 0; k < c->count; k++)
         index[k] = (first + k) % c->count;
-    pic_thin(&(pic_cell){&group, index, scratch, c->count}, &how);
+    pic_thin(&(pic_cell){&container, index, scratch, c->count}, &how);
     int alive = 0;
     for (int k = 0; k < c->count; k++) {
         weights[index[k]] = pic_from_bits(scratch[k]);
@@ -61,7 +61,7 @@ static int thin(crowd *c, pic_thinning how, int first, double *weights)
     return alive;
 }
 
-static double speed2(const crowd *c, int i)
+static double speed2(const members *c, int i)
 {
     return c->v[0][i] * c->v[0][i] + c->v[1][i] * c->v[1][i] + c->v[2][i] * c->v[2][i];
 }
@@ -76,7 +76,7 @@ static __int128 exact_sum(const double *weights, int count)
 }
 
 /* Momentum, energy, and then the share of each corner of the cell. */
-static long double term(const crowd *c, int i, int moment, const pic_thinning *how)
+static long double term(const members *c, int i, int moment, const pic_thinning *how)
 {
     if (moment < 3)
         return c->v[moment][i];
@@ -91,7 +91,7 @@ static long double term(const crowd *c, int i, int moment, const pic_thinning *h
 TEST(keeps_the_sum_exactly_and_the_moments_to_round_off)
 {
     static const int targets[] = {6, 7, 12, 16, 24, 100};
-    crowd c;
+    members c;
     double weights[MOST];
     uint64_t seed = 1;
     for (int trial = 0; trial < 1500; trial++) {
@@ -121,7 +121,7 @@ TEST(keeps_the_sum_exactly_and_the_moments_to_round_off)
 /* The keeper's weight is just below a power of two, where a rise would lose its last bit. */
 TEST(keeps_the_sum_at_the_end_of_a_binade)
 {
-    crowd c;
+    members c;
     double weights[MOST];
     uint64_t seed = 2;
     for (int trial = 0; trial < 100; trial++) {
@@ -137,7 +137,7 @@ TEST(keeps_the_sum_at_the_end_of_a_binade)
 TEST(each_weight_keeps_its_mean)
 {
     enum { TRIALS = 2000, PARTICLES = 60 };
-    crowd c;
+    members c;
     uint64_t seed = 3;
     for (int kind = 0; kind < KINDS; kind++) {
         double weights[MOST], sum[PARTICLES] = {0}, squares[PARTICLES] = {0};
@@ -158,7 +158,7 @@ TEST(each_weight_keeps_its_mean)
 
 TEST(ignores_the_order_in_memory)
 {
-    crowd c;
+    members c;
     double weights[MOST], again[MOST];
     uint64_t seed = 4;
     for (int trial = 0; trial < 60; trial++) {
@@ -172,7 +172,7 @@ TEST(ignores_the_order_in_memory)
 
 TEST(a_light_fast_particle_survives_in_a_heavy_cell)
 {
-    crowd c;
+    members c;
     double weights[MOST];
     uint64_t seed = 5;
     for (int trial = 0; trial < 200; trial++) {
@@ -188,7 +188,7 @@ TEST(a_light_fast_particle_survives_in_a_heavy_cell)
  * Poisson error of 100%. */
 TEST(the_tail_survives_each_time)
 {
-    crowd c;
+    members c;
     double weights[MOST];
     uint64_t seed = 6;
     for (int trial = 0; trial < 30; trial++) {
@@ -213,7 +213,7 @@ TEST(the_tail_survives_each_time)
 TEST(weights_stay_alike_over_many_rounds)
 {
     enum { ROUNDS = 300, TARGET = 64 };
-    crowd c, next;
+    members c, next;
     double weights[MOST], effective = 0;
     uint64_t seed = 7;
     fill(&c, 2 * TARGET, EQUAL, &seed);

@@ -54,8 +54,8 @@ TEST(a_corner_is_balanced_and_no_rank_takes_most_of_the_grid)
         const pic_workload workload =
             corner_plasma(&boxes, per_cell * pow(cases[k][1], cases[k][0]), ranks > 20 ? 0.5 : 0.2);
         pic_partition even = pic_partition_evenly(&boxes, &err);
-        pic_partition best = pic_balance_boxes(&workload, &even, &err);
-        pic_partition again = pic_balance_boxes(&workload, &best, &err);
+        pic_partition best = pic_partition_by_load(&workload, &even, &err);
+        pic_partition again = pic_partition_by_load(&workload, &best, &err);
         print_message("%d ranks: from %.2f to %.2f, in %d boxes\n", ranks,
                       imbalance_of(&even, &workload), imbalance_of(&best, &workload),
                       best.boxes.count);
@@ -79,7 +79,7 @@ TEST(an_even_plasma_or_none_keeps_its_boxes)
         const pic_boxes boxes = cube(2, 120, 6);
         const pic_workload workload = corner_plasma(&boxes, count, 1e9);
         pic_partition even = pic_partition_evenly(&boxes, &(pic_error){0});
-        pic_partition best = pic_balance_boxes(&workload, &even, &(pic_error){0});
+        pic_partition best = pic_partition_by_load(&workload, &even, &(pic_error){0});
         assert_true(pic_partitions_match(&best, &even));
         pic_partition_free(&even);
         pic_partition_free(&best);

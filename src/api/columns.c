@@ -7,7 +7,7 @@ static pic_column_options options_of(const pic_field *field, int component, cons
                                      pic_error *err)
 {
     pic_is_among(component, field->fab.components, "the component", err);
-    pic_check_settled(field, err);
+    pic_check_summed(field, err);
     if (!pic_is_given(sweep, "sweep", err))
         return (pic_column_options){0};
     pic_is_among(sweep->axis, field->fab.layout->shape.boxes.grid.dims, "the axis", err);
@@ -35,7 +35,7 @@ static pic_status accumulate(pic_field *to, int to_component, const pic_field *f
 {
     const pic_column_options options = options_of(from, from_component, sweep, err);
     pic_check_writable(to, err);
-    pic_check_settled(to, err);
+    pic_check_summed(to, err);
     pic_is_among(to_component, to->fab.components, "the component", err);
     if (to->domain != from->domain || to->centring != from->centring)
         pic_fail(err, PIC_ERR_INPUT, "the two fields differ in their domain or their centring");

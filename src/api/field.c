@@ -18,7 +18,7 @@ pic_status pic_check_writable(const pic_field *field, pic_error *err)
     return err->status;
 }
 
-pic_status pic_check_settled(const pic_field *field, pic_error *err)
+pic_status pic_check_summed(const pic_field *field, pic_error *err)
 {
     if (field->awaits_sum && pic_largest(&field->fab.layout->device, field->fab.values,
                                          pic_multifab_size(&field->fab)) != 0)
@@ -50,7 +50,7 @@ static pic_status check_no_adds(const pic_field *field, pic_error *err)
     return pic_agree(field->domain->comm, err);
 }
 
-void pic_field_settle(pic_field *field)
+void pic_field_finish_sums(pic_field *field)
 {
     pic_multifab_fill_ghosts(&field->fab);
     pic_await_sum(field, false);
@@ -124,7 +124,7 @@ pic_status pic_field_fill_ghosts(pic_field *field, pic_error *err)
 {
     pic_error own = {0};
     if (pic_is_usable(field, "field", &own) && check_no_adds(field, &own) == PIC_OK)
-        pic_field_settle(field);
+        pic_field_finish_sums(field);
     return pic_hand_back(&own, err);
 }
 
@@ -162,7 +162,7 @@ static pic_status sum_ghosts(pic_field *field, pic_error *err)
         if (pic_is_replicated(layout))
             pic_combine_words(layout, field->fab.values, staging, size, MPI_DOUBLE);
         pic_multifab_sum_real_ghosts(&field->fab);
-        pic_field_settle(field);
+        pic_field_finish_sums(field);
     }
     pic_pinned_free(&layout->device, staging);
     return err->status;
@@ -252,7 +252,7 @@ static pic_status download(const pic_field *field, int component, double *whole,
     if (pic_is_among(component, field->fab.components, "the component", err) &&
         pic_is_given(whole, "values", err))
         pic_check_host_pointer(whole, "values", err);
-    pic_check_settled(field, err);
+    pic_check_summed(field, err);
     double *stored = pic_alloc(layout->shape.nodes, sizeof *stored, err);
     if (pic_agree(layout->comm, err) == PIC_OK && whole && stored) {
         pic_download(&layout->device, stored, pic_multifab_component(&field->fab, component).values,

@@ -58,7 +58,7 @@ pic_status pic_check_writable(const pic_field *field, pic_error *err);
 void pic_await_sum(pic_field *field, bool awaits);
 
 /** Fills the ghosts. Collective. */
-void pic_field_settle(pic_field *field);
+void pic_field_finish_sums(pic_field *field);
 
 /** Fails if a field that awaits a sum holds anything. */
-pic_status pic_check_settled(const pic_field *field, pic_error *err);
+pic_status pic_check_summed(const pic_field *field, pic_error *err);

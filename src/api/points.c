@@ -12,24 +12,24 @@ static int64_t stride_of(size_t given, pic_error *err)
     return given ? (int64_t)given : (int64_t)sizeof(double);
 }
 
-static pic_spots spots_of(const pic_domain *domain, const pic_points *points, pic_error *err)
+static pic_particle_view view_of(const pic_domain *domain, const pic_points *points, pic_error *err)
 {
     const pic_shape *shape = &domain->layout->shape;
     const pic_grid *grid = &shape->boxes.grid;
-    pic_spots spots = pic_spots_on(shape, 0);
+    pic_particle_view view = pic_particle_view_on(shape, 0);
     if (!pic_is_given(points, "points", err))
-        return spots;
+        return view;
     if (points->count < 0)
         pic_fail(err, PIC_ERR_INPUT, "the count of points is negative");
-    spots.count = points->count;
-    spots.stride = stride_of(points->stride, err);
+    view.count = points->count;
+    view.stride = stride_of(points->stride, err);
     for (int axis = 0; axis < grid->dims && points->count > 0; axis++) {
         pic_check_array(domain, points->position[axis], PIC_TEXT(32, "position[%d]", axis), err);
-        spots.position[axis] = (const char *)points->position[axis];
-        spots.origin[axis] = points->is_in_cells ? 0 : grid->origin[axis];
-        spots.per_spacing[axis] = points->is_in_cells ? 1 : 1 / pic_uniform_width(grid, axis);
+        view.position[axis] = (const char *)points->position[axis];
+        view.origin[axis] = points->is_in_cells ? 0 : grid->origin[axis];
+        view.per_spacing[axis] = points->is_in_cells ? 1 : 1 / pic_uniform_width(grid, axis);
     }
-    return spots;
+    return view;
 }
 
 /* Hands the strays to a caller who asked for them, or else fails if there are any. */
@@ -44,21 +44,21 @@ static void report(pic_strays found, int64_t first, int rank, pic_strays *strays
                  rank, found.elsewhere, found.outside, first);
 }
 
-PIC_INLINE pic_spot spot_in_any(const pic_spots *spots, int64_t i)
+PIC_INLINE pic_location location_in_any(const pic_particle_view *view, int64_t i)
 {
-    const int dims = spots->shape.boxes.grid.dims;
-    return dims == 1   ? pic_spot_of(spots, i, 1)
-           : dims == 2 ? pic_spot_of(spots, i, 2)
-                       : pic_spot_of(spots, i, 3);
+    const int dims = view->shape.boxes.grid.dims;
+    return dims == 1   ? pic_location_of(view, i, 1)
+           : dims == 2 ? pic_location_of(view, i, 2)
+                       : pic_location_of(view, i, 3);
 }
 
 /* Sets the job's scale from all ranks' particles. Collective. */
-static pic_status survey(const pic_domain *domain, pic_scatter_job *job, pic_strays *strays,
+static pic_status survey(const pic_domain *domain, pic_amount_job *job, pic_strays *strays,
                          pic_error *err)
 {
     const pic_layout *layout = domain->layout;
-    const pic_scatter_job *on_device = domain->scatterer.job;
-    const int64_t count = job->spots.count;
+    const pic_amount_job *on_device = domain->scatterer.job;
+    const int64_t count = job->view.count;
     int64_t elsewhere = 0, outside = 0, first = count;
     double largest = 0;
     pic_upload(&layout->device, domain->scatterer.job, job, sizeof *job);
@@ -66,12 +66,12 @@ static pic_status survey(const pic_domain *domain, pic_scatter_job *job, pic_str
                   reduction(+ : elsewhere, outside) reduction(min : first) reduction(max : largest),
                   on_device)
     for (int64_t i = 0; i < count; i++) {
-        const pic_spot spot = spot_in_any(&on_device->spots, i);
-        if (spot.is_here) {
+        const pic_location location = location_in_any(&on_device->view, i);
+        if (location.is_here) {
             largest = pic_larger(largest, pic_amount_of(on_device, i));
         } else {
-            elsewhere += spot.box != PIC_NO_BOX;
-            outside += spot.box == PIC_NO_BOX;
+            elsewhere += location.box != PIC_NO_BOX;
+            outside += location.box == PIC_NO_BOX;
             first = pic_min(first, i);
         }
     }
@@ -82,7 +82,7 @@ static pic_status survey(const pic_domain *domain, pic_scatter_job *job, pic_str
     MPI_Allreduce(MPI_IN_PLACE, &total, 1, MPI_INT64_T, MPI_SUM, layout->comm);
     MPI_Allreduce(MPI_IN_PLACE, &largest, 1, MPI_DOUBLE, MPI_MAX, layout->comm);
     PIC_TRY(pic_agree(layout->comm, err));
-    job->scale = pic_scatter_scale((double)total, largest);
+    job->scale = pic_amount_scale((double)total, largest);
     return PIC_OK;
 }
 
@@ -114,15 +114,15 @@ static pic_status deposit(pic_field *field, int component, const pic_points *poi
 {
     pic_domain *domain = field->domain;
     pic_scatterer *scatterer = &domain->scatterer;
-    pic_scatter_job job = {.spots = spots_of(domain, points, err)};
-    job.spots.to_centres = field->centring == PIC_ON_CELLS;
-    job.spots.open_volume = domain->open_volume;
+    pic_amount_job job = {.view = view_of(domain, points, err)};
+    job.view.to_centres = field->centring == PIC_ON_CELLS;
+    job.view.open_volume = domain->open_volume;
     pic_check_writable(field, err);
-    pic_check_settled(field, err);
+    pic_check_summed(field, err);
     pic_is_among(component, field->fab.components, "the component", err);
     pic_is_among(method, PIC_SCATTER_INVERTED + 1, "the method", err);
     const double factor = pic_is_given(amounts, "amounts", err) ? amounts->factor : NAN;
-    if (amounts && amounts->values && job.spots.count > 0) {
+    if (amounts && amounts->values && job.view.count > 0) {
         pic_check_array(domain, amounts->values, "the amounts' values", err);
         job.amounts = (const char *)amounts->values;
         job.amount_stride = stride_of(amounts->stride, err);
@@ -139,13 +139,13 @@ static pic_status deposit(pic_field *field, int component, const pic_points *poi
     PIC_TRY(pic_agree(domain->comm, err));
 
     PIC_TRY(survey(domain, &job, strays, err));
-    pic_scatter_amounts(scatterer, &job, method, err);
+    pic_deposit_amounts(scatterer, &job, method, err);
     if (pic_agree(domain->comm, err) != PIC_OK) {
         pic_scatterer_destroy(scatterer);
         return err->status;
     }
     pic_await_sum(field, false);
-    pic_scatter_collect(scatterer);
+    pic_collect_amounts(scatterer);
     add_density(field, component, factor / job.scale);
     const pic_multifab changed = pic_multifab_component(&field->fab, component);
     pic_multifab_fill_ghosts(&changed);
@@ -164,34 +164,33 @@ pic_status pic_field_deposit(pic_field *field, int component, const pic_points *
 
 /* Lives on the device. */
 typedef struct {
-    pic_spots spots;
+    pic_particle_view view;
     int count;
     const double *from[PIC_MOST_COMPONENTS];
     char *to[PIC_MOST_COMPONENTS];
     int64_t stride;
 } gathering;
 
-PIC_INLINE pic_spot gather_one(const gathering *g, int64_t i, int dims)
+PIC_INLINE pic_location gather_one(const gathering *g, int64_t i, int dims)
 {
-    const pic_spot spot = pic_spot_of(&g->spots, i, dims);
+    const pic_location location = pic_location_of(&g->view, i, dims);
     for (int c = 0; c < g->count; c++)
         *(double *)(g->to[c] + i * g->stride) =
-            spot.is_here ? pic_gather_scalar(g->from[c] + spot.index, g->spots.shape.stride,
-                                             spot.fraction, dims)
-                         : NAN;
-    return spot;
+            location.is_here ? pic_gather_scalar(g->from[c] + location.index, g->view.shape.stride,
+                                                 location.fraction, dims)
+                             : NAN;
+    return location;
 }
 
 static pic_status gather(const pic_field *field, const pic_points *points, double *const *values,
                          size_t stride, pic_strays *strays, pic_error *err)
 {
     const pic_layout *layout = field->fab.layout;
-    gathering job = {.spots = spots_of(field->domain, points, err),
-                     .stride = stride_of(stride, err)};
-    job.spots.to_centres = field->centring == PIC_ON_CELLS;
-    job.spots.by_rings = false;
-    const int64_t count = job.spots.count;
-    pic_check_settled(field, err);
+    gathering job = {.view = view_of(field->domain, points, err), .stride = stride_of(stride, err)};
+    job.view.to_centres = field->centring == PIC_ON_CELLS;
+    job.view.in_rz = false;
+    const int64_t count = job.view.count;
+    pic_check_summed(field, err);
     pic_check_host_pointer(values, "values, the list of device pointers,", err);
     for (int c = 0; c < field->fab.components && count > 0 && !err->status; c++) {
         if (!values[c])
@@ -209,12 +208,12 @@ static pic_status gather(const pic_field *field, const pic_points *points, doubl
     PIC_REDUCTION(&layout->device, count, reduction(+ : elsewhere, outside) reduction(min : first),
                   g)
     for (int64_t i = 0; i < count; i++) {
-        const pic_spot spot = dims == 1   ? gather_one(g, i, 1)
-                              : dims == 2 ? gather_one(g, i, 2)
-                                          : gather_one(g, i, 3);
-        if (!spot.is_here) {
-            elsewhere += spot.box != PIC_NO_BOX;
-            outside += spot.box == PIC_NO_BOX;
+        const pic_location location = dims == 1   ? gather_one(g, i, 1)
+                                      : dims == 2 ? gather_one(g, i, 2)
+                                                  : gather_one(g, i, 3);
+        if (!location.is_here) {
+            elsewhere += location.box != PIC_NO_BOX;
+            outside += location.box == PIC_NO_BOX;
             first = pic_min(first, i);
         }
     }
@@ -236,24 +235,24 @@ static void find_ranks(const pic_domain *domain, const pic_points *points, int32
                        pic_error *err)
 {
     const pic_layout *layout = domain->layout;
-    const pic_spots job = spots_of(domain, points, err);
+    const pic_particle_view job = view_of(domain, points, err);
     const int64_t count = job.count;
     const int holders = layout->shape.boxes.ranks, replica = layout->rank - layout->grid_rank;
     if (count > 0)
         pic_check_array(domain, ranks, "ranks", err);
-    const pic_spots *spots = pic_device_clone(&layout->device, &job, 1, sizeof job, err);
+    const pic_particle_view *view = pic_device_clone(&layout->device, &job, 1, sizeof job, err);
     const uint32_t *first_box =
         pic_device_clone(&layout->device, layout->partition.first, holders, sizeof *first_box, err);
     if (!err->status) {
-        PIC_KERNEL(&layout->device, count, spots, first_box, ranks)
+        PIC_KERNEL(&layout->device, count, view, first_box, ranks)
         for (int64_t i = 0; i < count; i++) {
-            const pic_spot spot = spot_in_any(spots, i);
-            ranks[i] = spot.box == PIC_NO_BOX
+            const pic_location location = location_in_any(view, i);
+            ranks[i] = location.box == PIC_NO_BOX
                            ? -1
-                           : replica + pic_run_holding(first_box, holders - 1, spot.box);
+                           : replica + pic_run_holding(first_box, holders - 1, location.box);
         }
     }
-    pic_device_free(&layout->device, spots);
+    pic_device_free(&layout->device, view);
     pic_device_free(&layout->device, first_box);
 }
 

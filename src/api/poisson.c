@@ -82,7 +82,7 @@ static void copy_out(pic_field *to, const pic_multifab *from)
     for (int64_t index = 0; index < nodes; index++)
         for (int c = 0; c < components; c++)
             out[c * nodes + index] = in[index * width + c];
-    pic_field_settle(to);
+    pic_field_finish_sums(to);
 }
 
 static pic_status solve(pic_poisson *poisson, const pic_field *rho, const double *walls,
@@ -91,7 +91,7 @@ static pic_status solve(pic_poisson *poisson, const pic_field *rho, const double
     pic_electrostatics *es = &poisson->es;
     const pic_layout *layout = es->layout;
     const pic_grid *grid = &layout->shape.boxes.grid;
-    if (fits(poisson, rho, 1, "rho", err) && pic_check_settled(rho, err) == PIC_OK &&
+    if (fits(poisson, rho, 1, "rho", err) && pic_check_summed(rho, err) == PIC_OK &&
         !isfinite(pic_largest(&layout->device, rho->fab.values, layout->shape.nodes)))
         pic_fail(err, PIC_ERR_NUMERICS, "rho is not finite");
     if (phi && fits(poisson, phi, 1, "phi", err))

@@ -28,14 +28,14 @@ static void leave(surroundings theirs)
 static void release(pic_domain *domain)
 {
     pic_sim *sim = (pic_sim *)domain;
-    pic_drop_loans(sim);
+    pic_drop_views(sim);
     pic_run_free(&sim->run);
     if (sim->nowhere)
         fclose(sim->nowhere);
     if (sim->plain)
         freelocale(sim->plain);
     MPI_Comm_free(&domain->comm);
-    free(sim->loans);
+    free(sim->views);
     free(sim->was_kicked);
     free(sim);
 }
@@ -92,7 +92,7 @@ static pic_status begin(pic_sim *sim, const char *deck, const pic_sim_options *o
     leave(theirs);
     PIC_TRY(run->err.status);
     follow_boxes(sim);
-    sim->loans = pic_alloc(pic_mesh_count(&run->input.model), sizeof *sim->loans, &run->err);
+    sim->views = pic_alloc(pic_mesh_count(&run->input.model), sizeof *sim->views, &run->err);
     sim->was_kicked = pic_alloc(run->input.model.species_count, sizeof(bool), &run->err);
     return pic_agree(run->comm, &run->err);
 }
@@ -157,7 +157,7 @@ static pic_status take_steps(pic_sim *sim, int64_t steps, pic_error *err)
     if (pic_agree(run->comm, err) != PIC_OK || steps == 0)
         return err->status;
 
-    PIC_TRY(pic_end_loans(sim, err));
+    PIC_TRY(pic_end_views(sim, err));
     run->holds_boxes = sim->domain.holders > 1;
     const surroundings theirs = enter(sim);
     run->sim->timer.mark = omp_get_wtime(); /* the caller's time is no phase of ours */
@@ -187,7 +187,7 @@ pic_status pic_sim_checkpoint(pic_sim *sim, pic_error *err)
     pic_error own = {0};
     if (pic_sim_is_usable(sim, &own) && sim->run.command.writes_nothing)
         pic_fail(&own, PIC_ERR_INPUT, "the simulation was created with writes_nothing");
-    if (sim && !own.status && pic_end_loans(sim, &own) == PIC_OK) {
+    if (sim && !own.status && pic_end_views(sim, &own) == PIC_OK) {
         const surroundings theirs = enter(sim);
         pic_output_checkpoint(&sim->run.output, sim->run.sim, &own);
         leave(theirs);

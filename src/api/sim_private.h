@@ -11,7 +11,7 @@ struct pic_sim {
     pic_run run;
     FILE *nowhere;       /* the log, if the caller gave none */
     locale_t plain;      /* decks and tables have decimal points, whatever the caller's locale */
-    pic_field *loans;    /* for each plain mesh */
+    pic_field *views;    /* for each plain mesh */
     pic_multifab meshes; /* those that are not kept as they are lent; empty until one is */
     bool *was_kicked;    /* for each species */
 };
@@ -20,7 +20,7 @@ struct pic_sim {
 bool pic_sim_is_usable(const pic_sim *sim, pic_error *err);
 
 /** Takes in what the caller has changed. Collective. */
-pic_status pic_end_loans(pic_sim *sim, pic_error *err);
+pic_status pic_end_views(pic_sim *sim, pic_error *err);
 
 /** Only frees them. */
-void pic_drop_loans(pic_sim *sim);
+void pic_drop_views(pic_sim *sim);

@@ -31,18 +31,18 @@ static pic_status lend_species(pic_sim *sim, const char *name, int patch, pic_ac
                  "the derivatives of sensitivity.parameters would miss a change");
     PIC_TRY(err->status);
     const int g = s * patches + patch;
-    if (particles->wear[g].tombstones)
+    if (particles->disorder[g].invalid)
         PIC_TRY(pic_particles_sort(particles, g, err));
-    const pic_group *group = &particles->groups[g];
-    *out = (pic_sim_particles){.points = {.count = (int64_t)group->count, .is_in_cells = true},
-                               .weight = group->weight,
-                               .id = group->id,
+    const pic_container *container = &particles->containers[g];
+    *out = (pic_sim_particles){.points = {.count = (int64_t)container->count, .is_in_cells = true},
+                               .weight = container->weight,
+                               .id = container->id,
                                .charge = particles->species[s].charge,
                                .mass = particles->species[s].mass};
     for (int axis = 0; axis < 3; axis++) {
-        out->points.position[axis] = group->x[axis];
-        out->v[axis] = group->v[axis];
-        out->new_v[axis] = access == PIC_TO_CHANGE_VELOCITIES ? group->v[axis] : NULL;
+        out->points.position[axis] = container->x[axis];
+        out->v[axis] = container->v[axis];
+        out->new_v[axis] = access == PIC_TO_CHANGE_VELOCITIES ? container->v[axis] : NULL;
     }
     sim->was_kicked[s] |= access == PIC_TO_CHANGE_VELOCITIES;
     return PIC_OK;
@@ -97,7 +97,7 @@ static pic_status lend_field(pic_sim *sim, const char *name, pic_field **out, pi
     const int c = find_mesh(&sim->run, name, err), tracer = c - pic_mesh_tracer(state->model, 0);
     const bool is_tracer = tracer >= 0 && tracer < state->tracers.count;
     PIC_TRY(pic_agree(sim->domain.comm, err));
-    pic_field *field = &sim->loans[c];
+    pic_field *field = &sim->views[c];
     if (!field->fab.values) {
         if (!is_tracer && c != PIC_MESH_PHI)
             PIC_TRY(work_out_meshes(sim, err));
@@ -111,7 +111,7 @@ static pic_status lend_field(pic_sim *sim, const char *name, pic_field **out, pi
         if (sim->run.input.output.diagnostics.meshes[c].axis == 0)
             field->fab.components = state->model->grid.dims;
         if (is_tracer)
-            pic_field_settle(field);
+            pic_field_finish_sums(field);
     }
     *out = field;
     return PIC_OK;
@@ -128,37 +128,37 @@ pic_status pic_sim_borrow_field(pic_sim *sim, const char *name, pic_field **fiel
     return pic_hand_back(&own, err);
 }
 
-void pic_drop_loans(pic_sim *sim)
+void pic_drop_views(pic_sim *sim)
 {
-    for (int c = 0; sim->loans && c < pic_mesh_count(&sim->run.input.model); c++) {
-        pic_device_free(&sim->run.device, sim->loans[c].adds);
-        sim->loans[c] = (pic_field){.is_lent = true};
+    for (int c = 0; sim->views && c < pic_mesh_count(&sim->run.input.model); c++) {
+        pic_device_free(&sim->run.device, sim->views[c].adds);
+        sim->views[c] = (pic_field){.is_lent = true};
     }
     pic_multifab_free(&sim->meshes);
 }
 
-pic_status pic_end_loans(pic_sim *sim, pic_error *err)
+pic_status pic_end_views(pic_sim *sim, pic_error *err)
 {
     pic_simulation *state = sim->run.sim;
     const pic_particles *particles = &state->particles;
     const int species = state->model->species_count, patches = state->layout.shape.patches;
     MPI_Allreduce(MPI_IN_PLACE, sim->was_kicked, species, MPI_C_BOOL, MPI_LOR, sim->domain.comm);
-    for (int g = 0; g < particles->group_count; g++)
+    for (int g = 0; g < particles->container_count; g++)
         for (int axis = state->model->grid.dims; axis < 3 && sim->was_kicked[g / patches]; axis++)
-            if (!isfinite(pic_largest(&state->layout.device, particles->groups[g].v[axis],
-                                      (int64_t)particles->groups[g].count)))
+            if (!isfinite(pic_largest(&state->layout.device, particles->containers[g].v[axis],
+                                      (int64_t)particles->containers[g].count)))
                 pic_fail(err, PIC_ERR_NUMERICS, "a changed velocity of %s is not finite",
                          particles->species[g / patches].name); /* the push checks the others */
-    const pic_field *end = sim->loans + pic_mesh_count(state->model);
-    for (const pic_field *loan = sim->loans; loan < end; loan++)
-        pic_check_settled(loan, err);
+    const pic_field *end = sim->views + pic_mesh_count(state->model);
+    for (const pic_field *borrowed = sim->views; borrowed < end; borrowed++)
+        pic_check_summed(borrowed, err);
     PIC_TRY(pic_agree(sim->domain.comm, err));
     for (int s = 0; s < species; s++) {
         /* A turn that was drawn for one speed may not suit another. */
-        if (sim->was_kicked[s] && state->ensemble.rules[s].clock.probability > 0)
-            pic_start_clocks(&state->ensemble, s, state->step);
+        if (sim->was_kicked[s] && state->ensemble.rules[s].null_rate.probability > 0)
+            pic_schedule_collisions(&state->ensemble, s, state->step);
         sim->was_kicked[s] = false;
     }
-    pic_drop_loans(sim);
+    pic_drop_views(sim);
     return PIC_OK;
 }

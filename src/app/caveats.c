@@ -39,12 +39,12 @@ static void warn_of_long_steps(pic_run *run)
 {
     const pic_chemistry *chemistry = &run->input.model.chemistry;
     for (int p = 0; p < chemistry->process_count; p++) {
-        const pic_pair_strain *strain = &run->sim->pairs.strain[p];
-        if (strain->saturated > 0.005 * strain->pairs)
+        const pic_pair_saturation *saturation = &run->sim->pairs.saturation[p];
+        if (saturation->saturated > 0.005 * saturation->pairs)
             pic_warn(&run->warnings,
                      "process %s: the step was too long for %.2g%% of the pairs, so its rate is "
                      "too low; lower time.step or process.%s.every",
-                     chemistry->processes[p].name, 100 * strain->saturated / strain->pairs,
+                     chemistry->processes[p].name, 100 * saturation->saturated / saturation->pairs,
                      chemistry->processes[p].name);
     }
 }

@@ -16,7 +16,7 @@ typedef struct {
     int count;
     pic_member *members;
     MPI_Comm comm; /* of this rank's crew */
-    int crew, crews;
+    int rank_group, rank_groups;
     bool leads; /* its crew */
     FILE *nowhere;
     uint64_t physics; /* of the job's deck */
@@ -47,7 +47,7 @@ static void blame(const scan *s, int member, const pic_error *failure, pic_error
 static pic_status survey(const scan *s)
 {
     pic_run *job = s->job;
-    for (int m = s->crew; m < s->count && !job->err.status; m += s->crews) {
+    for (int m = s->rank_group; m < s->count && !job->err.status; m += s->rank_groups) {
         pic_error failure = {0};
         pic_run *run = pic_member_create(job, m, s->comm, s->nowhere, &failure);
         if (run) {
@@ -218,7 +218,7 @@ static pic_member_state run_member(const scan *s, int m, pic_error *err)
 static void run_members(const scan *s, pic_error *failure)
 {
     for (int m = 0, turn = 0; m < s->count; m++) {
-        if (s->members[m].state == PIC_FINISHED || turn++ % s->crews != s->crew)
+        if (s->members[m].state == PIC_FINISHED || turn++ % s->rank_groups != s->rank_group)
             continue;
         bool stops = pic_is_time_to_stop(s->job, omp_get_wtime());
         MPI_Allreduce(MPI_IN_PLACE, &stops, 1, MPI_C_BOOL, MPI_LOR, s->comm);
@@ -281,7 +281,7 @@ static void report(const scan *s)
                 axis->values[0], axis->values[axis->count - 1]);
     fprintf(job->log,
             "  members     %d, with %d seed%s for each case; %d at a time, and %d done already\n",
-            s->count, options->seeds, options->seeds == 1 ? "" : "s", s->crews,
+            s->count, options->seeds, options->seeds == 1 ? "" : "s", s->rank_groups,
             count_in(s, PIC_FINISHED));
     fprintf(job->log, "  output      %s\n%s", job->input.output.dir,
             job->command.check_only ? "Every case is valid. Nothing was run.\n" : "");
@@ -344,10 +344,10 @@ pic_status pic_run_scan(pic_run *job)
               .nowhere = fopen("/dev/null", "we"),
               .physics = physics_of(&job->input)};
     s.members = pic_alloc(s.count, sizeof *s.members, &job->err);
-    s.crews = (int)pic_max(pic_min(job->ranks / pic_max(options->ranks, 1), s.count), 1);
-    s.crew = (int)((int64_t)job->rank * s.crews / job->ranks);
+    s.rank_groups = (int)pic_max(pic_min(job->ranks / pic_max(options->ranks, 1), s.count), 1);
+    s.rank_group = (int)((int64_t)job->rank * s.rank_groups / job->ranks);
     int place;
-    MPI_Comm_split(job->comm, s.crew, job->rank, &s.comm);
+    MPI_Comm_split(job->comm, s.rank_group, job->rank, &s.comm);
     MPI_Comm_rank(s.comm, &place);
     s.leads = place == 0;
     if (!s.nowhere)

@@ -8,31 +8,31 @@ typedef struct {
     double pair_weight; /* the sum of w_i w_j over i < j */
     double mean[3];     /* of u, in m/s */
     double variance;    /* of u, summed over its components */
-} pic_survey;
+} pic_cell_moments;
 
-PIC_INLINE pic_survey pic_survey_of(const pic_crowd *crowd)
+PIC_INLINE pic_cell_moments pic_cell_moments_of(const pic_cell_particles *members)
 {
-    pic_survey survey = {0};
+    pic_cell_moments moments = {0};
     double first[3], sum[3] = {0}, squares = 0; /* about the first, which keeps a beam's spread */
-    pic_get_velocity(crowd->side, crowd->index[0], first);
-    for (int64_t k = 0; k < crowd->count; k++) {
-        const double w = crowd->side->group->weight[crowd->index[k]];
+    pic_get_velocity(members->side, members->index[0], first);
+    for (int64_t k = 0; k < members->count; k++) {
+        const double w = members->side->container->weight[members->index[k]];
         double u[3];
-        pic_get_velocity(crowd->side, crowd->index[k], u);
+        pic_get_velocity(members->side, members->index[k], u);
         for (int a = 0; a < 3; a++) {
             u[a] -= first[a];
             sum[a] += w * u[a];
         }
         squares += w * pic_square(u);
-        survey.pair_weight += w * survey.weight;
-        survey.weight += w;
-        survey.heaviest = w > survey.heaviest ? w : survey.heaviest;
+        moments.pair_weight += w * moments.weight;
+        moments.weight += w;
+        moments.heaviest = w > moments.heaviest ? w : moments.heaviest;
     }
-    const double per_weight = 1 / survey.weight;
+    const double per_weight = 1 / moments.weight;
     for (int a = 0; a < 3; a++)
-        survey.mean[a] = first[a] + sum[a] * per_weight;
-    survey.variance = (squares - pic_square(sum) * per_weight) * per_weight;
-    return survey;
+        moments.mean[a] = first[a] + sum[a] * per_weight;
+    moments.variance = (squares - pic_square(sum) * per_weight) * per_weight;
+    return moments;
 }
 
 /** Adds `kick` to the velocity u of particle i. Its clock for the gas says "at once" for just as
@@ -40,14 +40,15 @@ PIC_INLINE pic_survey pic_survey_of(const pic_crowd *crowd)
 PIC_INLINE void pic_kick(const pic_pairing *pairing, const pic_side *side, int64_t i,
                          const double u[3], const double kick[3])
 {
-    const pic_clock *clock = &side->rules->clock;
+    const pic_null_rate *null_rate = &side->rules->null_rate;
     double kicked[3];
     for (int a = 0; a < 3; a++)
-        side->group->v[a][i] = kicked[a] = u[a] + kick[a];
-    if (pic_is_fast(u, clock->fast_speed, clock->pushed_axes, 3) !=
-        pic_is_fast(kicked, clock->fast_speed, clock->pushed_axes, 3))
-        side->group->due[i] = pic_first_due(clock, kicked, side->group->id[i], pairing->dice.seed,
-                                            pairing->dice.step + 1, side->rules->push_every);
+        side->container->v[a][i] = kicked[a] = u[a] + kick[a];
+    if (pic_is_fast(u, null_rate->fast_speed, null_rate->pushed_axes, 3) !=
+        pic_is_fast(kicked, null_rate->fast_speed, null_rate->pushed_axes, 3))
+        side->container->next_collision[i] =
+            pic_first_collision(null_rate, kicked, side->container->id[i], pairing->random_key.seed,
+                                pairing->random_key.step + 1, side->rules->push_every);
 }
 
 /** What collisions between unequal weights have added to a cell. */
@@ -61,36 +62,37 @@ typedef struct {
 } pic_refund;
 
 /** Particle k's velocity, its refund, and the refund's derivative by the spread. */
-PIC_INLINE void pic_refund_of(const pic_crowd *crowd, int64_t k, const pic_refund *refund,
-                              double u[3], double kick[3], double slope[3])
+PIC_INLINE void pic_refund_of(const pic_cell_particles *members, int64_t k,
+                              const pic_refund *refund, double u[3], double kick[3],
+                              double derivative[3])
 {
-    const double share = pic_from_bits(crowd->scratch[k]);
-    pic_get_velocity(crowd->side, crowd->index[k], u);
+    const double share = pic_from_bits(members->scratch[k]);
+    pic_get_velocity(members->side, members->index[k], u);
     for (int a = 0; a < 3; a++) {
-        slope[a] = share * (u[a] - refund->centre[a]);
-        kick[a] = share * refund->shift[a] + refund->spread * slope[a];
+        derivative[a] = share * (u[a] - refund->centre[a]);
+        kick[a] = share * refund->shift[a] + refund->spread * derivative[a];
     }
 }
 
 /** Sets the spread at which the refund takes away `energy`, in J/kg, and says whether there is one.
  *  A Newtonian energy is quadratic in the spread; a relativistic one takes a few such steps. */
-PIC_INLINE bool pic_fit_spread(const pic_crowd *crowd, double energy, double per_c2,
+PIC_INLINE bool pic_fit_spread(const pic_cell_particles *members, double energy, double per_c2,
                                pic_refund *refund)
 {
     for (int round = 0; round < 8; round++) {
         double miss = energy, rise = 0, bend = 0;
-        for (int64_t k = 0; k < crowd->count; k++) {
-            double u[3], kick[3], slope[3], kicked[3];
-            pic_refund_of(crowd, k, refund, u, kick, slope);
+        for (int64_t k = 0; k < members->count; k++) {
+            double u[3], kick[3], derivative[3], kicked[3];
+            pic_refund_of(members, k, refund, u, kick, derivative);
             for (int a = 0; a < 3; a++)
                 kicked[a] = u[a] + kick[a];
-            const double w = crowd->side->group->weight[crowd->index[k]];
+            const double w = members->side->container->weight[members->index[k]];
             const double before = per_c2 > 0 ? pic_gamma(pic_square(u), per_c2) : 1;
             const double after = per_c2 > 0 ? pic_gamma(pic_square(kicked), per_c2) : 1;
-            const double along = pic_dot(kicked, slope) / after;
+            const double along = pic_dot(kicked, derivative) / after;
             miss += w * (pic_dot(kick, u) + pic_dot(kick, kicked)) / (before + after);
             rise += w * along;
-            bend += w * (pic_square(slope) - per_c2 * along * along) / after;
+            bend += w * (pic_square(derivative) - per_c2 * along * along) / after;
         }
         const double discriminant = rise * rise - 2 * bend * miss;
         if (!(discriminant > 0 && rise > 0))
@@ -109,22 +111,22 @@ PIC_INLINE bool pic_fit_spread(const pic_crowd *crowd, double energy, double per
  *  and a change of their spread, and leaves the shares in its scratch. A crowd that is too cold has
  *  none. A particle's share falls as its energy squared: equal shares would pass the bulk's noise
  * to the tail, which hardly collides, and widen it. */
-PIC_INLINE bool pic_find_refund(const pic_pairing *pairing, const pic_crowd *crowd,
+PIC_INLINE bool pic_find_refund(const pic_pairing *pairing, const pic_cell_particles *members,
                                 const pic_excess *excess, pic_refund *found)
 {
-    const pic_side *side = crowd->side;
-    const pic_survey survey = pic_survey_of(crowd);
-    if (!(survey.variance > 0))
+    const pic_side *side = members->side;
+    const pic_cell_moments moments = pic_cell_moments_of(members);
+    if (!(moments.variance > 0))
         return false;
     double shares = 0, moment[3] = {0};
-    for (int64_t k = 0; k < crowd->count; k++) {
+    for (int64_t k = 0; k < members->count; k++) {
         double u[3];
-        pic_get_velocity(side, crowd->index[k], u);
+        pic_get_velocity(side, members->index[k], u);
         for (int a = 0; a < 3; a++)
-            u[a] -= survey.mean[a];
-        const double root = survey.variance / (survey.variance + pic_square(u));
-        const double weighted = side->group->weight[crowd->index[k]] * root * root;
-        crowd->scratch[k] = pic_bits(root * root);
+            u[a] -= moments.mean[a];
+        const double root = moments.variance / (moments.variance + pic_square(u));
+        const double weighted = side->container->weight[members->index[k]] * root * root;
+        members->scratch[k] = pic_bits(root * root);
         shares += weighted;
         for (int a = 0; a < 3; a++)
             moment[a] += weighted * u[a];
@@ -132,21 +134,21 @@ PIC_INLINE bool pic_find_refund(const pic_pairing *pairing, const pic_crowd *cro
     pic_refund refund = {0};
     for (int a = 0; a < 3; a++) {
         refund.shift[a] = -excess->momentum[a] / (side->mass * shares);
-        refund.centre[a] = survey.mean[a] + moment[a] / shares; /* so spreading adds no momentum */
+        refund.centre[a] = moments.mean[a] + moment[a] / shares; /* so spreading adds no momentum */
     }
-    if (!pic_fit_spread(crowd, excess->energy / side->mass, pairing->per_c2, &refund))
+    if (!pic_fit_spread(members, excess->energy / side->mass, pairing->per_c2, &refund))
         return false;
     *found = refund;
     return true;
 }
 
 /** For one of `threads` that share the crowd. */
-PIC_INLINE void pic_apply_refund(const pic_pairing *pairing, const pic_crowd *crowd,
+PIC_INLINE void pic_apply_refund(const pic_pairing *pairing, const pic_cell_particles *members,
                                  const pic_refund *refund, int thread, int threads)
 {
-    for (int64_t k = thread; k < crowd->count; k += threads) {
-        double u[3], kick[3], slope[3];
-        pic_refund_of(crowd, k, refund, u, kick, slope);
-        pic_kick(pairing, crowd->side, crowd->index[k], u, kick);
+    for (int64_t k = thread; k < members->count; k += threads) {
+        double u[3], kick[3], derivative[3];
+        pic_refund_of(members, k, refund, u, kick, derivative);
+        pic_kick(pairing, members->side, members->index[k], u, kick);
     }
 }

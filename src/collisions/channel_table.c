@@ -20,7 +20,7 @@ static int ascending(const void *left, const void *right)
 }
 
 /* Every energy at which some part has a point, sorted. */
-static double *list_energies(const pic_cross_section *parts, int part_count, size_t *count,
+static double *list_energies(const pic_energy_table *parts, int part_count, size_t *count,
                              pic_error *err)
 {
     size_t most = 2;
@@ -43,7 +43,7 @@ static double *list_energies(const pic_cross_section *parts, int part_count, siz
 }
 
 /* Each part is linear between the merged energies, so merging loses nothing. */
-static pic_status merge(pic_channel_table *table, const pic_cross_section *parts, pic_error *err)
+static pic_status merge(pic_channel_table *table, const pic_energy_table *parts, pic_error *err)
 {
     size_t count = 0;
     const int width = table->parts;
@@ -57,7 +57,7 @@ static pic_status merge(pic_channel_table *table, const pic_cross_section *parts
             bool is_new = !from_above || k == 0;
             for (int c = 0; c < width; c++) {
                 row[c] =
-                    (c ? row[c - 1] : 0) + pic_cross_section_at(&parts[c], distinct[k], from_above);
+                    (c ? row[c - 1] : 0) + pic_energy_table_at(&parts[c], distinct[k], from_above);
                 is_new = is_new || row[c] != row[c - width];
             }
             if (is_new) {
@@ -83,17 +83,17 @@ static void build_guide(pic_channel_table *table, pic_error *err)
 }
 
 /* Shares the table's energies, and owns only its `sigma`. */
-static pic_cross_section total_of(const pic_channel_table *table, pic_error *err)
+static pic_energy_table total_of(const pic_channel_table *table, pic_error *err)
 {
     double *sigma = pic_alloc(table->points, sizeof *sigma, err);
     for (int64_t k = 0; sigma && k < table->points; k++)
         sigma[k] = table->cumulative[(k + 1) * table->parts - 1];
-    return (pic_cross_section){table->points, (double *)table->energy, sigma};
+    return (pic_energy_table){table->points, (double *)table->energy, sigma};
 }
 
 /* Adds the table of channels `first` to `end` - 1, and those below it. Returns its number. */
 // NOLINTNEXTLINE(misc-no-recursion): one level for each eightfold of the channels
-static int add_table(pic_channel_tree *tree, const pic_cross_section *channels, int first, int end,
+static int add_table(pic_channel_tree *tree, const pic_energy_table *channels, int first, int end,
                      pic_error *err)
 {
     const int number = tree->count++;
@@ -103,7 +103,7 @@ static int add_table(pic_channel_tree *tree, const pic_cross_section *channels, 
     while (run * room < end - first - alone)
         run *= PIC_TABLE_PARTS;
 
-    pic_cross_section parts[PIC_TABLE_PARTS];
+    pic_energy_table parts[PIC_TABLE_PARTS];
     for (int next = first; next < end && !err->status; table->parts++) {
         const int count = table->parts < alone ? 1 : (int)pic_min(run, end - next);
         const int part = count == 1 ? next : -add_table(tree, channels, next, next + count, err);
@@ -119,7 +119,7 @@ static int add_table(pic_channel_tree *tree, const pic_cross_section *channels, 
     return number;
 }
 
-pic_status pic_channel_tree_build(pic_channel_tree *tree, const pic_cross_section *channels,
+pic_status pic_channel_tree_build(pic_channel_tree *tree, const pic_energy_table *channels,
                                   int count, pic_error *err)
 {
     *tree = (pic_channel_tree){.tables = pic_alloc(count, sizeof *tree->tables, err)};

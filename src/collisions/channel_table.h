@@ -42,7 +42,7 @@ typedef struct {
 } pic_channel_tree;
 
 /** The first channel is the quickest to find. Free the tree even after a failure. */
-pic_status pic_channel_tree_build(pic_channel_tree *tree, const pic_cross_section *channels,
+pic_status pic_channel_tree_build(pic_channel_tree *tree, const pic_energy_table *channels,
                                   int count, pic_error *err);
 void pic_channel_tree_free(pic_channel_tree *tree);
 

@@ -19,15 +19,15 @@ typedef struct {
     double log_uniform;  /* decides when it is next a candidate */
     double normal[3];    /* the molecule's velocity, in thermal speeds */
     double direction[3]; /* of scattering */
-} pic_luck;
+} pic_draws;
 
-PIC_INLINE pic_luck pic_draw_luck(pic_dice dice, uint64_t id)
+PIC_INLINE pic_draws pic_draw_draws(pic_random_key random_key, uint64_t id)
 {
-    const pic_words words = pic_roll(dice, id, 0);
-    pic_luck luck = {pic_uniform(words.v[0]), pic_log(pic_uniform(words.v[1])), {0}, {0}};
-    pic_direction(words.v[2], words.v[3], luck.direction);
-    pic_normals(pic_roll(dice, id, 1), luck.normal);
-    return luck;
+    const pic_words words = pic_draw_words(random_key, id, 0);
+    pic_draws draws = {pic_uniform(words.v[0]), pic_log(pic_uniform(words.v[1])), {0}, {0}};
+    pic_direction(words.v[2], words.v[3], draws.direction);
+    pic_normals(pic_draw_words(random_key, id, 1), draws.normal);
+    return draws;
 }
 
 /** A gas's density and temperature there, over their peaks. */
@@ -44,7 +44,7 @@ PIC_INLINE void pic_gas_at(const double *profile, const pic_site *site, double s
 PIC_INLINE double pic_energy_of_family(const pic_particle *p, const pic_collision_sink *sink,
                                        const pic_outcome *outcome, double per_c2)
 {
-    const double *masses = sink->witness->masses;
+    const double *masses = sink->collision_tally->masses;
     double energy = outcome->is_removed ? 0 : pic_kinetic_per_mass(pic_square(p->v), per_c2);
     for (int k = 0; masses && k < outcome->births; k++)
         energy += masses[sink->births[k].species] / masses[p->species] *
@@ -55,7 +55,7 @@ PIC_INLINE double pic_energy_of_family(const pic_particle *p, const pic_collisio
 /** One trial against each gas in turn. It succeeds if `chance` is below the expected collisions in
  *  a whole turn. */
 PIC_INLINE void pic_trial(pic_particle *p, const pic_collider *collider, const pic_site *site,
-                          double chance, const pic_luck *luck, pic_dice dice,
+                          double chance, const pic_draws *draws, pic_random_key random_key,
                           const pic_collision_sink *sink, pic_outcome *outcome)
 {
     for (int t = 0; t < collider->target_count; t++) {
@@ -72,7 +72,7 @@ PIC_INLINE void pic_trial(pic_particle *p, const pic_collider *collider, const p
         }
         pic_encounter e = {.is_relativistic = target->per_c2 != 0};
         for (int a = 0; a < 3; a++) {
-            e.molecule[a] = luck->normal[a] * thermal_speed;
+            e.molecule[a] = draws->normal[a] * thermal_speed;
             e.g[a] = p->v[a] - e.molecule[a];
         }
         if (e.is_relativistic) {
@@ -87,11 +87,13 @@ PIC_INLINE void pic_trial(pic_particle *p, const pic_collider *collider, const p
         if (picked != PIC_NO_CHANNEL) {
             const pic_channel *channel = &target->channels[picked];
             const double before =
-                sink->witness ? pic_energy_of_family(p, sink, outcome, target->per_c2) : 0;
-            pic_scatter(p, target, channel, &e, luck->direction, dice, sink, outcome);
-            if (sink->witness)
-                pic_testify(sink->witness, channel->process,
-                            before - pic_energy_of_family(p, sink, outcome, target->per_c2));
+                sink->collision_tally ? pic_energy_of_family(p, sink, outcome, target->per_c2) : 0;
+            pic_apply_collision(p, target, channel, &e, draws->direction, random_key, sink,
+                                outcome);
+            if (sink->collision_tally)
+                pic_tally_collision(sink->collision_tally, channel->process,
+                                    before -
+                                        pic_energy_of_family(p, sink, outcome, target->per_c2));
             outcome->collisions++;
             outcome->earlier_process = outcome->last_process;
             outcome->last_process = channel->process;
@@ -107,14 +109,14 @@ PIC_INLINE void pic_trial(pic_particle *p, const pic_collider *collider, const p
  *  substeps, in each of which the bound stays below substep_above. One uniform number finds the
  *  first substep that passes the bound, and what is left of it decides that trial. */
 PIC_INLINE pic_outcome pic_collide(pic_particle *p, const pic_collider *collider,
-                                   const pic_clock *clock, const pic_site *site,
-                                   const pic_luck *first, pic_dice dice, int64_t next_turn,
-                                   const pic_collision_sink *sink)
+                                   const pic_null_rate *null_rate, const pic_site *site,
+                                   const pic_draws *first, pic_random_key random_key,
+                                   int64_t next_turn, const pic_collision_sink *sink)
 {
-    pic_luck luck = *first;
-    double uniform = luck.uniform;
-    if (!pic_is_fast(p->v, clock->fast_speed, 0, 3))
-        uniform *= clock->probability; /* the clock has said that it is this small */
+    pic_draws draws = *first;
+    double uniform = draws.uniform;
+    if (!pic_is_fast(p->v, null_rate->fast_speed, 0, 3))
+        uniform *= null_rate->probability; /* the clock has said that it is this small */
 
     pic_outcome outcome = {0};
     for (double rest = 1;;) {
@@ -133,16 +135,17 @@ PIC_INLINE pic_outcome pic_collide(pic_particle *p, const pic_collider *collider
             if (later < 0)
                 break;
         }
-        if (dice.trial)
-            luck = pic_draw_luck(dice, p->id);
-        pic_trial(p, collider, site, substep < 1 ? uniform / substep : uniform, &luck, dice, sink,
-                  &outcome);
+        if (random_key.trial)
+            draws = pic_draw_draws(random_key, p->id);
+        pic_trial(p, collider, site, substep < 1 ? uniform / substep : uniform, &draws, random_key,
+                  sink, &outcome);
         if (later == 0 || outcome.is_removed)
             break;
         rest = substep * later;
-        dice.trial++;
-        uniform = pic_uniform(pic_roll(dice, p->id, 0).v[0]); /* the rest is seldom needed */
+        random_key.trial++;
+        uniform =
+            pic_uniform(pic_draw_words(random_key, p->id, 0).v[0]); /* the rest is seldom needed */
     }
-    p->due = pic_next_due(clock, p->v, next_turn, first->log_uniform);
+    p->next_collision = pic_next_collision(null_rate, p->v, next_turn, first->log_uniform);
     return outcome;
 }

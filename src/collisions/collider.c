@@ -43,22 +43,23 @@ static void fill_bounds(const pic_collider *collider, double *bound)
         const double doppler = 1 + 2 * fastest_molecule * sqrt(target->per_c2);
         for (int bin = 0; bin < PIC_BINS; bin++) {
             const double low = pic_bin_start(bin), high = pic_bin_start(bin + 1);
-            const double reach = fastest_molecule * pic_gamma(high, target->per_c2) * doppler;
-            bound[bin] +=
-                doppler * pic_target_peak(target, fmax(sqrt(low) - reach, 0), sqrt(high) + reach);
+            const double wall_distance =
+                fastest_molecule * pic_gamma(high, target->per_c2) * doppler;
+            bound[bin] += doppler * pic_target_peak(target, fmax(sqrt(low) - wall_distance, 0),
+                                                    sqrt(high) + wall_distance);
         }
     }
 }
 
-pic_clock pic_collider_clock(const pic_collider *collider, double probability)
+pic_null_rate pic_collider_null_rate(const pic_collider *collider, double probability)
 {
     probability = fmax(probability, LEAST_PROBABILITY);
     int end = 0;
     while (end < PIC_BINS - 1 && collider->bound[end] <= probability)
         end++;
-    return (pic_clock){.probability = fmin(probability, 1),
-                       .per_log_miss = probability < 1 ? 1 / log1p(-probability) : 0,
-                       .fast_speed = sqrt(pic_bin_start(end) / 3) * (1 - 1e-12)};
+    return (pic_null_rate){.probability = fmin(probability, 1),
+                           .per_log_miss = probability < 1 ? 1 / log1p(-probability) : 0,
+                           .fast_speed = sqrt(pic_bin_start(end) / 3) * (1 - 1e-12)};
 }
 
 static bool has_process(const pic_process *processes, int count, int species, int gas,
@@ -102,7 +103,7 @@ pic_status pic_collider_build(pic_collider *collider, const pic_chemistry *chemi
 {
     const bool exponential = chemistry->sampling == PIC_SAMPLING_EXPONENTIAL;
     double *bound = pic_alloc(PIC_BINS, sizeof *bound, err);
-    *collider = (pic_collider){.clock = {.fast_speed = INFINITY},
+    *collider = (pic_collider){.null_rate = {.fast_speed = INFINITY},
                                .substep_above = exponential ? 1 : 0.1 * SUBSTEP_SLACK,
                                .bound = bound};
     build_targets(collider, chemistry, all_species, species, dt, err);
@@ -115,7 +116,8 @@ pic_status pic_collider_build(pic_collider *collider, const pic_chemistry *chemi
     fill_bounds(collider, bound);
     /* Three components at the limit have three times its energy. */
     const double usual_speed = sqrt(3 * 2 * USUAL_ENERGY * PIC_Q_E / all_species[species].mass);
-    collider->clock = pic_collider_clock(collider, pic_collider_peak(collider, 0, usual_speed));
+    collider->null_rate =
+        pic_collider_null_rate(collider, pic_collider_peak(collider, 0, usual_speed));
     return PIC_OK;
 }
 
@@ -140,7 +142,8 @@ pic_collider pic_collider_upload(const pic_collider *collider, const double *con
                                  const pic_device *device, pic_error *err)
 {
     const int count = collider->target_count;
-    pic_collider uploaded = {.clock = collider->clock, .substep_above = collider->substep_above};
+    pic_collider uploaded = {.null_rate = collider->null_rate,
+                             .substep_above = collider->substep_above};
     if (count == 0)
         return uploaded;
     pic_target *targets = pic_device_alloc(device, count, sizeof *targets, err);

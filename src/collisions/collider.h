@@ -5,9 +5,9 @@
 #include "particles/next_collision.h"
 
 typedef struct pic_collider {
-    pic_clock clock;      /* that covers all usual energies */
-    double substep_above; /* the largest probability of one trial */
-    const double *bound;  /* for each bin of v^2, on the expected collisions in a turn */
+    pic_null_rate null_rate; /* that covers all usual energies */
+    double substep_above;    /* the largest probability of one trial */
+    const double *bound;     /* for each bin of v^2, on the expected collisions in a turn */
     int target_count;
     const pic_target *targets;
     bool has_profiles; /* some gas varies */
@@ -24,7 +24,7 @@ void pic_collider_free(pic_collider *collider);
 double pic_collider_peak(const pic_collider *collider, double slowest, double fastest);
 
 /** The clock with this probability, and the highest `fast_speed` that it covers. */
-pic_clock pic_collider_clock(const pic_collider *collider, double probability);
+pic_null_rate pic_collider_null_rate(const pic_collider *collider, double probability);
 
 /** A copy whose pointers are device pointers. `profiles` has pic_gas_profile for each gas. Release
  *  it even after a failure. */

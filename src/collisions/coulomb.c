@@ -21,7 +21,7 @@
 
 /* What a team shares. Its sums go in the order of the pairs, as those of one thread do. */
 typedef struct {
-    pic_survey survey[2];
+    pic_cell_moments moments[2];
     pic_excess terms[PIC_PAIR_TEAM_SIZE], excess;
     uint32_t unequal_pairs; /* that have added to the excess */
     bool has_refund;
@@ -53,7 +53,7 @@ PIC_INLINE void exchange(encounters *cell, int k, const pic_side *one, int64_t i
                          const pic_side *other, int64_t j)
 {
     const pic_pair_batch *batch = cell->batch;
-    const double w1 = one->group->weight[i], w2 = other->group->weight[j];
+    const double w1 = one->container->weight[i], w2 = other->container->weight[j];
     const double chance = batch->uniform[k] * (w1 > w2 ? w1 : w2);
     double surplus = 0; /* the weight that gains, less that which loses */
     if (chance < w2) {
@@ -80,18 +80,19 @@ PIC_INLINE void collide_batch(encounters *cell, const pic_side *one, const uint3
     pic_pair_batch *batch = cell->batch;
     for (int k = 0; k < count; k++) {
         for (int a = 0; a < 3; a++) {
-            batch->u1[a][k] = one->group->v[a][i[k]];
-            batch->u2[a][k] = other ? other->group->v[a][j[k]] : 0;
+            batch->u1[a][k] = one->container->v[a][i[k]];
+            batch->u2[a][k] = other ? other->container->v[a][j[k]] : 0;
         }
-        const double w1 = one->group->weight[i[k]], w2 = other ? other->group->weight[j[k]] : 1;
+        const double w1 = one->container->weight[i[k]],
+                     w2 = other ? other->container->weight[j[k]] : 1;
         batch->strength[k] = cell->strength * odds * (other && w1 > w2 ? w1 : w2);
-        batch->id[k] = one->group->id[i[k]];
+        batch->id[k] = one->container->id[i[k]];
     }
     const double other_mass = other ? other->mass : IMMOVABLE * one->mass;
     if (cell->pairing->per_c2 > 0)
-        pic_deflect_batch(batch, count, cell->pairing->dice, one->mass, other_mass, true);
+        pic_deflect_batch(batch, count, cell->pairing->random_key, one->mass, other_mass, true);
     else
-        pic_deflect_batch(batch, count, cell->pairing->dice, one->mass, other_mass, false);
+        pic_deflect_batch(batch, count, cell->pairing->random_key, one->mass, other_mass, false);
     for (int k = 0; k < count; k++) {
         if (batch->s[k] == 0)
             continue;
@@ -156,20 +157,20 @@ PIC_INLINE void collide(encounters *cell, const pic_side *one, const uint32_t *i
 }
 
 /* Within a species, one half meets the other. Of an odd count, three make three pairs first. */
-PIC_INLINE void collide_within(encounters *cell, const pic_crowd *crowd, bool by_team)
+PIC_INLINE void collide_within(encounters *cell, const pic_cell_particles *members, bool by_team)
 {
-    const pic_side *side = crowd->side;
-    const uint32_t *index = crowd->index;
-    const int64_t trio = crowd->count % 2 ? 3 : 0, half = (crowd->count - trio) / 2;
-    const double others = (double)(crowd->count - 1);
+    const pic_side *side = members->side;
+    const uint32_t *index = members->index;
+    const int64_t trio = members->count % 2 ? 3 : 0, half = (members->count - trio) / 2;
+    const double others = (double)(members->count - 1);
     for (int64_t k = 0; k < trio; k++)
         collide(cell, side, index + k, side, index + (k + 1) % 3, 1, others / 2, by_team);
     collide(cell, side, index + trio, side, index + trio + half, half, others, by_team);
 }
 
 /* Each of the more numerous meets one of the fewer, which are reused in rotation. */
-PIC_INLINE void collide_between(encounters *cell, const pic_crowd *more, const pic_crowd *fewer,
-                                bool by_team)
+PIC_INLINE void collide_between(encounters *cell, const pic_cell_particles *more,
+                                const pic_cell_particles *fewer, bool by_team)
 {
     for (int64_t k = 0; k < more->count; k += fewer->count)
         collide(cell, more->side, more->index + k, fewer->side, fewer->index,
@@ -181,7 +182,7 @@ PIC_INLINE void collide_between(encounters *cell, const pic_crowd *more, const p
  *   lambda^2 = g^2/(3 (omega1^2 + omega2^2)), from the plasma frequencies of the two sides. Within
  *     a species, and for electrons among ions, that is the Debye length of the one that moves
  * faster. b = max(|q1 q2|/(4 pi eps0 mu G g), hbar/(2 mu G)), for the reduced mass mu. */
-PIC_INLINE double coulomb_log_of(const pic_pairing *pairing, const pic_survey survey[2],
+PIC_INLINE double coulomb_log_of(const pic_pairing *pairing, const pic_cell_moments moments[2],
                                  double per_volume)
 {
     double mean_square = 0, drift[3] = {0}, omega2 = 0, per_mu = 0;
@@ -189,16 +190,16 @@ PIC_INLINE double coulomb_log_of(const pic_pairing *pairing, const pic_survey su
         const pic_side *side = &pairing->side[k];
         if (!side->rules->push_every)
             continue;
-        mean_square += survey[k].variance;
+        mean_square += moments[k].variance;
         for (int a = 0; a < 3; a++)
-            drift[a] += k ? -survey[k].mean[a] : survey[k].mean[a];
+            drift[a] += k ? -moments[k].mean[a] : moments[k].mean[a];
         omega2 +=
-            survey[k].weight * per_volume * side->charge * side->charge / (PIC_EPS0 * side->mass);
+            moments[k].weight * per_volume * side->charge * side->charge / (PIC_EPS0 * side->mass);
         per_mu += 1 / side->mass;
     }
     mean_square += pic_square(drift);
     if (pairing->side[0].species == pairing->side[1].species) /* none pairs with itself */
-        mean_square *= survey[0].weight * survey[0].weight / (2 * survey[0].pair_weight);
+        mean_square *= moments[0].weight * moments[0].weight / (2 * moments[0].pair_weight);
     if (!(mean_square > 0))
         return LEAST_COULOMB_LOG;
 
@@ -213,8 +214,8 @@ PIC_INLINE double coulomb_log_of(const pic_pairing *pairing, const pic_survey su
 }
 
 /* All the pairs of cell k, whose crowds are shuffled. */
-PIC_INLINE void collide_crowds(encounters *cell, const pic_crowd crowd[2],
-                               const pic_survey survey[2], double coulomb_log, int64_t k,
+PIC_INLINE void collide_crowds(encounters *cell, const pic_cell_particles members[2],
+                               const pic_cell_moments moments[2], double coulomb_log, int64_t k,
                                bool by_team)
 {
     const pic_pairing *pairing = cell->pairing;
@@ -222,27 +223,28 @@ PIC_INLINE void collide_crowds(encounters *cell, const pic_crowd crowd[2],
     const double charges = side[0].charge * side[1].charge / PIC_EPS0;
     const double per_volume = pic_per_volume(pairing, k);
     cell->strength = charges * charges / (4 * PIC_PI) * pairing->dt * per_volume *
-                     (coulomb_log > 0 ? coulomb_log : coulomb_log_of(pairing, survey, per_volume));
+                     (coulomb_log > 0 ? coulomb_log : coulomb_log_of(pairing, moments, per_volume));
     if (!side[0].rules->push_every || !side[1].rules->push_every) {
         const int moving = !side[0].rules->push_every;
-        collide(cell, &side[moving], crowd[moving].index, NULL, NULL, crowd[moving].count,
-                survey[!moving].weight, by_team);
+        collide(cell, &side[moving], members[moving].index, NULL, NULL, members[moving].count,
+                moments[!moving].weight, by_team);
     } else if (side[0].species == side[1].species) {
-        collide_within(cell, &crowd[0], by_team);
+        collide_within(cell, &members[0], by_team);
     } else {
-        const int more = crowd[1].count > crowd[0].count;
-        collide_between(cell, &crowd[more], &crowd[!more], by_team);
+        const int more = members[1].count > members[0].count;
+        collide_between(cell, &members[more], &members[!more], by_team);
     }
 }
 
 /* The denser species takes back all of the excess. The other is then left as it scattered, so the
  * mean exchange of momentum and energy between the two stays exactly as it was. NULL if neither
  * outweighs the heaviest particle enough. */
-PIC_INLINE const pic_crowd *crowd_to_refund(const pic_crowd crowd[2], const pic_survey survey[2])
+PIC_INLINE const pic_cell_particles *side_to_correct(const pic_cell_particles members[2],
+                                                     const pic_cell_moments moments[2])
 {
-    const int denser = survey[1].weight > survey[0].weight;
-    const double heaviest = survey[survey[1].heaviest > survey[0].heaviest].heaviest;
-    return survey[denser].weight >= LEAST_BALLAST * heaviest ? &crowd[denser] : NULL;
+    const int denser = moments[1].weight > moments[0].weight;
+    const double heaviest = moments[moments[1].heaviest > moments[0].heaviest].heaviest;
+    return moments[denser].weight >= LEAST_BALLAST * heaviest ? &members[denser] : NULL;
 }
 
 PIC_INLINE void collide_cell(const pic_pairing *pairing, double coulomb_log, int64_t k,
@@ -250,16 +252,16 @@ PIC_INLINE void collide_cell(const pic_pairing *pairing, double coulomb_log, int
 {
     const pic_side *side = pairing->side;
     const bool is_like = side[0].species == side[1].species;
-    pic_crowd crowd[2];
-    pic_survey survey[2];
-    crowd[0] = pic_shuffled_crowd(&side[0], k);
-    crowd[1] = is_like ? crowd[0] : pic_shuffled_crowd(&side[1], k);
-    survey[0] = pic_survey_of(&crowd[0]);
-    survey[1] = is_like ? survey[0] : pic_survey_of(&crowd[1]);
+    pic_cell_particles members[2];
+    pic_cell_moments moments[2];
+    members[0] = pic_shuffled_cell(&side[0], k);
+    members[1] = is_like ? members[0] : pic_shuffled_cell(&side[1], k);
+    moments[0] = pic_cell_moments_of(&members[0]);
+    moments[1] = is_like ? moments[0] : pic_cell_moments_of(&members[1]);
 
     encounters cell = {.pairing = pairing, .tally = tally, .batch = batch};
-    collide_crowds(&cell, crowd, survey, coulomb_log, k, false);
-    const pic_crowd *refunded = cell.has_excess ? crowd_to_refund(crowd, survey) : NULL;
+    collide_crowds(&cell, members, moments, coulomb_log, k, false);
+    const pic_cell_particles *refunded = cell.has_excess ? side_to_correct(members, moments) : NULL;
     pic_refund refund;
     if (refunded && pic_find_refund(pairing, refunded, &cell.excess, &refund))
         pic_apply_refund(pairing, refunded, &refund, 0, 1);
@@ -272,11 +274,11 @@ PIC_INLINE void collide_cell_by_team(team_memory *team, const pic_pairing *pairi
     const int thread = omp_get_thread_num(), threads = omp_get_num_threads();
     const pic_side *side = pairing->side;
     const bool is_like = side[0].species == side[1].species;
-    pic_crowd crowd[2];
-    crowd[0] = pic_crowd_shuffled_by_team(&side[0], k);
-    crowd[1] = is_like ? crowd[0] : pic_crowd_shuffled_by_team(&side[1], k);
+    pic_cell_particles members[2];
+    members[0] = pic_cell_shuffled_by_team(&side[0], k);
+    members[1] = is_like ? members[0] : pic_cell_shuffled_by_team(&side[1], k);
     for (int s = thread; s < 2; s += threads)
-        team->survey[s] = pic_survey_of(&crowd[s]);
+        team->moments[s] = pic_cell_moments_of(&members[s]);
     if (thread == 0) {
         team->excess = (pic_excess){0};
         team->unequal_pairs = 0;
@@ -284,8 +286,9 @@ PIC_INLINE void collide_cell_by_team(team_memory *team, const pic_pairing *pairi
 #pragma omp barrier
     pic_pair_batch batch = {0};
     encounters cell = {.pairing = pairing, .tally = tally, .batch = &batch, .team = team};
-    collide_crowds(&cell, crowd, team->survey, coulomb_log, k, true);
-    const pic_crowd *refunded = team->unequal_pairs ? crowd_to_refund(crowd, team->survey) : NULL;
+    collide_crowds(&cell, members, team->moments, coulomb_log, k, true);
+    const pic_cell_particles *refunded =
+        team->unequal_pairs ? side_to_correct(members, team->moments) : NULL;
     if (!refunded)
         return;
     if (thread == 0)
@@ -297,21 +300,21 @@ PIC_INLINE void collide_cell_by_team(team_memory *team, const pic_pairing *pairi
 
 static void collide_queue(const pic_pair_work *work, const pic_pair_process *process)
 {
-    const pic_pass *pass = work->ensemble->device_pass;
+    const pic_push_params *params = work->ensemble->device_params;
     const pic_cell_list *list = work->list.device;
     pic_pair_tally *tallies = work->tallies;
     const int64_t step = work->step;
     const int teams = pic_teams_for_queue(work->list.host, PIC_LEAST_FOR_PAIR_TEAM);
     const int team_size = (int)pic_min(PIC_PAIR_TEAM_SIZE, pic_default_team_size());
-    PIC_TEAMS(&work->ensemble->particles->layout->device, teams, team_size, pass, process, list,
+    PIC_TEAMS(&work->ensemble->particles->layout->device, teams, team_size, params, process, list,
               tallies)
     {
         team_memory team;
         PIC_TEAM_LOCAL(team)
-        PIC_THREADS(pass, process, list, tallies, step)
+        PIC_THREADS(params, process, list, tallies, step)
         for (uint32_t q = omp_get_team_num(); q < list->queued; q += omp_get_num_teams()) {
             const uint32_t n = list->queue[q], box = n / list->box_cells;
-            const pic_pairing pairing = pic_pairing_in(pass, process, list, box, step);
+            const pic_pairing pairing = pic_pairing_in(params, process, list, box, step);
             pic_pair_tally tally = {0};
             collide_cell_by_team(&team, &pairing, process->coulomb_log, n % list->box_cells,
                                  &tally);
@@ -323,16 +326,16 @@ static void collide_queue(const pic_pair_work *work, const pic_pair_process *pro
 
 void pic_coulomb(const pic_pair_work *work, const pic_pair_process *process)
 {
-    const pic_pass *pass = work->ensemble->device_pass;
+    const pic_push_params *params = work->ensemble->device_params;
     pic_cell_list *list = work->list.device;
     pic_pair_tally *tallies = work->tallies;
     const int64_t cells = pic_listed_cells(work->list.host), run = pic_cells_in_run(work);
     const int64_t step = work->step;
     PIC_KERNEL(&work->ensemble->particles->layout->device,
-               8 * pic_listed_particles(work->list.host), pass, process, list, tallies)
+               8 * pic_listed_particles(work->list.host), params, process, list, tallies)
     for (int64_t first = 0; first < cells; first += run) {
         const uint32_t box = (uint32_t)first / list->box_cells, origin = box * list->box_cells;
-        const pic_pairing pairing = pic_pairing_in(pass, process, list, box, step);
+        const pic_pairing pairing = pic_pairing_in(params, process, list, box, step);
         pic_pair_tally tally = {0};
         _Alignas(8 * PIC_PAIR_VECTOR) pic_pair_batch batch = {0};
         for (int64_t n = first; n < pic_min(first + run, cells); n++)

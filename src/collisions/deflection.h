@@ -52,7 +52,7 @@ typedef struct {
 } pic_pair_batch;
 
 /** A Newtonian pair has s = strength/(mu^2 g^3). */
-PIC_INLINE void pic_deflect_pair(pic_pair_batch *batch, int k, pic_pair_dice dice, double m1,
+PIC_INLINE void pic_deflect_pair(pic_pair_batch *batch, int k, pic_pair_key random_key, double m1,
                                  double m2, bool is_relativistic)
 {
     const double u1[3] = {batch->u1[0][k], batch->u1[1][k], batch->u1[2][k]};
@@ -62,7 +62,7 @@ PIC_INLINE void pic_deflect_pair(pic_pair_batch *batch, int k, pic_pair_dice dic
     const double p2 = pic_square(frame.momentum), p = __builtin_sqrt(p2);
     const double s =
         batch->strength[k] * frame.flux * frame.relative_gamma * (m1 * m2 / frame.mass) / (p2 * p);
-    const pic_words words = pic_pair_random(dice, batch->id[k], PIC_RANDOM_COULOMB);
+    const pic_words words = pic_pair_random(random_key, batch->id[k], PIC_RANDOM_COULOMB);
     double change[3];
     pic_deflect(frame.momentum, p, s, words, change);
     if (is_relativistic)
@@ -75,12 +75,12 @@ PIC_INLINE void pic_deflect_pair(pic_pair_batch *batch, int k, pic_pair_dice dic
 }
 
 /** Goes on to the end of a vector, through pairs that are left from before. */
-PIC_INLINE void pic_deflect_batch(pic_pair_batch *batch, int count, pic_pair_dice dice, double m1,
-                                  double m2, bool is_relativistic)
+PIC_INLINE void pic_deflect_batch(pic_pair_batch *batch, int count, pic_pair_key random_key,
+                                  double m1, double m2, bool is_relativistic)
 {
     for (int first = 0; first < count; first += PIC_PAIR_VECTOR) {
 #pragma omp simd
         for (int k = first; k < first + PIC_PAIR_VECTOR; k++)
-            pic_deflect_pair(batch, k, dice, m1, m2, is_relativistic);
+            pic_deflect_pair(batch, k, random_key, m1, m2, is_relativistic);
     }
 }

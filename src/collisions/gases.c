@@ -7,7 +7,8 @@
 
 bool pic_gas_varies(const pic_gas *gas)
 {
-    return pic_expression_variables(gas->amount) || pic_expression_variables(gas->warmth);
+    return pic_expression_variables(gas->amount) ||
+           pic_expression_variables(gas->temperature_formula);
 }
 
 static double sample(const pic_expression *formula, const pic_grid *grid, const int node[3],
@@ -31,7 +32,7 @@ static bool state_at(const pic_gas *gas, const pic_shape *shape, int64_t index,
         if (node[axis] < 0 || node[axis] > grid->cells[axis])
             return false;
     const double amount = sample(gas->amount, grid, node, err);
-    const double temperature = sample(gas->warmth, grid, node, err);
+    const double temperature = sample(gas->temperature_formula, grid, node, err);
     if (gas->is_pressure && temperature == 0)
         pic_fail(err, PIC_ERR_INPUT, "%s: needs a temperature above 0; give a density",
                  pic_expression_origin(gas->amount));

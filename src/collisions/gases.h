@@ -22,8 +22,8 @@ typedef struct {
     double mass;      /* kg */
     double screening; /* eV, for screened Coulomb scattering */
 
-    const pic_expression *amount; /* m^-3, or Pa if `is_pressure` */
-    const pic_expression *warmth; /* K */
+    const pic_expression *amount;              /* m^-3, or Pa if `is_pressure` */
+    const pic_expression *temperature_formula; /* K */
     bool is_pressure;
 
     /* Over the grid, from pic_survey_gas: the largest values, and the lowest temperature. */
@@ -41,7 +41,7 @@ typedef struct {
     int third_body;   /* the gas whose density multiplies a cross section in m^5, or PIC_NO_GAS */
     double threshold; /* eV */
     int ejected, formed; /* species: the freed electron, and the ion that the molecule becomes */
-    pic_cross_section cross_section;
+    pic_energy_table cross_section;
     double range; /* eV; exponential sampling takes nu_max up to here */
     bool is_anisotropic;
     bool is_remainder; /* an effective cross section, less the inelastic ones */

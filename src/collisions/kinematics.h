@@ -17,19 +17,20 @@ typedef struct {
 typedef struct {
     pic_particle *births;
     pic_weight_tally *process_tallies;
-    uint64_t counts;            /* the particle's weight, in counts */
-    const pic_witness *witness; /* may be NULL in any case */
+    uint64_t counts;                            /* the particle's weight, in counts */
+    const pic_collision_tally *collision_tally; /* may be NULL in any case */
 } pic_collision_sink;
 
 typedef struct {
     uint64_t seed;
     int64_t step;
     uint32_t trial;
-} pic_dice;
+} pic_random_key;
 
-PIC_INLINE pic_words pic_roll(pic_dice dice, uint64_t id, uint32_t draw)
+PIC_INLINE pic_words pic_draw_words(pic_random_key random_key, uint64_t id, uint32_t draw)
 {
-    return pic_random(dice.seed, id, dice.step, PIC_RANDOM_COLLISION, 4 * dice.trial + draw);
+    return pic_random(random_key.seed, id, random_key.step, PIC_RANDOM_COLLISION,
+                      4 * random_key.trial + draw);
 }
 
 /** A particle and a molecule that meet. */
@@ -63,13 +64,14 @@ PIC_INLINE double pic_speed_about_centre(const pic_encounter *e, const pic_targe
 }
 
 PIC_INLINE void pic_give_birth(const pic_particle *parent, int species, const double v[3],
-                               pic_dice dice, const pic_collision_sink *sink, pic_outcome *outcome)
+                               pic_random_key random_key, const pic_collision_sink *sink,
+                               pic_outcome *outcome)
 {
     if (species == PIC_NO_PRODUCT)
         return;
     if (sink->births) {
-        const pic_words name =
-            pic_random(dice.seed, parent->id, dice.step, PIC_RANDOM_NEWBORN_ID, outcome->births);
+        const pic_words name = pic_random(random_key.seed, parent->id, random_key.step,
+                                          PIC_RANDOM_NEWBORN_ID, outcome->births);
         sink->births[outcome->births] =
             (pic_particle){.x = {parent->x[0], parent->x[1], parent->x[2]},
                            .v = {v[0], v[1], v[2]},
@@ -135,10 +137,11 @@ PIC_INLINE double pic_opal_share(double left, double width, double uniform)
 
 /** `left` is the energy after the threshold's loss, in units of energy_per_g2. */
 PIC_INLINE void pic_ionize(pic_particle *p, const pic_target *target, const pic_channel *channel,
-                           const pic_encounter *e, double left, double direction[3], pic_dice dice,
-                           const pic_collision_sink *sink, pic_outcome *outcome)
+                           const pic_encounter *e, double left, double direction[3],
+                           pic_random_key random_key, const pic_collision_sink *sink,
+                           pic_outcome *outcome)
 {
-    const pic_words words = pic_roll(dice, p->id, 2);
+    const pic_words words = pic_draw_words(random_key, p->id, 2);
     const double share = channel->opal_width > 0
                              ? pic_opal_share(left * target->energy_per_g2, channel->opal_width,
                                               pic_uniform(words.v[2]))
@@ -155,16 +158,18 @@ PIC_INLINE void pic_ionize(pic_particle *p, const pic_target *target, const pic_
     if (e->is_relativistic)
         freed = __builtin_sqrt(pic_u2_of_kinetic(0.5 * freed * freed, target->per_c2));
     pic_leave(e, target, freed, v, v);
-    pic_give_birth(p, channel->ejected, v, dice, sink, outcome);
+    pic_give_birth(p, channel->ejected, v, random_key, sink, outcome);
     if (channel->recoil > 0)
         pic_leave(e, target, -channel->recoil * speed, direction, v);
-    pic_give_birth(p, channel->formed, channel->recoil > 0 ? v : e->molecule, dice, sink, outcome);
+    pic_give_birth(p, channel->formed, channel->recoil > 0 ? v : e->molecule, random_key, sink,
+                   outcome);
 }
 
 /** Carries out a collision. `e` needs its molecule and g, and `isotropic` is a random direction. */
-PIC_INLINE void pic_scatter(pic_particle *p, const pic_target *target, const pic_channel *channel,
-                            pic_encounter *e, const double isotropic[3], pic_dice dice,
-                            const pic_collision_sink *sink, pic_outcome *outcome)
+PIC_INLINE void pic_apply_collision(pic_particle *p, const pic_target *target,
+                                    const pic_channel *channel, pic_encounter *e,
+                                    const double isotropic[3], pic_random_key random_key,
+                                    const pic_collision_sink *sink, pic_outcome *outcome)
 {
     const double g2 = pic_square(e->g);
     const double per_excess = e->is_relativistic ? 1 / pic_mass_excess(target, g2) : 1;
@@ -186,7 +191,7 @@ PIC_INLINE void pic_scatter(pic_particle *p, const pic_target *target, const pic
             pic_lean_forward(e, channel, direction);
         pic_leave(e, target, pic_speed_about_centre(e, target, left), direction, p->v);
     } else if (channel->type == PIC_IONIZATION) {
-        pic_ionize(p, target, channel, e, left, direction, dice, sink, outcome);
+        pic_ionize(p, target, channel, e, left, direction, random_key, sink, outcome);
     } else {
         /* Attachment leaves its ion at rest in this frame. In charge exchange both fly straight on,
          * and the molecule is the ion. */
@@ -197,6 +202,6 @@ PIC_INLINE void pic_scatter(pic_particle *p, const pic_target *target, const pic
         for (int a = 0; a < 3; a++)
             p->v[a] = v[a];
         if (outcome->is_removed)
-            pic_give_birth(p, channel->formed, v, dice, sink, outcome);
+            pic_give_birth(p, channel->formed, v, random_key, sink, outcome);
     }
 }

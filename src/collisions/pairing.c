@@ -7,7 +7,7 @@ pic_status pic_list_pairs(pic_pair_work *work, const pic_pair_process *process, 
 {
     uint64_t salt[2];
     for (int k = 0; k < 2; k++) {
-        const pic_words words = pic_random(work->ensemble->pass.seed, process->number, work->step,
+        const pic_words words = pic_random(work->ensemble->params.seed, process->number, work->step,
                                            PIC_RANDOM_SHUFFLE, k);
         salt[k] = pic_join(words.v[0], words.v[1]);
     }

@@ -11,7 +11,7 @@ enum { PIC_LEAST_FOR_PAIR_TEAM = 32, PIC_PAIR_TEAM_SIZE = 128 };
 
 /** One species of a process, in one box. The pointers are device pointers. */
 typedef struct {
-    const pic_group *group;
+    const pic_container *container;
     const pic_species_rules *rules;
     const uint32_t *start; /* for each of the box's cells; these three are as in pic_cell_list */
     uint32_t *index;
@@ -24,13 +24,13 @@ typedef struct {
 typedef struct {
     uint64_t seed;
     int64_t step, process;
-} pic_pair_dice;
+} pic_pair_key;
 
 /** A process in one box. */
 typedef struct {
-    const pic_pass *pass;
+    const pic_push_params *params;
     pic_side side[2]; /* the species and its partner, which may be the same */
-    pic_pair_dice dice;
+    pic_pair_key random_key;
     double dt; /* s that the operation covers */
     double per_c2;
 } pic_pairing;
@@ -46,17 +46,18 @@ void pic_recombine(const pic_pair_work *work, const pic_pair_process *process);
 /** How many of the listed cells a thread takes at a time. They are all in one box. */
 int64_t pic_cells_in_run(const pic_pair_work *work);
 
-PIC_INLINE pic_pairing pic_pairing_in(const pic_pass *pass, const pic_pair_process *process,
-                                      const pic_cell_list *list, uint32_t box, int64_t step)
+PIC_INLINE pic_pairing pic_pairing_in(const pic_push_params *params,
+                                      const pic_pair_process *process, const pic_cell_list *list,
+                                      uint32_t box, int64_t step)
 {
-    pic_pairing pairing = {.pass = pass,
-                           .dice = {pass->seed, step, process->number},
+    pic_pairing pairing = {.params = params,
+                           .random_key = {params->seed, step, process->number},
                            .dt = process->dt,
                            .per_c2 = process->per_c2};
     for (int k = 0; k < 2; k++)
         pairing.side[k] =
-            (pic_side){.group = &pass->groups[list->first_group[k] + box],
-                       .rules = &pass->rules[process->species[k]],
+            (pic_side){.container = &params->containers[list->first_container[k] + box],
+                       .rules = &params->rules[process->species[k]],
                        .start = list->start + box * list->box_cells + k * list->side_offset,
                        .index = list->index,
                        .key = list->key,
@@ -83,7 +84,7 @@ typedef struct {
     uint32_t *index;
     uint64_t *scratch; /* a word for each */
     int64_t count;
-} pic_crowd;
+} pic_cell_particles;
 
 PIC_INLINE int64_t pic_count_in(const pic_side *side, int64_t cell)
 {
@@ -93,40 +94,41 @@ PIC_INLINE int64_t pic_count_in(const pic_side *side, int64_t cell)
 /** In 1/m^3. */
 PIC_INLINE double pic_per_volume(const pic_pairing *pairing, int64_t cell)
 {
-    const pic_grid *grid = &pairing->pass->shape.boxes.grid;
-    const pic_box *box = &pairing->side[0].group->box;
+    const pic_grid *grid = &pairing->params->shape.boxes.grid;
+    const pic_box *box = &pairing->side[0].container->box;
     const double middle = grid->is_cylindrical ? box->lo[0] + (int)(cell % box->cells[0]) + 0.5 : 0;
     return 1 / (pic_cell_volume(grid) * pic_circumference(grid, middle));
 }
 
-PIC_INLINE pic_crowd pic_crowd_in(const pic_side *side, int64_t cell)
+PIC_INLINE pic_cell_particles pic_particles_in_cell(const pic_side *side, int64_t cell)
 {
     const uint32_t first = side->start[cell];
-    return (pic_crowd){side, side->index + first, side->key + first, pic_count_in(side, cell)};
+    return (pic_cell_particles){side, side->index + first, side->key + first,
+                                pic_count_in(side, cell)};
 }
 
-PIC_INLINE pic_crowd pic_shuffled_crowd(const pic_side *side, int64_t cell)
+PIC_INLINE pic_cell_particles pic_shuffled_cell(const pic_side *side, int64_t cell)
 {
-    const pic_crowd crowd = pic_crowd_in(side, cell);
-    pic_shuffle(crowd.scratch, crowd.index, crowd.count, side->group->id, side->salt);
-    return crowd;
+    const pic_cell_particles members = pic_particles_in_cell(side, cell);
+    pic_shuffle(members.scratch, members.index, members.count, side->container->id, side->salt);
+    return members;
 }
 
 /** The same by all threads of a team. It ends with a barrier. */
-PIC_INLINE pic_crowd pic_crowd_shuffled_by_team(const pic_side *side, int64_t cell)
+PIC_INLINE pic_cell_particles pic_cell_shuffled_by_team(const pic_side *side, int64_t cell)
 {
-    const pic_crowd crowd = pic_crowd_in(side, cell);
-    for (int64_t k = omp_get_thread_num(); k < crowd.count; k += omp_get_num_threads())
-        crowd.scratch[k] = pic_shuffle_key(side->group->id[crowd.index[k]], side->salt);
-    pic_sort_by_team(crowd.scratch, crowd.index, (uint32_t)crowd.count, side->group->id,
+    const pic_cell_particles members = pic_particles_in_cell(side, cell);
+    for (int64_t k = omp_get_thread_num(); k < members.count; k += omp_get_num_threads())
+        members.scratch[k] = pic_shuffle_key(side->container->id[members.index[k]], side->salt);
+    pic_sort_by_team(members.scratch, members.index, (uint32_t)members.count, side->container->id,
                      side->salt);
-    return crowd;
+    return members;
 }
 
 /** A pair's random numbers. In an operation, the particle `id` may lead only one pair. */
-PIC_INLINE pic_words pic_pair_random(pic_pair_dice dice, uint64_t id, pic_purpose purpose)
+PIC_INLINE pic_words pic_pair_random(pic_pair_key random_key, uint64_t id, pic_purpose purpose)
 {
-    return pic_random(dice.seed, id, dice.step, purpose, (uint32_t)dice.process);
+    return pic_random(random_key.seed, id, random_key.step, purpose, (uint32_t)random_key.process);
 }
 
 /** Adds a thread's tally to its box's. */
@@ -136,9 +138,9 @@ PIC_INLINE void pic_hand_in(pic_pair_tally *shared, const pic_pair_tally *own)
         pic_atomic_add(&shared->pairs, own->pairs);
     if (own->saturated)
         pic_atomic_add(&shared->saturated, own->saturated);
-    if (own->buried[0] || own->buried[1]) {
-        pic_atomic_add(&shared->buried[0], own->buried[0]);
-        pic_atomic_add(&shared->buried[1], own->buried[1]);
+    if (own->invalidated[0] || own->invalidated[1]) {
+        pic_atomic_add(&shared->invalidated[0], own->invalidated[0]);
+        pic_atomic_add(&shared->invalidated[1], own->invalidated[1]);
         pic_atomic_add(&shared->events.low, own->events.low);
         pic_atomic_add(&shared->events.high, own->events.high);
         pic_exact_merge(&shared->loss, &own->loss);
@@ -148,7 +150,7 @@ PIC_INLINE void pic_hand_in(pic_pair_tally *shared, const pic_pair_tally *own)
 PIC_INLINE void pic_get_velocity(const pic_side *side, int64_t i, double u[3])
 {
     for (int a = 0; a < 3; a++)
-        u[a] = side->group->v[a][i];
+        u[a] = side->container->v[a][i];
 }
 
 /** The centre-of-mass frame of two particles. */

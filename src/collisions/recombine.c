@@ -10,7 +10,7 @@
 /* A remainder below this share of the weight lost is the rounding of weights meant as multiples. */
 #define SLIVER 1e-9
 
-/* pic_cross_section_at, for a kernel. */
+/* pic_energy_table_at, for a kernel. */
 PIC_INLINE double look_up(const double *energy, const double *value, int count, double at)
 {
     if (at <= energy[0])
@@ -41,7 +41,7 @@ PIC_INLINE double rate_of(const pic_pairing *pairing, const pic_pair_process *pr
     double p2 = pic_square(frame.momentum);
     if (p2 * per_p2 < PIC_LOWEST_ENERGY)
         p2 = PIC_LOWEST_ENERGY / per_p2;
-    const pic_cross_section *table = &process->table;
+    const pic_energy_table *table = &process->table;
     const double value = look_up(table->energy, table->sigma, table->count, p2 * per_p2);
     return frame.flux * (process->is_rate ? value : value * per_p * __builtin_sqrt(p2));
 }
@@ -49,26 +49,27 @@ PIC_INLINE double rate_of(const pic_pairing *pairing, const pic_pair_process *pr
 PIC_INLINE void record(const pic_pairing *pairing, const int64_t i[2], double lost, uint64_t counts,
                        pic_pair_tally *tally)
 {
-    const pic_pass *pass = pairing->pass;
-    const int dims = pass->shape.boxes.grid.dims;
-    for (int k = 0; k < 2 && pass->watch.masses; k++) {
+    const pic_push_params *params = pairing->params;
+    const int dims = params->shape.boxes.grid.dims;
+    for (int k = 0; k < 2 && params->recording.masses; k++) {
         double u[3];
         pic_get_velocity(&pairing->side[k], i[k], u);
         pic_exact_add(&tally->loss, (double)counts / PIC_ENERGY_UNIT * pairing->side[k].mass /
                                         pairing->side[0].mass *
                                         pic_kinetic_per_mass(pic_square(u), pairing->per_c2));
     }
-    if (!pass->watch.events && !pass->harvest.events)
+    if (!params->recording.events && !params->reaction_sources.events)
         return;
-    const pic_group *group = pairing->side[0].group;
-    const pic_site site = pic_site_of(pass, group, pic_particle_at(group, i[0], 0, dims).x, dims);
-    const pic_witness witness = {.events = pass->watch.events,
-                                 .harvest = pass->harvest,
-                                 .node = site.index +
-                                         pic_nearest_corner(site.fraction, site.stride, dims),
-                                 .apart = pass->shape.nodes,
-                                 .weight = lost};
-    pic_testify(&witness, (int)pairing->dice.process, 0);
+    const pic_container *container = pairing->side[0].container;
+    const pic_site site =
+        pic_site_of(params, container, pic_particle_at(container, i[0], 0, dims).x, dims);
+    const pic_collision_tally collision_tally = {
+        .events = params->recording.events,
+        .reaction_sources = params->reaction_sources,
+        .node = site.index + pic_nearest_corner(site.fraction, site.stride, dims),
+        .apart = params->shape.nodes,
+        .weight = lost};
+    pic_tally_collision(&collision_tally, (int)pairing->random_key.process, 0);
 }
 
 PIC_INLINE void react(const pic_pairing *pairing, const int64_t i[2], double lost,
@@ -80,10 +81,11 @@ PIC_INLINE void react(const pic_pairing *pairing, const int64_t i[2], double los
     record(pairing, i, lost, counts, tally);
     for (int k = 0; k < 2; k++) {
         const pic_side *side = &pairing->side[k];
-        const double left = side->group->weight[i[k]] - lost;
+        const double left = side->container->weight[i[k]] - lost;
         const bool is_spent = left <= SLIVER * lost;
-        pic_reweigh(pairing->pass, (int)side->species, side->group, i[k], is_spent ? 0 : left);
-        tally->buried[k] += is_spent;
+        pic_reweigh(pairing->params, (int)side->species, side->container, i[k],
+                    is_spent ? 0 : left);
+        tally->invalidated[k] += is_spent;
     }
 }
 
@@ -92,8 +94,8 @@ PIC_INLINE void react(const pic_pairing *pairing, const int64_t i[2], double los
 PIC_INLINE void recombine_cell(const pic_pairing *pairing, const pic_pair_process *process,
                                int64_t cell, int thread, int threads, pic_pair_tally *tally)
 {
-    const pic_crowd one = pic_crowd_in(&pairing->side[0], cell);
-    const pic_crowd other = pic_crowd_in(&pairing->side[1], cell);
+    const pic_cell_particles one = pic_particles_in_cell(&pairing->side[0], cell);
+    const pic_cell_particles other = pic_particles_in_cell(&pairing->side[1], cell);
     const bool one_leads = one.count >= other.count;
     const int64_t most = pic_max(one.count, other.count), fewest = pic_min(one.count, other.count);
     const double exposure = pairing->dt * pic_per_volume(pairing, cell) * (double)fewest;
@@ -101,14 +103,15 @@ PIC_INLINE void recombine_cell(const pic_pairing *pairing, const pic_pair_proces
         for (int64_t turn = thread; turn < pic_min(fewest, most - first); turn += threads) {
             const int64_t i[2] = {one.index[one_leads ? first + turn : turn],
                                   other.index[one_leads ? turn : first + turn]};
-            const double w1 = one.side->group->weight[i[0]], w2 = other.side->group->weight[i[1]];
+            const double w1 = one.side->container->weight[i[0]],
+                         w2 = other.side->container->weight[i[1]];
             if (w1 == 0 || w2 == 0)
                 continue; /* spent in an earlier pair */
             const double probability =
                 rate_of(pairing, process, i) * exposure * (w1 > w2 ? w1 : w2);
-            const uint64_t leader = (one_leads ? one : other).side->group->id[i[!one_leads]];
+            const uint64_t leader = (one_leads ? one : other).side->container->id[i[!one_leads]];
             const pic_words words =
-                pic_pair_random(pairing->dice, leader, PIC_RANDOM_RECOMBINATION);
+                pic_pair_random(pairing->random_key, leader, PIC_RANDOM_RECOMBINATION);
             tally->pairs++;
             tally->saturated += probability > 1;
             /* 64 bits, since a probability may be far below 2^-32. */
@@ -121,22 +124,22 @@ PIC_INLINE void recombine_cell(const pic_pairing *pairing, const pic_pair_proces
 #if PIC_OFFLOAD
 static void recombine_queue(const pic_pair_work *work, const pic_pair_process *process)
 {
-    const pic_pass *pass = work->ensemble->device_pass;
+    const pic_push_params *params = work->ensemble->device_params;
     const pic_cell_list *list = work->list.device;
     pic_pair_tally *tallies = work->tallies;
     const int64_t step = work->step;
     const int teams = pic_teams_for_queue(work->list.host, PIC_LEAST_FOR_PAIR_TEAM);
     const int team_size = (int)pic_min(PIC_PAIR_TEAM_SIZE, pic_default_team_size());
-    PIC_TEAMS(&work->ensemble->particles->layout->device, teams, team_size, pass, process, list,
+    PIC_TEAMS(&work->ensemble->particles->layout->device, teams, team_size, params, process, list,
               tallies)
-    PIC_THREADS(pass, process, list, tallies, step)
+    PIC_THREADS(params, process, list, tallies, step)
     for (uint32_t q = omp_get_team_num(); q < list->queued; q += omp_get_num_teams()) {
         const uint32_t box = list->queue[q] / list->box_cells;
         const uint32_t cell = list->queue[q] % list->box_cells;
-        const pic_pairing pairing = pic_pairing_in(pass, process, list, box, step);
+        const pic_pairing pairing = pic_pairing_in(params, process, list, box, step);
         pic_pair_tally tally = {0};
         for (int k = 0; k < 2; k++)
-            pic_crowd_shuffled_by_team(&pairing.side[k], cell);
+            pic_cell_shuffled_by_team(&pairing.side[k], cell);
         recombine_cell(&pairing, process, cell, omp_get_thread_num(), omp_get_num_threads(),
                        &tally);
         pic_hand_in(&tallies[box], &tally);
@@ -146,22 +149,22 @@ static void recombine_queue(const pic_pair_work *work, const pic_pair_process *p
 
 void pic_recombine(const pic_pair_work *work, const pic_pair_process *process)
 {
-    const pic_pass *pass = work->ensemble->device_pass;
+    const pic_push_params *params = work->ensemble->device_params;
     pic_cell_list *list = work->list.device;
     pic_pair_tally *tallies = work->tallies;
     const int64_t cells = pic_listed_cells(work->list.host), run = pic_cells_in_run(work);
     const int64_t step = work->step;
     PIC_KERNEL(&work->ensemble->particles->layout->device,
-               8 * pic_listed_particles(work->list.host), pass, process, list, tallies)
+               8 * pic_listed_particles(work->list.host), params, process, list, tallies)
     for (int64_t first = 0; first < cells; first += run) {
         const uint32_t box = (uint32_t)first / list->box_cells, origin = box * list->box_cells;
-        const pic_pairing pairing = pic_pairing_in(pass, process, list, box, step);
+        const pic_pairing pairing = pic_pairing_in(params, process, list, box, step);
         pic_pair_tally tally = {0};
         for (int64_t n = first; n < pic_min(first + run, cells); n++) {
             if (!pic_pairs_alone(list, n))
                 continue;
-            pic_shuffled_crowd(&pairing.side[0], n - origin);
-            pic_shuffled_crowd(&pairing.side[1], n - origin);
+            pic_shuffled_cell(&pairing.side[0], n - origin);
+            pic_shuffled_cell(&pairing.side[1], n - origin);
             recombine_cell(&pairing, process, n - origin, 0, 1, &tally);
         }
         pic_hand_in(&tallies[box], &tally);

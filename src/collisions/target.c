@@ -23,16 +23,16 @@ static double mean_transfer(double s)
     return s < 1e-4 ? 1 - s / 3 : 2 * ((1 + s) * log1p(s) - s) / (s * s);
 }
 
-static pic_status add_total(pic_cross_section *total, const pic_target *target,
+static pic_status add_total(pic_energy_table *total, const pic_target *target,
                             const pic_channel *channel, double energy, double transfer,
                             pic_error *err)
 {
-    return pic_cross_section_append(
+    return pic_energy_table_append(
         total, energy, transfer / mean_transfer(sharpness_at(target, channel, energy)), err);
 }
 
 static pic_status total_from_transfer(const pic_target *target, const pic_channel *channel,
-                                      const pic_cross_section *transfer, pic_cross_section *total,
+                                      const pic_energy_table *transfer, pic_energy_table *total,
                                       pic_error *err)
 {
     double filler = 0; /* eV */
@@ -40,7 +40,7 @@ static pic_status total_from_transfer(const pic_target *target, const pic_channe
         while (filler < fmin(transfer->energy[k], PIC_HIGHEST_ENERGY * 1e3)) {
             if (k == 0 || filler > transfer->energy[k - 1])
                 PIC_TRY(add_total(total, target, channel, filler,
-                                  pic_cross_section_at(transfer, filler, true), err));
+                                  pic_energy_table_at(transfer, filler, true), err));
             filler +=
                 (SHARPNESS_STEP - 1) * (filler + target->energy_per_g2 / channel->sharpness_per_g2);
         }
@@ -51,31 +51,31 @@ static pic_status total_from_transfer(const pic_target *target, const pic_channe
 
 /* The cross section that sets a channel's rate, with its threshold written out as a jump. */
 static pic_status rate_of(const pic_target *target, const pic_channel *channel,
-                          const pic_cross_section *given, pic_cross_section *rate, pic_error *err)
+                          const pic_energy_table *given, pic_energy_table *rate, pic_error *err)
 {
     if (channel->type == PIC_ELASTIC && channel->sharpness_per_g2 > 0)
         return total_from_transfer(target, channel, given, rate, err);
     if (channel->threshold > 0)
-        PIC_TRY(pic_cross_section_append(rate, channel->threshold, 0, err));
-    PIC_TRY(pic_cross_section_append(rate, channel->threshold,
-                                     pic_cross_section_at(given, channel->threshold, true), err));
+        PIC_TRY(pic_energy_table_append(rate, channel->threshold, 0, err));
+    PIC_TRY(pic_energy_table_append(rate, channel->threshold,
+                                    pic_energy_table_at(given, channel->threshold, true), err));
     for (int k = 0; k < given->count; k++)
         if (given->energy[k] > channel->threshold)
-            PIC_TRY(pic_cross_section_append(rate, given->energy[k], given->sigma[k], err));
+            PIC_TRY(pic_energy_table_append(rate, given->energy[k], given->sigma[k], err));
     return PIC_OK;
 }
 
 static pic_status build_tree(pic_target *target, const pic_process *processes, pic_error *err)
 {
     const int count = target->channel_count;
-    pic_cross_section *rates = pic_alloc(count, sizeof *rates, err);
+    pic_energy_table *rates = pic_alloc(count, sizeof *rates, err);
     for (int c = 0; c < count && !err->status; c++)
         rate_of(target, &target->channels[c], &processes[target->channels[c].process].cross_section,
                 &rates[c], err);
     if (!err->status)
         pic_channel_tree_build(&target->tree, rates, count, err);
     for (int c = 0; rates && c < count; c++)
-        pic_cross_section_free(&rates[c]);
+        pic_energy_table_free(&rates[c]);
     free(rates);
     return err->status;
 }
@@ -103,7 +103,7 @@ static pic_channel channel_of(const pic_target *target, const pic_chemistry *che
     }
     /* Past its table an elastic cross section is held, so the angles must be held with it. */
     if (process->is_anisotropic) {
-        const pic_cross_section *table = &process->cross_section;
+        const pic_energy_table *table = &process->cross_section;
         channel.sharpness_per_g2 = target->energy_per_g2 / gas->screening;
         channel.sharpest = process->type == PIC_ELASTIC
                                ? sharpness_at(target, &channel, table->energy[table->count - 1])

@@ -16,56 +16,56 @@ static double choose(double condition, double if_true, double if_false)
     return isnan(condition) ? condition : condition != 0 ? if_true : if_false;
 }
 
-#define SLOPE(function, formula)                                                                   \
-    static double function##_slope(double x)                                                       \
+#define DERIVATIVE(function, formula)                                                              \
+    static double function##_derivative(double x)                                                  \
     {                                                                                              \
         return formula;                                                                            \
     }
-SLOPE(sin, cos(x))
-SLOPE(cos, -sin(x))
-SLOPE(tan, 1 / (cos(x) * cos(x)))
-SLOPE(asin, 1 / sqrt(1 - x * x))
-SLOPE(acos, -1 / sqrt(1 - x * x))
-SLOPE(atan, 1 / (1 + x * x))
-SLOPE(sinh, cosh(x))
-SLOPE(cosh, sinh(x))
-SLOPE(tanh, 1 / (cosh(x) * cosh(x)))
-SLOPE(asinh, 1 / hypot(x, 1))
-SLOPE(acosh, 1 / sqrt(x * x - 1))
-SLOPE(atanh, 1 / (1 - x * x))
-SLOPE(exp, exp(x))
-SLOPE(log, 1 / x)
-SLOPE(log2, 1 / (x * M_LN2))
-SLOPE(log10, 1 / (x * M_LN10))
-SLOPE(sqrt, 0.5 / sqrt(x))
-SLOPE(fabs, (x > 0) - (x < 0))
-SLOPE(erf, M_2_SQRTPI *exp(-x *x))
+DERIVATIVE(sin, cos(x))
+DERIVATIVE(cos, -sin(x))
+DERIVATIVE(tan, 1 / (cos(x) * cos(x)))
+DERIVATIVE(asin, 1 / sqrt(1 - x * x))
+DERIVATIVE(acos, -1 / sqrt(1 - x * x))
+DERIVATIVE(atan, 1 / (1 + x * x))
+DERIVATIVE(sinh, cosh(x))
+DERIVATIVE(cosh, sinh(x))
+DERIVATIVE(tanh, 1 / (cosh(x) * cosh(x)))
+DERIVATIVE(asinh, 1 / hypot(x, 1))
+DERIVATIVE(acosh, 1 / sqrt(x * x - 1))
+DERIVATIVE(atanh, 1 / (1 - x * x))
+DERIVATIVE(exp, exp(x))
+DERIVATIVE(log, 1 / x)
+DERIVATIVE(log2, 1 / (x * M_LN2))
+DERIVATIVE(log10, 1 / (x * M_LN10))
+DERIVATIVE(sqrt, 0.5 / sqrt(x))
+DERIVATIVE(fabs, (x > 0) - (x < 0))
+DERIVATIVE(erf, M_2_SQRTPI *exp(-x *x))
 
 /* The C library's versions replace muparser's, some of which (asinh, log2) lose digits. */
 const pic_function pic_functions[] = {
-    {"sin", .of_one = sin, .slope_of_one = sin_slope},
-    {"cos", .of_one = cos, .slope_of_one = cos_slope},
-    {"tan", .of_one = tan, .slope_of_one = tan_slope},
-    {"asin", .of_one = asin, .slope_of_one = asin_slope},
-    {"acos", .of_one = acos, .slope_of_one = acos_slope},
-    {"atan", .of_one = atan, .slope_of_one = atan_slope},
-    {"sinh", .of_one = sinh, .slope_of_one = sinh_slope},
-    {"cosh", .of_one = cosh, .slope_of_one = cosh_slope},
-    {"tanh", .of_one = tanh, .slope_of_one = tanh_slope},
-    {"asinh", .of_one = asinh, .slope_of_one = asinh_slope},
-    {"acosh", .of_one = acosh, .slope_of_one = acosh_slope},
-    {"atanh", .of_one = atanh, .slope_of_one = atanh_slope},
-    {"exp", .of_one = exp, .slope_of_one = exp_slope},
-    {"log", .of_one = log, .slope_of_one = log_slope},
-    {"ln", .of_one = log, .slope_of_one = log_slope},
-    {"log2", .of_one = log2, .slope_of_one = log2_slope},
-    {"log10", .of_one = log10, .slope_of_one = log10_slope},
-    {"sqrt", .of_one = sqrt, .slope_of_one = sqrt_slope},
-    {"abs", .of_one = fabs, .slope_of_one = fabs_slope},
+    {"sin", .of_one = sin, .derivative_of_one = sin_derivative},
+    {"cos", .of_one = cos, .derivative_of_one = cos_derivative},
+    {"tan", .of_one = tan, .derivative_of_one = tan_derivative},
+    {"asin", .of_one = asin, .derivative_of_one = asin_derivative},
+    {"acos", .of_one = acos, .derivative_of_one = acos_derivative},
+    {"atan", .of_one = atan, .derivative_of_one = atan_derivative},
+    {"sinh", .of_one = sinh, .derivative_of_one = sinh_derivative},
+    {"cosh", .of_one = cosh, .derivative_of_one = cosh_derivative},
+    {"tanh", .of_one = tanh, .derivative_of_one = tanh_derivative},
+    {"asinh", .of_one = asinh, .derivative_of_one = asinh_derivative},
+    {"acosh", .of_one = acosh, .derivative_of_one = acosh_derivative},
+    {"atanh", .of_one = atanh, .derivative_of_one = atanh_derivative},
+    {"exp", .of_one = exp, .derivative_of_one = exp_derivative},
+    {"log", .of_one = log, .derivative_of_one = log_derivative},
+    {"ln", .of_one = log, .derivative_of_one = log_derivative},
+    {"log2", .of_one = log2, .derivative_of_one = log2_derivative},
+    {"log10", .of_one = log10, .derivative_of_one = log10_derivative},
+    {"sqrt", .of_one = sqrt, .derivative_of_one = sqrt_derivative},
+    {"abs", .of_one = fabs, .derivative_of_one = fabs_derivative},
     {"floor", .of_one = floor},
     {"ceil", .of_one = ceil},
     {"rint", .of_one = rint},
-    {"erf", .of_one = erf, .slope_of_one = erf_slope},
+    {"erf", .of_one = erf, .derivative_of_one = erf_derivative},
     {"pow", .of_two = pow},
     {"fmod", .of_two = fmod},
     {"atan2", .of_two = atan2},

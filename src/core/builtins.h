@@ -16,7 +16,7 @@ typedef struct {
     double (*of_one)(double);
     double (*of_two)(double, double);
     double (*of_three)(double, double, double);
-    double (*slope_of_one)(double); /* NULL for one that steps */
+    double (*derivative_of_one)(double); /* NULL for one that steps */
 } pic_function;
 
 /** Ends with a zeroed row. */

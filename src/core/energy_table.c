@@ -2,16 +2,16 @@
 
 #include <stdlib.h>
 
-void pic_cross_section_free(pic_cross_section *table)
+void pic_energy_table_free(pic_energy_table *table)
 {
     if (!table)
         return;
     free(table->energy);
     free(table->sigma);
-    *table = (pic_cross_section){0};
+    *table = (pic_energy_table){0};
 }
 
-double pic_cross_section_at(const pic_cross_section *table, double energy, bool from_above)
+double pic_energy_table_at(const pic_energy_table *table, double energy, bool from_above)
 {
     if (table->count == 0)
         return 0;
@@ -43,8 +43,8 @@ static pic_status resize(double **array, size_t count, pic_error *err)
     return PIC_OK;
 }
 
-pic_status pic_cross_section_append(pic_cross_section *table, double energy, double sigma,
-                                    pic_error *err)
+pic_status pic_energy_table_append(pic_energy_table *table, double energy, double sigma,
+                                   pic_error *err)
 {
     const size_t count = (size_t)table->count;
     const bool full = (count & (count - 1)) == 0; /* the capacity is the next power of two */

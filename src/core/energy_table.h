@@ -8,16 +8,16 @@ typedef struct {
     int count;
     double *energy; /* eV, never falling; an energy given twice is a jump */
     double *sigma;  /* m^2, finite and not negative */
-} pic_cross_section;
+} pic_energy_table;
 
-void pic_cross_section_free(pic_cross_section *table);
+void pic_energy_table_free(pic_energy_table *table);
 
 /** Adds a point to a table that started zeroed and has grown only through this call. */
-pic_status pic_cross_section_append(pic_cross_section *table, double energy, double sigma,
-                                    pic_error *err);
+pic_status pic_energy_table_append(pic_energy_table *table, double energy, double sigma,
+                                   pic_error *err);
 
 /** The limit from below (`from_above` false) or from above; they differ only at a jump. */
-double pic_cross_section_at(const pic_cross_section *table, double energy, bool from_above);
+double pic_energy_table_at(const pic_energy_table *table, double energy, bool from_above);
 
 /** Formulas are tabulated over this range, in eV. */
 #define PIC_LOWEST_ENERGY 1e-12
@@ -25,5 +25,5 @@ double pic_cross_section_at(const pic_cross_section *table, double energy, bool 
 
 /** Tabulates `scale` times a formula of E from `threshold` up, finely enough that interpolation is
  *  right to about 1e-4. It is never evaluated at 0 or below the threshold. */
-pic_status pic_cross_section_tabulate(const pic_expression *formula, double threshold, double scale,
-                                      pic_cross_section *out, pic_error *err);
+pic_status pic_energy_table_tabulate(const pic_expression *formula, double threshold, double scale,
+                                     pic_energy_table *out, pic_error *err);

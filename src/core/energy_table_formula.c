@@ -28,7 +28,7 @@ typedef struct {
     const pic_expression *formula;
     double scale;
     double octave_peak[OCTAVES];
-    pic_cross_section seeds, samples;
+    pic_energy_table seeds, samples;
 } sampler;
 
 static int octave_of(double energy)
@@ -75,7 +75,7 @@ static pic_status take_seeds(sampler *s, double threshold, pic_error *err)
             -point.sigma <= 1e-9 * value_at(s, 1.01 * energy))
             point.sigma = 0; /* round-off */
         PIC_TRY(check_value(s, point, err));
-        PIC_TRY(pic_cross_section_append(&s->seeds, energy, point.sigma, err));
+        PIC_TRY(pic_energy_table_append(&s->seeds, energy, point.sigma, err));
         double *peak = s->octave_peak + octave_of(energy);
         *peak = fmax(*peak, point.sigma);
         if (energy == PIC_HIGHEST_ENERGY)
@@ -100,15 +100,15 @@ static pic_status bisect(sampler *s, sample low, sample high, int depth_left, pi
             PIC_TRY(bisect(s, low, middle, depth_left - 1, err));
             return bisect(s, middle, high, depth_left - 1, err);
         }
-        PIC_TRY(pic_cross_section_append(&s->samples, middle.energy, middle.sigma, err));
+        PIC_TRY(pic_energy_table_append(&s->samples, middle.energy, middle.sigma, err));
     }
-    return pic_cross_section_append(&s->samples, high.energy, high.sigma, err);
+    return pic_energy_table_append(&s->samples, high.energy, high.sigma, err);
 }
 
 static pic_status refine_seeds(sampler *s, pic_error *err)
 {
     const double *energy = s->seeds.energy, *sigma = s->seeds.sigma;
-    PIC_TRY(pic_cross_section_append(&s->samples, energy[0], sigma[0], err));
+    PIC_TRY(pic_energy_table_append(&s->samples, energy[0], sigma[0], err));
     for (int i = 1; i < s->seeds.count; i++)
         PIC_TRY(bisect(s, (sample){energy[i - 1], sigma[i - 1]}, (sample){energy[i], sigma[i]},
                        energy[i] < noisy_energy ? SHALLOW_DEPTH : MAX_DEPTH, err));
@@ -133,30 +133,30 @@ static int segment_end(const sampler *s, int start)
     return s->samples.count - 1;
 }
 
-static pic_status tabulate(sampler *s, double threshold, pic_cross_section *out, pic_error *err)
+static pic_status tabulate(sampler *s, double threshold, pic_energy_table *out, pic_error *err)
 {
     PIC_TRY(take_seeds(s, threshold, err));
     PIC_TRY(refine_seeds(s, err));
     for (int i = 0;; i = segment_end(s, i)) {
-        PIC_TRY(pic_cross_section_append(out, s->samples.energy[i], s->samples.sigma[i], err));
+        PIC_TRY(pic_energy_table_append(out, s->samples.energy[i], s->samples.sigma[i], err));
         if (i == s->samples.count - 1)
             return PIC_OK;
     }
 }
 
-pic_status pic_cross_section_tabulate(const pic_expression *formula, double threshold, double scale,
-                                      pic_cross_section *out, pic_error *err)
+pic_status pic_energy_table_tabulate(const pic_expression *formula, double threshold, double scale,
+                                     pic_energy_table *out, pic_error *err)
 {
-    *out = (pic_cross_section){0};
+    *out = (pic_energy_table){0};
     if (!(threshold >= 0 && threshold < PIC_HIGHEST_ENERGY))
         return pic_fail(err, PIC_ERR_INPUT,
                         "%s: the threshold must be from 0 to below %g eV, not %g",
                         pic_expression_origin(formula), PIC_HIGHEST_ENERGY, threshold);
     sampler s = {.formula = formula, .scale = scale};
     const pic_status status = tabulate(&s, threshold, out, err);
-    pic_cross_section_free(&s.seeds);
-    pic_cross_section_free(&s.samples);
+    pic_energy_table_free(&s.seeds);
+    pic_energy_table_free(&s.samples);
     if (status != PIC_OK)
-        pic_cross_section_free(out);
+        pic_energy_table_free(out);
     return status;
 }

@@ -33,7 +33,7 @@ typedef struct {
 
 /* Each operation follows its operands. The first is the number 0. */
 typedef struct {
-    pic_frame_slope frame;
+    pic_frame_derivative frame;
     double own_share;
     int count;
     operation operations[];
@@ -41,15 +41,15 @@ typedef struct {
 
 typedef struct {
     program *program;
-    const pic_slope_rules *rules;
+    const pic_derivative_rules *rules;
     bool is_cylindrical;
     const char *cursor;
     pic_token next;
 } parser;
 
-static pic_dual dual(double value, double slope)
+static pic_dual dual(double value, double derivative)
 {
-    return (pic_dual){value, 1, {slope}};
+    return (pic_dual){value, 1, {derivative}};
 }
 
 /* Takes the next token if it is one of these. Returns its place among them, or -1. */
@@ -74,7 +74,7 @@ static int append(parser *p, operation op)
 {
     const bool is_stepped = op.kind == LOGIC || op.kind == SIGN ||
                             (op.kind == TABLE && has_jump(op.table)) ||
-                            (op.kind == FUNCTION && !op.function->slope_of_one &&
+                            (op.kind == FUNCTION && !op.function->derivative_of_one &&
                              strcmp(op.function->name, "atan2") != 0);
     for (int k = 0; k < 3; k++) {
         pic_dependence of = p->program->operations[op.operand[k]].dependence;
@@ -117,12 +117,12 @@ static int parse_call(parser *p, const char *name)
 
 static int parse_name(parser *p, const char *name)
 {
-    const pic_frame_slope *frame = &p->rules->frame;
-    const int on_rings = !p->is_cylindrical   ? -1
-                         : !strcmp(name, "r") ? 0
-                         : !strcmp(name, "z") ? 1
-                                              : -1;
-    const int variable = on_rings >= 0 ? on_rings : pic_find_variable(name);
+    const pic_frame_derivative *frame = &p->rules->frame;
+    const int in_rz = !p->is_cylindrical   ? -1
+                      : !strcmp(name, "r") ? 0
+                      : !strcmp(name, "z") ? 1
+                                           : -1;
+    const int variable = in_rz >= 0 ? in_rz : pic_find_variable(name);
     if (variable >= 0) {
         const bool moves = variable < 3 ? frame->stretch != 0 || frame->shift[variable] != 0
                                         : frame->time_stretch != 0;
@@ -134,7 +134,7 @@ static int parse_name(parser *p, const char *name)
         .constant = pic_find_constant(name, pic_built_in_constants, PIC_BUILT_IN_CONSTANT_COUNT)};
     found = found.constant ? found : p->rules->find(p->rules->context, name);
     return append(p, (operation){.dependence = found.dependence,
-                                 .result = dual(found.constant->value, found.slope)});
+                                 .result = dual(found.constant->value, found.derivative)});
 }
 
 static int parse_value(parser *p)
@@ -201,7 +201,7 @@ static double times(double slope, double derivative)
     return slope == 0 ? 0 : slope * derivative;
 }
 
-static double table_slope(const pic_table *table, double x)
+static double table_derivative(const pic_table *table, double x)
 {
     const double *points = table->axis[0];
     double sum = 0;
@@ -220,7 +220,7 @@ static pic_dual apply_function(const pic_function *f, pic_dual a, pic_dual b)
 {
     if (f->of_one)
         return dual(f->of_one(a.value),
-                    f->slope_of_one ? times(*a.slope, f->slope_of_one(a.value)) : 0);
+                    f->derivative_of_one ? times(*a.slope, f->derivative_of_one(a.value)) : 0);
     const double square = a.value * a.value + b.value * b.value; /* for atan2; fmod has no slope */
     return dual(f->of_two(a.value, b.value),
                 times(*a.slope, b.value / square) - times(*b.slope, a.value / square));
@@ -231,7 +231,7 @@ static pic_dual apply(const program *code, const operation *op, const pic_point 
     const pic_dual a = code->operations[op->operand[0]].result;
     const pic_dual b = code->operations[op->operand[1]].result;
     const double x = a.value, y = b.value;
-    const pic_frame_slope *frame = &code->frame;
+    const pic_frame_derivative *frame = &code->frame;
     switch (op->kind) {
     case VARIABLE:
         if (op->which >= 3)
@@ -260,7 +260,7 @@ static pic_dual apply(const program *code, const operation *op, const pic_point 
     case SIGN:
         return dual((x > 0) - (x < 0), 0);
     case TABLE:
-        return dual(pic_table_at(op->table, &x), times(*a.slope, table_slope(op->table, x)));
+        return dual(pic_table_at(op->table, &x), times(*a.slope, table_derivative(op->table, x)));
     default:
         return op->result;
     }
@@ -280,8 +280,9 @@ static double evaluate(void *state, pic_point point)
     return *last->result.slope + times(code->own_share, last->result.value);
 }
 
-pic_expression *pic_expression_slope(const pic_expression *of, const pic_slope_rules *rules,
-                                     pic_dependence *dependence, pic_error *err)
+pic_expression *pic_expression_derivative(const pic_expression *of,
+                                          const pic_derivative_rules *rules,
+                                          pic_dependence *dependence, pic_error *err)
 {
     parser p = {.rules = rules};
     p.cursor = pic_expression_text(of, &p.is_cylindrical);

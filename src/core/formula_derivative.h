@@ -13,22 +13,23 @@ typedef enum {
 typedef struct {
     const pic_constant *constant;
     pic_dependence dependence;
-    double slope;
+    double derivative;
 } pic_sloped_constant;
 
 /** How the parameter moves the nodes and the steps, at which derivatives are taken. */
 typedef struct {
     double origin[3], shift[3];   /* m, and its derivative */
     double stretch, time_stretch; /* the derivatives of ln(size) and ln(dt) */
-} pic_frame_slope;
+} pic_frame_derivative;
 
 typedef struct {
     pic_sloped_constant (*find)(const void *context, const char *name); /* any but the built-in */
     const void *context;
-    pic_frame_slope frame;
+    pic_frame_derivative frame;
     double own_share; /* of the formula's value, which is added to its derivative */
-} pic_slope_rules;
+} pic_derivative_rules;
 
 /** The derivative, as a formula with the same variables and origin. NULL on failure. */
-pic_expression *pic_expression_slope(const pic_expression *of, const pic_slope_rules *rules,
-                                     pic_dependence *dependence, pic_error *err);
+pic_expression *pic_expression_derivative(const pic_expression *of,
+                                          const pic_derivative_rules *rules,
+                                          pic_dependence *dependence, pic_error *err);

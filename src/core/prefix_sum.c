@@ -43,7 +43,7 @@ PIC_INLINE uint32_t thread_total(const uint32_t *values, int count)
 }
 
 /* In place. Returns the total. */
-PIC_INLINE uint32_t scan_serially(uint32_t *values, int count)
+PIC_INLINE uint32_t sum_serially(uint32_t *values, int count)
 {
     uint32_t sum = 0;
     for (int k = 0; k < count; k++) {
@@ -55,8 +55,8 @@ PIC_INLINE uint32_t scan_serially(uint32_t *values, int count)
 }
 
 /* Scans up to BATCH values from `before`, and returns the sum after them. */
-PIC_INLINE uint32_t scan_batch(scan_memory *team, uint32_t *sums, const uint32_t *values, int count,
-                               uint32_t before)
+PIC_INLINE uint32_t sum_batch(scan_memory *team, uint32_t *sums, const uint32_t *values, int count,
+                              uint32_t before)
 {
     const int thread = omp_get_thread_num(), threads = omp_get_num_threads();
     for (int run = thread; run < RUNS; run += threads) {
@@ -68,10 +68,10 @@ PIC_INLINE uint32_t scan_batch(scan_memory *team, uint32_t *sums, const uint32_t
     }
 #pragma omp barrier
     for (int run = thread; run < RUNS; run += threads)
-        team->of_run[run] = scan_serially(&team->values[(ptrdiff_t)run * RUN], RUN);
+        team->of_run[run] = sum_serially(&team->values[(ptrdiff_t)run * RUN], RUN);
 #pragma omp barrier
     for (int set = thread; set < FAN; set += threads)
-        team->of_set[set] = scan_serially(&team->of_run[(ptrdiff_t)set * FAN], FAN);
+        team->of_set[set] = sum_serially(&team->of_run[(ptrdiff_t)set * FAN], FAN);
 #pragma omp barrier
     uint32_t after = before;
     for (int set = 0; set < FAN; set++)
@@ -107,11 +107,12 @@ static void total_parts(const pic_device *device, uint32_t *totals, const uint32
     }
 }
 
-static void scan_by_teams(const pic_device *device, uint32_t *sums, const uint32_t *values,
-                          int count, uint32_t *totals)
+static void sum_by_teams(const pic_device *device, uint32_t *sums, const uint32_t *values,
+                         int count, uint32_t *totals)
 {
-    const int length =
-        count <= MOST_IN_ONE_LAUNCH ? count : (count / (BATCH * PIC_SCAN_SCRATCH) + 1) * BATCH;
+    const int length = count <= MOST_IN_ONE_LAUNCH
+                           ? count
+                           : (count / (BATCH * PIC_PREFIX_SUM_SCRATCH) + 1) * BATCH;
     const int parts = (count - 1) / length + 1;
     if (parts > 1) /* no part needs the last one's total */
         total_parts(device, totals, values, parts - 1, length);
@@ -125,18 +126,18 @@ static void scan_by_teams(const pic_device *device, uint32_t *sums, const uint32
             const int64_t begin = (int64_t)part * length, end = pic_min(begin + length, count);
             uint32_t sum = part ? team_total(team.of_set, thread_total(totals, part)) : 0;
             for (int64_t k = begin; k < end; k += BATCH)
-                sum = scan_batch(&team, &sums[k], &values[k], (int)pic_min(end - k, BATCH), sum);
+                sum = sum_batch(&team, &sums[k], &values[k], (int)pic_min(end - k, BATCH), sum);
         }
     }
 }
 #endif
 
-void pic_scan_into(const pic_device *device, uint32_t *sums, const uint32_t *values, int count,
-                   uint32_t *scratch)
+void pic_prefix_sum_into(const pic_device *device, uint32_t *sums, const uint32_t *values,
+                         int count, uint32_t *scratch)
 {
 #if PIC_OFFLOAD
     if (!device->is_host && count > 0) {
-        scan_by_teams(device, sums, values, count, scratch);
+        sum_by_teams(device, sums, values, count, scratch);
         return;
     }
 #endif
@@ -149,7 +150,7 @@ void pic_scan_into(const pic_device *device, uint32_t *sums, const uint32_t *val
     }
 }
 
-void pic_scan(const pic_device *device, uint32_t *values, int count, uint32_t *scratch)
+void pic_prefix_sum(const pic_device *device, uint32_t *values, int count, uint32_t *scratch)
 {
-    pic_scan_into(device, values, values, count, scratch);
+    pic_prefix_sum_into(device, values, values, count, scratch);
 }

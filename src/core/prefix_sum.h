@@ -3,12 +3,12 @@
 
 #include "core/device.h"
 
-enum { PIC_SCAN_SCRATCH = 512 };
+enum { PIC_PREFIX_SUM_SCRATCH = 512 };
 
 /** Replaces each of `count` values by the sum of those before it. `scratch` is device memory for
- *  PIC_SCAN_SCRATCH values. */
-void pic_scan(const pic_device *device, uint32_t *values, int count, uint32_t *scratch);
+ *  PIC_PREFIX_SUM_SCRATCH values. */
+void pic_prefix_sum(const pic_device *device, uint32_t *values, int count, uint32_t *scratch);
 
 /** The same into another array. */
-void pic_scan_into(const pic_device *device, uint32_t *sums, const uint32_t *values, int count,
-                   uint32_t *scratch);
+void pic_prefix_sum_into(const pic_device *device, uint32_t *sums, const uint32_t *values,
+                         int count, uint32_t *scratch);

@@ -85,7 +85,7 @@ static bool has_reached_surfaces(const pic_simulation *sim, int s, double number
 {
     double absorbed = 0;
     for (int surface = 0; surface < pic_surface_count(&sim->model->geometry); surface++)
-        absorbed += pic_traffic_of(&sim->ensemble, s, surface)->absorbed;
+        absorbed += pic_wall_flux_of(&sim->ensemble, s, surface)->absorbed;
     return absorbed > 1e-3 * number;
 }
 

@@ -39,7 +39,8 @@ static void list_plain(pic_diagnostic_options *options, const pic_model *model)
 
 /* Such as d_E_d_voltage_x. Each has the unit of the mesh itself, since a constant's is not known.
  */
-static void list_slopes(pic_diagnostic_options *options, const pic_model *model, const char *name)
+static void list_derivatives(pic_diagnostic_options *options, const pic_model *model,
+                             const char *name)
 {
     for (int c = 0; c < pic_mesh_density(model->grid.dims, model->species_count); c++) {
         const pic_mesh mesh = options->meshes[c];
@@ -81,7 +82,7 @@ pic_status pic_list_meshes(pic_diagnostic_options *options, const pic_model *mod
     PIC_TRY(err->status);
     list_plain(options, model);
     for (int k = 0; k < model->parameter_count; k++)
-        list_slopes(options, model, model->parameters[k].name);
+        list_derivatives(options, model, model->parameters[k].name);
     for (int s = 0; s < model->species_count; s++)
         if (model->species[s].push_every)
             list_moments(options, model, s);

@@ -18,7 +18,7 @@ static void lay_out(pic_diagnostics *d, const pic_model *model)
     d->tally_count = 0;
     d->first_step = take(d, 1);
     d->last_step = take(d, 1);
-    d->opening = take(d, pic_stock_size(model));
+    d->opening = take(d, pic_inventory_size(model));
     d->gains = take(d, processes + model->source_count);
     d->power = take(d, model->species_count);
     d->delivered = take(d, pic_meter_count(model));
@@ -106,28 +106,29 @@ int64_t pic_diagnostics_signature(const pic_diagnostics *d, const pic_model *mod
     return (int64_t)(hash >> 1);
 }
 
-static void create_watch(pic_diagnostics *d, const pic_simulation *sim, pic_error *err)
+static void create_recording(pic_diagnostics *d, const pic_simulation *sim, pic_error *err)
 {
     const pic_diagnostic_options *options = d->options;
     const pic_model *model = sim->model;
     pic_histogram on_surfaces[PIC_MOST_DISTRIBUTIONS];
-    pic_watch *watch = &d->watch;
+    pic_recording *recording = &d->recording;
     if (components_of(options, model, PIC_RECENT, PIC_EVENT_SUMS))
         d->events = pic_multifab_planar(&sim->layout, model->chemistry.process_count, err);
-    watch->events = d->events.values;
+    recording->events = d->events.values;
     for (int k = 0; k < options->distribution_count; k++)
         if (options->distributions[k].histogram.surface != PIC_NO_SURFACE)
-            on_surfaces[watch->histogram_count++] = options->distributions[k].histogram;
-    if (watch->histogram_count) {
-        watch->histograms = pic_device_clone(&d->device, on_surfaces, watch->histogram_count,
-                                             sizeof *on_surfaces, err);
-        watch->impacts = pic_device_zeros(&d->device, options->histogram_size, sizeof(double), err);
+            on_surfaces[recording->histogram_count++] = options->distributions[k].histogram;
+    if (recording->histogram_count) {
+        recording->histograms = pic_device_clone(
+            &d->device, on_surfaces, recording->histogram_count, sizeof *on_surfaces, err);
+        recording->impacts =
+            pic_device_zeros(&d->device, options->histogram_size, sizeof(double), err);
     }
     double *masses = pic_alloc(model->species_count, sizeof *masses, err);
     for (int s = 0; masses && s < model->species_count; s++)
         masses[s] = model->species[s].mass;
     if (masses && pic_wants(options, PIC_POWER_MESH))
-        watch->masses =
+        recording->masses =
             pic_device_clone(&d->device, masses, model->species_count, sizeof *masses, err);
     free(masses);
 }
@@ -143,7 +144,7 @@ pic_status pic_diagnostics_attach(pic_diagnostics *d, const pic_simulation *sim,
         }
     }
     pic_sampler_create(&d->sampler, d->options, &sim->layout, err);
-    create_watch(d, sim, err);
+    create_recording(d, sim, err);
     return pic_agree(sim->layout.comm, err);
 }
 
@@ -151,17 +152,17 @@ static void release(pic_diagnostics *d)
 {
     pic_sampler_destroy(&d->sampler, &d->device);
     pic_multifab_free(&d->events);
-    pic_device_free(&d->device, d->watch.masses);
-    pic_device_free(&d->device, d->watch.histograms);
-    pic_device_free(&d->device, d->watch.impacts);
-    d->watch = (pic_watch){0};
+    pic_device_free(&d->device, d->recording.masses);
+    pic_device_free(&d->device, d->recording.histograms);
+    pic_device_free(&d->device, d->recording.impacts);
+    d->recording = (pic_recording){0};
     d->is_watching = false;
 }
 
 pic_status pic_diagnostics_detach(pic_diagnostics *d, pic_simulation *sim, pic_error *err)
 {
     pic_diagnostics_collect(d, sim, err);
-    pic_ensemble_watch(&sim->ensemble, (pic_watch){0});
+    pic_set_recording(&sim->ensemble, (pic_recording){0});
     release(d);
     return err->status;
 }

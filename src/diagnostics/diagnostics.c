@@ -46,12 +46,12 @@ pic_status pic_diagnostics_collect(pic_diagnostics *d, const pic_simulation *sim
 {
     const int64_t size = d->options->histogram_size;
     PIC_TRY(collect_events(d, err));
-    if (!d->watch.impacts || !d->destination.is_averaged)
+    if (!d->recording.impacts || !d->destination.is_averaged)
         return PIC_OK;
     double *impacts = pic_alloc(size, sizeof *impacts, err);
     if (pic_agree(sim->layout.comm, err) == PIC_OK) {
-        pic_download(&d->device, impacts, d->watch.impacts, size * sizeof *impacts);
-        pic_device_clear(&d->device, d->watch.impacts, size * sizeof *impacts);
+        pic_download(&d->device, impacts, d->recording.impacts, size * sizeof *impacts);
+        pic_device_clear(&d->device, d->recording.impacts, size * sizeof *impacts);
         MPI_Allreduce(MPI_IN_PLACE, impacts, (int)size, MPI_DOUBLE, MPI_SUM, sim->layout.comm);
         for (int64_t k = 0; k < size; k++)
             d->histograms[k] += impacts[k];
@@ -79,7 +79,8 @@ static void book_push(const pic_diagnostics *d, const pic_simulation *sim)
         d->records[PIC_RECENT].exposure[p] += to.block ? steps : 0;
         d->records[to.phase].exposure[p] += to.phase ? steps : 0;
     }
-    for (int k = 0; k < processes + model->source_count && to.is_averaged && d->watch.masses; k++)
+    for (int k = 0; k < processes + model->source_count && to.is_averaged && d->recording.masses;
+         k++)
         d->gains[k] += sim->ensemble.gains[k];
 }
 
@@ -162,7 +163,7 @@ pic_status pic_diagnostics_observe(pic_diagnostics *d, const pic_simulation *sim
     *d->last_step = (double)sim->step + 1;
     if (*d->first_step == 0) {
         *d->first_step = *d->last_step;
-        PIC_TRY(pic_take_stock(d->opening, sim, err));
+        PIC_TRY(pic_take_inventory(d->opening, sim, err));
     }
     if (pic_averages_meters(options, sim->model, sim->step)) {
         book_delivery(d, sim);
@@ -197,9 +198,10 @@ pic_status pic_diagnostics_prepare(pic_diagnostics *d, pic_simulation *sim, bool
         memset(recent->exposure, 0, d->events.components * sizeof(double));
     }
     if (!d->is_watching || to.is_averaged != was.is_averaged || !to.block != !was.block)
-        pic_ensemble_watch(&sim->ensemble,
-                           is_averaged ? d->watch
-                                       : (pic_watch){.events = to.block ? d->events.values : NULL});
+        pic_set_recording(&sim->ensemble,
+                          is_averaged
+                              ? d->recording
+                              : (pic_recording){.events = to.block ? d->events.values : NULL});
     d->destination = to;
     d->is_watching = true;
     return PIC_OK;

@@ -41,7 +41,7 @@ typedef struct {
     int64_t tally_count;
     double *tallies;
     double *first_step, *last_step; /* 1 + each of the steps averaged so far, or 0 */
-    double *opening;                /* a pic_stock, at the first */
+    double *opening;                /* a pic_inventory, at the first */
     double *gains;                  /* J, as in pic_ensemble */
     double *power;                  /* W, for each species, summed over the looks */
     double *delivered;              /* J, through each conductor */
@@ -53,8 +53,8 @@ typedef struct {
     /* These belong to the simulation that it is attached to. */
     pic_device device;
     pic_sampler sampler;
-    pic_multifab events; /* not yet in any record */
-    pic_watch watch;     /* with all that it may need */
+    pic_multifab events;     /* not yet in any record */
+    pic_recording recording; /* with all that it may need */
     pic_destination destination;
     bool is_watching;
 } pic_diagnostics;

@@ -5,14 +5,14 @@
 
 /** Views of one list of doubles. */
 typedef struct {
-    double *field_energy;    /* J */
-    double *number, *energy; /* of each species: real particles; J */
-    double *events, *made;   /* of each process; of each source */
-    pic_traffic *traffic;    /* for each species and surface */
-} pic_stock;
+    double *field_energy;     /* J */
+    double *number, *energy;  /* of each species: real particles; J */
+    double *events, *made;    /* of each process; of each source */
+    pic_wall_flux *wall_flux; /* for each species and surface */
+} pic_inventory;
 
-int64_t pic_stock_size(const pic_model *model);
-pic_stock pic_stock_in(double *list, const pic_model *model);
+int64_t pic_inventory_size(const pic_model *model);
+pic_inventory pic_inventory_in(double *list, const pic_model *model);
 
 /** Fills the list. Collective. */
-pic_status pic_take_stock(double *list, const pic_simulation *sim, pic_error *err);
+pic_status pic_take_inventory(double *list, const pic_simulation *sim, pic_error *err);

@@ -3,8 +3,8 @@
 #include <math.h>
 
 /* Takes out of a tangent's values what pic_tangent says that they hold besides the derivatives. */
-static void add_slopes(double *to, const int64_t *nodes, int64_t count, const pic_simulation *sim,
-                       int parameter)
+static void add_derivatives(double *to, const int64_t *nodes, int64_t count,
+                            const pic_simulation *sim, int parameter)
 {
     const pic_tangent *tangent = &sim->sensitivities.tangents[parameter];
     const pic_field_nodes *f = sim->es.device_nodes, *d = tangent->es.device_nodes;
@@ -26,9 +26,9 @@ static void add_slopes(double *to, const int64_t *nodes, int64_t count, const pi
                 continue;
             }
             const double density = pic_density_at(f, s, index);
-            const double slope = pic_density_at(d, s, index) - 2 * stretch * density;
-            to[pic_mesh_rho(dims) * count + k] += slope * f->sources[s].charge;
-            to[pic_mesh_density(dims, s) * count + k] += slope - charge * density;
+            const double derivative = pic_density_at(d, s, index) - 2 * stretch * density;
+            to[pic_mesh_rho(dims) * count + k] += derivative * f->sources[s].charge;
+            to[pic_mesh_density(dims, s) * count + k] += derivative - charge * density;
         }
     }
 }
@@ -53,7 +53,7 @@ static void add_meshes(double *to, const int64_t *nodes, int64_t count, bool wit
         }
     }
     for (int p = 0; p < sim->sensitivities.count; p++)
-        add_slopes(to + pic_mesh_slope(sim->model, p, 0) * count, nodes, count, sim, p);
+        add_derivatives(to + pic_mesh_derivative(sim->model, p, 0) * count, nodes, count, sim, p);
 }
 
 void pic_add_plain_meshes_of(double *to, const int64_t *nodes, int64_t count,

@@ -13,7 +13,7 @@ static inline int pic_mesh_tracer(const pic_model *model, int tracer)
 }
 
 /** The derivative of a component. */
-static inline int pic_mesh_slope(const pic_model *model, int parameter, int component)
+static inline int pic_mesh_derivative(const pic_model *model, int parameter, int component)
 {
     return pic_mesh_tracer(model, model->tracer_count) +
            parameter * pic_mesh_density(model->grid.dims, model->species_count) + component;
@@ -21,7 +21,7 @@ static inline int pic_mesh_slope(const pic_model *model, int parameter, int comp
 
 static inline int pic_mesh_count(const pic_model *model)
 {
-    return pic_mesh_slope(model, model->parameter_count, 0);
+    return pic_mesh_derivative(model, model->parameter_count, 0);
 }
 
 /** Adds the current step's values at the owned nodes among `count` to a planar array. `nodes` lists

@@ -24,34 +24,34 @@ typedef struct {
     int species, histogram_count;
     uint32_t region[PIC_MOST_DISTRIBUTIONS]; /* the bit of each */
     pic_histogram histogram[PIC_MOST_DISTRIBUTIONS];
-} pic_look;
+} pic_moment_deposit;
 
 /** The largest components of the plasma's field and of the external one. Those of each species'
  *  velocities follow them. */
-enum { PIC_FIELD_BOUNDS = 2, PIC_MOST_BOUNDS = PIC_FIELD_BOUNDS + PIC_MOST_LOOKS };
+enum { PIC_FIELD_BOUNDS = 2, PIC_MOST_BOUNDS = PIC_FIELD_BOUNDS + PIC_MOST_MOMENT_DEPOSITS };
 
 /** Looks at consecutive species. It is in pinned memory, so that a sample needs no copy. */
-struct pic_look_batch {
+struct pic_moment_batch {
     int first_species, count;
     unsigned wanted; /* a bit for each look that has moments or histograms */
-    pic_look look[PIC_MOST_LOOKS];
+    pic_moment_deposit deposit[PIC_MOST_MOMENT_DEPOSITS];
     double largest[PIC_MOST_BOUNDS * PIC_MOST_PARTS]; /* these two are the results of teams */
-    uint64_t work[PIC_MOST_LOOKS * PIC_MOST_PARTS];
+    uint64_t work[PIC_MOST_MOMENT_DEPOSITS * PIC_MOST_PARTS];
     uint64_t totals[]; /* for each look, its histograms and then its total of v . E */
 };
 
-static inline uint64_t *pic_total_work(pic_look_batch *batch, int k)
+static inline uint64_t *pic_total_work(pic_moment_batch *batch, int k)
 {
-    return &batch->totals[batch->look[k].first_total + batch->look[k].histogram_size];
+    return &batch->totals[batch->deposit[k].first_total + batch->deposit[k].histogram_size];
 }
 
 /** How much of each look is in use. */
-static inline size_t pic_look_bytes(const pic_look_batch *batch)
+static inline size_t pic_moment_deposit_bytes(const pic_moment_batch *batch)
 {
     int64_t histograms = 0;
     for (int k = 0; k < batch->count; k++)
-        histograms = pic_max(histograms, batch->look[k].histogram_count);
-    return offsetof(pic_look, histogram) + histograms * sizeof(pic_histogram);
+        histograms = pic_max(histograms, batch->deposit[k].histogram_count);
+    return offsetof(pic_moment_deposit, histogram) + histograms * sizeof(pic_histogram);
 }
 
 typedef struct {
@@ -60,21 +60,21 @@ typedef struct {
     double fraction[3]; /* for the deposit */
     double u2;
     pic_terms counts; /* not yet rounded */
-} pic_sighting;
+} pic_particle_moments;
 
-PIC_INLINE void pic_sight(const pic_look *look, const pic_group *group, int64_t i, int dims,
-                          bool is_external, pic_sighting *seen)
+PIC_INLINE void pic_sight(const pic_moment_deposit *deposit, const pic_container *container,
+                          int64_t i, int dims, bool is_external, pic_particle_moments *seen)
 {
-    const pic_motion *m = &look->motion;
+    const pic_motion *m = &deposit->motion;
     const int width = pic_vector_width(dims);
     double x[3], u[3], field[4], work = 0;
     for (int axis = 0; axis < 3; axis++) {
-        x[axis] = axis < dims ? group->x[axis][i] : 0;
-        u[axis] = group->v[axis][i];
+        x[axis] = axis < dims ? container->x[axis][i] : 0;
+        u[axis] = container->v[axis][i];
         seen->cell[axis] = (int)x[axis];
     }
-    seen->index = pic_corner_index(group->origin, &group->box, m->stride) +
-                  pic_locate(x, group->box.lo, m->stride, dims, seen->fraction);
+    seen->index = pic_corner_index(container->origin, &container->box, m->stride) +
+                  pic_locate(x, container->box.lo, m->stride, dims, seen->fraction);
     pic_gather(m->field + width * seen->index, m->stride, seen->fraction, dims, width, m->staggered,
                field);
     pic_external external = {0};
@@ -100,14 +100,14 @@ PIC_INLINE void pic_sight(const pic_look *look, const pic_group *group, int64_t 
         if (!is_external && axis < dims)
             work += v[axis] * field[axis];
     }
-    seen->counts = group->weight[i] * look->scale *
+    seen->counts = container->weight[i] * deposit->scale *
                    (pic_terms){1, v[0], v[1], v[2], seen->u2 / gamma, work, gamma};
     if (is_external && dims == 2 && m->is_cylindrical)
         seen->fraction[0] = pic_radius_for_deposit(x[0], m) - seen->cell[0];
 }
 
 /** One corner's share, in two's complement. */
-PIC_INLINE pic_term_counts pic_corner_counts(const pic_sighting *seen, int corner, int dims)
+PIC_INLINE pic_term_counts pic_corner_counts(const pic_particle_moments *seen, int corner, int dims)
 {
     double share = 1;
     for (int axis = 0; axis < dims; axis++)
@@ -116,34 +116,36 @@ PIC_INLINE pic_term_counts pic_corner_counts(const pic_sighting *seen, int corne
 }
 
 /** For the look's k-th histogram. */
-PIC_INLINE bool pic_is_in_region(const pic_look *look, const pic_sighting *seen, int k)
+PIC_INLINE bool pic_is_in_region(const pic_moment_deposit *deposit,
+                                 const pic_particle_moments *seen, int k)
 {
-    return look->regions[seen->index] & look->region[k];
+    return deposit->regions[seen->index] & deposit->region[k];
 }
 
 /** Among the bins of all the look's histograms. */
-PIC_INLINE int64_t pic_histogram_bin(const pic_look *look, const pic_sighting *seen, int k)
+PIC_INLINE int64_t pic_histogram_bin(const pic_moment_deposit *deposit,
+                                     const pic_particle_moments *seen, int k)
 {
-    const pic_histogram *h = &look->histogram[k];
-    const double per_c2 = look->motion.per_c2;
+    const pic_histogram *h = &deposit->histogram[k];
+    const double per_c2 = deposit->motion.per_c2;
     return h->first +
            pic_energy_bin(h, per_c2 != 0 ? pic_kinetic_per_mass(seen->u2, per_c2) : 0.5 * seen->u2);
 }
 
 /** Moves a node's counts to the planar sums `one` and `other`, of which the second may be NULL.
  *  Returns its count of v . E. */
-PIC_INLINE uint64_t pic_collect_node(const pic_look *look, const uint8_t *flags, int64_t nodes,
-                                     int64_t index, double *one, double *other)
+PIC_INLINE uint64_t pic_collect_node(const pic_moment_deposit *deposit, const uint8_t *flags,
+                                     int64_t nodes, int64_t index, double *one, double *other)
 {
-    pic_term_counts *stored = (pic_term_counts *)look->counts + index;
+    pic_term_counts *stored = (pic_term_counts *)deposit->counts + index;
     const pic_term_counts counts = *stored;
     if (!(flags[index] & PIC_NODE_OWNED))
         return counts[PIC_MOMENT_VE];
-    const int64_t first = (int64_t)look->species * PIC_MOMENTS * nodes + index;
+    const int64_t first = (int64_t)deposit->species * PIC_MOMENTS * nodes + index;
     for (int target = 0; target < (other ? 2 : 1); target++) {
         double *sums = &(target ? other : one)[first], sum[PIC_MOMENTS];
         for (int k = 0; k < PIC_MOMENTS; k++) /* all loads before the first store */
-            sum[k] = sums[k * nodes] + (double)(int64_t)counts[k] * look->unit[k];
+            sum[k] = sums[k * nodes] + (double)(int64_t)counts[k] * deposit->unit[k];
         for (int k = 0; k < PIC_MOMENTS; k++)
             sums[k * nodes] = sum[k];
     }
@@ -152,11 +154,12 @@ PIC_INLINE uint64_t pic_collect_node(const pic_look *look, const uint8_t *flags,
 }
 
 /** The loop for hosts. False if it is short of memory. */
-bool pic_look_by_threads(const pic_look *look, const pic_group *group, int dims);
+bool pic_deposit_moments_by_threads(const pic_moment_deposit *deposit,
+                                    const pic_container *container, int dims);
 
 /* A device's three launches for a batch: this rank's bounds, the look, and pic_collect_node on all
  * nodes, which also moves the histograms and the work to the batch's totals. */
-void pic_bound_by_teams(pic_look_batch *batch, const pic_simulation *sim, double *bounds);
-void pic_look_by_teams(const pic_look_batch *batch, const pic_particles *particles);
-void pic_collect_by_teams(pic_look_batch *batch, const pic_layout *layout, double *one,
+void pic_bound_by_teams(pic_moment_batch *batch, const pic_simulation *sim, double *bounds);
+void pic_deposit_moments_by_teams(const pic_moment_batch *batch, const pic_particles *particles);
+void pic_collect_by_teams(pic_moment_batch *batch, const pic_layout *layout, double *one,
                           double *other);

@@ -21,8 +21,8 @@ typedef struct {
 
 typedef struct {
     uint32_t low[WORDS], high[WORDS]; /* moment by moment; zero between flushes */
-    pic_look look;
-    pic_group group;
+    pic_moment_deposit deposit;
+    pic_container container;
     window w;
 } team_memory;
 
@@ -31,18 +31,18 @@ typedef struct {
     int first, end;
 } moment_range;
 
-PIC_INLINE void add_to_bins(team_memory *team, const pic_sighting *seen, int first_word)
+PIC_INLINE void add_to_bins(team_memory *team, const pic_particle_moments *seen, int first_word)
 {
-    const pic_look *look = &team->look;
+    const pic_moment_deposit *deposit = &team->deposit;
     const uint64_t counts = pic_round_to_count(seen->counts[PIC_MOMENT_NUMBER]);
-    for (int k = 0; k < look->histogram_count; k++) {
-        if (!pic_is_in_region(look, seen, k))
+    for (int k = 0; k < deposit->histogram_count; k++) {
+        if (!pic_is_in_region(deposit, seen, k))
             continue;
-        const int64_t bin = pic_histogram_bin(look, seen, k), word = first_word + bin;
+        const int64_t bin = pic_histogram_bin(deposit, seen, k), word = first_word + bin;
         if (word < WORDS)
             pic_atomic_add_halves(&team->low[word], &team->high[word], counts);
         else
-            pic_atomic_add(&look->histograms[bin], counts);
+            pic_atomic_add(&deposit->histograms[bin], counts);
     }
 }
 
@@ -50,14 +50,14 @@ PIC_INLINE void add_to_bins(team_memory *team, const pic_sighting *seen, int fir
 PIC_INLINE void add_particle(team_memory *team, int64_t i, moment_range range, int dims,
                              bool is_external)
 {
-    const pic_look *look = &team->look;
+    const pic_moment_deposit *deposit = &team->deposit;
     const window *w = &team->w;
-    pic_sighting seen;
-    pic_sight(look, &team->group, i, dims, is_external, &seen);
+    pic_particle_moments seen;
+    pic_sight(deposit, &team->container, i, dims, is_external, &seen);
     const int nodes = w->nodes;
     if (range.end == PIC_MOMENTS)
         add_to_bins(team, &seen, (range.end - range.first) * nodes);
-    if (!look->counts)
+    if (!deposit->counts)
         return;
 
     int node = -range.first * nodes;
@@ -79,8 +79,8 @@ PIC_INLINE void add_particle(team_memory *team, int64_t i, moment_range range, i
                                           &team->high[word + k * nodes], amounts[k]);
             continue;
         }
-        const int64_t index = seen.index + pic_corner_offset(corner, look->motion.stride);
-        uint64_t *counts = &look->counts[PIC_TERM_WIDTH * index];
+        const int64_t index = seen.index + pic_corner_offset(corner, deposit->motion.stride);
+        uint64_t *counts = &deposit->counts[PIC_TERM_WIDTH * index];
 #pragma unroll
         for (int k = 0; k < PIC_MOMENTS; k++)
             if (k >= range.first && k < range.end && amounts[k])
@@ -100,22 +100,22 @@ PIC_INLINE void flush_word(team_memory *team, int word, uint64_t *to)
 PIC_INLINE void flush(team_memory *team, moment_range range, int dims)
 {
     const int thread = omp_get_thread_num(), threads = omp_get_num_threads();
-    const pic_look *look = &team->look;
+    const pic_moment_deposit *deposit = &team->deposit;
     const window *w = &team->w;
     for (int node = thread; node < w->nodes; node += threads) {
-        int64_t index = team->group.origin;
+        int64_t index = team->container.origin;
         for (int axis = 0; axis < dims; axis++)
-            index += (int64_t)look->motion.stride[axis] *
+            index += (int64_t)deposit->motion.stride[axis] *
                      (w->box.lo[axis] + node / w->stride[axis] % (w->box.cells[axis] + 1));
         for (int k = range.first; k < range.end; k++)
             flush_word(team, (k - range.first) * w->nodes + node,
-                       &look->counts[PIC_TERM_WIDTH * index + k]);
+                       &deposit->counts[PIC_TERM_WIDTH * index + k]);
     }
     const int first = (range.end - range.first) * w->nodes;
     const int bins =
-        range.end == PIC_MOMENTS ? (int)pic_min(look->histogram_size, WORDS - first) : 0;
+        range.end == PIC_MOMENTS ? (int)pic_min(deposit->histogram_size, WORDS - first) : 0;
     for (int bin = thread; bin < bins; bin += threads)
-        flush_word(team, first + bin, &look->histograms[bin]);
+        flush_word(team, first + bin, &deposit->histograms[bin]);
 }
 
 /* A tile and its halo, within the box. */
@@ -137,27 +137,28 @@ PIC_INLINE void place_window(window *w, const pic_tiling *tiling, const pic_box 
 }
 
 /* Takes the particles from `begin` that one window serves, and returns where they end. */
-PIC_INLINE int64_t look_at_run(team_memory *team, const pic_group *group, const pic_tiling *tiling,
-                               int64_t begin, int64_t end, int halo, int at_once, int dims)
+PIC_INLINE int64_t deposit_run(team_memory *team, const pic_container *container,
+                               const pic_tiling *tiling, int64_t begin, int64_t end, int halo,
+                               int at_once, int dims)
 {
     const int thread = omp_get_thread_num(), threads = omp_get_num_threads();
-    const uint32_t *start = group->tile_start;
+    const uint32_t *start = container->tile_start;
     const int tile = halo == WHOLE_BOX ? 0 : pic_run_holding(start, tiling->count, begin);
     int64_t stop = halo == WHOLE_BOX || tile == tiling->count ? end : pic_min(start[tile + 1], end);
     if (thread == 0) {
         window *w = &team->w;
-        place_window(w, tiling, &group->box, tile, halo);
+        place_window(w, tiling, &container->box, tile, halo);
         w->nodes = w->stride[dims - 1] * (w->box.cells[dims - 1] + 1);
-        if (!team->look.counts || tile == tiling->count || (stop - begin) << dims < w->nodes)
+        if (!team->deposit.counts || tile == tiling->count || (stop - begin) << dims < w->nodes)
             *w = (window){0};
     }
-    pic_team_copy(&team->group, group, sizeof *group);
+    pic_team_copy(&team->container, container, sizeof *container);
     if (team->w.nodes == 0) { /* then tiles do not matter, and no thread need idle */
         stop = pic_min(pic_max(stop, begin + LEAST_CHUNK), end);
         at_once = PIC_MOMENTS;
     }
 
-    const bool is_external = team->look.motion.is_external;
+    const bool is_external = team->deposit.motion.is_external;
     for (int first = 0; first < PIC_MOMENTS; first += at_once) {
         const moment_range range = {first, (int)pic_min(first + at_once, PIC_MOMENTS)};
 #define LOOK(DIMS, IS_EXTERNAL)                                                                    \
@@ -205,30 +206,30 @@ static int choose_window(const pic_particles *particles, int64_t bins, int *halo
     return at_once;
 }
 
-void pic_look_by_teams(const pic_look_batch *batch, const pic_particles *particles)
+void pic_deposit_moments_by_teams(const pic_moment_batch *batch, const pic_particles *particles)
 {
     const pic_shape *shape = &particles->layout->shape;
     const int dims = shape->boxes.grid.dims, patches = shape->patches;
-    const int looks = batch->count, first_group = batch->first_species * patches;
+    const int deposits = batch->count, first_container = batch->first_species * patches;
     const unsigned wanted = batch->wanted;
-    const size_t bytes = pic_look_bytes(batch);
+    const size_t bytes = pic_moment_deposit_bytes(batch);
     int64_t total = 0, bins = 0;
-    for (int g = 0; g < looks * patches; g++) {
+    for (int g = 0; g < deposits * patches; g++) {
         if (wanted >> g / patches & 1)
-            total += (int64_t)particles->groups[first_group + g].count;
-        bins = pic_max(bins, batch->look[g / patches].histogram_size);
+            total += (int64_t)particles->containers[first_container + g].count;
+        bins = pic_max(bins, batch->deposit[g / patches].histogram_size);
     }
     int halo;
     const int at_once = choose_window(particles, bins, &halo);
     const int64_t chunk = (total / LEAST_CHUNK / MOST_CHUNKS + 1) * LEAST_CHUNK;
-    const pic_group *groups = &particles->device_groups[first_group];
+    const pic_container *containers = &particles->device_containers[first_container];
     const pic_tiling *tiling = &particles->sort_state->tiling;
 
-    PIC_PART_TEAMS(&particles->layout->device, total / chunk + looks, batch, groups, tiling)
+    PIC_PART_TEAMS(&particles->layout->device, total / chunk + deposits, batch, containers, tiling)
     {
         team_memory team;
         PIC_TEAM_LOCAL(team)
-        PIC_THREADS(batch, groups, tiling, dims, patches, looks, wanted, bytes, chunk, halo,
+        PIC_THREADS(batch, containers, tiling, dims, patches, deposits, wanted, bytes, chunk, halo,
                     at_once)
         {
             const int threads = omp_get_num_threads();
@@ -236,15 +237,15 @@ void pic_look_by_teams(const pic_look_batch *batch, const pic_particles *particl
                 team.low[word] = team.high[word] = 0;
             /* Chunks are dealt to the teams in rotation, through all groups. */
             int64_t begin = omp_get_team_num() * chunk;
-            for (int g = 0, copied = -1; g < looks * patches; g++) {
+            for (int g = 0, copied = -1; g < deposits * patches; g++) {
                 const int k = g / patches;
-                const int64_t count = wanted >> k & 1 ? (int64_t)groups[g].count : 0;
+                const int64_t count = wanted >> k & 1 ? (int64_t)containers[g].count : 0;
                 for (; begin < count; begin += omp_get_num_teams() * chunk) {
                     if (copied != k)
-                        pic_team_copy(&team.look, &batch->look[k], bytes);
+                        pic_team_copy(&team.deposit, &batch->deposit[k], bytes);
                     copied = k;
                     for (int64_t i = begin, end = pic_min(begin + chunk, count); i < end;)
-                        i = look_at_run(&team, &groups[g], tiling, i, end, halo, at_once, dims);
+                        i = deposit_run(&team, &containers[g], tiling, i, end, halo, at_once, dims);
                 }
                 begin -= (count + chunk - 1) / chunk * chunk;
             }

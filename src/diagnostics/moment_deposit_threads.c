@@ -21,84 +21,86 @@ PIC_INLINE void add_to_node(uint64_t *counts, int64_t index, pic_term_counts amo
             pic_atomic_add(&counts[PIC_TERM_WIDTH * index + k], amounts[k]);
 }
 
-PIC_INLINE pic_term_counts *slot_for(const pic_look *look, const cache *c, const pic_sighting *seen,
-                                     int corner, int dims)
+PIC_INLINE pic_term_counts *slot_for(const pic_moment_deposit *deposit, const cache *c,
+                                     const pic_particle_moments *seen, int corner, int dims)
 {
-    const int64_t node = seen->index + pic_corner_offset(corner, look->motion.stride);
+    const int64_t node = seen->index + pic_corner_offset(corner, deposit->motion.stride);
     if (!c->sums)
-        return (pic_term_counts *)look->counts + node;
+        return (pic_term_counts *)deposit->counts + node;
     int slot = 0;
     for (int axis = dims - 1; axis >= 0; axis--)
         slot = slot << c->bits[axis] |
                ((seen->cell[axis] + (corner >> axis & 1)) & ((1 << c->bits[axis]) - 1));
     if (__builtin_expect(c->node[slot] != 1 + node, 0)) {
         if (c->node[slot])
-            add_to_node(look->counts, c->node[slot] - 1, c->sums[slot]);
+            add_to_node(deposit->counts, c->node[slot] - 1, c->sums[slot]);
         c->sums[slot] = (pic_term_counts){0};
         c->node[slot] = 1 + node;
     }
     return &c->sums[slot];
 }
 
-PIC_INLINE void look_at(const pic_look *shared, const pic_group *stored, int64_t first, int64_t end,
-                        cache c, int dims, bool is_external)
+PIC_INLINE void look_at(const pic_moment_deposit *shared, const pic_container *stored,
+                        int64_t first, int64_t end, cache c, int dims, bool is_external)
 {
-    const pic_look look = *shared; /* copies, which no store can change */
-    const pic_group group = *stored;
+    const pic_moment_deposit deposit = *shared; /* copies, which no store can change */
+    const pic_container container = *stored;
     for (int64_t i = first; i < end; i++) {
-        if (group.weight[i] == 0)
+        if (container.weight[i] == 0)
             continue;
-        pic_sighting seen;
-        pic_sight(&look, &group, i, dims, is_external, &seen);
-        for (int k = 0; k < look.histogram_count; k++)
-            if (pic_is_in_region(&look, &seen, k))
-                c.histograms[pic_histogram_bin(&look, &seen, k)] +=
+        pic_particle_moments seen;
+        pic_sight(&deposit, &container, i, dims, is_external, &seen);
+        for (int k = 0; k < deposit.histogram_count; k++)
+            if (pic_is_in_region(&deposit, &seen, k))
+                c.histograms[pic_histogram_bin(&deposit, &seen, k)] +=
                     pic_round_to_count(seen.counts[PIC_MOMENT_NUMBER]);
-        if (!look.counts)
+        if (!deposit.counts)
             continue;
 #pragma GCC unroll 8
         for (int k = 0; k < 1 << dims; k++)
-            *slot_for(&look, &c, &seen, k, dims) += pic_corner_counts(&seen, k, dims);
+            *slot_for(&deposit, &c, &seen, k, dims) += pic_corner_counts(&seen, k, dims);
     }
 }
 
-static bool look_at_share(const pic_look *look, const pic_group *group, int dims)
+static bool deposit_share(const pic_moment_deposit *deposit, const pic_container *container,
+                          int dims)
 {
-    const int64_t count = (int64_t)group->count, thread = omp_get_thread_num();
+    const int64_t count = (int64_t)container->count, thread = omp_get_thread_num();
     const int threads = omp_get_num_threads();
     cache c = {0};
-    size_t slots = threads > 1 && look->counts;
+    size_t slots = threads > 1 && deposit->counts;
     for (int axis = 0; axis < dims; axis++) {
-        c.bits[axis] = (int)pic_min(32 - __builtin_clz(group->box.cells[axis]),
+        c.bits[axis] = (int)pic_min(32 - __builtin_clz(container->box.cells[axis]),
                                     (MOST_SLOT_BITS + dims - 1 - axis) / dims);
         slots <<= c.bits[axis];
     }
     c.sums = slots ? aligned_alloc(sizeof *c.sums, slots * sizeof *c.sums) : NULL;
-    c.node = calloc(slots + look->histogram_size + 1, sizeof *c.node);
+    c.node = calloc(slots + deposit->histogram_size + 1, sizeof *c.node);
     const bool has_memory = c.node && (c.sums || !slots);
     if (has_memory) {
         c.histograms = (uint64_t *)&c.node[slots];
 #define LOOK(DIMS, IS_EXTERNAL)                                                                    \
-    if (dims == (DIMS) && look->motion.is_external == (IS_EXTERNAL))                               \
-    look_at(look, group, count *thread / threads, count * (thread + 1) / threads, c, DIMS,         \
+    if (dims == (DIMS) && deposit->motion.is_external == (IS_EXTERNAL))                            \
+    look_at(deposit, container, count *thread / threads, count * (thread + 1) / threads, c, DIMS,  \
             IS_EXTERNAL)
         PIC_EACH_SPECIALISATION(LOOK);
         for (size_t slot = 0; slot < slots; slot++)
             if (c.node[slot])
-                add_to_node(look->counts, c.node[slot] - 1, c.sums[slot]);
-        for (int64_t k = 0; k < look->histogram_size; k++)
+                add_to_node(deposit->counts, c.node[slot] - 1, c.sums[slot]);
+        for (int64_t k = 0; k < deposit->histogram_size; k++)
             if (c.histograms[k])
-                pic_atomic_add(&look->histograms[k], c.histograms[k]);
+                pic_atomic_add(&deposit->histograms[k], c.histograms[k]);
     }
     free(c.sums);
     free(c.node);
     return has_memory;
 }
 
-bool pic_look_by_threads(const pic_look *look, const pic_group *group, int dims)
+bool pic_deposit_moments_by_threads(const pic_moment_deposit *deposit,
+                                    const pic_container *container, int dims)
 {
     bool has_memory = true;
-#pragma omp parallel if (group->count > LEAST_SHARED) reduction(&& : has_memory)
-    has_memory = look_at_share(look, group, dims);
+#pragma omp parallel if (container->count > LEAST_SHARED) reduction(&& : has_memory)
+    has_memory = deposit_share(deposit, container, dims);
     return has_memory;
 }

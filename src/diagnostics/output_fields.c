@@ -34,10 +34,10 @@ static void set_temperature(double *to, const double *moments, double mass,
     }
 }
 
-static void set_mesh(const pic_picture *picture, const pic_mesh *mesh, const pic_record *record,
-                     const pic_simulation *sim)
+static void set_mesh(const pic_output_fields *output_fields, const pic_mesh *mesh,
+                     const pic_record *record, const pic_simulation *sim)
 {
-    double *to = pic_multifab_component(&picture->values, mesh->component).values;
+    double *to = pic_multifab_component(&output_fields->values, mesh->component).values;
     const int64_t nodes = sim->layout.shape.nodes;
     if (mesh->kind == PIC_RATE_MESH) {
         const double time = record->exposure[mesh->which] * sim->model->dt;
@@ -68,13 +68,14 @@ static void blank(const pic_device *device, double *values, int64_t count)
         values[k] = NAN;
 }
 
-static pic_status set_column(const pic_picture *picture, const pic_mesh *mesh, pic_error *err)
+static pic_status set_column(const pic_output_fields *output_fields, const pic_mesh *mesh,
+                             pic_error *err)
 {
-    const pic_layout *layout = picture->values.layout;
+    const pic_layout *layout = output_fields->values.layout;
     const pic_device *device = &layout->device;
-    const pic_column_request *request = &picture->options->columns[mesh->which];
-    const pic_multifab from =
-        pic_multifab_component(&picture->values, picture->options->meshes[request->mesh].component);
+    const pic_column_request *request = &output_fields->options->columns[mesh->which];
+    const pic_multifab from = pic_multifab_component(
+        &output_fields->values, output_fields->options->meshes[request->mesh].component);
     const int64_t size = pic_plane_size(&layout->shape.boxes.grid, request->options.axis);
     pic_column_options options = request->options;
     double *plane = NULL;
@@ -82,66 +83,66 @@ static pic_status set_column(const pic_picture *picture, const pic_mesh *mesh, p
         options.mask = pic_device_clone(device, request->mask, size, 1, err);
     if (!request->accumulates) {
         plane = pic_device_alloc(device, size, sizeof *plane, err);
-        picture->planes[mesh->which] = pic_alloc(size, sizeof *plane, err);
+        output_fields->planes[mesh->which] = pic_alloc(size, sizeof *plane, err);
     }
     if (pic_agree(layout->comm, err) == PIC_OK && request->accumulates) {
-        const pic_multifab to = pic_multifab_component(&picture->values, mesh->component);
+        const pic_multifab to = pic_multifab_component(&output_fields->values, mesh->component);
         blank(device, to.values, layout->shape.nodes);
         pic_accumulate_columns(&to, &from, &options, err);
     } else if (plane && !err->status) {
         blank(device, plane, size);
         pic_reduce_columns(plane, &from, &options, err);
-        pic_download(device, picture->planes[mesh->which], plane, size * sizeof *plane);
+        pic_download(device, output_fields->planes[mesh->which], plane, size * sizeof *plane);
     }
     pic_device_free(device, options.mask);
     pic_device_free(device, plane);
     return err->status;
 }
 
-static pic_status begin(pic_picture *picture, const pic_diagnostics *d, const pic_simulation *sim,
-                        pic_error *err)
+static pic_status begin(pic_output_fields *output_fields, const pic_diagnostics *d,
+                        const pic_simulation *sim, pic_error *err)
 {
-    *picture = (pic_picture){d->options,
-                             pic_multifab_planar(&sim->layout, d->options->component_count, err),
-                             pic_alloc(d->options->column_count, sizeof(double *), err)};
+    *output_fields = (pic_output_fields){
+        d->options, pic_multifab_planar(&sim->layout, d->options->component_count, err),
+        pic_alloc(d->options->column_count, sizeof(double *), err)};
     return pic_agree(sim->layout.comm, err);
 }
 
 /* Needs the plain meshes on owned nodes. */
-static pic_status complete(const pic_picture *picture, const pic_record *record,
+static pic_status complete(const pic_output_fields *output_fields, const pic_record *record,
                            const pic_simulation *sim, pic_error *err)
 {
-    const pic_mesh *mesh = &picture->options->meshes[pic_mesh_count(sim->model)];
-    const pic_mesh *end = &picture->options->meshes[picture->options->mesh_count];
+    const pic_mesh *mesh = &output_fields->options->meshes[pic_mesh_count(sim->model)];
+    const pic_mesh *end = &output_fields->options->meshes[output_fields->options->mesh_count];
     for (; mesh < end && mesh->kind != PIC_COLUMN_RESULT; mesh++)
-        set_mesh(picture, mesh, record, sim);
-    pic_multifab_fill_ghosts(&picture->values);
+        set_mesh(output_fields, mesh, record, sim);
+    pic_multifab_fill_ghosts(&output_fields->values);
     for (; mesh < end; mesh++)
-        PIC_TRY(set_column(picture, mesh, err));
+        PIC_TRY(set_column(output_fields, mesh, err));
     return PIC_OK;
 }
 
-pic_status pic_picture_of_record(pic_picture *picture, const pic_diagnostics *d, int record,
-                                 const pic_mesh_sum *plain, const pic_simulation *sim,
-                                 pic_error *err)
+pic_status pic_output_fields_of_record(pic_output_fields *output_fields, const pic_diagnostics *d,
+                                       int record, const pic_mesh_sum *plain,
+                                       const pic_simulation *sim, pic_error *err)
 {
-    PIC_TRY(begin(picture, d, sim, err));
+    PIC_TRY(begin(output_fields, d, sim, err));
     const pic_multifab *sums = plain ? &plain->sum : &d->records[record].sums[PIC_PLAIN_SUMS];
     const int64_t size = pic_multifab_size(sums);
     const double samples = plain ? (double)plain->samples : *d->records[record].looks;
     const double *from = sums->values;
-    double *to = picture->values.values;
+    double *to = output_fields->values.values;
     PIC_KERNEL(&sim->layout.device, size, from, to)
     for (int64_t k = 0; k < size; k++)
         to[k] = from[k] / samples;
-    return complete(picture, &d->records[record], sim, err);
+    return complete(output_fields, &d->records[record], sim, err);
 }
 
-pic_status pic_picture_of_step(pic_picture *picture, const pic_diagnostics *d,
-                               const pic_simulation *sim, pic_error *err)
+pic_status pic_output_fields_of_step(pic_output_fields *output_fields, const pic_diagnostics *d,
+                                     const pic_simulation *sim, pic_error *err)
 {
-    PIC_TRY(begin(picture, d, sim, err));
-    pic_add_plain_meshes(&picture->values, sim);
+    PIC_TRY(begin(output_fields, d, sim, err));
+    pic_add_plain_meshes(&output_fields->values, sim);
     pic_record now = d->records[PIC_RECENT];
     pic_multifab *moments = &now.sums[PIC_MOMENT_SUMS];
     now.looks = &(double){1};
@@ -151,15 +152,15 @@ pic_status pic_picture_of_step(pic_picture *picture, const pic_diagnostics *d,
         pic_sample_particles(&d->sampler, sim, (pic_sample_sums){.moments = {moments->values}},
                              err);
     if (!err->status)
-        complete(picture, &now, sim, err);
+        complete(output_fields, &now, sim, err);
     pic_multifab_free(moments);
     return err->status;
 }
 
-void pic_picture_free(pic_picture *picture)
+void pic_output_fields_free(pic_output_fields *output_fields)
 {
-    for (int k = 0; picture->planes && k < picture->options->column_count; k++)
-        free(picture->planes[k]);
-    free((void *)picture->planes);
-    pic_multifab_free(&picture->values);
+    for (int k = 0; output_fields->planes && k < output_fields->options->column_count; k++)
+        free(output_fields->planes[k]);
+    free((void *)output_fields->planes);
+    pic_multifab_free(&output_fields->values);
 }

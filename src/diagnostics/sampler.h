@@ -16,19 +16,20 @@ enum {
     PIC_MOMENTS = 7,
 };
 
-typedef struct pic_look_batch pic_look_batch;
+typedef struct pic_moment_batch pic_moment_batch;
 
 /** On a small grid, a batch of up to this many species shares each launch. */
-enum { PIC_MOST_LOOKS = 4 };
+enum { PIC_MOST_MOMENT_DEPOSITS = 4 };
 
 typedef struct {
     const pic_diagnostic_options *options;
     int batch_size;
-    pic_multifab counts[PIC_MOST_LOOKS]; /* empty unless moments are wanted; zero between looks */
-    uint64_t *staging;                   /* pinned, where replicas sum those through the host */
-    const uint32_t *regions;             /* device; from pic_mark_regions */
-    uint64_t *histograms;                /* device; zero between looks */
-    pic_look_batch *batch;               /* pinned */
+    pic_multifab
+        counts[PIC_MOST_MOMENT_DEPOSITS]; /* empty unless moments are wanted; zero between looks */
+    uint64_t *staging;                    /* pinned, where replicas sum those through the host */
+    const uint32_t *regions;              /* device; from pic_mark_regions */
+    uint64_t *histograms;                 /* device; zero between looks */
+    pic_moment_batch *batch;              /* pinned */
     pic_probe_buffers probes;
 } pic_sampler;
 

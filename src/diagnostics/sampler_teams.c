@@ -14,14 +14,16 @@ PIC_INLINE double largest_component(const double *values, const uint8_t *flags, 
     return largest;
 }
 
-PIC_INLINE double largest_velocity(const pic_group *groups, int patches, int part, int parts)
+PIC_INLINE double largest_velocity(const pic_container *containers, int patches, int part,
+                                   int parts)
 {
     const int64_t step = pic_part_step(parts);
     double largest = 0;
     int64_t i = pic_part_first(part);
-    for (const pic_group *group = groups; group < groups + patches; group++) {
-        const int64_t count = (int64_t)group->count;
-        const double *vx = group->v[0], *vy = group->v[1], *vz = group->v[2];
+    for (const pic_container *container = containers; container < containers + patches;
+         container++) {
+        const int64_t count = (int64_t)container->count;
+        const double *vx = container->v[0], *vy = container->v[1], *vz = container->v[2];
         for (; i < count; i += step)
             largest = pic_larger(pic_larger(pic_larger(largest, vx[i]), vy[i]), vz[i]);
         i -= count;
@@ -29,7 +31,7 @@ PIC_INLINE double largest_velocity(const pic_group *groups, int patches, int par
     return largest;
 }
 
-void pic_bound_by_teams(pic_look_batch *batch, const pic_simulation *sim, double *bounds)
+void pic_bound_by_teams(pic_moment_batch *batch, const pic_simulation *sim, double *bounds)
 {
     const pic_layout *layout = &sim->layout;
     const int patches = layout->shape.patches, rows = PIC_FIELD_BOUNDS + batch->count;
@@ -41,15 +43,15 @@ void pic_bound_by_teams(pic_look_batch *batch, const pic_simulation *sim, double
     const int own_width = (int)sim->es.field.node_stride,
               external_width = (int)sim->external_e.nodes.node_stride;
     const double *own = sim->es.field.values, *external = sim->external_e.nodes.values;
-    const pic_group *groups =
-        &sim->particles.device_groups[(ptrdiff_t)batch->first_species * patches];
+    const pic_container *containers =
+        &sim->particles.device_containers[(ptrdiff_t)batch->first_species * patches];
     const uint8_t *flags = layout->flags;
     double *results = batch->largest;
-    PIC_PART_TEAMS(&layout->device, jobs, results, own, external, groups, flags)
+    PIC_PART_TEAMS(&layout->device, jobs, results, own, external, containers, flags)
     {
         double folded[PIC_FOLD_SIZE];
         PIC_TEAM_LOCAL(folded)
-        PIC_THREADS(results, own, external, groups, flags, nodes, own_width, external_width,
+        PIC_THREADS(results, own, external, containers, flags, nodes, own_width, external_width,
                     patches, parts, jobs)
         PIC_EACH_PART(job, jobs)
         {
@@ -58,7 +60,7 @@ void pic_bound_by_teams(pic_look_batch *batch, const pic_simulation *sim, double
                 row < PIC_FIELD_BOUNDS
                     ? largest_component(row ? external : own, flags, nodes,
                                         row ? external_width : own_width, part, parts)
-                    : largest_velocity(&groups[(ptrdiff_t)(row - PIC_FIELD_BOUNDS) * patches],
+                    : largest_velocity(&containers[(ptrdiff_t)(row - PIC_FIELD_BOUNDS) * patches],
                                        patches, part, parts);
             pic_team_fold(folded, largest, PIC_FOLD_LARGEST, &results[job]);
         }
@@ -67,7 +69,7 @@ void pic_bound_by_teams(pic_look_batch *batch, const pic_simulation *sim, double
         bounds[row] = pic_fold_values(&results[(ptrdiff_t)row * parts], parts, 1, PIC_FOLD_LARGEST);
 }
 
-void pic_collect_by_teams(pic_look_batch *batch, const pic_layout *layout, double *one,
+void pic_collect_by_teams(pic_moment_batch *batch, const pic_layout *layout, double *one,
                           double *other)
 {
     const int64_t nodes = layout->shape.nodes;
@@ -75,9 +77,9 @@ void pic_collect_by_teams(pic_look_batch *batch, const pic_layout *layout, doubl
     const uint8_t *flags = layout->flags;
     PIC_PART_TEAMS(&layout->device, jobs, batch, flags, one, other)
     {
-        pic_look look;
+        pic_moment_deposit deposit;
         uint32_t work[2];
-        PIC_TEAM_LOCAL(look)
+        PIC_TEAM_LOCAL(deposit)
         PIC_TEAM_LOCAL(work)
         PIC_THREADS(batch, flags, one, other, nodes, parts, jobs)
         PIC_EACH_PART(job, jobs)
@@ -85,15 +87,16 @@ void pic_collect_by_teams(pic_look_batch *batch, const pic_layout *layout, doubl
             const int64_t first = pic_part_first(job % parts), step = pic_part_step(parts);
             if (omp_get_thread_num() == 0)
                 work[0] = work[1] = 0;
-            pic_team_copy(&look, &batch->look[job / parts], offsetof(pic_look, region));
+            pic_team_copy(&deposit, &batch->deposit[job / parts],
+                          offsetof(pic_moment_deposit, region));
             uint64_t own = 0;
-            for (int64_t i = first; look.counts && i < nodes; i += step)
-                own += pic_collect_node(&look, flags, nodes, i, one, other);
+            for (int64_t i = first; deposit.counts && i < nodes; i += step)
+                own += pic_collect_node(&deposit, flags, nodes, i, one, other);
             if (own)
                 pic_atomic_add_halves(&work[0], &work[1], own);
-            for (int64_t bin = first; bin < look.histogram_size; bin += step) {
-                batch->totals[look.first_total + bin] = look.histograms[bin];
-                look.histograms[bin] = 0;
+            for (int64_t bin = first; bin < deposit.histogram_size; bin += step) {
+                batch->totals[deposit.first_total + bin] = deposit.histograms[bin];
+                deposit.histograms[bin] = 0;
             }
 #pragma omp barrier
             if (omp_get_thread_num() == 0)

@@ -6,11 +6,11 @@
 
 static const double SAMPLE_SIZE = 50000;
 
-static void add_group(const pic_particles *particles, int group, uint64_t share, double per_weight,
-                      pic_speed_histogram *histogram)
+static void add_group(const pic_particles *particles, int container, uint64_t share,
+                      double per_weight, pic_speed_histogram *histogram)
 {
-    const pic_group *g = &particles->device_groups[group];
-    const int64_t count = (int64_t)particles->groups[group].count;
+    const pic_container *g = &particles->device_containers[container];
+    const int64_t count = (int64_t)particles->containers[container].count;
     PIC_KERNEL(&particles->layout->device, count, g, histogram)
     for (int64_t i = 0; i < count; i++) {
         /* Fibonacci hashing spreads consecutive ids evenly. */
@@ -31,9 +31,9 @@ pic_status pic_sample_speeds(const pic_particles *particles, int species, int64_
     const uint64_t share = (uint64_t)(0x1p32 * SAMPLE_SIZE / fmax((double)macroparticles, 1));
     pic_speed_histogram *on_device = pic_device_zeros(&layout->device, 1, sizeof *on_device, err);
     if (on_device) {
-        for (int group = species * patches; group < (species + 1) * patches; group++)
-            if (particles->groups[group].count)
-                add_group(particles, group, share, 0x1p40 / heaviest, on_device);
+        for (int container = species * patches; container < (species + 1) * patches; container++)
+            if (particles->containers[container].count)
+                add_group(particles, container, share, 0x1p40 / heaviest, on_device);
         pic_download(&layout->device, histogram, on_device, sizeof *histogram);
     }
     pic_device_free(&layout->device, on_device);

@@ -106,7 +106,7 @@ pic_status pic_swarm_observe(pic_swarm *swarm, const pic_simulation *sim, int sp
     row->macroparticles = (double)census->macroparticles;
     row->absorbed = 0;
     for (int wall = 0; wall < PIC_WALLS; wall++)
-        row->absorbed += pic_traffic_of(&sim->ensemble, species, wall)->absorbed;
+        row->absorbed += pic_wall_flux_of(&sim->ensemble, species, wall)->absorbed;
     memcpy(row->events, sim->ensemble.events, sim->model->chemistry.process_count * sizeof(double));
     keep_latest(swarm);
     return PIC_OK;

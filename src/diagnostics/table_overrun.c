@@ -51,7 +51,7 @@ static rates rates_of(const pic_process *process, const pic_target *target,
             continue;
         const double rate = (double)speeds->weight[bin] * target->exposure * sqrt(g2) /
                             pic_gamma(g2, target->per_c2) *
-                            pic_cross_section_at(&process->cross_section, energy, true);
+                            pic_energy_table_at(&process->cross_section, energy, true);
         sum.all += rate;
         if (energy > last_energy(process)) {
             sum.past += rate;

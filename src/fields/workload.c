@@ -114,8 +114,8 @@ static void cut(const pic_partition *partition, const double *cost, int64_t most
     fill(partition, cost, enough, most);
 }
 
-pic_partition pic_balance_boxes(const pic_workload *workload, const pic_partition *current,
-                                pic_error *err)
+pic_partition pic_partition_by_load(const pic_workload *workload, const pic_partition *current,
+                                    pic_error *err)
 {
     const pic_boxes *coarsest = &workload->coarsest;
     const int64_t ranks = coarsest->ranks,

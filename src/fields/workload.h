@@ -23,8 +23,8 @@ void pic_workload_total(const pic_workload *workload, MPI_Comm comm);
 
 /** Chooses how finely to cut the boxes, and who owns them, for the quickest step. Gives a copy of
  *  `current`, whose boxes are unions of bins, unless another is clearly quicker. */
-pic_partition pic_balance_boxes(const pic_workload *workload, const pic_partition *current,
-                                pic_error *err);
+pic_partition pic_partition_by_load(const pic_workload *workload, const pic_partition *current,
+                                    pic_error *err);
 
 /** Shares out the bins themselves, for ranks that each hold the whole grid. */
 pic_partition pic_balance_bins(const pic_workload *workload, pic_error *err);

@@ -7,27 +7,27 @@
 static void rate_group(const pic_tracers *t, int which, int g, double *amounts)
 {
     const pic_particles *particles = t->ensemble->particles;
-    const pic_group *group = &particles->device_groups[g];
+    const pic_container *container = &particles->device_containers[g];
     const pic_species *species = &particles->species[t->options[which].species];
-    const int64_t count = (int64_t)particles->groups[g].count;
+    const int64_t count = (int64_t)particles->containers[g].count;
     const double to_ev = species->mass / PIC_Q_E, per_c2 = species->per_c2;
     const int points = t->releases[which].count;
     double *energy = t->releases[which].energy, *rate = t->releases[which].sigma;
-    PIC_KERNEL(&particles->layout->device, count, group, amounts, energy, rate)
+    PIC_KERNEL(&particles->layout->device, count, container, amounts, energy, rate)
     for (int64_t i = 0; i < count; i++) {
-        amounts[i] = group->weight[i];
+        amounts[i] = container->weight[i];
         if (points == 1) {
             amounts[i] *= *rate;
             continue;
         }
-        const double v[3] = {group->v[0][i], group->v[1][i], group->v[2][i]};
-        amounts[i] *= pic_yield_at(&(pic_cross_section){points, energy, rate},
+        const double v[3] = {container->v[0][i], container->v[1][i], container->v[2][i]};
+        amounts[i] *= pic_yield_at(&(pic_energy_table){points, energy, rate},
                                    to_ev * pic_kinetic_per_mass(pic_square(v), per_c2));
     }
 }
 
 /* Scatters a species' rates. Returns the counts for each one a second. Collective. */
-static double scatter_release(pic_tracers *t, int which, pic_error *err)
+static double deposit_release(pic_tracers *t, int which, pic_error *err)
 {
     const pic_particles *particles = t->ensemble->particles;
     const pic_layout *layout = particles->layout;
@@ -35,36 +35,37 @@ static double scatter_release(pic_tracers *t, int which, pic_error *err)
     const int first = tracer->species * layout->shape.patches, end = first + layout->shape.patches;
     int64_t total = 0;
     for (int g = first; g < end; g++)
-        total += (int64_t)particles->groups[g].count;
+        total += (int64_t)particles->containers[g].count;
     if (total > t->amount_capacity) {
         pic_device_free(&layout->device, t->amounts);
         t->amounts = pic_device_alloc(&layout->device, total + total / 8, sizeof(double), err);
         t->amount_capacity = t->amounts ? total + total / 8 : 0;
     }
     double *amounts = t->amounts;
-    for (int g = first; amounts && g < end; amounts += particles->groups[g++].count)
+    for (int g = first; amounts && g < end; amounts += particles->containers[g++].count)
         rate_group(t, which, g, amounts);
     double largest = amounts ? pic_largest(&layout->device, t->amounts, total) : 0;
     MPI_Allreduce(MPI_IN_PLACE, &largest, 1, MPI_DOUBLE, MPI_MAX, layout->comm);
     if (!isfinite(largest))
         pic_fail(err, PIC_ERR_NUMERICS, "tracer.%s.release: overflows", tracer->name);
     const double scale =
-        pic_scatter_scale((double)t->ensemble->census[tracer->species].macroparticles, largest);
+        pic_amount_scale((double)t->ensemble->census[tracer->species].macroparticles, largest);
 
     amounts = t->amounts;
     for (int g = first; amounts && g < end && !err->status; g++) {
-        const pic_group *group = &particles->groups[g];
-        pic_scatter_job job = {.spots = pic_spots_on(&layout->shape, (int64_t)group->count),
-                               (const char *)amounts,
-                               sizeof *amounts,
-                               scale};
+        const pic_container *container = &particles->containers[g];
+        pic_amount_job job = {.view =
+                                  pic_particle_view_on(&layout->shape, (int64_t)container->count),
+                              (const char *)amounts,
+                              sizeof *amounts,
+                              scale};
         for (int axis = 0; axis < 3; axis++)
-            job.spots.position[axis] = (const char *)group->x[axis];
-        pic_scatter_amounts(&t->scatterer, &job, tracer->method, err);
-        amounts += group->count;
+            job.view.position[axis] = (const char *)container->x[axis];
+        pic_deposit_amounts(&t->scatterer, &job, tracer->method, err);
+        amounts += container->count;
     }
     if (pic_agree(layout->comm, err) == PIC_OK)
-        pic_scatter_collect(&t->scatterer);
+        pic_collect_amounts(&t->scatterer);
     return scale;
 }
 
@@ -147,7 +148,7 @@ pic_status pic_tracers_step(pic_tracers *tracers, int64_t step, pic_error *err)
         double unit = 0;
         if (tracer->species != PIC_NO_SPECIES && (step + 1) % tracer->every == 0)
             unit = (double)tracer->every * tracers->ensemble->options.dt /
-                   scatter_release(tracers, which, err);
+                   deposit_release(tracers, which, err);
         PIC_TRY(err->status);
         find_gains(tracers, which, unit);
         const double substeps =

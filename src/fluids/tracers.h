@@ -15,9 +15,9 @@ typedef struct {
     double diffusion;              /* m^2/s */
     unsigned absorbers;            /* walls, as node flags; solids absorb too */
 
-    int species;               /* that releases it, or PIC_NO_SPECIES */
-    pic_cross_section release; /* 1/s for each particle, against its energy in eV */
-    int64_t every;             /* steps */
+    int species;              /* that releases it, or PIC_NO_SPECIES */
+    pic_energy_table release; /* 1/s for each particle, against its energy in eV */
+    int64_t every;            /* steps */
     pic_scatter_method method;
 
     int feeder_count;
@@ -33,11 +33,11 @@ typedef struct {
     const pic_tracer *options;
     pic_multifab density; /* m^-3 on owned nodes, a component for each */
 
-    pic_multifab events;         /* of this step, a component for each process that feeds any */
-    double *staging;             /* pinned, where replicas sum those through the host */
-    const uint8_t *on_solid;     /* device; NULL without solids */
-    pic_tracer_rules *rules;     /* device */
-    pic_cross_section *releases; /* with device pointers */
+    pic_multifab events;        /* of this step, a component for each process that feeds any */
+    double *staging;            /* pinned, where replicas sum those through the host */
+    const uint8_t *on_solid;    /* device; NULL without solids */
+    pic_tracer_rules *rules;    /* device */
+    pic_energy_table *releases; /* with device pointers */
     pic_scatterer scatterer;
     pic_multifab work; /* a substep's gain, and its result */
     double *amounts;   /* device; one for each particle of a species */

@@ -52,13 +52,13 @@ static const uint8_t *mark_solids(const pic_materials *m, const pic_device *devi
 static void count_feeders(pic_tracers *t, int32_t *slots, pic_error *err)
 {
     const pic_layout *layout = t->density.layout;
-    const int processes = t->ensemble->pass.process_count;
+    const int processes = t->ensemble->params.process_count;
     int used = 0;
     for (int p = 0; p < processes; p++)
-        slots[p] = PIC_NOT_HARVESTED;
+        slots[p] = PIC_NOT_A_SOURCE;
     for (const pic_tracer *tracer = t->options; tracer < t->options + t->count; tracer++)
         for (int k = 0; k < tracer->feeder_count; k++)
-            if (slots[tracer->feeders[k]] == PIC_NOT_HARVESTED)
+            if (slots[tracer->feeders[k]] == PIC_NOT_A_SOURCE)
                 slots[tracer->feeders[k]] = used++;
     if (!used)
         return;
@@ -66,10 +66,10 @@ static void count_feeders(pic_tracers *t, int32_t *slots, pic_error *err)
     if (pic_is_replicated(layout) && !layout->device.mpi_reaches)
         t->staging =
             pic_pinned_alloc(&layout->device, pic_multifab_size(&t->events), sizeof(double), err);
-    pic_ensemble_harvest(
+    pic_set_reaction_sources(
         t->ensemble,
-        (pic_harvest){t->events.values,
-                      pic_device_clone(&layout->device, slots, processes, sizeof *slots, err)});
+        (pic_reaction_sources){t->events.values, pic_device_clone(&layout->device, slots, processes,
+                                                                  sizeof *slots, err)});
 }
 
 static void prepare(pic_tracers *t, int which, const int32_t *slots, pic_error *err)
@@ -98,8 +98,8 @@ static void prepare(pic_tracers *t, int which, const int32_t *slots, pic_error *
     const pic_tracer_rules *on_device = &t->rules[which];
     pic_upload(device, &t->rules[which], &rules, sizeof rules);
 
-    const pic_cross_section *table = &tracer->release;
-    t->releases[which] = (pic_cross_section){
+    const pic_energy_table *table = &tracer->release;
+    t->releases[which] = (pic_energy_table){
         table->count, pic_device_clone(device, table->energy, table->count, sizeof(double), err),
         pic_device_clone(device, table->sigma, table->count, sizeof(double), err)};
 
@@ -133,7 +133,7 @@ pic_status pic_tracers_create(pic_tracers *tracers, pic_ensemble *ensemble,
             ensemble->options.geometry->count ? mark_solids(materials, &layout->device, err) : NULL,
         .rules = pic_device_alloc(&layout->device, count, sizeof *tracers->rules, err),
         .releases = pic_alloc(count, sizeof *tracers->releases, err)};
-    int32_t *slots = pic_alloc(ensemble->pass.process_count, sizeof *slots, err);
+    int32_t *slots = pic_alloc(ensemble->params.process_count, sizeof *slots, err);
     if (slots && pic_scatterer_create(&tracers->scatterer, layout, err) == PIC_OK)
         count_feeders(tracers, slots, err);
     for (int which = 0; slots && which < count && !err->status; which++)
@@ -152,7 +152,7 @@ void pic_tracers_destroy(pic_tracers *tracers)
         pic_device_free(device, tracers->releases[which].sigma);
     }
     free(tracers->releases);
-    pic_device_free(device, tracers->ensemble->pass.harvest.slots);
+    pic_device_free(device, tracers->ensemble->params.reaction_sources.slots);
     pic_device_free(device, tracers->on_solid);
     pic_device_free(device, tracers->rules);
     pic_device_free(device, tracers->amounts);

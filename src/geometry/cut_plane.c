@@ -87,7 +87,7 @@ static void refine_normal(pic_cut *cut, int dims)
         cut->normal[axis] = factor * normal[axis];
 }
 
-bool pic_cut_cell(const pic_materials *m, int64_t index, pic_cut *cut)
+bool pic_cut_plane_in(const pic_materials *m, int64_t index, pic_cut *cut)
 {
     pic_cut found = {0};
     if (!find_crossings(m, index, &found))

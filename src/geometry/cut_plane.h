@@ -18,4 +18,4 @@ typedef struct {
 
 /** For a cell with some corner in an electrode. False if no one plane parts those corners from the
  *  others: the cell then has no room to speak of. */
-bool pic_cut_cell(const pic_materials *m, int64_t index, pic_cut *cut);
+bool pic_cut_plane_in(const pic_materials *m, int64_t index, pic_cut *cut);

@@ -73,7 +73,7 @@ int pic_facets_in(const pic_materials *m, const pic_walk *at, int surface,
     int count = 0;
     pic_cut cut;
     if (m->cutter[at->index] && surface == PIC_WALLS + m->cutter[at->index] - 1 &&
-        pic_cut_cell(m, at->index, &cut))
+        pic_cut_plane_in(m, at->index, &cut))
         count = facets_of_cut(grid, &cut, facets);
     for (int wall = 0; wall < 2 * grid->dims && pic_is_open(m, at->index); wall++)
         if (surface_behind(m, at, wall) == surface)

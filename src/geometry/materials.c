@@ -149,7 +149,7 @@ static void classify_cell(pic_materials *m, int64_t index, pic_error *err)
         electrode = electrode ? electrode : corner;
     }
     pic_cut cut = {.open_centre = {0.5, 0.5, 0.5}};
-    if (covered && !pic_cut_cell(m, index, &cut))
+    if (covered && !pic_cut_plane_in(m, index, &cut))
         m->filling[index] = electrode;
     if (covered < 1 << dims && pic_has_dielectrics(m->geometry))
         find_dielectric(m, index, cut.open_centre, err);

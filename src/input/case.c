@@ -28,10 +28,10 @@ bool pic_is_zero(const pic_expression *formula)
 }
 
 void pic_tabulate_key(pic_case *c, const char *key, const pic_expression *formula,
-                      pic_cross_section *table)
+                      pic_energy_table *table)
 {
     pic_error failure = {0};
-    if (!c->err->status && pic_cross_section_tabulate(formula, 0, 1, table, &failure) != PIC_OK) {
+    if (!c->err->status && pic_energy_table_tabulate(formula, 0, 1, table, &failure) != PIC_OK) {
         const char *subject = "the cross section ", *cause = strstr(failure.message, subject);
         pic_deck_fail(c->deck, key, "%s", cause ? cause + strlen(subject) : failure.message);
     }

@@ -94,7 +94,7 @@ void pic_read_cross_section(pic_case *c, pic_process *process, const char *name)
 
 /** Tabulates a key's formula of E, which must not be negative. */
 void pic_tabulate_key(pic_case *c, const char *key, const pic_expression *formula,
-                      pic_cross_section *table);
+                      pic_energy_table *table);
 
 /** How many names there are under a group of keys. */
 int pic_count_names(const pic_case *c, const char *group);

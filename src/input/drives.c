@@ -7,7 +7,7 @@
 
 enum { TIMES = 32, WALL_POINTS = 64 };
 
-double pic_scattered(int k)
+double pic_quasi_random(int k)
 {
     return fmod((k + 1) * 0.6180339887498949, 1);
 }
@@ -28,7 +28,7 @@ static double range_of(const pic_drive *drive, const pic_model *model)
 {
     double low = INFINITY, high = -INFINITY;
     for (int k = 0; k < TIMES; k++) {
-        const double value = pic_drive_at(drive, pic_scattered(k) * duration(model));
+        const double value = pic_drive_at(drive, pic_quasi_random(k) * duration(model));
         low = fmin(low, value);
         high = fmax(high, value);
     }
@@ -46,7 +46,7 @@ static void choose_point(const pic_model *model, int wall, pic_drive *drive)
         double x[3];
         for (int axis = 0; axis < 3; axis++)
             x[axis] =
-                grid->cells[axis] * (axis == along ? (k + 0.5) / WALL_POINTS : pic_scattered(k));
+                grid->cells[axis] * (axis == along ? (k + 0.5) / WALL_POINTS : pic_quasi_random(k));
         x[normal] = wall % 2 * grid->cells[normal];
         trial.point = pic_point_at(grid, x, 0);
         const double size =
@@ -115,7 +115,7 @@ double pic_drive_voltage(const pic_model *model)
         low[k] = high[k] = NAN;
     for (int cursor = 0; pic_next_drive(model, &cursor, &drive);) {
         for (int k = 0; k < TIMES && drive.is_potential; k++) {
-            const double value = pic_drive_at(&drive, pic_scattered(k) * duration(model));
+            const double value = pic_drive_at(&drive, pic_quasi_random(k) * duration(model));
             low[k] = fmin(low[k], value);
             high[k] = fmax(high[k], value);
             voltage = fmax(voltage, high[k] - low[k]);
@@ -130,7 +130,7 @@ static bool oscillates(const pic_drive *drive, const pic_model *model)
     bool rises = false, falls = false;
     double last = pic_drive_at(drive, duration(model) / 2);
     for (int k = 0; k < TIMES && pic_drive_varies(drive); k++) {
-        const double share = 0.5 + 0.5 * (k + pic_scattered(k * k)) / TIMES;
+        const double share = 0.5 + 0.5 * (k + pic_quasi_random(k * k)) / TIMES;
         const double value = pic_drive_at(drive, share * duration(model));
         rises |= value > last;
         falls |= value < last;
@@ -146,7 +146,7 @@ double pic_drive_mismatch(const pic_model *model, int64_t lag)
     for (int cursor = 0; pic_next_drive(model, &cursor, &drive);) {
         const double range = oscillates(&drive, model) ? range_of(&drive, model) : 0;
         for (int k = 0; k < TIMES && range > 0; k++) {
-            const double time = (1 - pic_scattered(k) / 4) * duration(model);
+            const double time = (1 - pic_quasi_random(k) / 4) * duration(model);
             const double earlier = pic_drive_at(&drive, time - (double)lag * model->dt);
             mismatch = fmax(mismatch, fabs(pic_drive_at(&drive, time) - earlier) / range);
         }
@@ -206,7 +206,8 @@ static void check_drive(const pic_case *c, const pic_drive *drive)
         const double first = k ? (steps - length) * k / (stretches - 1) : 0;
         double values[SAMPLES] = {0}, low = INFINITY, high = -INFINITY;
         for (int i = 0; i < count; i++) {
-            values[i] = pic_drive_at(drive, (first + (i + pic_scattered(i * i)) / PER_STEP) * step);
+            values[i] =
+                pic_drive_at(drive, (first + (i + pic_quasi_random(i * i)) / PER_STEP) * step);
             low = fmin(low, values[i]);
             high = fmax(high, values[i]);
         }

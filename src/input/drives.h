@@ -22,7 +22,7 @@ static inline bool pic_drive_varies(const pic_drive *drive)
 double pic_drive_at(const pic_drive *drive, double time);
 
 /** The k-th of a sequence of numbers from 0 to 1 that fall evenly, in step with no period. */
-double pic_scattered(int k);
+double pic_quasi_random(int k);
 
 /** The largest difference between two given potentials at one time, in V. */
 double pic_drive_voltage(const pic_model *model);

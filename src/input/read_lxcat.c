@@ -104,7 +104,7 @@ static void adopt(pic_case *c, const pic_lxcat_process *from, int species, int g
         "elastic",    "backscatter",     "excitation",           "ionization",
         "attachment", "charge_exchange", "three_body_attachment"};
     const int kind = from->three_body_density > 0 ? THREE_BODY : (int)from->type;
-    const pic_cross_section *table = &from->cross_section;
+    const pic_energy_table *table = &from->cross_section;
     pic_process *process = pic_add_process(c);
     if (!process)
         return;
@@ -117,8 +117,8 @@ static void adopt(pic_case *c, const pic_lxcat_process *from, int species, int g
     process->threshold = from->threshold;
     process->range = table->energy[table->count - 1];
     process->cross_section =
-        (pic_cross_section){table->count, copy_of(table->energy, table->count, c->err),
-                            copy_of(table->sigma, table->count, c->err)};
+        (pic_energy_table){table->count, copy_of(table->energy, table->count, c->err),
+                           copy_of(table->sigma, table->count, c->err)};
     roles[species].is_met = true;
 
     const int named = process->formed = find_product(c, from, roles);

@@ -47,7 +47,7 @@ static void read_rate(pic_case *c, pic_process *process, const char *name)
     const pic_expression *formula =
         pic_deck_formula(c->deck, PROCESS_KEY("rate_coefficient"), PIC_VAR_ENERGY);
     if (!c->err->status)
-        pic_cross_section_tabulate(formula, 0, scale, &process->cross_section, c->err);
+        pic_energy_table_tabulate(formula, 0, scale, &process->cross_section, c->err);
     process->is_rate = true;
     snprintf(process->source, sizeof process->source, "a rate coefficient");
 }

@@ -87,7 +87,7 @@ static void read_products(pic_case *c, pic_process *process, const char *name)
 
 void pic_read_cross_section(pic_case *c, pic_process *process, const char *name)
 {
-    pic_cross_section *table = &process->cross_section;
+    pic_energy_table *table = &process->cross_section;
     if (!pic_deck_has(c->deck, PROCESS_KEY("table"))) {
         const double scale = pic_deck_number(c->deck, PROCESS_KEY("scale"));
         const pic_expression *formula =
@@ -96,7 +96,7 @@ void pic_read_cross_section(pic_case *c, pic_process *process, const char *name)
         pic_deck_forbid(c->deck, PROCESS_KEY("argument_column"), "the process has no table");
         pic_deck_forbid(c->deck, PROCESS_KEY("argument_step"), "the process has no table");
         if (!c->err->status)
-            pic_cross_section_tabulate(formula, process->threshold, scale, table, c->err);
+            pic_energy_table_tabulate(formula, process->threshold, scale, table, c->err);
         snprintf(process->source, sizeof process->source, "a formula");
         process->range = FORMULA_RANGE;
         return;
@@ -105,7 +105,7 @@ void pic_read_cross_section(pic_case *c, pic_process *process, const char *name)
         pic_read_curve(c, PIC_KEY("process.%s", name), PROCESS_KEY("table"), true);
     if (!curve.count)
         return;
-    *table = (pic_cross_section){curve.count, curve.argument, curve.value};
+    *table = (pic_energy_table){curve.count, curve.argument, curve.value};
     snprintf(process->source, sizeof process->source, "%s, column %d",
              pic_deck_text(c->deck, PROCESS_KEY("table")), curve.column);
     process->range = table->energy[table->count - 1];

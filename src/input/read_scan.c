@@ -64,10 +64,11 @@ void pic_check_scanned_constants(pic_case *c)
 {
     for (int k = 0; k < c->scan.axis_count && !c->err->status; k++) {
         const char *name = c->scan.axes[k].name;
-        const pic_deck_slopes *slopes = pic_deck_differentiate(c->deck, name);
+        const pic_deck_derivatives *derivatives = pic_deck_differentiate(c->deck, name);
         const pic_key *row;
         const char *key = NULL;
-        for (int cursor = 0; slopes && (key = pic_next_dependent_key(slopes, &cursor, &row));)
+        for (int cursor = 0;
+             derivatives && (key = pic_next_dependent_key(derivatives, &cursor, &row));)
             if (strncmp(key, "scan.", strlen("scan.")) != 0)
                 break;
         if (!key)

@@ -45,7 +45,7 @@ static void check_ranges(const pic_case *c, int gas)
     for (int p = 0; p < chemistry->process_count; p++) {
         const pic_process *process = &chemistry->processes[p];
         const pic_species *species = &c->model.species[process->species];
-        const pic_cross_section *table = &process->cross_section;
+        const pic_energy_table *table = &process->cross_section;
         if (process->gas != gas || species->per_c2 == 0 || !pic_is_electron(species) ||
             table->energy[table->count - 1] >= 1e5 || table->sigma[table->count - 1] == 0)
             continue;

@@ -8,7 +8,7 @@
 
 typedef struct {
     pic_case *c;
-    const pic_deck_slopes *slopes;
+    const pic_deck_derivatives *derivatives;
     pic_parameter *parameter;
 } reader;
 
@@ -88,7 +88,7 @@ static void check_keys(const reader *r)
     const char *name = r->parameter->name, *key;
     const pic_key *row;
     bool has_effect = false;
-    for (int cursor = 0; (key = pic_next_dependent_key(r->slopes, &cursor, &row));) {
+    for (int cursor = 0; (key = pic_next_dependent_key(r->derivatives, &cursor, &row));) {
         const bool sets_velocity = pic_matches_any(row->pattern, velocities);
         if (sets_velocity && model->species_count && model->species->per_c2 != 0)
             refuse(r->c, name,
@@ -111,15 +111,15 @@ static void read_frame(const reader *r)
 {
     const pic_model *model = &r->c->model;
     const pic_grid *grid = &model->grid;
-    pic_frame_slope *frame = &r->parameter->frame;
+    pic_frame_derivative *frame = &r->parameter->frame;
     bool moves = false, is_even = true;
-    frame->time_stretch = pic_number_slope(r->slopes, "time.step", 0) / model->dt;
+    frame->time_stretch = pic_number_derivative(r->derivatives, "time.step", 0) / model->dt;
     for (int axis = 0; axis < grid->dims; axis++) {
-        const double stretch =
-            pic_number_slope(r->slopes, "grid.size", axis) / (pic_axis_length(grid, axis));
+        const double stretch = pic_number_derivative(r->derivatives, "grid.size", axis) /
+                               (pic_axis_length(grid, axis));
         frame->stretch = axis ? frame->stretch : stretch;
         frame->origin[axis] = grid->origin[axis];
-        frame->shift[axis] = pic_number_slope(r->slopes, "grid.origin", axis);
+        frame->shift[axis] = pic_number_derivative(r->derivatives, "grid.origin", axis);
         is_even &= fabs(stretch - frame->stretch) <= 1e-12 * fabs(stretch);
         moves |= stretch != 0 || frame->shift[axis] != 0;
     }
@@ -131,9 +131,9 @@ static void read_frame(const reader *r)
                        r->parameter->name));
 }
 
-static const pic_expression *slope_of(const reader *r, const pic_expression *formula)
+static const pic_expression *derivative_of(const reader *r, const pic_expression *formula)
 {
-    return pic_formula_slope(r->slopes, formula, &r->parameter->frame, 0);
+    return pic_formula_derivative(r->derivatives, formula, &r->parameter->frame, 0);
 }
 
 static void read_fields(const reader *r)
@@ -144,31 +144,32 @@ static void read_fields(const reader *r)
     p->field.geometry = model->field.geometry ? &p->geometry : NULL;
     for (int wall = 0; wall < PIC_WALLS; wall++) {
         p->field.wall[wall] =
-            pic_formula_slope(r->slopes, model->field.wall[wall], &p->frame,
-                              model->grid.wall[wall] == PIC_NEUMANN ? p->frame.stretch : 0);
+            pic_formula_derivative(r->derivatives, model->field.wall[wall], &p->frame,
+                                   model->grid.wall[wall] == PIC_NEUMANN ? p->frame.stretch : 0);
         for (int s = 0; s < model->species_count; s++)
             if (model->species[s].reflects[wall] && model->species[s].push_every &&
                 !pic_is_zero(p->field.wall[wall]))
                 refuse(r->c, p->name, "a field at a reflecting wall has no derivative here");
     }
     for (int axis = 0; axis < 3; axis++) {
-        p->external_e[axis] = slope_of(r, model->external_e[axis]);
-        p->external_b[axis] = slope_of(r, model->external_b[axis]);
+        p->external_e[axis] = derivative_of(r, model->external_e[axis]);
+        p->external_b[axis] = derivative_of(r, model->external_b[axis]);
     }
     p->geometry = model->geometry;
     p->geometry.solids = pic_alloc(model->geometry.count, sizeof(pic_solid), r->c->err);
     for (int k = 0; p->geometry.solids && k < model->geometry.count; k++) {
         pic_solid *solid = &p->geometry.solids[k];
         *solid = model->geometry.solids[k];
-        solid->potential = slope_of(r, solid->potential);
-        solid->surface_charge = slope_of(r, solid->surface_charge);
+        solid->potential = derivative_of(r, solid->potential);
+        solid->surface_charge = derivative_of(r, solid->surface_charge);
     }
 }
 
-static double mass_slope(const reader *r, const char *group, const char *name)
+static double mass_derivative(const reader *r, const char *group, const char *name)
 {
-    return pic_number_slope(r->slopes, PIC_KEY("%s.%s.mass", group, name), 0) +
-           pic_number_slope(r->slopes, PIC_KEY("%s.%s.mass_amu", group, name), 0) * PIC_AMU;
+    return pic_number_derivative(r->derivatives, PIC_KEY("%s.%s.mass", group, name), 0) +
+           pic_number_derivative(r->derivatives, PIC_KEY("%s.%s.mass_amu", group, name), 0) *
+               PIC_AMU;
 }
 
 static void read_species(const reader *r, int s)
@@ -176,25 +177,26 @@ static void read_species(const reader *r, int s)
     pic_case *c = r->c;
     const pic_species *species = &c->model.species[s];
     const pic_loading *loading = &c->model.loadings[s];
-    pic_species_slopes *own = &r->parameter->species[s];
+    pic_species_derivatives *own = &r->parameter->species[s];
 #define KEY(word) PIC_KEY("species.%s." word, species->name)
-    own->loading = (pic_loading){.density = slope_of(r, loading->density),
-                                 .temperature = slope_of(r, loading->temperature),
+    own->loading = (pic_loading){.density = derivative_of(r, loading->density),
+                                 .temperature = derivative_of(r, loading->temperature),
                                  .joules_per_degree = loading->joules_per_degree};
     for (int axis = 0; axis < 3; axis++)
-        own->loading.drift[axis] = slope_of(r, loading->drift[axis]);
-    if (!loading->density && !pic_is_zero(slope_of(r, pic_deck_formula(c->deck, KEY("density"),
-                                                                       pic_position_variables(c)))))
+        own->loading.drift[axis] = derivative_of(r, loading->drift[axis]);
+    if (!loading->density &&
+        !pic_is_zero(
+            derivative_of(r, pic_deck_formula(c->deck, KEY("density"), pic_position_variables(c)))))
         pic_deck_fail(c->deck, KEY("density"), "is 0, so no particle carries its derivative");
 
     const int gas = pic_ion_of(c, s) != PIC_NO_GAS ? pic_ion_of(c, s) : pic_anion_of(c, s);
     const bool inherits = gas != PIC_NO_GAS && !pic_deck_has(c->deck, KEY("type")) &&
                           !pic_deck_has(c->deck, KEY("mass")) &&
                           !pic_deck_has(c->deck, KEY("mass_amu"));
-    own->mass = (inherits ? mass_slope(r, "gas", c->model.chemistry.gases[gas].name)
-                          : mass_slope(r, "species", species->name)) /
+    own->mass = (inherits ? mass_derivative(r, "gas", c->model.chemistry.gases[gas].name)
+                          : mass_derivative(r, "species", species->name)) /
                 species->mass;
-    const double charge = pic_number_slope(r->slopes, KEY("charge_e"), 0) * PIC_Q_E;
+    const double charge = pic_number_derivative(r->derivatives, KEY("charge_e"), 0) * PIC_Q_E;
     if (charge != 0 && species->charge == 0)
         pic_deck_fail(c->deck, KEY("charge_e"), "is 0, where its derivative is not carried");
     own->charge = charge != 0 ? charge / species->charge : 0;
@@ -236,7 +238,8 @@ void pic_read_sensitivities(pic_case *c)
         refuse_events(c, names[k]);
         const reader r = {c, pic_deck_differentiate(c->deck, names[k]),
                           &model->parameters[model->parameter_count++]};
-        r.parameter->species = pic_alloc(model->species_count, sizeof(pic_species_slopes), c->err);
+        r.parameter->species =
+            pic_alloc(model->species_count, sizeof(pic_species_derivatives), c->err);
         if (c->err->status)
             return;
         snprintf(r.parameter->name, sizeof r.parameter->name, "%s", names[k]);

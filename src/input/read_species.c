@@ -25,7 +25,8 @@ static void read_gas(pic_case *c, const char *name, pic_gas *gas)
     snprintf(gas->name, sizeof gas->name, "%s", name);
     gas->mass = pic_read_mass(c, "gas", name);
     gas->is_pressure = pic_deck_has(c->deck, GAS_KEY("pressure"));
-    gas->warmth = pic_deck_formula(c->deck, GAS_KEY("temperature"), pic_position_variables(c));
+    gas->temperature_formula =
+        pic_deck_formula(c->deck, GAS_KEY("temperature"), pic_position_variables(c));
     gas->amount =
         pic_deck_formula(c->deck, gas->is_pressure ? GAS_KEY("pressure") : GAS_KEY("density"),
                          pic_position_variables(c));

@@ -33,7 +33,7 @@ static bool potentials_differ(const pic_model *model, int electrode, int wall,
     const bool varies =
         (pic_expression_variables(own) | pic_expression_variables(of_wall)) & PIC_VAR_TIME;
     for (int k = 0; k < (varies ? TIMES : 1); k++) {
-        const double time = pic_scattered(k) * (double)model->steps * model->dt;
+        const double time = pic_quasi_random(k) * (double)model->steps * model->dt;
         const double value = pic_expression_at(own, (pic_point){.time = time});
         const double one = pic_expression_at(of_wall, pic_point_at(&model->grid, covered, time));
         const double other = pic_expression_at(of_wall, pic_point_at(&model->grid, bare, time));

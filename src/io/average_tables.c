@@ -125,10 +125,10 @@ static void print_plane(FILE *file, const pic_grid *grid, int axis, const char *
     }
 }
 
-pic_status pic_write_planes(const char *dir, const pic_picture *picture, const pic_grid *grid,
-                            pic_error *err)
+pic_status pic_write_planes(const char *dir, const pic_output_fields *output_fields,
+                            const pic_grid *grid, pic_error *err)
 {
-    const pic_diagnostic_options *options = picture->options;
+    const pic_diagnostic_options *options = output_fields->options;
     for (const pic_mesh *mesh = options->meshes; mesh < options->meshes + options->mesh_count;
          mesh++) {
         if (mesh->component != PIC_NO_COMPONENT)
@@ -137,7 +137,7 @@ pic_status pic_write_planes(const char *dir, const pic_picture *picture, const p
         FILE *file = pic_open_draft(path, "w", err);
         if (file)
             print_plane(file, grid, options->columns[mesh->which].options.axis, mesh->name,
-                        picture->planes[mesh->which]);
+                        output_fields->planes[mesh->which]);
         PIC_TRY(pic_finish_draft(file, path, err));
     }
     return PIC_OK;

@@ -12,8 +12,8 @@ pic_status pic_write_waveforms(const char *dir, const pic_diagnostics *d, const 
                                pic_error *err);
 
 /** column.NAME.csv for each of a picture's planes. */
-pic_status pic_write_planes(const char *dir, const pic_picture *picture, const pic_grid *grid,
-                            pic_error *err);
+pic_status pic_write_planes(const char *dir, const pic_output_fields *output_fields,
+                            const pic_grid *grid, pic_error *err);
 
 /** The share of a distribution that lies above its last bin. */
 double pic_share_above(const pic_diagnostics *d, const pic_distribution *distribution);

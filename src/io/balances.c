@@ -47,7 +47,7 @@ static int born_in(const pic_process *process, int s)
            (takes_both && process->partner == s);
 }
 
-static void add_particles(account a, const pic_model *model, const pic_stock *change, int s)
+static void add_particles(account a, const pic_model *model, const pic_inventory *change, int s)
 {
     const int surfaces = pic_surface_count(&model->geometry);
     for (int p = 0; p < model->chemistry.process_count; p++)
@@ -62,13 +62,13 @@ static void add_particles(account a, const pic_model *model, const pic_stock *ch
     }
     for (int surface = 0; surface < surfaces; surface++) {
         const char *name = pic_surface_name(&model->grid, &model->geometry, surface);
-        enter(&a, change->traffic[s * surfaces + surface].emitted, "emitted", name);
-        enter(&a, -change->traffic[s * surfaces + surface].absorbed, "absorbed", name);
+        enter(&a, change->wall_flux[s * surfaces + surface].emitted, "emitted", name);
+        enter(&a, -change->wall_flux[s * surfaces + surface].absorbed, "absorbed", name);
     }
     close_account(&a, change->number[s]);
 }
 
-static void add_power(account a, const pic_model *model, const pic_stock *change,
+static void add_power(account a, const pic_model *model, const pic_inventory *change,
                       const pic_diagnostics *d)
 {
     const int surfaces = pic_surface_count(&model->geometry),
@@ -85,14 +85,14 @@ static void add_power(account a, const pic_model *model, const pic_stock *change
         enter(&a, d->gains[processes + k], "source", model->sources[k].name);
     for (int k = 0; k < model->species_count * surfaces; k++)
         enter(
-            &a, change->traffic[k].given - change->traffic[k].received,
+            &a, change->wall_flux[k].given - change->wall_flux[k].received,
             PIC_PATH("surface.%s", pic_surface_name(&model->grid, &model->geometry, k % surfaces)),
             model->species[k / surfaces].name);
     close_account(&a, stored);
 }
 
 /* The circuits' side: what the conductors deliver goes to the particles, or stays in the field. */
-static void add_delivery(json_t *file, const pic_model *model, const pic_stock *change,
+static void add_delivery(json_t *file, const pic_model *model, const pic_inventory *change,
                          const pic_diagnostics *d, double duration)
 {
     json_t *delivered = pic_json_add_object(file, "delivered");
@@ -104,7 +104,8 @@ static void add_delivery(json_t *file, const pic_model *model, const pic_stock *
     pic_json_add_number(file, "stored_in_field", *change->field_energy / duration);
 }
 
-static json_t *describe(const pic_diagnostics *d, const pic_model *model, const pic_stock *change)
+static json_t *describe(const pic_diagnostics *d, const pic_model *model,
+                        const pic_inventory *change)
 {
     const double duration = (*d->last_step - *d->first_step) * model->dt;
     json_t *file = json_object();
@@ -124,13 +125,13 @@ static json_t *describe(const pic_diagnostics *d, const pic_model *model, const 
 pic_status pic_write_balances(const char *dir, const pic_diagnostics *d, const pic_simulation *sim,
                               double *closure, pic_error *err)
 {
-    const int64_t size = pic_stock_size(sim->model);
+    const int64_t size = pic_inventory_size(sim->model);
     if (*d->last_step == *d->first_step)
         return PIC_OK;
     double *list = pic_alloc(size, sizeof *list, err);
-    if (pic_agree(sim->layout.comm, err) == PIC_OK && pic_take_stock(list, sim, err) == PIC_OK &&
-        sim->layout.rank == 0) {
-        const pic_stock change = pic_stock_in(list, sim->model);
+    if (pic_agree(sim->layout.comm, err) == PIC_OK &&
+        pic_take_inventory(list, sim, err) == PIC_OK && sim->layout.rank == 0) {
+        const pic_inventory change = pic_inventory_in(list, sim->model);
         for (int64_t k = 0; k < size; k++)
             list[k] -= d->opening[k];
         json_t *file = describe(d, sim->model, &change);

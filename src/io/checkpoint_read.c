@@ -3,8 +3,8 @@
 #include <stdlib.h>
 
 #include "io/checkpoint.h"
+#include "io/checkpoint_derivatives.h"
 #include "io/checkpoint_diagnostics.h"
-#include "io/checkpoint_slopes.h"
 #include "io/checkpoint_surfaces.h"
 #include "io/checkpoint_tracers.h"
 #include "particles/hand_over.h"
@@ -174,7 +174,7 @@ pic_status pic_checkpoint_survey(const char *path, const pic_model *model, pic_p
         }
         pic_h5_close(&h5, err);
     }
-    return pic_plan_balance(plan, model, workload, comm, err);
+    return pic_plan_partition(plan, model, workload, comm, err);
 }
 
 static void read_species(pic_h5 *h5, pic_simulation *sim, int s)
@@ -194,20 +194,20 @@ static void read_species(pic_h5 *h5, pic_simulation *sim, int s)
         read_vector(&b, "path_", has_paths ? 3 : 0, offsetof(pic_particle, path));
         read_member(&b, "weight", H5T_NATIVE_DOUBLE, offsetof(pic_particle, weight));
         read_member(&b, "id", H5T_NATIVE_UINT64, offsetof(pic_particle, id));
-        read_member(&b, "due", H5T_NATIVE_UINT32, offsetof(pic_particle, due));
+        read_member(&b, "due", H5T_NATIVE_UINT32, offsetof(pic_particle, next_collision));
         pic_take_in(&sim->ensemble, b.records, b.count, &h5->error);
     }
     free(b.records);
     free(b.column);
 
-    double clock[3];
-    pic_h5_get(h5, group, "clock", H5T_NATIVE_DOUBLE, 3, clock);
+    double null_rate[3];
+    pic_h5_get(h5, group, "clock", H5T_NATIVE_DOUBLE, 3, null_rate);
     if (!h5->error.status)
-        pic_resume_clocks(&sim->advance, s,
-                          (pic_clock){.probability = clock[0],
-                                      .fast_speed = clock[1],
-                                      .pushed_axes = (int)clock[2]},
-                          sim->step);
+        pic_resume_null_rates(&sim->advance, s,
+                              (pic_null_rate){.probability = null_rate[0],
+                                              .fast_speed = null_rate[1],
+                                              .pushed_axes = (int)null_rate[2]},
+                              sim->step);
 }
 
 static void read_average(pic_h5 *h5, const pic_simulation *sim, const pic_mesh *meshes,
@@ -248,9 +248,9 @@ static void read_process(pic_h5 *h5, pic_simulation *sim, int p, int64_t format)
         return;
     sim->ensemble.events[p] = pic_h5_get_double(h5, group, "events");
     if (format >= 2)
-        sim->pairs.strain[p] =
-            (pic_pair_strain){.pairs = pic_h5_get_double(h5, group, "pairs"),
-                              .saturated = pic_h5_get_double(h5, group, "saturated")};
+        sim->pairs.saturation[p] =
+            (pic_pair_saturation){.pairs = pic_h5_get_double(h5, group, "pairs"),
+                                  .saturated = pic_h5_get_double(h5, group, "saturated")};
 }
 
 pic_status pic_checkpoint_read(const char *path, pic_simulation *sim, pic_running_totals *totals,
@@ -275,7 +275,7 @@ pic_status pic_checkpoint_read(const char *path, pic_simulation *sim, pic_runnin
             read_species(&h5, sim, s);
             read_swarm(&h5, model, totals, s);
         }
-        pic_read_slopes(&h5, sim);
+        pic_read_derivatives(&h5, sim);
         totals->top_speed = format >= 2 ? pic_h5_get_double(&h5, "/", "top_speed") : 0;
         for (int p = 0; p < model->chemistry.process_count; p++)
             read_process(&h5, sim, p, format);

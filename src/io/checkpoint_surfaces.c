@@ -16,7 +16,7 @@ void pic_write_surfaces(pic_h5 *h5, const pic_simulation *sim)
     pic_h5_set_integer(h5, "/surfaces", "solids", model->geometry.count);
     pic_h5_set_integer(h5, "/surfaces", "electrodes", model->geometry.electrodes);
     pic_h5_set_integer(h5, "/surfaces", "signature",
-                       pic_obstacles_signature(&sim->plan->obstacles));
+                       pic_cut_cells_signature(&sim->plan->cut_cells));
     pic_h5_set_integer(h5, "/surfaces", "steps_since_solve", sim->step - sim->es.solve_step);
     if (sim->es.surface_charge.values) {
         pic_multifab_fill_ghosts(&sim->es.surface_charge);
@@ -29,7 +29,7 @@ void pic_write_surfaces(pic_h5 *h5, const pic_simulation *sim)
         pic_h5_group(h5, group);
         for (int s = 0; s < model->species_count; s++)
             pic_h5_set(h5, group, model->species[s].name,
-                       AS_DOUBLES(*pic_traffic_of(&sim->ensemble, s, surface)));
+                       AS_DOUBLES(*pic_wall_flux_of(&sim->ensemble, s, surface)));
     }
     for (int k = 0; k < model->field.circuit_count; k++) {
         const char *group =
@@ -44,7 +44,7 @@ void pic_write_surfaces(pic_h5 *h5, const pic_simulation *sim)
     for (int k = 0; k < model->source_count; k++) {
         const char *group = PIC_H5_PATH("/sources/%s", model->sources[k].name);
         pic_h5_group(h5, group);
-        pic_h5_set(h5, group, "state", AS_DOUBLES(sim->ensemble.feeds[k].state));
+        pic_h5_set(h5, group, "state", AS_DOUBLES(sim->ensemble.injectors[k].state));
         pic_h5_set_integer(h5, group, "follows", model->sources[k].follows);
     }
 }
@@ -59,13 +59,13 @@ static void check_solids(pic_h5 *h5, const pic_simulation *sim, int64_t format)
     if (format >= 2 && (pic_h5_get_integer(h5, "/surfaces", "solids") != geometry->count ||
                         pic_h5_get_integer(h5, "/surfaces", "electrodes") != geometry->electrodes ||
                         pic_h5_get_integer(h5, "/surfaces", "signature") !=
-                            pic_obstacles_signature(&sim->plan->obstacles)))
+                            pic_cut_cells_signature(&sim->plan->cut_cells)))
         pic_fail(&h5->error, PIC_ERR_INPUT,
                  "%s: its electrodes or dielectrics differ from the deck's in number or shape",
                  h5->path);
 }
 
-static void read_traffic(pic_h5 *h5, const pic_simulation *sim, int s, int64_t format)
+static void read_wall_flux(pic_h5 *h5, const pic_simulation *sim, int s, int64_t format)
 {
     const pic_model *model = sim->model;
     const char *species = model->species[s].name;
@@ -73,12 +73,12 @@ static void read_traffic(pic_h5 *h5, const pic_simulation *sim, int s, int64_t f
     if (format == 1)
         pic_h5_get(h5, PIC_H5_PATH("/species/%s", species), "absorbed", AS_DOUBLES(absorbed));
     for (int surface = 0; surface < pic_surface_count(&model->geometry); surface++) {
-        pic_traffic *traffic = pic_traffic_of(&sim->ensemble, s, surface);
+        pic_wall_flux *wall_flux = pic_wall_flux_of(&sim->ensemble, s, surface);
         if (format == 1 && surface < PIC_WALLS)
-            traffic->absorbed = absorbed[surface];
+            wall_flux->absorbed = absorbed[surface];
         else if (pic_is_surface(&model->grid, surface))
             pic_h5_get(h5, PIC_H5_PATH("/surfaces/%s", name_of(model, surface)), species,
-                       AS_DOUBLES(*traffic));
+                       AS_DOUBLES(*wall_flux));
     }
 }
 
@@ -110,7 +110,7 @@ static void read_source(pic_h5 *h5, pic_simulation *sim, int k)
 {
     const pic_source *source = &sim->model->sources[k];
     const char *group = PIC_H5_PATH("/sources/%s", source->name);
-    pic_source_state *state = &sim->ensemble.feeds[k].state;
+    pic_source_state *state = &sim->ensemble.injectors[k].state;
     const bool is_known = pic_h5_has(h5, "/sources", source->name);
     if (is_known)
         pic_h5_get(h5, group, "state", AS_DOUBLES(*state));
@@ -135,7 +135,7 @@ void pic_read_surfaces(pic_h5 *h5, pic_simulation *sim, int64_t format)
     if (sim->es.surface_charge.values && !h5->error.status)
         pic_h5_read_mesh(h5, "/surface_charge", &sim->es.surface_charge, 0);
     for (int s = 0; s < model->species_count; s++)
-        read_traffic(h5, sim, s, format);
+        read_wall_flux(h5, sim, s, format);
     for (int k = 0; k < model->field.circuit_count; k++)
         read_circuit(h5, sim, k);
     for (int k = 0; k < model->source_count; k++)

@@ -1,6 +1,6 @@
 #include "io/checkpoint.h"
+#include "io/checkpoint_derivatives.h"
 #include "io/checkpoint_diagnostics.h"
-#include "io/checkpoint_slopes.h"
 #include "io/checkpoint_surfaces.h"
 #include "io/checkpoint_tracers.h"
 #include "io/particle_columns.h"
@@ -21,7 +21,7 @@ static void write_species(pic_h5 *h5, const pic_simulation *sim, int s)
     const pic_species *species = &sim->model->species[s];
     const pic_census *census = &sim->ensemble.census[s];
     const char *group = PIC_H5_PATH("/species/%s", species->name);
-    const pic_clock *clock = &sim->ensemble.rules[s].clock;
+    const pic_null_rate *null_rate = &sim->ensemble.rules[s].null_rate;
     pic_h5_group(h5, group);
     pic_h5_set_double(h5, group, "mass", species->mass);
     pic_h5_set_double(h5, group, "charge", species->charge);
@@ -30,7 +30,7 @@ static void write_species(pic_h5 *h5, const pic_simulation *sim, int s)
     pic_h5_set_integer(h5, group, "count", census->macroparticles);
     pic_h5_set_double(h5, group, "heaviest", census->heaviest);
     pic_h5_set(h5, group, "clock", H5T_NATIVE_DOUBLE, 3,
-               (double[]){clock->probability, clock->fast_speed, clock->pushed_axes});
+               (double[]){null_rate->probability, null_rate->fast_speed, null_rate->pushed_axes});
 
     for (int axis = 0; axis < 3; axis++) {
         const char letter = (char)('x' + axis);
@@ -48,7 +48,7 @@ static void write_species(pic_h5 *h5, const pic_simulation *sim, int s)
     }
     pic_write_column(h5, PIC_H5_PATH("%s/weight", group), sim, s, PIC_COLUMN_WEIGHT, 0);
     pic_write_column(h5, PIC_H5_PATH("%s/id", group), sim, s, PIC_COLUMN_ID, 0);
-    pic_write_column(h5, PIC_H5_PATH("%s/due", group), sim, s, PIC_COLUMN_DUE, 0);
+    pic_write_column(h5, PIC_H5_PATH("%s/due", group), sim, s, PIC_COLUMN_NEXT_COLLISION, 0);
 }
 
 static void write_average(pic_h5 *h5, const pic_mesh *meshes, const pic_mesh_sum *average)
@@ -91,7 +91,7 @@ pic_status pic_checkpoint_write(const char *path, const pic_simulation *sim,
     pic_h5_write_mesh(&h5, "/phi", &sim->es.phi, 0);
     pic_write_surfaces(&h5, sim);
     pic_write_tracers(&h5, sim);
-    pic_write_slopes(&h5, sim);
+    pic_write_derivatives(&h5, sim);
     write_average(&h5, totals->diagnostics.options->meshes, &totals->average);
     pic_write_diagnostics(&h5, &totals->diagnostics, sim);
     pic_h5_group(&h5, "/swarm");
@@ -104,8 +104,8 @@ pic_status pic_checkpoint_write(const char *path, const pic_simulation *sim,
         const char *group = PIC_H5_PATH("/processes/%s", model->chemistry.processes[p].name);
         pic_h5_group(&h5, group);
         pic_h5_set_double(&h5, group, "events", sim->ensemble.events[p]);
-        pic_h5_set_double(&h5, group, "pairs", sim->pairs.strain[p].pairs);
-        pic_h5_set_double(&h5, group, "saturated", sim->pairs.strain[p].saturated);
+        pic_h5_set_double(&h5, group, "pairs", sim->pairs.saturation[p].pairs);
+        pic_h5_set_double(&h5, group, "saturated", sim->pairs.saturation[p].saturated);
     }
     return pic_h5_close(&h5, err);
 }

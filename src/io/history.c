@@ -46,12 +46,12 @@ static void write_surface(row *r, const pic_simulation *sim, int surface)
     const char *name = pic_surface_name(&model->grid, &model->geometry, surface);
     for (int s = 0; s < model->species_count; s++) {
         const char *species = model->species[s].name;
-        const pic_traffic *traffic = pic_traffic_of(&sim->ensemble, s, surface);
+        const pic_wall_flux *wall_flux = pic_wall_flux_of(&sim->ensemble, s, surface);
         if (surface >= PIC_WALLS)
-            column(r, traffic->absorbed, "%s.absorbed.%s", species, name);
-        column(r, traffic->emitted, "%s.emitted.%s", species, name);
-        column(r, traffic->received, "%s.energy_to.%s", species, name);
-        column(r, traffic->given, "%s.energy_from.%s", species, name);
+            column(r, wall_flux->absorbed, "%s.absorbed.%s", species, name);
+        column(r, wall_flux->emitted, "%s.emitted.%s", species, name);
+        column(r, wall_flux->received, "%s.energy_to.%s", species, name);
+        column(r, wall_flux->given, "%s.energy_from.%s", species, name);
     }
     if (model->species_count)
         column(r, pic_collected_charge(&sim->ensemble, surface), "surface.%s.collected", name);
@@ -94,9 +94,9 @@ static void write_probes(row *r, const pic_model *model)
     const pic_diagnostic_options *options = r->diagnostics->options;
     const int width = pic_mesh_count(model);
     const int first =
-        r->parameter ? pic_mesh_slope(model, (int)(r->parameter - model->parameters), 0) : 0;
+        r->parameter ? pic_mesh_derivative(model, (int)(r->parameter - model->parameters), 0) : 0;
     const int count = r->parameter ? pic_mesh_density(model->grid.dims, model->species_count)
-                                   : pic_mesh_slope(model, 0, 0);
+                                   : pic_mesh_derivative(model, 0, 0);
     for (int k = 0; k < options->probe_count; k++)
         for (int c = 0; c < count; c++)
             column(r, r->probed ? r->probed[k * width + first + c] : 0, "probe.%s.%s",
@@ -130,8 +130,8 @@ static void write_further_positions(row *r, const pic_model *model, int s,
                pic_axis_name(&model->grid, axis));
 }
 
-static void write_slopes(row *r, const pic_simulation *sim, int k, double field_energy,
-                         const pic_moments *moments)
+static void write_derivatives(row *r, const pic_simulation *sim, int k, double field_energy,
+                              const pic_moments *moments)
 {
     const pic_model *model = sim->model;
     r->parameter = &model->parameters[k];
@@ -161,8 +161,8 @@ static void write_row(row *r, const pic_simulation *sim, const double *field_ene
         write_further_positions(r, model, s, moments);
         for (int wall = 0; wall < 2 * model->grid.dims; wall++)
             if (pic_is_wall(&model->grid, wall))
-                column(r, pic_traffic_of(&sim->ensemble, s, wall)->absorbed, "%s.absorbed.%s", name,
-                       pic_wall_name(&model->grid, wall));
+                column(r, pic_wall_flux_of(&sim->ensemble, s, wall)->absorbed, "%s.absorbed.%s",
+                       name, pic_wall_name(&model->grid, wall));
     }
     for (int p = 0; p < model->chemistry.process_count; p++)
         if (model->chemistry.processes[p].type != PIC_COULOMB)
@@ -175,7 +175,7 @@ static void write_row(row *r, const pic_simulation *sim, const double *field_ene
     for (int k = 0; k < model->field.circuit_count; k++)
         write_circuit(r, sim, k);
     for (int k = 0; k < model->source_count; k++)
-        column(r, sim->ensemble.feeds[k].state.made, "source.%s.made", model->sources[k].name);
+        column(r, sim->ensemble.injectors[k].state.made, "source.%s.made", model->sources[k].name);
     for (int surface = 0; surface < pic_meter_count(model); surface++)
         if (pic_is_conductor(model, surface))
             write_meter(r, model, surface);
@@ -183,7 +183,7 @@ static void write_row(row *r, const pic_simulation *sim, const double *field_ene
     for (int k = 0; k < model->tracer_count; k++)
         column(r, r->traced ? r->traced[k] : 0, "tracer.%s.amount", model->tracers[k].name);
     for (int k = 0; k < model->parameter_count; k++)
-        write_slopes(r, sim, k, field_energy[1 + k], &moments[(1 + k) * model->species_count]);
+        write_derivatives(r, sim, k, field_energy[1 + k], &moments[(1 + k) * model->species_count]);
     fputc('\n', r->file);
 }
 
@@ -288,10 +288,11 @@ pic_status pic_history_append(pic_history history, const char *path, const pic_s
                                                (moments[s].number * sim->model->species[s].mass)));
     }
     for (int k = 0; k < sim->model->parameter_count && !err->status; k++) {
-        pic_field_energy_slope(&sim->sensitivities, k, *field_energy, &field_energy[1 + k], err);
+        pic_field_energy_derivative(&sim->sensitivities, k, *field_energy, &field_energy[1 + k],
+                                    err);
         for (int s = 0; s < species && !err->status; s++)
-            pic_moment_slopes(&sim->sensitivities, k, s, &moments[s],
-                              &moments[(1 + k) * species + s], err);
+            pic_moment_derivatives(&sim->sensitivities, k, s, &moments[s],
+                                   &moments[(1 + k) * species + s], err);
     }
     if (file && !err->status) {
         const off_t whole = ftello(file);

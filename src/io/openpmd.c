@@ -65,9 +65,9 @@ static void describe_method(pic_h5 *h5, const char *meshes, const pic_model *mod
 }
 
 static void write_meshes(pic_h5 *h5, const char *meshes, const pic_model *model,
-                         const pic_picture *picture)
+                         const pic_output_fields *output_fields)
 {
-    const pic_diagnostic_options *options = picture->options;
+    const pic_diagnostic_options *options = output_fields->options;
     const pic_grid *grid = &model->grid;
     pic_h5_group(h5, meshes);
     describe_method(h5, meshes, model);
@@ -82,11 +82,11 @@ static void write_meshes(pic_h5 *h5, const char *meshes, const pic_model *model,
         if (mesh->axis == 0)
             pic_h5_group(h5, record);
         if (mesh->component == PIC_NO_COMPONENT)
-            pic_h5_write_plane(h5, path, picture->values.layout,
+            pic_h5_write_plane(h5, path, output_fields->values.layout,
                                options->columns[mesh->which].options.axis,
-                               picture->planes[mesh->which]);
+                               output_fields->planes[mesh->which]);
         else
-            pic_h5_write_mesh(h5, path, &picture->values, mesh->component);
+            pic_h5_write_mesh(h5, path, &output_fields->values, mesh->component);
         pic_h5_set_double(h5, path, "unitSI", 1);
         pic_h5_set(h5, path, "position", H5T_NATIVE_DOUBLE, grid->dims, (double[3]){0});
         if (mesh->axis <= 0)
@@ -190,38 +190,41 @@ static void describe_file(pic_h5 *h5, const char *series, bool with_particles)
 
 /* Leaves the iteration's path in `step`. */
 static void write_iteration(pic_h5 *h5, int64_t number, double time, const pic_model *model,
-                            const pic_picture *picture, char step[PIC_H5_PATH_SIZE])
+                            const pic_output_fields *output_fields, char step[PIC_H5_PATH_SIZE])
 {
     snprintf(step, PIC_H5_PATH_SIZE, "/data/%" PRId64, number);
     pic_h5_group(h5, step);
     pic_h5_set_double(h5, step, "time", time);
     pic_h5_set_double(h5, step, "dt", model->dt);
     pic_h5_set_double(h5, step, "timeUnitSI", 1);
-    write_meshes(h5, PIC_H5_PATH("%s/meshes", step), model, picture);
+    write_meshes(h5, PIC_H5_PATH("%s/meshes", step), model, output_fields);
 }
 
 pic_status pic_write_snapshot(const char *path, const pic_simulation *sim,
-                              const pic_picture *picture, bool with_particles, pic_error *err)
+                              const pic_output_fields *output_fields, bool with_particles,
+                              pic_error *err)
 {
     const pic_model *model = sim->model;
     char step[PIC_H5_PATH_SIZE];
     pic_h5 h5;
     PIC_TRY(pic_h5_create(&h5, sim->layout.comm, path, false, err));
     describe_file(&h5, "step_%T.h5", with_particles && model->species_count);
-    write_iteration(&h5, sim->step, (double)sim->step * model->dt, model, picture, step);
+    write_iteration(&h5, sim->step, (double)sim->step * model->dt, model, output_fields, step);
     for (int s = 0; with_particles && s < model->species_count; s++)
         write_species(&h5, PIC_H5_PATH("%s/particles/%s", step, model->species[s].name), sim, s);
     return pic_h5_close(&h5, err);
 }
 
-pic_status pic_write_mean(const char *path, const pic_simulation *sim, const pic_picture *picture,
-                          int64_t steps, int64_t sampled_from, pic_error *err)
+pic_status pic_write_mean(const char *path, const pic_simulation *sim,
+                          const pic_output_fields *output_fields, int64_t steps,
+                          int64_t sampled_from, pic_error *err)
 {
     char step[PIC_H5_PATH_SIZE];
     pic_h5 h5;
     PIC_TRY(pic_h5_create(&h5, sim->layout.comm, path, false, err));
     describe_file(&h5, NULL, false);
-    write_iteration(&h5, sim->step, (double)sim->step * sim->model->dt, sim->model, picture, step);
+    write_iteration(&h5, sim->step, (double)sim->step * sim->model->dt, sim->model, output_fields,
+                    step);
     pic_h5_set_integer(&h5, step, "averagedSteps", steps);
     pic_h5_set_integer(&h5, step, "sampledFrom", sampled_from);
     return pic_h5_close(&h5, err);
@@ -240,13 +243,13 @@ pic_status pic_write_phases(const char *path, const pic_simulation *sim, const p
     for (int k = 0; k < bins && pic_agree(h5.comm, &h5.error) == PIC_OK; k++) {
         const double looks = *d->records[PIC_FIRST_PHASE + k].looks;
         char step[PIC_H5_PATH_SIZE];
-        pic_picture picture = {0};
-        if (looks > 0 && pic_picture_of_record(&picture, d, PIC_FIRST_PHASE + k, NULL, sim,
-                                               &h5.error) == PIC_OK) {
-            write_iteration(&h5, k, k * period / bins, sim->model, &picture, step);
+        pic_output_fields output_fields = {0};
+        if (looks > 0 && pic_output_fields_of_record(&output_fields, d, PIC_FIRST_PHASE + k, NULL,
+                                                     sim, &h5.error) == PIC_OK) {
+            write_iteration(&h5, k, k * period / bins, sim->model, &output_fields, step);
             pic_h5_set_integer(&h5, step, "averagedSteps", (int64_t)looks);
         }
-        pic_picture_free(&picture);
+        pic_output_fields_free(&output_fields);
     }
     return pic_h5_close(&h5, err);
 }

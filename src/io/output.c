@@ -116,13 +116,14 @@ static pic_status write_snapshot(const pic_output *output, const pic_simulation 
                                  bool with_particles, pic_error *err)
 {
     const char *dir = output->options->dir;
-    pic_picture picture;
-    if (pic_picture_of_step(&picture, &output->totals.diagnostics, sim, err) == PIC_OK &&
-        pic_write_snapshot(PIC_PATH("%s/fields/" PIC_STEP_FILE, dir, sim->step), sim, &picture,
-                           with_particles, err) == PIC_OK &&
+    pic_output_fields output_fields;
+    if (pic_output_fields_of_step(&output_fields, &output->totals.diagnostics, sim, err) ==
+            PIC_OK &&
+        pic_write_snapshot(PIC_PATH("%s/fields/" PIC_STEP_FILE, dir, sim->step), sim,
+                           &output_fields, with_particles, err) == PIC_OK &&
         sim->layout.rank == 0 && sim->step == sim->model->steps && !output->totals.average.samples)
-        pic_write_planes(dir, &picture, &sim->model->grid, err);
-    pic_picture_free(&picture);
+        pic_write_planes(dir, &output_fields, &sim->model->grid, err);
+    pic_output_fields_free(&output_fields);
     return pic_agree(sim->layout.comm, err);
 }
 
@@ -131,17 +132,17 @@ static pic_status write_average(pic_output *output, const pic_simulation *sim, p
     const char *dir = output->options->dir;
     const pic_diagnostics *d = &output->totals.diagnostics;
     const pic_mesh_sum *plain = &output->totals.average;
-    pic_picture picture;
-    if (pic_picture_of_record(&picture, d, PIC_AVERAGE, plain, sim, err) == PIC_OK &&
-        pic_write_mean(PIC_PATH("%s/average.h5", dir), sim, &picture, plain->samples,
+    pic_output_fields output_fields;
+    if (pic_output_fields_of_record(&output_fields, d, PIC_AVERAGE, plain, sim, err) == PIC_OK &&
+        pic_write_mean(PIC_PATH("%s/average.h5", dir), sim, &output_fields, plain->samples,
                        (int64_t)*d->first_step - 1, err) == PIC_OK &&
         sim->model->grid.dims == 1)
-        pic_write_profiles(PIC_PATH("%s/average.csv", dir), sim, &picture, err);
+        pic_write_profiles(PIC_PATH("%s/average.csv", dir), sim, &output_fields, err);
     if (sim->layout.rank == 0 && !err->status &&
-        pic_write_planes(dir, &picture, &sim->model->grid, err) == PIC_OK &&
+        pic_write_planes(dir, &output_fields, &sim->model->grid, err) == PIC_OK &&
         pic_write_distributions(dir, d, sim->model, err) == PIC_OK)
         pic_write_waveforms(dir, d, sim->model, err);
-    pic_picture_free(&picture);
+    pic_output_fields_free(&output_fields);
     PIC_TRY(pic_agree(sim->layout.comm, err));
     if (d->options->phase_bins)
         PIC_TRY(pic_write_phases(PIC_PATH("%s/phases.h5", dir), sim, d, err));
@@ -238,7 +239,7 @@ pic_status pic_output_checkpoint(pic_output *output, pic_simulation *sim, pic_er
 static pic_status rebalance(pic_output *output, pic_simulation **sim, pic_error *err)
 {
     pic_diagnostics *d = &output->totals.diagnostics;
-    pic_luggage carried = {1 + PIC_SUMS * d->record_count, NULL};
+    pic_carried_fields carried = {1 + PIC_SUMS * d->record_count, NULL};
     carried.each = pic_alloc(carried.count, sizeof *carried.each, err);
     for (int k = 0; carried.each && k < carried.count; k++)
         carried.each[k] = k ? &d->records[(k - 1) / PIC_SUMS].sums[(k - 1) % PIC_SUMS]
@@ -251,10 +252,10 @@ static pic_status rebalance(pic_output *output, pic_simulation **sim, pic_error 
     return err->status;
 }
 
-pic_status pic_output_prepare(pic_output *output, pic_simulation **sim, bool may_balance,
+pic_status pic_output_prepare(pic_output *output, pic_simulation **sim, bool may_balance_load,
                               pic_error *err)
 {
-    if (may_balance && pic_needs_balance(*sim))
+    if (may_balance_load && pic_needs_load_balance(*sim))
         PIC_TRY(rebalance(output, sim, err));
     const pic_mesh_sum *average = &output->totals.average;
     const int64_t next = (*sim)->step + 1;

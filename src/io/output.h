@@ -63,5 +63,5 @@ pic_status pic_output_checkpoint(pic_output *output, pic_simulation *sim, pic_er
 
 /** Readies the next step. That may replace *sim by the same state on better boxes, with the sums.
  */
-pic_status pic_output_prepare(pic_output *output, pic_simulation **sim, bool may_balance,
+pic_status pic_output_prepare(pic_output *output, pic_simulation **sim, bool may_balance_load,
                               pic_error *err);

@@ -12,7 +12,7 @@ typedef enum {
     PIC_COLUMN_PATH,
     PIC_COLUMN_WEIGHT,
     PIC_COLUMN_ID,
-    PIC_COLUMN_DUE,
+    PIC_COLUMN_NEXT_COLLISION,
 } pic_column;
 
 /** The groups must hold no tombstones. `axis` picks a vector's component. Collective. */

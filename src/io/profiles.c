@@ -41,7 +41,7 @@ static void print_rows(FILE *file, const pic_model *model, const pic_multifab *m
 
 /* The ranks' boxes lie in their order along x, so they add their rows in turn. */
 pic_status pic_write_profiles(const char *path, const pic_simulation *sim,
-                              const pic_picture *average, pic_error *err)
+                              const pic_output_fields *average, pic_error *err)
 {
     const pic_layout *layout = &sim->layout;
     const pic_multifab mean = average->values;

@@ -45,7 +45,7 @@ int64_t pic_swarm_signature(const pic_model *model, const pic_running_totals *to
         pic_mix_real(&hash, gas->mass);
         pic_mix_real(&hash, gas->screening);
         mix_formula(&hash, gas->amount, &model->grid);
-        mix_formula(&hash, gas->warmth, &model->grid);
+        mix_formula(&hash, gas->temperature_formula, &model->grid);
     }
     for (int p = 0; p < chemistry->process_count; p++)
         mix_process(&hash, &chemistry->processes[p]);

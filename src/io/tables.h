@@ -20,4 +20,4 @@ pic_status pic_history_append(pic_history history, const char *path, const pic_s
 
 /** One row for each node of a 1D grid. Collective. */
 pic_status pic_write_profiles(const char *path, const pic_simulation *sim,
-                              const pic_picture *average, pic_error *err);
+                              const pic_output_fields *average, pic_error *err);

@@ -6,10 +6,10 @@ enum { RECORD_WORK = 32 }; /* elementary operations */
 
 static void store_records(const pic_ensemble *ensemble, int64_t count)
 {
-    const pic_pass *pass = ensemble->device_pass;
-    PIC_KERNEL(&ensemble->particles->layout->device, count * RECORD_WORK, pass)
+    const pic_push_params *params = ensemble->device_params;
+    PIC_KERNEL(&ensemble->particles->layout->device, count * RECORD_WORK, params)
     for (int64_t k = 0; k < count; k++)
-        pic_store_record(pass, &pass->outbox[PIC_OUTBOX_LOCAL].records[k]);
+        pic_store_record(params, &params->buffer[PIC_BUFFER_LOCAL].records[k]);
 }
 
 /* The same before the host knows the count. The launch also reports the tallies through pinned
@@ -17,54 +17,54 @@ static void store_records(const pic_ensemble *ensemble, int64_t count)
 static void store_and_report(pic_ensemble *ensemble)
 {
     const pic_device *device = &ensemble->particles->layout->device;
-    const pic_pass *pass = ensemble->device_pass;
+    const pic_push_params *params = ensemble->device_params;
     const pic_tallies *tallies = ensemble->banks[ensemble->bank];
     ensemble->bank = !ensemble->bank;
     uint64_t *next = (uint64_t *)ensemble->banks[ensemble->bank];
     uint64_t *reported = (uint64_t *)ensemble->reported;
     const int64_t lanes = ensemble->expected_records + (device->is_host ? 1 : 256);
-    PIC_KERNEL(device, lanes * RECORD_WORK, pass, tallies, next, reported)
+    PIC_KERNEL(device, lanes * RECORD_WORK, params, tallies, next, reported)
     for (int64_t lane = 0; lane < lanes; lane++) {
-        const pic_outbox *outbox = &pass->outbox[PIC_OUTBOX_LOCAL];
+        const pic_buffer *buffer = &params->buffer[PIC_BUFFER_LOCAL];
         const int64_t count =
-            pic_min((int64_t)tallies->posted[PIC_OUTBOX_LOCAL], (int64_t)outbox->capacity);
+            pic_min((int64_t)tallies->claimed[PIC_BUFFER_LOCAL], (int64_t)buffer->capacity);
         for (int64_t k = lane; k < count; k += lanes)
-            pic_store_record(pass, &outbox->records[k]);
-        for (int64_t k = lane, words = pic_tally_words(pass); k < words; k += lanes) {
+            pic_store_record(params, &buffer->records[k]);
+        for (int64_t k = lane, words = pic_tally_words(params); k < words; k += lanes) {
             reported[k] = ((const uint64_t *)tallies)[k];
             next[k] = 0;
         }
     }
 }
 
-static pic_status resize_outbox(pic_ensemble *ensemble, int which, uint64_t capacity,
+static pic_status resize_buffer(pic_ensemble *ensemble, int which, uint64_t capacity,
                                 pic_error *err)
 {
     const pic_device *device = &ensemble->particles->layout->device;
-    pic_outbox *outbox = &ensemble->pass.outbox[which];
+    pic_buffer *buffer = &ensemble->params.buffer[which];
     pic_particle *records = pic_device_alloc(device, capacity, sizeof *records, err);
     if (!records)
         return err->status;
-    if (which == PIC_OUTBOX_REMOTE)
-        pic_device_copy(device, records, outbox->records, ensemble->leaving * sizeof *records);
-    pic_device_free(device, outbox->records);
-    *outbox = (pic_outbox){records, capacity};
-    pic_upload(device, ensemble->device_pass, &ensemble->pass, sizeof ensemble->pass);
+    if (which == PIC_BUFFER_REMOTE)
+        pic_device_copy(device, records, buffer->records, ensemble->leaving * sizeof *records);
+    pic_device_free(device, buffer->records);
+    *buffer = (pic_buffer){records, capacity};
+    pic_upload(device, ensemble->device_params, &ensemble->params, sizeof ensemble->params);
     return err->status;
 }
 
-pic_status pic_reserve_outbox(pic_ensemble *ensemble, int which, uint64_t count, pic_error *err)
+pic_status pic_reserve_buffer(pic_ensemble *ensemble, int which, uint64_t count, pic_error *err)
 {
-    if (count <= ensemble->pass.outbox[which].capacity)
+    if (count <= ensemble->params.buffer[which].capacity)
         return err->status;
-    return resize_outbox(ensemble, which, count + count / 2, err);
+    return resize_buffer(ensemble, which, count + count / 2, err);
 }
 
-pic_status pic_shrink_outboxes(pic_ensemble *ensemble, pic_error *err)
+pic_status pic_shrink_buffers(pic_ensemble *ensemble, pic_error *err)
 {
-    pic_mail_release(&ensemble->mail);
-    for (int which = 0; which < PIC_OUTBOXES; which++)
-        resize_outbox(ensemble, which, PIC_LEAST_OUTBOX, err);
+    pic_migration_release(&ensemble->migration);
+    for (int which = 0; which < PIC_BUFFERS; which++)
+        resize_buffer(ensemble, which, PIC_LEAST_BUFFER, err);
     return pic_agree(ensemble->particles->layout->comm, err);
 }
 
@@ -72,19 +72,20 @@ pic_status pic_shrink_outboxes(pic_ensemble *ensemble, pic_error *err)
 static pic_status count_arrivals(pic_ensemble *ensemble, int64_t records, pic_error *err)
 {
     pic_particles *particles = ensemble->particles;
-    const pic_group_tally *tallies = pic_group_tallies(ensemble->reported, &ensemble->pass);
+    const pic_container_tally *tallies =
+        pic_container_tallies(ensemble->reported, &ensemble->params);
     bool overflowed = false;
-    for (int g = 0; g < particles->group_count; g++) {
-        pic_group *group = &particles->groups[g];
-        const uint64_t count = group->count + tallies[g].added;
-        if (count > group->capacity) {
-            group->count = group->capacity;
+    for (int g = 0; g < particles->container_count; g++) {
+        pic_container *container = &particles->containers[g];
+        const uint64_t count = container->count + tallies[g].added;
+        if (count > container->capacity) {
+            container->count = container->capacity;
             PIC_TRY(pic_particles_reserve(particles, g, count, err));
             overflowed = true;
         }
-        group->count = count;
-        particles->wear[g].tombstones += (int64_t)tallies[g].buried;
-        particles->wear[g].waste += (double)tallies[g].waste;
+        container->count = count;
+        particles->disorder[g].invalid += (int64_t)tallies[g].invalidated;
+        particles->disorder[g].waste += (double)tallies[g].waste;
     }
     if (overflowed)
         store_records(ensemble, records);
@@ -93,30 +94,30 @@ static pic_status count_arrivals(pic_ensemble *ensemble, int64_t records, pic_er
 
 static int64_t records_in(const pic_ensemble *ensemble, int which)
 {
-    return pic_min((int64_t)ensemble->reported->posted[which],
-                   (int64_t)ensemble->pass.outbox[which].capacity);
+    return pic_min((int64_t)ensemble->reported->claimed[which],
+                   (int64_t)ensemble->params.buffer[which].capacity);
 }
 
 void pic_keep_leaving(const pic_ensemble *ensemble)
 {
     if (ensemble->leaving)
         pic_upload(&ensemble->particles->layout->device,
-                   &ensemble->banks[ensemble->bank]->posted[PIC_OUTBOX_REMOTE], &ensemble->leaving,
+                   &ensemble->banks[ensemble->bank]->claimed[PIC_BUFFER_REMOTE], &ensemble->leaving,
                    sizeof ensemble->leaving);
 }
 
 /* Goes on from a report. */
 static pic_status empty_reported(pic_ensemble *ensemble, pic_error *err)
 {
-    ensemble->expected_records = records_in(ensemble, PIC_OUTBOX_LOCAL);
+    ensemble->expected_records = records_in(ensemble, PIC_BUFFER_LOCAL);
     PIC_TRY(count_arrivals(ensemble, ensemble->expected_records, err));
-    for (int64_t k = 0; k < pic_tally_words(&ensemble->pass); k++)
+    for (int64_t k = 0; k < pic_tally_words(&ensemble->params); k++)
         ensemble->totals[k] += ((const uint64_t *)ensemble->reported)[k];
-    ensemble->leaving = records_in(ensemble, PIC_OUTBOX_REMOTE);
+    ensemble->leaving = records_in(ensemble, PIC_BUFFER_REMOTE);
     return PIC_OK;
 }
 
-pic_status pic_empty_outboxes(pic_ensemble *ensemble, pic_error *err)
+pic_status pic_empty_buffers(pic_ensemble *ensemble, pic_error *err)
 {
     store_and_report(ensemble);
     return empty_reported(ensemble, err);
@@ -124,7 +125,7 @@ pic_status pic_empty_outboxes(pic_ensemble *ensemble, pic_error *err)
 
 pic_status pic_empty_after_teams(pic_ensemble *ensemble, pic_error *err)
 {
-    const int64_t records = records_in(ensemble, PIC_OUTBOX_LOCAL);
+    const int64_t records = records_in(ensemble, PIC_BUFFER_LOCAL);
     if (records > PIC_MOST_STORED_BY_TEAM)
         store_records(ensemble, records);
     return empty_reported(ensemble, err);
@@ -132,29 +133,29 @@ pic_status pic_empty_after_teams(pic_ensemble *ensemble, pic_error *err)
 
 void pic_pack_leaving(pic_ensemble *ensemble, pic_error *err)
 {
-    pic_mail_pack(&ensemble->mail, ensemble->pass.outbox[PIC_OUTBOX_REMOTE].records,
-                  ensemble->leaving, err);
+    pic_migration_pack(&ensemble->migration, ensemble->params.buffer[PIC_BUFFER_REMOTE].records,
+                       ensemble->leaving, err);
     ensemble->leaving = 0;
 }
 
 pic_status pic_store_arrivals(pic_ensemble *ensemble, pic_error *err)
 {
-    const pic_particle *arrivals = ensemble->mail.in.records;
-    const int64_t count = ensemble->mail.in.count, expected = ensemble->expected_records;
-    if (count == 0 || pic_reserve_outbox(ensemble, PIC_OUTBOX_LOCAL, count, err) != PIC_OK)
+    const pic_particle *arrivals = ensemble->migration.in.records;
+    const int64_t count = ensemble->migration.in.count, expected = ensemble->expected_records;
+    if (count == 0 || pic_reserve_buffer(ensemble, PIC_BUFFER_LOCAL, count, err) != PIC_OK)
         return err->status;
 
-    const pic_pass *pass = ensemble->device_pass;
+    const pic_push_params *params = ensemble->device_params;
     pic_tallies *tallies = ensemble->banks[ensemble->bank];
     /* One thread on a host, whose tallies are not atomic. */
-    PIC_KERNEL(&ensemble->particles->layout->device, 0, pass, tallies, arrivals)
+    PIC_KERNEL(&ensemble->particles->layout->device, 0, params, tallies, arrivals)
     for (int64_t k = 0; k < count; k++) {
-        pic_group_tally *groups = pic_group_tallies(tallies, pass);
-        pass->outbox[PIC_OUTBOX_LOCAL].records[k] = arrivals[k];
+        pic_container_tally *containers = pic_container_tallies(tallies, params);
+        params->buffer[PIC_BUFFER_LOCAL].records[k] = arrivals[k];
         if (arrivals[k].species >= 0)
-            pic_tally(&groups[pic_group_for(pass, &arrivals[k])].added, 1);
+            pic_tally(&containers[pic_container_for(params, &arrivals[k])].added, 1);
         if (k == 0)
-            tallies->posted[PIC_OUTBOX_LOCAL] = count;
+            tallies->claimed[PIC_BUFFER_LOCAL] = count;
     }
     ensemble->expected_records = count;
     store_and_report(ensemble);
@@ -164,7 +165,7 @@ pic_status pic_store_arrivals(pic_ensemble *ensemble, pic_error *err)
 
 pic_status pic_deliver_rest(pic_ensemble *ensemble, pic_error *err)
 {
-    PIC_TRY(pic_mail_swap_rest(&ensemble->mail, err));
+    PIC_TRY(pic_migration_swap_rest(&ensemble->migration, err));
     pic_store_arrivals(ensemble, err);
     return pic_agree(ensemble->particles->layout->comm, err);
 }

@@ -5,19 +5,19 @@
 
 /** Stores the local records, and adds the tallies to ensemble->totals.
  *  Leaves ensemble->leaving records in the remote outbox. Not collective. */
-pic_status pic_empty_outboxes(pic_ensemble *ensemble, pic_error *err);
+pic_status pic_empty_buffers(pic_ensemble *ensemble, pic_error *err);
 
-/** The same after pic_pass_by_teams, which has begun it. */
+/** The same after pic_advance_by_teams, which has begun it. */
 pic_status pic_empty_after_teams(pic_ensemble *ensemble, pic_error *err);
 
 /** Lets another kernel post behind the records that are leaving. */
 void pic_keep_leaving(const pic_ensemble *ensemble);
 
 /** Makes room for `count` records. Only those that are leaving are kept. */
-pic_status pic_reserve_outbox(pic_ensemble *ensemble, int which, uint64_t count, pic_error *err);
+pic_status pic_reserve_buffer(pic_ensemble *ensemble, int which, uint64_t count, pic_error *err);
 
 /** Gives back the memory that a large move has taken. Collective. */
-pic_status pic_shrink_outboxes(pic_ensemble *ensemble, pic_error *err);
+pic_status pic_shrink_buffers(pic_ensemble *ensemble, pic_error *err);
 
 /** Moves the leaving records into the mail. */
 void pic_pack_leaving(pic_ensemble *ensemble, pic_error *err);

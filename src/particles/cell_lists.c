@@ -9,9 +9,9 @@ enum { MOST_LISTED = 1 << 26 };
 
 typedef uint32_t word __attribute__((may_alias));
 
-static size_t list_bytes(int groups)
+static size_t list_bytes(int containers)
 {
-    return sizeof(pic_cell_list) + (groups + 1) * sizeof(uint32_t);
+    return sizeof(pic_cell_list) + (containers + 1) * sizeof(uint32_t);
 }
 
 pic_status pic_cell_storage_create(pic_cell_storage *storage, const pic_layout *layout,
@@ -49,7 +49,7 @@ static pic_status reserve(pic_cell_storage *storage, const pic_device *device, u
     if (cells > storage->cell_capacity) {
         pic_device_free(device, list->start);
         list->start =
-            pic_device_alloc(device, cells + 1 + PIC_SCAN_SCRATCH, sizeof *list->start, err);
+            pic_device_alloc(device, cells + 1 + PIC_PREFIX_SUM_SCRATCH, sizeof *list->start, err);
         storage->cell_capacity = list->start ? cells : 0;
     }
     if (capacity > storage->capacity) {
@@ -70,7 +70,7 @@ int pic_boxes_in_list(const pic_particles *particles, const int species[2], int 
     int64_t listed = 0;
     for (int patch = first_patch; patch < shape->patches; patch++) {
         for (int side = 0; side < 1 + (species[0] != species[1]); side++)
-            listed += (int64_t)particles->groups[species[side] * shape->patches + patch].count +
+            listed += (int64_t)particles->containers[species[side] * shape->patches + patch].count +
                       shape->patch_nodes;
         if (listed > MOST_LISTED && patch > first_patch)
             return patch - first_patch;
@@ -81,19 +81,21 @@ int pic_boxes_in_list(const pic_particles *particles, const int species[2], int 
 /* The number among all groups of the list's g-th. */
 PIC_INLINE int group_at(const pic_cell_list *list, int g)
 {
-    return g < list->boxes ? list->first_group[0] + g : list->first_group[1] + g - list->boxes;
+    return g < list->boxes ? list->first_container[0] + g
+                           : list->first_container[1] + g - list->boxes;
 }
 
 /* Particle i's cell in the high half, and its place in that in the low; all ones for a tombstone.
  */
-PIC_INLINE uint64_t take_place(const pic_group *group, int64_t i, int dims, uint32_t first_cell,
-                               uint32_t *counts, bool is_atomic)
+PIC_INLINE uint64_t take_place(const pic_container *container, int64_t i, int dims,
+                               uint32_t first_cell, uint32_t *counts, bool is_atomic)
 {
-    if (!(group->weight[i] > 0))
+    if (!(container->weight[i] > 0))
         return UINT64_MAX;
     uint32_t cell = 0;
     for (int axis = dims - 1; axis >= 0; axis--)
-        cell = cell * group->box.cells[axis] + ((int)group->x[axis][i] - group->box.lo[axis]);
+        cell = cell * container->box.cells[axis] +
+               ((int)container->x[axis][i] - container->box.lo[axis]);
     cell += first_cell;
     return (uint64_t)cell << 32 |
            (is_atomic ? pic_atomic_fetch_add32(&counts[cell], 1) : counts[cell]++);
@@ -111,17 +113,18 @@ static void list_on_host(const pic_cell_storage *storage, const pic_particles *p
     const pic_cell_list *list = storage->host;
     const int dims = particles->layout->shape.boxes.grid.dims;
     uint32_t *start = list->start, *index = list->index;
-    pic_upload(device, storage->device, list, list_bytes(list->groups));
+    pic_upload(device, storage->device, list, list_bytes(list->containers));
     pic_device_clear(device, start, (cells + 1) * sizeof *start);
-    for (int g = 0; g < list->groups; g++) { /* atomics cost more than other threads would save */
-        const pic_group *group = &particles->groups[group_at(list, g)];
+    for (int g = 0; g < list->containers;
+         g++) { /* atomics cost more than other threads would save */
+        const pic_container *container = &particles->containers[group_at(list, g)];
         const uint32_t first_cell = g * list->box_cells;
         uint64_t *found = list->key + list->before[g];
-        for (int64_t i = 0, count = (int64_t)group->count; i < count; i++)
-            found[i] = take_place(group, i, dims, first_cell, start, false);
+        for (int64_t i = 0, count = (int64_t)container->count; i < count; i++)
+            found[i] = take_place(container, i, dims, first_cell, start, false);
     }
-    pic_scan(device, start, cells + 1, start + cells + 1);
-    for (int g = 0; g < list->groups; g++) {
+    pic_prefix_sum(device, start, cells + 1, start + cells + 1);
+    for (int g = 0; g < list->containers; g++) {
         const uint64_t *found = list->key + list->before[g];
         const int64_t count = list->before[g + 1] - list->before[g];
 #pragma omp parallel for schedule(static) if (count > 4096)
@@ -134,7 +137,7 @@ static void list_on_device(const pic_cell_storage *storage, const pic_particles 
                            int cells)
 {
     const pic_device *device = &particles->layout->device;
-    const pic_group *groups = particles->device_groups;
+    const pic_container *containers = particles->device_containers;
     const int dims = particles->layout->shape.boxes.grid.dims;
     const int64_t count = pic_listed_particles(storage->host);
     uint32_t *start = storage->host->start, *index = storage->host->index;
@@ -143,7 +146,7 @@ static void list_on_device(const pic_cell_storage *storage, const pic_particles 
     /* The launch that clears the counts also fetches the list's description, which saves a copy. */
     const word *from = (const word *)storage->host;
     word *to = (word *)storage->device;
-    const int64_t words = (int64_t)(list_bytes(storage->host->groups) / sizeof(word));
+    const int64_t words = (int64_t)(list_bytes(storage->host->containers) / sizeof(word));
     const int64_t lanes = pic_max(cells + 1, words);
     PIC_KERNEL(device, lanes, start, from, to)
     for (int64_t k = 0; k < lanes; k++) {
@@ -154,17 +157,17 @@ static void list_on_device(const pic_cell_storage *storage, const pic_particles 
     }
 
     const pic_cell_list *list = storage->device;
-    PIC_KERNEL(device, count, list, groups, start, found)
+    PIC_KERNEL(device, count, list, containers, start, found)
     for (int64_t k = 0; k < count; k++) {
-        const int g = pic_run_holding(list->before, list->groups - 1, k);
-        found[k] = take_place(&groups[group_at(list, g)], k - list->before[g], dims,
+        const int g = pic_run_holding(list->before, list->containers - 1, k);
+        found[k] = take_place(&containers[group_at(list, g)], k - list->before[g], dims,
                               g * list->box_cells, start, true);
     }
-    pic_scan(device, start, cells + 1, start + cells + 1);
+    pic_prefix_sum(device, start, cells + 1, start + cells + 1);
     PIC_KERNEL(device, count, list, start, index, found)
     for (int64_t k = 0; k < count; k++)
         put_in_place(start, index, found[k],
-                     k - list->before[pic_run_holding(list->before, list->groups - 1, k)]);
+                     k - list->before[pic_run_holding(list->before, list->containers - 1, k)]);
 }
 
 pic_status pic_list_by_cell(pic_cell_storage *storage, const pic_particles *particles,
@@ -174,25 +177,26 @@ pic_status pic_list_by_cell(pic_cell_storage *storage, const pic_particles *part
     const pic_device *device = &particles->layout->device;
     pic_cell_list *list = storage->host;
     for (int side = 0; side < 2; side++) {
-        list->first_group[side] = species[side] * particles->layout->shape.patches + first_patch;
+        list->first_container[side] =
+            species[side] * particles->layout->shape.patches + first_patch;
         list->salt[side] = salt[side];
     }
     list->boxes = boxes;
-    list->groups = species[0] == species[1] ? boxes : 2 * boxes;
+    list->containers = species[0] == species[1] ? boxes : 2 * boxes;
     list->box_cells = 0;
     uint64_t capacity = 0;
-    for (int g = 0; g < list->groups; g++) {
-        const pic_group *group = &particles->groups[group_at(list, g)];
-        list->before[g + 1] = list->before[g] + (uint32_t)group->count;
-        list->box_cells = (uint32_t)pic_max(list->box_cells, pic_box_cells(&group->box));
-        capacity += group->capacity;
+    for (int g = 0; g < list->containers; g++) {
+        const pic_container *container = &particles->containers[group_at(list, g)];
+        list->before[g + 1] = list->before[g] + (uint32_t)container->count;
+        list->box_cells = (uint32_t)pic_max(list->box_cells, pic_box_cells(&container->box));
+        capacity += container->capacity;
     }
-    list->side_offset = (list->groups - boxes) * list->box_cells;
+    list->side_offset = (list->containers - boxes) * list->box_cells;
     list->most_for_thread =
         device->is_host ? UINT32_MAX : (uint32_t)(pic_listed_particles(list) / PIC_MOST_TEAM_CELLS);
     *list->has_queue = false;
 
-    const int cells = (int)(list->groups * list->box_cells);
+    const int cells = (int)(list->containers * list->box_cells);
     PIC_TRY(reserve(storage, device, capacity, cells, err));
     if (device->is_host)
         list_on_host(storage, particles, cells);

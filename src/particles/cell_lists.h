@@ -12,8 +12,8 @@ enum { PIC_MOST_TEAM_CELLS = 16384 };
  *  cell n = b * box_cells + k. Its particles of one side have the places from
  *  start[n + side * side_offset] to just before the next entry. */
 typedef struct {
-    int first_group[2]; /* of each side; the two are equal for one species */
-    int boxes, groups;
+    int first_container[2]; /* of each side; the two are equal for one species */
+    int boxes, containers;
     uint32_t box_cells;   /* of the largest box */
     uint32_t side_offset; /* 0 for one species */
     uint64_t salt[2];     /* for shuffling each side */
@@ -58,7 +58,7 @@ PIC_INLINE int64_t pic_listed_cells(const pic_cell_list *list)
 /** Tombstones included. */
 PIC_INLINE int64_t pic_listed_particles(const pic_cell_list *list)
 {
-    return list->before[list->groups];
+    return list->before[list->containers];
 }
 
 /** Leaves cell n to a team if that pays for its `work`, in particles, and says whether it has. */

@@ -8,7 +8,7 @@
 
 /** Of one operation on one box. All of it is 64-bit words, which threads change atomically. */
 typedef struct {
-    uint64_t buried[2];      /* of the species, and of its partner */
+    uint64_t invalidated[2]; /* of the species, and of its partner */
     uint64_t heaviest;       /* the bits of the largest weight, after merging */
     uint64_t twins;          /* that splitting will add */
     uint64_t saturated;      /* pairs for which the step was too long */
@@ -24,8 +24,8 @@ typedef struct {
     double mass[2], charge[2]; /* kg, C */
     double dt;                 /* s that an operation covers */
     double per_c2;
-    double coulomb_log;      /* 0 for each cell's own */
-    pic_cross_section table; /* of recombination: m^2, or m^3/s if is_rate */
+    double coulomb_log;     /* 0 for each cell's own */
+    pic_energy_table table; /* of recombination: m^2, or m^3/s if is_rate */
     bool is_rate;
 } pic_pair_process;
 
@@ -39,9 +39,9 @@ typedef struct {
 } pic_pair_work;
 
 /** The group of a species in one of the current boxes. */
-static inline int pic_group_of(const pic_pair_work *work, int species, int box)
+static inline int pic_container_of(const pic_pair_work *work, int species, int box)
 {
-    return species * work->ensemble->pass.shape.patches + work->first_patch + box;
+    return species * work->ensemble->params.shape.patches + work->first_patch + box;
 }
 
 /** Moves the tallies to `reported`, and leaves zeros. */
@@ -49,13 +49,13 @@ void pic_report_tallies(const pic_pair_work *work);
 
 /** Gives a live particle another weight, and keeps its deposit in step. A weight of 0 buries it;
  *  count that in the tally. */
-PIC_INLINE void pic_reweigh(const pic_pass *pass, int species, const pic_group *group, int64_t i,
-                            double weight)
+PIC_INLINE void pic_reweigh(const pic_push_params *params, int species,
+                            const pic_container *container, int64_t i, double weight)
 {
-    pic_change_deposit(pass, species, group, i, false);
-    group->weight[i] = weight;
+    pic_change_deposit(params, species, container, i, false);
+    container->weight[i] = weight;
     if (weight > 0)
-        pic_change_deposit(pass, species, group, i, true);
+        pic_change_deposit(params, species, container, i, true);
     else
-        pic_put_tombstone(group, i, pass->shape.boxes.grid.dims);
+        pic_mark_invalid(container, i, params->shape.boxes.grid.dims);
 }

@@ -4,11 +4,11 @@
 
 enum { SUM_V = 0, SUM_X = 3, SUM_ONE = 6, SUM_V2 = 7, SUMS = 8 };
 
-PIC_INLINE void terms_of(const pic_group *group, const pic_motion *m, int64_t i, int dims,
+PIC_INLINE void terms_of(const pic_container *container, const pic_motion *m, int64_t i, int dims,
                          double term[SUMS])
 {
     double *v = &term[SUM_V];
-    pic_shifted(group, m, i, 0.5, dims, &term[SUM_X], v);
+    pic_shifted(container, m, i, 0.5, dims, &term[SUM_X], v);
     term[SUM_ONE] = 1;
     term[SUM_V2] = PIC_V2_SCALE * pic_square(v);
     if (m->per_c2 != 0) {
@@ -26,27 +26,28 @@ static void add_by_teams(const pic_particles *particles, int species, const pic_
     const pic_shape *shape = &particles->layout->shape;
     const int dims = shape->boxes.grid.dims, patches = shape->patches;
     const int parts = pic_species_parts(particles, species);
-    const pic_group *groups = &particles->device_groups[(ptrdiff_t)species * patches];
+    const pic_container *containers = &particles->device_containers[(ptrdiff_t)species * patches];
     pic_sum_buffer *buffer = particles->sum_buffer;
     buffer->motion = *motion;
-    PIC_PART_TEAMS(&particles->layout->device, parts, groups, buffer)
+    PIC_PART_TEAMS(&particles->layout->device, parts, containers, buffer)
     {
         uint32_t sums[PIC_TEAM_SUMS_SIZE(SUMS)];
         pic_motion m;
         PIC_TEAM_LOCAL(sums)
         PIC_TEAM_LOCAL(m)
-        PIC_THREADS(groups, buffer, dims, patches, parts, per_weight)
+        PIC_THREADS(containers, buffer, dims, patches, parts, per_weight)
         PIC_EACH_PART(part, parts)
         {
             pic_team_copy(&m, &buffer->motion, sizeof m);
             pic_team_sums_clear(sums, SUMS);
             int64_t i = pic_part_first(part);
-            for (const pic_group *group = groups; group < groups + patches; group++) {
-                const int64_t count = (int64_t)group->count;
+            for (const pic_container *container = containers; container < containers + patches;
+                 container++) {
+                const int64_t count = (int64_t)container->count;
                 for (; i < count; i += pic_part_step(parts)) {
-                    const double weight = group->weight[i] * per_weight;
+                    const double weight = container->weight[i] * per_weight;
                     double term[SUMS];
-                    terms_of(group, &m, i, dims, term);
+                    terms_of(container, &m, i, dims, term);
                     pic_team_sums_add(sums, term, weight, SUMS);
                 }
                 i -= count;
@@ -58,17 +59,17 @@ static void add_by_teams(const pic_particles *particles, int species, const pic_
 }
 #endif
 
-static void add_by_threads(const pic_group *group, pic_motion motion, double per_weight, int dims,
-                           pic_exact_sum *sums)
+static void add_by_threads(const pic_container *container, pic_motion motion, double per_weight,
+                           int dims, pic_exact_sum *sums)
 {
-    const int64_t count = (int64_t)group->count;
+    const int64_t count = (int64_t)container->count;
     PIC_LANES(count)
     for (int64_t first = 0; first < count; first += PIC_LANE) {
         uint64_t digits[PIC_DIGITS * SUMS] = {0};
         for (int64_t i = first; i < pic_min(first + PIC_LANE, count); i++) {
             double term[SUMS];
-            terms_of(group, &motion, i, dims, term);
-            pic_add_terms(digits, term, group->weight[i] * per_weight, SUMS);
+            terms_of(container, &motion, i, dims, term);
+            pic_add_terms(digits, term, container->weight[i] * per_weight, SUMS);
         }
         pic_merge_terms(sums, digits, SUMS);
     }
@@ -85,7 +86,8 @@ static void add_species(const pic_particles *particles, int species, const pic_m
 #endif
     const pic_shape *shape = &particles->layout->shape;
     for (int g = species * shape->patches; g < (species + 1) * shape->patches; g++)
-        add_by_threads(&particles->groups[g], *motion, per_weight, shape->boxes.grid.dims, sums);
+        add_by_threads(&particles->containers[g], *motion, per_weight, shape->boxes.grid.dims,
+                       sums);
 }
 
 pic_status pic_moments_of(const pic_particles *particles, int species, const pic_motion *motion,
@@ -112,12 +114,12 @@ pic_status pic_moments_of(const pic_particles *particles, int species, const pic
     return PIC_OK;
 }
 
-void pic_centred_velocities(const pic_particles *particles, int group, const pic_motion *motion,
+void pic_centred_velocities(const pic_particles *particles, int container, const pic_motion *motion,
                             int axis, double *velocities)
 {
-    const pic_group *g = &particles->device_groups[group];
+    const pic_container *g = &particles->device_containers[container];
     const pic_motion m = *motion;
-    const int64_t count = (int64_t)particles->groups[group].count;
+    const int64_t count = (int64_t)particles->containers[container].count;
     const int dims = particles->layout->shape.boxes.grid.dims;
     PIC_KERNEL(&particles->layout->device, count, g, velocities)
     for (int64_t i = 0; i < count; i++) {
@@ -132,9 +134,10 @@ void pic_stagger_velocities(const pic_particles *particles, int species, const p
     const pic_shape *shape = &particles->layout->shape;
     const pic_motion m = *motion;
     const int dims = shape->boxes.grid.dims;
-    for (int group = species * shape->patches; group < (species + 1) * shape->patches; group++) {
-        const pic_group *g = &particles->device_groups[group];
-        const int64_t count = (int64_t)particles->groups[group].count;
+    for (int container = species * shape->patches; container < (species + 1) * shape->patches;
+         container++) {
+        const pic_container *g = &particles->device_containers[container];
+        const int64_t count = (int64_t)particles->containers[container].count;
         PIC_KERNEL(&particles->layout->device, count, g)
         for (int64_t i = 0; i < count; i++) {
             double x[3], v[3];

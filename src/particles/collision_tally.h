@@ -15,33 +15,38 @@ PIC_INLINE double pic_coarse_weight(double weight)
 /** The events of the processes that feed tracers. All zero counts none. Device pointers. */
 typedef struct {
     double *events;       /* a planar multifab */
-    const int32_t *slots; /* each process's component there, or PIC_NOT_HARVESTED */
-} pic_harvest;
+    const int32_t *slots; /* each process's component there, or PIC_NOT_A_SOURCE */
+} pic_reaction_sources;
 
-enum { PIC_NOT_HARVESTED = -1 };
+enum { PIC_NOT_A_SOURCE = -1 };
 
 /** For one particle's collisions. Either of `events` and `losses` may be NULL. */
 typedef struct {
     double *events; /* a planar multifab, with a component for each process */
-    pic_harvest harvest;
+    pic_reaction_sources reaction_sources;
     int64_t node;  /* the nearest */
     int64_t apart; /* from one component to the next */
     double weight;
     pic_exact_sum *losses; /* for each process, as in pic_surface_tally */
     uint64_t counts;
     const double *masses; /* kg, for each species */
-} pic_witness;
+} pic_collision_tally;
 
 /** `loss` is the particle's kinetic energy less its products', in J for each kg of its own. */
-PIC_INLINE void pic_testify(const pic_witness *witness, int process, double loss)
+PIC_INLINE void pic_tally_collision(const pic_collision_tally *collision_tally, int process,
+                                    double loss)
 {
-    if (witness->events)
-        pic_atomic_add_real(&witness->events[process * witness->apart + witness->node],
-                            pic_coarse_weight(witness->weight));
-    const int slot = witness->harvest.slots ? witness->harvest.slots[process] : PIC_NOT_HARVESTED;
-    if (slot != PIC_NOT_HARVESTED)
-        pic_atomic_add_real(&witness->harvest.events[slot * witness->apart + witness->node],
-                            pic_coarse_weight(witness->weight));
-    if (witness->losses)
-        pic_tally_energy(&witness->losses[process], witness->counts, loss);
+    if (collision_tally->events)
+        pic_atomic_add_real(
+            &collision_tally->events[process * collision_tally->apart + collision_tally->node],
+            pic_coarse_weight(collision_tally->weight));
+    const int slot = collision_tally->reaction_sources.slots
+                         ? collision_tally->reaction_sources.slots[process]
+                         : PIC_NOT_A_SOURCE;
+    if (slot != PIC_NOT_A_SOURCE)
+        pic_atomic_add_real(&collision_tally->reaction_sources
+                                 .events[slot * collision_tally->apart + collision_tally->node],
+                            pic_coarse_weight(collision_tally->weight));
+    if (collision_tally->losses)
+        pic_tally_energy(&collision_tally->losses[process], collision_tally->counts, loss);
 }

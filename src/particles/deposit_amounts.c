@@ -39,21 +39,21 @@ pic_status pic_check_scatter_method(const pic_device *device, pic_scatter_method
     return err->status;
 }
 
-double pic_scatter_scale(double count, double largest)
+double pic_amount_scale(double count, double largest)
 {
     const int bits = (int)pic_min(50, 61 - ilogb(fmax(count, 1)));
     return largest > 0 ? ldexp(1, (int)pic_min(bits - 1 - ilogb(largest), 1000)) : 1;
 }
 
-static void scatter_directly(const pic_scatterer *s, int64_t count)
+static void deposit_directly(const pic_scatterer *s, int64_t count)
 {
     const pic_layout *layout = s->counts.layout;
-    const pic_scatter_job *job = s->job;
+    const pic_amount_job *job = s->job;
     const int dims = layout->shape.boxes.grid.dims;
     uint64_t *counts = s->counts.counts;
     PIC_KERNEL(&layout->device, count, job, counts)
     for (int64_t i = 0; i < count; i++) {
-#define SCATTER(DIMS) pic_scatter_one(job, i, counts, DIMS, true)
+#define SCATTER(DIMS) pic_deposit_amount(job, i, counts, DIMS, true)
         PIC_FOR_DIMS(dims, SCATTER);
     }
 }
@@ -69,25 +69,25 @@ static pic_scatter_method choose(const pic_scatterer *s, int64_t count)
     return is_sparse || !s->has_team_add ? PIC_SCATTER_DIRECT : PIC_SCATTER_TILES;
 }
 
-pic_status pic_scatter_amounts(const pic_scatterer *s, const pic_scatter_job *job,
+pic_status pic_deposit_amounts(const pic_scatterer *s, const pic_amount_job *job,
                                pic_scatter_method method, pic_error *err)
 {
     const pic_device *device = &s->counts.layout->device;
-    method = method == PIC_SCATTER_AUTO ? choose(s, job->spots.count) : method;
+    method = method == PIC_SCATTER_AUTO ? choose(s, job->view.count) : method;
     if (method == PIC_SCATTER_TILES ? !s->has_team_add : !s->has_fetch_add)
         pic_check_scatter_method(device, method, err);
-    if (err->status || job->spots.count == 0)
+    if (err->status || job->view.count == 0)
         return err->status;
     pic_upload(device, s->job, job, sizeof *job);
     if (method == PIC_SCATTER_TILES)
-        return pic_scatter_by_tiles(s, job, err);
+        return pic_deposit_by_tiles(s, job, err);
     if (method == PIC_SCATTER_INVERTED)
-        return pic_scatter_by_nodes(s, job, err);
-    scatter_directly(s, job->spots.count);
+        return pic_deposit_by_nodes(s, job, err);
+    deposit_directly(s, job->view.count);
     return PIC_OK;
 }
 
-void pic_scatter_collect(const pic_scatterer *s)
+void pic_collect_amounts(const pic_scatterer *s)
 {
     const pic_layout *layout = s->counts.layout;
     if (pic_is_replicated(layout))

@@ -6,21 +6,21 @@
 #include "pic/choices.h"
 
 typedef struct {
-    pic_spots spots;
+    pic_particle_view view;
     const char *amounts; /* device; NULL for 1 each */
     int64_t amount_stride;
     double scale; /* counts for each unit of amount */
 
     /* With these it scatters a derivative. They are packed device arrays, or NULL. */
-    const double *amount_slopes, *shifts[3]; /* of the positions, in cells */
-    double bias;                             /* times an amount, is added to its slope */
-} pic_scatter_job;
+    const double *amount_derivatives, *shifts[3]; /* of the positions, in cells */
+    double bias;                                  /* times an amount, is added to its slope */
+} pic_amount_job;
 
 /** What a scatter keeps between calls. Starts zeroed. */
 typedef struct {
     pic_multifab counts;
-    uint64_t *staging;    /* pinned, where replicas sum through the host */
-    pic_scatter_job *job; /* device */
+    uint64_t *staging;   /* pinned, where replicas sum through the host */
+    pic_amount_job *job; /* device */
     bool has_team_add, has_fetch_add;
 } pic_scatterer;
 
@@ -34,15 +34,15 @@ pic_status pic_check_scatter_method(const pic_device *device, pic_scatter_method
 
 /** The power of two with which `count` amounts of a size up to `largest` cannot overflow a node.
  *  The largest gets 50 bits among a few thousand, and 30 among four billion. */
-double pic_scatter_scale(double count, double largest);
+double pic_amount_scale(double count, double largest);
 
 /** Adds to the counts. It skips particles that are not on this rank's boxes. Not collective. */
-pic_status pic_scatter_amounts(const pic_scatterer *s, const pic_scatter_job *job,
+pic_status pic_deposit_amounts(const pic_scatterer *s, const pic_amount_job *job,
                                pic_scatter_method method, pic_error *err);
 
 /** Brings all ranks' counts to the owned nodes. The caller takes them, and zeroes them. Collective.
  */
-void pic_scatter_collect(const pic_scatterer *s);
+void pic_collect_amounts(const pic_scatterer *s);
 
 /** Adds particles `begin` to `end` - 1 to a tile that has the layout's nodes, and is the caller's
  * own. */
@@ -53,29 +53,29 @@ pic_status pic_sum_by_threads(pic_tile_filler *fill, const void *work, int64_t c
                               const pic_multifab *counts, pic_error *err);
 
 /* The methods, for scatter_amounts.c. `job` is the host's copy of s->job. */
-pic_status pic_scatter_by_tiles(const pic_scatterer *s, const pic_scatter_job *job, pic_error *err);
-pic_status pic_scatter_by_nodes(const pic_scatterer *s, const pic_scatter_job *job, pic_error *err);
+pic_status pic_deposit_by_tiles(const pic_scatterer *s, const pic_amount_job *job, pic_error *err);
+pic_status pic_deposit_by_nodes(const pic_scatterer *s, const pic_amount_job *job, pic_error *err);
 
-PIC_INLINE double pic_amount_of(const pic_scatter_job *job, int64_t i)
+PIC_INLINE double pic_amount_of(const pic_amount_job *job, int64_t i)
 {
     return job->amounts ? pic_strided(job->amounts, job->amount_stride, i) : 1;
 }
 
 /** Particle i's counts for the corners of its spot, in two's complement. */
-PIC_INLINE void pic_shares_of(const pic_scatter_job *job, int64_t i, const pic_spot *spot, int dims,
-                              uint64_t share[8])
+PIC_INLINE void pic_shares_of(const pic_amount_job *job, int64_t i, const pic_location *location,
+                              int dims, uint64_t share[8])
 {
     const double amount = pic_amount_of(job, i);
-    if (job->amount_slopes) {
+    if (job->amount_derivatives) {
         double shift[3];
         for (int axis = 0; axis < dims; axis++)
-            shift[axis] = job->shifts[axis][i] * (axis ? 1 : spot->ring_stretch);
-        pic_share_slope(amount * job->scale,
-                        (job->amount_slopes[i] + job->bias * amount) * job->scale, spot->fraction,
-                        shift, dims, share);
+            shift[axis] = job->shifts[axis][i] * (axis ? 1 : location->ring_stretch);
+        pic_share_derivative(amount * job->scale,
+                             (job->amount_derivatives[i] + job->bias * amount) * job->scale,
+                             location->fraction, shift, dims, share);
         return;
     }
-    pic_share(__builtin_fabs(amount) * job->scale, spot->fraction, dims, share);
+    pic_share(__builtin_fabs(amount) * job->scale, location->fraction, dims, share);
     for (int k = 0; k < 1 << dims; k++)
         share[k] = amount < 0 ? -share[k] : share[k];
 }
@@ -91,13 +91,13 @@ PIC_INLINE void pic_add_shares(uint64_t *lowest, const int stride[3], const uint
     }
 }
 
-PIC_INLINE void pic_scatter_one(const pic_scatter_job *job, int64_t i, uint64_t *counts, int dims,
-                                bool is_shared)
+PIC_INLINE void pic_deposit_amount(const pic_amount_job *job, int64_t i, uint64_t *counts, int dims,
+                                   bool is_shared)
 {
-    const pic_spot spot = pic_spot_of(&job->spots, i, dims);
+    const pic_location location = pic_location_of(&job->view, i, dims);
     uint64_t share[8];
-    if (!spot.is_here)
+    if (!location.is_here)
         return;
-    pic_shares_of(job, i, &spot, dims, share);
-    pic_add_shares(counts + spot.index, job->spots.shape.stride, share, dims, is_shared);
+    pic_shares_of(job, i, &location, dims, share);
+    pic_add_shares(counts + location.index, job->view.shape.stride, share, dims, is_shared);
 }

@@ -6,18 +6,18 @@
 #include "core/team.h"
 #include "particles/deposit_amounts.h"
 
-PIC_INLINE void scatter_run(const pic_scatter_job *restrict job, int64_t begin, int64_t end,
+PIC_INLINE void deposit_run(const pic_amount_job *restrict job, int64_t begin, int64_t end,
                             uint64_t *restrict tile, int dims)
 {
     for (int64_t i = begin; i < end; i++)
-        pic_scatter_one(job, i, tile, dims, false);
+        pic_deposit_amount(job, i, tile, dims, false);
 }
 
 static void fill_tile(const void *work, int64_t begin, int64_t end, uint64_t *tile)
 {
-    const pic_scatter_job *job = work;
-#define RUN(DIMS) scatter_run(job, begin, end, tile, DIMS)
-    PIC_FOR_DIMS(job->spots.shape.boxes.grid.dims, RUN);
+    const pic_amount_job *job = work;
+#define RUN(DIMS) deposit_run(job, begin, end, tile, DIMS)
+    PIC_FOR_DIMS(job->view.shape.boxes.grid.dims, RUN);
 }
 
 /* The first tile is the multifab itself. The others hold no more nodes than there are adds. */
@@ -53,13 +53,13 @@ enum { TILE_NODES = 4096, TEAM_RUN = 8192 }; /* 32 KB of a GPU's shared memory *
 
 /* Along an axis, the tile starts a quarter of its width below the block of half its width that
  * holds the anchor, so that it covers a tile of sorted particles. */
-PIC_INLINE void scatter_team_run(const pic_scatter_job *job, int64_t begin, int64_t end,
+PIC_INLINE void deposit_team_run(const pic_amount_job *job, int64_t begin, int64_t end,
                                  uint64_t *tile, uint64_t *counts, int dims)
 {
-    const pic_shape *shape = &job->spots.shape;
+    const pic_shape *shape = &job->view.shape;
     const int width = dims == 1 ? TILE_NODES : dims == 2 ? 64 : 16;
     const int stride[3] = {1, width, dims == 3 ? width * width : 0};
-    const pic_spot anchor = pic_spot_of(&job->spots, (begin + end) / 2, dims);
+    const pic_location anchor = pic_location_of(&job->view, (begin + end) / 2, dims);
     int low[3];
     int64_t first = anchor.index;
     for (int axis = 0; axis < dims; axis++) {
@@ -68,22 +68,22 @@ PIC_INLINE void scatter_team_run(const pic_scatter_job *job, int64_t begin, int6
         first += (int64_t)(low[axis] - anchor.at[axis]) * shape->stride[axis];
     }
     for (int64_t i = begin + omp_get_thread_num(); i < end; i += omp_get_num_threads()) {
-        const pic_spot spot = pic_spot_of(&job->spots, i, dims);
-        if (!spot.is_here)
+        const pic_location location = pic_location_of(&job->view, i, dims);
+        if (!location.is_here)
             continue;
         uint64_t share[8];
-        pic_shares_of(job, i, &spot, dims, share);
-        bool fits = anchor.is_here && spot.box == anchor.box;
+        pic_shares_of(job, i, &location, dims, share);
+        bool fits = anchor.is_here && location.box == anchor.box;
         int place = 0;
         for (int axis = 0; axis < dims; axis++) {
-            const unsigned within = spot.at[axis] - low[axis];
+            const unsigned within = location.at[axis] - low[axis];
             fits &= within < (unsigned)width - 1;
             place += fits ? (int)within * stride[axis] : 0;
         }
         if (fits)
             pic_add_shares(tile + place, stride, share, dims, true);
         else
-            pic_add_shares(counts + spot.index, shape->stride, share, dims, true);
+            pic_add_shares(counts + location.index, shape->stride, share, dims, true);
     }
 #pragma omp barrier
     for (int node = omp_get_thread_num(); node < TILE_NODES; node += omp_get_num_threads()) {
@@ -97,7 +97,7 @@ PIC_INLINE void scatter_team_run(const pic_scatter_job *job, int64_t begin, int6
 #pragma omp barrier
 }
 
-static void by_teams(const pic_device *device, const pic_scatter_job *job, int64_t count, int dims,
+static void by_teams(const pic_device *device, const pic_amount_job *job, int64_t count, int dims,
                      uint64_t *counts)
 {
     const int teams = pic_team_count(count / TEAM_RUN + 1), team_size = pic_default_team_size();
@@ -113,7 +113,7 @@ static void by_teams(const pic_device *device, const pic_scatter_job *job, int64
             for (int64_t begin = (int64_t)omp_get_team_num() * TEAM_RUN; begin < count;
                  begin += (int64_t)omp_get_num_teams() * TEAM_RUN) {
 #define TEAM(DIMS)                                                                                 \
-    scatter_team_run(job, begin, pic_min(begin + TEAM_RUN, count), tile, counts, DIMS)
+    deposit_team_run(job, begin, pic_min(begin + TEAM_RUN, count), tile, counts, DIMS)
                 PIC_FOR_DIMS(dims, TEAM);
             }
         }
@@ -121,15 +121,15 @@ static void by_teams(const pic_device *device, const pic_scatter_job *job, int64
 }
 #endif
 
-pic_status pic_scatter_by_tiles(const pic_scatterer *s, const pic_scatter_job *job, pic_error *err)
+pic_status pic_deposit_by_tiles(const pic_scatterer *s, const pic_amount_job *job, pic_error *err)
 {
 #if PIC_OFFLOAD
     const pic_layout *layout = s->counts.layout;
     if (!layout->device.is_host) {
-        by_teams(&layout->device, s->job, job->spots.count, layout->shape.boxes.grid.dims,
+        by_teams(&layout->device, s->job, job->view.count, layout->shape.boxes.grid.dims,
                  s->counts.counts);
         return PIC_OK;
     }
 #endif
-    return pic_sum_by_threads(fill_tile, job, job->spots.count, &s->counts, err);
+    return pic_sum_by_threads(fill_tile, job, job->view.count, &s->counts, err);
 }

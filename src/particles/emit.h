@@ -4,8 +4,8 @@
 #include "particles/ensemble.h"
 
 /** Sets up ensemble->feeds. Destroy them even after a failure. */
-pic_status pic_feeds_create(pic_ensemble *ensemble, const pic_materials *m, pic_error *err);
-void pic_feeds_destroy(pic_ensemble *ensemble);
+pic_status pic_injectors_create(pic_ensemble *ensemble, const pic_materials *m, pic_error *err);
+void pic_injectors_destroy(pic_ensemble *ensemble);
 
 /** Adds the particles that are born during `step`. It leaves the outboxes as a pass does. */
 pic_status pic_emit(pic_ensemble *ensemble, int64_t step, pic_error *err);

@@ -27,21 +27,21 @@ static double deposit_scale(const pic_census *census)
 static void deposit_afresh(pic_ensemble *ensemble)
 {
     const pic_device *device = &ensemble->particles->layout->device;
-    const pic_pass *pass = ensemble->device_pass;
-    const int species = ensemble->pass.species_count, patches = ensemble->pass.shape.patches;
+    const pic_push_params *params = ensemble->device_params;
+    const int species = ensemble->params.species_count, patches = ensemble->params.shape.patches;
     for (int s = 0; s < species; s++) {
         ensemble->rules[s].scale = deposit_scale(&ensemble->census[s]);
         pic_electrostatics_set_unit(ensemble->es, s, 1 / ensemble->rules[s].scale);
     }
-    pic_upload(device, (void *)ensemble->pass.rules, ensemble->rules,
+    pic_upload(device, (void *)ensemble->params.rules, ensemble->rules,
                species * sizeof *ensemble->rules);
     pic_device_clear(device, ensemble->es->incoming.counts,
                      pic_multifab_size(&ensemble->es->incoming) * sizeof(uint64_t));
-    for (int g = 0; g < ensemble->particles->group_count; g++) {
-        const int64_t count = (int64_t)ensemble->particles->groups[g].count;
-        PIC_KERNEL(device, count, pass)
+    for (int g = 0; g < ensemble->particles->container_count; g++) {
+        const int64_t count = (int64_t)ensemble->particles->containers[g].count;
+        PIC_KERNEL(device, count, params)
         for (int64_t i = 0; i < count; i++)
-            pic_deposit_particle(pass, g / patches, &pass->groups[g], i);
+            pic_deposit_particle(params, g / patches, &params->containers[g], i);
     }
 }
 
@@ -58,7 +58,7 @@ static bool raise_heaviest(pic_census *census, int species, double weight)
 static void inherit_weights(const pic_ensemble *ensemble)
 {
     const pic_ensemble_options *options = &ensemble->options;
-    const int species = ensemble->pass.species_count, surfaces = ensemble->pass.surface_count;
+    const int species = ensemble->params.species_count, surfaces = ensemble->params.surface_count;
     pic_census *census = ensemble->census;
     for (int k = 0; k < options->source_count; k++) {
         const pic_emission *emission = &options->sources[k].emission;
@@ -80,40 +80,41 @@ static void inherit_weights(const pic_ensemble *ensemble)
 double pic_collected_charge(const pic_ensemble *ensemble, int surface)
 {
     double charge = 0;
-    for (int s = 0; s < ensemble->pass.species_count; s++) {
-        const pic_traffic *traffic = pic_traffic_of(ensemble, s, surface);
-        charge += ensemble->particles->species[s].charge * (traffic->absorbed - traffic->emitted);
+    for (int s = 0; s < ensemble->params.species_count; s++) {
+        const pic_wall_flux *wall_flux = pic_wall_flux_of(ensemble, s, surface);
+        charge +=
+            ensemble->particles->species[s].charge * (wall_flux->absorbed - wall_flux->emitted);
     }
     return charge;
 }
 
 pic_status pic_clear_solids(pic_ensemble *ensemble, pic_error *err)
 {
-    const pic_pass *pass = ensemble->device_pass;
+    const pic_push_params *params = ensemble->device_params;
     pic_tallies *tallies = ensemble->banks[ensemble->bank];
-    if (!ensemble->reach)
+    if (!ensemble->wall_distance)
         return PIC_OK;
-    for (int g = 0; g < ensemble->particles->group_count; g++) {
-        const int64_t count = (int64_t)ensemble->particles->groups[g].count;
+    for (int g = 0; g < ensemble->particles->container_count; g++) {
+        const int64_t count = (int64_t)ensemble->particles->containers[g].count;
         /* One thread on a host, whose tallies are not atomic. */
-        PIC_KERNEL(&ensemble->particles->layout->device, 0, pass, tallies)
+        PIC_KERNEL(&ensemble->particles->layout->device, 0, params, tallies)
         for (int64_t i = 0; i < count; i++) {
-            const pic_grid *grid = &pass->shape.boxes.grid;
-            const pic_particle p = pic_particle_at(&pass->groups[g], i, 0, grid->dims);
-            const int reach =
-                pic_reach_at(&pass->rules[0].motion, &pass->groups[g], p.x, grid->dims);
-            if (reach == PIC_FILLED_CELL ||
-                (reach == 0 && pic_is_behind_cut(&pass->obstacles, grid, p.x)))
-                pic_bury(&(pic_round){pass, 0, tallies, tallies->posted}, g, i);
+            const pic_grid *grid = &params->shape.boxes.grid;
+            const pic_particle p = pic_particle_at(&params->containers[g], i, 0, grid->dims);
+            const int wall_distance = pic_wall_distance_at(&params->rules[0].motion,
+                                                           &params->containers[g], p.x, grid->dims);
+            if (wall_distance == PIC_FILLED_CELL ||
+                (wall_distance == 0 && pic_is_behind_cut(&params->cut_cells, grid, p.x)))
+                pic_invalidate(&(pic_step_context){params, 0, tallies, tallies->claimed}, g, i);
         }
     }
-    PIC_TRY(pic_empty_outboxes(ensemble, err));
+    PIC_TRY(pic_empty_buffers(ensemble, err));
     return pic_particles_compact(ensemble->particles, err);
 }
 
 void pic_ensemble_recount(pic_ensemble *ensemble)
 {
-    const int species = ensemble->pass.species_count;
+    const int species = ensemble->params.species_count;
     uint64_t *alive = ensemble->totals;
     for (int s = 0; s < species; s++)
         alive[s] = pic_particles_alive(ensemble->particles, s);
@@ -133,24 +134,24 @@ void pic_ensemble_deposit_all(pic_ensemble *ensemble)
 bool pic_ensemble_rescale(pic_ensemble *ensemble)
 {
     bool has_changed = false;
-    for (int s = 0; s < ensemble->pass.species_count; s++)
+    for (int s = 0; s < ensemble->params.species_count; s++)
         has_changed |= deposit_scale(&ensemble->census[s]) != ensemble->rules[s].scale;
     if (has_changed)
         deposit_afresh(ensemble);
     return has_changed;
 }
 
-int64_t pic_leeway_of_scales(const pic_ensemble *ensemble)
+int64_t pic_margin_of_scales(const pic_ensemble *ensemble)
 {
-    int64_t leeway = INT32_MAX;
-    for (int s = 0; s < ensemble->pass.species_count; s++) {
+    int64_t margin = INT32_MAX;
+    for (int s = 0; s < ensemble->params.species_count; s++) {
         const pic_census *census = &ensemble->census[s];
         if (deposit_scale(census) != ensemble->rules[s].scale)
             return -1;
         const int64_t limit = INT64_C(1) << (62 - weight_bits(census->macroparticles));
-        leeway = pic_min(leeway, limit - 1 - census->macroparticles);
+        margin = pic_min(margin, limit - 1 - census->macroparticles);
         if (weight_bits(census->macroparticles) < MOST_WEIGHT_BITS)
-            leeway = pic_min(leeway, census->macroparticles - (limit >> WEIGHT_BITS_APART));
+            margin = pic_min(margin, census->macroparticles - (limit >> WEIGHT_BITS_APART));
     }
-    return leeway / ensemble->pass.shape.patches;
+    return margin / ensemble->params.shape.patches;
 }

@@ -16,7 +16,7 @@ typedef struct {
     const pic_vector_field *external_e, *external_b;
     int process_count; /* of collisions */
     const pic_geometry *geometry;
-    const pic_obstacles *obstacles; /* in host memory */
+    const pic_cut_cells *cut_cells; /* in host memory */
     const pic_response *responses;  /* for each species and surface, in host memory */
     int source_count;
     const pic_source *sources;
@@ -33,7 +33,7 @@ typedef struct {
 typedef struct {
     double absorbed, emitted; /* real particles */
     double received, given;   /* J, diffuse reflections included */
-} pic_traffic;
+} pic_wall_flux;
 
 /** A checkpoint stores it likewise. */
 typedef struct {
@@ -43,7 +43,7 @@ typedef struct {
     double followed; /* C: what the surface that it follows had collected at the last look */
 } pic_source_state;
 
-typedef struct pic_nozzle pic_nozzle;
+typedef struct pic_injection pic_injection;
 
 /** A source at work. */
 typedef struct {
@@ -51,9 +51,9 @@ typedef struct {
     double due;       /* macroparticles in the current step */
     double own_share; /* of this rank's emitters */
     int64_t emitter_count;
-    const pic_nozzle *nozzle; /* device; in one array, which the first feed owns */
-    const void *arrays[3];    /* that it points to */
-} pic_feed;
+    const pic_injection *injection; /* device; in one array, which the first feed owns */
+    const void *arrays[3];          /* that it points to */
+} pic_injector;
 
 typedef struct {
     pic_particles *particles;
@@ -61,18 +61,18 @@ typedef struct {
     pic_ensemble_options options;
 
     pic_census *census;
-    pic_traffic *traffic;    /* for each species and surface */
-    pic_feed *feeds;         /* for each source */
-    const uint8_t *reach;    /* device */
-    pic_response *responses; /* with their yields on the device */
-    double *events;          /* real collisions of each process, since step 0 */
-    double *gains;           /* J from each process, and then each source, in a watched step */
+    pic_wall_flux *wall_flux;     /* for each species and surface */
+    pic_injector *injectors;      /* for each source */
+    const uint8_t *wall_distance; /* device */
+    pic_response *responses;      /* with their yields on the device */
+    double *events;               /* real collisions of each process, since step 0 */
+    double *gains;                /* J from each process, and then each source, in a watched step */
 
     bool *produces; /* for each species and each other, whether its collisions make that one */
 
     pic_species_rules *rules; /* the host's copies of these two */
-    pic_pass pass;
-    pic_pass *device_pass;
+    pic_push_params params;
+    pic_push_params *device_params;
 
     /* Two banks on the device: one is cleared while the other is copied to `reported`. */
     pic_tallies *banks[2];
@@ -81,7 +81,7 @@ typedef struct {
     uint64_t *totals;      /* of a whole step, to be summed over the ranks */
     int64_t expected_records;
     int64_t leaving; /* records in the remote outbox */
-    pic_mail mail;
+    pic_migration migration;
 } pic_ensemble;
 
 /** Keeps all the pointers but `materials`, which only solids and sources need. Set each census's
@@ -94,9 +94,10 @@ void pic_ensemble_destroy(pic_ensemble *ensemble);
 /** How a species would move in the current step's field. */
 pic_motion pic_current_motion(const pic_ensemble *ensemble, int species);
 
-static inline pic_traffic *pic_traffic_of(const pic_ensemble *ensemble, int species, int surface)
+static inline pic_wall_flux *pic_wall_flux_of(const pic_ensemble *ensemble, int species,
+                                              int surface)
 {
-    return &ensemble->traffic[species * ensemble->pass.surface_count + surface];
+    return &ensemble->wall_flux[species * ensemble->params.surface_count + surface];
 }
 
 /** What particles have brought to a surface since step 0, less what they took, in C. */
@@ -112,13 +113,13 @@ void pic_ensemble_recount(pic_ensemble *ensemble);
 bool pic_ensemble_rescale(pic_ensemble *ensemble);
 
 /** By how much each group's count may change without a change in any scale, or -1. */
-int64_t pic_leeway_of_scales(const pic_ensemble *ensemble);
+int64_t pic_margin_of_scales(const pic_ensemble *ensemble);
 
 /** Takes the census, and deposits every particle afresh. Collective. */
 void pic_ensemble_deposit_all(pic_ensemble *ensemble);
 
 /** Says what the following steps are to record. */
-void pic_ensemble_watch(pic_ensemble *ensemble, pic_watch watch);
+void pic_set_recording(pic_ensemble *ensemble, pic_recording recording);
 
 /** Has every step count these events. */
-void pic_ensemble_harvest(pic_ensemble *ensemble, pic_harvest harvest);
+void pic_set_reaction_sources(pic_ensemble *ensemble, pic_reaction_sources reaction_sources);

@@ -28,7 +28,7 @@ pic_motion pic_current_motion(const pic_ensemble *ensemble, int species)
                                         s->has_paths || is_traced(ensemble, species),
                          .is_cylindrical = grid->is_cylindrical,
                          .inner_radius = pic_inner_radius(grid),
-                         .reach = ensemble->reach,
+                         .wall_distance = ensemble->wall_distance,
                          .external_e = e->nodes.values,
                          .external_b = b->nodes.values,
                          .kick = s->charge / s->mass * dt,
@@ -51,7 +51,7 @@ static const pic_response *upload_responses(const pic_ensemble *ensemble, int sp
     pic_response *copies = &ensemble->responses[species * surfaces];
     memcpy(copies, &ensemble->options.responses[species * surfaces], surfaces * sizeof *copies);
     for (int surface = 0; surface < surfaces; surface++) {
-        pic_cross_section *yield = &copies[surface].yield;
+        pic_energy_table *yield = &copies[surface].yield;
         if (!yield->count)
             continue;
         yield->energy = pic_device_clone(device, yield->energy, yield->count, sizeof(double), err);
@@ -86,15 +86,16 @@ pic_status pic_ensemble_create(pic_ensemble *ensemble, pic_particles *particles,
     const pic_device *device = &layout->device;
     const int species = particles->species_count, processes = options->process_count;
     const int surfaces = pic_surface_count(options->geometry);
-    const pic_obstacles *obstacles = options->obstacles;
+    const pic_cut_cells *cut_cells = options->cut_cells;
     *ensemble = (pic_ensemble){
         .particles = particles,
         .es = es,
         .options = *options,
         .census = pic_alloc(species, sizeof(pic_census), err),
-        .traffic = pic_alloc(species, surfaces * sizeof(pic_traffic), err),
+        .wall_flux = pic_alloc(species, surfaces * sizeof(pic_wall_flux), err),
         .responses = pic_alloc(species, surfaces * sizeof(pic_response), err),
-        .reach = options->geometry->count ? pic_upload_reach(materials, device, err) : NULL,
+        .wall_distance =
+            options->geometry->count ? pic_upload_wall_distance(materials, device, err) : NULL,
         .events = pic_alloc(processes, sizeof(double), err),
         .gains = pic_alloc(processes + options->source_count, sizeof(double), err),
         .produces = pic_alloc(species, species * sizeof(bool), err),
@@ -103,8 +104,8 @@ pic_status pic_ensemble_create(pic_ensemble *ensemble, pic_particles *particles,
     for (int s = 0; s < species; s++)
         ensemble->rules[s] = rules_of(ensemble, s, err);
 
-    pic_pass *pass = &ensemble->pass;
-    *pass = (pic_pass){
+    pic_push_params *params = &ensemble->params;
+    *params = (pic_push_params){
         .shape = layout->shape,
         .tiling = particles->tiling,
         .method = options->method,
@@ -114,41 +115,41 @@ pic_status pic_ensemble_create(pic_ensemble *ensemble, pic_particles *particles,
         .source_count = options->source_count,
         .surface_count = surfaces,
         .first_dielectric = PIC_WALLS + options->geometry->electrodes,
-        .obstacles = {obstacles->count, pic_device_clone(device, obstacles->list, obstacles->count,
-                                                         sizeof *obstacles->list, err)},
+        .cut_cells = {cut_cells->count, pic_device_clone(device, cut_cells->list, cut_cells->count,
+                                                         sizeof *cut_cells->list, err)},
         .field = es->field.values,
-        .imprints = es->imprints.counts,
+        .surface_deposits = es->surface_deposits.counts,
         .rules = pic_device_clone(device, ensemble->rules, species, sizeof *ensemble->rules, err),
-        .groups = particles->device_groups};
-    for (int which = 0; which < PIC_OUTBOXES; which++)
-        pass->outbox[which] =
-            (pic_outbox){pic_device_alloc(device, PIC_LEAST_OUTBOX, sizeof(pic_particle), err),
-                         PIC_LEAST_OUTBOX};
-    ensemble->device_pass = pic_device_clone(device, pass, 1, sizeof *pass, err);
+        .containers = particles->device_containers};
+    for (int which = 0; which < PIC_BUFFERS; which++)
+        params->buffer[which] =
+            (pic_buffer){pic_device_alloc(device, PIC_LEAST_BUFFER, sizeof(pic_particle), err),
+                         PIC_LEAST_BUFFER};
+    ensemble->device_params = pic_device_clone(device, params, 1, sizeof *params, err);
 
-    const int64_t words = pic_tally_words(pass);
+    const int64_t words = pic_tally_words(params);
     for (int bank = 0; bank < 2; bank++)
         ensemble->banks[bank] = pic_device_zeros(
             device, words * (device->is_host ? 1 : PIC_TALLY_COPIES), sizeof(uint64_t), err);
     ensemble->reported = pic_pinned_alloc(device, words, sizeof(uint64_t), err);
     ensemble->totals = pic_alloc(words + species, sizeof(uint64_t), err);
-    pic_mail_create(&ensemble->mail, layout, err);
-    pic_feeds_create(ensemble, materials, err);
+    pic_migration_create(&ensemble->migration, layout, err);
+    pic_injectors_create(ensemble, materials, err);
     return err->status;
 }
 
-void pic_ensemble_watch(pic_ensemble *ensemble, pic_watch watch)
+void pic_set_recording(pic_ensemble *ensemble, pic_recording recording)
 {
-    ensemble->pass.watch = watch;
-    pic_upload(&ensemble->particles->layout->device, &ensemble->device_pass->watch, &watch,
-               sizeof watch);
+    ensemble->params.recording = recording;
+    pic_upload(&ensemble->particles->layout->device, &ensemble->device_params->recording,
+               &recording, sizeof recording);
 }
 
-void pic_ensemble_harvest(pic_ensemble *ensemble, pic_harvest harvest)
+void pic_set_reaction_sources(pic_ensemble *ensemble, pic_reaction_sources reaction_sources)
 {
-    ensemble->pass.harvest = harvest;
-    pic_upload(&ensemble->particles->layout->device, &ensemble->device_pass->harvest, &harvest,
-               sizeof harvest);
+    ensemble->params.reaction_sources = reaction_sources;
+    pic_upload(&ensemble->particles->layout->device, &ensemble->device_params->reaction_sources,
+               &reaction_sources, sizeof reaction_sources);
 }
 
 void pic_ensemble_destroy(pic_ensemble *ensemble)
@@ -164,24 +165,24 @@ void pic_ensemble_destroy(pic_ensemble *ensemble)
         pic_device_free(device, ensemble->responses[k].yield.energy);
         pic_device_free(device, ensemble->responses[k].yield.sigma);
     }
-    pic_feeds_destroy(ensemble);
-    pic_device_free(device, ensemble->reach);
-    pic_device_free(device, ensemble->pass.obstacles.list);
-    for (int which = 0; which < PIC_OUTBOXES; which++)
-        pic_device_free(device, ensemble->pass.outbox[which].records);
+    pic_injectors_destroy(ensemble);
+    pic_device_free(device, ensemble->wall_distance);
+    pic_device_free(device, ensemble->params.cut_cells.list);
+    for (int which = 0; which < PIC_BUFFERS; which++)
+        pic_device_free(device, ensemble->params.buffer[which].records);
     pic_device_free(device, ensemble->banks[0]);
     pic_device_free(device, ensemble->banks[1]);
-    pic_device_free(device, ensemble->pass.rules);
-    pic_device_free(device, ensemble->device_pass);
+    pic_device_free(device, ensemble->params.rules);
+    pic_device_free(device, ensemble->device_params);
     pic_pinned_free(device, ensemble->reported);
     free(ensemble->census);
-    free(ensemble->traffic);
+    free(ensemble->wall_flux);
     free(ensemble->responses);
     free(ensemble->events);
     free(ensemble->gains);
     free(ensemble->produces);
     free(ensemble->rules);
     free(ensemble->totals);
-    pic_mail_destroy(&ensemble->mail);
+    pic_migration_destroy(&ensemble->migration);
     *ensemble = (pic_ensemble){0};
 }

@@ -90,7 +90,7 @@ PIC_INLINE pic_hit pic_first_wall(const pic_grid *grid, const pic_flight *f, con
     return hit;
 }
 
-PIC_INLINE const pic_obstacle *pic_obstacle_in(const pic_obstacles *obstacles, const pic_grid *grid,
+PIC_INLINE const pic_cut_cell *pic_cut_cell_in(const pic_cut_cells *cut_cells, const pic_grid *grid,
                                                const int cell[3])
 {
     int wrapped[3];
@@ -100,7 +100,7 @@ PIC_INLINE const pic_obstacle *pic_obstacle_in(const pic_obstacles *obstacles, c
                             ? cell[axis]
                             : (cell[axis] % cells + cells) % cells;
     }
-    return pic_obstacle_at(obstacles, pic_cell_number(grid, wrapped));
+    return pic_cut_cell_at(cut_cells, pic_cell_number(grid, wrapped));
 }
 
 /** `cell` is the open one that the hit lies in, and `normal` is in cells. */
@@ -120,8 +120,8 @@ PIC_INLINE pic_hit pic_hit_on(const pic_grid *grid, int surface, const int cell[
 }
 
 /** The height above a cut cell's plane, and its *slope against the share. */
-PIC_INLINE double pic_height_in_flight(const pic_obstacle *cut, const int cell[3],
-                                       const pic_flight *f, double share, double *slope)
+PIC_INLINE double pic_height_in_flight(const pic_cut_cell *cut, const int cell[3],
+                                       const pic_flight *f, double share, double *derivative)
 {
     double x[3], way[3];
     for (int axis = 0; axis < 3; axis++) {
@@ -132,25 +132,25 @@ PIC_INLINE double pic_height_in_flight(const pic_obstacle *cut, const int cell[3
     if (f->is_bent)
         way[0] = radius > 0 ? (f->b + f->a * share) / radius
                             : __builtin_copysign(__builtin_sqrt(f->a), way[0]);
-    *slope = pic_dot(cut->normal, way);
+    *derivative = pic_dot(cut->normal, way);
     return pic_height_above(cut, cell, x);
 }
 
 /** When a flight goes through a cut cell's plane between two shares, or -1. The radius is convex in
  *  the share, so Newton's method nears the root from one side: from the entry if the height is
  * convex too, and otherwise from the exit. */
-PIC_INLINE double pic_share_to_cut(const pic_obstacle *cut, const int cell[3], const pic_flight *f,
+PIC_INLINE double pic_share_to_cut(const pic_cut_cell *cut, const int cell[3], const pic_flight *f,
                                    double entry, double exit)
 {
     const bool is_convex = f->is_bent && cut->normal[0] > 0;
-    double slope, share = is_convex ? entry : exit;
-    double height = pic_height_in_flight(cut, cell, f, share, &slope);
-    if (slope >= 0 || (!is_convex && height >= 0))
+    double derivative, share = is_convex ? entry : exit;
+    double height = pic_height_in_flight(cut, cell, f, share, &derivative);
+    if (derivative >= 0 || (!is_convex && height >= 0))
         return -1;
     for (int k = 0; k < 60 && (is_convex ? height : -height) > 1e-3 * PIC_CLEARANCE; k++) {
-        share -= height / slope;
-        height = pic_height_in_flight(cut, cell, f, share, &slope);
-        if (slope >= 0 || share < entry || share > exit)
+        share -= height / derivative;
+        height = pic_height_in_flight(cut, cell, f, share, &derivative);
+        if (derivative >= 0 || share < entry || share > exit)
             return is_convex ? -1 : entry;
     }
     return share;
@@ -158,7 +158,7 @@ PIC_INLINE double pic_share_to_cut(const pic_obstacle *cut, const int cell[3], c
 
 /** Walks from cell to cell (Amanatides and Woo, Eurographics 1987), as far as `wall`, the outcome
  * of pic_first_wall. */
-PIC_INLINE pic_hit pic_first_solid(const pic_obstacles *obstacles, const pic_grid *grid,
+PIC_INLINE pic_hit pic_first_solid(const pic_cut_cells *cut_cells, const pic_grid *grid,
                                    const pic_flight *f, const pic_hit *wall)
 {
     int cell[3], last[3];
@@ -166,7 +166,7 @@ PIC_INLINE pic_hit pic_first_solid(const pic_obstacles *obstacles, const pic_gri
         cell[axis] = (int)__builtin_floor(f->from[axis]);
         last[axis] = (int)__builtin_floor(wall->x[axis]);
     }
-    const pic_obstacle *here = pic_obstacle_in(obstacles, grid, cell);
+    const pic_cut_cell *here = pic_cut_cell_in(cut_cells, grid, cell);
     for (double entry = 0;;) {
         int through = -1;
         double exit = wall->share;
@@ -189,7 +189,7 @@ PIC_INLINE pic_hit pic_first_solid(const pic_obstacles *obstacles, const pic_gri
         const int direction = last[through] > cell[through] ? 1 : -1;
         cell[through] += direction;
         entry = exit;
-        here = pic_obstacle_in(obstacles, grid, cell);
+        here = pic_cut_cell_in(cut_cells, grid, cell);
         if (here && here->is_filled) {
             double normal[3] = {0};
             normal[through] = -direction;
@@ -200,13 +200,13 @@ PIC_INLINE pic_hit pic_first_solid(const pic_obstacles *obstacles, const pic_gri
 }
 
 /** For a flight of `pushes`, in which r does not turn. */
-PIC_INLINE pic_hit pic_first_hit(const pic_obstacles *obstacles, const pic_grid *grid,
+PIC_INLINE pic_hit pic_first_hit(const pic_cut_cells *cut_cells, const pic_grid *grid,
                                  const pic_motion *m, const pic_particle *from, const double to[3],
                                  double pushes)
 {
     const pic_flight flight = pic_flight_of(from, to, pushes, m);
     const pic_hit wall = pic_first_wall(grid, &flight, to);
-    return obstacles->count ? pic_first_solid(obstacles, grid, &flight, &wall) : wall;
+    return cut_cells->count ? pic_first_solid(cut_cells, grid, &flight, &wall) : wall;
 }
 
 /** The pushes until a particle is nearest to the axis; 0 unless it is on its way there. */

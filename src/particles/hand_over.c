@@ -9,9 +9,9 @@ enum { ROUNDS = 16, LEAST_BATCH = 1 << 15 };
 pic_status pic_take_in(pic_ensemble *ensemble, const pic_particle *records, int64_t count,
                        pic_error *err)
 {
-    if (pic_reserve_outbox(ensemble, PIC_OUTBOX_REMOTE, count, err) == PIC_OK)
+    if (pic_reserve_buffer(ensemble, PIC_BUFFER_REMOTE, count, err) == PIC_OK)
         pic_upload(&ensemble->particles->layout->device,
-                   ensemble->pass.outbox[PIC_OUTBOX_REMOTE].records, records,
+                   ensemble->params.buffer[PIC_BUFFER_REMOTE].records, records,
                    count * sizeof *records);
     ensemble->leaving = count;
     pic_pack_leaving(ensemble, err);
@@ -22,24 +22,24 @@ pic_status pic_take_in(pic_ensemble *ensemble, const pic_particle *records, int6
 static void post(const pic_ensemble *from, const pic_ensemble *to, int g, int64_t first,
                  int64_t last)
 {
-    const pic_pass *source = from->device_pass, *target = to->device_pass;
-    const pic_directory *directory = to->mail.device_directory;
+    const pic_push_params *source = from->device_params, *target = to->device_params;
+    const pic_directory *directory = to->migration.device_directory;
     pic_tallies *tallies = to->banks[to->bank];
-    const int species = g / from->pass.shape.patches;
+    const int species = g / from->params.shape.patches;
     const int staying = from == to ? to->particles->layout->rank : -1;
     /* One thread on a host, whose tallies are not atomic. */
     PIC_KERNEL(&to->particles->layout->device, 0, source, target, directory, tallies)
     for (int64_t i = first; i < last; i++) {
-        const pic_group *group = &source->groups[g];
-        pic_particle p = pic_particle_at(group, i, species, source->shape.boxes.grid.dims);
+        const pic_container *container = &source->containers[g];
+        pic_particle p = pic_particle_at(container, i, species, source->shape.boxes.grid.dims);
         if (p.weight == 0 || (staying >= 0 && pic_rank_of(directory, &p) == staying))
             continue;
-        const pic_round round = {target, 0, tallies, tallies->posted};
-        pic_get_path(group, i, &p);
-        *pic_post(&round, PIC_OUTBOX_REMOTE, 1) = p;
+        const pic_step_context context = {target, 0, tallies, tallies->claimed};
+        pic_get_path(container, i, &p);
+        *pic_claim_records(&context, PIC_BUFFER_REMOTE, 1) = p;
         if (staying >= 0) {
-            pic_change_deposit(source, species, group, i, false);
-            pic_bury(&round, g, i);
+            pic_change_deposit(source, species, container, i, false);
+            pic_invalidate(&context, g, i);
         }
     }
 }
@@ -48,16 +48,16 @@ pic_status pic_hand_over(pic_ensemble *from, pic_ensemble *to, pic_error *err)
 {
     pic_particles *particles = from->particles;
     int64_t total = 0;
-    for (int g = 0; g < particles->group_count; g++)
-        total += (int64_t)particles->groups[g].count;
+    for (int g = 0; g < particles->container_count; g++)
+        total += (int64_t)particles->containers[g].count;
     const int64_t batch = pic_min(pic_max(total / ROUNDS, LEAST_BATCH), total + 1);
 
     int g = 0;
     int64_t next = 0;
     for (int is_anyone_busy = true; is_anyone_busy;) {
-        pic_reserve_outbox(to, PIC_OUTBOX_REMOTE, batch, err);
-        for (int64_t room = batch; room && g < particles->group_count && !err->status;) {
-            const int64_t count = (int64_t)particles->groups[g].count;
+        pic_reserve_buffer(to, PIC_BUFFER_REMOTE, batch, err);
+        for (int64_t room = batch; room && g < particles->container_count && !err->status;) {
+            const int64_t count = (int64_t)particles->containers[g].count;
             const int64_t last = pic_min(next + room, count);
             if (next < last)
                 post(from, to, g, next, last);
@@ -68,10 +68,10 @@ pic_status pic_hand_over(pic_ensemble *from, pic_ensemble *to, pic_error *err)
             g += last == count;
         }
         if (!err->status)
-            pic_empty_outboxes(to, err);
+            pic_empty_buffers(to, err);
         pic_pack_leaving(to, err);
         PIC_TRY(pic_deliver_rest(to, err));
-        is_anyone_busy = g < particles->group_count;
+        is_anyone_busy = g < particles->container_count;
         MPI_Allreduce(MPI_IN_PLACE, &is_anyone_busy, 1, MPI_INT, MPI_LOR, particles->layout->comm);
     }
     return PIC_OK;

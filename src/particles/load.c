@@ -66,18 +66,20 @@ PIC_COLD void make_relativistic(const recipe *r, pic_particle *p, double kt_per_
  * as the whole ring would. The place for a deposit is quadratic in the fraction. */
 PIC_INLINE double centred_in_ring(double fraction, double width, double cell_radius)
 {
-    const double bend = -0.5 / (cell_radius + 0.5), slope = 1 + bend * (fraction - 0.5);
-    const double shift = width * width / 12 * (slope / (cell_radius + fraction) + bend / 2);
-    return fraction + 2 * shift / (slope + __builtin_sqrt(slope * slope + 2 * bend * shift));
+    const double bend = -0.5 / (cell_radius + 0.5), derivative = 1 + bend * (fraction - 0.5);
+    const double shift = width * width / 12 * (derivative / (cell_radius + fraction) + bend / 2);
+    return fraction +
+           2 * shift / (derivative + __builtin_sqrt(derivative * derivative + 2 * bend * shift));
 }
 
 /* The n-th particle of a box, counted cell by cell. */
-PIC_INLINE pic_particle make_particle(const recipe *r, const pic_group *group, int64_t n)
+PIC_INLINE pic_particle make_particle(const recipe *r, const pic_container *container, int64_t n)
 {
     const pic_grid *grid = &r->shape.boxes.grid;
-    const int k = pic_run_holding(r->cell_start, (int)pic_box_cells(&group->box) - 1, n);
+    const int k = pic_run_holding(r->cell_start, (int)pic_box_cells(&container->box) - 1, n);
     int cell[3];
-    const int64_t index = pic_nth_cell(&group->box, group->origin, r->shape.stride, k, cell);
+    const int64_t index =
+        pic_nth_cell(&container->box, container->origin, r->shape.stride, k, cell);
     const double *lowest = r->profile + PIC_PROFILE_WIDTH * index;
     const pic_cell_profile density = pic_density_in(r->profile, &r->shape, index, cell[0]);
     const uint32_t place = first_place(r, cell) + ((uint32_t)n - r->cell_start[k]) * r->replicas;
@@ -118,14 +120,15 @@ PIC_INLINE pic_particle make_particle(const recipe *r, const pic_group *group, i
 
 /* Sets where each cell's particles start, and returns their total. A cell's expected count is
  * rounded up or down at random, with no bias. */
-static uint64_t count_cells(const recipe *r, const pic_group *group, const double *profile,
+static uint64_t count_cells(const recipe *r, const pic_container *container, const double *profile,
                             uint32_t *cell_start)
 {
     const pic_grid *grid = &r->shape.boxes.grid;
     uint64_t total = 0;
-    for (int64_t k = 0; k < pic_box_cells(&group->box); k++) {
+    for (int64_t k = 0; k < pic_box_cells(&container->box); k++) {
         int cell[3];
-        const int64_t index = pic_nth_cell(&group->box, group->origin, r->shape.stride, k, cell);
+        const int64_t index =
+            pic_nth_cell(&container->box, container->origin, r->shape.stride, k, cell);
         const double number = pic_mean_amount(pic_density_in(profile, &r->shape, index, cell[0])) *
                               pic_cell_volume(grid);
         const pic_words words =
@@ -153,37 +156,37 @@ static uint64_t scattering_stride(uint64_t count)
  */
 static void fill(const pic_particles *particles, int g, const recipe *r)
 {
-    const pic_group *group = &particles->device_groups[g];
-    const uint64_t count = particles->groups[g].count;
-    const uint64_t runs = pic_box_cells(&particles->groups[g].box) / 512 + 1;
+    const pic_container *container = &particles->device_containers[g];
+    const uint64_t count = particles->containers[g].count;
+    const uint64_t runs = pic_box_cells(&particles->containers[g].box) / 512 + 1;
     const uint64_t run = (count - 1) / runs + 1, last_start = (count - 1) / run * run;
     const uint64_t stride = scattering_stride(run),
                    last_stride = scattering_stride(count - last_start);
-    PIC_KERNEL(&particles->layout->device, count, group, r)
+    PIC_KERNEL(&particles->layout->device, count, container, r)
     for (uint64_t i = 0; i < count; i++) {
         const uint64_t place = i % run;
         const uint64_t shuffled =
             i < last_start ? place * stride % run : place * last_stride % (count - last_start);
-        const pic_particle p = make_particle(r, group, (int64_t)(i - place + shuffled));
-        pic_put_particle(group, (int64_t)i, &p, r->shape.boxes.grid.dims);
-        pic_put_path(group, (int64_t)i, &p);
+        const pic_particle p = make_particle(r, container, (int64_t)(i - place + shuffled));
+        pic_put_particle(container, (int64_t)i, &p, r->shape.boxes.grid.dims);
+        pic_put_path(container, (int64_t)i, &p);
     }
 }
 
-static pic_status load_group(pic_particles *particles, int g, recipe r, const double *profile,
-                             pic_error *err)
+static pic_status load_container(pic_particles *particles, int g, recipe r, const double *profile,
+                                 pic_error *err)
 {
     const pic_device *device = &particles->layout->device;
-    pic_group *group = &particles->groups[g];
-    const int64_t cells = pic_box_cells(&group->box);
+    pic_container *container = &particles->containers[g];
+    const int64_t cells = pic_box_cells(&container->box);
     uint32_t *cell_start = pic_alloc(cells, sizeof *cell_start, err);
     if (!cell_start)
         return err->status;
-    const uint64_t count = count_cells(&r, group, profile, cell_start);
+    const uint64_t count = count_cells(&r, container, profile, cell_start);
     r.cell_start = pic_device_clone(device, cell_start, cells, sizeof *cell_start, err);
     const recipe *on_device = pic_device_clone(device, &r, 1, sizeof r, err);
     if (count && !err->status && pic_particles_reserve(particles, g, count, err) == PIC_OK) {
-        group->count = count;
+        container->count = count;
         pic_particles_publish(particles, g);
         fill(particles, g, on_device);
     }
@@ -217,7 +220,7 @@ pic_status pic_load(pic_particles *particles, int species, const pic_loading *lo
                       .is_lattice = loading->lattice,
                       .lattice = {plan->lattice[0], plan->lattice[1], plan->lattice[2]}};
     for (int patch = 0; patch < shape->patches && !err->status; patch++)
-        load_group(particles, species * shape->patches + patch, r, profile, err);
+        load_container(particles, species * shape->patches + patch, r, profile, err);
     pic_device_free(&layout->device, r.profile);
     free(profile);
     for (int patch = 0; patch < shape->patches && !err->status; patch++)

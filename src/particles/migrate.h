@@ -40,25 +40,27 @@ typedef struct {
     MPI_Message *messages;
     MPI_Datatype record;
     pic_parcel out, in;
-} pic_mail;
+} pic_migration;
 
 /** Deals by id at first. Not collective. Destroy it even after a failure. */
-pic_status pic_mail_create(pic_mail *mail, const pic_layout *layout, pic_error *err);
-void pic_mail_destroy(pic_mail *mail);
+pic_status pic_migration_create(pic_migration *migration, const pic_layout *layout, pic_error *err);
+void pic_migration_destroy(pic_migration *migration);
 
 /** From now on, particles belong to the owners of these boxes. */
-pic_status pic_mail_redirect(pic_mail *mail, const pic_partition *owners, pic_error *err);
+pic_status pic_migration_redirect(pic_migration *migration, const pic_partition *owners,
+                                  pic_error *err);
 
 /** Frees the parcels, after a large move. */
-void pic_mail_release(pic_mail *mail);
+void pic_migration_release(pic_migration *migration);
 
 /** Fills `out` from device records, rank by rank. Those of weight 0 are dropped, and after a
  *  failure all are. */
-void pic_mail_pack(pic_mail *mail, const pic_particle *records, int64_t count, pic_error *err);
+void pic_migration_pack(pic_migration *migration, const pic_particle *records, int64_t count,
+                        pic_error *err);
 
 /** Swaps with the neighbours, who must all call it too, and fills `in`. Returns how many records
  * are left for other ranks. Only this rank learns of a failure. */
-int64_t pic_mail_swap_nearby(pic_mail *mail, pic_error *err);
+int64_t pic_migration_swap_nearby(pic_migration *migration, pic_error *err);
 
 /** Swaps what is left, and fills `in`. Collective; an error that any rank brings stops all. */
-pic_status pic_mail_swap_rest(pic_mail *mail, pic_error *err);
+pic_status pic_migration_swap_rest(pic_migration *migration, pic_error *err);

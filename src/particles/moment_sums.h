@@ -27,26 +27,26 @@ static inline double pic_per_weight(double heaviest)
     return pic_exact_scale(heaviest) * 0x1p-50;
 }
 
-PIC_INLINE void pic_shifted_in(const pic_group *group, const pic_motion *m, int64_t i,
+PIC_INLINE void pic_shifted_in(const pic_container *container, const pic_motion *m, int64_t i,
                                double pushes, int dims, double x[3], double v[3])
 {
     for (int axis = 0; axis < 3; axis++) {
-        x[axis] = axis < dims ? group->x[axis][i] : 0;
-        v[axis] = group->v[axis][i];
+        x[axis] = axis < dims ? container->x[axis][i] : 0;
+        v[axis] = container->v[axis][i];
     }
-    pic_gather_and_accelerate(m, group, x, v, pushes * m->kick, dims, m->is_external);
+    pic_gather_and_accelerate(m, container, x, v, pushes * m->kick, dims, m->is_external);
 }
 
 /** A particle's position, and its velocity `pushes` of a push later. */
-PIC_INLINE void pic_shifted(const pic_group *group, const pic_motion *m, int64_t i, double pushes,
-                            int dims, double x[3], double v[3])
+PIC_INLINE void pic_shifted(const pic_container *container, const pic_motion *m, int64_t i,
+                            double pushes, int dims, double x[3], double v[3])
 {
     if (dims == 1)
-        pic_shifted_in(group, m, i, pushes, 1, x, v);
+        pic_shifted_in(container, m, i, pushes, 1, x, v);
     else if (dims == 2)
-        pic_shifted_in(group, m, i, pushes, 2, x, v);
+        pic_shifted_in(container, m, i, pushes, 2, x, v);
     else
-        pic_shifted_in(group, m, i, pushes, 3, x, v);
+        pic_shifted_in(container, m, i, pushes, 3, x, v);
 }
 
 /** A lane keeps its `count` sums as digits[PIC_DIGITS][count], so that they share vectors. */

@@ -19,8 +19,8 @@ typedef struct {
     bool staggered;
     bool is_external; /* it takes the general push, for anything but a plain Cartesian box */
     bool is_cylindrical;
-    double inner_radius;  /* in cells */
-    const uint8_t *reach; /* from pic_upload_reach; NULL without solids */
+    double inner_radius;          /* in cells */
+    const uint8_t *wall_distance; /* from pic_upload_wall_distance; NULL without solids */
 } pic_motion;
 
 #define REAL double
@@ -43,21 +43,21 @@ PIC_INLINE pic_external pic_external_at(const pic_motion *m, int64_t index,
 }
 
 /** Where the multifabs keep the lowest corner of the cell that holds x, in a group's box. */
-PIC_INLINE int64_t pic_index_of(const pic_motion *m, const pic_group *group, const double x[3],
-                                int dims, double fraction[3])
+PIC_INLINE int64_t pic_index_of(const pic_motion *m, const pic_container *container,
+                                const double x[3], int dims, double fraction[3])
 {
-    return pic_corner_index(group->origin, &group->box, m->stride) +
-           pic_locate(x, group->box.lo, m->stride, dims, fraction);
+    return pic_corner_index(container->origin, &container->box, m->stride) +
+           pic_locate(x, container->box.lo, m->stride, dims, fraction);
 }
 
 /** Gathers the fields at x, in a group's box, and accelerates by them. */
-PIC_INLINE void pic_gather_and_accelerate(const pic_motion *m, const pic_group *group,
+PIC_INLINE void pic_gather_and_accelerate(const pic_motion *m, const pic_container *container,
                                           const double x[3], double v[3], double kick, int dims,
                                           bool is_external)
 {
     double fraction[3], field[4];
     const int width = pic_vector_width(dims);
-    const int64_t index = pic_index_of(m, group, x, dims, fraction);
+    const int64_t index = pic_index_of(m, container, x, dims, fraction);
     pic_gather(m->field + width * index, m->stride, fraction, dims, width, m->staggered, field);
     pic_external external = {0};
     if (is_external)
@@ -70,42 +70,44 @@ PIC_INLINE void pic_drift(pic_particle *p, double pushes, const pic_motion *m, i
 {
     const double slowing = pushes * pic_slowing(p->v, m->per_c2);
     if (m->is_cylindrical)
-        pic_move_among_rings(p->x, p->v, slowing, m->drift, m->inner_radius);
+        pic_move_in_rz(p->x, p->v, slowing, m->drift, m->inner_radius);
     else
         pic_move(p->x, p->v, slowing, m->drift, dims);
 }
 
-enum { PIC_OUT_OF_REACH = 1 << 30 };
+enum { PIC_FAR_FROM_SOLIDS = 1 << 30 };
 
-PIC_INLINE int pic_reach_at(const pic_motion *m, const pic_group *group, const double x[3],
-                            int dims)
+PIC_INLINE int pic_wall_distance_at(const pic_motion *m, const pic_container *container,
+                                    const double x[3], int dims)
 {
     double fraction[3];
-    return m->reach ? m->reach[pic_index_of(m, group, x, dims, fraction)] : PIC_OUT_OF_REACH;
+    return m->wall_distance ? m->wall_distance[pic_index_of(m, container, x, dims, fraction)]
+                            : PIC_FAR_FROM_SOLIDS;
 }
 
 /** Whether a move may have met a solid or an inner wall. One that has turned from inward to outward
  *  has been nearer to the axis than its ends are. */
 PIC_INLINE bool pic_is_risky(const pic_motion *m, const double from[3], const double to[3],
-                             bool has_turned, int reach, int dims)
+                             bool has_turned, int wall_distance, int dims)
 {
-    bool is_risky = has_turned & ((reach != PIC_OUT_OF_REACH) | (m->inner_radius > 0));
+    bool is_risky = has_turned & ((wall_distance != PIC_FAR_FROM_SOLIDS) | (m->inner_radius > 0));
     for (int axis = 0; axis < dims; axis++)
-        is_risky |=
-            __builtin_fabs(__builtin_floor(to[axis]) - __builtin_floor(from[axis])) >= reach;
+        is_risky |= __builtin_fabs(__builtin_floor(to[axis]) - __builtin_floor(from[axis])) >=
+                    wall_distance;
     return is_risky;
 }
 
 /** The move of a push in r-z or among solids. Returns pic_is_risky. */
 PIC_INLINE bool pic_move_with_care(double x[3], double v[3], double slowing, const pic_motion *m,
-                                   int reach, int dims, bool is_cylindrical)
+                                   int wall_distance, int dims, bool is_cylindrical)
 {
     const double from[3] = {x[0], x[1], x[2]}, was_outward = v[0];
     if (is_cylindrical)
-        pic_move_among_rings(x, v, slowing, m->drift, m->inner_radius);
+        pic_move_in_rz(x, v, slowing, m->drift, m->inner_radius);
     else
         pic_move(x, v, slowing, m->drift, dims);
-    return pic_is_risky(m, from, x, is_cylindrical & (was_outward < 0) & (v[0] >= 0), reach, dims);
+    return pic_is_risky(m, from, x, is_cylindrical & (was_outward < 0) & (v[0] >= 0), wall_distance,
+                        dims);
 }
 
 PIC_INLINE double pic_radius_for_deposit(double x, const pic_motion *m)
@@ -115,19 +117,20 @@ PIC_INLINE double pic_radius_for_deposit(double x, const pic_motion *m)
 }
 
 /** A particle, placed for its deposit. */
-PIC_INLINE pic_particle pic_depositor(const pic_group *group, int64_t i, const pic_motion *m,
-                                      int dims)
+PIC_INLINE pic_particle pic_depositor(const pic_container *container, int64_t i,
+                                      const pic_motion *m, int dims)
 {
-    pic_particle p = pic_particle_at(group, i, 0, dims);
+    pic_particle p = pic_particle_at(container, i, 0, dims);
     if (dims == 2 && m->is_cylindrical)
         p.x[0] = pic_radius_for_deposit(p.x[0], m);
     return p;
 }
 
-PIC_INLINE void pic_extend_path(const pic_group *group, int64_t i, const double v[3], double time)
+PIC_INLINE void pic_extend_path(const pic_container *container, int64_t i, const double v[3],
+                                double time)
 {
     for (int axis = 0; axis < 3; axis++)
-        group->path[axis][i] += time * v[axis];
+        container->path[axis][i] += time * v[axis];
 }
 
 /** True also for a position that is not a number. */

@@ -13,7 +13,7 @@ typedef struct {
     double per_log_miss; /* 1/ln(1 - probability) */
     double fast_speed;   /* m/s, for each component */
     int pushed_axes;     /* velocity components past these change only in collisions */
-} pic_clock;
+} pic_null_rate;
 
 PIC_INLINE bool pic_is_fast(const double v[3], double fast_speed, int from_axis, int to_axis)
 {
@@ -26,20 +26,20 @@ PIC_INLINE bool pic_is_fast(const double v[3], double fast_speed, int from_axis,
 /** The turn, from `next_turn` on, on which a particle is next a candidate. The push does not look
  *  at components that it cannot change, so a particle that is fast in one of those is due at once.
  */
-PIC_INLINE uint32_t pic_next_due(const pic_clock *clock, const double v[3], int64_t next_turn,
-                                 double log_uniform)
+PIC_INLINE uint32_t pic_next_collision(const pic_null_rate *null_rate, const double v[3],
+                                       int64_t next_turn, double log_uniform)
 {
-    if (pic_is_fast(v, clock->fast_speed, clock->pushed_axes, 3))
+    if (pic_is_fast(v, null_rate->fast_speed, null_rate->pushed_axes, 3))
         return (uint32_t)next_turn;
-    return (uint32_t)(next_turn + (int64_t)(log_uniform * clock->per_log_miss));
+    return (uint32_t)(next_turn + (int64_t)(log_uniform * null_rate->per_log_miss));
 }
 
 /** The same for a particle that has just come into being, ahead of `step`. */
-PIC_INLINE uint32_t pic_first_due(const pic_clock *clock, const double v[3], uint64_t id,
-                                  uint64_t seed, int64_t step, int push_every)
+PIC_INLINE uint32_t pic_first_collision(const pic_null_rate *null_rate, const double v[3],
+                                        uint64_t id, uint64_t seed, int64_t step, int push_every)
 {
-    if (clock->probability == 0)
+    if (null_rate->probability == 0)
         return 0;
     const pic_words words = pic_random(seed, id, step, PIC_RANDOM_FIRST_COLLISION, 0);
-    return pic_next_due(clock, v, step / push_every, pic_log(pic_uniform(words.v[0])));
+    return pic_next_collision(null_rate, v, step / push_every, pic_log(pic_uniform(words.v[0])));
 }

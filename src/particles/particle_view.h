@@ -11,9 +11,9 @@ typedef struct {
     int64_t stride;
     double origin[3], per_spacing[3]; /* turn a position into cells */
     bool to_centres;                  /* of cells, each stored with its lowest corner */
-    bool by_rings;                    /* with pic_ring_shift along r */
+    bool in_rz;                       /* with pic_ring_shift along r */
     const double *open_volume;        /* as in pic_medium, or NULL */
-} pic_spots;
+} pic_particle_view;
 
 /** The lowest of the nodes or centres around a particle. */
 typedef struct {
@@ -23,18 +23,18 @@ typedef struct {
     int64_t index; /* in the layout */
     double fraction[3];
     double ring_stretch; /* the derivative of fraction[0] */
-} pic_spot;
+} pic_location;
 
 enum { PIC_NO_BOX = -1 };
 
 /** For positions that are in cells. */
-static inline pic_spots pic_spots_on(const pic_shape *shape, int64_t count)
+static inline pic_particle_view pic_particle_view_on(const pic_shape *shape, int64_t count)
 {
-    return (pic_spots){.shape = *shape,
-                       .count = count,
-                       .stride = sizeof(double),
-                       .per_spacing = {1, 1, 1},
-                       .by_rings = shape->boxes.grid.is_cylindrical};
+    return (pic_particle_view){.shape = *shape,
+                               .count = count,
+                               .stride = sizeof(double),
+                               .per_spacing = {1, 1, 1},
+                               .in_rz = shape->boxes.grid.is_cylindrical};
 }
 
 PIC_INLINE double pic_strided(const char *first, int64_t stride, int64_t i)
@@ -59,48 +59,48 @@ PIC_INLINE bool pic_bring_inside(const pic_grid *grid, int axis, double *x)
     return is_finite;
 }
 
-PIC_INLINE pic_spot pic_spot_of(const pic_spots *spots, int64_t i, int dims)
+PIC_INLINE pic_location pic_location_of(const pic_particle_view *view, int64_t i, int dims)
 {
-    const pic_shape *shape = &spots->shape;
+    const pic_shape *shape = &view->shape;
     const pic_grid *grid = &shape->boxes.grid;
-    pic_spot spot = {.box = PIC_NO_BOX, .ring_stretch = 1};
+    pic_location location = {.box = PIC_NO_BOX, .ring_stretch = 1};
     double x[3];
     int cell[3] = {0};
     for (int axis = 0; axis < dims; axis++) {
-        x[axis] = (pic_strided(spots->position[axis], spots->stride, i) - spots->origin[axis]) *
-                  spots->per_spacing[axis];
+        x[axis] = (pic_strided(view->position[axis], view->stride, i) - view->origin[axis]) *
+                  view->per_spacing[axis];
         if (!pic_bring_inside(grid, axis, &x[axis]))
-            return spot;
+            return location;
         cell[axis] = (int)pic_min((int)x[axis], grid->cells[axis] - 1);
     }
     const bool is_one_box = shape->boxes.count == 1;
-    spot.box = is_one_box ? 0 : pic_box_of_cell(&shape->boxes, cell);
-    const int patch = spot.box - shape->first_box;
+    location.box = is_one_box ? 0 : pic_box_of_cell(&shape->boxes, cell);
+    const int patch = location.box - shape->first_box;
     if (patch < 0 || patch >= shape->patches)
-        return spot;
+        return location;
 
     const pic_box box = is_one_box ? (pic_box){0} : pic_patch_box(shape, patch);
-    spot.index = (int64_t)patch * shape->patch_nodes;
+    location.index = (int64_t)patch * shape->patch_nodes;
     for (int axis = 0; axis < dims; axis++) {
-        if (spots->to_centres) { /* the half cell beside a wall belongs to the last centre */
+        if (view->to_centres) { /* the half cell beside a wall belongs to the last centre */
             const double top = grid->cells[axis] - 1;
             x[axis] -= 0.5;
             if (!pic_is_periodic(grid, axis))
                 x[axis] = x[axis] < 0 ? 0 : x[axis] > top ? top : x[axis];
             cell[axis] -= x[axis] < cell[axis];
         }
-        spot.fraction[axis] = x[axis] - cell[axis];
-        spot.at[axis] = cell[axis] - box.lo[axis] + 1;
-        spot.index += (int64_t)spot.at[axis] * shape->stride[axis];
+        location.fraction[axis] = x[axis] - cell[axis];
+        location.at[axis] = cell[axis] - box.lo[axis] + 1;
+        location.index += (int64_t)location.at[axis] * shape->stride[axis];
     }
-    if (dims == 2 && spots->by_rings) {
+    if (dims == 2 && view->in_rz) {
         const double inner_radius = pic_inner_radius(grid);
-        spot.ring_stretch = pic_ring_stretch(spot.fraction[0], inner_radius, cell[0]);
-        spot.fraction[0] += pic_ring_shift(spot.fraction[0], inner_radius, cell[0]);
+        location.ring_stretch = pic_ring_stretch(location.fraction[0], inner_radius, cell[0]);
+        location.fraction[0] += pic_ring_shift(location.fraction[0], inner_radius, cell[0]);
     }
-    for (int k = 0; spots->open_volume && k < 1 << dims; k++)
-        if (spots->open_volume[spot.index + pic_corner_offset(k, shape->stride)] == 0)
-            spot.box = PIC_NO_BOX;
-    spot.is_here = spot.box != PIC_NO_BOX;
-    return spot;
+    for (int k = 0; view->open_volume && k < 1 << dims; k++)
+        if (view->open_volume[location.index + pic_corner_offset(k, shape->stride)] == 0)
+            location.box = PIC_NO_BOX;
+    location.is_here = location.box != PIC_NO_BOX;
+    return location;
 }

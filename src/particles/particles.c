@@ -25,7 +25,7 @@ static pic_tiling tile_shape(const pic_shape *shape, int tile_cells)
 static void create_sort_state(pic_particles *particles, pic_error *err)
 {
     const size_t bytes = sizeof(pic_sort_state) +
-                         (particles->tiling.count + 1 + PIC_SCAN_SCRATCH) * sizeof(uint32_t);
+                         (particles->tiling.count + 1 + PIC_PREFIX_SUM_SCRATCH) * sizeof(uint32_t);
     pic_sort_state *state = pic_alloc(bytes, 1, err);
     if (state) {
         state->tiling = particles->tiling;
@@ -44,18 +44,18 @@ pic_status pic_particles_create(pic_particles *particles, const pic_layout *layo
                                  .species = species,
                                  .species_count = species_count,
                                  .tiling = tile_shape(shape, tile_cells),
-                                 .groups = pic_alloc(count, sizeof(pic_group), err),
-                                 .wear = pic_alloc(count, sizeof(pic_group_wear), err)};
+                                 .containers = pic_alloc(count, sizeof(pic_container), err),
+                                 .disorder = pic_alloc(count, sizeof(pic_disorder), err)};
     PIC_TRY(err->status);
-    particles->group_count = count;
+    particles->container_count = count;
     for (int g = 0; g < count; g++)
-        particles->groups[g] =
-            (pic_group){.box = pic_patch_box(shape, g % shape->patches),
-                        .origin = pic_patch_origin(shape, g % shape->patches),
-                        .tile_start = pic_device_zeros(&layout->device, particles->tiling.count + 1,
-                                                       sizeof(uint32_t), err)};
-    particles->device_groups =
-        pic_device_clone(&layout->device, particles->groups, count, sizeof(pic_group), err);
+        particles->containers[g] = (pic_container){
+            .box = pic_patch_box(shape, g % shape->patches),
+            .origin = pic_patch_origin(shape, g % shape->patches),
+            .tile_start = pic_device_zeros(&layout->device, particles->tiling.count + 1,
+                                           sizeof(uint32_t), err)};
+    particles->device_containers =
+        pic_device_clone(&layout->device, particles->containers, count, sizeof(pic_container), err);
     if (!layout->device.is_host) {
         create_sort_state(particles, err);
         particles->sum_buffer = pic_pinned_alloc(&layout->device, 1, sizeof(pic_sum_buffer), err);
@@ -63,24 +63,24 @@ pic_status pic_particles_create(pic_particles *particles, const pic_layout *layo
     return err->status;
 }
 
-static const pic_species *species_of(const pic_particles *particles, int group)
+static const pic_species *species_of(const pic_particles *particles, int container)
 {
-    return &particles->species[group / particles->layout->shape.patches];
+    return &particles->species[container / particles->layout->shape.patches];
 }
 
-int pic_wide_columns(pic_group *group, int dims, bool has_paths,
+int pic_wide_columns(pic_container *container, int dims, bool has_paths,
                      void **columns[PIC_MOST_WIDE_COLUMNS])
 {
     int count = 0;
     for (int axis = 0; axis < 3; axis++) {
         if (axis < dims)
-            columns[count++] = (void **)&group->x[axis];
-        columns[count++] = (void **)&group->v[axis];
+            columns[count++] = (void **)&container->x[axis];
+        columns[count++] = (void **)&container->v[axis];
         if (has_paths)
-            columns[count++] = (void **)&group->path[axis];
+            columns[count++] = (void **)&container->path[axis];
     }
-    columns[count++] = (void **)&group->weight;
-    columns[count++] = (void **)&group->id;
+    columns[count++] = (void **)&container->weight;
+    columns[count++] = (void **)&container->id;
     return count;
 }
 
@@ -93,26 +93,26 @@ double pic_particles_memory(const pic_particles *particles)
 {
     const int dims = particles->layout->shape.boxes.grid.dims;
     uint64_t bytes = particles->scratch_capacity * PIC_SORT_BYTES;
-    for (int g = 0; g < particles->group_count; g++)
-        bytes +=
-            particles->groups[g].capacity * (pic_particle_bytes(species_of(particles, g), dims) +
-                                             particles->groups[g].further_count * sizeof(double));
+    for (int g = 0; g < particles->container_count; g++)
+        bytes += particles->containers[g].capacity *
+                 (pic_particle_bytes(species_of(particles, g), dims) +
+                  particles->containers[g].extra_count * sizeof(double));
     return (double)bytes + particles->most_spare_bytes;
 }
 
-static void free_columns(const pic_device *device, pic_group *group)
+static void free_columns(const pic_device *device, pic_container *container)
 {
     void **columns[PIC_MOST_WIDE_COLUMNS];
-    for (int c = pic_wide_columns(group, 3, true, columns); c-- > 0;)
+    for (int c = pic_wide_columns(container, 3, true, columns); c-- > 0;)
         pic_device_free(device, *columns[c]);
-    pic_device_free(device, group->due);
-    pic_device_free(device, group->further);
+    pic_device_free(device, container->next_collision);
+    pic_device_free(device, container->extra);
 }
 
 void pic_particles_release_spare(pic_particles *particles)
 {
     free_columns(&particles->layout->device, &particles->spare);
-    particles->spare = (pic_group){0};
+    particles->spare = (pic_container){0};
 }
 
 /* The spare columns must never be the reason that another allocation fails. So they are given up
@@ -121,7 +121,7 @@ void pic_particles_release_spare(pic_particles *particles)
 bool pic_particles_reserve_spare(pic_particles *particles)
 {
     enum { ROOM_FOR_NODE = 512, LEAST_ROOM = 4 << 20 }; /* bytes */
-    pic_group *spare = &particles->spare;
+    pic_container *spare = &particles->spare;
     if (spare->capacity || particles->spare_is_refused)
         return spare->capacity;
     const pic_shape *shape = &particles->layout->shape;
@@ -145,7 +145,8 @@ bool pic_particles_reserve_spare(pic_particles *particles)
     for (int c = 0; c < wide && !refusal.status; c++)
         *columns[c] = pic_device_alloc(&device, capacity, sizeof(double), &refusal);
     if (!refusal.status)
-        spare->due = pic_device_alloc(&device, capacity, sizeof *spare->due, &refusal);
+        spare->next_collision =
+            pic_device_alloc(&device, capacity, sizeof *spare->next_collision, &refusal);
     if (refusal.status) {
         pic_particles_release_spare(particles);
         particles->spare_is_refused = true;
@@ -157,11 +158,11 @@ bool pic_particles_reserve_spare(pic_particles *particles)
     return true;
 }
 
-void pic_particles_release(pic_particles *particles, int group)
+void pic_particles_release(pic_particles *particles, int container)
 {
-    pic_group *g = &particles->groups[group];
+    pic_container *g = &particles->containers[container];
     free_columns(&particles->layout->device, g);
-    *g = (pic_group){.tile_start = g->tile_start, .box = g->box, .origin = g->origin};
+    *g = (pic_container){.tile_start = g->tile_start, .box = g->box, .origin = g->origin};
 }
 
 void pic_particles_destroy(pic_particles *particles)
@@ -169,18 +170,18 @@ void pic_particles_destroy(pic_particles *particles)
     if (!particles->layout)
         return;
     const pic_device *device = &particles->layout->device;
-    for (int g = 0; g < particles->group_count; g++) {
+    for (int g = 0; g < particles->container_count; g++) {
         pic_particles_release(particles, g);
-        pic_device_free(device, particles->groups[g].tile_start);
+        pic_device_free(device, particles->containers[g].tile_start);
     }
-    pic_device_free(device, particles->device_groups);
+    pic_device_free(device, particles->device_containers);
     pic_device_free(device, particles->destination);
     pic_device_free(device, particles->spare_column);
     pic_device_free(device, particles->sort_state);
     pic_particles_release_spare(particles);
     pic_pinned_free(device, particles->sum_buffer);
-    free(particles->groups);
-    free(particles->wear);
+    free(particles->containers);
+    free(particles->disorder);
     *particles = (pic_particles){0};
 }
 
@@ -196,10 +197,10 @@ static pic_status grow(const pic_device *device, void **column, uint64_t kept, u
     return PIC_OK;
 }
 
-pic_status pic_particles_reserve(pic_particles *particles, int group, uint64_t count,
+pic_status pic_particles_reserve(pic_particles *particles, int container, uint64_t count,
                                  pic_error *err)
 {
-    pic_group *g = &particles->groups[group];
+    pic_container *g = &particles->containers[container];
     if (count <= g->capacity)
         return PIC_OK;
     if (count > MOST_IN_GROUP)
@@ -215,31 +216,32 @@ pic_status pic_particles_reserve(pic_particles *particles, int group, uint64_t c
     const uint64_t capacity = pic_min((int64_t)(count + count / 8 + 256), (int64_t)MOST_IN_GROUP);
     void **columns[PIC_MOST_WIDE_COLUMNS];
     const int wide = pic_wide_columns(g, particles->layout->shape.boxes.grid.dims,
-                                      species_of(particles, group)->has_paths, columns);
-    pic_status status = grow(device, (void **)&g->due, g->count, capacity, sizeof *g->due, err);
+                                      species_of(particles, container)->has_paths, columns);
+    pic_status status = grow(device, (void **)&g->next_collision, g->count, capacity,
+                             sizeof *g->next_collision, err);
     for (int c = 0; c < wide && status == PIC_OK; c++)
         status = grow(device, columns[c], g->count, capacity, sizeof(double), err);
     if (status == PIC_OK)
         g->capacity = capacity;
-    pic_particles_publish(particles, group);
+    pic_particles_publish(particles, container);
     return status;
 }
 
-pic_status pic_particles_widen(pic_particles *particles, int group, int columns, pic_error *err)
+pic_status pic_particles_widen(pic_particles *particles, int container, int columns, pic_error *err)
 {
-    pic_group *g = &particles->groups[group];
+    pic_container *g = &particles->containers[container];
     pic_particles_release_spare(particles);
-    g->further =
+    g->extra =
         pic_device_zeros(&particles->layout->device, g->capacity * columns, sizeof(double), err);
-    g->further_count = g->further ? columns : 0;
-    pic_particles_publish(particles, group);
+    g->extra_count = g->extra ? columns : 0;
+    pic_particles_publish(particles, container);
     return err->status;
 }
 
-void pic_particles_publish(const pic_particles *particles, int group)
+void pic_particles_publish(const pic_particles *particles, int container)
 {
-    pic_upload(&particles->layout->device, &particles->device_groups[group],
-               &particles->groups[group], sizeof(pic_group));
+    pic_upload(&particles->layout->device, &particles->device_containers[container],
+               &particles->containers[container], sizeof(pic_container));
 }
 
 int64_t pic_particles_alive(const pic_particles *particles, int species)
@@ -247,6 +249,6 @@ int64_t pic_particles_alive(const pic_particles *particles, int species)
     const int patches = particles->layout->shape.patches;
     int64_t alive = 0;
     for (int g = species * patches; g < (species + 1) * patches; g++)
-        alive += (int64_t)particles->groups[g].count - particles->wear[g].tombstones;
+        alive += (int64_t)particles->containers[g].count - particles->disorder[g].invalid;
     return alive;
 }

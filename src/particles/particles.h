@@ -22,7 +22,7 @@ typedef struct {
     double v[3];   /* m/s, half a push behind the position */
     double weight; /* real particles (per m^2 in 1D, per m in 2D) */
     uint64_t id;
-    uint32_t due; /* the low bits of the next turn on which it may collide */
+    uint32_t next_collision; /* the low bits of the next turn on which it may collide */
     int32_t species;
     double path[3]; /* m that it and its ancestors have moved; only pic_get_path sets it */
 } pic_particle;
@@ -32,16 +32,16 @@ typedef struct {
     double *x[3], *v[3], *weight;
     double *path[3]; /* NULLs unless the species has paths */
     uint64_t *id;
-    uint32_t *due;
-    double *further; /* from pic_particles_widen: columns that lie `capacity` apart */
-    int further_count;
+    uint32_t *next_collision;
+    double *extra; /* from pic_particles_widen: columns that lie `capacity` apart */
+    int extra_count;
     /* Tile t's particles start here, as of the last sort; later arrivals follow the last tile.
      * A particle may be anywhere in the box, whichever tile holds it. */
     uint32_t *tile_start;
     uint64_t count, capacity; /* tombstones included */
     pic_box box;
     int64_t origin; /* pic_patch_origin */
-} pic_group;
+} pic_container;
 
 /** Tiles are cubes of 2^shift cells, numbered within their box with x fastest. */
 typedef struct {
@@ -52,22 +52,22 @@ typedef struct {
 
 /** What only the host knows of a group. */
 typedef struct {
-    int64_t tombstones;
+    int64_t invalid;
     double waste;   /* work that disorder has cost since the last sort, in pushes */
     int64_t pushes; /* since then */
-} pic_group_wear;
+} pic_disorder;
 
 typedef struct pic_sort_state pic_sort_state;
 typedef struct pic_sum_buffer pic_sum_buffer;
 
 typedef struct {
     const pic_layout *layout;
-    int species_count, group_count;
+    int species_count, container_count;
     const pic_species *species;
     pic_tiling tiling;
-    pic_group *groups; /* species by species, then patch by patch */
-    pic_group *device_groups;
-    pic_group_wear *wear;
+    pic_container *containers; /* species by species, then patch by patch */
+    pic_container *device_containers;
+    pic_disorder *disorder;
 
     /* Room for sorting the largest group. */
     uint32_t *destination;
@@ -77,7 +77,7 @@ typedef struct {
 
     /* Only on a device. With spare columns, a sort moves all attributes in one launch. */
     pic_sort_state *sort_state;
-    pic_group spare;       /* empty, or of scratch_capacity */
+    pic_container spare;   /* empty, or of scratch_capacity */
     bool spare_is_refused; /* the device is too full for it */
     double most_spare_bytes;
 
@@ -91,28 +91,29 @@ pic_status pic_particles_create(pic_particles *particles, const pic_layout *layo
 void pic_particles_destroy(pic_particles *particles);
 
 /** Makes room for `count` particles in a group, and some more. Not collective. */
-pic_status pic_particles_reserve(pic_particles *particles, int group, uint64_t count,
+pic_status pic_particles_reserve(pic_particles *particles, int container, uint64_t count,
                                  pic_error *err);
 
 /** Gives a group further columns, zeroed. They follow its particles through a sort, but no particle
  *  may enter the group afterwards. Not collective. */
-pic_status pic_particles_widen(pic_particles *particles, int group, int columns, pic_error *err);
+pic_status pic_particles_widen(pic_particles *particles, int container, int columns,
+                               pic_error *err);
 
 /** Frees a group's arrays, and leaves it empty. */
-void pic_particles_release(pic_particles *particles, int group);
+void pic_particles_release(pic_particles *particles, int container);
 
 /** Updates the device's copy of a group, after the host has changed it. */
-void pic_particles_publish(const pic_particles *particles, int group);
+void pic_particles_publish(const pic_particles *particles, int container);
 
 /** Live particles of a species on this rank. */
 int64_t pic_particles_alive(const pic_particles *particles, int species);
 
 /** Removes a group's tombstones and orders it by tile. No result depends on the order. */
-pic_status pic_particles_sort(pic_particles *particles, int group, pic_error *err);
+pic_status pic_particles_sort(pic_particles *particles, int container, pic_error *err);
 
 /** The same by the tile of x + v * cells_per_speed, clamped to the box, so that a particle stays
  *  near its tile for longer. A host sorts by x alone. */
-pic_status pic_particles_sort_ahead(pic_particles *particles, int group,
+pic_status pic_particles_sort_ahead(pic_particles *particles, int container,
                                     const double cells_per_speed[3], pic_error *err);
 
 /** Allocates the spare columns, unless they would leave the device short of memory. Returns whether
@@ -125,7 +126,7 @@ pic_status pic_particles_compact(pic_particles *particles, pic_error *err);
 
 /** The addresses of a group's 8-byte columns. Returns how many there are. */
 enum { PIC_MOST_WIDE_COLUMNS = 11 };
-int pic_wide_columns(pic_group *group, int dims, bool has_paths,
+int pic_wide_columns(pic_container *container, int dims, bool has_paths,
                      void **columns[PIC_MOST_WIDE_COLUMNS]);
 
 /** Device bytes for each particle, without slack or scratch. */
@@ -136,46 +137,51 @@ enum { PIC_SORT_BYTES = sizeof(uint32_t) + sizeof(uint64_t) };
  *  their largest. It never falls. */
 double pic_particles_memory(const pic_particles *particles);
 
-PIC_INLINE pic_particle pic_particle_at(const pic_group *group, int64_t i, int species, int dims)
+PIC_INLINE pic_particle pic_particle_at(const pic_container *container, int64_t i, int species,
+                                        int dims)
 {
-    pic_particle p = {
-        .weight = group->weight[i], .id = group->id[i], .due = group->due[i], .species = species};
+    pic_particle p = {.weight = container->weight[i],
+                      .id = container->id[i],
+                      .next_collision = container->next_collision[i],
+                      .species = species};
     for (int axis = 0; axis < 3; axis++) {
-        p.x[axis] = axis < dims ? group->x[axis][i] : 0;
-        p.v[axis] = group->v[axis][i];
+        p.x[axis] = axis < dims ? container->x[axis][i] : 0;
+        p.v[axis] = container->v[axis][i];
     }
     return p;
 }
 
-PIC_INLINE void pic_put_particle(const pic_group *group, int64_t i, const pic_particle *p, int dims)
+PIC_INLINE void pic_put_particle(const pic_container *container, int64_t i, const pic_particle *p,
+                                 int dims)
 {
     for (int axis = 0; axis < 3; axis++) {
         if (axis < dims)
-            group->x[axis][i] = p->x[axis];
-        group->v[axis][i] = p->v[axis];
+            container->x[axis][i] = p->x[axis];
+        container->v[axis][i] = p->v[axis];
     }
-    group->weight[i] = p->weight;
-    group->id[i] = p->id;
-    group->due[i] = p->due;
+    container->weight[i] = p->weight;
+    container->id[i] = p->id;
+    container->next_collision[i] = p->next_collision;
 }
 
-PIC_INLINE void pic_put_tombstone(const pic_group *group, int64_t i, int dims)
+PIC_INLINE void pic_mark_invalid(const pic_container *container, int64_t i, int dims)
 {
-    const pic_particle tombstone = {.x = {group->box.lo[0], group->box.lo[1], group->box.lo[2]}};
-    pic_put_particle(group, i, &tombstone, dims);
+    const pic_particle invalid = {
+        .x = {container->box.lo[0], container->box.lo[1], container->box.lo[2]}};
+    pic_put_particle(container, i, &invalid, dims);
 }
 
 /* Paths are apart from the rest, so that a run without them pays nothing. */
-PIC_INLINE void pic_get_path(const pic_group *group, int64_t i, pic_particle *p)
+PIC_INLINE void pic_get_path(const pic_container *container, int64_t i, pic_particle *p)
 {
     for (int axis = 0; axis < 3; axis++)
-        p->path[axis] = group->path[0] ? group->path[axis][i] : 0;
+        p->path[axis] = container->path[0] ? container->path[axis][i] : 0;
 }
 
-PIC_INLINE void pic_put_path(const pic_group *group, int64_t i, const pic_particle *p)
+PIC_INLINE void pic_put_path(const pic_container *container, int64_t i, const pic_particle *p)
 {
-    for (int axis = 0; axis < 3 && group->path[0]; axis++)
-        group->path[axis][i] = p->path[axis];
+    for (int axis = 0; axis < 3 && container->path[0]; axis++)
+        container->path[axis][i] = p->path[axis];
 }
 
 /** The box that holds a position inside the grid. */

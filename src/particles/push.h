@@ -58,8 +58,8 @@ PIC_INLINE void NAMED(pic_move)(REAL x[3], const REAL v[3], REAL slowing, const 
 }
 
 /** A straight line in space, after which r and the velocity are those at the new angle. */
-PIC_INLINE void NAMED(pic_move_among_rings)(REAL x[3], REAL v[3], REAL slowing, const REAL drift[3],
-                                            double inner_radius)
+PIC_INLINE void NAMED(pic_move_in_rz)(REAL x[3], REAL v[3], REAL slowing, const REAL drift[3],
+                                      double inner_radius)
 {
     const REAL along = x[0] + inner_radius + slowing * v[0] * drift[0];
     const REAL across = slowing * v[2] * drift[0];

@@ -1,8 +1,8 @@
 /* The one pass over the particles in a step: what its kernels read, and what they tally.
  *
  * Gather, push, tests and deposit are fused. A particle that has left its box, may collide or may
- * have met a solid is an event, which pic_settle handles apart. teams.h has the loops for devices,
- * and threads.c the loop for hosts; both call the same inline physics. */
+ * have met a solid is an event, which pic_process_event handles apart. teams.h has the loops for
+ * devices, and threads.c the loop for hosts; both call the same inline physics. */
 #pragma once
 
 #include "geometry/cut_cells.h"
@@ -14,7 +14,7 @@
 
 typedef struct {
     pic_motion motion;
-    pic_clock clock;
+    pic_null_rate null_rate;
     const struct pic_collider *collider;
     int push_every;
     bool reflects[PIC_WALLS];
@@ -26,9 +26,9 @@ typedef struct {
 } pic_species_rules;
 
 /** Newborn particles, and those that change box, wait in an outbox until the pass is over. */
-enum { PIC_OUTBOX_LOCAL, PIC_OUTBOX_REMOTE, PIC_OUTBOXES };
+enum { PIC_BUFFER_LOCAL, PIC_BUFFER_REMOTE, PIC_BUFFERS };
 enum {
-    PIC_LEAST_OUTBOX = 1024,        /* records */
+    PIC_LEAST_BUFFER = 1024,        /* records */
     PIC_MOST_STORED_BY_TEAM = 2048, /* records; more take a launch of their own */
     PIC_TALLY_COPIES = 16,          /* on a device, where atomics on one address take turns */
 };
@@ -36,7 +36,7 @@ enum {
 typedef struct {
     pic_particle *records;
     uint64_t capacity;
-} pic_outbox;
+} pic_buffer;
 
 typedef enum { PIC_DEPOSIT_TILE32, PIC_DEPOSIT_TILE64, PIC_DEPOSIT_DIRECT } pic_deposit_method;
 
@@ -49,25 +49,25 @@ typedef struct {
     uint64_t seed;
     int species_count, process_count;
     int source_count, surface_count, first_dielectric;
-    pic_obstacles obstacles;
-    const double *field; /* of the current step */
-    uint64_t *imprints;  /* as in pic_electrostatics */
+    pic_cut_cells cut_cells;
+    const double *field;        /* of the current step */
+    uint64_t *surface_deposits; /* as in pic_electrostatics */
     const pic_species_rules *rules;
-    pic_group *groups;
-    pic_outbox outbox[PIC_OUTBOXES];
-    pic_watch watch;
-    pic_harvest harvest;
-} pic_pass;
+    pic_container *containers;
+    pic_buffer buffer[PIC_BUFFERS];
+    pic_recording recording;
+    pic_reaction_sources reaction_sources;
+} pic_push_params;
 
 typedef struct {
-    uint64_t added, buried;
+    uint64_t added, invalidated;
     uint64_t waste; /* in pushes: what its disorder has cost */
-} pic_group_tally;
+} pic_container_tally;
 
 /** Followed by a tally for each process, one for each source, an energy for each of those, a tally
  * for each species and surface, and one for each group. All of it is 64-bit words. */
 typedef struct {
-    uint64_t posted[PIC_OUTBOXES]; /* records asked for, which may be more than fit */
+    uint64_t claimed[PIC_BUFFERS]; /* records asked for, which may be more than fit */
     uint64_t deferred;             /* events that found their outbox full */
     uint64_t runaways, overwhelmed, unemitted;
     pic_weight_tally weights[];
@@ -79,41 +79,43 @@ PIC_INLINE pic_weight_tally *pic_process_tallies(pic_tallies *tallies)
 }
 
 /** In macroparticles. */
-PIC_INLINE pic_weight_tally *pic_source_tallies(pic_tallies *tallies, const pic_pass *pass)
+PIC_INLINE pic_weight_tally *pic_source_tallies(pic_tallies *tallies, const pic_push_params *params)
 {
-    return &tallies->weights[pass->process_count];
+    return &tallies->weights[params->process_count];
 }
 
 /** Only for the watch: what each process has taken, and then what each volume source has given. */
-PIC_INLINE pic_exact_sum *pic_energy_tallies(pic_tallies *tallies, const pic_pass *pass)
+PIC_INLINE pic_exact_sum *pic_energy_tallies(pic_tallies *tallies, const pic_push_params *params)
 {
-    return (pic_exact_sum *)&tallies->weights[pass->process_count + pass->source_count];
+    return (pic_exact_sum *)&tallies->weights[params->process_count + params->source_count];
 }
 
 /** The counts for which a source's macroparticle stands there. */
 #define PIC_SOURCE_COUNTS (UINT64_C(1) << 40)
 
-PIC_INLINE pic_surface_tally *pic_surface_tallies(pic_tallies *tallies, const pic_pass *pass,
-                                                  int species)
+PIC_INLINE pic_surface_tally *pic_surface_tallies(pic_tallies *tallies,
+                                                  const pic_push_params *params, int species)
 {
     return (pic_surface_tally *)&pic_energy_tallies(
-               tallies, pass)[pass->process_count + pass->source_count] +
-           species * pass->surface_count;
+               tallies, params)[params->process_count + params->source_count] +
+           species * params->surface_count;
 }
 
-PIC_INLINE pic_group_tally *pic_group_tallies(pic_tallies *tallies, const pic_pass *pass)
+PIC_INLINE pic_container_tally *pic_container_tallies(pic_tallies *tallies,
+                                                      const pic_push_params *params)
 {
-    return (pic_group_tally *)pic_surface_tallies(tallies, pass, pass->species_count);
+    return (pic_container_tally *)pic_surface_tallies(tallies, params, params->species_count);
 }
 
-PIC_INLINE int64_t pic_tally_words(const pic_pass *pass)
+PIC_INLINE int64_t pic_tally_words(const pic_push_params *params)
 {
-    return (int64_t)((sizeof(pic_tallies) +
-                      (pass->process_count + pass->source_count) *
-                          (sizeof(pic_weight_tally) + sizeof(pic_exact_sum)) +
-                      pass->species_count * (pass->surface_count * sizeof(pic_surface_tally) +
-                                             pass->shape.patches * sizeof(pic_group_tally))) /
-                     sizeof(uint64_t));
+    return (
+        int64_t)((sizeof(pic_tallies) +
+                  (params->process_count + params->source_count) *
+                      (sizeof(pic_weight_tally) + sizeof(pic_exact_sum)) +
+                  params->species_count * (params->surface_count * sizeof(pic_surface_tally) +
+                                           params->shape.patches * sizeof(pic_container_tally))) /
+                 sizeof(uint64_t));
 }
 
 /** A subcycled species moves on the last step of each of its turns. */
@@ -122,66 +124,69 @@ PIC_INLINE bool pic_is_pushed(int push_every, int64_t step)
     return push_every == 1 || (push_every > 1 && (step + 1) % push_every == 0);
 }
 
-PIC_INLINE int64_t pic_turn(int push_every, int64_t step)
+PIC_INLINE int64_t pic_push_number(int push_every, int64_t step)
 {
     return push_every > 1 ? step / push_every : step;
 }
 
 /** Whether a particle is a candidate, by the first `axes` components of its velocity. */
-PIC_INLINE bool pic_may_collide(const pic_clock *clock, const double v[3], uint32_t due,
-                                uint32_t turn, int axes)
+PIC_INLINE bool pic_may_collide(const pic_null_rate *null_rate, const double v[3],
+                                uint32_t next_collision, uint32_t turn, int axes)
 {
-    const bool is_fast = pic_is_fast(v, clock->fast_speed, 0, axes);
-    return is_fast | ((clock->probability > 0) & (due == turn)); /* no branches */
+    const bool is_fast = pic_is_fast(v, null_rate->fast_speed, 0, axes);
+    return is_fast | ((null_rate->probability > 0) & (next_collision == turn)); /* no branches */
 }
 
-/** Whether a particle that has just been pushed needs pic_settle. */
-PIC_INLINE bool pic_is_event(const pic_box *box, const pic_clock *clock, const double x[3],
-                             const double v[3], uint32_t due, uint32_t turn, int dims,
+/** Whether a particle that has just been pushed needs pic_process_event. */
+PIC_INLINE bool pic_is_event(const pic_box *box, const pic_null_rate *null_rate, const double x[3],
+                             const double v[3], uint32_t next_collision, uint32_t turn, int dims,
                              bool is_external)
 {
     const bool is_outside = pic_is_outside(box, x, dims);
-    return is_outside | pic_may_collide(clock, v, due, turn, is_external ? 3 : dims);
+    return is_outside | pic_may_collide(null_rate, v, next_collision, turn, is_external ? 3 : dims);
 }
 
-PIC_INLINE uint64_t *pic_deposit_corner(const pic_species_rules *rules, const pic_group *group)
+PIC_INLINE uint64_t *pic_deposit_corner(const pic_species_rules *rules,
+                                        const pic_container *container)
 {
-    return rules->deposit + pic_corner_index(group->origin, &group->box, rules->motion.stride);
+    return rules->deposit +
+           pic_corner_index(container->origin, &container->box, rules->motion.stride);
 }
 
 /** Adds a live particle's deposit to the multifab, or takes it back exactly. */
-PIC_INLINE void pic_change_deposit(const pic_pass *pass, int species, const pic_group *group,
-                                   int64_t i, bool adds)
+PIC_INLINE void pic_change_deposit(const pic_push_params *params, int species,
+                                   const pic_container *container, int64_t i, bool adds)
 {
-    const pic_species_rules *rules = &pass->rules[species];
-    const int dims = pass->shape.boxes.grid.dims;
-    const pic_particle p = pic_depositor(group, i, &rules->motion, dims);
+    const pic_species_rules *rules = &params->rules[species];
+    const int dims = params->shape.boxes.grid.dims;
+    const pic_particle p = pic_depositor(container, i, &rules->motion, dims);
     double fraction[3];
-    uint64_t share[8], *node = pic_deposit_corner(rules, group) +
-                               pic_locate(p.x, group->box.lo, pass->shape.stride, dims, fraction);
+    uint64_t share[8],
+        *node = pic_deposit_corner(rules, container) +
+                pic_locate(p.x, container->box.lo, params->shape.stride, dims, fraction);
     pic_share(p.weight * rules->scale, fraction, dims, share);
     for (int k = 0; k < 1 << dims; k++)
-        pic_atomic_add(&node[pic_corner_offset(k, pass->shape.stride)],
+        pic_atomic_add(&node[pic_corner_offset(k, params->shape.stride)],
                        adds ? share[k] : -share[k]);
 }
 
 /** Deposits particle i of a group straight into the multifab, if it is alive and settled. */
-PIC_INLINE void pic_deposit_settled(const pic_pass *pass, int species, const pic_group *group,
-                                    int64_t i, int dims)
+PIC_INLINE void pic_deposit_if_valid(const pic_push_params *params, int species,
+                                     const pic_container *container, int64_t i, int dims)
 {
-    const pic_species_rules *rules = &pass->rules[species];
-    const pic_particle p = pic_depositor(group, i, &rules->motion, dims);
+    const pic_species_rules *rules = &params->rules[species];
+    const pic_particle p = pic_depositor(container, i, &rules->motion, dims);
     if (p.weight > 0)
-        pic_deposit_atomically(pic_deposit_corner(rules, group), &group->box, pass->shape.stride,
-                               p.x, p.weight * rules->scale, dims);
+        pic_deposit_atomically(pic_deposit_corner(rules, container), &container->box,
+                               params->shape.stride, p.x, p.weight * rules->scale, dims);
 }
 
 /** The same where the dimension is not a constant. */
-PIC_INLINE void pic_deposit_particle(const pic_pass *pass, int species, const pic_group *group,
-                                     int64_t i)
+PIC_INLINE void pic_deposit_particle(const pic_push_params *params, int species,
+                                     const pic_container *container, int64_t i)
 {
-#define PIC_DEPOSIT(DIMS) pic_deposit_settled(pass, species, group, i, DIMS)
-    PIC_FOR_DIMS(pass->shape.boxes.grid.dims, PIC_DEPOSIT);
+#define PIC_DEPOSIT(DIMS) pic_deposit_if_valid(params, species, container, i, DIMS)
+    PIC_FOR_DIMS(params->shape.boxes.grid.dims, PIC_DEPOSIT);
 #undef PIC_DEPOSIT
 }
 

@@ -27,14 +27,15 @@ typedef struct {
     int histogram_count;
     const pic_histogram *histograms;
     double *impacts; /* their counts, in real particles */
-} pic_watch;
+} pic_recording;
 
 /** Records an absorbed particle. Its angle is that with the normal, from 0 to 90 degrees. */
-PIC_COLD void pic_catch(const pic_watch *watch, int species, int surface, double weight,
-                        const double v[3], const double normal[3], double per_c2)
+PIC_COLD void pic_record_impact(const pic_recording *recording, int species, int surface,
+                                double weight, const double v[3], const double normal[3],
+                                double per_c2)
 {
-    for (const pic_histogram *h = watch->histograms; h < watch->histograms + watch->histogram_count;
-         h++) {
+    for (const pic_histogram *h = recording->histograms;
+         h < recording->histograms + recording->histogram_count; h++) {
         if (h->species != species || h->surface != surface)
             continue;
         double across[3];
@@ -44,7 +45,7 @@ PIC_COLD void pic_catch(const pic_watch *watch, int species, int surface, double
             (int)(pic_atan(__builtin_sqrt(pic_square(across)) / inward) * h->angles * (2 / PIC_PI));
         const int64_t energy = pic_energy_bin(h, pic_kinetic_per_mass(pic_square(v), per_c2));
         pic_atomic_add_real(
-            &watch->impacts[h->first + energy * h->angles + pic_min(angle, h->angles - 1)],
+            &recording->impacts[h->first + energy * h->angles + pic_min(angle, h->angles - 1)],
             pic_coarse_weight(weight));
     }
 }

@@ -3,29 +3,29 @@
 
 #include "particles/impact.h"
 
-PIC_INLINE int pic_group_for(const pic_pass *pass, const pic_particle *record)
+PIC_INLINE int pic_container_for(const pic_push_params *params, const pic_particle *record)
 {
-    return record->species * pass->shape.patches + pic_patch_of(pass, record->x);
+    return record->species * params->shape.patches + pic_patch_of(params, record->x);
 }
 
 /** Adds a record to its group and deposits it, or returns false if the group is full. A stored
  * record is blanked, so that a second try takes only the rest. */
-PIC_INLINE bool pic_store_record(const pic_pass *pass, pic_particle *record)
+PIC_INLINE bool pic_store_record(const pic_push_params *params, pic_particle *record)
 {
     if (record->weight == 0)
         return true;
     if (record->species < 0) {
-        pic_store_imprint(pass, record);
+        pic_deposit_surface_charge(params, record);
         record->weight = 0;
         return true;
     }
-    pic_group *group = &pass->groups[pic_group_for(pass, record)];
-    const uint64_t slot = pic_atomic_fetch_add(&group->count, 1);
-    if (slot >= group->capacity)
+    pic_container *container = &params->containers[pic_container_for(params, record)];
+    const uint64_t slot = pic_atomic_fetch_add(&container->count, 1);
+    if (slot >= container->capacity)
         return false;
-    pic_put_particle(group, (int64_t)slot, record, pass->shape.boxes.grid.dims);
-    pic_put_path(group, (int64_t)slot, record);
-    pic_deposit_particle(pass, record->species, group, (int64_t)slot);
+    pic_put_particle(container, (int64_t)slot, record, params->shape.boxes.grid.dims);
+    pic_put_path(container, (int64_t)slot, record);
+    pic_deposit_particle(params, record->species, container, (int64_t)slot);
     record->weight = 0;
     return true;
 }

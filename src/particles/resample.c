@@ -12,40 +12,41 @@
 static const double LIGHTEST_SHARE = 0x1p-24;
 
 /* The list's cell n, in its box. */
-PIC_INLINE pic_cell cell_at(const pic_group *group, const pic_cell_list *list, int64_t n)
+PIC_INLINE pic_cell cell_at(const pic_container *container, const pic_cell_list *list, int64_t n)
 {
     const uint32_t first = list->start[n];
-    return (pic_cell){group, list->index + first, list->key + first, list->start[n + 1] - first};
+    return (pic_cell){container, list->index + first, list->key + first,
+                      list->start[n + 1] - first};
 }
 
 /* For cell k of a group's box. */
-PIC_INLINE pic_thinning thinning_of(const pic_pass *pass, const pic_group *group, int species,
-                                    int64_t k, int64_t step, int target, double per_c2)
+PIC_INLINE pic_thinning thinning_of(const pic_push_params *params, const pic_container *container,
+                                    int species, int64_t k, int64_t step, int target, double per_c2)
 {
-    const pic_grid *grid = &pass->shape.boxes.grid;
-    const pic_words salt = pic_random(pass->seed, pic_number_in_grid(grid, &group->box, k), step,
-                                      PIC_RANDOM_MERGE, species);
+    const pic_grid *grid = &params->shape.boxes.grid;
+    const pic_words salt = pic_random(params->seed, pic_number_in_grid(grid, &container->box, k),
+                                      step, PIC_RANDOM_MERGE, species);
     return (pic_thinning){grid->dims,
                           target,
                           per_c2,
-                          pass->seed,
+                          params->seed,
                           pic_join(salt.v[0], salt.v[1]),
-                          grid->is_cylindrical ? &pass->rules[species].motion : NULL};
+                          grid->is_cylindrical ? &params->rules[species].motion : NULL};
 }
 
 /* Gives a thinned cell's particles their new weights, for one of `threads` that share it. */
-PIC_INLINE void apply_weights(const pic_pass *pass, int species, const pic_cell *cell, int thread,
-                              int threads, pic_pair_tally *tally)
+PIC_INLINE void apply_weights(const pic_push_params *params, int species, const pic_cell *cell,
+                              int thread, int threads, pic_pair_tally *tally)
 {
-    uint64_t buried = 0;
+    uint64_t invalidated = 0;
     for (int64_t k = thread; k < cell->count; k += threads) {
         const uint64_t weight = cell->scratch[k];
         if (weight != pic_bits(pic_weight_in(cell, k)))
-            pic_reweigh(pass, species, cell->group, cell->index[k], pic_from_bits(weight));
-        buried += weight == 0;
+            pic_reweigh(params, species, cell->container, cell->index[k], pic_from_bits(weight));
+        invalidated += weight == 0;
     }
-    if (buried)
-        pic_atomic_add(&tally->buried[0], buried);
+    if (invalidated)
+        pic_atomic_add(&tally->invalidated[0], invalidated);
 }
 
 /* Likewise: tallies the heaviest weight, and the particles of at least `bound`, which are to split.
@@ -74,14 +75,14 @@ PIC_INLINE void mark_and_tally(const pic_cell *cell, uint32_t box, double bound,
 static void merge_and_mark(const pic_pair_work *work, int species, int target, double least)
 {
     const pic_particles *particles = work->ensemble->particles;
-    const pic_pass *pass = work->ensemble->device_pass;
+    const pic_push_params *params = work->ensemble->device_params;
     const int64_t cells = pic_listed_cells(work->list.host), step = work->step;
     const double per_c2 = particles->species[species].per_c2;
     const uint32_t *start = work->list.host->start;
     pic_cell_list *list = work->list.device;
     pic_pair_tally *tallies = work->tallies;
 #if PIC_OFFLOAD
-    PIC_KERNEL(&particles->layout->device, cells, pass, start, list, tallies)
+    PIC_KERNEL(&particles->layout->device, cells, params, start, list, tallies)
 #else /* an avalanche's crowded cells lie together */
 #pragma omp parallel for schedule(dynamic, cells / 1024 + 1)
 #endif
@@ -89,14 +90,15 @@ static void merge_and_mark(const pic_pair_work *work, int species, int target, d
         if (start[n] == start[n + 1])
             continue;
         const uint32_t box = (uint32_t)n / list->box_cells;
-        const pic_cell cell = cell_at(&pass->groups[list->first_group[0] + box], list, n);
+        const pic_cell cell = cell_at(&params->containers[list->first_container[0] + box], list, n);
         if (2 * cell.count > 3 * (int64_t)target) {
             if (pic_queue_for_team(list, n, cell.count - target))
                 continue;
-            const pic_thinning how = thinning_of(
-                pass, cell.group, species, (uint32_t)n % list->box_cells, step, target, per_c2);
+            const pic_thinning how =
+                thinning_of(params, cell.container, species, (uint32_t)n % list->box_cells, step,
+                            target, per_c2);
             pic_thin(&cell, &how);
-            apply_weights(pass, species, &cell, 0, 1, &tallies[box]);
+            apply_weights(params, species, &cell, 0, 1, &tallies[box]);
         }
         const double bound =
             2 * cell.count < target ? pic_splitting_weight(&cell, least) : __builtin_inf();
@@ -108,7 +110,7 @@ static void merge_and_mark(const pic_pair_work *work, int species, int target, d
 static void merge_queue(const pic_pair_work *work, int species, int target)
 {
     const pic_particles *particles = work->ensemble->particles;
-    const pic_pass *pass = work->ensemble->device_pass;
+    const pic_push_params *params = work->ensemble->device_params;
     const int64_t step = work->step;
     const double per_c2 = particles->species[species].per_c2;
     const pic_cell_list *list = work->list.device;
@@ -116,19 +118,20 @@ static void merge_queue(const pic_pair_work *work, int species, int target)
     const int moments = pic_kept_moments(particles->layout->shape.boxes.grid.dims, target);
     const int teams = pic_teams_for_queue(work->list.host, 3 * (int64_t)target / 2);
     const int team_size = (int)pic_min(pic_thinning_team_size(moments), pic_default_team_size());
-    PIC_TEAMS(&particles->layout->device, teams, team_size, pass, list, tallies)
+    PIC_TEAMS(&particles->layout->device, teams, team_size, params, list, tallies)
     {
         pic_thinning_team team;
         PIC_TEAM_LOCAL(team)
-        PIC_THREADS(pass, list, tallies, species, target, step, per_c2)
+        PIC_THREADS(params, list, tallies, species, target, step, per_c2)
         for (uint32_t q = omp_get_team_num(); q < list->queued; q += omp_get_num_teams()) {
             const int thread = omp_get_thread_num(), threads = omp_get_num_threads();
             const uint32_t n = list->queue[q], box = n / list->box_cells;
-            const pic_cell cell = cell_at(&pass->groups[list->first_group[0] + box], list, n);
-            const pic_thinning how =
-                thinning_of(pass, cell.group, species, n % list->box_cells, step, target, per_c2);
+            const pic_cell cell =
+                cell_at(&params->containers[list->first_container[0] + box], list, n);
+            const pic_thinning how = thinning_of(params, cell.container, species,
+                                                 n % list->box_cells, step, target, per_c2);
             pic_thin_by_team(&team, &cell, &how);
-            apply_weights(pass, species, &cell, thread, threads, &tallies[box]);
+            apply_weights(params, species, &cell, thread, threads, &tallies[box]);
             mark_and_tally(&cell, box, __builtin_inf(), thread, threads, &tallies[box]);
         }
     }
@@ -137,19 +140,19 @@ static void merge_queue(const pic_pair_work *work, int species, int target)
 
 static void split_marked(const pic_pair_work *work, int species)
 {
-    const pic_pass *pass = work->ensemble->device_pass;
+    const pic_push_params *params = work->ensemble->device_params;
     const pic_cell_list *list = work->list.host;
     const int64_t count = pic_listed_particles(list), step = work->step;
-    const int first_group = list->first_group[0];
+    const int first_container = list->first_container[0];
     const uint32_t *places = &list->start[pic_listed_cells(list)], *index = list->index;
     const uint64_t *marks = list->key;
-    PIC_KERNEL(&work->ensemble->particles->layout->device, count, pass, places, index, marks)
+    PIC_KERNEL(&work->ensemble->particles->layout->device, count, params, places, index, marks)
     for (int64_t place = 0; place < count; place++) {
         if (place >= *places || !marks[place])
             continue;
-        pic_group *group = &pass->groups[first_group + marks[place] - 1];
-        pic_split(pass, species, group, index[place],
-                  (int64_t)pic_atomic_fetch_add(&group->count, 1), step);
+        pic_container *container = &params->containers[first_container + marks[place] - 1];
+        pic_split(params, species, container, index[place],
+                  (int64_t)pic_atomic_fetch_add(&container->count, 1), step);
     }
 }
 
@@ -172,14 +175,15 @@ pic_status pic_resample(pic_pair_work *work, int species, const pic_resampling *
 
     uint64_t twins = 0;
     for (int box = 0; box < work->boxes; box++) {
-        const int g = pic_group_of(work, species, box);
-        PIC_TRY(pic_particles_reserve(particles, g,
-                                      particles->groups[g].count + work->reported[box].twins, err));
+        const int g = pic_container_of(work, species, box);
+        PIC_TRY(pic_particles_reserve(
+            particles, g, particles->containers[g].count + work->reported[box].twins, err));
         twins += work->reported[box].twins;
     }
     if (twins)
         split_marked(work, species);
     for (int box = 0; box < work->boxes; box++)
-        particles->groups[pic_group_of(work, species, box)].count += work->reported[box].twins;
+        particles->containers[pic_container_of(work, species, box)].count +=
+            work->reported[box].twins;
     return PIC_OK;
 }

@@ -11,9 +11,9 @@ typedef struct {
     double reflectivity;  /* the chance of that action; the rest is absorbed */
     double thermal_speed; /* sqrt(kT/m) after diffuse reflection; below 0 keeps the speed */
 
-    pic_cross_section yield; /* secondaries for each one absorbed, against its energy; or empty */
-    int secondary;           /* their species */
-    double secondary_speed;  /* their sqrt(kT/m) */
+    pic_energy_table yield; /* secondaries for each one absorbed, against its energy; or empty */
+    int secondary;          /* their species */
+    double secondary_speed; /* their sqrt(kT/m) */
 } pic_response;
 
 /** Only absorption or a perfect mirror. */
@@ -24,7 +24,7 @@ static inline bool pic_is_plain(const pic_response *response)
             (response->action == PIC_REFLECT && response->reflectivity == 1));
 }
 
-PIC_INLINE double pic_yield_at(const pic_cross_section *yield, double energy)
+PIC_INLINE double pic_yield_at(const pic_energy_table *yield, double energy)
 {
     int low = 0;
     for (int left = yield->count; left > 1; left -= left / 2)

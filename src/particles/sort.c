@@ -11,23 +11,23 @@ typedef uint32_t narrow_word __attribute__((may_alias));
 typedef uint64_t wide_word __attribute__((may_alias));
 
 /* Tombstones get the key after the last tile. */
-PIC_INLINE uint32_t sort_key(const pic_group *group, pic_tiling tiling, int dims, int64_t i)
+PIC_INLINE uint32_t sort_key(const pic_container *container, pic_tiling tiling, int dims, int64_t i)
 {
     int tile = 0;
     for (int axis = 2; axis >= 0; axis--)
         if (axis < dims)
             tile = tile * tiling.across[axis] +
-                   (((int)group->x[axis][i] - group->box.lo[axis]) >> tiling.shift);
-    return group->weight[i] > 0 ? tile : tiling.count;
+                   (((int)container->x[axis][i] - container->box.lo[axis]) >> tiling.shift);
+    return container->weight[i] > 0 ? tile : tiling.count;
 }
 
 /* Threads count into private rows, which keeps the order within a tile and needs no atomics. */
-static pic_status rank_on_host(const pic_particles *particles, const pic_group *group,
+static pic_status rank_on_host(const pic_particles *particles, const pic_container *container,
                                pic_error *err)
 {
     const pic_tiling tiling = particles->tiling;
     const int dims = particles->layout->shape.boxes.grid.dims;
-    const int64_t count = (int64_t)group->count, row = tiling.count + 16; /* no shared lines */
+    const int64_t count = (int64_t)container->count, row = tiling.count + 16; /* no shared lines */
     const int parts = (int)pic_min(omp_get_max_threads(), count / (row + 1024) + 1);
     uint32_t *next = pic_alloc(parts * row, sizeof *next, err),
              *destination = particles->destination;
@@ -40,13 +40,13 @@ static pic_status rank_on_host(const pic_particles *particles, const pic_group *
             const int64_t begin = count * part / parts, end = count * (part + 1) / parts;
 #pragma omp simd
             for (int64_t i = begin; i < end; i++)
-                destination[i] = sort_key(group, tiling, dims, i);
+                destination[i] = sort_key(container, tiling, dims, i);
             for (int64_t i = begin; i < end; i++)
                 next[part * row + destination[i]]++;
         }
 #pragma omp single
         for (uint32_t key = 0, start = 0; key <= (uint32_t)tiling.count; key++) {
-            group->tile_start[key] = start;
+            container->tile_start[key] = start;
             for (int part = 0; part < parts; part++) {
                 const uint32_t in_part = next[part * row + key];
                 next[part * row + key] = start;
@@ -86,11 +86,12 @@ static void copy_spare(const pic_particles *particles, narrow_word *to, int64_t 
 
 /* Each wide column moves into the array that the one before it has left, so only the first needs
  * the spare array and a copy back. */
-static void permute(const pic_particles *particles, pic_group *group, int64_t count, int64_t kept)
+static void permute(const pic_particles *particles, pic_container *container, int64_t count,
+                    int64_t kept)
 {
     void **columns[PIC_MOST_WIDE_COLUMNS];
-    const int wide =
-        pic_wide_columns(group, particles->layout->shape.boxes.grid.dims, group->path[0], columns);
+    const int wide = pic_wide_columns(container, particles->layout->shape.boxes.grid.dims,
+                                      container->path[0], columns);
     void *vacant = particles->spare_column;
     for (int c = 0; c < wide; c++) {
         void *left = *columns[c];
@@ -101,15 +102,15 @@ static void permute(const pic_particles *particles, pic_group *group, int64_t co
     copy_spare(particles, vacant, 2 * kept);
     *columns[0] = vacant;
 
-    scatter(particles, particles->spare_column, group->due, false, count);
-    copy_spare(particles, group->due, kept);
+    scatter(particles, particles->spare_column, container->next_collision, false, count);
+    copy_spare(particles, container->next_collision, kept);
 }
 
-static void permute_further(const pic_particles *particles, const pic_group *group, int64_t count,
-                            int64_t kept)
+static void permute_extra(const pic_particles *particles, const pic_container *container,
+                          int64_t count, int64_t kept)
 {
-    for (int c = 0; c < group->further_count; c++) {
-        double *column = group->further + c * group->capacity;
+    for (int c = 0; c < container->extra_count; c++) {
+        double *column = container->extra + c * container->capacity;
         scatter(particles, particles->spare_column, column, true, count);
         copy_spare(particles, (narrow_word *)column, 2 * kept);
     }
@@ -130,18 +131,18 @@ static pic_status reserve_scratch(pic_particles *particles, uint64_t capacity, p
 }
 
 /* Only columns of one capacity can change places. */
-static pic_sort_move choose_move(pic_particles *particles, const pic_group *group)
+static pic_sort_move choose_move(pic_particles *particles, const pic_container *container)
 {
     if (particles->layout->device.is_host || !pic_particles_reserve_spare(particles))
         return PIC_SORT_RANK_ONLY;
-    return group->capacity == particles->spare.capacity ? PIC_SORT_SWAP : PIC_SORT_COPY_BACK;
+    return container->capacity == particles->spare.capacity ? PIC_SORT_SWAP : PIC_SORT_COPY_BACK;
 }
 
-pic_status pic_particles_sort_ahead(pic_particles *particles, int group,
+pic_status pic_particles_sort_ahead(pic_particles *particles, int container,
                                     const double cells_per_speed[3], pic_error *err)
 {
-    pic_group *g = &particles->groups[group];
-    const int64_t count = (int64_t)g->count, kept = count - particles->wear[group].tombstones;
+    pic_container *g = &particles->containers[container];
+    const int64_t count = (int64_t)g->count, kept = count - particles->disorder[container].invalid;
     if (count == 0)
         return PIC_OK;
     PIC_TRY(reserve_scratch(particles, g->capacity, err));
@@ -150,30 +151,30 @@ pic_status pic_particles_sort_ahead(pic_particles *particles, int group,
         PIC_TRY(rank_on_host(particles, g, err));
 #if PIC_OFFLOAD
     else
-        pic_sort_by_teams(particles, group, cells_per_speed, move);
+        pic_sort_by_teams(particles, container, cells_per_speed, move);
 #endif
     (void)cells_per_speed;
 
-    permute_further(particles, g, count, kept);
+    permute_extra(particles, g, count, kept);
     g->count = kept;
     if (move == PIC_SORT_RANK_ONLY) {
         permute(particles, g, count, kept);
-        pic_particles_publish(particles, group);
+        pic_particles_publish(particles, container);
     }
-    particles->wear[group] = (pic_group_wear){0};
+    particles->disorder[container] = (pic_disorder){0};
     particles->sorts++;
     return PIC_OK;
 }
 
-pic_status pic_particles_sort(pic_particles *particles, int group, pic_error *err)
+pic_status pic_particles_sort(pic_particles *particles, int container, pic_error *err)
 {
-    return pic_particles_sort_ahead(particles, group, (double[3]){0}, err);
+    return pic_particles_sort_ahead(particles, container, (double[3]){0}, err);
 }
 
 pic_status pic_particles_compact(pic_particles *particles, pic_error *err)
 {
-    for (int g = 0; g < particles->group_count; g++)
-        if (particles->wear[g].tombstones)
+    for (int g = 0; g < particles->container_count; g++)
+        if (particles->disorder[g].invalid)
             PIC_TRY(pic_particles_sort(particles, g, err));
     return PIC_OK;
 }

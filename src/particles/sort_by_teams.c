@@ -35,16 +35,16 @@ typedef struct {
 } move_memory;
 
 /* The address of an 8-byte column, which is NULL if the group lacks it. */
-PIC_INLINE void **wide_column(pic_group *group, int c)
+PIC_INLINE void **wide_column(pic_container *container, int c)
 {
-    return c < 3    ? (void **)&group->x[c]
-           : c < 6  ? (void **)&group->v[c - 3]
-           : c < 9  ? (void **)&group->path[c - 6]
-           : c == 9 ? (void **)&group->weight
-                    : (void **)&group->id;
+    return c < 3    ? (void **)&container->x[c]
+           : c < 6  ? (void **)&container->v[c - 3]
+           : c < 9  ? (void **)&container->path[c - 6]
+           : c == 9 ? (void **)&container->weight
+                    : (void **)&container->id;
 }
 
-PIC_INLINE void swap_column(pic_group *one, pic_group *other, int c)
+PIC_INLINE void swap_column(pic_container *one, pic_container *other, int c)
 {
     void *column = *wide_column(one, c);
     if (column) {
@@ -53,11 +53,11 @@ PIC_INLINE void swap_column(pic_group *one, pic_group *other, int c)
     }
 }
 
-PIC_INLINE void swap_due(pic_group *one, pic_group *other)
+PIC_INLINE void swap_next_collision(pic_container *one, pic_container *other)
 {
-    uint32_t *due = one->due;
-    one->due = other->due;
-    other->due = due;
+    uint32_t *next_collision = one->next_collision;
+    one->next_collision = other->next_collision;
+    other->next_collision = next_collision;
 }
 
 PIC_INLINE void clear_table(tile_table *table)
@@ -88,32 +88,32 @@ PIC_INLINE int slot_of(tile_table *table, int32_t key)
 }
 
 /* Tombstones get the key after the last tile. */
-PIC_INLINE int32_t key_of(const pic_group *group, const pic_tiling *tiling, const double ahead[3],
-                          int64_t i, int dims, bool is_ahead)
+PIC_INLINE int32_t key_of(const pic_container *container, const pic_tiling *tiling,
+                          const double ahead[3], int64_t i, int dims, bool is_ahead)
 {
-    const double weight = group->weight[i];
+    const double weight = container->weight[i];
     double x[3];
     for (int axis = 0; axis < dims; axis++)
-        x[axis] =
-            is_ahead ? group->x[axis][i] + group->v[axis][i] * ahead[axis] : group->x[axis][i];
+        x[axis] = is_ahead ? container->x[axis][i] + container->v[axis][i] * ahead[axis]
+                           : container->x[axis][i];
     int32_t tile = 0;
     for (int axis = dims - 1; axis >= 0; axis--) {
-        const int low = group->box.lo[axis], high = low + group->box.cells[axis] - 1;
+        const int low = container->box.lo[axis], high = low + container->box.cells[axis] - 1;
         const int cell = (int)__builtin_fmin(__builtin_fmax(x[axis], low), high); /* low for NaN */
         tile = tile * tiling->across[axis] + ((cell - low) >> tiling->shift);
     }
     return weight > 0 ? tile : tiling->count;
 }
 
-PIC_INLINE void count_keys(tile_table *table, const pic_group *stored, pic_tiling tiling,
+PIC_INLINE void count_keys(tile_table *table, const pic_container *stored, pic_tiling tiling,
                            const double ahead[3], uint32_t *keys, int64_t begin, int64_t end,
                            int dims, bool is_ahead)
 {
-    const pic_group group = *stored; /* a copy, which no store can change */
+    const pic_container container = *stored; /* a copy, which no store can change */
     const int threads = omp_get_num_threads();
     int32_t last = EMPTY, slot = 0;
     for (int64_t i = begin + omp_get_thread_num(); i < end; i += threads) {
-        const int32_t key = key_of(&group, &tiling, ahead, i, dims, is_ahead);
+        const int32_t key = key_of(&container, &tiling, ahead, i, dims, is_ahead);
         keys[i] = key;
         slot = key == last ? slot : slot_of(table, key);
         last = key;
@@ -124,18 +124,18 @@ PIC_INLINE void count_keys(tile_table *table, const pic_group *stored, pic_tilin
 /* Leaves each particle's key in particles->destination. */
 static void count_tiles(const pic_particles *particles, int g, const double cells_per_speed[3])
 {
-    const pic_group *group = &particles->device_groups[g];
+    const pic_container *container = &particles->device_containers[g];
     pic_sort_state *state = particles->sort_state;
     uint32_t *keys = particles->destination;
-    const int64_t count = (int64_t)particles->groups[g].count;
+    const int64_t count = (int64_t)particles->containers[g].count;
     const int dims = particles->layout->shape.boxes.grid.dims;
     const double along_x = cells_per_speed[0], along_y = cells_per_speed[1],
                  along_z = cells_per_speed[2];
-    PIC_PART_TEAMS(&particles->layout->device, (count - 1) / BATCH + 1, group, state, keys)
+    PIC_PART_TEAMS(&particles->layout->device, (count - 1) / BATCH + 1, container, state, keys)
     {
         tile_table table;
         PIC_TEAM_LOCAL(table)
-        PIC_THREADS(group, state, keys, count, dims, along_x, along_y, along_z)
+        PIC_THREADS(container, state, keys, count, dims, along_x, along_y, along_z)
         for (int64_t begin = (int64_t)omp_get_team_num() * BATCH; begin < count;
              begin += (int64_t)omp_get_num_teams() * BATCH) {
             const int thread = omp_get_thread_num(), threads = omp_get_num_threads();
@@ -145,18 +145,18 @@ static void count_tiles(const pic_particles *particles, int g, const double cell
             const bool is_ahead = along_x != 0 || along_y != 0 || along_z != 0;
             for (int c = thread; begin == 0 && c <= PIC_MOST_WIDE_COLUMNS; c += threads) {
                 if (c == PIC_MOST_WIDE_COLUMNS) {
-                    state->from.due = group->due;
-                    state->to.due = state->spare.due;
+                    state->from.next_collision = container->next_collision;
+                    state->to.next_collision = state->spare.next_collision;
                 } else {
-                    *wide_column(&state->from, c) = *wide_column((pic_group *)group, c);
+                    *wide_column(&state->from, c) = *wide_column((pic_container *)container, c);
                     *wide_column(&state->to, c) = *wide_column(&state->spare, c);
                 }
             }
             clear_table(&table);
 #pragma omp barrier
 #define COUNT(DIMS)                                                                                \
-    (is_ahead ? count_keys(&table, group, tiling, ahead, keys, begin, end, DIMS, true)             \
-              : count_keys(&table, group, tiling, ahead, keys, begin, end, DIMS, false))
+    (is_ahead ? count_keys(&table, container, tiling, ahead, keys, begin, end, DIMS, true)         \
+              : count_keys(&table, container, tiling, ahead, keys, begin, end, DIMS, false))
             dims == 1 ? COUNT(1) : dims == 2 ? COUNT(2) : COUNT(3);
 #pragma omp barrier
             for (int slot = thread; slot < BATCH; slot += threads)
@@ -246,36 +246,38 @@ PIC_INLINE void move_column(move_memory *team, void *to, const void *from, int c
  * the group meanwhile. */
 static void move_batches(const pic_particles *particles, int g, int64_t kept, pic_sort_move move)
 {
-    pic_group *group = &particles->device_groups[g];
+    pic_container *container = &particles->device_containers[g];
     pic_sort_state *state = particles->sort_state;
     uint32_t *keys = particles->destination;
-    const uint32_t *start = particles->groups[g].tile_start;
-    const int64_t count = (int64_t)particles->groups[g].count;
-    const bool keeps_ranks = move == PIC_SORT_RANK_ONLY || particles->groups[g].further_count;
-    PIC_PART_TEAMS(&particles->layout->device, (count - 1) / BATCH + 1, group, state, keys, start)
+    const uint32_t *start = particles->containers[g].tile_start;
+    const int64_t count = (int64_t)particles->containers[g].count;
+    const bool keeps_ranks = move == PIC_SORT_RANK_ONLY || particles->containers[g].extra_count;
+    PIC_PART_TEAMS(&particles->layout->device, (count - 1) / BATCH + 1, container, state, keys,
+                   start)
     {
         move_memory team;
         PIC_TEAM_LOCAL(team)
-        PIC_THREADS(group, state, keys, start, count, kept, move, keeps_ranks)
+        PIC_THREADS(container, state, keys, start, count, kept, move, keeps_ranks)
         for (int64_t begin = (int64_t)omp_get_team_num() * BATCH; begin < count;
              begin += (int64_t)omp_get_num_teams() * BATCH) {
             const int thread = omp_get_thread_num(), threads = omp_get_num_threads();
             const int size = (int)pic_min(count - begin, BATCH);
             if (begin == 0 && thread == 0) {
-                group->count = kept;
+                container->count = kept;
                 if (move == PIC_SORT_SWAP)
-                    swap_due(group, &state->spare);
+                    swap_next_collision(container, &state->spare);
             }
             if (begin == 0 && move == PIC_SORT_SWAP)
                 for (int c = thread; c < PIC_MOST_WIDE_COLUMNS; c += threads)
-                    swap_column(group, &state->spare, c);
+                    swap_column(container, &state->spare, c);
 
             rank_batch(&team, &keys[begin], size, state->in_tile, start);
             for (int i = thread; keeps_ranks && i < size; i += threads)
                 keys[begin + i] = team.destination[team.place[i]];
             if (move == PIC_SORT_RANK_ONLY)
                 continue;
-            move_column(&team, state->to.due, &state->from.due[begin], size, false);
+            move_column(&team, state->to.next_collision, &state->from.next_collision[begin], size,
+                        false);
 #pragma nounroll
             for (int c = 0; c < PIC_MOST_WIDE_COLUMNS; c++) {
                 const wide_word *from = *wide_column(&state->from, c);
@@ -293,13 +295,13 @@ static void copy_back(const pic_particles *particles, int64_t kept)
     for (int64_t i = 0; i < kept; i++) {
         wide_word *own[PIC_MOST_WIDE_COLUMNS];
         uint64_t word[PIC_MOST_WIDE_COLUMNS];
-        const uint32_t due = state->to.due[i];
+        const uint32_t next_collision = state->to.next_collision[i];
 #pragma unroll
         for (int c = 0; c < PIC_MOST_WIDE_COLUMNS; c++) {
             own[c] = *wide_column(&state->from, c);
             word[c] = own[c] ? ((const wide_word *)*wide_column(&state->to, c))[i] : 0;
         }
-        state->from.due[i] = due;
+        state->from.next_collision[i] = next_collision;
 #pragma unroll
         for (int c = 0; c < PIC_MOST_WIDE_COLUMNS; c++)
             if (own[c])
@@ -307,20 +309,20 @@ static void copy_back(const pic_particles *particles, int64_t kept)
     }
 }
 
-void pic_sort_by_teams(pic_particles *particles, int group, const double cells_per_speed[3],
+void pic_sort_by_teams(pic_particles *particles, int container, const double cells_per_speed[3],
                        pic_sort_move move)
 {
-    pic_group *g = &particles->groups[group];
-    const int64_t kept = (int64_t)g->count - particles->wear[group].tombstones;
+    pic_container *g = &particles->containers[container];
+    const int64_t kept = (int64_t)g->count - particles->disorder[container].invalid;
     const int keys = particles->tiling.count + 1;
     uint32_t *in_tile = particles->sort_state->in_tile;
-    count_tiles(particles, group, cells_per_speed);
-    pic_scan_into(&particles->layout->device, g->tile_start, in_tile, keys, &in_tile[keys]);
-    move_batches(particles, group, kept, move);
+    count_tiles(particles, container, cells_per_speed);
+    pic_prefix_sum_into(&particles->layout->device, g->tile_start, in_tile, keys, &in_tile[keys]);
+    move_batches(particles, container, kept, move);
     if (move == PIC_SORT_COPY_BACK && kept)
         copy_back(particles, kept);
     if (move == PIC_SORT_SWAP) {
-        swap_due(g, &particles->spare);
+        swap_next_collision(g, &particles->spare);
         for (int c = 0; c < PIC_MOST_WIDE_COLUMNS; c++)
             swap_column(g, &particles->spare, c);
     }

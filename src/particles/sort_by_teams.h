@@ -5,8 +5,8 @@
 
 /** Lives on the device. */
 struct pic_sort_state {
-    pic_group spare;    /* the device's copy */
-    pic_group from, to; /* a group and the spare columns, as they were when its sort began */
+    pic_container spare;    /* the device's copy */
+    pic_container from, to; /* a group and the spare columns, as they were when its sort began */
     pic_tiling tiling;
     uint32_t in_tile[]; /* and last the tombstones; zero between sorts */
 };
@@ -20,5 +20,5 @@ typedef enum {
 
 /** Sets a group's tile_start, and the device's copy of its count. Leaves each particle's new index
  *  in particles->destination, if any column has not moved. */
-void pic_sort_by_teams(pic_particles *particles, int group, const double cells_per_speed[3],
+void pic_sort_by_teams(pic_particles *particles, int container, const double cells_per_speed[3],
                        pic_sort_move move);

@@ -9,9 +9,9 @@ static const double SORT_COST = 6, SORT_LAUNCH_COST = 2e6;
  * for twice as long. That holds only as far as they fly straight. */
 static void sort_ahead(pic_ensemble *ensemble, int g, pic_error *err)
 {
-    const pic_species_rules *rules = &ensemble->rules[g / ensemble->pass.shape.patches];
-    const double pushes =
-        fmin((double)ensemble->particles->wear[g].pushes, 1 / fmax(rules->clock.probability, 1e-9));
+    const pic_species_rules *rules = &ensemble->rules[g / ensemble->params.shape.patches];
+    const double pushes = fmin((double)ensemble->particles->disorder[g].pushes,
+                               1 / fmax(rules->null_rate.probability, 1e-9));
     double cells_per_speed[3] = {0};
     for (int axis = 0; axis < 3 && pic_vector_field_is_zero(ensemble->options.external_b); axis++)
         cells_per_speed[axis] = 0.5 * pushes * rules->motion.drift[axis];
@@ -26,18 +26,18 @@ int64_t pic_sort_where_it_pays(pic_ensemble *ensemble, int64_t step, pic_error *
     const int64_t every = ensemble->options.sort_every;
     const double launch_cost = particles->layout->device.is_host ? 0 : SORT_LAUNCH_COST;
     int64_t pushed = 0;
-    for (int g = 0; g < particles->group_count && !err->status; g++) {
-        const int push_every = ensemble->rules[g / ensemble->pass.shape.patches].push_every;
+    for (int g = 0; g < particles->container_count && !err->status; g++) {
+        const int push_every = ensemble->rules[g / ensemble->params.shape.patches].push_every;
         const bool is_pushed = pic_is_pushed(push_every, step);
-        pic_group_wear *wear = &particles->wear[g];
-        const int64_t count = (int64_t)particles->groups[g].count;
-        wear->pushes += is_pushed;
-        wear->waste += is_pushed ? (double)wear->tombstones : 0;
+        pic_disorder *disorder = &particles->disorder[g];
+        const int64_t count = (int64_t)particles->containers[g].count;
+        disorder->pushes += is_pushed;
+        disorder->waste += is_pushed ? (double)disorder->invalid : 0;
         const bool is_due = every ? (step + 1) % every < push_every
-                                  : wear->waste > SORT_COST * (double)count + launch_cost;
-        if ((is_pushed && is_due) || wear->tombstones > count / 4 + 1024)
+                                  : disorder->waste > SORT_COST * (double)count + launch_cost;
+        if ((is_pushed && is_due) || disorder->invalid > count / 4 + 1024)
             sort_ahead(ensemble, g, err);
-        pushed += is_pushed ? (int64_t)particles->groups[g].count : 0;
+        pushed += is_pushed ? (int64_t)particles->containers[g].count : 0;
     }
     return pushed;
 }

@@ -80,7 +80,7 @@ static double open_amount(const double *profile, const pic_materials *m, const p
     const int points = dims == 2 ? 1024 : 512;
     const double whole = amount_in_cell(profile, w);
     pic_cut cut;
-    if (whole == 0 || !m->cutter[w->index] || !pic_cut_cell(m, w->index, &cut))
+    if (whole == 0 || !m->cutter[w->index] || !pic_cut_plane_in(m, w->index, &cut))
         return whole;
     double sum = 0;
     for (int k = 0; k < points; k++) {

@@ -25,29 +25,30 @@ PIC_INLINE void pic_part_twins(pic_particle *one, pic_particle *other, int axis,
 }
 
 /** Splits particle i, and puts its twin in `slot`. Twins in a gas are left for it to part. */
-PIC_INLINE void pic_split(const pic_pass *pass, int species, const pic_group *group, int64_t i,
-                          int64_t slot, int64_t step)
+PIC_INLINE void pic_split(const pic_push_params *params, int species,
+                          const pic_container *container, int64_t i, int64_t slot, int64_t step)
 {
-    const pic_species_rules *rules = &pass->rules[species];
-    const int dims = pass->shape.boxes.grid.dims;
-    pic_particle parent = pic_particle_at(group, i, species, dims);
-    const pic_words words = pic_random(pass->seed, parent.id, step, PIC_RANDOM_SPLIT, species);
-    pic_get_path(group, i, &parent);
+    const pic_species_rules *rules = &params->rules[species];
+    const int dims = params->shape.boxes.grid.dims;
+    pic_particle parent = pic_particle_at(container, i, species, dims);
+    const pic_words words = pic_random(params->seed, parent.id, step, PIC_RANDOM_SPLIT, species);
+    pic_get_path(container, i, &parent);
     parent.weight /= 2;
 
     pic_particle twin = parent;
     twin.id = pic_join(words.v[0], words.v[1]);
-    twin.due =
-        pic_first_due(&rules->clock, twin.v, twin.id, pass->seed, step + 1, rules->push_every);
+    twin.next_collision = pic_first_collision(&rules->null_rate, twin.v, twin.id, params->seed,
+                                              step + 1, rules->push_every);
     /* The deposit is not linear in r, and a cut cell has no room. */
-    if (rules->clock.probability == 0 && pic_reach_at(&rules->motion, group, parent.x, dims) > 0)
+    if (rules->null_rate.probability == 0 &&
+        pic_wall_distance_at(&rules->motion, container, parent.x, dims) > 0)
         pic_part_twins(&parent, &twin, rules->motion.is_cylindrical ? 1 : (int)(words.v[2] % dims),
                        pic_uniform(words.v[3]));
 
-    pic_change_deposit(pass, species, group, i, false);
-    pic_put_particle(group, i, &parent, dims);
-    pic_put_particle(group, slot, &twin, dims);
-    pic_put_path(group, slot, &twin);
-    pic_change_deposit(pass, species, group, i, true);
-    pic_change_deposit(pass, species, group, slot, true);
+    pic_change_deposit(params, species, container, i, false);
+    pic_put_particle(container, i, &parent, dims);
+    pic_put_particle(container, slot, &twin, dims);
+    pic_put_path(container, slot, &twin);
+    pic_change_deposit(params, species, container, i, true);
+    pic_change_deposit(params, species, container, slot, true);
 }

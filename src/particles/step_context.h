@@ -5,65 +5,67 @@
 
 /** What all events of a pass share. */
 typedef struct {
-    const pic_pass *pass;
+    const pic_push_params *params;
     int64_t step;
     pic_tallies *tallies; /* may be one thread's own */
-    uint64_t *posted;     /* the outboxes' counters, which all threads share */
-} pic_round;
+    uint64_t *claimed;    /* the outboxes' counters, which all threads share */
+} pic_step_context;
 
-PIC_INLINE void pic_bury(const pic_round *round, int g, int64_t i)
+PIC_INLINE void pic_invalidate(const pic_step_context *context, int g, int64_t i)
 {
-    pic_put_tombstone(&round->pass->groups[g], i, round->pass->shape.boxes.grid.dims);
-    pic_tally(&pic_group_tallies(round->tallies, round->pass)[g].buried, 1);
+    pic_mark_invalid(&context->params->containers[g], i, context->params->shape.boxes.grid.dims);
+    pic_tally(&pic_container_tallies(context->tallies, context->params)[g].invalidated, 1);
 }
 
 /** Takes `count` records of an outbox, or returns NULL and blanks what was left of it. */
-PIC_INLINE pic_particle *pic_post(const pic_round *round, int which, int count)
+PIC_INLINE pic_particle *pic_claim_records(const pic_step_context *context, int which, int count)
 {
-    const pic_outbox *outbox = &round->pass->outbox[which];
-    const uint64_t first = pic_atomic_fetch_add(&round->posted[which], count);
-    if (first + count <= outbox->capacity)
-        return &outbox->records[first];
-    for (uint64_t k = first; k < outbox->capacity; k++)
-        outbox->records[k].weight = 0;
+    const pic_buffer *buffer = &context->params->buffer[which];
+    const uint64_t first = pic_atomic_fetch_add(&context->claimed[which], count);
+    if (first + count <= buffer->capacity)
+        return &buffer->records[first];
+    for (uint64_t k = first; k < buffer->capacity; k++)
+        buffer->records[k].weight = 0;
     return NULL;
 }
 
 /** Starts the clocks of the newborn, and counts all the records toward the groups that they join.
  */
-PIC_INLINE void pic_address(const pic_round *round, pic_particle *records, int births, int count,
-                            int patch)
+PIC_INLINE void pic_register_records(const pic_step_context *context, pic_particle *records,
+                                     int births, int count, int patch)
 {
-    const pic_pass *pass = round->pass;
+    const pic_push_params *params = context->params;
     for (int k = 0; k < count; k++) {
         pic_particle *p = &records[k];
-        const pic_species_rules *rules = &pass->rules[p->species];
+        const pic_species_rules *rules = &params->rules[p->species];
         if (k < births)
-            p->due = pic_first_due(&rules->clock, p->v, p->id, pass->seed, round->step + 1,
-                                   rules->push_every);
-        if (patch >= 0 && patch < pass->shape.patches)
-            pic_tally(
-                &pic_group_tallies(round->tallies, pass)[p->species * pass->shape.patches + patch]
-                     .added,
-                1);
+            p->next_collision = pic_first_collision(&rules->null_rate, p->v, p->id, params->seed,
+                                                    context->step + 1, rules->push_every);
+        if (patch >= 0 && patch < params->shape.patches)
+            pic_tally(&pic_container_tallies(context->tallies,
+                                             params)[p->species * params->shape.patches + patch]
+                           .added,
+                      1);
     }
 }
 
-PIC_INLINE int pic_patch_of(const pic_pass *pass, const double x[3])
+PIC_INLINE int pic_patch_of(const pic_push_params *params, const double x[3])
 {
-    return pic_box_of_position(&pass->shape.boxes, x) - pass->shape.first_box;
+    return pic_box_of_position(&params->shape.boxes, x) - params->shape.first_box;
 }
 
 /** Takes records for a patch, which may be another rank's. */
-PIC_INLINE pic_particle *pic_post_to(const pic_round *round, int patch, int count)
+PIC_INLINE pic_particle *pic_claim_records_for(const pic_step_context *context, int patch,
+                                               int count)
 {
-    const bool is_local = patch >= 0 && patch < round->pass->shape.patches;
-    return pic_post(round, is_local ? PIC_OUTBOX_LOCAL : PIC_OUTBOX_REMOTE, count);
+    const bool is_local = patch >= 0 && patch < context->params->shape.patches;
+    return pic_claim_records(context, is_local ? PIC_BUFFER_LOCAL : PIC_BUFFER_REMOTE, count);
 }
 
 /** Marks particle i, to be settled again when its outbox has room. */
-PIC_INLINE void pic_defer(const pic_round *round, const pic_group *group, int64_t i)
+PIC_INLINE void pic_defer(const pic_step_context *context, const pic_container *container,
+                          int64_t i)
 {
-    group->weight[i] = -group->weight[i];
-    pic_tally(&round->tallies->deferred, 1);
+    container->weight[i] = -container->weight[i];
+    pic_tally(&context->tallies->deferred, 1);
 }

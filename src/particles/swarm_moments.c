@@ -14,17 +14,18 @@ enum {
 };
 _Static_assert(SUMS < PIC_MOST_SUMS + 1, "the sums must fit a pic_sum_buffer");
 
-PIC_INLINE void terms_of(const pic_group *group, const pic_motion *m, int64_t i, double per_age,
-                         int dims, double term[SUMS])
+PIC_INLINE void terms_of(const pic_container *container, const pic_motion *m, int64_t i,
+                         double per_age, int dims, double term[SUMS])
 {
     double position[3], *v = &term[SUM_V], *x = &term[SUM_X];
-    pic_shifted(group, m, i, 1, dims, position, v);
+    pic_shifted(container, m, i, 1, dims, position, v);
     const double slowing = pic_slowing(v, m->per_c2);
     term[SUM_ONE] = 1;
     term[SUM_ENERGY] = PIC_V2_SCALE * pic_square(v) * slowing / (1 + slowing);
     for (int axis = 0; axis < 3; axis++) {
         v[axis] *= slowing;
-        x[axis] = group->path[0] ? (group->path[axis][i] + 0.5 * m->dt * v[axis]) * per_age : 0;
+        x[axis] =
+            container->path[0] ? (container->path[axis][i] + 0.5 * m->dt * v[axis]) * per_age : 0;
     }
     for (int k = 0; k < PIC_TENSOR; k++) {
         const int a = pic_tensor_row(k), b = pic_tensor_column(k);
@@ -40,27 +41,28 @@ static void add_by_teams(const pic_particles *particles, int species, const pic_
     const pic_shape *shape = &particles->layout->shape;
     const int dims = shape->boxes.grid.dims, patches = shape->patches;
     const int parts = pic_species_parts(particles, species);
-    const pic_group *groups = &particles->device_groups[(ptrdiff_t)species * patches];
+    const pic_container *containers = &particles->device_containers[(ptrdiff_t)species * patches];
     pic_sum_buffer *buffer = particles->sum_buffer;
     buffer->motion = *motion;
-    PIC_PART_TEAMS(&particles->layout->device, parts, groups, buffer)
+    PIC_PART_TEAMS(&particles->layout->device, parts, containers, buffer)
     {
         uint32_t sums[PIC_TEAM_SUMS_SIZE(SUMS)];
         pic_motion m;
         PIC_TEAM_LOCAL(sums)
         PIC_TEAM_LOCAL(m)
-        PIC_THREADS(groups, buffer, dims, patches, parts, per_weight, per_age)
+        PIC_THREADS(containers, buffer, dims, patches, parts, per_weight, per_age)
         PIC_EACH_PART(part, parts)
         {
             pic_team_copy(&m, &buffer->motion, sizeof m);
             pic_team_sums_clear(sums, SUMS);
             int64_t i = pic_part_first(part);
-            for (const pic_group *group = groups; group < groups + patches; group++) {
-                const int64_t count = (int64_t)group->count;
+            for (const pic_container *container = containers; container < containers + patches;
+                 container++) {
+                const int64_t count = (int64_t)container->count;
                 for (; i < count; i += pic_part_step(parts)) {
-                    const double weight = group->weight[i] * per_weight;
+                    const double weight = container->weight[i] * per_weight;
                     double term[SUMS];
-                    terms_of(group, &m, i, per_age, dims, term);
+                    terms_of(container, &m, i, per_age, dims, term);
                     pic_team_sums_add(sums, term, weight, SUMS);
                 }
                 i -= count;
@@ -72,17 +74,17 @@ static void add_by_teams(const pic_particles *particles, int species, const pic_
 }
 #endif
 
-static void add_by_threads(const pic_group *group, pic_motion motion, double per_weight,
+static void add_by_threads(const pic_container *container, pic_motion motion, double per_weight,
                            double per_age, int dims, pic_exact_sum *sums)
 {
-    const int64_t count = (int64_t)group->count;
+    const int64_t count = (int64_t)container->count;
     PIC_LANES(count)
     for (int64_t first = 0; first < count; first += PIC_LANE) {
         uint64_t digits[PIC_DIGITS * SUMS] = {0};
         for (int64_t i = first; i < pic_min(first + PIC_LANE, count); i++) {
             double term[SUMS];
-            terms_of(group, &motion, i, per_age, dims, term);
-            pic_add_terms(digits, term, group->weight[i] * per_weight, SUMS);
+            terms_of(container, &motion, i, per_age, dims, term);
+            pic_add_terms(digits, term, container->weight[i] * per_weight, SUMS);
         }
         pic_merge_terms(sums, digits, SUMS);
     }
@@ -99,8 +101,8 @@ static void add_species(const pic_particles *particles, int species, const pic_m
 #endif
     const pic_shape *shape = &particles->layout->shape;
     for (int g = species * shape->patches; g < (species + 1) * shape->patches; g++)
-        add_by_threads(&particles->groups[g], *motion, per_weight, per_age, shape->boxes.grid.dims,
-                       sums);
+        add_by_threads(&particles->containers[g], *motion, per_weight, per_age,
+                       shape->boxes.grid.dims, sums);
 }
 
 pic_status pic_cloud_of(const pic_particles *particles, int species, const pic_motion *motion,

@@ -17,7 +17,7 @@
 enum { PIC_LEAST_TARGET = 6 };
 
 typedef struct {
-    const pic_group *group;
+    const pic_container *container;
     uint32_t *index;   /* of each place's particle */
     uint64_t *scratch; /* a word for each place: a key, then a share, then the new weight */
     int64_t count;
@@ -25,20 +25,20 @@ typedef struct {
 
 typedef struct {
     int dims, target;
-    double per_c2;           /* as in pic_species */
-    uint64_t seed, salt;     /* the salt differs for each cell, species and step */
-    const pic_motion *rings; /* NULL on a Cartesian grid */
+    double per_c2;               /* as in pic_species */
+    uint64_t seed, salt;         /* the salt differs for each cell, species and step */
+    const pic_motion *rz_motion; /* NULL on a Cartesian grid */
 } pic_thinning;
 
 PIC_INLINE double pic_weight_in(const pic_cell *cell, int64_t place)
 {
-    return cell->group->weight[cell->index[place]];
+    return cell->container->weight[cell->index[place]];
 }
 
-PIC_INLINE double pic_speed2_of(const pic_group *group, int64_t i)
+PIC_INLINE double pic_speed2_of(const pic_container *container, int64_t i)
 {
-    return group->v[0][i] * group->v[0][i] + group->v[1][i] * group->v[1][i] +
-           group->v[2][i] * group->v[2][i];
+    return container->v[0][i] * container->v[0][i] + container->v[1][i] * container->v[1][i] +
+           container->v[2][i] * container->v[2][i];
 }
 
 /** Equal speeds are shuffled by id, so the order never depends on that in memory. */
@@ -46,7 +46,7 @@ PIC_INLINE void pic_sort_by_speed(const pic_cell *cell, uint64_t salt)
 {
     uint64_t *key = cell->scratch;
     for (int64_t k = 0; k < cell->count; k++)
-        key[k] = pic_bits(pic_speed2_of(cell->group, cell->index[k]));
+        key[k] = pic_bits(pic_speed2_of(cell->container, cell->index[k]));
     pic_sort_by_key(key, cell->index, cell->count);
     for (int64_t first = 0, end = 0; first < cell->count; first = end) {
         while (end < cell->count && key[end] == key[first])
@@ -54,7 +54,7 @@ PIC_INLINE void pic_sort_by_speed(const pic_cell *cell, uint64_t salt)
         if (end - first == 1)
             continue;
         for (int64_t k = first; k < end; k++)
-            key[k] = pic_shuffle_key(cell->group->id[cell->index[k]], salt);
+            key[k] = pic_shuffle_key(cell->container->id[cell->index[k]], salt);
         pic_sort_by_key(key + first, cell->index + first, end - first);
     }
 }
@@ -128,16 +128,16 @@ PIC_INLINE int64_t pic_choose_keeper(const pic_cell *cell, double factor)
 PIC_INLINE void pic_enlist(pic_member *member, const pic_cell *cell, const pic_thinning *how,
                            int64_t place, double chance)
 {
-    const pic_group *group = cell->group;
+    const pic_container *container = cell->container;
     const int64_t i = cell->index[place];
-    const double u2 = pic_speed2_of(group, i);
+    const double u2 = pic_speed2_of(container, i);
     double f[3];
     for (int axis = 0; axis < 3; axis++) {
-        member->term[axis] = group->v[axis][i];
-        f[axis] = axis < how->dims ? group->x[axis][i] - (int)group->x[axis][i] - 0.5 : 0;
+        member->term[axis] = container->v[axis][i];
+        f[axis] = axis < how->dims ? container->x[axis][i] - (int)container->x[axis][i] - 0.5 : 0;
     }
-    if (how->rings)
-        f[0] += pic_radius_for_deposit(group->x[0][i], how->rings) - group->x[0][i];
+    if (how->rz_motion)
+        f[0] += pic_radius_for_deposit(container->x[0][i], how->rz_motion) - container->x[0][i];
     member->term[3] = u2 / (1 + __builtin_sqrt(1 + how->per_c2 * u2)); /* (gamma - 1) c^2 */
     member->term[4] = f[0];
     member->term[5] = f[1];
@@ -146,8 +146,8 @@ PIC_INLINE void pic_enlist(pic_member *member, const pic_cell *cell, const pic_t
     member->term[8] = f[0] * f[2];
     member->term[9] = f[1] * f[2];
     member->term[10] = f[0] * f[1] * f[2];
-    member->weight = group->weight[i];
-    member->cap = group->weight[i] / chance;
+    member->weight = container->weight[i];
+    member->cap = container->weight[i] / chance;
     member->place = place;
 }
 

@@ -180,8 +180,9 @@ PIC_INLINE void pic_thin_by_team(pic_thinning_team *team, const pic_cell *cell,
     const int thread = omp_get_thread_num(), threads = omp_get_num_threads();
     const int moments = pic_kept_moments(how->dims, how->target);
     for (int64_t k = thread; k < cell->count; k += threads)
-        cell->scratch[k] = pic_bits(pic_speed2_of(cell->group, cell->index[k]));
-    pic_sort_by_team(cell->scratch, cell->index, (uint32_t)cell->count, cell->group->id, how->salt);
+        cell->scratch[k] = pic_bits(pic_speed2_of(cell->container, cell->index[k]));
+    pic_sort_by_team(cell->scratch, cell->index, (uint32_t)cell->count, cell->container->id,
+                     how->salt);
     if (thread == 0)
         team->sums = pic_sum_from_tail(cell);
 #pragma omp barrier

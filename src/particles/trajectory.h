@@ -7,14 +7,14 @@
 #include "particles/walls.h"
 
 /** Particle i of a group, as it was when its last move began. */
-PIC_INLINE pic_particle pic_before_move(const pic_pass *pass, int species, const pic_group *group,
-                                        int64_t i, int dims)
+PIC_INLINE pic_particle pic_before_move(const pic_push_params *params, int species,
+                                        const pic_container *container, int64_t i, int dims)
 {
-    const pic_grid *grid = &pass->shape.boxes.grid;
-    pic_particle p = pic_particle_at(group, i, species, dims);
-    pic_drift(&p, -1, &pass->rules[species].motion, dims);
+    const pic_grid *grid = &params->shape.boxes.grid;
+    pic_particle p = pic_particle_at(container, i, species, dims);
+    pic_drift(&p, -1, &params->rules[species].motion, dims);
     for (int axis = 0; axis < dims; axis++) {
-        const int lo = group->box.lo[axis], hi = lo + group->box.cells[axis];
+        const int lo = container->box.lo[axis], hi = lo + container->box.cells[axis];
         const double low = lo > 0 ? lo - 0.5 : 0;
         const double high = hi < grid->cells[axis] ? hi + 0.5 : hi * (1 - 0x1p-53);
         p.x[axis] = p.x[axis] < low ? low : p.x[axis] > high ? high : p.x[axis];
@@ -22,21 +22,22 @@ PIC_INLINE pic_particle pic_before_move(const pic_pass *pass, int species, const
     return p;
 }
 
-PIC_INLINE pic_site pic_site_of(const pic_pass *pass, const pic_group *group, const double x[3],
-                                int dims)
+PIC_INLINE pic_site pic_site_of(const pic_push_params *params, const pic_container *container,
+                                const double x[3], int dims)
 {
-    pic_site site = {.stride = pass->shape.stride, .dims = dims};
-    site.index = pic_corner_index(group->origin, &group->box, site.stride) +
-                 pic_locate(x, group->box.lo, site.stride, dims, site.fraction);
+    pic_site site = {.stride = params->shape.stride, .dims = dims};
+    site.index = pic_corner_index(container->origin, &container->box, site.stride) +
+                 pic_locate(x, container->box.lo, site.stride, dims, site.fraction);
     return site;
 }
 
 /** Unlike the end of a move, its start is sure to be on this rank's nodes: in the box, or by
  *  rounding in its ghosts. */
-PIC_INLINE pic_site pic_start_of_move(const pic_pass *pass, int species, const pic_group *group,
-                                      int64_t i, int dims)
+PIC_INLINE pic_site pic_start_of_move(const pic_push_params *params, int species,
+                                      const pic_container *container, int64_t i, int dims)
 {
-    return pic_site_of(pass, group, pic_before_move(pass, species, group, i, dims).x, dims);
+    return pic_site_of(params, container, pic_before_move(params, species, container, i, dims).x,
+                       dims);
 }
 
 PIC_INLINE pic_external pic_fields_in(const pic_motion *m, const double *field, double share,
@@ -87,7 +88,7 @@ typedef struct {
         int surface;
         double before, after; /* J/kg */
     } bounces[PIC_MOST_DIFFUSE];
-} pic_journey;
+} pic_trajectory;
 
 PIC_INLINE void pic_wrap_position(const pic_grid *grid, double x[3])
 {
@@ -104,42 +105,42 @@ PIC_INLINE void pic_mirror(double v[3], const double normal[3])
 }
 
 /** By Lambert's cosine law. */
-PIC_INLINE void pic_diffuse(pic_journey *journey, const pic_hit *hit,
+PIC_INLINE void pic_diffuse(pic_trajectory *trajectory, const pic_hit *hit,
                             const pic_species_rules *rules, pic_stream *stream)
 {
     const double thermal_speed = rules->responses[hit->surface].thermal_speed;
-    double *v = journey->end.v;
+    double *v = trajectory->end.v;
     const double speed2 = pic_square(v), before = pic_energy_of(v, &rules->motion);
     pic_draw_flux(stream, hit->normal, thermal_speed < 0 ? 1 : thermal_speed, (double[3]){0}, v);
     const double factor = thermal_speed < 0 ? __builtin_sqrt(speed2 / pic_square(v)) : 1;
     for (int axis = 0; axis < 3; axis++)
         v[axis] *= factor;
-    journey->bounces[journey->bounce_count].surface = hit->surface;
-    journey->bounces[journey->bounce_count].before = before;
-    journey->bounces[journey->bounce_count++].after = pic_energy_of(v, &rules->motion);
+    trajectory->bounces[trajectory->bounce_count].surface = hit->surface;
+    trajectory->bounces[trajectory->bounce_count].before = before;
+    trajectory->bounces[trajectory->bounce_count++].after = pic_energy_of(v, &rules->motion);
 }
 
 /** Takes journey->end on for `pushes`, with the velocity that it has halfway. If it meets nothing
  * it ends as `unhindered`, so that no bit depends on whether a particle was traced. */
-PIC_COLD void pic_travel(const pic_round *round, pic_journey *journey, double pushes,
+PIC_COLD void pic_travel(const pic_step_context *context, pic_trajectory *trajectory, double pushes,
                          const pic_particle *unhindered)
 {
-    const pic_pass *pass = round->pass;
-    const pic_grid *grid = &pass->shape.boxes.grid;
-    pic_particle *p = &journey->end;
-    const pic_species_rules *rules = &pass->rules[p->species];
+    const pic_push_params *params = context->params;
+    const pic_grid *grid = &params->shape.boxes.grid;
+    pic_particle *p = &trajectory->end;
+    const pic_species_rules *rules = &params->rules[p->species];
     const pic_motion *m = &rules->motion;
-    pic_stream stream = {pass->seed, p->id, round->step, PIC_RANDOM_BOUNCE, 0};
+    pic_stream stream = {params->seed, p->id, context->step, PIC_RANDOM_BOUNCE, 0};
     double left = pushes, velocity_time = pushes / 2;
-    for (int leg = 0; left > 0 && leg < PIC_MOST_LEGS && journey->bounce_count < PIC_MOST_DIFFUSE;
-         leg++) {
+    for (int leg = 0;
+         left > 0 && leg < PIC_MOST_LEGS && trajectory->bounce_count < PIC_MOST_DIFFUSE; leg++) {
         const double to_turn = pic_pushes_to_turn(p, m);
         const bool turns = to_turn > 0 && to_turn < left;
         const double span = turns ? to_turn : left;
         pic_particle to = unhindered && !turns ? *unhindered : *p;
         if (!unhindered || turns)
             pic_drift(&to, span, m, grid->dims);
-        const pic_hit hit = pic_first_hit(&pass->obstacles, grid, m, p, to.x, span);
+        const pic_hit hit = pic_first_hit(&params->cut_cells, grid, m, p, to.x, span);
         if (hit.surface == PIC_NO_SURFACE) {
             *p = to;
             p->v[0] = turns ? __builtin_fabs(p->v[0]) : p->v[0];
@@ -152,7 +153,7 @@ PIC_COLD void pic_travel(const pic_round *round, pic_journey *journey, double pu
         left -= span * hit.share;
         for (int axis = 0; axis < 3; axis++) {
             p->x[axis] = hit.x[axis];
-            journey->normal[axis] = hit.normal[axis];
+            trajectory->normal[axis] = hit.normal[axis];
         }
         const pic_response *response = &rules->responses[hit.surface];
         const bool returns = response->action != PIC_ABSORB &&
@@ -162,52 +163,53 @@ PIC_COLD void pic_travel(const pic_round *round, pic_journey *journey, double pu
             pic_mirror(p->v, hit.normal);
             continue;
         }
-        pic_kick(p->v, pushes - left - velocity_time, m, &journey->fields);
+        pic_kick(p->v, pushes - left - velocity_time, m, &trajectory->fields);
         velocity_time = pushes - left;
         if (!returns) {
-            journey->absorber = hit.surface;
+            trajectory->absorber = hit.surface;
             break;
         }
-        pic_diffuse(journey, &hit, rules, &stream);
+        pic_diffuse(trajectory, &hit, rules, &stream);
     }
     pic_wrap_position(grid, p->x);
-    if (journey->absorber == PIC_NO_SURFACE && velocity_time != pushes - 0.5)
-        pic_kick(p->v, pushes - 0.5 - velocity_time, m, &journey->fields);
+    if (trajectory->absorber == PIC_NO_SURFACE && velocity_time != pushes - 0.5)
+        pic_kick(p->v, pushes - 0.5 - velocity_time, m, &trajectory->fields);
 }
 
 /** A quick test for most events: a move of under a cell that ends well clear of every surface. */
-PIC_INLINE bool pic_is_in_the_clear(const pic_motion *m, const pic_group *group,
+PIC_INLINE bool pic_is_in_the_clear(const pic_motion *m, const pic_container *container,
                                     const pic_particle *p, int dims)
 {
     bool is_short = !m->is_cylindrical ||
                     (p->v[0] * p->v[0] + p->v[2] * p->v[2]) * m->drift[0] * m->drift[0] < 1;
     for (int axis = 0; axis < dims; axis++)
         is_short &= __builtin_fabs(p->v[axis]) * m->drift[axis] < 1;
-    return is_short && !pic_is_outside(&group->box, p->x, dims) &&
-           (m->inner_radius == 0 || p->x[0] >= 1) && pic_reach_at(m, group, p->x, dims) >= 2 &&
-           pic_reach_at(m, group, p->x, dims) != PIC_FILLED_CELL;
+    return is_short && !pic_is_outside(&container->box, p->x, dims) &&
+           (m->inner_radius == 0 || p->x[0] >= 1) &&
+           pic_wall_distance_at(m, container, p->x, dims) >= 2 &&
+           pic_wall_distance_at(m, container, p->x, dims) != PIC_FILLED_CELL;
 }
 
 /** Goes over the move that particle i of a group has just made, if it may have met a surface. */
-PIC_COLD pic_journey pic_retrace(const pic_round *round, int species, const pic_group *group,
-                                 int64_t i)
+PIC_COLD pic_trajectory pic_retrace(const pic_step_context *context, int species,
+                                    const pic_container *container, int64_t i)
 {
-    const pic_pass *pass = round->pass;
-    const pic_motion *m = &pass->rules[species].motion;
-    const int dims = pass->shape.boxes.grid.dims;
-    const pic_particle pushed = pic_particle_at(group, i, species, dims);
-    const pic_particle start = pic_before_move(pass, species, group, i, dims);
-    pic_journey journey; /* not cleared, since most end here */
-    journey.end = pushed;
-    journey.absorber = PIC_NO_SURFACE;
-    journey.bounce_count = 0;
-    if (pic_is_outside(&group->box, pushed.x, dims) ||
+    const pic_push_params *params = context->params;
+    const pic_motion *m = &params->rules[species].motion;
+    const int dims = params->shape.boxes.grid.dims;
+    const pic_particle pushed = pic_particle_at(container, i, species, dims);
+    const pic_particle start = pic_before_move(params, species, container, i, dims);
+    pic_trajectory trajectory; /* not cleared, since most end here */
+    trajectory.end = pushed;
+    trajectory.absorber = PIC_NO_SURFACE;
+    trajectory.bounce_count = 0;
+    if (pic_is_outside(&container->box, pushed.x, dims) ||
         pic_is_risky(m, start.x, pushed.x, m->is_cylindrical && start.v[0] < 0 && pushed.v[0] >= 0,
-                     pic_reach_at(m, group, start.x, dims), dims)) {
-        const pic_site site = pic_site_of(pass, group, start.x, dims);
-        journey.fields = pic_fields_at(m, m->field, m->field_share, &site);
-        journey.end = start;
-        pic_travel(round, &journey, 1, &pushed);
+                     pic_wall_distance_at(m, container, start.x, dims), dims)) {
+        const pic_site site = pic_site_of(params, container, start.x, dims);
+        trajectory.fields = pic_fields_at(m, m->field, m->field_share, &site);
+        trajectory.end = start;
+        pic_travel(context, &trajectory, 1, &pushed);
     }
-    return journey;
+    return trajectory;
 }

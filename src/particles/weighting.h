@@ -108,39 +108,40 @@ PIC_INLINE double pic_gather_component(const double *node, const int stride[3],
 }
 
 /** Blends two edges with their derivatives, for a fraction that changes by `shift`. */
-PIC_INLINE void pic_blend_slope(pic_edge low[2], const pic_edge high[2], double fraction,
-                                double shift)
+PIC_INLINE void pic_blend_derivative(pic_edge low[2], const pic_edge high[2], double fraction,
+                                     double shift)
 {
     low[1] = pic_blend(low[1], high[1], fraction, 0, 1, false) + shift * (high[0] - low[0]);
     low[0] = pic_blend(low[0], high[0], fraction, 0, 1, false);
 }
 
 /** pic_gather and its derivative, from the nodes' derivatives and the position's, in cells. */
-PIC_INLINE void pic_gather_slope(const double *node, const double *node_slope, const int stride[3],
-                                 const double fraction[3], const double shift[3], int dims,
-                                 int width, double *value, double *slope)
+PIC_INLINE void pic_gather_derivative(const double *node, const double *node_derivative,
+                                      const int stride[3], const double fraction[3],
+                                      const double shift[3], int dims, int width, double *value,
+                                      double *derivative)
 {
     if (width == 1) {
         *value = pic_lerp(node[0], node[1], fraction[0]);
-        *slope =
-            pic_lerp(node_slope[0], node_slope[1], fraction[0]) + shift[0] * (node[1] - node[0]);
+        *derivative = pic_lerp(node_derivative[0], node_derivative[1], fraction[0]) +
+                      shift[0] * (node[1] - node[0]);
         return;
     }
     pic_edge edges[4][2], far_ends[2];
     for (int k = 0; k < 1 << (dims - 1); k++) {
         const int64_t offset = (int64_t)pic_corner_offset(2 * k, stride) * width;
         edges[k][0] = pic_edge_at(node + offset, width);
-        edges[k][1] = pic_edge_at(node_slope + offset, width);
+        edges[k][1] = pic_edge_at(node_derivative + offset, width);
     }
     for (int axis = dims - 1; axis > 0; axis--)
         for (int k = 0; k < axis; k++)
-            pic_blend_slope(edges[k], edges[k + axis], fraction[axis], shift[axis]);
+            pic_blend_derivative(edges[k], edges[k + axis], fraction[axis], shift[axis]);
     for (int k = 0; k < 2; k++)
         far_ends[k] = pic_far_end(edges[0][k], width);
-    pic_blend_slope(edges[0], far_ends, fraction[0], shift[0]);
+    pic_blend_derivative(edges[0], far_ends, fraction[0], shift[0]);
     for (int c = 0; c < width; c++) {
         value[c] = edges[0][0][c];
-        slope[c] = edges[0][1][c];
+        derivative[c] = edges[0][1][c];
     }
 }
 
@@ -202,22 +203,22 @@ PIC_INLINE void pic_share(double counts, const double fraction[3], int dims, uin
 
 /** The derivatives of those shares, in two's complement, from that of the counts and the position's
  *  `shift`. Each must be below 2^51 in size. */
-PIC_INLINE void pic_share_slope(double counts, double slope, const double fraction[3],
-                                const double shift[3], int dims, uint64_t share[8])
+PIC_INLINE void pic_share_derivative(double counts, double derivative, const double fraction[3],
+                                     const double shift[3], int dims, uint64_t share[8])
 {
-    double part[8], part_slope[8];
+    double part[8], part_derivative[8];
     part[0] = counts;
-    part_slope[0] = slope;
+    part_derivative[0] = derivative;
     for (int axis = 0; axis < dims; axis++) {
         for (int k = 0, half = 1 << axis; k < half; k++) {
-            part_slope[half + k] = part_slope[k] * fraction[axis] + part[k] * shift[axis];
-            part_slope[k] -= part_slope[half + k];
+            part_derivative[half + k] = part_derivative[k] * fraction[axis] + part[k] * shift[axis];
+            part_derivative[k] -= part_derivative[half + k];
             part[half + k] = part[k] * fraction[axis];
             part[k] -= part[half + k];
         }
     }
     for (int k = 0; k < 1 << dims; k++)
-        share[k] = pic_take_digit(&part_slope[k], 1);
+        share[k] = pic_take_digit(&part_derivative[k], 1);
 }
 
 /** Deposits straight into a multifab, safely among threads. `corner` is the box's lowest node. */

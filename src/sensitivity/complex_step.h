@@ -5,69 +5,70 @@
 
 #include "sensitivity/sensitivity.h"
 
-typedef double _Complex pic_nudged;
+typedef double _Complex pic_complex;
 
-#define PIC_NUDGE 0x1p-200
+#define PIC_COMPLEX_STEP 0x1p-200
 
-PIC_INLINE pic_nudged pic_nudge(double value, double slope)
+PIC_INLINE pic_complex pic_complex_step(double value, double derivative)
 {
-    return __builtin_complex(value, slope * PIC_NUDGE);
+    return __builtin_complex(value, derivative * PIC_COMPLEX_STEP);
 }
 
-PIC_INLINE double pic_slope_of(pic_nudged a)
+PIC_INLINE double pic_derivative_of(pic_complex a)
 {
-    return __imag__ a * (1 / PIC_NUDGE);
+    return __imag__ a * (1 / PIC_COMPLEX_STEP);
 }
 
-PIC_INLINE pic_nudged pic_nudged_sqrt(pic_nudged a)
+PIC_INLINE pic_complex pic_complex_sqrt(pic_complex a)
 {
     const double root = __builtin_sqrt(__real__ a > 0 ? __real__ a : 0);
     return __builtin_complex(root, root > 0 ? 0.5 * __imag__ a / root : 0.0);
 }
 
-#define REAL pic_nudged
-#define NAMED(name) name##_nudged
+#define REAL pic_complex
+#define NAMED(name) name##_complex
 #define VALUE(a) (__real__(a))
-#define SQRT pic_nudged_sqrt
+#define SQRT pic_complex_sqrt
 #include "particles/push.h"
 
 /** One species' columns and forces. Plain data, with device pointers. */
-struct pic_slope_job {
-    pic_motion motion, slope; /* the second has the derivatives of the fields, `kick` and `drift` */
-    double stretch, bias;     /* of the grid; pic_deposit_bias */
-    double per_image[3];      /* 1 over the cells between reflecting walls, or 0 */
-    int64_t count, corner;    /* where node 0 is stored */
+struct pic_derivative_job {
+    pic_motion motion,
+        derivative;        /* the second has the derivatives of the fields, `kick` and `drift` */
+    double stretch, bias;  /* of the grid; pic_deposit_bias */
+    double per_image[3];   /* 1 over the cells between reflecting walls, or 0 */
+    int64_t count, corner; /* where node 0 is stored */
     const double *x[3], *v[3], *weight;
     double *dx[3], *dv[3], *dweight;
 };
 
 /** With the field of a whole push, which for a subcycled species is a sum; or else the current one.
  */
-pic_slope_job pic_slope_job_for(const pic_sensitivities *all, int parameter, int species,
-                                bool is_whole_push);
+pic_derivative_job pic_derivative_job_for(const pic_sensitivities *all, int parameter, int species,
+                                          bool is_whole_push);
 
 /** Values and derivatives at a particle, padded for pic_gather. */
 typedef struct {
     double e[2][4], external_e[2][4], external_b[2][4];
 } pic_felt;
 
-PIC_INLINE void pic_feel_external(const double *nodes, const double *slopes,
-                                  const double uniform[3], const double uniform_slope[3],
+PIC_INLINE void pic_feel_external(const double *nodes, const double *derivatives,
+                                  const double uniform[3], const double uniform_derivative[3],
                                   int64_t index, const int stride[3], const double fraction[3],
                                   const double shift[3], int dims, double felt[2][4])
 {
     for (int axis = 0; axis < 3; axis++) {
         felt[0][axis] = uniform[axis];
-        felt[1][axis] = uniform_slope[axis];
+        felt[1][axis] = uniform_derivative[axis];
     }
     if (nodes)
-        pic_gather_slope(nodes + 4 * index, slopes + 4 * index, stride, fraction, shift, dims, 4,
-                         felt[0], felt[1]);
+        pic_gather_derivative(nodes + 4 * index, derivatives + 4 * index, stride, fraction, shift,
+                              dims, 4, felt[0], felt[1]);
 }
 
 /** Where particle i's cell is stored. Also gives its fractions, and their derivatives. */
-PIC_INLINE int64_t pic_locate_nudged(const pic_slope_job *job, int64_t i, int dims,
-                                     double fraction[3], double shift[3])
+PIC_INLINE int64_t pic_locate_complex(const pic_derivative_job *job, int64_t i, int dims,
+                                      double fraction[3], double shift[3])
 {
     double x[3];
     for (int axis = 0; axis < dims; axis++) {
@@ -77,11 +78,12 @@ PIC_INLINE int64_t pic_locate_nudged(const pic_slope_job *job, int64_t i, int di
     return job->corner + pic_locate(x, (int[3]){0}, job->motion.stride, dims, fraction);
 }
 
-PIC_INLINE void pic_feel_externals(const pic_slope_job *job, int64_t i, int dims, pic_felt *felt)
+PIC_INLINE void pic_feel_externals(const pic_derivative_job *job, int64_t i, int dims,
+                                   pic_felt *felt)
 {
-    const pic_motion *m = &job->motion, *d = &job->slope;
+    const pic_motion *m = &job->motion, *d = &job->derivative;
     double fraction[3], shift[3];
-    const int64_t index = pic_locate_nudged(job, i, dims, fraction, shift);
+    const int64_t index = pic_locate_complex(job, i, dims, fraction, shift);
     pic_feel_external(m->external_e, d->external_e, m->uniform_e, d->uniform_e, index, m->stride,
                       fraction, shift, dims, felt->external_e);
     pic_feel_external(m->external_b, d->external_b, m->uniform_b, d->uniform_b, index, m->stride,
@@ -90,24 +92,27 @@ PIC_INLINE void pic_feel_externals(const pic_slope_job *job, int64_t i, int dims
 
 /** Particle i's position, and its velocity `pushes` of a push later. Without external fields, only
  *  the first `axes` components of that. */
-PIC_INLINE void pic_kick_nudged(const pic_slope_job *job, int64_t i, const pic_felt *felt,
-                                double pushes, double per_c2, int dims, int axes, bool is_external,
-                                pic_nudged x[3], pic_nudged v[3])
+PIC_INLINE void pic_kick_complex(const pic_derivative_job *job, int64_t i, const pic_felt *felt,
+                                 double pushes, double per_c2, int dims, int axes, bool is_external,
+                                 pic_complex x[3], pic_complex v[3])
 {
     const pic_motion *m = &job->motion;
-    pic_nudged field[3];
-    pic_external_nudged external;
+    pic_complex field[3];
+    pic_external_complex external;
     for (int axis = 0; axis < axes; axis++) {
-        x[axis] = axis < dims ? pic_nudge(job->x[axis][i], job->dx[axis][i]) : 0;
-        v[axis] = pic_nudge(job->v[axis][i], job->dv[axis][i]);
-        field[axis] = axis < dims ? pic_nudge(felt->e[0][axis], felt->e[1][axis]) : 0;
+        x[axis] = axis < dims ? pic_complex_step(job->x[axis][i], job->dx[axis][i]) : 0;
+        v[axis] = pic_complex_step(job->v[axis][i], job->dv[axis][i]);
+        field[axis] = axis < dims ? pic_complex_step(felt->e[0][axis], felt->e[1][axis]) : 0;
         if (is_external) {
-            external.e[axis] = pic_nudge(felt->external_e[0][axis], felt->external_e[1][axis]);
-            external.b[axis] = pic_nudge(felt->external_b[0][axis], felt->external_b[1][axis]);
+            external.e[axis] =
+                pic_complex_step(felt->external_e[0][axis], felt->external_e[1][axis]);
+            external.b[axis] =
+                pic_complex_step(felt->external_b[0][axis], felt->external_b[1][axis]);
         }
     }
-    pic_accelerate_nudged(v, field, m->field_share * pic_nudge(1, -job->stretch), &external,
-                          pushes * pic_nudge(m->kick, job->slope.kick), per_c2, dims, is_external);
+    pic_accelerate_complex(v, field, m->field_share * pic_complex_step(1, -job->stretch), &external,
+                           pushes * pic_complex_step(m->kick, job->derivative.kick), per_c2, dims,
+                           is_external);
 }
 
 /** Applies a macro to the dimension and to whether there are external fields, as constants. */

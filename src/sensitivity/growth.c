@@ -15,21 +15,21 @@ bool pic_growth_is_due(const pic_growth *growth, int64_t step)
     return growth->lost_from == 0 && (double)step >= exp2(growth->marks / PIC_MARKS_PER_DOUBLING);
 }
 
-void pic_growth_record(pic_growth *growth, int64_t step, pic_reach now, double parameter)
+void pic_growth_record(pic_growth *growth, int64_t step, pic_wall_distance now, double parameter)
 {
-    now = (pic_reach){fmax(now.field, growth->past->field),
-                      fmax(now.field_slope, growth->past->field_slope),
-                      fmax(now.shift, growth->past->shift), now.drive};
+    now = (pic_wall_distance){fmax(now.field, growth->past->field),
+                              fmax(now.field_derivative, growth->past->field_derivative),
+                              fmax(now.shift, growth->past->shift), now.drive};
     for (; pic_growth_is_due(growth, step); growth->marks++) {
         memmove(growth->past + 1, growth->past, PIC_MARKS_PER_DOUBLING * sizeof now);
         growth->past[0] = now;
     }
-    const pic_reach *half = &growth->past[PIC_MARKS_PER_DOUBLING];
+    const pic_wall_distance *half = &growth->past[PIC_MARKS_PER_DOUBLING];
     const double size = parameter != 0 ? fabs(parameter) : 1;
     const double allowed = MOST_GROWTH * fmax(half->field > 0 ? now.field / half->field : 1,
                                               now.drive > 0 ? now.drive / half->drive : 1);
-    if ((half->field_slope > 0 && now.field_slope > allowed * half->field_slope &&
-         size * now.field_slope > LEAST_LEVERAGE * now.field && now.field > 0) ||
+    if ((half->field_derivative > 0 && now.field_derivative > allowed * half->field_derivative &&
+         size * now.field_derivative > LEAST_LEVERAGE * now.field && now.field > 0) ||
         (half->shift > 0 && now.shift > allowed * half->shift && size * now.shift > LEAST_LEVERAGE))
         growth->lost_from = (double)step;
 }

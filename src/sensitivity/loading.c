@@ -10,18 +10,19 @@
 #include "sensitivity/stages.h"
 
 /* The derivatives of pic_load_profile's values, for free(). */
-static double *profile_slopes(const pic_shape *shape, const pic_loading *slopes, pic_error *err)
+static double *profile_derivatives(const pic_shape *shape, const pic_loading *derivatives,
+                                   pic_error *err)
 {
     double *profile = pic_alloc(shape->nodes, PIC_PROFILE_WIDTH * sizeof *profile, err);
     if (!profile)
         return NULL;
-    pic_sample(slopes->density, shape, profile + PIC_PROFILE_DENSITY, PIC_PROFILE_WIDTH, err);
-    pic_sample(slopes->temperature, shape, profile + PIC_PROFILE_KT, PIC_PROFILE_WIDTH, err);
-    for (int axis = 0; axis < 3 && slopes->drift[0]; axis++)
-        pic_sample(slopes->drift[axis], shape, profile + PIC_PROFILE_DRIFT + axis,
+    pic_sample(derivatives->density, shape, profile + PIC_PROFILE_DENSITY, PIC_PROFILE_WIDTH, err);
+    pic_sample(derivatives->temperature, shape, profile + PIC_PROFILE_KT, PIC_PROFILE_WIDTH, err);
+    for (int axis = 0; axis < 3 && derivatives->drift[0]; axis++)
+        pic_sample(derivatives->drift[axis], shape, profile + PIC_PROFILE_DRIFT + axis,
                    PIC_PROFILE_WIDTH, err);
     for (int64_t index = 0; index < shape->nodes; index++)
-        profile[index * PIC_PROFILE_WIDTH + PIC_PROFILE_KT] *= slopes->joules_per_degree;
+        profile[index * PIC_PROFILE_WIDTH + PIC_PROFILE_KT] *= derivatives->joules_per_degree;
     return profile;
 }
 
@@ -36,18 +37,18 @@ static double around(const double *profile, const pic_shape *shape, int64_t inde
 }
 
 static void survey_cell(const pic_parameter *parameter, const pic_species *species,
-                        const pic_loading *loading, const double *profile, const double *slopes,
-                        const pic_walk *w, pic_error *err)
+                        const pic_loading *loading, const double *profile,
+                        const double *derivatives, const pic_walk *w, pic_error *err)
 {
     const pic_grid *grid = &w->shape->boxes.grid;
     const bool is_occupied = around(profile, w->shape, w->index, PIC_PROFILE_DENSITY) > 0;
     const bool is_warm = around(profile, w->shape, w->index, PIC_PROFILE_KT) > 0;
-    if (!is_occupied && around(slopes, w->shape, w->index, PIC_PROFILE_DENSITY) > 0)
+    if (!is_occupied && around(derivatives, w->shape, w->index, PIC_PROFILE_DENSITY) > 0)
         pic_fail(err, PIC_ERR_INPUT,
                  "%s: is 0 in cells where %s would raise it, so they have no particle to carry the "
                  "derivative; start from another value, or use scan.const.%s",
                  pic_expression_origin(loading->density), parameter->name, parameter->name);
-    if (is_occupied && !is_warm && around(slopes, w->shape, w->index, PIC_PROFILE_KT) > 0)
+    if (is_occupied && !is_warm && around(derivatives, w->shape, w->index, PIC_PROFILE_KT) > 0)
         pic_fail(err, PIC_ERR_INPUT,
                  "%s: is 0, where the speeds have no finite derivative with respect to %s",
                  pic_expression_origin(loading->temperature), parameter->name);
@@ -68,11 +69,12 @@ pic_status pic_survey_parameter(const pic_parameter *parameter, const pic_specie
         if (!loadings[s].density)
             continue;
         double *profile = pic_load_profile(shape, &loadings[s], err);
-        double *slopes = profile_slopes(shape, &parameter->species[s].loading, err);
-        for (pic_walk w = {.shape = shape}; profile && slopes && !err->status && pic_next_cell(&w);)
-            survey_cell(parameter, &species[s], &loadings[s], profile, slopes, &w, err);
+        double *derivatives = profile_derivatives(shape, &parameter->species[s].loading, err);
+        for (pic_walk w = {.shape = shape};
+             profile && derivatives && !err->status && pic_next_cell(&w);)
+            survey_cell(parameter, &species[s], &loadings[s], profile, derivatives, &w, err);
         free(profile);
-        free(slopes);
+        free(derivatives);
     }
     return pic_agree(comm, err);
 }
@@ -80,8 +82,8 @@ pic_status pic_survey_parameter(const pic_parameter *parameter, const pic_specie
 /* Lives on the device. */
 typedef struct {
     const pic_shape *shape;
-    const pic_group *group;
-    const double *profile, *slopes;
+    const pic_container *container;
+    const double *profile, *derivatives;
     int parameter;
     int radial_points;   /* of a lattice in r-z, or 0 */
     double mass, volume; /* the derivatives of their logarithms */
@@ -92,52 +94,54 @@ PIC_INLINE double relative(const recipe *r, int64_t place, const double fraction
 {
     const double value = pic_interpolate(r->profile + place, r->shape, PIC_PROFILE_WIDTH, fraction);
     return value > 0
-               ? pic_interpolate(r->slopes + place, r->shape, PIC_PROFILE_WIDTH, fraction) / value
+               ? pic_interpolate(r->derivatives + place, r->shape, PIC_PROFILE_WIDTH, fraction) /
+                     value
                : 0;
 }
 
 PIC_INLINE void load_one(const recipe *r, int64_t i)
 {
-    const pic_group *group = r->group;
+    const pic_container *container = r->container;
     const int dims = r->shape->boxes.grid.dims;
-    const pic_particle p = pic_particle_at(group, i, 0, dims);
+    const pic_particle p = pic_particle_at(container, i, 0, dims);
     double fraction[3] = {0};
     const int64_t index =
-        group->origin + pic_locate(p.x, group->box.lo, r->shape->stride, dims, fraction);
+        container->origin + pic_locate(p.x, container->box.lo, r->shape->stride, dims, fraction);
     const int64_t place = PIC_PROFILE_WIDTH * index;
     const double heating = 0.5 * (relative(r, place + PIC_PROFILE_KT, fraction) - r->mass);
     for (int axis = 0; axis < 3; axis++) {
         const int64_t at = place + PIC_PROFILE_DRIFT + axis;
         const double drift =
             pic_interpolate(r->profile + at, r->shape, PIC_PROFILE_WIDTH, fraction);
-        pic_slope_column(group, r->parameter, PIC_SLOPE_V + axis, dims)[i] =
+        pic_derivative_column(container, r->parameter, PIC_DERIVATIVE_V + axis, dims)[i] =
             (p.v[axis] - drift) * heating +
-            pic_interpolate(r->slopes + at, r->shape, PIC_PROFILE_WIDTH, fraction);
+            pic_interpolate(r->derivatives + at, r->shape, PIC_PROFILE_WIDTH, fraction);
     }
     const double ring = r->radial_points ? 1.0 / r->radial_points : 0;
     if (r->radial_points) /* it was weighed over its ring */
         fraction[0] = (__builtin_floor(fraction[0] * r->radial_points) + 0.5) / r->radial_points;
     const double amount =
         pic_amount_at(pic_density_in(r->profile, r->shape, index, (int)p.x[0]), fraction, ring);
-    const double slope =
-        pic_amount_at(pic_density_in(r->slopes, r->shape, index, (int)p.x[0]), fraction, ring);
-    pic_slope_column(group, r->parameter, PIC_SLOPE_WEIGHT, dims)[i] =
-        p.weight * ((amount > 0 ? slope / amount : 0) + r->volume);
+    const double derivative =
+        pic_amount_at(pic_density_in(r->derivatives, r->shape, index, (int)p.x[0]), fraction, ring);
+    pic_derivative_column(container, r->parameter, PIC_DERIVATIVE_WEIGHT, dims)[i] =
+        p.weight * ((amount > 0 ? derivative / amount : 0) + r->volume);
 }
 
-pic_status pic_load_slopes(const pic_sensitivities *all, int parameter, int species,
-                           const pic_loading *loading, const pic_load_plan *plan, pic_error *err)
+pic_status pic_load_derivatives(const pic_sensitivities *all, int parameter, int species,
+                                const pic_loading *loading, const pic_load_plan *plan,
+                                pic_error *err)
 {
     const pic_particles *particles = all->ensemble->particles;
     const pic_layout *layout = particles->layout;
     const pic_device *device = &layout->device;
     const pic_grid *grid = &layout->shape.boxes.grid;
     const pic_parameter *p = all->tangents[parameter].parameter;
-    const int64_t count = (int64_t)particles->groups[species].count;
+    const int64_t count = (int64_t)particles->containers[species].count;
     if (count == 0)
         return PIC_OK;
     double *on_host[2] = {pic_load_profile(&layout->shape, loading, err),
-                          profile_slopes(&layout->shape, &p->species[species].loading, err)};
+                          profile_derivatives(&layout->shape, &p->species[species].loading, err)};
     const double *profiles[2] = {0};
     for (int k = 0; k < 2; k++) {
         if (on_host[k])
@@ -147,7 +151,7 @@ pic_status pic_load_slopes(const pic_sensitivities *all, int parameter, int spec
     }
     const recipe *r =
         pic_device_clone(device,
-                         &(recipe){layout->device_shape, &particles->device_groups[species],
+                         &(recipe){layout->device_shape, &particles->device_containers[species],
                                    profiles[0], profiles[1], parameter,
                                    loading->lattice && grid->is_cylindrical ? plan->lattice[0] : 0,
                                    p->species[species].mass, grid->dims * p->frame.stretch},

@@ -7,38 +7,38 @@
 enum { SUM_V = 0, SUM_X = 3, SUM_ONE = 6, SUM_V2 = 7, SUMS = 8 };
 
 /* The derivatives of the terms in particles/centred.c. */
-PIC_INLINE void terms_in(const pic_slope_job *job, int64_t i, double term[SUMS], int dims,
+PIC_INLINE void terms_in(const pic_derivative_job *job, int64_t i, double term[SUMS], int dims,
                          bool is_external)
 {
     pic_felt felt;
-    pic_nudged x[3], v[3], square = 0;
+    pic_complex x[3], v[3], square = 0;
     double fraction[3], shift[3];
     const int width = pic_vector_width(dims);
-    const int64_t place = width * pic_locate_nudged(job, i, dims, fraction, shift);
+    const int64_t place = width * pic_locate_complex(job, i, dims, fraction, shift);
     const double per_c2 = is_external ? job->motion.per_c2 : 0;
-    pic_gather_slope(job->motion.field + place, job->slope.field + place, job->motion.stride,
-                     fraction, shift, dims, width, felt.e[0], felt.e[1]);
+    pic_gather_derivative(job->motion.field + place, job->derivative.field + place,
+                          job->motion.stride, fraction, shift, dims, width, felt.e[0], felt.e[1]);
     if (is_external)
         pic_feel_externals(job, i, dims, &felt);
-    pic_kick_nudged(job, i, &felt, 0.5, per_c2, dims, 3, is_external, x, v);
-    const pic_nudged weight = pic_nudge(job->weight[i], job->dweight[i]);
-    const pic_nudged slowing = pic_slowing_nudged(v, per_c2);
+    pic_kick_complex(job, i, &felt, 0.5, per_c2, dims, 3, is_external, x, v);
+    const pic_complex weight = pic_complex_step(job->weight[i], job->dweight[i]);
+    const pic_complex slowing = pic_slowing_complex(v, per_c2);
     for (int axis = 0; axis < 3; axis++) {
-        term[SUM_V + axis] = pic_slope_of(weight * slowing * v[axis]);
-        term[SUM_X + axis] = pic_slope_of(weight * x[axis]);
+        term[SUM_V + axis] = pic_derivative_of(weight * slowing * v[axis]);
+        term[SUM_X + axis] = pic_derivative_of(weight * x[axis]);
         square += v[axis] * v[axis];
     }
     term[SUM_ONE] = job->dweight[i];
-    term[SUM_V2] = PIC_V2_SCALE * pic_slope_of(weight * square * slowing / (1 + slowing));
+    term[SUM_V2] = PIC_V2_SCALE * pic_derivative_of(weight * square * slowing / (1 + slowing));
 }
 
-PIC_INLINE void terms_of(const pic_slope_job *job, int64_t i, double term[SUMS], int dims)
+PIC_INLINE void terms_of(const pic_derivative_job *job, int64_t i, double term[SUMS], int dims)
 {
 #define TERMS(DIMS, IS_EXTERNAL) terms_in(job, i, term, DIMS, IS_EXTERNAL)
     PIC_FOR_KIND(job, dims, TERMS);
 }
 
-PIC_INLINE double larger_term(double largest, const pic_slope_job *job, int64_t i, int dims)
+PIC_INLINE double larger_term(double largest, const pic_derivative_job *job, int64_t i, int dims)
 {
     double term[SUMS];
     terms_of(job, i, term, dims);
@@ -48,7 +48,8 @@ PIC_INLINE double larger_term(double largest, const pic_slope_job *job, int64_t 
 }
 
 #if PIC_OFFLOAD
-static double largest_by_teams(const pic_layout *layout, const pic_slope_job *job, int64_t count)
+static double largest_by_teams(const pic_layout *layout, const pic_derivative_job *job,
+                               int64_t count)
 {
     const int dims = layout->shape.boxes.grid.dims, parts = pic_part_count(count, PIC_MOST_PARTS);
     double of_part[PIC_MOST_PARTS], *results = of_part;
@@ -68,8 +69,8 @@ static double largest_by_teams(const pic_layout *layout, const pic_slope_job *jo
     return pic_fold_values(of_part, parts, 1, PIC_FOLD_LARGEST);
 }
 
-static void add_by_teams(const pic_particles *particles, const pic_slope_job *job, int64_t count,
-                         double scale, pic_exact_sum *totals)
+static void add_by_teams(const pic_particles *particles, const pic_derivative_job *job,
+                         int64_t count, double scale, pic_exact_sum *totals)
 {
     const pic_layout *layout = particles->layout;
     const int dims = layout->shape.boxes.grid.dims, parts = pic_part_count(count, PIC_MOST_PARTS);
@@ -94,7 +95,7 @@ static void add_by_teams(const pic_particles *particles, const pic_slope_job *jo
 }
 #endif
 
-static double largest_term(const pic_layout *layout, const pic_slope_job *job, int64_t count)
+static double largest_term(const pic_layout *layout, const pic_derivative_job *job, int64_t count)
 {
 #if PIC_OFFLOAD
     if (!layout->device.is_host)
@@ -108,7 +109,7 @@ static double largest_term(const pic_layout *layout, const pic_slope_job *job, i
     return largest;
 }
 
-static void add_terms(const pic_particles *particles, const pic_slope_job *job, int64_t count,
+static void add_terms(const pic_particles *particles, const pic_derivative_job *job, int64_t count,
                       double scale, pic_exact_sum *sums)
 {
 #if PIC_OFFLOAD
@@ -134,7 +135,7 @@ static pic_status sum_terms(const pic_sensitivities *all, int parameter, int spe
                             double total[SUMS], pic_error *err)
 {
     const pic_layout *layout = all->ensemble->particles->layout;
-    const pic_slope_job job = pic_slope_job_for(all, parameter, species, false);
+    const pic_derivative_job job = pic_derivative_job_for(all, parameter, species, false);
     pic_upload(&layout->device, all->job, &job, sizeof job);
     double largest = largest_term(layout, all->job, job.count);
     MPI_Allreduce(MPI_IN_PLACE, &largest, 1, MPI_DOUBLE, MPI_MAX, layout->comm);
@@ -149,42 +150,43 @@ static pic_status sum_terms(const pic_sensitivities *all, int parameter, int spe
     return PIC_OK;
 }
 
-pic_status pic_moment_slopes(const pic_sensitivities *all, int parameter, int species,
-                             const pic_moments *moments, pic_moments *slopes, pic_error *err)
+pic_status pic_moment_derivatives(const pic_sensitivities *all, int parameter, int species,
+                                  const pic_moments *moments, pic_moments *derivatives,
+                                  pic_error *err)
 {
     const pic_parameter *p = all->tangents[parameter].parameter;
-    const pic_grid *grid = &all->ensemble->pass.shape.boxes.grid;
+    const pic_grid *grid = &all->ensemble->params.shape.boxes.grid;
     double total[SUMS] = {0};
     if (all->tangents[parameter].growth.has_ended) {
-        *slopes = (pic_moments){0, NAN, NAN, {NAN, NAN, NAN}, {NAN, NAN, NAN}};
+        *derivatives = (pic_moments){0, NAN, NAN, {NAN, NAN, NAN}, {NAN, NAN, NAN}};
         return PIC_OK;
     }
     PIC_TRY(sum_terms(all, parameter, species, total, err));
-    *slopes =
+    *derivatives =
         (pic_moments){.number = total[SUM_ONE],
                       .energy = all->ensemble->rules[species].mass * total[SUM_V2] / PIC_V2_SCALE +
                                 moments->energy * p->species[species].mass};
     for (int axis = 0; axis < 3 && moments->number > 0; axis++) {
         const double from_origin = moments->position[axis] - grid->origin[axis];
-        slopes->velocity[axis] =
-            (total[SUM_V + axis] - moments->velocity[axis] * slopes->number) / moments->number;
-        slopes->position[axis] =
-            p->frame.shift[axis] + p->frame.stretch * from_origin +
-            (pic_uniform_width(grid, axis) * total[SUM_X + axis] - from_origin * slopes->number) /
-                moments->number;
+        derivatives->velocity[axis] =
+            (total[SUM_V + axis] - moments->velocity[axis] * derivatives->number) / moments->number;
+        derivatives->position[axis] = p->frame.shift[axis] + p->frame.stretch * from_origin +
+                                      (pic_uniform_width(grid, axis) * total[SUM_X + axis] -
+                                       from_origin * derivatives->number) /
+                                          moments->number;
     }
     return PIC_OK;
 }
 
-pic_status pic_field_energy_slope(const pic_sensitivities *all, int parameter, double energy,
-                                  double *slope, pic_error *err)
+pic_status pic_field_energy_derivative(const pic_sensitivities *all, int parameter, double energy,
+                                       double *derivative, pic_error *err)
 {
     const pic_tangent *tangent = &all->tangents[parameter];
-    *slope = NAN;
+    *derivative = NAN;
     if (tangent->growth.has_ended)
         return PIC_OK;
-    PIC_TRY(pic_mutual_energy(all->ensemble->es, &tangent->es, slope, err));
-    *slope = 2 * *slope + (all->ensemble->pass.shape.boxes.grid.dims - 2) *
-                              tangent->parameter->frame.stretch * energy;
+    PIC_TRY(pic_mutual_energy(all->ensemble->es, &tangent->es, derivative, err));
+    *derivative = 2 * *derivative + (all->ensemble->params.shape.boxes.grid.dims - 2) *
+                                        tangent->parameter->frame.stretch * energy;
     return PIC_OK;
 }

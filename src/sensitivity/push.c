@@ -7,44 +7,48 @@
 
 enum { RUN = PIC_OFFLOAD ? 1 : 128, LINE = 8 /* doubles in a cache line */ };
 
-pic_slope_job pic_slope_job_for(const pic_sensitivities *all, int parameter, int species,
-                                bool is_whole_push)
+pic_derivative_job pic_derivative_job_for(const pic_sensitivities *all, int parameter, int species,
+                                          bool is_whole_push)
 {
     const pic_ensemble *ensemble = all->ensemble;
     const pic_tangent *tangent = &all->tangents[parameter];
     const pic_parameter *p = tangent->parameter;
-    const pic_group *group = &ensemble->particles->groups[species];
-    const pic_grid *grid = &ensemble->pass.shape.boxes.grid;
+    const pic_container *container = &ensemble->particles->containers[species];
+    const pic_grid *grid = &ensemble->params.shape.boxes.grid;
     const bool is_summed = is_whole_push && ensemble->rules[species].push_every > 1;
-    pic_slope_job job = {.motion = is_whole_push ? ensemble->rules[species].motion
-                                                 : pic_current_motion(ensemble, species),
-                         .slope = {.field = is_summed ? tangent->es.field_sums[species].values
-                                                      : tangent->es.field.values,
-                                   .external_e = tangent->external_e.nodes.values,
-                                   .external_b = tangent->external_b.nodes.values},
-                         .stretch = p->frame.stretch,
-                         .bias = pic_deposit_bias(p, species, grid->dims),
-                         .count = (int64_t)group->count,
-                         .corner = group->origin,
-                         .weight = group->weight,
-                         .dweight =
-                             pic_slope_column(group, parameter, PIC_SLOPE_WEIGHT, grid->dims)};
-    job.slope.kick = job.motion.kick * (p->species[species].charge - p->species[species].mass +
-                                        p->frame.time_stretch);
+    pic_derivative_job job = {
+        .motion =
+            is_whole_push ? ensemble->rules[species].motion : pic_current_motion(ensemble, species),
+        .derivative = {.field = is_summed ? tangent->es.field_sums[species].values
+                                          : tangent->es.field.values,
+                       .external_e = tangent->external_e.nodes.values,
+                       .external_b = tangent->external_b.nodes.values},
+        .stretch = p->frame.stretch,
+        .bias = pic_deposit_bias(p, species, grid->dims),
+        .count = (int64_t)container->count,
+        .corner = container->origin,
+        .weight = container->weight,
+        .dweight = pic_derivative_column(container, parameter, PIC_DERIVATIVE_WEIGHT, grid->dims)};
+    job.derivative.kick = job.motion.kick * (p->species[species].charge - p->species[species].mass +
+                                             p->frame.time_stretch);
     for (int axis = 0; axis < 3; axis++) {
         const bool *reflects = &ensemble->particles->species[species].reflects[2 * axis];
-        job.slope.uniform_e[axis] = tangent->external_e.uniform[axis];
-        job.slope.uniform_b[axis] = tangent->external_b.uniform[axis];
-        job.slope.drift[axis] = job.motion.drift[axis] * (p->frame.time_stretch - p->frame.stretch);
+        job.derivative.uniform_e[axis] = tangent->external_e.uniform[axis];
+        job.derivative.uniform_b[axis] = tangent->external_b.uniform[axis];
+        job.derivative.drift[axis] =
+            job.motion.drift[axis] * (p->frame.time_stretch - p->frame.stretch);
         /* A field that is 0 need not stay so. */
-        job.motion.is_external |= job.slope.uniform_e[axis] != 0 || job.slope.uniform_b[axis] != 0;
+        job.motion.is_external |=
+            job.derivative.uniform_e[axis] != 0 || job.derivative.uniform_b[axis] != 0;
         if (pic_is_wall(grid, 2 * axis) && (reflects[0] || reflects[1]))
             job.per_image[axis] = 1.0 / grid->cells[axis];
-        job.x[axis] = group->x[axis];
-        job.v[axis] = group->v[axis];
-        job.dv[axis] = pic_slope_column(group, parameter, PIC_SLOPE_V + axis, grid->dims);
+        job.x[axis] = container->x[axis];
+        job.v[axis] = container->v[axis];
+        job.dv[axis] =
+            pic_derivative_column(container, parameter, PIC_DERIVATIVE_V + axis, grid->dims);
         if (axis < grid->dims)
-            job.dx[axis] = pic_slope_column(group, parameter, PIC_SLOPE_X + axis, grid->dims);
+            job.dx[axis] =
+                pic_derivative_column(container, parameter, PIC_DERIVATIVE_X + axis, grid->dims);
     }
     return job;
 }
@@ -66,18 +70,20 @@ typedef struct {
 typedef struct {
     double pushes, moves; /* the second is 1 or 0 */
     double per_c2;
-    bool is_external, is_uniform, among_rings;
+    bool is_external, is_uniform, in_rz;
 } manner;
 
-PIC_INLINE void locate_one(const pic_slope_job *job, int64_t first, int k, scratch *s, int dims)
+PIC_INLINE void locate_one(const pic_derivative_job *job, int64_t first, int k, scratch *s,
+                           int dims)
 {
     double fraction[3], shift[3];
-    s->offset[k] = (int)pic_locate_nudged(job, first + k, dims, fraction, shift);
+    s->offset[k] = (int)pic_locate_complex(job, first + k, dims, fraction, shift);
     for (int axis = 0; axis < dims; axis++)
         s->fraction[axis][k] = fraction[axis];
 }
 
-PIC_INLINE void gather_one(const pic_slope_job *job, int64_t first, int k, scratch *s, int dims)
+PIC_INLINE void gather_one(const pic_derivative_job *job, int64_t first, int k, scratch *s,
+                           int dims)
 {
     if (dims < 1) /* for the static analyser */
         __builtin_unreachable();
@@ -88,12 +94,13 @@ PIC_INLINE void gather_one(const pic_slope_job *job, int64_t first, int k, scrat
         fraction[axis] = s->fraction[axis][k];
         shift[axis] = job->dx[axis][first + k];
     }
-    pic_gather_slope(job->motion.field + place, job->slope.field + place, job->motion.stride,
-                     fraction, shift, dims, width, &s->field[0][dims * k], &s->field[1][dims * k]);
+    pic_gather_derivative(job->motion.field + place, job->derivative.field + place,
+                          job->motion.stride, fraction, shift, dims, width, &s->field[0][dims * k],
+                          &s->field[1][dims * k]);
 }
 
 /* The columns that the push will need, and those of the next run. */
-PIC_INLINE void prefetch(const pic_slope_job *job, int64_t i, int dims)
+PIC_INLINE void prefetch(const pic_derivative_job *job, int64_t i, int dims)
 {
     for (int axis = 0; axis < dims; axis++) {
         __builtin_prefetch(&job->v[axis][i]);
@@ -105,7 +112,8 @@ PIC_INLINE void prefetch(const pic_slope_job *job, int64_t i, int dims)
     __builtin_prefetch(&job->dweight[i]);
 }
 
-PIC_INLINE void gather_run(const pic_slope_job *job, int64_t first, int count, scratch *s, int dims)
+PIC_INLINE void gather_run(const pic_derivative_job *job, int64_t first, int count, scratch *s,
+                           int dims)
 {
 #if !PIC_OFFLOAD
 #pragma omp simd
@@ -123,8 +131,8 @@ PIC_INLINE void gather_run(const pic_slope_job *job, int64_t first, int count, s
         gather_one(job, first, k, s, dims);
 }
 
-PIC_INLINE void gather_externals(const pic_slope_job *job, int64_t first, int count, scratch *s,
-                                 int dims)
+PIC_INLINE void gather_externals(const pic_derivative_job *job, int64_t first, int count,
+                                 scratch *s, int dims)
 {
     for (int k = 0; k < count; k++) {
         pic_felt felt;
@@ -136,14 +144,14 @@ PIC_INLINE void gather_externals(const pic_slope_job *job, int64_t first, int co
     }
 }
 
-PIC_INLINE extremes push_one(const pic_slope_job *job, int64_t first, int k, const scratch *s,
+PIC_INLINE extremes push_one(const pic_derivative_job *job, int64_t first, int k, const scratch *s,
                              const manner *how, int dims)
 {
     const int64_t i = first + k;
     const int axes = how->is_external ? 3 : dims;
     pic_felt felt;
     for (int which = 0; which < 2; which++) {
-        const pic_motion *m = which == 0 ? &job->motion : &job->slope;
+        const pic_motion *m = which == 0 ? &job->motion : &job->derivative;
         for (int axis = 0; axis < axes; axis++) {
             felt.e[which][axis] = axis < dims ? s->field[which][dims * k + axis] : 0;
             felt.external_e[which][axis] =
@@ -152,15 +160,16 @@ PIC_INLINE extremes push_one(const pic_slope_job *job, int64_t first, int k, con
                 how->is_uniform ? m->uniform_b[axis] : s->external_b[which][axis][k];
         }
     }
-    pic_nudged x[3], v[3], drift[3];
-    pic_kick_nudged(job, i, &felt, how->pushes, how->per_c2, dims, axes, how->is_external, x, v);
+    pic_complex x[3], v[3], drift[3];
+    pic_kick_complex(job, i, &felt, how->pushes, how->per_c2, dims, axes, how->is_external, x, v);
     for (int axis = 0; axis < dims; axis++)
-        drift[axis] = how->moves * pic_nudge(job->motion.drift[axis], job->slope.drift[axis]);
-    const pic_nudged slowing = pic_slowing_nudged(v, how->per_c2);
-    if (how->among_rings)
-        pic_move_among_rings_nudged(x, v, slowing, drift, job->motion.inner_radius);
+        drift[axis] =
+            how->moves * pic_complex_step(job->motion.drift[axis], job->derivative.drift[axis]);
+    const pic_complex slowing = pic_slowing_complex(v, how->per_c2);
+    if (how->in_rz)
+        pic_move_in_rz_complex(x, v, slowing, drift, job->motion.inner_radius);
     else
-        pic_move_nudged(x, v, slowing, drift, dims);
+        pic_move_complex(x, v, slowing, drift, dims);
 
     double shift = 0;
     for (int axis = 0; axis < axes; axis++) {
@@ -168,10 +177,10 @@ PIC_INLINE extremes push_one(const pic_slope_job *job, int64_t first, int k, con
         const double images =
             axis < dims ? 0.5 * __builtin_floor(__real__ x[axis] * job->per_image[axis]) : 0;
         const double sign = images == __builtin_floor(images) ? 1 : -1;
-        job->dv[axis][i] = sign * pic_slope_of(v[axis]);
+        job->dv[axis][i] = sign * pic_derivative_of(v[axis]);
         if (axis < dims) {
-            job->dx[axis][i] = sign * pic_slope_of(x[axis]);
-            shift += __builtin_fabs(pic_slope_of(x[axis]));
+            job->dx[axis][i] = sign * pic_derivative_of(x[axis]);
+            shift += __builtin_fabs(pic_derivative_of(x[axis]));
         }
     }
     const double weight = job->weight[i];
@@ -180,8 +189,8 @@ PIC_INLINE extremes push_one(const pic_slope_job *job, int64_t first, int k, con
         pic_size_bits(shift)};
 }
 
-PIC_INLINE extremes push_each(const pic_slope_job *job, int64_t first, int count, const scratch *s,
-                              manner how, int dims)
+PIC_INLINE extremes push_each(const pic_derivative_job *job, int64_t first, int count,
+                              const scratch *s, manner how, int dims)
 {
     int64_t deposit = 0, shift = 0;
 #if !PIC_OFFLOAD
@@ -196,24 +205,24 @@ PIC_INLINE extremes push_each(const pic_slope_job *job, int64_t first, int count
 }
 
 /* A loop of its own for each case, so that none has a branch. */
-PIC_INLINE extremes push_with_externals(const pic_slope_job *job, int64_t first, int count,
+PIC_INLINE extremes push_with_externals(const pic_derivative_job *job, int64_t first, int count,
                                         const scratch *s, double pushes, double moves, int dims,
                                         bool is_uniform)
 {
     const double per_c2 = job->motion.per_c2;
-    const bool among_rings = dims == 2 && job->motion.is_cylindrical && moves != 0;
-#define PUSH_EACH(PER_C2, AMONG_RINGS)                                                             \
-    push_each(job, first, count, s,                                                                \
-              (manner){pushes, moves, PER_C2, true, is_uniform, AMONG_RINGS}, dims)
+    const bool in_rz = dims == 2 && job->motion.is_cylindrical && moves != 0;
+#define PUSH_EACH(PER_C2, IN_RZ)                                                                   \
+    push_each(job, first, count, s, (manner){pushes, moves, PER_C2, true, is_uniform, IN_RZ}, dims)
     if (per_c2 == 0)
-        return among_rings ? PUSH_EACH(0, true) : PUSH_EACH(0, false);
-    return among_rings ? PUSH_EACH(per_c2, true) : PUSH_EACH(per_c2, false);
+        return in_rz ? PUSH_EACH(0, true) : PUSH_EACH(0, false);
+    return in_rz ? PUSH_EACH(per_c2, true) : PUSH_EACH(per_c2, false);
 }
 
-PIC_INLINE extremes push_run(const pic_slope_job *shared, int64_t first, double pushes,
+PIC_INLINE extremes push_run(const pic_derivative_job *shared, int64_t first, double pushes,
                              double moves, int dims, bool is_external)
 {
-    const pic_slope_job copy = *shared, *job = PIC_OFFLOAD ? shared : &copy; /* free of aliases */
+    const pic_derivative_job copy = *shared,
+                             *job = PIC_OFFLOAD ? shared : &copy; /* free of aliases */
     const int count = (int)pic_min(RUN, job->count - first);
     scratch s;
     gather_run(job, first, count, &s, dims);
@@ -227,13 +236,13 @@ PIC_INLINE extremes push_run(const pic_slope_job *shared, int64_t first, double 
     return push_with_externals(job, first, count, &s, pushes, moves, dims, false);
 }
 
-static void run_job(pic_sensitivities *all, int parameter, int species, pic_slope_job on_host,
+static void run_job(pic_sensitivities *all, int parameter, int species, pic_derivative_job on_host,
                     double pushes, double moves)
 {
     pic_tangent *tangent = &all->tangents[parameter];
     const pic_device *device = &all->ensemble->particles->layout->device;
-    const pic_slope_job *job = all->job;
-    const int dims = all->ensemble->pass.shape.boxes.grid.dims;
+    const pic_derivative_job *job = all->job;
+    const int dims = all->ensemble->params.shape.boxes.grid.dims;
     const int64_t count = on_host.count;
     int64_t deposit = 0, shift = 0;
     pic_upload(device, all->job, &on_host, sizeof on_host);
@@ -249,18 +258,18 @@ static void run_job(pic_sensitivities *all, int parameter, int species, pic_slop
     tangent->shifts[species] = pic_larger(0, pic_from_bits(shift));
 }
 
-void pic_push_slopes(pic_sensitivities *all, int parameter, int species, pic_push_kind kind)
+void pic_push_derivatives(pic_sensitivities *all, int parameter, int species, pic_push_kind kind)
 {
     const double moves = kind == PIC_WHOLE_PUSH, pushes = kind == PIC_HALF_KICK_BACK ? -0.5 : moves;
     run_job(all, parameter, species,
-            pic_slope_job_for(all, parameter, species, kind == PIC_WHOLE_PUSH), pushes, moves);
+            pic_derivative_job_for(all, parameter, species, kind == PIC_WHOLE_PUSH), pushes, moves);
 }
 
-void pic_kick_slopes(pic_sensitivities *all, int parameter, int species, double pushes)
+void pic_kick_derivatives(pic_sensitivities *all, int parameter, int species, double pushes)
 {
-    pic_slope_job job = pic_slope_job_for(all, parameter, species, false);
+    pic_derivative_job job = pic_derivative_job_for(all, parameter, species, false);
     job.motion.field = all->ensemble->es->field_change.values;
-    job.slope.field = all->tangents[parameter].es.field_change.values;
+    job.derivative.field = all->tangents[parameter].es.field_change.values;
     job.motion.is_external = false;
     run_job(all, parameter, species, job, pushes, 0);
 }

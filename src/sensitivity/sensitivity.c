@@ -14,16 +14,16 @@ static void create_tangent(pic_tangent *tangent, const pic_ensemble *ensemble,
 {
     const pic_parameter *parameter = tangent->parameter;
     const pic_layout *layout = ensemble->particles->layout;
-    const int species = ensemble->pass.species_count;
-    pic_materials with_slopes = *materials;
-    with_slopes.geometry = &parameter->geometry;
+    const int species = ensemble->params.species_count;
+    pic_materials with_derivatives = *materials;
+    with_derivatives.geometry = &parameter->geometry;
     tangent->largest = pic_alloc(2L * species, sizeof *tangent->largest, err);
     tangent->shifts = tangent->largest ? tangent->largest + species : NULL;
     pic_vector_field_sample(parameter->external_e, 1, layout, &tangent->external_e, err);
     pic_vector_field_sample(parameter->external_b, layout->shape.boxes.grid.is_cylindrical ? -1 : 1,
                             layout, &tangent->external_b, err);
     if (pic_agree(layout->comm, err) == PIC_OK)
-        pic_electrostatics_create(&tangent->es, layout, &parameter->field, &with_slopes,
+        pic_electrostatics_create(&tangent->es, layout, &parameter->field, &with_derivatives,
                                   ensemble->es->sources, species, err);
 }
 
@@ -74,7 +74,7 @@ static pic_status deposit(pic_sensitivities *all, int k, int64_t step, bool all_
                           pic_error *err)
 {
     const pic_ensemble *ensemble = all->ensemble;
-    const int species = ensemble->pass.species_count;
+    const int species = ensemble->params.species_count;
     MPI_Comm comm = ensemble->particles->layout->comm;
     pic_tangent *tangent = &all->tangents[k];
     const double size = tangent->parameter->value != 0 ? fabs(tangent->parameter->value) : 1;
@@ -87,25 +87,25 @@ static pic_status deposit(pic_sensitivities *all, int k, int64_t step, bool all_
             continue;
         /* Ruyten's weights may steepen a share by half. */
         const double scale =
-            pic_scatter_scale((double)ensemble->census[s].macroparticles, 2 * tangent->largest[s]);
+            pic_amount_scale((double)ensemble->census[s].macroparticles, 2 * tangent->largest[s]);
         if (tangent->es.sources[s].unit != 1 / scale)
             pic_electrostatics_set_unit(&tangent->es, s, 1 / scale);
         if (tangent->largest[s] > 0)
-            pic_deposit_slopes(all, k, s, scale, err);
+            pic_deposit_derivatives(all, k, s, scale, err);
     }
     return pic_agree(comm, err);
 }
 
 static void push_all(pic_sensitivities *all, int k, pic_push_kind kind)
 {
-    for (int s = 0; s < all->ensemble->pass.species_count; s++)
-        pic_push_slopes(all, k, s, kind);
+    for (int s = 0; s < all->ensemble->params.species_count; s++)
+        pic_push_derivatives(all, k, s, kind);
 }
 
 static int64_t count_particles(const pic_ensemble *ensemble)
 {
     int64_t count = 0;
-    for (int s = 0; s < ensemble->pass.species_count; s++)
+    for (int s = 0; s < ensemble->params.species_count; s++)
         count += ensemble->census[s].macroparticles;
     return count;
 }
@@ -114,7 +114,7 @@ pic_status pic_sensitivities_make_room(const pic_sensitivities *all, int species
 {
     return pic_particles_widen(
         all->ensemble->particles, species,
-        all->count * pic_slope_columns(all->ensemble->pass.shape.boxes.grid.dims), err);
+        all->count * pic_derivative_columns(all->ensemble->params.shape.boxes.grid.dims), err);
 }
 
 pic_status pic_sensitivities_start(pic_sensitivities *all, const pic_loading *loadings,
@@ -122,10 +122,10 @@ pic_status pic_sensitivities_start(pic_sensitivities *all, const pic_loading *lo
 {
     if (!all->count)
         return PIC_OK;
-    for (int s = 0; s < all->ensemble->pass.species_count && !err->status; s++) {
+    for (int s = 0; s < all->ensemble->params.species_count && !err->status; s++) {
         pic_sensitivities_make_room(all, s, err);
         for (int k = 0; k < all->count && !err->status; k++)
-            pic_load_slopes(all, k, s, &loadings[s], &plans[s], err);
+            pic_load_derivatives(all, k, s, &loadings[s], &plans[s], err);
     }
     PIC_TRY(pic_agree(all->ensemble->particles->layout->comm, err));
     for (int k = 0; k < all->count; k++) {
@@ -154,10 +154,10 @@ void pic_sensitivities_push(pic_sensitivities *all, int64_t step)
 {
     for (int k = 0; k < all->count; k++) {
         all->particles_before = count_particles(all->ensemble);
-        for (int s = 0; s < all->ensemble->pass.species_count && !all->tangents[k].growth.has_ended;
-             s++)
+        for (int s = 0;
+             s < all->ensemble->params.species_count && !all->tangents[k].growth.has_ended; s++)
             if (pic_is_pushed(all->ensemble->rules[s].push_every, step))
-                pic_push_slopes(all, k, s, PIC_WHOLE_PUSH);
+                pic_push_derivatives(all, k, s, PIC_WHOLE_PUSH);
     }
 }
 
@@ -165,7 +165,7 @@ void pic_sensitivities_kick(pic_sensitivities *all, int species, double pushes)
 {
     for (int k = 0; k < all->count; k++)
         if (!all->tangents[k].growth.has_ended)
-            pic_kick_slopes(all, k, species, pushes);
+            pic_kick_derivatives(all, k, species, pushes);
 }
 
 static void note_drive(pic_tangent *tangent, bool is_first)
@@ -192,10 +192,10 @@ static void watch_growth(pic_tangent *tangent, const pic_ensemble *ensemble, int
     const pic_layout *layout = ensemble->particles->layout;
     const int *cells = layout->shape.boxes.grid.cells;
     const int64_t size = pic_multifab_size(&tangent->es.field);
-    pic_reach now = {pic_largest(&layout->device, ensemble->es->field.values, size),
-                     pic_largest(&layout->device, tangent->es.field.values, size), 0,
-                     tangent->growth.drive};
-    for (int s = 0; s < ensemble->pass.species_count; s++)
+    pic_wall_distance now = {pic_largest(&layout->device, ensemble->es->field.values, size),
+                             pic_largest(&layout->device, tangent->es.field.values, size), 0,
+                             tangent->growth.drive};
+    for (int s = 0; s < ensemble->params.species_count; s++)
         now.shift = fmax(now.shift, tangent->shifts[s] /
                                         (double)pic_max(cells[0], pic_max(cells[1], cells[2])));
     pic_growth_record(&tangent->growth, step, now, tangent->parameter->value);

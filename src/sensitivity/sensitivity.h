@@ -19,17 +19,17 @@
 typedef struct {
     pic_loading loading; /* whose formulas are derivatives */
     double mass, charge; /* the derivatives of their logarithms */
-} pic_species_slopes;
+} pic_species_derivatives;
 
 /** What a parameter does to a case. Formulas are derivatives, and NULL where the case has none. */
 typedef struct {
     char name[PIC_NAME_SIZE];
     double value;
-    pic_frame_slope frame;
+    pic_frame_derivative frame;
     pic_field_options field; /* its geometry is the next member */
     pic_geometry geometry;
     const pic_expression *external_e[3], *external_b[3];
-    pic_species_slopes *species;
+    pic_species_derivatives *species;
 } pic_parameter;
 
 /** The derivatives by one parameter.
@@ -47,28 +47,30 @@ typedef struct {
     pic_growth growth;
 } pic_tangent;
 
-typedef struct pic_slope_job pic_slope_job;
+typedef struct pic_derivative_job pic_derivative_job;
 
 typedef struct {
     pic_ensemble *ensemble;
     int count;
     pic_tangent tangents[PIC_MOST_SLOPES];
     pic_scatterer scatterer;  /* on a device */
-    pic_slope_job *job;       /* device */
+    pic_derivative_job *job;  /* device */
     int64_t particles_before; /* the current step */
 } pic_sensitivities;
 
 /** A particle's derivatives are further columns of its group: these, for each parameter. */
-enum { PIC_SLOPE_WEIGHT = 0, PIC_SLOPE_V = 1, PIC_SLOPE_X = 4 };
+enum { PIC_DERIVATIVE_WEIGHT = 0, PIC_DERIVATIVE_V = 1, PIC_DERIVATIVE_X = 4 };
 
-PIC_INLINE int pic_slope_columns(int dims)
+PIC_INLINE int pic_derivative_columns(int dims)
 {
-    return PIC_SLOPE_X + dims;
+    return PIC_DERIVATIVE_X + dims;
 }
 
-PIC_INLINE double *pic_slope_column(const pic_group *group, int parameter, int column, int dims)
+PIC_INLINE double *pic_derivative_column(const pic_container *container, int parameter, int column,
+                                         int dims)
 {
-    return group->further + (parameter * pic_slope_columns(dims) + column) * group->capacity;
+    return container->extra +
+           (parameter * pic_derivative_columns(dims) + column) * container->capacity;
 }
 
 /** What is added to the derivative of ln(weight) in a deposit, for the charge and the stretch. */
@@ -110,8 +112,9 @@ void pic_sensitivities_kick(pic_sensitivities *all, int species, double pushes);
 pic_status pic_sensitivities_update(pic_sensitivities *all, int64_t step, pic_error *err);
 
 /** The derivatives of a species' `moments`. */
-pic_status pic_moment_slopes(const pic_sensitivities *all, int parameter, int species,
-                             const pic_moments *moments, pic_moments *slopes, pic_error *err);
+pic_status pic_moment_derivatives(const pic_sensitivities *all, int parameter, int species,
+                                  const pic_moments *moments, pic_moments *derivatives,
+                                  pic_error *err);
 
-pic_status pic_field_energy_slope(const pic_sensitivities *all, int parameter, double energy,
-                                  double *slope, pic_error *err);
+pic_status pic_field_energy_derivative(const pic_sensitivities *all, int parameter, double energy,
+                                       double *derivative, pic_error *err);

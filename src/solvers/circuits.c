@@ -104,7 +104,7 @@ pic_status pic_circuits_create(pic_electrostatics *es, const pic_materials *m, p
     for (int j = 0; j < circuits->count; j++) {
         double readings[PIC_MOST_CIRCUITS];
         *potential_of(es, j) = 1;
-        pic_field_turn turn = {.stages = PIC_STAGE_MEDIUM_SOURCE | PIC_UNIT_PROBLEM};
+        pic_field_update turn = {.stages = PIC_STAGE_MEDIUM_SOURCE | PIC_UNIT_PROBLEM};
         PIC_TRY(pic_queue_solve(es, &turn, err));
         turn.stages |= PIC_STAGE_CIRCUIT_CONTACTS;
         pic_run_stages(es, &turn);

@@ -145,6 +145,6 @@ void pic_sum_contacts(const pic_electrostatics *es, const pic_contacts *contacts
 void pic_read_terminals(const pic_electrostatics *es, double *charges)
 {
     if (!es->observed.terminals)
-        pic_run_stages(es, &(pic_field_turn){.stages = PIC_STAGE_TERMINALS});
+        pic_run_stages(es, &(pic_field_update){.stages = PIC_STAGE_TERMINALS});
     pic_sum_contacts(es, &es->terminals, charges);
 }

@@ -73,7 +73,7 @@ static void describe_medium(pic_electrostatics *es, const pic_materials *materia
     if (es->options.staggered)
         es->nodal_field = pic_multifab_vectors(es->layout, es->field.components, err);
     if (pic_has_dielectrics(materials->geometry)) {
-        es->imprints = pic_multifab_planar(es->layout, 2 * es->nodes.species, err);
+        es->surface_deposits = pic_multifab_planar(es->layout, 2 * es->nodes.species, err);
         es->surface_charge = pic_multifab_planar(es->layout, 1, err);
         if (!err->status)
             pic_charge_dielectrics(&es->surface_charge, materials, err);
@@ -141,8 +141,9 @@ pic_status pic_electrostatics_create(pic_electrostatics *es, const pic_layout *l
     if (options->geometry)
         describe_medium(es, materials, err);
     if (pic_is_replicated(layout) && !layout->device.mpi_reaches)
-        es->staging = pic_pinned_alloc(&layout->device, pic_multifab_size(&es->incoming),
-                                       (es->imprints.values ? 2 : 1) * sizeof *es->staging, err);
+        es->staging =
+            pic_pinned_alloc(&layout->device, pic_multifab_size(&es->incoming),
+                             (es->surface_deposits.values ? 2 : 1) * sizeof *es->staging, err);
     PIC_TRY(pic_agree(layout->comm, err));
 
     PIC_TRY(create_solver(es, materials, err));
@@ -182,7 +183,7 @@ void pic_electrostatics_destroy(pic_electrostatics *es)
     pic_multifab_free(&es->field_change);
     pic_multifab_free(&es->nodal_field);
     pic_multifab_free(&es->surface_charge);
-    pic_multifab_free(&es->imprints);
+    pic_multifab_free(&es->surface_deposits);
     pic_medium_destroy(&es->nodes.medium, device);
     pic_circuits_destroy(&es->circuits, device);
     pic_contacts_free(&es->terminals, device);

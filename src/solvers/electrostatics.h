@@ -44,7 +44,8 @@ struct pic_electrostatics {
     int64_t held_steps;          /* from the solve before to that one */
     pic_multifab nodal_field;    /* in a medium, where `field` is staggered */
     pic_multifab surface_charge; /* with dielectrics, as in pic_medium */
-    pic_multifab imprints; /* what a step adds to that: each species' counts, low and high halves */
+    pic_multifab
+        surface_deposits; /* what a step adds to that: each species' counts, low and high halves */
     pic_circuits circuits;
     pic_contacts terminals; /* of every conductor; empty without a solver */
     uint64_t *staging;      /* pinned, where replicas sum their deposits through the host */
@@ -80,7 +81,7 @@ void pic_electrostatics_set_unit(pic_electrostatics *es, int species, double uni
 pic_status pic_set_boundaries(pic_electrostatics *es, int64_t step, bool all, pic_error *err);
 
 /** Adds the imprints to the dielectrics' charge, and clears them. Collective. */
-void pic_settle_imprints(const pic_electrostatics *es);
+void pic_accumulate_surface_charge(const pic_electrostatics *es);
 
 /** Brings the density, potential and field to `step`. `all_afresh` says that every species has
  *  deposited all its particles, pushed or not. Collective. */

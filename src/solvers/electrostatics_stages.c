@@ -8,14 +8,14 @@ enum { MOST_LINE_NODES = 4096 }; /* for one team */
         const int64_t items = pic_stage_items(f, STAGE);                                           \
         PIC_PRAGMA(omp parallel for schedule(static) if (items > 4096))                            \
         for (int64_t first = 0; first < items; first += PIC_LONGEST_RUN) {                         \
-            const pic_field_turn own = *turn;                                                      \
+            const pic_field_update own = *turn;                                                    \
             double scratch[PIC_LONGEST_RUN];                                                       \
             pic_stage_run(f, &own, STAGE, first, (int)pic_min(PIC_LONGEST_RUN, items - first),     \
                           scratch, f->shape.boxes.grid.dims);                                      \
         }                                                                                          \
     }
 
-static void run_on_host(const pic_field_nodes *f, const pic_field_turn *turn)
+static void run_on_host(const pic_field_nodes *f, const pic_field_update *turn)
 {
     PIC_LOOPS_BEFORE_SOLVE(HOST_LOOP);
     PIC_LOOPS_AFTER_SOLVE(HOST_LOOP);
@@ -39,7 +39,7 @@ static void run_on_device(const pic_electrostatics *es, int64_t step, unsigned q
         PIC_TEAM_LOCAL(team)
         PIC_THREADS(f, counters, step, queued, mesh_sums)
         {
-            const pic_field_turn turn = {step, queued, mesh_sums};
+            const pic_field_update turn = {step, queued, mesh_sums};
             pic_stages stages = pic_open_stages(counters, &team.task);
 #define TEAM_LOOP(STAGE) pic_stage_by_teams(&stages, f, &turn, STAGE, f->shape.boxes.grid.dims)
             PIC_LOOPS_BEFORE_SOLVE(TEAM_LOOP);
@@ -61,12 +61,12 @@ static void run_on_line(const pic_electrostatics *es, int64_t step, unsigned que
         pic_column_memory columns;
         PIC_TEAM_LOCAL(columns)
         PIC_THREADS(f, step, queued, mesh_sums)
-        pic_line_stages(&columns, f, (pic_field_turn){step, queued, mesh_sums});
+        pic_line_stages(&columns, f, (pic_field_update){step, queued, mesh_sums});
     }
 }
 #endif
 
-void pic_run_stages(const pic_electrostatics *es, pic_field_turn *turn)
+void pic_run_stages(const pic_electrostatics *es, pic_field_update *turn)
 {
     const unsigned qualifiers = turn->stages & (PIC_ALL_AFRESH | PIC_UNIT_PROBLEM);
     if (es->layout->device.is_host)

@@ -33,17 +33,17 @@ typedef struct {
     int64_t step;
     unsigned stages; /* that are queued */
     double *mesh_sums;
-} pic_field_turn;
+} pic_field_update;
 
 /** Runs the queued stages, and empties the queue. */
-void pic_run_stages(const pic_electrostatics *es, pic_field_turn *turn);
+void pic_run_stages(const pic_electrostatics *es, pic_field_update *turn);
 
 /** From a queued right-hand side to phi, ghosts included. It may run the queue. Collective. */
-pic_status pic_queue_solve(const pic_electrostatics *es, pic_field_turn *turn, pic_error *err);
+pic_status pic_queue_solve(const pic_electrostatics *es, pic_field_update *turn, pic_error *err);
 
 /** pic_electrostatics_update is this, pic_run_stages and pic_conclude_update. Collective. */
 pic_status pic_queue_update(pic_electrostatics *es, int64_t step, bool all_afresh,
-                            pic_field_turn *turn, pic_error *err);
+                            pic_field_update *turn, pic_error *err);
 void pic_conclude_update(pic_electrostatics *es, int64_t step);
 
 /** Whether pic_queue_update only queues, and one team can then run pic_line_stages: a short, plain

@@ -45,7 +45,7 @@ static void start_solver_from_phi(const pic_electrostatics *es)
     es->solver->resume(es->solver);
 }
 
-static void queue_charge(const pic_electrostatics *es, pic_field_turn *turn)
+static void queue_charge(const pic_electrostatics *es, pic_field_update *turn)
 {
     sum_replicas(es);
     if (es->layout->shape.boxes.ranks > 1)
@@ -56,7 +56,7 @@ static void queue_charge(const pic_electrostatics *es, pic_field_turn *turn)
 }
 
 /* `stage` does it within one rank. */
-static void queue_ghosts(const pic_electrostatics *es, pic_field_turn *turn,
+static void queue_ghosts(const pic_electrostatics *es, pic_field_update *turn,
                          const pic_multifab *fab, unsigned stage)
 {
     if (es->layout->shape.boxes.ranks == 1) {
@@ -67,7 +67,7 @@ static void queue_ghosts(const pic_electrostatics *es, pic_field_turn *turn,
     pic_multifab_fill_ghosts(fab);
 }
 
-pic_status pic_queue_solve(const pic_electrostatics *es, pic_field_turn *turn, pic_error *err)
+pic_status pic_queue_solve(const pic_electrostatics *es, pic_field_update *turn, pic_error *err)
 {
     if (es->solver->plan) {
         turn->stages |= PIC_STAGE_SOLVE;
@@ -81,7 +81,7 @@ pic_status pic_queue_solve(const pic_electrostatics *es, pic_field_turn *turn, p
     return PIC_OK;
 }
 
-static void queue_gradient(const pic_electrostatics *es, pic_field_turn *turn)
+static void queue_gradient(const pic_electrostatics *es, pic_field_update *turn)
 {
     if (!es->options.geometry) {
         turn->stages |= PIC_STAGE_GRADIENT;
@@ -93,7 +93,7 @@ static void queue_gradient(const pic_electrostatics *es, pic_field_turn *turn)
     turn->stages |= PIC_STAGE_SURFACE_FIELD;
 }
 
-static pic_status queue_circuits(pic_electrostatics *es, pic_field_turn *turn, pic_error *err)
+static pic_status queue_circuits(pic_electrostatics *es, pic_field_update *turn, pic_error *err)
 {
     if (es->circuits.count) {
         turn->stages |= PIC_STAGE_CIRCUIT_CONTACTS;
@@ -107,10 +107,10 @@ static pic_status queue_circuits(pic_electrostatics *es, pic_field_turn *turn, p
 }
 
 pic_status pic_queue_update(pic_electrostatics *es, int64_t step, bool all_afresh,
-                            pic_field_turn *turn, pic_error *err)
+                            pic_field_update *turn, pic_error *err)
 {
     const bool solves = pic_is_solved_at(es, step);
-    *turn = (pic_field_turn){.step = step, .stages = all_afresh ? PIC_ALL_AFRESH : 0};
+    *turn = (pic_field_update){.step = step, .stages = all_afresh ? PIC_ALL_AFRESH : 0};
     if (solves)
         PIC_TRY(pic_set_boundaries(es, step, false, err));
     queue_charge(es, turn);
@@ -141,7 +141,7 @@ void pic_conclude_update(pic_electrostatics *es, int64_t step)
 pic_status pic_electrostatics_update(pic_electrostatics *es, int64_t step, bool all_afresh,
                                      pic_error *err)
 {
-    pic_field_turn turn;
+    pic_field_update turn;
     PIC_TRY(pic_queue_update(es, step, all_afresh, &turn, err));
     pic_run_stages(es, &turn);
     pic_conclude_update(es, step);
@@ -155,7 +155,7 @@ pic_status pic_electrostatics_solve_for(pic_electrostatics *es, const double *rh
     PIC_KERNEL(&es->layout->device, nodes, f, rho)
     for (int64_t index = 0; index < nodes; index++)
         pic_set_source(f, index, rho[index] * pic_open_volume_at(f, index));
-    pic_field_turn turn = {0};
+    pic_field_update turn = {0};
     PIC_TRY(pic_queue_solve(es, &turn, err));
     queue_gradient(es, &turn);
     pic_run_stages(es, &turn);
@@ -164,7 +164,7 @@ pic_status pic_electrostatics_solve_for(pic_electrostatics *es, const double *rh
 
 pic_status pic_electrostatics_resume(pic_electrostatics *es, int64_t step, pic_error *err)
 {
-    pic_field_turn turn = {.step = step, .stages = PIC_ALL_AFRESH};
+    pic_field_update turn = {.step = step, .stages = PIC_ALL_AFRESH};
     queue_charge(es, &turn);
     if (es->solver) {
         PIC_TRY(pic_set_boundaries(es, es->solve_step, false, err));
@@ -177,21 +177,21 @@ pic_status pic_electrostatics_resume(pic_electrostatics *es, int64_t step, pic_e
     return PIC_OK;
 }
 
-void pic_settle_imprints(const pic_electrostatics *es)
+void pic_accumulate_surface_charge(const pic_electrostatics *es)
 {
-    if (!es->imprints.values)
+    if (!es->surface_deposits.values)
         return;
     if (pic_is_replicated(es->layout))
-        pic_combine_words(es->layout, es->imprints.counts, es->staging,
-                          pic_multifab_size(&es->imprints), MPI_UINT64_T);
-    pic_multifab_sum_ghosts(&es->imprints);
+        pic_combine_words(es->layout, es->surface_deposits.counts, es->staging,
+                          pic_multifab_size(&es->surface_deposits), MPI_UINT64_T);
+    pic_multifab_sum_ghosts(&es->surface_deposits);
     const pic_field_nodes *f = es->device_nodes;
     const int64_t nodes = es->layout->shape.nodes;
-    uint64_t *imprints = es->imprints.counts;
-    PIC_KERNEL(&es->layout->device, nodes, f, imprints)
+    uint64_t *surface_deposits = es->surface_deposits.counts;
+    PIC_KERNEL(&es->layout->device, nodes, f, surface_deposits)
     for (int64_t index = 0; index < nodes; index++) {
         for (int s = 0; s < f->species; s++) {
-            uint64_t *low = &imprints[2 * nodes * s + index], *high = low + nodes;
+            uint64_t *low = &surface_deposits[2 * nodes * s + index], *high = low + nodes;
             f->medium.surface_charge[index] +=
                 0x1p32 * pic_charge_of(&f->sources[s], *high) + pic_charge_of(&f->sources[s], *low);
             *low = *high = 0;

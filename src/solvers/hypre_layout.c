@@ -12,9 +12,9 @@ typedef struct {
     pic_layout home;
     pic_multifab outer_values, home_values; /* the first is base.vector */
     pic_halo *inward, *outward;
-} relay;
+} solver_layout;
 
-static void carry(const relay *r, bool is_inward)
+static void carry(const solver_layout *r, bool is_inward)
 {
     const int64_t nodes = r->home.shape.nodes;
     const int32_t *entry = r->inner->entry;
@@ -34,7 +34,7 @@ static void carry(const relay *r, bool is_inward)
 
 static pic_status solve(pic_solver *self, pic_error *err)
 {
-    const relay *r = (relay *)self;
+    const solver_layout *r = (solver_layout *)self;
     r->inner->most_iterations = self->most_iterations;
     r->inner->iterations = self->iterations;
     carry(r, true);
@@ -46,26 +46,26 @@ static pic_status solve(pic_solver *self, pic_error *err)
 
 static void resume(pic_solver *self)
 {
-    const relay *r = (relay *)self;
+    const solver_layout *r = (solver_layout *)self;
     carry(r, true);
     r->inner->resume(r->inner);
 }
 
 static void keep_unit(pic_solver *self, int unit, int count, pic_error *err)
 {
-    pic_solver *inner = ((relay *)self)->inner;
+    pic_solver *inner = ((solver_layout *)self)->inner;
     inner->keep_unit(inner, unit, count, err);
 }
 
 static void add_units(pic_solver *self, const double *changes, int count)
 {
-    pic_solver *inner = ((relay *)self)->inner;
+    pic_solver *inner = ((solver_layout *)self)->inner;
     inner->add_units(inner, changes, count);
 }
 
 static void destroy(pic_solver *self)
 {
-    relay *r = (relay *)self;
+    solver_layout *r = (solver_layout *)self;
     if (r->inner)
         r->inner->destroy(r->inner);
     pic_halo_destroy(r->inward);
@@ -102,7 +102,7 @@ static const int32_t *create_entries(const pic_layout *layout, pic_error *err)
     return entry;
 }
 
-static pic_status set_up(relay *r, const pic_layout *layout, const pic_partition *home,
+static pic_status set_up(solver_layout *r, const pic_layout *layout, const pic_partition *home,
                          const pic_materials *materials, double tolerance, pic_error *err)
 {
     r->outer_values = pic_multifab_planar(layout, 1, err);
@@ -139,7 +139,7 @@ pic_status pic_hypre_create_on_own_boxes(const pic_layout *layout, const pic_mat
     const pic_boxes own =
         pic_boxes_divide(&boxes->grid, (int[3]){widest, widest, widest}, boxes->ranks);
     pic_partition home = pic_partition_evenly(&own, err);
-    relay *r = pic_alloc(1, sizeof *r, err);
+    solver_layout *r = pic_alloc(1, sizeof *r, err);
     *out = NULL;
     if (pic_agree(layout->comm, err) == PIC_OK && r) {
         if (!pic_is_replicated(layout) && pic_partitions_match(&home, &layout->partition)) {

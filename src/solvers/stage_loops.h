@@ -37,7 +37,7 @@ PIC_INLINE int64_t pic_stage_items(const pic_field_nodes *f, unsigned stage)
 }
 
 /** `charge` has room for `count` values. */
-PIC_INLINE void pic_charge_run(const pic_field_nodes *restrict f, const pic_field_turn *turn,
+PIC_INLINE void pic_charge_run(const pic_field_nodes *restrict f, const pic_field_update *turn,
                                int64_t first, int count, double *restrict charge)
 {
     for (int k = 0; k < count; k++)
@@ -57,7 +57,7 @@ PIC_INLINE void pic_charge_run(const pic_field_nodes *restrict f, const pic_fiel
         pic_set_source(f, first + k, charge[k]);
 }
 
-PIC_INLINE void pic_gradient_run(const pic_field_nodes *restrict f, const pic_field_turn *turn,
+PIC_INLINE void pic_gradient_run(const pic_field_nodes *restrict f, const pic_field_update *turn,
                                  int64_t first, int count, int dims)
 {
     const int64_t end = first + count, width = pic_vector_width(dims);
@@ -78,7 +78,7 @@ PIC_INLINE void pic_copy_to_ghost(double *values, const pic_node_pair *pair, int
         values[pair->copy * width + c] = values[pair->owner * width + c];
 }
 
-PIC_INLINE void pic_stage_item(const pic_field_nodes *restrict f, const pic_field_turn *turn,
+PIC_INLINE void pic_stage_item(const pic_field_nodes *restrict f, const pic_field_update *turn,
                                unsigned stage, int64_t k)
 {
     const bool is_unit_problem = turn->stages & PIC_UNIT_PROBLEM;
@@ -109,7 +109,7 @@ PIC_INLINE void pic_stage_item(const pic_field_nodes *restrict f, const pic_fiel
 }
 
 /** `stage` is a constant, and `scratch` has room for `count` values. */
-PIC_INLINE void pic_stage_run(const pic_field_nodes *restrict f, const pic_field_turn *turn,
+PIC_INLINE void pic_stage_run(const pic_field_nodes *restrict f, const pic_field_update *turn,
                               unsigned stage, int64_t first, int count, double *scratch, int dims)
 {
     if (stage == PIC_STAGE_CHARGE)
@@ -126,7 +126,7 @@ PIC_INLINE void pic_stage_run(const pic_field_nodes *restrict f, const pic_field
 }
 
 PIC_INLINE void pic_stage_by_teams(pic_stages *stages, const pic_field_nodes *f,
-                                   const pic_field_turn *turn, unsigned stage, int dims)
+                                   const pic_field_update *turn, unsigned stage, int dims)
 {
     if (!(turn->stages & stage))
         return;
@@ -146,7 +146,7 @@ enum {
 
 /** Runs them by one team. */
 PIC_INLINE void pic_line_stages(pic_column_memory *memory, const pic_field_nodes *f,
-                                pic_field_turn turn)
+                                pic_field_update turn)
 {
     turn.stages &= PIC_LINE_STAGES; /* the others need no code */
     pic_stages alone = {0};

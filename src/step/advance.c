@@ -17,8 +17,8 @@ static void give_collisions(pic_advance *advance, int s, pic_error *err)
         pic_collider_upload(&advance->colliders[s], advance->gas_profiles, &layout->device, err);
     rules->collider =
         pic_device_clone(&layout->device, &advance->uploaded[s], 1, sizeof(pic_collider), err);
-    rules->clock = advance->colliders[s].clock;
-    rules->clock.pushed_axes = rules->motion.is_external ? 3 : layout->shape.boxes.grid.dims;
+    rules->null_rate = advance->colliders[s].null_rate;
+    rules->null_rate.pushed_axes = rules->motion.is_external ? 3 : layout->shape.boxes.grid.dims;
 }
 
 pic_status pic_advance_create(pic_advance *advance, pic_ensemble *ensemble,
@@ -26,15 +26,15 @@ pic_status pic_advance_create(pic_advance *advance, pic_ensemble *ensemble,
                               int team_size, pic_error *err)
 {
     const pic_layout *layout = ensemble->particles->layout;
-    pic_pass *pass = &ensemble->pass;
-    const int species = pass->species_count;
+    pic_push_params *params = &ensemble->params;
+    const int species = params->species_count;
     *advance =
         (pic_advance){.ensemble = ensemble,
                       .chemistry = chemistry,
                       .colliders = colliders,
                       .uploaded = pic_alloc(species, sizeof(pic_collider), err),
                       .gas_profiles = pic_alloc(chemistry->gas_count, sizeof(double *), err),
-                      .workers = layout->device.is_host ? pic_workers_create(pass, err) : NULL,
+                      .workers = layout->device.is_host ? pic_workers_create(params, err) : NULL,
                       .team_size = team_size ? team_size : pic_default_team_size(),
                       .has_field = pic_pinned_alloc(&layout->device, 1, sizeof(bool), err)};
     PIC_TRY(err->status);
@@ -49,10 +49,10 @@ pic_status pic_advance_create(pic_advance *advance, pic_ensemble *ensemble,
         if (p->formed != PIC_NO_PRODUCT)
             ensemble->produces[p->species * species + p->formed] = true;
     }
-    pass->halo = pic_team_halo(1 << pass->tiling.shift, layout->shape.boxes.grid.dims);
-    pic_upload(&layout->device, (void *)pass->rules, ensemble->rules,
-               species * sizeof *pass->rules);
-    pic_upload(&layout->device, ensemble->device_pass, pass, sizeof *pass);
+    params->halo = pic_team_halo(1 << params->tiling.shift, layout->shape.boxes.grid.dims);
+    pic_upload(&layout->device, (void *)params->rules, ensemble->rules,
+               species * sizeof *params->rules);
+    pic_upload(&layout->device, ensemble->device_params, params, sizeof *params);
     return err->status;
 }
 
@@ -61,7 +61,7 @@ void pic_advance_destroy(pic_advance *advance)
     if (!advance->ensemble)
         return;
     const pic_device *device = &advance->ensemble->particles->layout->device;
-    for (int s = 0; advance->uploaded && s < advance->ensemble->pass.species_count; s++) {
+    for (int s = 0; advance->uploaded && s < advance->ensemble->params.species_count; s++) {
         pic_collider_release(&advance->uploaded[s], device);
         pic_device_free(device, advance->ensemble->rules[s].collider);
     }
@@ -75,75 +75,76 @@ void pic_advance_destroy(pic_advance *advance)
     *advance = (pic_advance){0};
 }
 
-static void settle_deferred(const pic_ensemble *ensemble, int64_t step)
+static void process_deferred(const pic_ensemble *ensemble, int64_t step)
 {
-    const pic_pass *pass = ensemble->device_pass;
+    const pic_push_params *params = ensemble->device_params;
     pic_tallies *tallies = ensemble->banks[ensemble->bank];
-    const int patches = ensemble->pass.shape.patches;
-    for (int g = 0; g < ensemble->particles->group_count; g++) {
-        const int64_t count = (int64_t)ensemble->particles->groups[g].count;
+    const int patches = ensemble->params.shape.patches;
+    for (int g = 0; g < ensemble->particles->container_count; g++) {
+        const int64_t count = (int64_t)ensemble->particles->containers[g].count;
         /* One thread on a host, whose tallies are not atomic. */
-        PIC_KERNEL(&ensemble->particles->layout->device, 0, pass, tallies)
+        PIC_KERNEL(&ensemble->particles->layout->device, 0, params, tallies)
         for (int64_t i = 0; i < count; i++) {
-            const pic_group *group = &pass->groups[g];
-            if (group->weight[i] < 0) {
-                group->weight[i] = -group->weight[i];
-                pic_settle_alone(&(pic_round){pass, step, tallies, tallies->posted}, g / patches,
-                                 g % patches, i);
+            const pic_container *container = &params->containers[g];
+            if (container->weight[i] < 0) {
+                container->weight[i] = -container->weight[i];
+                pic_process_event_alone(
+                    &(pic_step_context){params, step, tallies, tallies->claimed}, g / patches,
+                    g % patches, i);
             }
         }
     }
 }
 
-static pic_status run_pass(pic_advance *advance, int64_t step, int64_t pushed,
-                           const pic_field_turn *turn, pic_timer *timer, pic_error *err)
+static pic_status push_all(pic_advance *advance, int64_t step, int64_t pushed,
+                           const pic_field_update *turn, pic_timer *timer, pic_error *err)
 {
     pic_ensemble *ensemble = advance->ensemble;
     if (PIC_OFFLOAD && !advance->workers) {
         PIC_TRY(
-            pic_pass_by_teams(advance, step, pushed, turn, pic_leeway_of_scales(ensemble), err));
+            pic_advance_by_teams(advance, step, pushed, turn, pic_margin_of_scales(ensemble), err));
         pic_timer_charge(timer, PIC_PHASE_PARTICLES);
         PIC_TRY(pic_empty_after_teams(ensemble, err));
     } else {
-        PIC_TRY(pic_pass_by_threads(advance->workers, ensemble->device_pass,
-                                    ensemble->banks[ensemble->bank], step, pushed, err));
+        PIC_TRY(pic_advance_by_threads(advance->workers, ensemble->device_params,
+                                       ensemble->banks[ensemble->bank], step, pushed, err));
         pic_timer_charge(timer, PIC_PHASE_PARTICLES);
-        PIC_TRY(pic_empty_outboxes(ensemble, err));
+        PIC_TRY(pic_empty_buffers(ensemble, err));
     }
     while (ensemble->reported->deferred) {
-        for (int which = 0; which < PIC_OUTBOXES; which++)
-            PIC_TRY(pic_reserve_outbox(ensemble, which, ensemble->reported->posted[which], err));
+        for (int which = 0; which < PIC_BUFFERS; which++)
+            PIC_TRY(pic_reserve_buffer(ensemble, which, ensemble->reported->claimed[which], err));
         pic_keep_leaving(ensemble);
-        settle_deferred(ensemble, step);
-        PIC_TRY(pic_empty_outboxes(ensemble, err));
+        process_deferred(ensemble, step);
+        PIC_TRY(pic_empty_buffers(ensemble, err));
     }
     return PIC_OK;
 }
 
-static void book_traffic(const pic_ensemble *ensemble, int species,
-                         const pic_surface_tally *tallies)
+static void book_wall_flux(const pic_ensemble *ensemble, int species,
+                           const pic_surface_tally *tallies)
 {
     const double per_count = 1 / ensemble->rules[species].scale;
     const double joules = PIC_ENERGY_UNIT * per_count * ensemble->rules[species].mass;
-    for (int surface = 0; surface < ensemble->pass.surface_count; surface++) {
-        pic_traffic *traffic = pic_traffic_of(ensemble, species, surface);
-        traffic->absorbed += pic_tallied_counts(tallies[surface].absorbed) * per_count;
-        traffic->emitted += pic_tallied_counts(tallies[surface].emitted) * per_count;
-        traffic->received += pic_exact_value(tallies[surface].received) * joules;
-        traffic->given += pic_exact_value(tallies[surface].given) * joules;
+    for (int surface = 0; surface < ensemble->params.surface_count; surface++) {
+        pic_wall_flux *wall_flux = pic_wall_flux_of(ensemble, species, surface);
+        wall_flux->absorbed += pic_tallied_counts(tallies[surface].absorbed) * per_count;
+        wall_flux->emitted += pic_tallied_counts(tallies[surface].emitted) * per_count;
+        wall_flux->received += pic_exact_value(tallies[surface].received) * joules;
+        wall_flux->given += pic_exact_value(tallies[surface].given) * joules;
     }
 }
 
 static void book_gains(const pic_advance *advance, const pic_exact_sum *energies)
 {
     const pic_ensemble *ensemble = advance->ensemble;
-    const int processes = ensemble->pass.process_count;
+    const int processes = ensemble->params.process_count;
     for (int p = 0; p < processes; p++) {
         const pic_species_rules *rules = &ensemble->rules[advance->chemistry->processes[p].species];
         ensemble->gains[p] =
             -pic_exact_value(energies[p]) * PIC_ENERGY_UNIT * rules->mass / rules->scale;
     }
-    for (int k = 0; k < ensemble->pass.source_count; k++) {
+    for (int k = 0; k < ensemble->params.source_count; k++) {
         const pic_emission *e = &ensemble->options.sources[k].emission;
         ensemble->gains[processes + k] = pic_exact_value(energies[processes + k]) *
                                          PIC_ENERGY_UNIT * ensemble->rules[e->species[0]].mass *
@@ -158,20 +159,21 @@ static pic_status take_census(pic_advance *advance, int64_t step, int64_t *far, 
 {
     pic_ensemble *ensemble = advance->ensemble;
     const pic_layout *layout = ensemble->particles->layout;
-    const pic_pass *pass = &ensemble->pass;
-    const int species = pass->species_count;
+    const pic_push_params *params = &ensemble->params;
+    const int species = params->species_count;
     pic_tallies *totals = (pic_tallies *)ensemble->totals;
-    uint64_t *alive = (uint64_t *)pic_group_tallies(totals, pass), *failed = &totals->deferred;
+    uint64_t *alive = (uint64_t *)pic_container_tallies(totals, params),
+             *failed = &totals->deferred;
     for (int s = 0; s < species; s++)
         alive[s] = pic_particles_alive(ensemble->particles, s);
     *failed = err->status != PIC_OK;
-    totals->posted[PIC_OUTBOX_LOCAL] = advance->wants_stop;
-    totals->posted[PIC_OUTBOX_REMOTE] = *far;
+    totals->claimed[PIC_BUFFER_LOCAL] = advance->wants_stop;
+    totals->claimed[PIC_BUFFER_REMOTE] = *far;
     if (layout->ranks > 1)
         MPI_Allreduce(MPI_IN_PLACE, totals, (int)(alive + species - ensemble->totals), MPI_UINT64_T,
                       MPI_SUM, layout->comm);
-    advance->anyone_wants_stop = totals->posted[PIC_OUTBOX_LOCAL];
-    *far = (int64_t)totals->posted[PIC_OUTBOX_REMOTE];
+    advance->anyone_wants_stop = totals->claimed[PIC_BUFFER_LOCAL];
+    *far = (int64_t)totals->claimed[PIC_BUFFER_REMOTE];
     if (*failed)
         return pic_agree(layout->comm, err);
     if (totals->runaways)
@@ -194,37 +196,38 @@ static pic_status take_census(pic_advance *advance, int64_t step, int64_t *far, 
 
     for (int s = 0; s < species; s++) {
         ensemble->census[s].macroparticles = (int64_t)alive[s];
-        book_traffic(ensemble, s, pic_surface_tallies(totals, pass, s));
+        book_wall_flux(ensemble, s, pic_surface_tallies(totals, params, s));
     }
-    for (int k = 0; k < pass->source_count; k++)
-        ensemble->feeds[k].state.made += pic_tallied_counts(pic_source_tallies(totals, pass)[k]) *
-                                         ensemble->options.sources[k].emission.weight;
-    for (int p = 0; p < pass->process_count; p++)
+    for (int k = 0; k < params->source_count; k++)
+        ensemble->injectors[k].state.made +=
+            pic_tallied_counts(pic_source_tallies(totals, params)[k]) *
+            ensemble->options.sources[k].emission.weight;
+    for (int p = 0; p < params->process_count; p++)
         ensemble->events[p] += pic_tallied_counts(pic_process_tallies(totals)[p]) /
                                ensemble->rules[advance->chemistry->processes[p].species].scale;
-    if (pass->watch.masses)
-        book_gains(advance, pic_energy_tallies(totals, pass));
+    if (params->recording.masses)
+        book_gains(advance, pic_energy_tallies(totals, params));
     return PIC_OK;
 }
 
-pic_status pic_advance_step(pic_advance *advance, int64_t step, const pic_field_turn *turn,
+pic_status pic_advance_step(pic_advance *advance, int64_t step, const pic_field_update *turn,
                             pic_timer *timer, pic_error *err)
 {
     pic_ensemble *ensemble = advance->ensemble;
     *advance->has_field = false;
-    memset(ensemble->totals, 0, pic_tally_words(&ensemble->pass) * sizeof *ensemble->totals);
+    memset(ensemble->totals, 0, pic_tally_words(&ensemble->params) * sizeof *ensemble->totals);
     const int64_t pushed = pic_sort_where_it_pays(ensemble, step, err);
     pic_timer_charge(timer, PIC_PHASE_SORT);
     if (pushed && !err->status)
-        run_pass(advance, step, pushed, turn, timer, err);
+        push_all(advance, step, pushed, turn, timer, err);
     if (ensemble->options.source_count && !err->status) {
         pic_emit(ensemble, step, err);
         pic_timer_charge(timer, PIC_PHASE_PARTICLES);
     }
     int64_t far = 0;
-    if (ensemble->pass.shape.boxes.ranks > 1) {
+    if (ensemble->params.shape.boxes.ranks > 1) {
         pic_pack_leaving(ensemble, err);
-        far = pic_mail_swap_nearby(&ensemble->mail, err);
+        far = pic_migration_swap_nearby(&ensemble->migration, err);
         pic_store_arrivals(ensemble, err);
     }
     PIC_TRY(take_census(advance, step, &far, err));

@@ -32,5 +32,5 @@ void pic_advance_destroy(pic_advance *advance);
 
 /** From `step` to the next. With a queued update of a short line, its pass may do that too, and
  *  then sets *has_field; `turn` is otherwise NULL. Collective. */
-pic_status pic_advance_step(pic_advance *advance, int64_t step, const pic_field_turn *turn,
+pic_status pic_advance_step(pic_advance *advance, int64_t step, const pic_field_update *turn,
                             pic_timer *timer, pic_error *err);

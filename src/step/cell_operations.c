@@ -22,9 +22,9 @@ static pic_pair_process describe(const pic_ensemble *ensemble, const pic_process
                                   .per_c2 = one->per_c2,
                                   .coulomb_log = process->coulomb_log,
                                   .is_rate = process->is_rate};
-    const pic_cross_section *from = &process->cross_section;
+    const pic_energy_table *from = &process->cross_section;
     if (process->type == PIC_RECOMBINATION)
-        described.table = (pic_cross_section){
+        described.table = (pic_energy_table){
             from->count, pic_device_clone(device, from->energy, from->count, sizeof(double), err),
             pic_device_clone(device, from->sigma, from->count, sizeof(double), err)};
     return described;
@@ -44,7 +44,7 @@ pic_status pic_pairs_create(pic_pairs *pairs, pic_ensemble *ensemble,
                  .reported = pic_pinned_alloc(device, patches, sizeof(pic_pair_tally), err)},
         .resamplings = resamplings,
         .processes = pic_alloc(count, sizeof *pairs->processes, err),
-        .strain = pic_alloc(count, sizeof *pairs->strain, err)};
+        .saturation = pic_alloc(count, sizeof *pairs->saturation, err)};
     PIC_TRY(pic_cell_storage_create(&pairs->work.list, layout, err));
     for (int p = 0; p < count && !err->status; p++)
         if (chemistry->processes[p].gas == PIC_NO_GAS)
@@ -60,7 +60,7 @@ void pic_pairs_destroy(pic_pairs *pairs)
     if (!ensemble)
         return;
     const pic_device *device = &ensemble->particles->layout->device;
-    for (int p = 0; pairs->processes && p < ensemble->pass.process_count; p++) {
+    for (int p = 0; pairs->processes && p < ensemble->params.process_count; p++) {
         pic_device_free(device, pairs->processes[p].table.energy);
         pic_device_free(device, pairs->processes[p].table.sigma);
     }
@@ -69,7 +69,7 @@ void pic_pairs_destroy(pic_pairs *pairs)
     pic_pinned_free(device, pairs->work.reported);
     pic_device_free(device, pairs->device_processes);
     free(pairs->processes);
-    free(pairs->strain);
+    free(pairs->saturation);
     *pairs = (pic_pairs){0};
 }
 
@@ -82,14 +82,14 @@ double pic_pairs_memory(const pic_pairs *pairs)
 static bool is_occupied(const pic_pair_work *work, int species, int box)
 {
     const pic_particles *particles = work->ensemble->particles;
-    const int g = pic_group_of(work, species, box);
-    return (int64_t)particles->groups[g].count > particles->wear[g].tombstones;
+    const int g = pic_container_of(work, species, box);
+    return (int64_t)particles->containers[g].count > particles->disorder[g].invalid;
 }
 
 /* Goes on to the next boxes of which any holds both species. Start from no boxes at patch 0. */
 static bool next_boxes(pic_pair_work *work, const int species[2])
 {
-    while ((work->first_patch += work->boxes) < work->ensemble->pass.shape.patches) {
+    while ((work->first_patch += work->boxes) < work->ensemble->params.shape.patches) {
         work->boxes = pic_boxes_in_list(work->ensemble->particles, species, work->first_patch);
         for (int box = 0; box < work->boxes; box++)
             if (is_occupied(work, species[0], box) && is_occupied(work, species[1], box))
@@ -101,11 +101,12 @@ static bool next_boxes(pic_pair_work *work, const int species[2])
 /* Adds the current boxes' tallies to `total`, and books their tombstones. */
 static void collect(const pic_pair_work *work, const int species[2], pic_pair_tally *total)
 {
-    pic_group_wear *wear = work->ensemble->particles->wear;
+    pic_disorder *disorder = work->ensemble->particles->disorder;
     for (int box = 0; box < work->boxes; box++) {
         const pic_pair_tally *tally = &work->reported[box];
         for (int k = 0; k < 2; k++)
-            wear[pic_group_of(work, species[k], box)].tombstones += (int64_t)tally->buried[k];
+            disorder[pic_container_of(work, species[k], box)].invalid +=
+                (int64_t)tally->invalidated[k];
         total->heaviest = tally->heaviest > total->heaviest ? tally->heaviest : total->heaviest;
         total->saturated += tally->saturated;
         total->pairs += tally->pairs;
@@ -137,8 +138,8 @@ static void collide(pic_pairs *pairs, int p, pic_error *err)
     ensemble->events[p] += pic_tallied_counts(total.events) / rules->scale;
     ensemble->gains[p] =
         -pic_exact_value(total.loss) * PIC_ENERGY_UNIT * rules->mass / rules->scale;
-    pairs->strain[p].pairs += (double)total.pairs;
-    pairs->strain[p].saturated += (double)total.saturated;
+    pairs->saturation[p].pairs += (double)total.pairs;
+    pairs->saturation[p].saturated += (double)total.saturated;
 }
 
 static void resample(pic_pairs *pairs, int species, pic_error *err)
@@ -181,7 +182,7 @@ pic_status pic_pairs_step(pic_pairs *pairs, int64_t step, pic_error *err)
     bool has_work = false;
     for (int p = 0; p < chemistry->process_count; p++)
         has_work |= collides_after(&chemistry->processes[p], step);
-    for (int s = 0; s < ensemble->pass.species_count; s++)
+    for (int s = 0; s < ensemble->params.species_count; s++)
         has_work |= resamples_after(&pairs->resamplings[s], step);
     if (!has_work)
         return PIC_OK;
@@ -192,7 +193,7 @@ pic_status pic_pairs_step(pic_pairs *pairs, int64_t step, pic_error *err)
     for (int p = 0; p < chemistry->process_count; p++)
         if (collides_after(&chemistry->processes[p], step))
             collide(pairs, p, err);
-    for (int s = 0; s < ensemble->pass.species_count; s++)
+    for (int s = 0; s < ensemble->params.species_count; s++)
         if (resamples_after(&pairs->resamplings[s], step))
             resample(pairs, s, err);
     pic_ensemble_recount(ensemble);

@@ -8,7 +8,7 @@
 /** For each process: the pairs that were tried, and those for which the step was too long. */
 typedef struct {
     double pairs, saturated;
-} pic_pair_strain;
+} pic_pair_saturation;
 
 typedef struct {
     pic_pair_work work;
@@ -16,7 +16,7 @@ typedef struct {
     const pic_resampling *resamplings; /* for each species */
     pic_pair_process *processes;       /* for each process; only those between particles are set */
     pic_pair_process *device_processes;
-    pic_pair_strain *strain;
+    pic_pair_saturation *saturation;
 } pic_pairs;
 
 /** Keeps the pointers. Not collective. Destroy it even after a failure. */

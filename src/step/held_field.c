@@ -32,34 +32,34 @@ static void find_change(const pic_electrostatics *es)
         change[k] = field[k] - change[k];
 }
 
-PIC_INLINE void kick_one(const pic_field_nodes *f, const double *change, const pic_group *group,
-                         int64_t i, double kick, int dims)
+PIC_INLINE void kick_one(const pic_field_nodes *f, const double *change,
+                         const pic_container *container, int64_t i, double kick, int dims)
 {
     const int width = pic_vector_width(dims);
     double x[3] = {0}, fraction[3], field[4];
     for (int axis = 0; axis < dims; axis++)
-        x[axis] = group->x[axis][i];
-    const int64_t index = pic_corner_index(group->origin, &group->box, f->shape.stride) +
-                          pic_locate(x, group->box.lo, f->shape.stride, dims, fraction);
+        x[axis] = container->x[axis][i];
+    const int64_t index = pic_corner_index(container->origin, &container->box, f->shape.stride) +
+                          pic_locate(x, container->box.lo, f->shape.stride, dims, fraction);
     pic_gather(change + width * index, f->shape.stride, fraction, dims, width, f->staggered, field);
     for (int axis = 0; axis < dims; axis++)
-        group->v[axis][i] += kick * field[axis];
+        container->v[axis][i] += kick * field[axis];
 }
 
 /* `kick` is q/m times the time. */
-static void kick_group(const pic_simulation *sim, int g, double kick)
+static void kick_container(const pic_simulation *sim, int g, double kick)
 {
     const pic_field_nodes *f = sim->es.device_nodes;
     const double *change = sim->es.field_change.values;
-    const pic_group *group = &sim->particles.device_groups[g];
-    const int64_t count = (int64_t)sim->particles.groups[g].count;
+    const pic_container *container = &sim->particles.device_containers[g];
+    const int64_t count = (int64_t)sim->particles.containers[g].count;
     const int dims = sim->model->grid.dims;
     if (count == 0)
         return;
-    PIC_KERNEL(&sim->layout.device, count, f, change, group)
+    PIC_KERNEL(&sim->layout.device, count, f, change, container)
     for (int64_t i = 0; i < count; i++) {
-#define KICK(DIMS) kick_one(f, change, group, i, kick, DIMS)
-        if (group->weight[i] != 0)
+#define KICK(DIMS) kick_one(f, change, container, i, kick, DIMS)
+        if (container->weight[i] != 0)
             PIC_FOR_DIMS(dims, KICK);
     }
 }
@@ -82,6 +82,6 @@ void pic_add_missed_impulse(pic_simulation *sim)
             continue;
         pic_sensitivities_kick(&sim->sensitivities, s, lag / species->push_every);
         for (int g = s * patches; g < (s + 1) * patches; g++)
-            kick_group(sim, g, species->charge / species->mass * lag * sim->model->dt);
+            kick_container(sim, g, species->charge / species->mass * lag * sim->model->dt);
     }
 }

@@ -26,17 +26,17 @@ static void count_species(const pic_particles *particles, int species, const pic
                           pic_error *err)
 {
     const pic_device *device = &particles->layout->device;
-    const pic_group *groups = particles->device_groups;
+    const pic_container *containers = particles->device_containers;
     const pic_boxes *bins = pic_device_clone(device, &workload->bins, 1, sizeof *bins, err);
     uint64_t *counts = pic_device_zeros(device, workload->bins.count, sizeof *counts, err);
     uint64_t *on_host = pic_alloc(workload->bins.count, sizeof *counts, err);
     if (bins && counts && on_host) {
         const int patches = particles->layout->shape.patches;
         for (int g = species * patches; g < (species + 1) * patches; g++) {
-            const int64_t count = (int64_t)particles->groups[g].count;
-            PIC_KERNEL(device, count, groups, bins, counts)
+            const int64_t count = (int64_t)particles->containers[g].count;
+            PIC_KERNEL(device, count, containers, bins, counts)
             for (int64_t i = 0; i < count; i++) {
-                const pic_particle p = pic_particle_at(&groups[g], i, species, bins->grid.dims);
+                const pic_particle p = pic_particle_at(&containers[g], i, species, bins->grid.dims);
                 if (p.weight > 0)
                     pic_atomic_add(&counts[pic_box_of_position(bins, p.x)], 1);
             }
@@ -51,8 +51,8 @@ static void count_species(const pic_particles *particles, int species, const pic
     free(on_host);
 }
 
-static pic_status move_fields(const pic_simulation *from, pic_simulation *to, pic_luggage carried,
-                              pic_error *err)
+static pic_status move_fields(const pic_simulation *from, pic_simulation *to,
+                              pic_carried_fields carried, pic_error *err)
 {
     pic_halo *plan;
     if (pic_halo_create(&plan, &to->layout, &from->layout, err) == PIC_OK) {
@@ -83,7 +83,7 @@ static pic_status move_fields(const pic_simulation *from, pic_simulation *to, pi
 }
 
 /* What a checkpoint would carry, and the run's own records. */
-static pic_status move_state(pic_simulation *from, pic_simulation *to, pic_luggage carried,
+static pic_status move_state(pic_simulation *from, pic_simulation *to, pic_carried_fields carried,
                              pic_error *err)
 {
     const pic_model *model = from->model;
@@ -93,15 +93,15 @@ static pic_status move_state(pic_simulation *from, pic_simulation *to, pic_lugga
     to->step = from->step;
     to->es.solve_step = from->es.solve_step;
     memcpy(to->ensemble.census, from->ensemble.census, model->species_count * sizeof(pic_census));
-    memcpy(to->ensemble.traffic, from->ensemble.traffic,
-           sizeof(pic_traffic) * model->species_count * pic_surface_count(&model->geometry));
+    memcpy(to->ensemble.wall_flux, from->ensemble.wall_flux,
+           sizeof(pic_wall_flux) * model->species_count * pic_surface_count(&model->geometry));
     memcpy(to->es.circuits.state, from->es.circuits.state, sizeof to->es.circuits.state);
     for (int k = 0; k < model->source_count; k++)
-        to->ensemble.feeds[k].state = from->ensemble.feeds[k].state;
+        to->ensemble.injectors[k].state = from->ensemble.injectors[k].state;
     memcpy(to->ensemble.events, from->ensemble.events, processes * sizeof(double));
-    memcpy(to->pairs.strain, from->pairs.strain, processes * sizeof(pic_pair_strain));
+    memcpy(to->pairs.saturation, from->pairs.saturation, processes * sizeof(pic_pair_saturation));
     for (int s = 0; s < model->species_count; s++)
-        pic_resume_clocks(&to->advance, s, from->ensemble.rules[s].clock, to->step);
+        pic_resume_null_rates(&to->advance, s, from->ensemble.rules[s].null_rate, to->step);
 
     to->timer = from->timer;
     to->particle_steps = from->particle_steps;
@@ -110,8 +110,8 @@ static pic_status move_state(pic_simulation *from, pic_simulation *to, pic_lugga
     return pic_simulation_resume(to, err);
 }
 
-static pic_status move_to(pic_simulation **sim, const pic_partition *partition, pic_luggage carried,
-                          pic_error *err)
+static pic_status move_to(pic_simulation **sim, const pic_partition *partition,
+                          pic_carried_fields carried, pic_error *err)
 {
     pic_simulation *from = *sim;
     pic_spill *spill = from->layout.device.spill;
@@ -130,7 +130,7 @@ static pic_status move_to(pic_simulation **sim, const pic_partition *partition, 
     return err->status;
 }
 
-static pic_status repartition(pic_simulation **sim, pic_luggage carried, pic_error *err)
+static pic_status repartition(pic_simulation **sim, pic_carried_fields carried, pic_error *err)
 {
     pic_simulation *now = *sim;
     MPI_Comm comm = now->layout.comm;
@@ -142,11 +142,11 @@ static pic_status repartition(pic_simulation **sim, pic_luggage carried, pic_err
     if (pic_agree(comm, err) == PIC_OK) {
         pic_workload_total(&workload, comm);
         better = is_replicated ? pic_balance_bins(&workload, err)
-                               : pic_balance_boxes(&workload, &now->layout.partition, err);
+                               : pic_partition_by_load(&workload, &now->layout.partition, err);
     }
     free(workload.pushes);
     if (is_replicated && !err->status)
-        pic_mail_redirect(&now->ensemble.mail, &better, err);
+        pic_migration_redirect(&now->ensemble.migration, &better, err);
     if (pic_agree(comm, err) == PIC_OK && !is_replicated &&
         !pic_partitions_match(&better, &now->layout.partition))
         move_to(sim, &better, carried, err);
@@ -160,19 +160,19 @@ bool pic_may_rebalance(const pic_simulation *sim)
     return sim->layout.ranks > 1 && every && sim->step % every == 0;
 }
 
-bool pic_needs_balance(const pic_simulation *sim)
+bool pic_needs_load_balance(const pic_simulation *sim)
 {
     return pic_may_rebalance(sim) && pic_imbalance(sim) > TOLERATED_IMBALANCE;
 }
 
-pic_status pic_rebalance(pic_simulation **sim, pic_luggage carried, pic_error *err)
+pic_status pic_rebalance(pic_simulation **sim, pic_carried_fields carried, pic_error *err)
 {
     const pic_model *model = (*sim)->model;
     if (!model->shares_particles || pic_has_pairs(model))
         PIC_TRY(repartition(sim, carried, err));
     if (model->shares_particles) {
         PIC_TRY(pic_hand_over(&(*sim)->ensemble, &(*sim)->ensemble, err));
-        PIC_TRY(pic_shrink_outboxes(&(*sim)->ensemble, err));
+        PIC_TRY(pic_shrink_buffers(&(*sim)->ensemble, err));
         (*sim)->rebalances++;
     }
     pic_timer_charge(&(*sim)->timer, PIC_PHASE_MIGRATE);

@@ -12,13 +12,13 @@ double pic_imbalance(const pic_simulation *sim);
 bool pic_may_rebalance(const pic_simulation *sim);
 
 /** Between steps: whether the particles are due to be shared out anew. */
-bool pic_needs_balance(const pic_simulation *sim);
+bool pic_needs_load_balance(const pic_simulation *sim);
 
 /** Planar multifabs, or empty ones, that stay on the simulation's boxes. */
 typedef struct {
     int count;
     pic_multifab **each;
-} pic_luggage;
+} pic_carried_fields;
 
 /** Shares them out, if that pays. This may replace *sim by the same state on other boxes. */
-pic_status pic_rebalance(pic_simulation **sim, pic_luggage carried, pic_error *err);
+pic_status pic_rebalance(pic_simulation **sim, pic_carried_fields carried, pic_error *err);

@@ -60,7 +60,7 @@ typedef struct {
     pic_partition partition; /* for the first step */
     int species_count;
     pic_load_plan *loads;
-    pic_obstacles obstacles;
+    pic_cut_cells cut_cells;
     pic_collider *colliders;           /* in host memory */
     double strongest_b;                /* T */
     double grid_bytes, particle_bytes; /* at the start, over all ranks */
@@ -69,13 +69,14 @@ typedef struct {
 /** Evaluates every formula, surveys the model's gases and sources, and touches no device.
  * Collective. Free it even after a failure. */
 pic_status pic_plan_create(pic_plan *plan, pic_model *model, MPI_Comm comm, pic_error *err);
-/** An empty workload for pic_plan_balance. Its `pushes` are NULL if there is nothing to balance. */
+/** An empty workload for pic_plan_partition. Its `pushes` are NULL if there is nothing to balance.
+ */
 pic_workload pic_plan_workload(const pic_plan *plan, const pic_model *model, pic_error *err);
 
 /** Sets the partition from what the ranks have entered in a workload, and frees that. Collective.
  */
-pic_status pic_plan_balance(pic_plan *plan, const pic_model *model, pic_workload workload,
-                            MPI_Comm comm, pic_error *err);
+pic_status pic_plan_partition(pic_plan *plan, const pic_model *model, pic_workload workload,
+                              MPI_Comm comm, pic_error *err);
 
 /** The boxes that hold the fields, where `partition` shares out the particles. */
 pic_boxes pic_field_boxes(const pic_model *model, const pic_partition *partition);

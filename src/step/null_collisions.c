@@ -12,35 +12,35 @@ enum {
 /* A clock with no more candidates than this is left as it is. */
 static const double CHEAP_PROBABILITY = 0.1;
 
-void pic_start_clocks(const pic_ensemble *ensemble, int species, int64_t step)
+void pic_schedule_collisions(const pic_ensemble *ensemble, int species, int64_t step)
 {
-    const pic_pass *pass = ensemble->device_pass;
-    const int patches = ensemble->pass.shape.patches;
+    const pic_push_params *params = ensemble->device_params;
+    const int patches = ensemble->params.shape.patches;
     for (int g = species * patches; g < (species + 1) * patches; g++) {
-        const int64_t count = (int64_t)ensemble->particles->groups[g].count;
-        PIC_KERNEL(&ensemble->particles->layout->device, count, pass)
+        const int64_t count = (int64_t)ensemble->particles->containers[g].count;
+        PIC_KERNEL(&ensemble->particles->layout->device, count, params)
         for (int64_t i = 0; i < count; i++) {
-            const pic_species_rules *rules = &pass->rules[species];
-            const pic_particle p = pic_particle_at(&pass->groups[g], i, species, 0);
-            pass->groups[g].due[i] =
-                pic_first_due(&rules->clock, p.v, p.id, pass->seed, step, rules->push_every);
+            const pic_species_rules *rules = &params->rules[species];
+            const pic_particle p = pic_particle_at(&params->containers[g], i, species, 0);
+            params->containers[g].next_collision[i] = pic_first_collision(
+                &rules->null_rate, p.v, p.id, params->seed, step, rules->push_every);
         }
     }
 }
 
 static bool is_fitted(const pic_advance *advance, int species)
 {
-    return advance->colliders[species].clock.probability > CHEAP_PROBABILITY;
+    return advance->colliders[species].null_rate.probability > CHEAP_PROBABILITY;
 }
 
-static void set_clock(pic_ensemble *ensemble, int species, pic_clock clock)
+static void set_null_rate(pic_ensemble *ensemble, int species, pic_null_rate null_rate)
 {
     pic_species_rules *rules = &ensemble->rules[species];
-    rules->clock.probability = clock.probability;
-    rules->clock.per_log_miss = clock.per_log_miss;
-    rules->clock.fast_speed = clock.fast_speed;
-    pic_upload(&ensemble->particles->layout->device, (void *)&ensemble->pass.rules[species], rules,
-               sizeof *rules);
+    rules->null_rate.probability = null_rate.probability;
+    rules->null_rate.per_log_miss = null_rate.per_log_miss;
+    rules->null_rate.fast_speed = null_rate.fast_speed;
+    pic_upload(&ensemble->particles->layout->device, (void *)&ensemble->params.rules[species],
+               rules, sizeof *rules);
 }
 
 /* What decides whether a particle is fast: the square of the speed that it would have if all its
@@ -57,16 +57,16 @@ static pic_status count_classes(const pic_ensemble *ensemble, int species, uint6
                                 pic_error *err)
 {
     const pic_layout *layout = ensemble->particles->layout;
-    const pic_group *groups = ensemble->particles->device_groups;
+    const pic_container *containers = ensemble->particles->device_containers;
     const uint64_t mask = ensemble->census[species].macroparticles > 10000 ? SAMPLED_ONE_IN - 1 : 0;
     uint64_t *shared = pic_device_zeros(&layout->device, CLASSES, sizeof *shared, err);
     for (int g = species * layout->shape.patches;
          shared && g < (species + 1) * layout->shape.patches; g++) {
-        const int64_t count = (int64_t)ensemble->particles->groups[g].count;
-        PIC_KERNEL(&layout->device, 0, groups, shared)
+        const int64_t count = (int64_t)ensemble->particles->containers[g].count;
+        PIC_KERNEL(&layout->device, 0, containers, shared)
         for (int64_t i = 0; i < count; i++) {
-            if (!(groups[g].id[i] & mask) && groups[g].weight[i] > 0) {
-                const pic_particle p = pic_particle_at(&groups[g], i, species, 0);
+            if (!(containers[g].id[i] & mask) && containers[g].weight[i] > 0) {
+                const pic_particle p = pic_particle_at(&containers[g], i, species, 0);
                 pic_atomic_add(&shared[class_of(p.v)], 1);
             }
         }
@@ -83,7 +83,7 @@ static pic_status count_classes(const pic_ensemble *ensemble, int species, uint6
  * spare, as speeds change. */
 static double best_probability(const pic_collider *collider, const uint64_t *counts)
 {
-    double total = 0, bound = 0, best = collider->clock.probability, fewest = best;
+    double total = 0, bound = 0, best = collider->null_rate.probability, fewest = best;
     for (int k = 0; k < CLASSES; k++)
         total += (double)counts[k];
     double faster = total;
@@ -100,34 +100,35 @@ static double best_probability(const pic_collider *collider, const uint64_t *cou
     return best;
 }
 
-pic_status pic_fit_clocks(pic_advance *advance, int64_t step, pic_error *err)
+pic_status pic_fit_null_rates(pic_advance *advance, int64_t step, pic_error *err)
 {
     pic_ensemble *ensemble = advance->ensemble;
-    for (int s = 0; s < ensemble->pass.species_count; s++) {
+    for (int s = 0; s < ensemble->params.species_count; s++) {
         const pic_collider *collider = &advance->colliders[s];
         uint64_t counts[CLASSES];
         if (!is_fitted(advance, s) || step == 0 ||
             step % ((int64_t)TURNS_BETWEEN_FITS * ensemble->rules[s].push_every))
             continue;
         PIC_TRY(count_classes(ensemble, s, counts, err));
-        const pic_clock clock = pic_collider_clock(collider, best_probability(collider, counts));
-        if (fabs(clock.probability / ensemble->rules[s].clock.probability - 1) > 0.1) {
-            set_clock(ensemble, s, clock);
-            pic_start_clocks(ensemble, s, step);
+        const pic_null_rate null_rate =
+            pic_collider_null_rate(collider, best_probability(collider, counts));
+        if (fabs(null_rate.probability / ensemble->rules[s].null_rate.probability - 1) > 0.1) {
+            set_null_rate(ensemble, s, null_rate);
+            pic_schedule_collisions(ensemble, s, step);
         }
     }
     return PIC_OK;
 }
 
-void pic_resume_clocks(pic_advance *advance, int species, pic_clock stored, int64_t step)
+void pic_resume_null_rates(pic_advance *advance, int species, pic_null_rate stored, int64_t step)
 {
     pic_ensemble *ensemble = advance->ensemble;
-    const pic_clock *current = &ensemble->rules[species].clock;
+    const pic_null_rate *current = &ensemble->rules[species].null_rate;
     if (is_fitted(advance, species) && stored.probability > 0 &&
         stored.probability < current->probability)
-        set_clock(ensemble, species,
-                  pic_collider_clock(&advance->colliders[species], stored.probability));
+        set_null_rate(ensemble, species,
+                      pic_collider_null_rate(&advance->colliders[species], stored.probability));
     if (stored.probability != current->probability || stored.fast_speed != current->fast_speed ||
         stored.pushed_axes != current->pushed_axes)
-        pic_start_clocks(ensemble, species, step);
+        pic_schedule_collisions(ensemble, species, step);
 }

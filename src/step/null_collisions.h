@@ -4,12 +4,12 @@
 #include "step/advance.h"
 
 /** Draws when each particle of a species is first a candidate for a collision. */
-void pic_start_clocks(const pic_ensemble *ensemble, int species, int64_t step);
+void pic_schedule_collisions(const pic_ensemble *ensemble, int species, int64_t step);
 
 /** Where a clock that covers all usual energies would make many needless candidates, takes a slower
  *  one, ahead of `step`. The choice depends on the particles alone. Collective. */
-pic_status pic_fit_clocks(pic_advance *advance, int64_t step, pic_error *err);
+pic_status pic_fit_null_rates(pic_advance *advance, int64_t step, pic_error *err);
 
 /** After a restart: keeps the clock that the particles' turns were drawn for if it suits the
  *  current processes, and otherwise draws them anew. */
-void pic_resume_clocks(pic_advance *advance, int species, pic_clock stored, int64_t step);
+void pic_resume_null_rates(pic_advance *advance, int species, pic_null_rate stored, int64_t step);

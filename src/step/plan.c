@@ -7,12 +7,12 @@
 void pic_model_free(pic_model *model)
 {
     for (int p = 0; p < model->chemistry.process_count; p++)
-        pic_cross_section_free(&model->chemistry.processes[p].cross_section);
+        pic_energy_table_free(&model->chemistry.processes[p].cross_section);
     for (int k = 0;
          model->responses && k < model->species_count * pic_surface_count(&model->geometry); k++)
-        pic_cross_section_free(&model->responses[k].yield);
+        pic_energy_table_free(&model->responses[k].yield);
     for (int k = 0; k < model->tracer_count; k++)
-        pic_cross_section_free(&model->tracers[k].release);
+        pic_energy_table_free(&model->tracers[k].release);
     free(model->tracers);
     for (int k = 0; k < model->parameter_count; k++) {
         free(model->parameters[k].species);
@@ -119,7 +119,7 @@ static pic_status survey_surfaces(pic_plan *plan, const pic_model *model, const 
     if (pic_agree(comm, err) == PIC_OK && pic_check_coverage(&materials, comm, err) == PIC_OK &&
         pic_check_circuits(model->field.circuits, model->field.circuit_count, &materials, comm,
                            err) == PIC_OK)
-        pic_find_obstacles(&materials, comm, &plan->obstacles, err);
+        pic_find_cut_cells(&materials, comm, &plan->cut_cells, err);
     for (int k = 0; k < model->source_count && !err->status; k++)
         if (pic_survey_source(&model->sources[k], &materials, comm, err) == PIC_OK)
             weigh_source(plan, model, &model->sources[k], err);
@@ -169,7 +169,7 @@ pic_status pic_plan_create(pic_plan *plan, pic_model *model, MPI_Comm comm, pic_
         plan->particle_bytes +=
             plan->loads[s].macroparticles * 1.125 *
             ((double)pic_particle_bytes(species, model->grid.dims) + PIC_SORT_BYTES +
-             8.0 * model->parameter_count * pic_slope_columns(model->grid.dims));
+             8.0 * model->parameter_count * pic_derivative_columns(model->grid.dims));
     }
     for (int k = 0; k < model->parameter_count; k++)
         PIC_TRY(pic_survey_parameter(&model->parameters[k], model->species, model->loadings,
@@ -180,7 +180,7 @@ pic_status pic_plan_create(pic_plan *plan, pic_model *model, MPI_Comm comm, pic_
     for (int s = 0; s < model->species_count && workload.pushes; s++)
         pic_foresee_loading(&shape, &model->species[s], &model->loadings[s], &plan->loads[s],
                             &workload, err);
-    return pic_plan_balance(plan, model, workload, comm, err);
+    return pic_plan_partition(plan, model, workload, comm, err);
 }
 
 pic_workload pic_plan_workload(const pic_plan *plan, const pic_model *model, pic_error *err)
@@ -191,16 +191,17 @@ pic_workload pic_plan_workload(const pic_plan *plan, const pic_model *model, pic
     return pic_workload_create(&plan->boxes, err);
 }
 
-pic_status pic_plan_balance(pic_plan *plan, const pic_model *model, pic_workload workload,
-                            MPI_Comm comm, pic_error *err)
+pic_status pic_plan_partition(pic_plan *plan, const pic_model *model, pic_workload workload,
+                              MPI_Comm comm, pic_error *err)
 {
     if (pic_agree(comm, err) == PIC_OK && workload.pushes) {
         pic_partition even = pic_partition_evenly(&plan->boxes, err);
         pic_workload_total(&workload, comm);
         pic_partition_free(&plan->partition);
         if (even.first)
-            plan->partition = model->shares_particles ? pic_balance_bins(&workload, err)
-                                                      : pic_balance_boxes(&workload, &even, err);
+            plan->partition = model->shares_particles
+                                  ? pic_balance_bins(&workload, err)
+                                  : pic_partition_by_load(&workload, &even, err);
         pic_partition_free(&even);
     }
     free(workload.pushes);
@@ -213,7 +214,7 @@ void pic_plan_free(pic_plan *plan)
         pic_collider_free(&plan->colliders[s]);
     free(plan->colliders);
     free(plan->loads);
-    free((void *)plan->obstacles.list);
+    free((void *)plan->cut_cells.list);
     pic_partition_free(&plan->partition);
     *plan = (pic_plan){0};
 }

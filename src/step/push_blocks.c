@@ -18,17 +18,17 @@ typedef struct {
     double field[3 * BLOCK + LINE]; /* packed: each particle overwrites the padding of the last */
     uint64_t share[4][2 * BLOCK];   /* the two ends of each x edge, side by side */
     double counts[BLOCK];           /* the weight to deposit */
-    int offset[BLOCK], reach[BLOCK];
+    int offset[BLOCK], wall_distance[BLOCK];
     uint8_t is_event[BLOCK];
     double external[2][3][BLOCK];
 } scratch;
 
 /* Copies, so that the compiler knows that no store to a particle changes them. */
 typedef struct {
-    pic_group group; /* with its columns starting at the block */
+    pic_container container; /* with its columns starting at the block */
     pic_motion motion;
     int64_t corner; /* where the box's lowest node is stored */
-    pic_clock clock;
+    pic_null_rate null_rate;
     uint32_t turn;
     double scale;
     pic_window window;
@@ -38,8 +38,8 @@ PIC_INLINE void locate_one(scratch *s, const constants *c, int i, int dims)
 {
     double x[3], fraction[3];
     for (int axis = 0; axis < dims; axis++)
-        x[axis] = c->group.x[axis][i];
-    s->offset[i] = pic_locate(x, c->group.box.lo, c->motion.stride, dims, fraction);
+        x[axis] = c->container.x[axis][i];
+    s->offset[i] = pic_locate(x, c->container.box.lo, c->motion.stride, dims, fraction);
     for (int axis = 0; axis < dims; axis++)
         s->fraction[axis][i] = fraction[axis];
 }
@@ -66,7 +66,7 @@ PIC_INLINE void interpolate_one(scratch *s, const constants *c, const double *en
                                 bool staggered)
 {
     double fraction[3];
-    pic_locate(&c->group.x[0][i], c->group.box.lo, c->motion.stride, 1, fraction);
+    pic_locate(&c->container.x[0][i], c->container.box.lo, c->motion.stride, 1, fraction);
     pic_gather(&ends[2 * i], c->motion.stride, fraction, 1, 1, staggered, &s->field[i]);
 }
 
@@ -74,22 +74,22 @@ PIC_INLINE void interpolate_one(scratch *s, const constants *c, const double *en
 PIC_INLINE void prefetch(const constants *c, int64_t i, int dims, bool positions)
 {
     for (int axis = 0; axis < dims; axis++)
-        __builtin_prefetch(&(positions ? c->group.x : c->group.v)[axis][BLOCK + i], 0, 2);
+        __builtin_prefetch(&(positions ? c->container.x : c->container.v)[axis][BLOCK + i], 0, 2);
     if (positions)
-        __builtin_prefetch(&c->group.weight[BLOCK + i], 0, 2);
+        __builtin_prefetch(&c->container.weight[BLOCK + i], 0, 2);
     else
-        __builtin_prefetch(&c->group.due[BLOCK + i], 0, 2);
+        __builtin_prefetch(&c->container.next_collision[BLOCK + i], 0, 2);
 }
 
 PIC_INLINE void gather_block(scratch *s, const constants *c, int count, int dims, bool is_external,
                              bool staggered)
 {
     if (dims == 1 && !is_external) { /* copies each cell's two ends, then interpolates in vectors */
-        const double *field = c->motion.field + c->group.origin;
+        const double *field = c->motion.field + c->container.origin;
         double ends[2 * BLOCK];
 #pragma GCC unroll 8
         for (int64_t i = 0; i < count; i++)
-            memcpy(&ends[2 * i], &field[(int64_t)c->group.x[0][i]], 2 * sizeof *field);
+            memcpy(&ends[2 * i], &field[(int64_t)c->container.x[0][i]], 2 * sizeof *field);
 #pragma omp simd
         for (int i = 0; i < count; i++)
             interpolate_one(s, c, ends, i, staggered);
@@ -109,18 +109,18 @@ PIC_INLINE void gather_block(scratch *s, const constants *c, int count, int dims
         gather_one(s, c, i, dims, is_external, staggered);
 }
 
-typedef enum { IN_A_BOX, AMONG_SOLIDS, AMONG_RINGS } setting;
+typedef enum { IN_A_BOX, AMONG_SOLIDS, IN_RZ } setting;
 
 PIC_INLINE void push_one(scratch *s, const constants *c, int i, double per_c2, bool has_paths,
                          setting where, int dims, bool is_external)
 {
     const int axes = is_external ? 3 : dims;
-    const double weight = c->group.weight[i];
+    const double weight = c->container.weight[i];
     double x[3], v[3];
     pic_external external;
     for (int axis = 0; axis < axes; axis++) {
-        x[axis] = axis < dims ? c->group.x[axis][i] : 0;
-        v[axis] = c->group.v[axis][i];
+        x[axis] = axis < dims ? c->container.x[axis][i] : 0;
+        v[axis] = c->container.v[axis][i];
         external.e[axis] = is_external ? s->external[0][axis][i] : 0;
         external.b[axis] = is_external ? s->external[1][axis][i] : 0;
     }
@@ -131,17 +131,18 @@ PIC_INLINE void push_one(scratch *s, const constants *c, int i, double per_c2, b
     if (where == IN_A_BOX)
         pic_move(x, v, slowing, c->motion.drift, dims);
     else
-        is_risky =
-            pic_move_with_care(x, v, slowing, &c->motion, s->reach[i], dims, where == AMONG_RINGS);
+        is_risky = pic_move_with_care(x, v, slowing, &c->motion, s->wall_distance[i], dims,
+                                      where == IN_RZ);
     if (has_paths)
-        pic_extend_path(&c->group, i, v, slowing * c->motion.dt);
+        pic_extend_path(&c->container, i, v, slowing * c->motion.dt);
     for (int axis = 0; axis < axes; axis++) {
         if (axis < dims)
-            c->group.x[axis][i] = x[axis];
-        c->group.v[axis][i] = v[axis];
+            c->container.x[axis][i] = x[axis];
+        c->container.v[axis][i] = v[axis];
     }
-    const bool is_event = is_risky | pic_is_event(&c->group.box, &c->clock, x, v, c->group.due[i],
-                                                  c->turn, dims, is_external);
+    const bool is_event =
+        is_risky | pic_is_event(&c->container.box, &c->null_rate, x, v,
+                                c->container.next_collision[i], c->turn, dims, is_external);
     s->is_event[i] = (weight > 0) & is_event;
     s->counts[i] = is_event ? 0 : weight * c->scale;
 }
@@ -157,11 +158,11 @@ PIC_INLINE void push_each(scratch *s, const constants *c, int count, double per_
 /* No swarm keeps paths here. */
 PIC_INLINE void push_with_care(scratch *s, const constants *c, int count, setting where, int dims)
 {
-    for (int i = 0; i < count && c->motion.reach; i++) {
+    for (int i = 0; i < count && c->motion.wall_distance; i++) {
         double x[3];
         for (int axis = 0; axis < dims; axis++)
-            x[axis] = c->group.x[axis][i];
-        s->reach[i] = pic_reach_at(&c->motion, &c->group, x, dims);
+            x[axis] = c->container.x[axis][i];
+        s->wall_distance[i] = pic_wall_distance_at(&c->motion, &c->container, x, dims);
     }
     if (c->motion.per_c2 == 0)
         push_each(s, c, count, 0, false, where, dims, true);
@@ -172,11 +173,11 @@ PIC_INLINE void push_with_care(scratch *s, const constants *c, int count, settin
 /* A loop of its own for each case, so that none has a branch. */
 PIC_INLINE void push_block(scratch *s, const constants *c, int count, int dims, bool is_external)
 {
-    const bool has_paths = is_external && c->group.path[0];
+    const bool has_paths = is_external && c->container.path[0];
     const double per_c2 = is_external ? c->motion.per_c2 : 0;
     if (is_external && dims == 2 && c->motion.is_cylindrical)
-        push_with_care(s, c, count, AMONG_RINGS, dims);
-    else if (is_external && c->motion.reach)
+        push_with_care(s, c, count, IN_RZ, dims);
+    else if (is_external && c->motion.wall_distance)
         push_with_care(s, c, count, AMONG_SOLIDS, dims);
     else if (per_c2 == 0 && !has_paths)
         push_each(s, c, count, 0, false, IN_A_BOX, dims, is_external);
@@ -195,12 +196,12 @@ PIC_INLINE void share_one(scratch *s, const constants *c, int i, int dims, bool 
     double x[3], fraction[3];
     uint64_t share[8];
     for (int axis = 0; axis < dims; axis++) {
-        x[axis] = c->group.x[axis][i];
+        x[axis] = c->container.x[axis][i];
         x[axis] = deposits ? x[axis] : 0;
     }
     if (is_cylindrical)
         x[0] = pic_radius_for_deposit(x[0], &c->motion);
-    const int offset = pic_locate(x, c->group.box.lo, c->motion.stride, dims, fraction);
+    const int offset = pic_locate(x, c->container.box.lo, c->motion.stride, dims, fraction);
     s->offset[i] = (offset - c->window.begin) & -(int)deposits;
     pic_share(s->counts[i], fraction, dims, share);
     for (int k = 0; k < 1 << dims; k++)
@@ -235,7 +236,7 @@ PIC_INLINE bool scatter_one(const scratch *s, const constants *c, int64_t i, uin
     return false;
 }
 
-PIC_INLINE int scatter_block(const scratch *s, const constants *c, int count, uint64_t *shared,
+PIC_INLINE int deposit_block(const scratch *s, const constants *c, int count, uint64_t *shared,
                              bool may_stray, int dims)
 {
     int strays = 0, i = 0;
@@ -253,7 +254,7 @@ PIC_INLINE int scatter_block(const scratch *s, const constants *c, int count, ui
 }
 
 /* Samples the disorder: whether a block's first two particles lie far apart. */
-PIC_INLINE bool is_scattered(const pic_group *block, int tile_cells, int dims)
+PIC_INLINE bool is_scattered(const pic_container *block, int tile_cells, int dims)
 {
     bool far = false;
     for (int axis = 0; axis < dims; axis++)
@@ -269,8 +270,8 @@ typedef struct {
 /* Lists the events among 64 particles from `first` on, settles the list whenever it is full, and
  * returns the strays of that. The flags are folded into one word, so there is a branch for each
  * event and not for each particle. */
-PIC_INLINE int list_events(const pic_round *round, const pic_stretch *stretch,
-                           const pic_group *group, const uint8_t *is_event, int first,
+PIC_INLINE int list_events(const pic_step_context *context, const pic_stretch *stretch,
+                           const pic_container *container, const uint8_t *is_event, int first,
                            event_list *list, int dims)
 {
     int strays = 0;
@@ -283,34 +284,34 @@ PIC_INLINE int list_events(const pic_round *round, const pic_stretch *stretch,
     for (; marks; marks &= marks - 1) {
         const int bit = __builtin_ctzll(marks), i = first + bit % 8 * 8 + bit / 8;
         if (list->count == PIC_EVENT_BATCH) {
-            strays += pic_settle_batch(round, stretch, list->index, list->count);
+            strays += pic_process_event_batch(context, stretch, list->index, list->count);
             list->count = 0;
         }
         list->index[list->count++] = i;
-        __builtin_prefetch(&group->id[i]);
+        __builtin_prefetch(&container->id[i]);
         for (int axis = dims; axis < 3; axis++)
-            __builtin_prefetch(&group->v[axis][i]);
+            __builtin_prefetch(&container->v[axis][i]);
     }
     return strays;
 }
 
-PIC_INLINE void advance_stretch(const pic_round *round, const pic_stretch *stretch, int dims,
-                                bool is_external)
+PIC_INLINE void advance_stretch(const pic_step_context *context, const pic_stretch *stretch,
+                                int dims, bool is_external)
 {
-    const pic_pass *pass = round->pass;
-    const pic_species_rules *rules = &pass->rules[stretch->species];
-    const int g = stretch->species * pass->shape.patches + stretch->patch;
-    const pic_group *group = &pass->groups[g];
-    uint64_t *shared = pic_deposit_corner(rules, group);
-    constants c = {.group = *group,
+    const pic_push_params *params = context->params;
+    const pic_species_rules *rules = &params->rules[stretch->species];
+    const int g = stretch->species * params->shape.patches + stretch->patch;
+    const pic_container *container = &params->containers[g];
+    uint64_t *shared = pic_deposit_corner(rules, container);
+    constants c = {.container = *container,
                    .motion = rules->motion,
                    .corner = shared - rules->deposit,
-                   .clock = rules->clock,
-                   .turn = (uint32_t)pic_turn(rules->push_every, round->step),
+                   .null_rate = rules->null_rate,
+                   .turn = (uint32_t)pic_push_number(rules->push_every, context->step),
                    .scale = rules->scale,
                    .window = stretch->window};
-    const bool may_stray = c.window.begin > 0 ||
-                           c.window.end <= group->box.cells[dims - 1] * c.motion.stride[dims - 1];
+    const bool may_stray = c.window.begin > 0 || c.window.end <= container->box.cells[dims - 1] *
+                                                                     c.motion.stride[dims - 1];
     scratch s;
     const bool gathers_external = is_external && (c.motion.external_e || c.motion.external_b);
     for (int axis = 0; is_external && !gathers_external && axis < 3; axis++) {
@@ -320,20 +321,20 @@ PIC_INLINE void advance_stretch(const pic_round *round, const pic_stretch *stret
         }
     }
     for (int i = 0; is_external && i < BLOCK; i++)
-        s.reach[i] = PIC_OUT_OF_REACH;
+        s.wall_distance[i] = PIC_FAR_FROM_SOLIDS;
     event_list events = {0};
     uint64_t strays = 0, scattered = 0;
 
     for (int64_t begin = stretch->first; begin < stretch->last; begin += BLOCK) {
         const int count = (int)pic_min(BLOCK, stretch->last - begin);
         for (int axis = 0; axis < 3; axis++) {
-            c.group.x[axis] = axis < dims ? group->x[axis] + begin : NULL;
-            c.group.v[axis] = group->v[axis] + begin;
-            if (is_external && group->path[axis])
-                c.group.path[axis] = group->path[axis] + begin;
+            c.container.x[axis] = axis < dims ? container->x[axis] + begin : NULL;
+            c.container.v[axis] = container->v[axis] + begin;
+            if (is_external && container->path[axis])
+                c.container.path[axis] = container->path[axis] + begin;
         }
-        c.group.weight = group->weight + begin;
-        c.group.due = group->due + begin;
+        c.container.weight = container->weight + begin;
+        c.container.next_collision = container->next_collision + begin;
 
         if (gathers_external)
             gather_block(&s, &c, count, dims, true, c.motion.staggered);
@@ -347,28 +348,29 @@ PIC_INLINE void advance_stretch(const pic_round *round, const pic_stretch *stret
         else
             share_block(&s, &c, count, dims, false);
         if (may_stray)
-            strays += scatter_block(&s, &c, count, shared, true, dims);
+            strays += deposit_block(&s, &c, count, shared, true, dims);
         else
-            scatter_block(&s, &c, count, shared, false, dims);
-        if (pass->shape.patch_nodes > CACHED_NODES && count > 1 &&
-            is_scattered(&c.group, 1 << pass->tiling.shift, dims))
+            deposit_block(&s, &c, count, shared, false, dims);
+        if (params->shape.patch_nodes > CACHED_NODES && count > 1 &&
+            is_scattered(&c.container, 1 << params->tiling.shift, dims))
             scattered += count;
 
         memset(s.is_event + count, false, BLOCK - count);
         for (int part = 0; part < BLOCK; part += 64)
-            strays += list_events(round, stretch, group, &s.is_event[part], (int)begin + part,
+            strays += list_events(context, stretch, container, &s.is_event[part], (int)begin + part,
                                   &events, dims);
     }
-    strays += pic_settle_batch(round, stretch, events.index, events.count);
-    pic_tally(&pic_group_tallies(round->tallies, pass)[g].waste, STRAY_WASTE * strays + scattered);
+    strays += pic_process_event_batch(context, stretch, events.index, events.count);
+    pic_tally(&pic_container_tallies(context->tallies, params)[g].waste,
+              STRAY_WASTE * strays + scattered);
 }
 
-void pic_ensemble_stretch(const pic_round *round, const pic_stretch *stretch)
+void pic_ensemble_stretch(const pic_step_context *context, const pic_stretch *stretch)
 {
-    const int dims = round->pass->shape.boxes.grid.dims;
-    const bool is_external = round->pass->rules[stretch->species].motion.is_external;
+    const int dims = context->params->shape.boxes.grid.dims;
+    const bool is_external = context->params->rules[stretch->species].motion.is_external;
 #define ADVANCE(DIMS, IS_EXTERNAL)                                                                 \
     if (dims == (DIMS) && is_external == (IS_EXTERNAL))                                            \
-    advance_stretch(round, stretch, DIMS, IS_EXTERNAL)
+    advance_stretch(context, stretch, DIMS, IS_EXTERNAL)
     PIC_EACH_SPECIALISATION(ADVANCE);
 }

@@ -18,12 +18,12 @@ typedef struct {
 } pic_stretch;
 
 /** Pushes, settles and deposits them. */
-void pic_ensemble_stretch(const pic_round *round, const pic_stretch *stretch);
+void pic_ensemble_stretch(const pic_step_context *context, const pic_stretch *stretch);
 
 /** Settles and deposits the events at these indices. Returns how many were strays. */
 enum { PIC_EVENT_BATCH = 32 };
-int pic_settle_batch(const pic_round *round, const pic_stretch *stretch,
-                     const int events[PIC_EVENT_BATCH], int count);
+int pic_process_event_batch(const pic_step_context *context, const pic_stretch *stretch,
+                            const int events[PIC_EVENT_BATCH], int count);
 
 /** A cell is in the window if its lowest node is fewer than this many past the window's start. */
 PIC_INLINE unsigned pic_window_room(pic_window window, const int stride[3], int dims)

@@ -11,7 +11,7 @@
 #include "step/teams.h"
 
 /* Whether nothing but the pass changes the deposit, and the field is small enough to follow it. */
-static bool may_end_pass_with_field(const pic_simulation *sim)
+static bool may_end_push_with_field(const pic_simulation *sim)
 {
     return pic_is_short_line(&sim->es) && !sim->model->source_count && !pic_has_pairs(sim->model);
 }
@@ -26,10 +26,10 @@ pic_status pic_simulation_step(pic_simulation *sim, pic_error *err)
         pic_sensitivities_push(&sim->sensitivities, sim->step);
         pic_timer_charge(&sim->timer, PIC_PHASE_PARTICLES);
     }
-    PIC_TRY(pic_fit_clocks(&sim->advance, sim->step, err));
+    PIC_TRY(pic_fit_null_rates(&sim->advance, sim->step, err));
     PIC_TRY(pic_keep_held_field(sim, err));
-    pic_field_turn turn;
-    const bool is_queued = may_end_pass_with_field(sim);
+    pic_field_update turn;
+    const bool is_queued = may_end_push_with_field(sim);
     if (is_queued)
         PIC_TRY(pic_queue_update(&sim->es, sim->step + 1, false, &turn, err));
     PIC_TRY(pic_advance_step(&sim->advance, sim->step, is_queued ? &turn : NULL, &sim->timer, err));
@@ -37,7 +37,7 @@ pic_status pic_simulation_step(pic_simulation *sim, pic_error *err)
     pic_timer_charge(&sim->timer, PIC_PHASE_PAIRS);
     PIC_TRY(pic_tracers_step(&sim->tracers, sim->step, err));
     sim->step++;
-    pic_settle_imprints(&sim->es);
+    pic_accumulate_surface_charge(&sim->es);
     for (int k = 0; k < sim->es.circuits.count; k++)
         sim->es.circuits.collected[k] =
             pic_collected_charge(&sim->ensemble, sim->model->field.circuits[k].surface);
@@ -87,7 +87,7 @@ static void create_particles(pic_simulation *sim, const pic_partition *partition
                                           .external_b = &sim->external_b,
                                           .process_count = model->chemistry.process_count,
                                           .geometry = &model->geometry,
-                                          .obstacles = &sim->plan->obstacles,
+                                          .cut_cells = &sim->plan->cut_cells,
                                           .responses = model->responses,
                                           .source_count = model->source_count,
                                           .sources = model->sources};
@@ -98,7 +98,7 @@ static void create_particles(pic_simulation *sim, const pic_partition *partition
         pic_advance_create(&sim->advance, &sim->ensemble, &model->chemistry, sim->plan->colliders,
                            model->team_size, err);
     if (!err->status && (!model->shares_particles || pic_has_pairs(model)))
-        pic_mail_redirect(&sim->ensemble.mail, partition, err);
+        pic_migration_redirect(&sim->ensemble.migration, partition, err);
     if (!err->status)
         pic_pairs_create(&sim->pairs, &sim->ensemble, &model->chemistry, model->resamplings, err);
     if (!err->status)
@@ -171,15 +171,15 @@ pic_status pic_simulation_start(pic_simulation *sim, pic_error *err)
     for (int s = 0; s < model->species_count; s++) {
         const pic_motion motion = pic_current_motion(&sim->ensemble, s);
         pic_stagger_velocities(&sim->particles, s, &motion);
-        pic_start_clocks(&sim->ensemble, s, 0);
+        pic_schedule_collisions(&sim->ensemble, s, 0);
     }
     return PIC_OK;
 }
 
 pic_status pic_simulation_resume(pic_simulation *sim, pic_error *err)
 {
-    PIC_TRY(pic_shrink_outboxes(&sim->ensemble, err));
-    for (int g = 0; g < sim->particles.group_count && !err->status; g++)
+    PIC_TRY(pic_shrink_buffers(&sim->ensemble, err));
+    for (int g = 0; g < sim->particles.container_count && !err->status; g++)
         pic_particles_sort(&sim->particles, g, err);
     PIC_TRY(pic_agree(sim->layout.comm, err));
     pic_ensemble_deposit_all(&sim->ensemble);

@@ -23,16 +23,17 @@ typedef struct {
 } line_memory;
 
 /* Threads of a warp take each other's branches too, so a few events are spread over the team. */
-PIC_INLINE void settle_chunk(const pic_round *round, const pic_chunk *chunk, const uint16_t *events,
-                             int count, int dims)
+PIC_INLINE void process_chunk(const pic_step_context *context, const pic_chunk *chunk,
+                              const uint16_t *events, int count, int dims)
 {
     const int thread = omp_get_thread_num(), threads = omp_get_num_threads();
     const int apart = count && count < threads ? threads / count : 1;
     for (int k = thread % apart ? count : thread / apart; k < count; k += threads) {
-        const pic_pass *pass = round->pass;
+        const pic_push_params *params = context->params;
         const int i = chunk->begin + events[k], g = chunk->group;
-        pic_settle(round, chunk->species, g - chunk->species * pass->shape.patches, i, NULL, dims);
-        pic_deposit_settled(pass, chunk->species, &pass->groups[g], i, dims);
+        pic_process_event(context, chunk->species, g - chunk->species * params->shape.patches, i,
+                          NULL, dims);
+        pic_deposit_if_valid(params, chunk->species, &params->containers[g], i, dims);
     }
 }
 
@@ -41,11 +42,12 @@ PIC_INLINE int tally_copies(void)
     return (int)pic_min(omp_get_num_teams() / 256 + 1, PIC_TALLY_COPIES);
 }
 
-PIC_INLINE pic_round round_of_team(const pic_pass *pass, int64_t step, pic_tallies *tallies)
+PIC_INLINE pic_step_context context_of_team(const pic_push_params *params, int64_t step,
+                                            pic_tallies *tallies)
 {
     uint64_t *own =
-        (uint64_t *)tallies + omp_get_team_num() % tally_copies() * pic_tally_words(pass);
-    return (pic_round){pass, step, (pic_tallies *)own, tallies->posted};
+        (uint64_t *)tallies + omp_get_team_num() % tally_copies() * pic_tally_words(params);
+    return (pic_step_context){params, step, (pic_tallies *)own, tallies->claimed};
 }
 
 PIC_INLINE void sum_tally_copies(uint64_t *first, int64_t words)
@@ -62,27 +64,29 @@ PIC_INLINE void sum_tally_copies(uint64_t *first, int64_t words)
 }
 
 /* By the last team. Returns whether the host has nothing to do before the field's update. */
-PIC_INLINE bool end_pass(const pic_pass *pass, pic_tallies *tallies, pic_tallies *reported,
-                         int64_t leeway, team_flags *flags)
+PIC_INLINE bool end_push(const pic_push_params *params, pic_tallies *tallies, pic_tallies *reported,
+                         int64_t margin, team_flags *flags)
 {
     const int thread = omp_get_thread_num(), threads = omp_get_num_threads();
-    const int64_t words = pic_tally_words(pass);
+    const int64_t words = pic_tally_words(params);
     sum_tally_copies((uint64_t *)tallies, words);
     if (thread == 0)
         flags->needs_host = 0;
 #pragma omp barrier
-    const pic_outbox *outbox = &pass->outbox[PIC_OUTBOX_LOCAL];
+    const pic_buffer *buffer = &params->buffer[PIC_BUFFER_LOCAL];
     const int64_t records =
-        pic_min((int64_t)tallies->posted[PIC_OUTBOX_LOCAL], (int64_t)outbox->capacity);
+        pic_min((int64_t)tallies->claimed[PIC_BUFFER_LOCAL], (int64_t)buffer->capacity);
     bool needs_host = records > PIC_MOST_STORED_BY_TEAM ||
                       (tallies->deferred | tallies->runaways | tallies->overwhelmed);
     for (int64_t k = threads - 1 - thread; k < words; k += threads)
         ((uint64_t *)reported)[k] = ((const uint64_t *)tallies)[k];
     for (int64_t k = thread; k < records && records <= PIC_MOST_STORED_BY_TEAM; k += threads)
-        needs_host |= !pic_store_record(pass, &outbox->records[k]);
-    const pic_group_tally *groups = pic_group_tallies(tallies, pass);
-    for (int g = threads - 1 - thread; g < pass->species_count * pass->shape.patches; g += threads)
-        needs_host |= __builtin_llabs((int64_t)(groups[g].added - groups[g].buried)) > leeway;
+        needs_host |= !pic_store_record(params, &buffer->records[k]);
+    const pic_container_tally *containers = pic_container_tallies(tallies, params);
+    for (int g = threads - 1 - thread; g < params->species_count * params->shape.patches;
+         g += threads)
+        needs_host |=
+            __builtin_llabs((int64_t)(containers[g].added - containers[g].invalidated)) > margin;
     if (needs_host)
         pic_atomic_fetch_add32(&flags->needs_host, 1);
 #pragma omp barrier
@@ -93,8 +97,8 @@ PIC_INLINE bool end_pass(const pic_pass *pass, pic_tallies *tallies, pic_tallies
 
 static void step_line(const pic_device *device, const pic_team_job *job)
 {
-    const pic_pass *pass = job->pass;
-    const int64_t step = job->step, leeway = job->leeway;
+    const pic_push_params *params = job->params;
+    const int64_t step = job->step, margin = job->margin;
     const int size = job->chunk, chunks = job->chunks;
     const int teams = pic_team_count(chunks), team_size = job->team_size;
     const unsigned queued = job->turn.stages;
@@ -104,36 +108,36 @@ static void step_line(const pic_device *device, const pic_team_job *job)
     const pic_field_nodes *f = job->field;
     double *mesh_sums = job->turn.mesh_sums;
     bool *has_field = job->has_field;
-    PIC_TEAMS(device, teams, team_size, pass, events, counters, tallies, reported, f, mesh_sums,
+    PIC_TEAMS(device, teams, team_size, params, events, counters, tallies, reported, f, mesh_sums,
               has_field)
     {
         line_memory team;
         PIC_TEAM_LOCAL(team)
-        PIC_THREADS(pass, step, size, chunks, events, counters, tallies, reported, leeway, f,
+        PIC_THREADS(params, step, size, chunks, events, counters, tallies, reported, margin, f,
                     queued, mesh_sums, has_field)
         {
-            const pic_round round = round_of_team(pass, step, tallies);
+            const pic_step_context context = context_of_team(params, step, tallies);
             const pic_push_memory memory = {&team.tile, team.field, team.counts};
             pic_tile_state *t = &team.tile;
             if (omp_get_thread_num() == 0)
                 t->chunk = pic_before_chunks();
-            while (pic_take_chunk(t, pass, step, size, chunks, events)) {
-                pic_push_chunk(memory, pass, round.tallies, 1, true);
-                settle_chunk(&round, &t->chunk, t->events, (int)t->event_count, 1);
+            while (pic_take_chunk(t, params, step, size, chunks, events)) {
+                pic_push_chunk(memory, params, context.tallies, 1, true);
+                process_chunk(&context, &t->chunk, t->events, (int)t->event_count, 1);
             }
             if (pic_is_last_team(counters, &team.flags.is_last) &&
-                end_pass(pass, tallies, reported, leeway, &team.flags) && f) {
+                end_push(params, tallies, reported, margin, &team.flags) && f) {
                 if (omp_get_thread_num() == 0)
                     *has_field = true;
-                pic_line_stages(&team.columns, f, (pic_field_turn){step + 1, queued, mesh_sums});
+                pic_line_stages(&team.columns, f, (pic_field_update){step + 1, queued, mesh_sums});
             }
         }
     }
 }
 
-static void settle_listed(const pic_device *device, const pic_team_job *job)
+static void process_listed(const pic_device *device, const pic_team_job *job)
 {
-    const pic_pass *pass = job->pass;
+    const pic_push_params *params = job->params;
     const int64_t step = job->step;
     const int size = job->chunk, chunks = job->chunks;
     const int teams = pic_team_count(chunks), team_size = job->team_size;
@@ -141,28 +145,29 @@ static void settle_listed(const pic_device *device, const pic_team_job *job)
     const uint32_t *event_counts = job->event_counts;
     pic_stage_counters *counters = job->counters;
     pic_tallies *tallies = job->tallies, *reported = job->reported;
-    PIC_TEAMS(device, teams, team_size, pass, events, event_counts, counters, tallies, reported)
+    PIC_TEAMS(device, teams, team_size, params, events, event_counts, counters, tallies, reported)
     {
         team_flags flags;
         PIC_TEAM_LOCAL(flags)
-        PIC_THREADS(pass, step, size, chunks, events, event_counts, counters, tallies, reported)
+        PIC_THREADS(params, step, size, chunks, events, event_counts, counters, tallies, reported)
         {
-            const pic_round round = round_of_team(pass, step, tallies);
-            for (pic_chunk c = pic_before_chunks(); pic_next_chunk(&c, pass, step, size, chunks);) {
+            const pic_step_context context = context_of_team(params, step, tallies);
+            for (pic_chunk c = pic_before_chunks();
+                 pic_next_chunk(&c, params, step, size, chunks);) {
                 const uint16_t *own = &events[c.earlier_particles + c.begin];
-                if (pass->shape.boxes.grid.dims == 2)
-                    settle_chunk(&round, &c, own, (int)event_counts[c.number], 2);
+                if (params->shape.boxes.grid.dims == 2)
+                    process_chunk(&context, &c, own, (int)event_counts[c.number], 2);
                 else
-                    settle_chunk(&round, &c, own, (int)event_counts[c.number], 3);
+                    process_chunk(&context, &c, own, (int)event_counts[c.number], 3);
             }
             if (pic_is_last_team(counters, &flags.is_last))
-                end_pass(pass, tallies, reported, 0, &flags);
+                end_push(params, tallies, reported, 0, &flags);
         }
     }
 }
 
-void pic_settle_by_teams(const pic_device *device, const pic_team_job *job, int dims)
+void pic_process_events_by_teams(const pic_device *device, const pic_team_job *job, int dims)
 {
-    (dims == 1 ? step_line : settle_listed)(device, job);
+    (dims == 1 ? step_line : process_listed)(device, job);
 }
 #endif

@@ -13,9 +13,9 @@ static int chunk_size(int64_t pushed)
 static int count_chunks(const pic_ensemble *ensemble, int64_t step, int size)
 {
     int64_t chunks = 0;
-    for (int g = 0; g < ensemble->particles->group_count; g++)
-        if (pic_is_pushed(ensemble->rules[g / ensemble->pass.shape.patches].push_every, step))
-            chunks += ((int64_t)ensemble->particles->groups[g].count + size - 1) / size;
+    for (int g = 0; g < ensemble->particles->container_count; g++)
+        if (pic_is_pushed(ensemble->rules[g / ensemble->params.shape.patches].push_every, step))
+            chunks += ((int64_t)ensemble->particles->containers[g].count + size - 1) / size;
     return (int)chunks;
 }
 
@@ -31,15 +31,15 @@ static pic_status reserve_events(pic_advance *advance, size_t bytes, pic_error *
     return err->status;
 }
 
-pic_status pic_pass_by_teams(pic_advance *advance, int64_t step, int64_t pushed,
-                             const pic_field_turn *turn, int64_t leeway, pic_error *err)
+pic_status pic_advance_by_teams(pic_advance *advance, int64_t step, int64_t pushed,
+                                const pic_field_update *turn, int64_t margin, pic_error *err)
 {
     const pic_ensemble *ensemble = advance->ensemble;
     const pic_layout *layout = ensemble->particles->layout;
     const int dims = layout->shape.boxes.grid.dims;
     const int size = chunk_size(pushed), chunks = count_chunks(ensemble, step, size);
     PIC_TRY(reserve_events(advance, chunks * sizeof(uint32_t) + pushed * sizeof(uint16_t), err));
-    const pic_team_job job = {.pass = ensemble->device_pass,
+    const pic_team_job job = {.params = ensemble->device_params,
                               .step = step,
                               .team_size = advance->team_size,
                               .chunk = size,
@@ -50,15 +50,15 @@ pic_status pic_pass_by_teams(pic_advance *advance, int64_t step, int64_t pushed,
                               .tallies = ensemble->banks[ensemble->bank],
                               .reported = ensemble->reported,
                               .field = turn ? ensemble->es->device_nodes : NULL,
-                              .turn = turn ? *turn : (pic_field_turn){0},
-                              .leeway = leeway,
+                              .turn = turn ? *turn : (pic_field_update){0},
+                              .margin = margin,
                               .has_field = advance->has_field};
     bool is_any_external = false;
-    for (int s = 0; s < ensemble->pass.species_count; s++)
+    for (int s = 0; s < ensemble->params.species_count; s++)
         is_any_external |= ensemble->rules[s].motion.is_external;
     if (dims > 1)
         pic_push_by_teams(&layout->device, &job, is_any_external);
-    pic_settle_by_teams(&layout->device, &job, dims);
+    pic_process_events_by_teams(&layout->device, &job, dims);
     return PIC_OK;
 }
 #endif

@@ -4,7 +4,7 @@
 #include "step/advance.h"
 #include "step/teams.h"
 
-/** `pushed` counts the particles that move. `turn`, which may be NULL, and `leeway` are as in
+/** `pushed` counts the particles that move. `turn`, which may be NULL, and `margin` are as in
  *  pic_team_job. It leaves the tallies in ensemble->reported. */
-pic_status pic_pass_by_teams(pic_advance *advance, int64_t step, int64_t pushed,
-                             const pic_field_turn *turn, int64_t leeway, pic_error *err);
+pic_status pic_advance_by_teams(pic_advance *advance, int64_t step, int64_t pushed,
+                                const pic_field_update *turn, int64_t margin, pic_error *err);

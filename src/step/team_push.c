@@ -12,37 +12,37 @@ typedef struct {
 _Static_assert(2 * NODES_2D <= 3 * NODES_3D && sizeof(team_memory) < 48 << 10,
                "the windows must fit");
 
-PIC_INLINE void push_chunks(team_memory *team, const pic_pass *pass, int64_t step, int size,
-                            int chunks, uint16_t *events, uint32_t *event_counts,
+PIC_INLINE void push_chunks(team_memory *team, const pic_push_params *params, int64_t step,
+                            int size, int chunks, uint16_t *events, uint32_t *event_counts,
                             pic_tallies *tallies, bool may_be_external)
 {
     const pic_push_memory memory = {&team->tile, team->field, team->counts};
     if (omp_get_thread_num() == 0)
         team->tile.chunk = pic_before_chunks();
-    while (pic_take_chunk(&team->tile, pass, step, size, chunks, events)) {
-        if (pass->shape.boxes.grid.dims == 2)
-            pic_push_chunk(memory, pass, tallies, 2, may_be_external);
+    while (pic_take_chunk(&team->tile, params, step, size, chunks, events)) {
+        if (params->shape.boxes.grid.dims == 2)
+            pic_push_chunk(memory, params, tallies, 2, may_be_external);
         else
-            pic_push_chunk(memory, pass, tallies, 3, may_be_external);
+            pic_push_chunk(memory, params, tallies, 3, may_be_external);
         if (omp_get_thread_num() == 0)
             event_counts[team->tile.chunk.number] = team->tile.event_count;
     }
 }
 
 #define LAUNCH(MAY_BE_EXTERNAL)                                                                    \
-    PIC_TEAMS(device, teams, team_size, pass, events, event_counts, tallies)                       \
+    PIC_TEAMS(device, teams, team_size, params, events, event_counts, tallies)                     \
     {                                                                                              \
         team_memory team;                                                                          \
         PIC_TEAM_LOCAL(team)                                                                       \
-        PIC_THREADS(pass, step, size, chunks, events, event_counts, tallies)                       \
-        push_chunks(&team, pass, step, size, chunks, events, event_counts, tallies,                \
+        PIC_THREADS(params, step, size, chunks, events, event_counts, tallies)                     \
+        push_chunks(&team, params, step, size, chunks, events, event_counts, tallies,              \
                     MAY_BE_EXTERNAL);                                                              \
     }
 
 /* In one kernel, the general push's spills would reach the plain push too. */
 void pic_push_by_teams(const pic_device *device, const pic_team_job *job, bool is_any_external)
 {
-    const pic_pass *pass = job->pass;
+    const pic_push_params *params = job->params;
     const int64_t step = job->step;
     const int size = job->chunk, chunks = job->chunks;
     const int teams = pic_team_count(chunks), team_size = job->team_size;

@@ -36,8 +36,8 @@ typedef struct {
     _Alignas(16) double bounds[3][2]; /* in cells, for the deposit */
     int64_t corner;                   /* where the multifabs keep its lowest node */
     pic_motion motion;
-    pic_group group;
-    pic_clock clock;
+    pic_container container;
+    pic_null_rate null_rate;
     double scale;
     uint64_t *deposit;
     uint16_t *events;
@@ -71,20 +71,20 @@ PIC_INLINE pic_half_count *pic_half_of(pic_push_memory memory, int node, bool is
 
 /** Goes on to the chunk's next tile. Particles that came after the last sort have a window only in
  * a box of one tile. By one thread. */
-PIC_INLINE void pic_enter_tile(pic_tile_state *t, const pic_pass *pass, int dims)
+PIC_INLINE void pic_enter_tile(pic_tile_state *t, const pic_push_params *params, int dims)
 {
-    const pic_box *box = &t->group.box;
-    const int tiles = pass->tiling.count, begin = t->begin = t->end;
-    const int tile = tiles > 1 ? pic_run_holding(t->group.tile_start, tiles, begin) : 0;
+    const pic_box *box = &t->container.box;
+    const int tiles = params->tiling.count, begin = t->begin = t->end;
+    const int tile = tiles > 1 ? pic_run_holding(t->container.tile_start, tiles, begin) : 0;
     t->end = t->chunk.end;
     if (tiles > 1 && tile < tiles)
-        t->end = (int)pic_min(t->group.tile_start[tile + 1], t->end);
+        t->end = (int)pic_min(t->container.tile_start[tile + 1], t->end);
     int nodes = 1;
-    t->corner = t->group.origin;
+    t->corner = t->container.origin;
     for (int axis = 0; axis < dims; axis++) {
-        const int corner = pic_tile_corner(&pass->tiling, box, tile, axis);
-        const int low = (int)pic_max(corner - pass->halo, box->lo[axis]);
-        const int high = (int)pic_min(corner + (1 << pass->tiling.shift) + pass->halo,
+        const int corner = pic_tile_corner(&params->tiling, box, tile, axis);
+        const int low = (int)pic_max(corner - params->halo, box->lo[axis]);
+        const int high = (int)pic_min(corner + (1 << params->tiling.shift) + params->halo,
                                       box->lo[axis] + box->cells[axis]);
         t->bounds[axis][0] = t->window[axis][0] = low;
         t->bounds[axis][1] = high;
@@ -93,7 +93,7 @@ PIC_INLINE void pic_enter_tile(pic_tile_state *t, const pic_pass *pass, int dims
         nodes *= high - low + 1;
     }
     const bool pays = tile < tiles && (int64_t)(t->end - begin) << (dims + 1) > nodes;
-    const bool is_direct = pass->method == PIC_DEPOSIT_DIRECT;
+    const bool is_direct = params->method == PIC_DEPOSIT_DIRECT;
     t->sorting_helps = (pays || tile == tiles) && !is_direct;
     if (!pays)
         t->window[dims - 1][1] = 0;
@@ -176,14 +176,14 @@ PIC_INLINE void pic_accelerate_in_tile(pic_push_memory memory, const double x[3]
         pic_gather_leanly(&memory.field[node * dims], stride, fraction, dims, dims, m->staggered,
                           field);
     } else {
-        const int64_t index = pic_index_of(m, &t->group, x, dims, fraction);
+        const int64_t index = pic_index_of(m, &t->container, x, dims, fraction);
         pic_gather_leanly(m->field + pic_vector_width(dims) * index, m->stride, fraction, dims,
                           pic_vector_width(dims), m->staggered, field);
     }
     pic_external external = {0};
     if (is_external)
         external =
-            pic_external_at(m, pic_index_of(m, &t->group, x, dims, fraction), fraction, dims);
+            pic_external_at(m, pic_index_of(m, &t->container, x, dims, fraction), fraction, dims);
     pic_accelerate(v, field, m->field_share, &external, m->kick, m->per_c2, dims, is_external);
 }
 
@@ -215,14 +215,14 @@ PIC_INLINE bool pic_push_one(pic_push_memory memory, uint32_t i, int dims, bool 
 {
     pic_tile_state *t = memory.tile;
     const pic_motion *m = &t->motion;
-    const pic_group *group = &t->group;
+    const pic_container *container = &t->container;
     const int axes = is_external ? 3 : dims;
-    const double weight = PIC_LOAD_NOW(group->weight, i);
+    const double weight = PIC_LOAD_NOW(container->weight, i);
     double x[3], v[3];
-    const uint32_t due = PIC_LOAD_NOW(group->due, i);
+    const uint32_t next_collision = PIC_LOAD_NOW(container->next_collision, i);
     for (int axis = 0; axis < axes; axis++) {
-        x[axis] = axis < dims ? PIC_LOAD_NOW(group->x[axis], i) : 0;
-        v[axis] = PIC_LOAD_NOW(group->v[axis], i);
+        x[axis] = axis < dims ? PIC_LOAD_NOW(container->x[axis], i) : 0;
+        v[axis] = PIC_LOAD_NOW(container->v[axis], i);
     }
     if (weight == 0)
         return false;
@@ -231,23 +231,23 @@ PIC_INLINE bool pic_push_one(pic_push_memory memory, uint32_t i, int dims, bool 
     const double slowing = is_external ? pic_slowing(v, m->per_c2) : 1;
     const bool is_cylindrical = is_external && dims == 2 && m->is_cylindrical;
     bool is_event = false;
-    if (is_cylindrical || (is_external && m->reach))
-        is_event = pic_move_with_care(x, v, slowing, m, pic_reach_at(m, group, x, dims), dims,
-                                      is_cylindrical);
+    if (is_cylindrical || (is_external && m->wall_distance))
+        is_event = pic_move_with_care(x, v, slowing, m, pic_wall_distance_at(m, container, x, dims),
+                                      dims, is_cylindrical);
     else
         pic_move(x, v, slowing, m->drift, dims);
-    if (is_external && group->path[0])
-        pic_extend_path(group, i, v, slowing * m->dt);
+    if (is_external && container->path[0])
+        pic_extend_path(container, i, v, slowing * m->dt);
     if (dims == 3)
         pic_forget_constants();
     for (int axis = 0; axis < axes; axis++) {
         if (axis < dims)
-            PIC_IN_GLOBAL(group->x[axis])[i] = x[axis];
-        PIC_IN_GLOBAL(group->v[axis])[i] = v[axis];
+            PIC_IN_GLOBAL(container->x[axis])[i] = x[axis];
+        PIC_IN_GLOBAL(container->v[axis])[i] = v[axis];
     }
 
-    is_event |= pic_may_collide(&t->clock, v, due, t->turn, axes);
-    if (is_event || (is_cylindrical && pic_is_outside(&group->box, x, dims)))
+    is_event |= pic_may_collide(&t->null_rate, v, next_collision, t->turn, axes);
+    if (is_event || (is_cylindrical && pic_is_outside(&container->box, x, dims)))
         return true;
     if (is_cylindrical)
         x[0] = pic_radius_for_deposit(x[0], m);
@@ -258,11 +258,12 @@ PIC_INLINE bool pic_push_one(pic_push_memory memory, uint32_t i, int dims, bool 
         pic_deposit_in_window(memory, x, weight * t->scale, dims);
         return false;
     }
-    if (!is_cylindrical && pic_is_outside(&group->box, x, dims))
+    if (!is_cylindrical && pic_is_outside(&container->box, x, dims))
         return true;
     pic_atomic_fetch_add32(&t->strays, t->sorting_helps);
-    pic_deposit_atomically(t->deposit + pic_corner_index(group->origin, &group->box, m->stride),
-                           &group->box, m->stride, x, weight * t->scale, dims);
+    pic_deposit_atomically(t->deposit +
+                               pic_corner_index(container->origin, &container->box, m->stride),
+                           &container->box, m->stride, x, weight * t->scale, dims);
     return false;
 }
 
@@ -280,13 +281,13 @@ PIC_INLINE void pic_push_tile(pic_push_memory memory, int dims, bool is_external
 
 /** Takes the team's next chunk, or returns false. One thread has set t->chunk by pic_before_chunks.
  *  `events` has room for those of all chunks. */
-PIC_INLINE bool pic_take_chunk(pic_tile_state *t, const pic_pass *pass, int64_t step, int size,
-                               int chunks, uint16_t *events)
+PIC_INLINE bool pic_take_chunk(pic_tile_state *t, const pic_push_params *params, int64_t step,
+                               int size, int chunks, uint16_t *events)
 {
 #pragma omp barrier
     if (omp_get_thread_num() == 0) {
         pic_chunk chunk = t->chunk;
-        t->has_chunk = pic_next_chunk(&chunk, pass, step, size, chunks);
+        t->has_chunk = pic_next_chunk(&chunk, params, step, size, chunks);
         t->chunk = chunk;
         t->events = &events[chunk.earlier_particles + chunk.begin];
         t->end = chunk.begin;
@@ -295,27 +296,27 @@ PIC_INLINE bool pic_take_chunk(pic_tile_state *t, const pic_pass *pass, int64_t 
 #pragma omp barrier
     if (!t->has_chunk)
         return false;
-    const pic_species_rules *rules = &pass->rules[t->chunk.species];
+    const pic_species_rules *rules = &params->rules[t->chunk.species];
     if (omp_get_thread_num() == omp_get_num_threads() - 1) {
-        t->clock = rules->clock;
+        t->null_rate = rules->null_rate;
         t->scale = rules->scale;
         t->deposit = rules->deposit;
-        t->is_tile64 = pass->method == PIC_DEPOSIT_TILE64;
-        t->turn = (uint32_t)pic_turn(rules->push_every, step);
+        t->is_tile64 = params->method == PIC_DEPOSIT_TILE64;
+        t->turn = (uint32_t)pic_push_number(rules->push_every, step);
     }
     pic_team_copy(&t->motion, &rules->motion, sizeof t->motion);
-    pic_team_copy(&t->group, &pass->groups[t->chunk.group], sizeof t->group);
+    pic_team_copy(&t->container, &params->containers[t->chunk.container], sizeof t->container);
     return true;
 }
 
 /** Leaves the chunk's events listed, for all threads to read. */
-PIC_INLINE void pic_push_chunk(pic_push_memory memory, const pic_pass *pass, pic_tallies *tallies,
-                               int dims, bool may_be_external)
+PIC_INLINE void pic_push_chunk(pic_push_memory memory, const pic_push_params *params,
+                               pic_tallies *tallies, int dims, bool may_be_external)
 {
     pic_tile_state *t = memory.tile;
     for (bool is_last = false; !is_last;) {
         if (omp_get_thread_num() == 0)
-            pic_enter_tile(t, pass, dims);
+            pic_enter_tile(t, params, dims);
 #pragma omp barrier
         pic_visit_window(memory, false, dims);
 #pragma omp barrier
@@ -331,6 +332,6 @@ PIC_INLINE void pic_push_chunk(pic_push_memory memory, const pic_pass *pass, pic
         }
     }
     if (omp_get_thread_num() == 0 && t->strays)
-        pic_tally(&pic_group_tallies(tallies, pass)[t->chunk.group].waste,
+        pic_tally(&pic_container_tallies(tallies, params)[t->chunk.container].waste,
                   (uint64_t)t->strays * PIC_STRAY_WASTE);
 }

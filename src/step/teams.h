@@ -41,7 +41,7 @@ enum {
 
 /** What one step's launches are given. The pointers are device pointers. */
 typedef struct {
-    const pic_pass *pass;
+    const pic_push_params *params;
     int64_t step;
     int team_size;
     int chunk, chunks;      /* the particles in one, and their number over all pushed groups */
@@ -52,10 +52,10 @@ typedef struct {
     pic_tallies *reported; /* pinned: their sum */
 
     /* With these the last team updates the field, unless the host has anything to do before that:
-     * a failure, a full array, or a group whose count has changed by more than `leeway`. */
+     * a failure, a full array, or a group whose count has changed by more than `margin`. */
     const pic_field_nodes *field; /* or NULL */
-    pic_field_turn turn;
-    int64_t leeway;
+    pic_field_update turn;
+    int64_t margin;
     bool *has_field; /* pinned: whether it did */
 } pic_team_job;
 
@@ -63,7 +63,7 @@ typedef struct {
 void pic_push_by_teams(const pic_device *device, const pic_team_job *job, bool is_any_external);
 
 /** Does the rest, and in 1D everything. */
-void pic_settle_by_teams(const pic_device *device, const pic_team_job *job, int dims);
+void pic_process_events_by_teams(const pic_device *device, const pic_team_job *job, int dims);
 
 /** One team's way through the chunks, which are dealt out in rotation through all pushed groups:
  *
@@ -71,7 +71,7 @@ void pic_settle_by_teams(const pic_device *device, const pic_team_job *job, int 
  */
 typedef struct {
     int number;
-    int species, group;
+    int species, container;
     int begin, end;     /* in the group */
     int earlier_chunks; /* of the groups before it */
     int64_t earlier_particles;
@@ -82,15 +82,15 @@ PIC_INLINE pic_chunk pic_before_chunks(void)
     return (pic_chunk){omp_get_team_num() - omp_get_num_teams(), 0, 0, 0, 0, 0, 0};
 }
 
-PIC_INLINE bool pic_next_chunk(pic_chunk *c, const pic_pass *pass, int64_t step, int size,
+PIC_INLINE bool pic_next_chunk(pic_chunk *c, const pic_push_params *params, int64_t step, int size,
                                int chunks)
 {
     c->number += omp_get_num_teams();
     for (; c->number < chunks; c->species++) {
-        const bool is_pushed = pic_is_pushed(pass->rules[c->species].push_every, step);
-        const int end = (c->species + 1) * pass->shape.patches;
-        for (; is_pushed && c->group < end; c->group++) {
-            const uint32_t count = (uint32_t)pass->groups[c->group].count;
+        const bool is_pushed = pic_is_pushed(params->rules[c->species].push_every, step);
+        const int end = (c->species + 1) * params->shape.patches;
+        for (; is_pushed && c->container < end; c->container++) {
+            const uint32_t count = (uint32_t)params->containers[c->container].count;
             const int64_t begin = (int64_t)(c->number - c->earlier_chunks) * size;
             if (begin < count) {
                 c->begin = (int)begin;
@@ -100,7 +100,7 @@ PIC_INLINE bool pic_next_chunk(pic_chunk *c, const pic_pass *pass, int64_t step,
             c->earlier_chunks += (int)((count + size - 1) / size);
             c->earlier_particles += count;
         }
-        c->group = end;
+        c->container = end;
     }
     return false;
 }

@@ -13,9 +13,9 @@ void pic_windows_free(pic_windows *windows)
     *windows = (pic_windows){0};
 }
 
-static const pic_group *group_of(const pic_pass *pass, int species, int patch)
+static const pic_container *group_of(const pic_push_params *params, int species, int patch)
 {
-    return &pass->groups[species * pass->shape.patches + patch];
+    return &params->containers[species * params->shape.patches + patch];
 }
 
 /* The planes of nodes `low` to `high` along the last axis. */
@@ -28,32 +28,34 @@ static pic_window planes(const pic_shape *shape, const pic_box *box, int low, in
     return (pic_window){.begin = low * shape->stride[top], .end = end};
 }
 
-pic_window pic_shared_window(const pic_pass *pass, int species, int patch)
+pic_window pic_shared_window(const pic_push_params *params, int species, int patch)
 {
-    const pic_group *group = group_of(pass, species, patch);
-    pic_window window =
-        planes(&pass->shape, &group->box, 0, group->box.cells[pass->shape.boxes.grid.dims - 1]);
-    window.counts = pic_deposit_corner(&pass->rules[species], group);
+    const pic_container *container = group_of(params, species, patch);
+    pic_window window = planes(&params->shape, &container->box, 0,
+                               container->box.cells[params->shape.boxes.grid.dims - 1]);
+    window.counts = pic_deposit_corner(&params->rules[species], container);
     return window;
 }
 
 /* The planes of the stretch's tiles, and a tile's width on either side; or the whole box, if that
  * is small beside its particles. */
-static pic_window span_of(const pic_pass *pass, const pic_stretch *stretch)
+static pic_window span_of(const pic_push_params *params, const pic_stretch *stretch)
 {
-    const pic_group *group = group_of(pass, stretch->species, stretch->patch);
-    const pic_tiling *tiling = &pass->tiling;
-    const int top = pass->shape.boxes.grid.dims - 1, width = 1 << tiling->shift;
-    int low = 0, high = group->box.cells[top];
-    if (pass->shape.patch_nodes > (stretch->last - stretch->first) / 8 && tiling->across[top] > 1) {
-        const int first = pic_run_holding(group->tile_start, tiling->count - 1, stretch->first);
-        const int last = pic_run_holding(group->tile_start, tiling->count - 1, stretch->last - 1);
+    const pic_container *container = group_of(params, stretch->species, stretch->patch);
+    const pic_tiling *tiling = &params->tiling;
+    const int top = params->shape.boxes.grid.dims - 1, width = 1 << tiling->shift;
+    int low = 0, high = container->box.cells[top];
+    if (params->shape.patch_nodes > (stretch->last - stretch->first) / 8 &&
+        tiling->across[top] > 1) {
+        const int first = pic_run_holding(container->tile_start, tiling->count - 1, stretch->first);
+        const int last =
+            pic_run_holding(container->tile_start, tiling->count - 1, stretch->last - 1);
         const pic_box at_zero = {0};
         low = (int)pic_max(pic_tile_corner(tiling, &at_zero, first, top) - width, 0);
         low = (int)pic_min(low, high - 1);
         high = (int)pic_min(pic_tile_corner(tiling, &at_zero, last, top) + 2 * width, high);
     }
-    return planes(&pass->shape, &group->box, low, high);
+    return planes(&params->shape, &container->box, low, high);
 }
 
 static pic_window_slot *next_slot(pic_windows *windows, int nodes)
@@ -75,10 +77,10 @@ static pic_window_slot *next_slot(pic_windows *windows, int nodes)
     return slot->window.counts ? slot : NULL;
 }
 
-bool pic_open_window(pic_windows *windows, const pic_pass *pass, pic_stretch *stretch,
+bool pic_open_window(pic_windows *windows, const pic_push_params *params, pic_stretch *stretch,
                      bool only_if_cheap)
 {
-    pic_window span = span_of(pass, stretch);
+    pic_window span = span_of(params, stretch);
     for (int k = 0; only_if_cheap && k < windows->count; k++) {
         const pic_window_slot *slot = &windows->slots[k];
         if (slot->species == stretch->species && slot->patch == stretch->patch &&
@@ -100,13 +102,14 @@ bool pic_open_window(pic_windows *windows, const pic_pass *pass, pic_stretch *st
     return true;
 }
 
-void pic_add_windows(const pic_windows *windows, const pic_pass *pass, int64_t from, int64_t to)
+void pic_add_windows(const pic_windows *windows, const pic_push_params *params, int64_t from,
+                     int64_t to)
 {
     for (int k = 0; k < windows->count; k++) {
         const pic_window_slot *slot = &windows->slots[k];
-        const pic_species_rules *rules = &pass->rules[slot->species];
+        const pic_species_rules *rules = &params->rules[slot->species];
         const uint64_t *counts = slot->window.counts;
-        uint64_t *target = pic_deposit_corner(rules, group_of(pass, slot->species, slot->patch)) +
+        uint64_t *target = pic_deposit_corner(rules, group_of(params, slot->species, slot->patch)) +
                            slot->window.begin;
         const int64_t start = target - rules->deposit;
         const int64_t end = pic_min(to - start, slot->window.end - slot->window.begin);

@@ -19,12 +19,13 @@ typedef struct {
 void pic_windows_free(pic_windows *windows);
 
 /** The whole box, in the multifab itself: for a thread that works alone. */
-pic_window pic_shared_window(const pic_pass *pass, int species, int patch);
+pic_window pic_shared_window(const pic_push_params *params, int species, int patch);
 
 /** Gives a stretch one of the windows, or a new, zeroed one. False if memory is short, or if
  *  `only_if_cheap` and a new one would cost more than the stretch's particles. */
-bool pic_open_window(pic_windows *windows, const pic_pass *pass, pic_stretch *stretch,
+bool pic_open_window(pic_windows *windows, const pic_push_params *params, pic_stretch *stretch,
                      bool only_if_cheap);
 
 /** Adds what the windows hold for the layout's nodes `from` to `to` - 1 to the multifab. */
-void pic_add_windows(const pic_windows *windows, const pic_pass *pass, int64_t from, int64_t to);
+void pic_add_windows(const pic_windows *windows, const pic_push_params *params, int64_t from,
+                     int64_t to);

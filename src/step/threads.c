@@ -43,14 +43,15 @@ static void *spaced_zeros(size_t bytes, pic_error *err)
     return memory ? memset(memory, 0, padded) : NULL;
 }
 
-pic_workers *pic_workers_create(const pic_pass *pass, pic_error *err)
+pic_workers *pic_workers_create(const pic_push_params *params, pic_error *err)
 {
     const int count = omp_get_max_threads();
     pic_workers *workers = spaced_zeros(sizeof *workers + count * sizeof(worker), err);
     for (; workers && workers->count < count; workers->count++) {
         worker *w = &workers->each[workers->count];
-        w->tallies = spaced_zeros(pic_tally_words(pass) * sizeof(uint64_t), err);
-        w->shares = spaced_zeros(sizeof(share) * pass->species_count * pass->shape.patches, err);
+        w->tallies = spaced_zeros(pic_tally_words(params) * sizeof(uint64_t), err);
+        w->shares =
+            spaced_zeros(sizeof(share) * params->species_count * params->shape.patches, err);
     }
     return workers;
 }
@@ -72,20 +73,21 @@ static int64_t cut(int64_t count, int part, int parts)
     return part == parts ? count : count * part / parts / ALIGNMENT * ALIGNMENT;
 }
 
-static void deal_shares(worker *w, const pic_pass *pass, int64_t step, int thread, int threads)
+static void deal_shares(worker *w, const pic_push_params *params, int64_t step, int thread,
+                        int threads)
 {
-    const int patches = pass->shape.patches;
+    const int patches = params->shape.patches;
     w->share_count = w->windows.count = 0;
-    for (int species = 0; species < pass->species_count; species++) {
-        const pic_group *groups = &pass->groups[(int64_t)species * patches];
+    for (int species = 0; species < params->species_count; species++) {
+        const pic_container *containers = &params->containers[(int64_t)species * patches];
         int64_t total = 0;
-        if (!pic_is_pushed(pass->rules[species].push_every, step))
+        if (!pic_is_pushed(params->rules[species].push_every, step))
             continue;
         for (int patch = 0; patch < patches; patch++)
-            total += (int64_t)groups[patch].count;
+            total += (int64_t)containers[patch].count;
         int64_t first = cut(total, thread, threads), last = cut(total, thread + 1, threads);
         for (int patch = 0; patch < patches; patch++) {
-            const int64_t count = (int64_t)groups[patch].count;
+            const int64_t count = (int64_t)containers[patch].count;
             const pic_stretch stretch = {
                 species, patch, pic_max(first, 0), pic_min(last, count), {0}};
             if (stretch.first < stretch.last)
@@ -105,14 +107,14 @@ static int64_t next_in(const share *s)
 }
 
 /* Pieces shrink with what is left, so that threads finish together. */
-static void work_on(worker *w, const pic_round *round, share *s, bool is_own)
+static void work_on(worker *w, const pic_step_context *context, share *s, bool is_own)
 {
     pic_stretch piece = s->stretch;
     const int64_t last = piece.last;
     piece.first = next_in(s);
     if (piece.first >= last)
         return;
-    if (!pic_open_window(&w->windows, round->pass, &piece, !is_own)) {
+    if (!pic_open_window(&w->windows, context->params, &piece, !is_own)) {
         w->is_short_of_memory |= is_own;
         return;
     }
@@ -121,44 +123,46 @@ static void work_on(worker *w, const pic_round *round, share *s, bool is_own)
         piece.first = (int64_t)pic_atomic_fetch_add(&s->next, size);
         piece.last = pic_min(piece.first + size, last);
         if (piece.first < last)
-            pic_ensemble_stretch(round, &piece);
+            pic_ensemble_stretch(context, &piece);
     }
 }
 
-static void work_in_team(pic_workers *workers, const pic_pass *pass, uint64_t *posted, int64_t step)
+static void work_in_team(pic_workers *workers, const pic_push_params *params, uint64_t *claimed,
+                         int64_t step)
 {
     const int thread = omp_get_thread_num(), threads = omp_get_num_threads();
     worker *w = &workers->each[thread];
-    const pic_round round = {pass, step, w->tallies, posted};
-    deal_shares(w, pass, step, thread, threads);
+    const pic_step_context context = {params, step, w->tallies, claimed};
+    deal_shares(w, params, step, thread, threads);
 #pragma omp barrier
     for (int k = 0; k < w->share_count; k++)
-        work_on(w, &round, &w->shares[k], true);
+        work_on(w, &context, &w->shares[k], true);
     for (int apart = 1; apart < threads && apart <= HELPED_NEIGHBOURS; apart++) {
         const worker *neighbour = &workers->each[(thread + threads - apart) % threads];
         for (int k = neighbour->share_count; k-- > 0;)
-            work_on(w, &round, &neighbour->shares[k], false);
+            work_on(w, &context, &neighbour->shares[k], false);
     }
 #pragma omp barrier
     for (int t = 0; t < threads; t++)
-        pic_add_windows(&workers->each[t].windows, pass, cut(pass->shape.nodes, thread, threads),
-                        cut(pass->shape.nodes, thread + 1, threads));
+        pic_add_windows(&workers->each[t].windows, params,
+                        cut(params->shape.nodes, thread, threads),
+                        cut(params->shape.nodes, thread + 1, threads));
 }
 
-static void work_alone(worker *w, const pic_round *round)
+static void work_alone(worker *w, const pic_step_context *context)
 {
-    deal_shares(w, round->pass, round->step, 0, 1);
+    deal_shares(w, context->params, context->step, 0, 1);
     for (int k = 0; k < w->share_count; k++) {
         pic_stretch *stretch = &w->shares[k].stretch;
-        stretch->window = pic_shared_window(round->pass, stretch->species, stretch->patch);
-        pic_ensemble_stretch(round, stretch);
+        stretch->window = pic_shared_window(context->params, stretch->species, stretch->patch);
+        pic_ensemble_stretch(context, stretch);
     }
 }
 
-static void collect_tallies(const worker *w, const pic_pass *pass, pic_tallies *tallies)
+static void collect_tallies(const worker *w, const pic_push_params *params, pic_tallies *tallies)
 {
     uint64_t *sum = (uint64_t *)tallies, *part = (uint64_t *)w->tallies;
-    for (int64_t k = 0; k < pic_tally_words(pass); k++) {
+    for (int64_t k = 0; k < pic_tally_words(params); k++) {
         if (part[k]) {
             sum[k] += part[k];
             part[k] = 0;
@@ -166,19 +170,20 @@ static void collect_tallies(const worker *w, const pic_pass *pass, pic_tallies *
     }
 }
 
-pic_status pic_pass_by_threads(pic_workers *workers, const pic_pass *pass, pic_tallies *tallies,
-                               int64_t step, int64_t pushed, pic_error *err)
+pic_status pic_advance_by_threads(pic_workers *workers, const pic_push_params *params,
+                                  pic_tallies *tallies, int64_t step, int64_t pushed,
+                                  pic_error *err)
 {
     /* All threads or one: any other number would make the runtime rebuild its team. */
     if (workers->count == 1 || pushed < LEAST_SHARED) {
-        work_alone(&workers->each[0], &(pic_round){pass, step, tallies, tallies->posted});
+        work_alone(&workers->each[0], &(pic_step_context){params, step, tallies, tallies->claimed});
         return PIC_OK;
     }
 #pragma omp parallel num_threads(workers->count)
-    work_in_team(workers, pass, tallies->posted, step);
+    work_in_team(workers, params, tallies->claimed, step);
 
     for (int t = 0; t < workers->count; t++) {
-        collect_tallies(&workers->each[t], pass, tallies);
+        collect_tallies(&workers->each[t], params, tallies);
         if (workers->each[t].is_short_of_memory)
             pic_fail(err, PIC_ERR_MEMORY, "out of host memory for the threads' deposits");
     }

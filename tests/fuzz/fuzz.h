@@ -30,7 +30,7 @@ const char *write_scratch_file(const char *name, const void *bytes, size_t size)
 void check_outcome(pic_status status, const pic_error *err);
 
 /** It has points, all finite and not negative, in order of energy. */
-void check_table(const pic_cross_section *table);
+void check_table(const pic_energy_table *table);
 
 /* deck_input.c */
 

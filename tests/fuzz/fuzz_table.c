@@ -6,14 +6,14 @@
 #include "fuzz.h"
 #include "input/tables/map_columns.h"
 
-static void check_interpolation(const pic_cross_section *table)
+static void check_interpolation(const pic_energy_table *table)
 {
     for (int i = 1; i < table->count; i++) {
         const double *energy = table->energy + i - 1, *sigma = table->sigma + i - 1;
         const double middle = energy[0] + 0.5 * (energy[1] - energy[0]);
         if (middle <= energy[0] || middle >= energy[1])
             continue;
-        const double found = pic_cross_section_at(table, middle, true);
+        const double found = pic_energy_table_at(table, middle, true);
         REQUIRE(found >= fmin(sigma[0], sigma[1]) && found <= fmax(sigma[0], sigma[1]));
     }
 }
@@ -62,7 +62,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     const char *path = write_scratch_file("table.dat", data, size);
     for (int column = 0; column <= 3; column++) {
         pic_error err = {0};
-        pic_cross_section table;
+        pic_energy_table table;
         const double scale = column == 2 ? 1e-20 : 1e4;
         check_outcome(read_cross_section(path, column, scale, &table, &err), &err);
         if (err.status == PIC_OK) {
@@ -72,7 +72,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
             REQUIRE(strstr(err.message, path) == err.message);
             REQUIRE(table.count == 0 && !table.energy && !table.sigma);
         }
-        pic_cross_section_free(&table);
+        pic_energy_table_free(&table);
     }
     static pic_warnings warnings;
     char *description = NULL;

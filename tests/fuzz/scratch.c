@@ -49,7 +49,7 @@ void check_outcome(pic_status status, const pic_error *err)
     REQUIRE(!strpbrk(err->message, "\r\n"));
 }
 
-void check_table(const pic_cross_section *table)
+void check_table(const pic_energy_table *table)
 {
     REQUIRE(table->count > 0);
     for (int i = 0; i < table->count; i++) {

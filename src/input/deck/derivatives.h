@@ -5,20 +5,21 @@
 #include "core/formula_derivative.h"
 #include "input/deck/deck.h"
 
-typedef struct pic_deck_slopes pic_deck_slopes;
+typedef struct pic_deck_derivatives pic_deck_derivatives;
 
 /** For const.`name`, as if that were given a new value. The deck owns the result. */
-pic_deck_slopes *pic_deck_differentiate(pic_deck *deck, const char *name);
+pic_deck_derivatives *pic_deck_differentiate(pic_deck *deck, const char *name);
 
 /** Goes through the given keys, constants aside, whose values depend on it. Start *cursor at 0.
  *  Also gives the key's row in the table. NULL at the end. */
-const char *pic_next_dependent_key(const pic_deck_slopes *slopes, int *cursor, const pic_key **row);
+const char *pic_next_dependent_key(const pic_deck_derivatives *derivatives, int *cursor,
+                                   const pic_key **row);
 
 /** Of one of the deck's formulas, plus `own_share` times its value; NULL for NULL. Fails if the
  *  formula would jump. */
-const pic_expression *pic_formula_slope(const pic_deck_slopes *slopes,
-                                        const pic_expression *formula, const pic_frame_slope *frame,
-                                        double own_share);
+const pic_expression *pic_formula_derivative(const pic_deck_derivatives *derivatives,
+                                             const pic_expression *formula,
+                                             const pic_frame_derivative *frame, double own_share);
 
 /** The same for an item of a key that holds numbers; 0 if the key was not given. */
-double pic_number_slope(const pic_deck_slopes *slopes, const char *key, int item);
+double pic_number_derivative(const pic_deck_derivatives *derivatives, const char *key, int item);

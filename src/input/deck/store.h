@@ -37,7 +37,7 @@ struct pic_deck {
     pic_place default_place;
     pic_pointers entries;
     void *entry_tree, *group_tree, *member_tree; /* for tsearch */
-    pic_pointers groups;
+    pic_pointers containers;
     pic_constant *constants;
     int constant_count;
     pic_pointers evaluated;           /* the constants' entries, each after those that it uses */

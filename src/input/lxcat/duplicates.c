@@ -27,7 +27,7 @@ static bool is_taken(const pic_lxcat_entry *entry)
 /* Some sets give one reaction as two blocks, for low and for high energies. */
 static candidate candidate_of(const pic_lxcat_reader *reader, pic_lxcat_entry *entry)
 {
-    const pic_cross_section *table = &entry->process.cross_section;
+    const pic_energy_table *table = &entry->process.cross_section;
     candidate made = {entry, reader->origins[entry->origin].projectile, INFINITY, 0};
     for (int i = 0; i < table->count; i++) {
         if (table->sigma[i] > 0) {
@@ -70,7 +70,7 @@ static int by_process(const void *left, const void *right)
     return order ? order : (int)(a->entry - b->entry);
 }
 
-static bool are_twins(const candidate *a, const candidate *b)
+static bool are_duplicates(const candidate *a, const candidate *b)
 {
     const pic_lxcat_process *p = &a->entry->process, *q = &b->entry->process;
     if (p->type == PIC_IONIZATION && q->type == PIC_IONIZATION &&
@@ -80,8 +80,8 @@ static bool are_twins(const candidate *a, const candidate *b)
     return !compare_processes(a, b) && (is_momentum_transfer(a->entry) || overlap(a, b));
 }
 
-static pic_status refuse_twins(pic_lxcat_reader *reader, const pic_lxcat_entry *one,
-                               const pic_lxcat_entry *other)
+static pic_status refuse_duplicates(pic_lxcat_reader *reader, const pic_lxcat_entry *one,
+                                    const pic_lxcat_entry *other)
 {
     const pic_lxcat_entry *a = one < other ? one : other, *b = one < other ? other : one;
     const char *prefix = reader->request.option_prefix;
@@ -113,13 +113,13 @@ static bool set_has_inelastic(const pic_lxcat_reader *reader, int origin)
 }
 
 /* Two blocks that are taken. ELASTIC beside EFFECTIVE is one set, unless each heads its own. */
-static pic_status settle_taken(pic_lxcat_reader *reader, const pic_lxcat_entry *kept,
-                               pic_lxcat_entry *entry)
+static pic_status process_taken(pic_lxcat_reader *reader, const pic_lxcat_entry *kept,
+                                pic_lxcat_entry *entry)
 {
     if (kept->is_second_choice || !entry->is_second_choice ||
         (kept->origin != entry->origin && set_has_inelastic(reader, kept->origin) &&
          set_has_inelastic(reader, entry->origin)))
-        return refuse_twins(reader, kept, entry);
+        return refuse_duplicates(reader, kept, entry);
     entry->verdict =
         entry->process.is_effective ? PIC_LXCAT_SPARE_EFFECTIVE : PIC_LXCAT_SPARE_EXCHANGE;
     return PIC_OK;
@@ -131,8 +131,8 @@ static pic_status sweep_taken(pic_lxcat_reader *reader, const candidate *sorted,
     for (const candidate *next = sorted; next < sorted + count; next++) {
         if (!is_taken(next->entry))
             continue;
-        if (last && are_twins(last, next))
-            PIC_TRY(settle_taken(reader, last->entry, next->entry));
+        if (last && are_duplicates(last, next))
+            PIC_TRY(process_taken(reader, last->entry, next->entry));
         last = next;
     }
     return PIC_OK;
@@ -145,7 +145,7 @@ static void sweep_effective(const candidate *sorted, int count)
     for (const candidate *next = sorted; next < sorted + count; next++) {
         if (!next->entry->is_in_effective)
             continue;
-        if (!last || !are_twins(last, next)) {
+        if (!last || !are_duplicates(last, next)) {
             last = next;
         } else if (is_taken(next->entry) || (!is_taken(last->entry) && next->entry < last->entry)) {
             last->entry->is_in_effective = is_taken(last->entry);
@@ -156,7 +156,7 @@ static void sweep_effective(const candidate *sorted, int count)
     }
 }
 
-pic_status pic_lxcat_settle_twins(pic_lxcat_reader *reader)
+pic_status pic_lxcat_resolve_duplicates(pic_lxcat_reader *reader)
 {
     candidate *sorted = pic_alloc((size_t)reader->count, sizeof *sorted, reader->err);
     if (!sorted)

@@ -5,7 +5,7 @@
 #include <string.h>
 
 /* Appends a point, and before it the place where the sign changes, so that clamping is exact. */
-static pic_status append_signed(pic_cross_section *table, double energy, double sigma,
+static pic_status append_signed(pic_energy_table *table, double energy, double sigma,
                                 pic_error *err)
 {
     if (table->count > 0) {
@@ -13,15 +13,15 @@ static pic_status append_signed(pic_cross_section *table, double energy, double 
         const double last = table->sigma[table->count - 1];
         if ((last < 0 && sigma > 0) || (last > 0 && sigma < 0)) {
             const double zero = last_energy + last / (last - sigma) * (energy - last_energy);
-            PIC_TRY(pic_cross_section_append(table, fmin(zero, energy), 0, err));
+            PIC_TRY(pic_energy_table_append(table, fmin(zero, energy), 0, err));
         }
     }
-    return pic_cross_section_append(table, energy, sigma, err);
+    return pic_energy_table_append(table, energy, sigma, err);
 }
 
 /* Walks up a table. */
 typedef struct {
-    const pic_cross_section *table;
+    const pic_energy_table *table;
     int next;
 } cursor;
 
@@ -33,7 +33,7 @@ static double next_energy(cursor at)
 /* The limits from below and from above at `energy`, which is at most the next point's. */
 static void advance(cursor *at, double energy, double sigma[2])
 {
-    const pic_cross_section *table = at->table;
+    const pic_energy_table *table = at->table;
     const int from = at->next > 0 ? at->next - 1 : 0;
     while (next_energy(*at) == energy)
         at->next++;
@@ -41,15 +41,15 @@ static void advance(cursor *at, double energy, double sigma[2])
         sigma[0] = sigma[1] = 0;
         return;
     }
-    const pic_cross_section near = {at->next - from + (at->next < table->count),
-                                    table->energy + from, table->sigma + from};
-    sigma[0] = pic_cross_section_at(&near, energy, false);
-    sigma[1] = pic_cross_section_at(&near, energy, true);
+    const pic_energy_table near = {at->next - from + (at->next < table->count),
+                                   table->energy + from, table->sigma + from};
+    sigma[0] = pic_energy_table_at(&near, energy, false);
+    sigma[1] = pic_energy_table_at(&near, energy, true);
 }
 
 /* a + factor b, on the points of both. */
-static pic_status combine(const pic_cross_section *a, double factor, const pic_cross_section *b,
-                          pic_cross_section *out, pic_error *err)
+static pic_status combine(const pic_energy_table *a, double factor, const pic_energy_table *b,
+                          pic_energy_table *out, pic_error *err)
 {
     cursor in_a = {a, 0}, in_b = {b, 0};
     while (in_a.next < a->count || in_b.next < b->count) {
@@ -69,32 +69,32 @@ static pic_status combine(const pic_cross_section *a, double factor, const pic_c
     return PIC_OK;
 }
 
-static pic_status cut_at_threshold(const pic_lxcat_process *process, pic_cross_section *out,
+static pic_status cut_at_threshold(const pic_lxcat_process *process, pic_energy_table *out,
                                    pic_error *err)
 {
-    const pic_cross_section *table = &process->cross_section;
+    const pic_energy_table *table = &process->cross_section;
     const double threshold = process->threshold;
-    PIC_TRY(pic_cross_section_append(out, threshold, 0, err));
-    PIC_TRY(pic_cross_section_append(out, threshold, pic_cross_section_at(table, threshold, true),
-                                     err));
+    PIC_TRY(pic_energy_table_append(out, threshold, 0, err));
+    PIC_TRY(
+        pic_energy_table_append(out, threshold, pic_energy_table_at(table, threshold, true), err));
     for (int i = 0; i < table->count; i++)
         if (table->energy[i] > threshold)
-            PIC_TRY(pic_cross_section_append(out, table->energy[i], table->sigma[i], err));
+            PIC_TRY(pic_energy_table_append(out, table->energy[i], table->sigma[i], err));
     return PIC_OK;
 }
 
 /* By halves, so that each row is visited log(count) times. */
-static pic_status sum_inelastic(const pic_lxcat_entry *entries, int count, pic_cross_section *out,
+static pic_status sum_inelastic(const pic_lxcat_entry *entries, int count, pic_energy_table *out,
                                 pic_error *err)
 {
     if (count == 1)
         return entries->is_in_effective ? cut_at_threshold(&entries->process, out, err) : PIC_OK;
-    pic_cross_section low = {0}, high = {0};
+    pic_energy_table low = {0}, high = {0};
     if (sum_inelastic(entries, count / 2, &low, err) == PIC_OK &&
         sum_inelastic(entries + count / 2, count - count / 2, &high, err) == PIC_OK)
         combine(&low, 1, &high, out, err);
-    pic_cross_section_free(&low);
-    pic_cross_section_free(&high);
+    pic_energy_table_free(&low);
+    pic_energy_table_free(&high);
     return err->status;
 }
 
@@ -114,7 +114,7 @@ static void list_range(char *list, int index, double from, double to)
 
 static void clamp_negative(const pic_lxcat_reader *reader, pic_lxcat_process *process)
 {
-    pic_cross_section *table = &process->cross_section;
+    pic_energy_table *table = &process->cross_section;
     char where[(LISTED_RANGES + 1) * RANGE_TEXT_SIZE] = "";
     double deepest = 0;
     int ranges = 0;
@@ -170,11 +170,11 @@ pic_status pic_lxcat_subtract_inelastic(pic_lxcat_reader *reader)
                  "inelastic ones to subtract; add a file with them to %slxcat",
                  effective->source, reader->request.target, reader->request.option_prefix);
 
-    pic_cross_section inelastic = {0}, elastic = {0};
+    pic_energy_table inelastic = {0}, elastic = {0};
     if (sum_inelastic(reader->entries, reader->count, &inelastic, reader->err) == PIC_OK)
         combine(&effective->cross_section, -1, &inelastic, &elastic, reader->err);
-    pic_cross_section_free(&inelastic);
-    pic_cross_section_free(&effective->cross_section);
+    pic_energy_table_free(&inelastic);
+    pic_energy_table_free(&effective->cross_section);
     effective->cross_section = elastic;
     clamp_negative(reader, effective);
     return reader->err->status;

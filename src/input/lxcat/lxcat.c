@@ -161,7 +161,7 @@ static pic_status read_set(pic_lxcat_reader *reader, pic_lxcat_set *out)
 {
     PIC_TRY(gather(reader));
     PIC_TRY(pic_lxcat_choose(reader));
-    PIC_TRY(pic_lxcat_settle_twins(reader));
+    PIC_TRY(pic_lxcat_resolve_duplicates(reader));
     PIC_TRY(check_taken(reader));
     PIC_TRY(pic_lxcat_subtract_inelastic(reader));
     PIC_TRY(pic_lxcat_report(reader, &out->left_out));
@@ -171,7 +171,7 @@ static pic_status read_set(pic_lxcat_reader *reader, pic_lxcat_set *out)
         pic_lxcat_entry *entry = &reader->entries[i];
         if (entry->verdict == PIC_LXCAT_TAKEN) {
             out->processes[out->count++] = entry->process;
-            entry->process.cross_section = (pic_cross_section){0};
+            entry->process.cross_section = (pic_energy_table){0};
         }
     }
     return reader->err->status;
@@ -195,7 +195,7 @@ pic_status pic_lxcat_read(const pic_lxcat_request *request, pic_lxcat_set *out,
     if (reader.entries && reader.origins)
         read_set(&reader, out);
     for (int i = 0; i < reader.count; i++) {
-        pic_cross_section_free(&reader.entries[i].process.cross_section);
+        pic_energy_table_free(&reader.entries[i].process.cross_section);
         free(reader.entries[i].fault);
     }
     free(reader.entries);
@@ -209,7 +209,7 @@ void pic_lxcat_free(pic_lxcat_set *set)
     if (!set)
         return;
     for (int i = 0; i < set->count; i++)
-        pic_cross_section_free(&set->processes[i].cross_section);
+        pic_energy_table_free(&set->processes[i].cross_section);
     free(set->processes);
     free(set->left_out);
     *set = (pic_lxcat_set){0};

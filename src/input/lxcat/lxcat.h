@@ -21,7 +21,7 @@ typedef struct {
     bool is_effective;                  /* an elastic cross section, made from an effective one */
     int subtracted;                     /* inelastic blocks that were taken off to make it */
     double three_body_density; /* m^-3; if not 0, the table was divided by it, and is in m^5 */
-    pic_cross_section cross_section;
+    pic_energy_table cross_section;
 } pic_lxcat_process;
 
 typedef struct {

@@ -68,7 +68,7 @@ static void warn_left_out(const pic_lxcat_reader *reader, pic_lxcat_verdict verd
 static void warn_of_table(const pic_lxcat_reader *reader, const pic_lxcat_entry *entry)
 {
     const pic_lxcat_process *process = &entry->process;
-    const pic_cross_section *table = &process->cross_section;
+    const pic_energy_table *table = &process->cross_section;
     const double peak = pic_lxcat_peak(table);
     if (entry->misplaced_line)
         pic_warn(reader->warnings,

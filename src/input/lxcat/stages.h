@@ -128,7 +128,7 @@ pic_status pic_lxcat_interpret(const pic_lxcat_block *block, const pic_lxcat_req
 pic_status pic_lxcat_three_body(const pic_lxcat_block *block, const pic_lxcat_request *request,
                                 pic_lxcat_entry *entry, pic_error *err);
 
-double pic_lxcat_peak(const pic_cross_section *table);
+double pic_lxcat_peak(const pic_energy_table *table);
 
 /* The stages that follow the gathering of the entries, in their order. */
 
@@ -137,7 +137,7 @@ pic_status pic_lxcat_choose(pic_lxcat_reader *reader);
 
 /** Refuses blocks that would count twice, and keeps the effective cross section from holding any
  *  process twice. */
-pic_status pic_lxcat_settle_twins(pic_lxcat_reader *reader);
+pic_status pic_lxcat_resolve_duplicates(pic_lxcat_reader *reader);
 
 /** Turns an effective cross section that is taken into an elastic one. */
 pic_status pic_lxcat_subtract_inelastic(pic_lxcat_reader *reader);

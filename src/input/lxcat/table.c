@@ -54,8 +54,7 @@ static pic_status check_units(const pic_lxcat_block *block, const char *projecti
     return PIC_OK;
 }
 
-static pic_status take_row(const char *path, pic_line line, pic_cross_section *table,
-                           pic_error *err)
+static pic_status take_row(const char *path, pic_line line, pic_energy_table *table, pic_error *err)
 {
     double pair[2];
     const char *rest = pic_lxcat_pair(line.text, pair);
@@ -73,7 +72,7 @@ static pic_status take_row(const char *path, pic_line line, pic_cross_section *t
     if (table->count == PIC_MAX_TABLE_ROWS)
         return pic_fail_at(err, path, line.number, "more than the limit of %d rows",
                            PIC_MAX_TABLE_ROWS);
-    return pic_cross_section_append(table, energy, sigma, err);
+    return pic_energy_table_append(table, energy, sigma, err);
 }
 
 typedef struct {
@@ -88,7 +87,7 @@ static int compare_rows(const void *left, const void *right)
                                   : a->place - b->place;
 }
 
-static pic_status sort_rows(pic_cross_section *table, bool is_descending, pic_error *err)
+static pic_status sort_rows(pic_energy_table *table, bool is_descending, pic_error *err)
 {
     row *rows = pic_alloc((size_t)table->count, sizeof *rows, err);
     if (!rows)
@@ -105,10 +104,10 @@ static pic_status sort_rows(pic_cross_section *table, bool is_descending, pic_er
 }
 
 /* Sorting would make a zigzag of a mistyped exponent, or of two different tables run together. */
-static pic_status check_misplaced(const pic_lxcat_block *block, const pic_cross_section *table,
+static pic_status check_misplaced(const pic_lxcat_block *block, const pic_energy_table *table,
                                   pic_error *err)
 {
-    pic_cross_section curve = {0};
+    pic_energy_table curve = {0};
     pic_line line = block->opening;
     double highest = 0;
     for (int i = 0; i < table->count && !err->status; i++) {
@@ -116,10 +115,10 @@ static pic_status check_misplaced(const pic_lxcat_block *block, const pic_cross_
         pic_text_next(block->file, &line);
         if (energy >= highest) {
             highest = energy;
-            pic_cross_section_append(&curve, energy, table->sigma[i], err);
+            pic_energy_table_append(&curve, energy, table->sigma[i], err);
             continue;
         }
-        const double expected = pic_cross_section_at(&curve, energy, true);
+        const double expected = pic_energy_table_at(&curve, energy, true);
         if (energy < (1 - energy_jitter) * highest &&
             fabs(table->sigma[i] - expected) > sigma_misfit * expected)
             pic_fail_at(err, block->file->path, line.number,
@@ -127,13 +126,13 @@ static pic_status check_misplaced(const pic_lxcat_block *block, const pic_cross_
                         "earlier ones",
                         highest, energy);
     }
-    pic_cross_section_free(&curve);
+    pic_energy_table_free(&curve);
     return err->status;
 }
 
 pic_status pic_lxcat_table(const pic_lxcat_block *block, pic_lxcat_entry *entry, pic_error *err)
 {
-    pic_cross_section *table = &entry->process.cross_section;
+    pic_energy_table *table = &entry->process.cross_section;
     bool rises = false;
     PIC_TRY(check_units(block, entry->process.projectile, err));
     for (pic_line line = block->opening;

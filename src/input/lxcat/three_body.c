@@ -16,7 +16,7 @@ static const double least_peak = 1e-56, most_peak = 1e-35;
 
 static const double per_cm3 = 1e6; /* m^-3 */
 
-double pic_lxcat_peak(const pic_cross_section *table)
+double pic_lxcat_peak(const pic_energy_table *table)
 {
     double peak = 0;
     for (int i = 0; i < table->count; i++)

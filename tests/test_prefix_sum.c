@@ -12,13 +12,13 @@ static void check_scan(uint64_t *seed, int count, bool is_in_place)
         values[k] = (uint32_t)draw_bits(seed);
     uint32_t *from = pic_device_clone(&device, values, size, sizeof *from, &err);
     uint32_t *to = pic_device_clone(&device, values, size, sizeof *to, &err);
-    uint32_t *scratch = pic_device_alloc(&device, PIC_SCAN_SCRATCH, sizeof *scratch, &err);
+    uint32_t *scratch = pic_device_alloc(&device, PIC_PREFIX_SUM_SCRATCH, sizeof *scratch, &err);
     assert_int_equal(err.status, PIC_OK);
 
     if (is_in_place)
-        pic_scan(&device, to, count, scratch);
+        pic_prefix_sum(&device, to, count, scratch);
     else
-        pic_scan_into(&device, to, from, count, scratch);
+        pic_prefix_sum_into(&device, to, from, count, scratch);
     pic_download(&device, found, to, size * sizeof *found);
     uint32_t sum = 0;
     for (int k = 0; k < count; sum += values[k++])
@@ -42,7 +42,7 @@ TEST(each_value_becomes_the_sum_of_those_before_it)
         check_scan(&seed, counts[k], true);
         check_scan(&seed, counts[k], false);
     }
-    check_scan(&seed, BATCH * PIC_SCAN_SCRATCH + 7, true); /* two batches for each team */
+    check_scan(&seed, BATCH * PIC_PREFIX_SUM_SCRATCH + 7, true); /* two batches for each team */
 }
 
 int main(void)

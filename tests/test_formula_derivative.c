@@ -18,7 +18,7 @@ static pic_sloped_constant find(const void *context, const char *name)
 }
 
 /* Its value at p, and its derivative there. */
-static double evaluate(const char *text, double p, double *slope, pic_dependence *dependence)
+static double evaluate(const char *text, double p, double *derivative, pic_dependence *dependence)
 {
     const pic_constant constants[] = {{"p", p, NULL}, {"ramp", 0, &ramp}};
     const pic_point point = {.position = {0.3}};
@@ -27,11 +27,11 @@ static double evaluate(const char *text, double p, double *slope, pic_dependence
     if (pic_expression_create(PIC_TEXT(PIC_EXPRESSION_LIMIT, "0*x + (%s)", text), "test", PIC_VAR_X,
                               constants, 2, &formula, &err))
         fail_msg("%s", err.message);
-    pic_expression *derivative = pic_expression_slope(
-        formula, &(pic_slope_rules){.find = find, .context = constants}, dependence, &err);
+    pic_expression *derived = pic_expression_derivative(
+        formula, &(pic_derivative_rules){.find = find, .context = constants}, dependence, &err);
     const double value = pic_expression_at(formula, point);
-    *slope = pic_expression_at(derivative, point);
-    pic_expression_destroy(&derivative);
+    *derivative = pic_expression_at(derived, point);
+    pic_expression_destroy(&derived);
     pic_expression_destroy(&formula);
     return value;
 }
@@ -40,8 +40,8 @@ static double evaluate(const char *text, double p, double *slope, pic_dependence
 static bool matches_difference(const char *text, double p)
 {
     pic_dependence dependence;
-    double slope, difference[2], unused;
-    const double value = evaluate(text, p, &slope, &dependence);
+    double derivative, difference[2], unused;
+    const double value = evaluate(text, p, &derivative, &dependence);
     for (int k = 0; k < 2; k++) {
         const double h = k ? 1e-5 : 3e-5;
         difference[k] = (evaluate(text, p + h, &unused, &dependence) -
@@ -51,8 +51,8 @@ static bool matches_difference(const char *text, double p)
     const double size = 1 + fabs(*difference);
     if (!(fabs(value) < 1e3 && fabs(difference[0] - difference[1]) < 1e-6 * size))
         return false;
-    if (!(fabs(slope - difference[1]) < 1e-5 * size))
-        fail_msg("%s: %g, but the difference is %g", text, slope, difference[1]);
+    if (!(fabs(derivative - difference[1]) < 1e-5 * size))
+        fail_msg("%s: %g, but the difference is %g", text, derivative, difference[1]);
     return true;
 }
 
@@ -120,7 +120,7 @@ TEST(kinks_get_the_mean_slope_and_jumps_are_known)
 {
     static const struct {
         const char *text;
-        double slope;
+        double derivative;
         pic_dependence dependence;
     } cases[] = {{"abs(p - 1)", 0, PIC_SMOOTH}, {"max(0, p - 1)", 0.5, PIC_SMOOTH},
                  {"ramp(p)", 1.75, PIC_SMOOTH}, {"sqrt(x - x)*p", 0, PIC_SMOOTH},
@@ -128,9 +128,9 @@ TEST(kinks_get_the_mean_slope_and_jumps_are_known)
                  {"2*(x < p)", 0, PIC_JUMPS},   {"if(p, 1, 2)", 0, PIC_JUMPS}};
     for (int k = 0; k < COUNT(cases); k++) {
         pic_dependence dependence;
-        double slope;
-        evaluate(cases[k].text, 1, &slope, &dependence);
-        assert_near(slope, cases[k].slope, 0);
+        double derivative;
+        evaluate(cases[k].text, 1, &derivative, &dependence);
+        assert_near(derivative, cases[k].derivative, 0);
         assert_int_equal(dependence, cases[k].dependence);
     }
 }

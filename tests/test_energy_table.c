@@ -35,7 +35,7 @@ static int remove_folder(void **state)
 
 static void assert_refused(const char *path, int column, const char *cause)
 {
-    pic_cross_section table;
+    pic_energy_table table;
     pic_error err = {0};
     if (read_cross_section(path, column, 1, &table, &err) != PIC_ERR_INPUT)
         fail_msg("no error '%s'", cause);
@@ -46,12 +46,12 @@ static void assert_refused(const char *path, int column, const char *cause)
 static void interpolation_holds_the_ends_and_keeps_jumps(void **state)
 {
     (void)state;
-    const pic_cross_section table = {4, (double[]){1, 3, 3, 5}, (double[]){2, 4, 10, 0}};
+    const pic_energy_table table = {4, (double[]){1, 3, 3, 5}, (double[]){2, 4, 10, 0}};
     const double cases[][3] = {{0, 2, 2}, {1, 2, 2}, {2, 3, 3}, {3, 4, 10},
                                {4, 5, 5}, {5, 0, 0}, {9, 0, 0}};
     for (size_t i = 0; i < COUNT(cases); i++) {
-        assert_close(pic_cross_section_at(&table, cases[i][0], false), cases[i][1]);
-        assert_close(pic_cross_section_at(&table, cases[i][0], true), cases[i][2]);
+        assert_close(pic_energy_table_at(&table, cases[i][0], false), cases[i][1]);
+        assert_close(pic_energy_table_at(&table, cases[i][0], true), cases[i][2]);
     }
 }
 
@@ -88,7 +88,7 @@ static void every_way_of_saving_a_table_gives_the_same_numbers(void **state)
         {3, "0.5,n/a,2.5,\n10,7,3,1\n"},
     };
     for (size_t i = 0; i < COUNT(cases); i++) {
-        pic_cross_section table;
+        pic_energy_table table;
         pic_error err = {0};
         write_file(table_path, cases[i].text);
         if (read_cross_section(table_path, cases[i].column, 1e-20, &table, &err) != PIC_OK)
@@ -98,7 +98,7 @@ static void every_way_of_saving_a_table_gives_the_same_numbers(void **state)
         assert_close(table.energy[1], 10);
         assert_close(table.sigma[0], 2.5e-20);
         assert_close(table.sigma[1], 3e-20);
-        pic_cross_section_free(&table);
+        pic_energy_table_free(&table);
     }
 }
 
@@ -185,12 +185,12 @@ static void the_benchmark_ion_table_is_read(void **state)
     (void)state;
     char path[1024];
     find_data_or_skip("turner2013/turner_benchmark_he_ion_table.dat", path);
-    pic_cross_section table;
+    pic_energy_table table;
     pic_error err = {0};
     assert_int_equal(read_cross_section(path, 3, 1e-20, &table, &err), PIC_OK);
     assert_int_equal(table.count, 101);
-    assert_close(pic_cross_section_at(&table, 1e4, true), 3.887e-20);
-    pic_cross_section_free(&table);
+    assert_close(pic_energy_table_at(&table, 1e4, true), 3.887e-20);
+    pic_energy_table_free(&table);
 }
 
 static pic_expression *compile(const char *text)
@@ -228,9 +228,9 @@ static void formulas_are_right_to_1e_4_with_few_points(void **state)
     };
     for (size_t i = 0; i < COUNT(cases); i++) {
         pic_expression *formula = compile(cases[i].text);
-        pic_cross_section table;
+        pic_energy_table table;
         pic_error err = {0};
-        if (pic_cross_section_tabulate(formula, cases[i].threshold, 1e-20, &table, &err))
+        if (pic_energy_table_tabulate(formula, cases[i].threshold, 1e-20, &table, &err))
             fail_msg("%s: %s", cases[i].text, err.message);
         const double lowest = fmax(cases[i].threshold, PIC_LOWEST_ENERGY);
         assert_in_range(table.count, 2, cases[i].most_points);
@@ -238,20 +238,20 @@ static void formulas_are_right_to_1e_4_with_few_points(void **state)
         assert_true(table.energy[table.count - 1] == PIC_HIGHEST_ENERGY);
         for (double energy = lowest; energy < PIC_HIGHEST_ENERGY; energy *= 1.000317) {
             const double exact = pic_expression_at(formula, (pic_point){.energy = energy});
-            const double got = 1e20 * pic_cross_section_at(&table, energy, true);
+            const double got = 1e20 * pic_energy_table_at(&table, energy, true);
             if (fabs(got - exact) > 1e-4 * fmax(exact, cases[i].floor))
                 fail_msg("%s at %g eV: %.9g, not %.9g", cases[i].text, energy, got, exact);
         }
-        pic_cross_section_free(&table);
+        pic_energy_table_free(&table);
         pic_expression_destroy(&formula);
     }
 }
 
-static pic_error tabulate(const char *text, double threshold, pic_cross_section *table)
+static pic_error tabulate(const char *text, double threshold, pic_energy_table *table)
 {
     pic_expression *formula = compile(text);
     pic_error err = {0};
-    pic_cross_section_tabulate(formula, threshold, 1, table, &err);
+    pic_energy_table_tabulate(formula, threshold, 1, table, &err);
     pic_expression_destroy(&formula);
     return err;
 }
@@ -259,19 +259,19 @@ static pic_error tabulate(const char *text, double threshold, pic_cross_section 
 static void jumps_are_sharp_and_round_off_is_forgiven(void **state)
 {
     (void)state;
-    pic_cross_section table;
+    pic_energy_table table;
     assert_int_equal(tabulate("E > 10 ? 5 : 0", 0, &table).status, PIC_OK);
-    assert_true(pic_cross_section_at(&table, 10 - 1e-10, true) == 0);
-    assert_true(pic_cross_section_at(&table, 10 + 1e-10, true) == 5);
-    pic_cross_section_free(&table);
+    assert_true(pic_energy_table_at(&table, 10 - 1e-10, true) == 0);
+    assert_true(pic_energy_table_at(&table, 10 + 1e-10, true) == 5);
+    pic_energy_table_free(&table);
 
     assert_int_equal(tabulate("E - 0.1*3", 0.3, &table).status, PIC_OK);
     assert_true(table.sigma[0] == 0);
-    pic_cross_section_free(&table);
+    pic_energy_table_free(&table);
 
     assert_int_equal(tabulate("(1 - exp(-E))/E", 0, &table).status, PIC_OK);
     assert_in_range(table.count, 2, 4000);
-    pic_cross_section_free(&table);
+    pic_energy_table_free(&table);
 }
 
 static void faulty_formulas_are_refused_with_the_energy(void **state)
@@ -290,7 +290,7 @@ static void faulty_formulas_are_refused_with_the_energy(void **state)
         {"1", 2e7, "a.in:7: key: the threshold must be"},
     };
     for (size_t i = 0; i < COUNT(cases); i++) {
-        pic_cross_section table;
+        pic_energy_table table;
         const pic_error err = tabulate(cases[i].text, cases[i].threshold, &table);
         assert_int_equal(err.status, PIC_ERR_INPUT);
         assert_contains(err.message, cases[i].cause);

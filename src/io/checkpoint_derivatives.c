@@ -1,4 +1,4 @@
-#include "io/checkpoint_slopes.h"
+#include "io/checkpoint_derivatives.h"
 
 #include <stdlib.h>
 
@@ -14,16 +14,16 @@ static void write_species(pic_h5 *h5, const pic_simulation *sim, int k, int s)
 {
     const pic_tangent *tangent = &sim->sensitivities.tangents[k];
     const pic_species *species = &sim->model->species[s];
-    const pic_group *group = &sim->particles.groups[s];
+    const pic_container *container = &sim->particles.containers[s];
     const int dims = sim->model->grid.dims;
-    double *values = pic_alloc(group->count, sizeof *values, &h5->error);
+    double *values = pic_alloc(container->count, sizeof *values, &h5->error);
     pic_h5_group(h5, PIC_H5_PATH("%s/species/%s", GROUP(tangent), species->name));
-    for (int c = 0; c < pic_slope_columns(dims); c++) {
+    for (int c = 0; c < pic_derivative_columns(dims); c++) {
         if (values)
-            pic_download(&sim->layout.device, values, pic_slope_column(group, k, c, dims),
-                         group->count * sizeof *values);
+            pic_download(&sim->layout.device, values, pic_derivative_column(container, k, c, dims),
+                         container->count * sizeof *values);
         pic_h5_write_list(h5, IN_SPECIES(tangent, species, column_names[c]), H5T_NATIVE_DOUBLE,
-                          (int64_t)group->count, values);
+                          (int64_t)container->count, values);
     }
     free(values);
     for (int axis = 0; species->push_every > 1 && axis < dims; axis++)
@@ -31,7 +31,7 @@ static void write_species(pic_h5 *h5, const pic_simulation *sim, int k, int s)
                           &tangent->es.field_sums[s], axis);
 }
 
-void pic_write_slopes(pic_h5 *h5, const pic_simulation *sim)
+void pic_write_derivatives(pic_h5 *h5, const pic_simulation *sim)
 {
     for (int k = 0; k < sim->sensitivities.count; k++) {
         const pic_tangent *tangent = &sim->sensitivities.tangents[k];
@@ -72,30 +72,31 @@ static void read_species(pic_h5 *h5, pic_simulation *sim, int s)
     const int64_t total = pic_max(pic_h5_get_integer(h5, own, "count"), 0),
                   first = total * rank / ranks;
     slice rows = {h5, &sim->layout.device, first, total * (rank + 1) / ranks - first, NULL};
-    pic_group *group = &sim->particles.groups[s];
+    pic_container *container = &sim->particles.containers[s];
     rows.buffer = pic_alloc(rows.count, sizeof(double), &h5->error);
     if (!h5->error.status &&
         pic_particles_reserve(&sim->particles, s, rows.count, &h5->error) == PIC_OK) {
-        group->count = rows.count;
-        pic_device_clear(rows.device, group->due, rows.count * sizeof *group->due);
+        container->count = rows.count;
+        pic_device_clear(rows.device, container->next_collision,
+                         rows.count * sizeof *container->next_collision);
         pic_sensitivities_make_room(&sim->sensitivities, s, &h5->error);
     }
-    for (int c = 0; c < pic_slope_columns(dims) && !h5->error.status; c++) {
+    for (int c = 0; c < pic_derivative_columns(dims) && !h5->error.status; c++) {
         read_column(&rows, PIC_H5_PATH("%s/%s", own, column_names[c]), H5T_NATIVE_DOUBLE,
-                    c >= PIC_SLOPE_X   ? group->x[c - PIC_SLOPE_X]
-                    : c >= PIC_SLOPE_V ? group->v[c - PIC_SLOPE_V]
-                                       : group->weight);
+                    c >= PIC_DERIVATIVE_X   ? container->x[c - PIC_DERIVATIVE_X]
+                    : c >= PIC_DERIVATIVE_V ? container->v[c - PIC_DERIVATIVE_V]
+                                            : container->weight);
         for (int k = 0; k < sim->sensitivities.count; k++)
             read_column(&rows,
                         IN_SPECIES(&sim->sensitivities.tangents[k], species, column_names[c]),
-                        H5T_NATIVE_DOUBLE, pic_slope_column(group, k, c, dims));
+                        H5T_NATIVE_DOUBLE, pic_derivative_column(container, k, c, dims));
     }
     if (!h5->error.status)
-        read_column(&rows, PIC_H5_PATH("%s/id", own), H5T_NATIVE_UINT64, group->id);
+        read_column(&rows, PIC_H5_PATH("%s/id", own), H5T_NATIVE_UINT64, container->id);
     free(rows.buffer);
 }
 
-void pic_read_slopes(pic_h5 *h5, pic_simulation *sim)
+void pic_read_derivatives(pic_h5 *h5, pic_simulation *sim)
 {
     pic_sensitivities *all = &sim->sensitivities;
     for (pic_tangent *tangent = all->tangents; tangent < all->tangents + all->count; tangent++) {
