@@ -42,10 +42,7 @@ def process(name, kind, species="e", gas="G", **values):
 
 def turner_data():
     """The overrides that give the helium benchmark its cross sections."""
-    of_electrons = reference_data("turner2013/turner_benchmark_he_electron_table.dat")
-    of_ions = reference_data("turner2013/turner_benchmark_he_ion_table.dat")
-    return [f"gas.He.lxcat={of_electrons}", f"process.isotropic.table={of_ions}",
-            f"process.backward.table={of_ions}"]
+    return [f'data.dir="{reference_data("turner2013")}"']
 
 
 def plasma_frequency(density, mass=M_E):

@@ -218,7 +218,8 @@ CHANGE_ONLY_THE_SPEED = {
     "particles.team_size": ["particles.team_size=3"],
     "parallel.gpu_wait": ["parallel.gpu_wait=sleep"],
 }
-HAVE_THEIR_OWN_TEST = {"output.dir", "output.overwrite", "output.swarm_every", "time.wall_limit",
+HAVE_THEIR_OWN_TEST = {"data.dir", "data.source",
+                       "output.dir", "output.overwrite", "output.swarm_every", "time.wall_limit",
                        "checkpoint.keep", "solver.max_iterations", "parallel.share",
                        "parallel.balance_every", "parallel.gpu_aware_mpi", "tracer.NAME.method",
                        "sensitivity.parameters", "scan.const.NAME", "scan.seeds", "scan.ranks"}

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from harness import ROOT
 from physics import assert_close, domain, electrons, keys, rings
 from results import assert_same, error_of, warnings_of
 
@@ -45,6 +46,24 @@ def test_a_waveform(pic, tmp_path, rows, form):
 def test_bad_tables_are_refused(pic, tmp_path, text, overrides, cause):
     (tmp_path / "pulse.csv").write_text(text)
     assert cause in error_of(pic(DRIVEN, *overrides, status=2))
+
+
+def test_data_dir_supplies_only_a_bare_name_that_is_not_at_hand(pic, tmp_path):
+    (tmp_path / "my data").mkdir()
+    write(tmp_path / "my data/pulse.csv", [(0, 7), (1, 7)])
+    folder = "data.dir=my data"
+    run = pic(DRIVEN, folder)
+    assert run.history["surface.x_hi.potential"][0] == 1 + 2 * 7
+    assert "data." not in (run.dir / "deck.in").read_text()
+    assert "cannot open" in error_of(pic(DRIVEN, folder, "table.pulse.file=./pulse.csv", status=2))
+    write(tmp_path / "pulse.csv", [(0, 3), (1, 3)])
+    assert pic(DRIVEN, folder).history["surface.x_hi.potential"][0] == 1 + 2 * 3
+
+
+def test_a_missing_data_file_is_named_with_its_source(pic):
+    message = error_of(pic(ROOT / "inputs/turner1.in", "data.dir=nowhere", "--check", status=2))
+    assert "turner_benchmark_he_electron_table.dat" in message and "Set data.dir" in message
+    assert "supplement of Turner" in message
 
 
 MAGNETIZED = "solver.type = none\noutput.particles_every = 10\n" + electrons(

@@ -40,6 +40,11 @@ const pic_key pic_keys[] = {
     {"seed", PIC_KEY_INTEGER, PIC_NOT_NEGATIVE, .fallback = "1",
      .meaning = "Selects the random numbers. One seed gives one answer."},
 
+    {"data.dir", PIC_KEY_INPUT_PATH,
+     .meaning = "The folder of data files that are named without a folder, and are not beside the deck."},
+    {"data.source", PIC_KEY_TEXT,
+     .meaning = "Where to get those files. The message about a missing one repeats it."},
+
     {"table.NAME.file", PIC_KEY_INPUT_PATH,
      .meaning = "Makes NAME a function for any formula, from a text file of columns. It holds its first and last values."},
     {"table.NAME.column", PIC_KEY_TEXT,

@@ -86,15 +86,15 @@ bool pic_deck_has(const pic_deck *deck, const char *key)
     return entry && entry->state == PIC_ENTRY_GIVEN;
 }
 
-const char *pic_deck_name(const pic_deck *deck, const char *container, int index)
+const char *pic_deck_name(const pic_deck *deck, const char *group, int index)
 {
-    const name_group *found = find_record(&deck->group_tree, container);
+    const name_group *found = find_record(&deck->group_tree, group);
     return found && index >= 0 && index < found->names.count ? found->names.at[index] : NULL;
 }
 
-int pic_deck_name_place(const pic_deck *deck, const char *container, const char *name)
+int pic_deck_name_place(const pic_deck *deck, const char *group, const char *name)
 {
-    const group_member *member = find_record(&deck->member_tree, PIC_KEY("%s.%s", container, name));
+    const group_member *member = find_record(&deck->member_tree, PIC_KEY("%s.%s", group, name));
     return member ? member->place : -1;
 }
 
@@ -102,17 +102,17 @@ static pic_status add_name(pic_deck *deck, const char *group_key, const char *na
 {
     if (pic_deck_name_place(deck, group_key, name) >= 0)
         return PIC_OK;
-    name_group *container = find_record(&deck->group_tree, group_key);
-    if (!container) {
-        container = add_record(deck, &deck->group_tree, group_key, sizeof *container);
-        if (!container || !pic_deck_append(deck, &deck->containers, container))
+    name_group *group = find_record(&deck->group_tree, group_key);
+    if (!group) {
+        group = add_record(deck, &deck->group_tree, group_key, sizeof *group);
+        if (!group || !pic_deck_append(deck, &deck->groups, group))
             return deck->err->status;
     }
     group_member *member =
         add_record(deck, &deck->member_tree, PIC_KEY("%s.%s", group_key, name), sizeof *member);
     if (member) {
-        member->place = container->names.count;
-        pic_deck_append(deck, &container->names, strrchr(member->key, '.') + 1);
+        member->place = group->names.count;
+        pic_deck_append(deck, &group->names, strrchr(member->key, '.') + 1);
     }
     return deck->err->status;
 }
@@ -242,14 +242,14 @@ void pic_deck_forbid(pic_deck *deck, const char *key, const char *reason)
         pic_deck_fail(deck, key, "does not apply, because %s", reason);
 }
 
-int pic_deck_find_name(pic_deck *deck, const char *key, const char *container, const char *name)
+int pic_deck_find_name(pic_deck *deck, const char *key, const char *group, const char *name)
 {
-    const int place = pic_deck_name_place(deck, container, name);
+    const int place = pic_deck_name_place(deck, group, name);
     if (place < 0 && deck->err->status == PIC_OK) {
         pic_suggestion suggestion = {.typed = name};
-        for (int i = 0; pic_deck_name(deck, container, i); i++)
-            pic_suggest(&suggestion, pic_deck_name(deck, container, i));
-        pic_deck_fail(deck, key, "the deck has no %s named %s%s", container, name, suggestion.hint);
+        for (int i = 0; pic_deck_name(deck, group, i); i++)
+            pic_suggest(&suggestion, pic_deck_name(deck, group, i));
+        pic_deck_fail(deck, key, "the deck has no %s named %s%s", group, name, suggestion.hint);
     }
     return place;
 }
@@ -275,7 +275,8 @@ pic_status pic_deck_read(const char *path, char *const *overrides, int override_
         return err->status;
     deck->keys = keys;
     deck->err = err;
-    if (pic_deck_read_lines(deck, path, overrides, override_count) == PIC_OK)
+    if (pic_deck_read_lines(deck, path, overrides, override_count) == PIC_OK &&
+        pic_deck_find_data(deck) == PIC_OK)
         pic_deck_evaluate_constants(deck);
     if (err->status != PIC_OK)
         pic_deck_destroy(out);
@@ -295,14 +296,14 @@ void pic_deck_destroy(pic_deck **handle)
     tdestroy(deck->entry_tree, leave_record);
     tdestroy(deck->group_tree, leave_record);
     tdestroy(deck->member_tree, leave_record);
-    for (int i = 0; i < deck->containers.count; i++)
-        free(((name_group *)deck->containers.at[i])->names.at);
+    for (int i = 0; i < deck->groups.count; i++)
+        free(((name_group *)deck->groups.at[i])->names.at);
     for (int i = 0; i < deck->expressions.count; i++)
         pic_expression_destroy(&(pic_expression *){deck->expressions.at[i]});
     for (int i = 0; i < deck->memory.count; i++)
         free(deck->memory.at[i]);
     free(deck->evaluated.at);
-    free(deck->containers.at);
+    free(deck->groups.at);
     free(deck->expressions.at);
     free(deck->memory.at);
     free(deck->entries.at);

@@ -37,7 +37,7 @@ struct pic_deck {
     pic_place default_place;
     pic_pointers entries;
     void *entry_tree, *group_tree, *member_tree; /* for tsearch */
-    pic_pointers containers;
+    pic_pointers groups;
     pic_constant *constants;
     int constant_count;
     pic_pointers evaluated;           /* the constants' entries, each after those that it uses */
@@ -63,7 +63,7 @@ __attribute__((format(printf, 4, 5))) pic_status pic_deck_fail_at(pic_deck *deck
                                                                   const char *key,
                                                                   const char *format, ...);
 
-/* deck_keys.c */
+/* key_patterns.c */
 
 /** The row that `key` matches, and the key as the table spells it; NULL if there is none. */
 const pic_key *pic_deck_match(const pic_key *keys, const char *key, char spelled[PIC_KEY_SIZE]);
@@ -74,11 +74,16 @@ pic_status pic_deck_refuse_key(pic_deck *deck, const char *label, const char *ke
 /** The key that this one replaces; false if it has none. */
 bool pic_deck_alternative(const pic_key *row, const char *key, char alternative[PIC_KEY_SIZE]);
 
-/* deck_lines.c */
+/* lines.c */
 pic_status pic_deck_read_lines(pic_deck *deck, const char *path, char *const *overrides,
                                int override_count);
 
-/* deck_items.c */
+/* files.c */
+
+/** Finds the files that lie in data.dir. Their paths are then whole, so the data.* keys go. */
+pic_status pic_deck_find_data(pic_deck *deck);
+
+/* items.c */
 
 /** Splits entry->value into its items. Paths start at `folder`. */
 pic_status pic_deck_split(pic_deck *deck, pic_entry *entry, const char *folder);
@@ -89,7 +94,7 @@ char *pic_deck_unquote(char *text);
 /** Fails unless the entry has from `least` to `most` items. */
 pic_status pic_deck_check_count(pic_deck *deck, const pic_entry *entry, int least, int most);
 
-/* deck_constants.c */
+/* constants.c */
 pic_status pic_deck_evaluate_constants(pic_deck *deck);
 void pic_deck_warn_of_unused_constants(const pic_deck *deck, pic_warnings *warnings);
 bool pic_deck_is_constant(const pic_entry *entry);
