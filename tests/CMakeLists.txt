@@ -1,6 +1,7 @@
-# Each tests/test_*.c is a cmocka program, and each regression/test_*.py one run of pytest.
+# Each tests/LAYER/test_*.c is a cmocka program, and each regression/test_*.py one run of pytest.
 find_library(CMOCKA_LIBRARY cmocka REQUIRED)
 add_compile_options(-Wno-deprecated-declarations) # cmocka 2's new names are not in cmocka 1
+include_directories(.)
 find_program(PIC_PYTHON python3 HINTS /usr/bin REQUIRED DOC "A Python with pytest, numpy and h5py")
 
 # Tests run as root in containers, and on more ranks than there are cores.
@@ -46,7 +47,7 @@ function(pic_test label name)
                        ENVIRONMENT "${environment};${apart}")
 endfunction()
 
-file(GLOB unit_tests CONFIGURE_DEPENDS test_*.c)
+file(GLOB unit_tests CONFIGURE_DEPENDS */test_*.c)
 foreach(file IN LISTS unit_tests)
   string(REGEX REPLACE ".*/test_(.*)\\.c$" "\\1" name ${file})
   add_executable(test_${name} ${file})
@@ -70,7 +71,8 @@ endforeach()
 
 # The calls into a HYPRE for GPUs, with the host's HYPRE and a mock of the rest.
 if(PIC_DEVICE STREQUAL host)
-  add_executable(mock_gpu_hypre mock_gpu_hypre.c ${PROJECT_SOURCE_DIR}/src/solvers/hypre_system.c)
+  add_executable(mock_gpu_hypre solvers/mock_gpu_hypre.c
+                 ${PROJECT_SOURCE_DIR}/src/solvers/hypre_system.c)
   target_compile_definitions(mock_gpu_hypre PRIVATE HYPRE_USING_GPU)
   target_link_libraries(mock_gpu_hypre PRIVATE pic-internal ${CMOCKA_LIBRARY})
   foreach(function hypre_SetDevice hypre_ForceSyncComputeStream HYPRE_Init HYPRE_Initialize
