@@ -25,7 +25,6 @@ function(pic_use name header library)
 endfunction()
 
 pic_use(HYPRE HYPRE.h HYPRE hypre)
-pic_use(MUPARSER muParserDLL.h muparser)
 pic_use(JANSSON jansson.h jansson)
 if(PIC_FFTW)
   pic_use(FFTW fftw3.h fftw3)

@@ -11,7 +11,6 @@ dependencies:
   - openmpi>=5
   - hypre>=3.2
   - hdf5 >=2.2 mpi_openmpi*
-  - muparser
   - jansson
   - fftw
   # For pic-plot and the tests.

@@ -1,4 +1,4 @@
-/* Tangents by short series, for kernels: they need no device library, and give the same bits
+/* tan and atan by short series, for kernels: they need no device library, and give the same bits
  * everywhere. */
 #pragma once
 

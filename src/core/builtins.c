@@ -11,68 +11,54 @@ const pic_constant pic_built_in_constants[] = {
     {"c", PIC_C, NULL},
 };
 
-static double choose(double condition, double if_true, double if_false)
+static double sign(double x)
 {
-    return isnan(condition) ? condition : condition != 0 ? if_true : if_false;
+    return (x > 0) - (x < 0);
 }
 
-#define DERIVATIVE(function, formula)                                                              \
-    static double function##_derivative(double x)                                                  \
+/* The name in formulas, the C function, and its derivative at x. */
+#define SMOOTH_FUNCTIONS(ROW)                                                                      \
+    ROW(sin, sin, cos(x))                                                                          \
+    ROW(cos, cos, -sin(x))                                                                         \
+    ROW(tan, tan, 1 / (cos(x) * cos(x)))                                                           \
+    ROW(asin, asin, 1 / sqrt(1 - x * x))                                                           \
+    ROW(acos, acos, -1 / sqrt(1 - x * x))                                                          \
+    ROW(atan, atan, 1 / (1 + x * x))                                                               \
+    ROW(sinh, sinh, cosh(x))                                                                       \
+    ROW(cosh, cosh, sinh(x))                                                                       \
+    ROW(tanh, tanh, 1 / (cosh(x) * cosh(x)))                                                       \
+    ROW(asinh, asinh, 1 / hypot(x, 1))                                                             \
+    ROW(acosh, acosh, 1 / sqrt(x * x - 1))                                                         \
+    ROW(atanh, atanh, 1 / (1 - x * x))                                                             \
+    ROW(exp, exp, exp(x))                                                                          \
+    ROW(log, log, 1 / x)                                                                           \
+    ROW(ln, log, 1 / x)                                                                            \
+    ROW(log2, log2, 1 / (x * M_LN2))                                                               \
+    ROW(log10, log10, 1 / (x * M_LN10))                                                            \
+    ROW(sqrt, sqrt, 0.5 / sqrt(x))                                                                 \
+    ROW(abs, fabs, sign(x))                                                                        \
+    ROW(erf, erf, exp(-(x * x)) * M_2_SQRTPI)
+
+#define DERIVATIVE(name, function, formula)                                                        \
+    static double name##_derivative(double x)                                                      \
     {                                                                                              \
         return formula;                                                                            \
     }
-DERIVATIVE(sin, cos(x))
-DERIVATIVE(cos, -sin(x))
-DERIVATIVE(tan, 1 / (cos(x) * cos(x)))
-DERIVATIVE(asin, 1 / sqrt(1 - x * x))
-DERIVATIVE(acos, -1 / sqrt(1 - x * x))
-DERIVATIVE(atan, 1 / (1 + x * x))
-DERIVATIVE(sinh, cosh(x))
-DERIVATIVE(cosh, sinh(x))
-DERIVATIVE(tanh, 1 / (cosh(x) * cosh(x)))
-DERIVATIVE(asinh, 1 / hypot(x, 1))
-DERIVATIVE(acosh, 1 / sqrt(x * x - 1))
-DERIVATIVE(atanh, 1 / (1 - x * x))
-DERIVATIVE(exp, exp(x))
-DERIVATIVE(log, 1 / x)
-DERIVATIVE(log2, 1 / (x * M_LN2))
-DERIVATIVE(log10, 1 / (x * M_LN10))
-DERIVATIVE(sqrt, 0.5 / sqrt(x))
-DERIVATIVE(fabs, (x > 0) - (x < 0))
-DERIVATIVE(erf, M_2_SQRTPI *exp(-x *x))
+SMOOTH_FUNCTIONS(DERIVATIVE)
 
-/* The C library's versions replace muparser's, some of which (asinh, log2) lose digits. */
+#define ENTRY(name, function, formula) {#name, PIC_OP_FUNCTION, 1, function, name##_derivative},
 const pic_function pic_functions[] = {
-    {"sin", .of_one = sin, .derivative_of_one = sin_derivative},
-    {"cos", .of_one = cos, .derivative_of_one = cos_derivative},
-    {"tan", .of_one = tan, .derivative_of_one = tan_derivative},
-    {"asin", .of_one = asin, .derivative_of_one = asin_derivative},
-    {"acos", .of_one = acos, .derivative_of_one = acos_derivative},
-    {"atan", .of_one = atan, .derivative_of_one = atan_derivative},
-    {"sinh", .of_one = sinh, .derivative_of_one = sinh_derivative},
-    {"cosh", .of_one = cosh, .derivative_of_one = cosh_derivative},
-    {"tanh", .of_one = tanh, .derivative_of_one = tanh_derivative},
-    {"asinh", .of_one = asinh, .derivative_of_one = asinh_derivative},
-    {"acosh", .of_one = acosh, .derivative_of_one = acosh_derivative},
-    {"atanh", .of_one = atanh, .derivative_of_one = atanh_derivative},
-    {"exp", .of_one = exp, .derivative_of_one = exp_derivative},
-    {"log", .of_one = log, .derivative_of_one = log_derivative},
-    {"ln", .of_one = log, .derivative_of_one = log_derivative},
-    {"log2", .of_one = log2, .derivative_of_one = log2_derivative},
-    {"log10", .of_one = log10, .derivative_of_one = log10_derivative},
-    {"sqrt", .of_one = sqrt, .derivative_of_one = sqrt_derivative},
-    {"abs", .of_one = fabs, .derivative_of_one = fabs_derivative},
-    {"floor", .of_one = floor},
-    {"ceil", .of_one = ceil},
-    {"rint", .of_one = rint},
-    {"erf", .of_one = erf, .derivative_of_one = erf_derivative},
-    {"pow", .of_two = pow},
-    {"fmod", .of_two = fmod},
-    {"atan2", .of_two = atan2},
-    {"if", .of_three = choose},
-    {.name = "sign"},
-    {.name = "min"},
-    {.name = "max"},
+    SMOOTH_FUNCTIONS(ENTRY) /* and the rest: */
+    {"floor", PIC_OP_FUNCTION, 1, .value = floor},
+    {"ceil", PIC_OP_FUNCTION, 1, .value = ceil},
+    {"rint", PIC_OP_FUNCTION, 1, .value = rint},
+    {"pow", PIC_OP_POWER, .arguments = 2},
+    {"fmod", PIC_OP_FMOD, .arguments = 2},
+    {"atan2", PIC_OP_ATAN2, .arguments = 2},
+    {"if", PIC_OP_IF, .arguments = 3},
+    {"sign", PIC_OP_FUNCTION, 1, .value = sign},
+    {"min", PIC_OP_MIN, .arguments = 0},
+    {"max", PIC_OP_MAX, .arguments = 0},
     {0},
 };
 

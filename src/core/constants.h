@@ -9,7 +9,7 @@
 #define PIC_AMU 1.66053906660e-27 /* kg */
 #define PIC_C 299792458.0         /* m/s */
 
-/** Above this the push is over 1% wrong, in m/s. */
+/** Above this speed the Newtonian push is over 1% wrong, in m/s. */
 #define PIC_NEWTONIAN_SPEED (0.15 * PIC_C)
 
 /** Room for the name of a species, gas, process or constant, with its terminator. */

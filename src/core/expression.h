@@ -37,23 +37,17 @@ typedef struct pic_expression pic_expression;
 pic_status pic_expression_create(const char *text, const char *origin, unsigned allowed,
                                  const pic_constant *constants, int constant_count,
                                  pic_expression **out, pic_error *err);
-/** A function of position. It keeps the table. NULL on failure. */
+/** A function of position. The table must outlive it. NULL on failure. */
 pic_expression *pic_expression_of_table(const pic_table *table, const char *origin, pic_error *err);
-/** With the variables of another. It takes `state`, for free(). NULL on failure. */
-pic_expression *pic_expression_of_function(double (*function)(void *state, pic_point point),
-                                           void *state, const pic_expression *like, pic_error *err);
 void pic_expression_destroy(pic_expression **expression);
 
-/** Not thread-safe. The result may be infinite or NaN: callers check it. */
+/** One thread at a time for each formula. The result may be infinite or NaN: callers check it. */
 double pic_expression_at(const pic_expression *expression, pic_point point);
 
 /** The set of variables that it really uses. */
 unsigned pic_expression_variables(const pic_expression *expression);
 
 const char *pic_expression_origin(const pic_expression *expression);
-
-/** As it was typed; "0" for a table or a function. */
-const char *pic_expression_text(const pic_expression *expression, bool *is_cylindrical);
 
 /** The longest formula, in characters, and the deepest nest of parentheses in it. */
 enum { PIC_EXPRESSION_LIMIT = 8000, PIC_NESTING_LIMIT = 1000 };

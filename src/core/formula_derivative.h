@@ -1,4 +1,4 @@
-/* The exact derivative of a formula with respect to one parameter, by dual numbers. */
+/* The exact derivative of a formula with respect to one parameter, by the chain rule. */
 #pragma once
 
 #include "core/expression.h"
@@ -6,15 +6,14 @@
 /** How a constant or a formula responds to the parameter. */
 typedef enum {
     PIC_UNAFFECTED,
-    PIC_SMOOTH, /* kinks are allowed, and get the mean of their two slopes */
+    PIC_SMOOTH, /* kinks are allowed, and get the mean of their one-sided derivatives */
     PIC_JUMPS,  /* through a comparison, a rounding, or a table with a jump */
 } pic_dependence;
 
 typedef struct {
-    const pic_constant *constant;
     pic_dependence dependence;
     double derivative;
-} pic_sloped_constant;
+} pic_constant_derivative;
 
 /** How the parameter moves the nodes and the steps, at which derivatives are taken. */
 typedef struct {
@@ -23,10 +22,10 @@ typedef struct {
 } pic_frame_derivative;
 
 typedef struct {
-    pic_sloped_constant (*find)(const void *context, const char *name); /* any but the built-in */
+    pic_constant_derivative (*find)(const void *context, const char *name); /* the deck's */
     const void *context;
     pic_frame_derivative frame;
-    double own_share; /* of the formula's value, which is added to its derivative */
+    double own_share; /* this times the formula's value is added to its derivative */
 } pic_derivative_rules;
 
 /** The derivative, as a formula with the same variables and origin. NULL on failure. */

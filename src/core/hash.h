@@ -1,4 +1,4 @@
-/* Signatures of what a stored record depends on: FNV-1a, a word at a time. */
+/* Hashes of the inputs that a stored result depends on: FNV-1a, a word at a time. */
 #pragma once
 
 #include "core/exact_sum.h"

@@ -7,7 +7,7 @@
 typedef struct {
     int dims;
     int count[3];
-    double *axis[3]; /* never falling; a point given twice is a jump */
+    double *axis[3]; /* non-decreasing; a point given twice is a jump */
     double *values;  /* with the first argument fastest */
     double period;   /* of the first argument, from its first point on; 0 for none */
 } pic_table;
@@ -15,7 +15,7 @@ typedef struct {
 /** With all its numbers zero. NULL on failure. */
 pic_table *pic_table_create(int dims, const int count[3], pic_error *err);
 
-/** The last of `count` rising points that is at most x, but never the very last of several. */
+/** The k for which points[k] <= x < points[k + 1], or the nearest such interval if x is outside. */
 int pic_interval_of(const double *points, int count, double x);
 
 /** Outside the table it holds the values at its ends. */

@@ -1,4 +1,4 @@
-/* Formatted text as an expression. */
+/* Formatting of text into temporary buffers. */
 #pragma once
 
 #include <stddef.h>

@@ -1,4 +1,4 @@
-/* Words of the deck and of its formulas: what they look like, and which one a slip was meant as. */
+/* The words and tokens of decks and formulas, and corrections for misspelled ones. */
 #pragma once
 
 #include <stdbool.h>
@@ -21,7 +21,7 @@ char *pic_trim(char *text);
 /** Copies the next word of a list separated by spaces and moves *list past it; false at the end. */
 bool pic_next_word(const char **list, char word[PIC_NAME_SIZE]);
 
-/** The place of `word` in a list separated by spaces, ignoring case; -1 if it is not there. */
+/** The index of `word` in a list separated by spaces, ignoring case; -1 if it is not there. */
 int pic_word_place(const char *list, const char *word);
 
 typedef enum { PIC_TOKEN_END, PIC_TOKEN_NUMBER, PIC_TOKEN_NAME, PIC_TOKEN_SYMBOL } pic_token_kind;
@@ -38,7 +38,7 @@ pic_token pic_next_token(const char **cursor);
 
 enum { PIC_UNLIKE = 1000 };
 
-/** The edits between two words, ignoring case; PIC_UNLIKE if they are too many for a slip. */
+/** The edits between two words, ignoring case; PIC_UNLIKE if they are too many for a typo. */
 int pic_spelling_distance(const char *a, const char *b);
 
 /** The best correction of `typed` so far. Starts zeroed but for `typed`. */

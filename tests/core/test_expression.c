@@ -88,7 +88,7 @@ static void functions_match_the_c_library(void **state)
     expect("if(0.5, 1, 2) + if(0, 10, 20)", 21);
 }
 
-static void optimiser_changes_no_result(void **state)
+static void nothing_is_rearranged(void **state)
 {
     (void)state;
     expect("0.5 && 1", 1);
@@ -102,6 +102,29 @@ static void optimiser_changes_no_result(void **state)
         const double x = 0.01 * i;
         assert_true(value_at("(x - 0.3)/0.7", (pic_point){.position = {x}}) == (x - 0.3) / 0.7);
     }
+}
+
+static void branches_follow_each_point(void **state)
+{
+    (void)state;
+    pic_error err = {0};
+    pic_expression *expression;
+    assert_int_equal(pic_expression_create("(x < 2 ? x < 1 ? x + 10 : 7 : 0 ? y : -x) * 2", "", ALL,
+                                           NULL, 0, &expression, &err),
+                     PIC_OK);
+    const double cases[][2] = {{0, 20}, {3, -6}, {1, 14}, {0.5, 21}, {2, -4}};
+    for (int k = 0; k < 5; k++)
+        assert_true(pic_expression_at(expression, (pic_point){.position = {cases[k][0]}}) ==
+                    cases[k][1]);
+    pic_expression_destroy(&expression);
+}
+
+static void nan_compares_as_in_c(void **state)
+{
+    (void)state;
+    expect("(log(-x) < 1) + (log(-x) >= 1) + (log(-x) == log(-x)) + 10*(log(-x) != 1)", 10);
+    expect("log(-x) ? 1 : 2", 1);
+    assert_true(isnan(value_at("if(log(x - 1), 1, 2)", (pic_point){0})));
 }
 
 static void variables_are_tracked_and_restricted(void **state)
@@ -123,7 +146,7 @@ static void variables_are_tracked_and_restricted(void **state)
     expect_error("2*E", 0, "the variable E is not allowed here (allowed: none)");
 }
 
-static void slips_are_explained(void **state)
+static void mistakes_are_explained(void **state)
 {
     (void)state;
     expect_error("2*frq", ALL, "in \"2*frq\", frq is an unknown name; did you mean freq?");
@@ -148,6 +171,10 @@ static void slips_are_explained(void **state)
     expect_error("", ALL, "a value is missing");
     expect_error("2 * * 3", ALL, "the syntax is wrong");
     expect_error("pow(2)", ALL, "Too few parameters");
+    expect_error("sin(1, 2)", ALL, "Too many parameters for function \"sin\"");
+    expect_error("if(1, 2, 3, 4, 5)", ALL, "Too many parameters");
+    expect_error("max()", ALL, "a value is missing before )");
+    expect_error("--x", ALL, "a value is missing before -");
     expect_error("1 ? 2", ALL, "the syntax is wrong");
     expect_error("5 % 2", ALL, "the character % is not allowed");
     expect_error("1 & 2", ALL, "the character & is not allowed");
@@ -175,6 +202,23 @@ static void length_is_limited(void **state)
     expect_error(text, ALL, "longer than the limit of 8000 characters");
 }
 
+/* These recurse the deepest, and make the most operations from a character. */
+static void the_longest_chains_are_parsed(void **state)
+{
+    (void)state;
+    const char *const links[] = {"1^", "1^-", "0?0:", "1?"};
+    for (int k = 0; k < 4; k++) {
+        char text[PIC_EXPRESSION_LIMIT + 1], *end = text;
+        while (end + strlen(links[k]) < text + PIC_EXPRESSION_LIMIT)
+            end = stpcpy(end, links[k]);
+        strcpy(end, "1");
+        if (k < 3)
+            expect(text, 1);
+        else
+            expect_error(text, ALL, "a ? has no :");
+    }
+}
+
 static void nesting_is_limited(void **state)
 {
     (void)state;
@@ -194,11 +238,14 @@ int main(void)
         cmocka_unit_test(constants_have_full_precision),
         cmocka_unit_test(operators_follow_mathematics),
         cmocka_unit_test(functions_match_the_c_library),
-        cmocka_unit_test(optimiser_changes_no_result),
+        cmocka_unit_test(nothing_is_rearranged),
+        cmocka_unit_test(branches_follow_each_point),
+        cmocka_unit_test(nan_compares_as_in_c),
         cmocka_unit_test(variables_are_tracked_and_restricted),
-        cmocka_unit_test(slips_are_explained),
+        cmocka_unit_test(mistakes_are_explained),
         cmocka_unit_test(numbers_must_be_finite),
         cmocka_unit_test(length_is_limited),
+        cmocka_unit_test(the_longest_chains_are_parsed),
         cmocka_unit_test(nesting_is_limited),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

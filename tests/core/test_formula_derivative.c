@@ -1,4 +1,4 @@
-/* The derivatives of formulas, against differences of the values that muparser gives. */
+/* The derivatives of formulas, against differences of their values. */
 #include <stdio.h>
 #include <string.h>
 
@@ -11,10 +11,11 @@
 static double knots[] = {0, 1, 3}, heights[] = {1, 5, 4};
 static const pic_table ramp = {.dims = 1, .count = {3}, .axis = {knots}, .values = heights};
 
-static pic_sloped_constant find(const void *context, const char *name)
+static pic_constant_derivative find(const void *context, const char *name)
 {
-    const pic_constant *found = pic_find_constant(name, context, 2);
-    return (pic_sloped_constant){found, found->table ? PIC_UNAFFECTED : PIC_SMOOTH, !found->table};
+    (void)context;
+    assert_string_equal(name, "p");
+    return (pic_constant_derivative){PIC_SMOOTH, 1};
 }
 
 /* Its value at p, and its derivative there. */
@@ -27,8 +28,8 @@ static double evaluate(const char *text, double p, double *derivative, pic_depen
     if (pic_expression_create(PIC_TEXT(PIC_EXPRESSION_LIMIT, "0*x + (%s)", text), "test", PIC_VAR_X,
                               constants, 2, &formula, &err))
         fail_msg("%s", err.message);
-    pic_expression *derived = pic_expression_derivative(
-        formula, &(pic_derivative_rules){.find = find, .context = constants}, dependence, &err);
+    pic_expression *derived =
+        pic_expression_derivative(formula, &(pic_derivative_rules){.find = find}, dependence, &err);
     const double value = pic_expression_at(formula, point);
     *derivative = pic_expression_at(derived, point);
     pic_expression_destroy(&derived);
@@ -59,7 +60,9 @@ static bool matches_difference(const char *text, double p)
 TEST(every_function_has_its_derivative_or_counts_as_a_jump)
 {
     for (const pic_function *f = pic_functions; f->name; f++) {
-        const char *arguments = f->of_three ? "x > 0, p^2, p" : f->of_two ? "p, 1.5*p^2" : "p";
+        const char *arguments = f->arguments == 3   ? "x > 0, p^2, p"
+                                : f->arguments != 1 ? "p, 1.5*p^2"
+                                                    : "p";
         const char *text = PIC_TEXT(64, "%s(%s)", f->name, arguments);
         pic_dependence dependence;
         evaluate(text, 0.7, &(double){0}, &dependence);
@@ -104,7 +107,7 @@ static char *draw_formula(uint64_t *seed, int depth, char *end)
     return end;
 }
 
-TEST(random_formulas_are_parsed_as_muparser_does)
+TEST(random_formulas_match_their_differences)
 {
     uint64_t seed = 1;
     int compared = 0;
@@ -116,7 +119,7 @@ TEST(random_formulas_are_parsed_as_muparser_does)
     assert_true(compared > 450);
 }
 
-TEST(kinks_get_the_mean_slope_and_jumps_are_known)
+TEST(kinks_get_the_mean_derivative_and_jumps_are_known)
 {
     static const struct {
         const char *text;
@@ -135,12 +138,20 @@ TEST(kinks_get_the_mean_slope_and_jumps_are_known)
     }
 }
 
+TEST(an_unused_nan_does_not_reach_the_derivative)
+{
+    assert_true(matches_difference("max(2*p, log(x - p))", 1));
+    assert_true(matches_difference("x > 1 ? sqrt(-p) : p^2", 1));
+    assert_true(matches_difference("if(x < 1, p^2, sqrt(-p))", 1));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_function_has_its_derivative_or_counts_as_a_jump),
-        cmocka_unit_test(random_formulas_are_parsed_as_muparser_does),
-        cmocka_unit_test(kinks_get_the_mean_slope_and_jumps_are_known),
+        cmocka_unit_test(random_formulas_match_their_differences),
+        cmocka_unit_test(kinks_get_the_mean_derivative_and_jumps_are_known),
+        cmocka_unit_test(an_unused_nan_does_not_reach_the_derivative),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

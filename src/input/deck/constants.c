@@ -23,8 +23,8 @@ static pic_entry *find_constant(const pic_deck *deck, const char *name)
 }
 
 /* Lists the constants in `text`; -1 if it has an unknown name. */
-static int gather_constants(const pic_deck *deck, const char *text, bool has_radius,
-                            pic_constant *used)
+static int list_constants(const pic_deck *deck, const char *text, bool has_radius,
+                          pic_constant *used)
 {
     int count = 0;
     for (char name[PIC_NAME_SIZE]; pic_expression_next_name(&text, name);) {
@@ -53,7 +53,7 @@ const pic_expression *pic_deck_compile(pic_deck *deck, const pic_entry *entry, i
     pic_expression *expression = NULL;
     if (used && origin) {
         const int count =
-            fits ? gather_constants(deck, text, variables & PIC_VAR_CYLINDRICAL, used) : 0;
+            fits ? list_constants(deck, text, variables & PIC_VAR_CYLINDRICAL, used) : 0;
         pic_expression_create(text, origin, variables, count < 0 ? deck->constants : used,
                               count < 0 ? deck->constant_count : count, &expression, deck->err);
     }
@@ -101,7 +101,8 @@ const pic_expression *pic_deck_adopt_table(pic_deck *deck, const char *key, pic_
     return expression;
 }
 
-/* The search keeps its path here, since a chain of constants may be too long for the stack. */
+/* A constant in the depth-first search for the order of evaluation. The search keeps its path
+ * here, since a chain of constants may be too long for the stack. */
 typedef struct visit {
     const pic_entry *entry;
     const char *cursor; /* in its formula; NULL before the visit */

@@ -9,20 +9,16 @@
 struct pic_deck_derivatives {
     pic_deck *deck;
     const char *name;
-    pic_sloped_constant constants[]; /* as in the deck */
+    pic_constant_derivative constants[]; /* as in the deck */
 };
 
-static pic_sloped_constant find(const void *context, const char *name)
+static pic_constant_derivative find(const void *context, const char *name)
 {
     const pic_deck_derivatives *derivatives = context;
     const pic_entry *entry = pic_deck_entry(derivatives->deck, PIC_KEY("const.%s", name));
-    entry = entry ? entry : pic_deck_entry(derivatives->deck, PIC_KEY("table.%s.file", name));
-    if (!entry || !entry->constant)
-        return (pic_sloped_constant){0};
-    pic_sloped_constant found =
-        derivatives->constants[entry->constant - derivatives->deck->constants];
-    found.constant = entry->constant;
-    return found;
+    return entry && entry->constant
+               ? derivatives->constants[entry->constant - derivatives->deck->constants]
+               : (pic_constant_derivative){0};
 }
 
 static bool is_dependent(const pic_deck_derivatives *derivatives, const pic_entry *entry)
@@ -59,9 +55,9 @@ pic_deck_derivatives *pic_deck_differentiate(pic_deck *deck, const char *name)
     *derivatives = (pic_deck_derivatives){deck, name};
     for (int k = 0; k < deck->evaluated.count; k++) {
         const pic_entry *entry = deck->evaluated.at[k];
-        pic_sloped_constant *own = &derivatives->constants[entry->constant - deck->constants];
+        pic_constant_derivative *own = &derivatives->constants[entry->constant - deck->constants];
         if (!strcmp(entry->constant->name, name)) {
-            *own = (pic_sloped_constant){.dependence = PIC_SMOOTH, .derivative = 1};
+            *own = (pic_constant_derivative){.dependence = PIC_SMOOTH, .derivative = 1};
         } else if (is_dependent(derivatives, entry)) {
             const pic_expression *derivative =
                 differentiate(derivatives, pic_deck_compile(deck, entry, 0, 0),

@@ -10,8 +10,8 @@ typedef struct pic_deck_derivatives pic_deck_derivatives;
 /** For const.`name`, as if that were given a new value. The deck owns the result. */
 pic_deck_derivatives *pic_deck_differentiate(pic_deck *deck, const char *name);
 
-/** Goes through the given keys, constants aside, whose values depend on it. Start *cursor at 0.
- *  Also gives the key's row in the table. NULL at the end. */
+/** The next key in the deck, other than a constant, whose value depends on the parameter, and its
+ *  row in the table of keys. Start *cursor at 0. NULL at the end. */
 const char *pic_next_dependent_key(const pic_deck_derivatives *derivatives, int *cursor,
                                    const pic_key **row);
 

@@ -24,7 +24,6 @@ class Pic(CMakePackage):  # type: ignore[misc]  # Spack has no type hints
     depends_on("mpi")
     depends_on("hdf5+mpi")
     depends_on("hypre+mpi")
-    depends_on("muparser")
     depends_on("jansson")
     depends_on("fftw-api@3", when="+fftw")
     depends_on("cuda@12", when="device=nvidia")
