@@ -1,4 +1,4 @@
-# Programs that use an installed libpic:
+# Builds the example programs against a libpic that is installed under PREFIX:
 #   cmake -S examples -B build/examples -DCMAKE_C_COMPILER=clang-19 -DCMAKE_PREFIX_PATH=PREFIX
 #   cmake --build build/examples
 cmake_minimum_required(VERSION 3.25)

@@ -1,4 +1,4 @@
-/* The library returns its errors. These programs print one, and end. */
+/* The library only returns errors. The examples use check() to print the message and stop. */
 #pragma once
 
 #include <pic/pic.h>

@@ -1,5 +1,5 @@
-/* Runs a deck, and between its steps slows the electrons by a kernel of your own. A plasma
- * oscillation then loses its energy as exp(-RATE t).
+/* Runs a deck, and slows its electrons between steps with a kernel of your own: dv/dt = -RATE v.
+ * The energy of a plasma oscillation then decays as exp(-RATE t), with RATE in 1/s.
  *   usage: drag DECK RATE [key=value ...]    such as: drag oscillation.in 1e8 */
 #include <math.h>
 #include <stdlib.h>

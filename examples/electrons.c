@@ -1,6 +1,6 @@
-/* Your own electrons, in an array of structs that exists only on the device, oscillate in a
- * periodic cube. Every tenth step the library deposits them, solves for the field, and gathers it.
- */
+/* A plasma oscillation in a periodic cube, with particles that this program owns and pushes. They
+ * are an array of structs that exists only on the device. On every tenth step, the library deposits
+ * their charge, solves for the field, and interpolates the field to them. */
 #include <math.h>
 
 #include "check.h"

@@ -1,7 +1,9 @@
 #!/usr/bin/python3
 """Finds the voltage at which lens.in has its focus at a given x, by Newton's method.
 
-usage: focus.py [PIC [X]]    by default, the pic on your PATH, and 0.06 m
+usage: focus.py [PIC [X]]
+
+PIC is the program, by default the pic on your PATH. X is the focus, by default 0.06 m.
 """
 
 import csv
@@ -11,7 +13,7 @@ from pathlib import Path
 
 
 def miss_at(pic: str, voltage: float, focus: float) -> tuple[float, float]:
-    """How far from the middle the beam would pass the focus, and the derivative of that."""
+    """The beam's distance from the lens's axis at x = focus, in m, and its derivative in m/V."""
     deck = Path(__file__).with_name("lens.in")
     command = [pic, str(deck), f"const.voltage={voltage!r}", "output.dir=output/lens"]
     subprocess.run(command, check=True, stdout=subprocess.DEVNULL)

@@ -1,10 +1,12 @@
-/* Particles release a tracer into a field on cells, without races, in two ways: by the library's
- * deposit, and by atomic adds in your own kernel. Each rank has the particles of its own boxes. */
+/* Particles release a tracer into a field on cells. This shows two ways to do that without data
+ * races: the library's deposit, and atomic additions in your own kernel. Each rank holds only the
+ * particles in its own boxes. */
 #include "check.h"
 
 enum { CELLS = 24, PER_CELL = 50 };
 
-/* A particle at x releases 1e6 x/m molecules. Each cell has a row of them along x. */
+/* Places a row of particles along x in each cell of a box, and adds what they release to the view.
+ * A particle at x, in m, releases 1e6 x molecules. */
 static void release(int device, pic_box box, pic_view view, double *x, double *y, double *amount)
 {
     const int count = box.cells[0] * box.cells[1] * PER_CELL;
@@ -17,7 +19,7 @@ static void release(int device, pic_box box, pic_view view, double *x, double *y
         x[n] = (i + (n % PER_CELL + 0.5) / PER_CELL) / CELLS;
         y[n] = (j + 0.5) / CELLS;
         amount[n] = 1e6 * x[n];
-        /* Half goes to the next cell along y, which may be a ghost. */
+        /* Half of the amount goes to the next cell along y, which may be a ghost cell. */
         for (int up = 0; up < 2; up++)
             missed += !pic_view_add(&view, i, j + up, 0, 0, 0.5 * amount[n] * CELLS * CELLS);
     }
@@ -25,7 +27,7 @@ static void release(int device, pic_box box, pic_view view, double *x, double *y
         MPI_Abort(MPI_COMM_WORLD, 1);
 }
 
-/* The integral over y of each column, in molecules for each m^2. `plane` is device memory. */
+/* Integrates the field over y at each x, in molecules per m^2. `plane` is device work space. */
 static void integrate(const pic_field *field, int device, double *plane, double *columns)
 {
     const pic_sweep along_y = {.axis = 1, .operation = PIC_ALONG_INTEGRAL};

@@ -1,4 +1,7 @@
-/* What every header of libpic needs: error codes, and the mark of an exported function. */
+/* What every header of libpic needs: error codes, and the macro that exports a function.
+ *
+ * In these headers, the device is the GPU if there is one, and otherwise the host. A function that
+ * is marked "Collective" must be called by all MPI ranks together. */
 #pragma once
 
 #include <stdbool.h>
@@ -23,11 +26,12 @@ typedef enum {
 
 enum { PIC_MESSAGE_SIZE = 1024 };
 
-/** A function that returns a status also puts it here, with the cause. The pointer may be NULL. */
+/** A function that returns a status also stores it here, with a message that gives the cause. You
+ *  may pass NULL in place of a pic_error. */
 typedef struct {
     pic_status status;
     char message[PIC_MESSAGE_SIZE];
 } pic_error;
 
-/** Such as "0.1.0". */
+/** The library's version, such as "0.1.0". */
 PIC_API const char *pic_version(void);

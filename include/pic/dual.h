@@ -5,14 +5,16 @@
 
 enum { PIC_MOST_SLOPES = 8, PIC_LOCK_COUNT = 1021 };
 
-/** A value with its derivatives. With a count of 0 it is a plain number. */
+/** A value with its derivatives. The first `count` entries of `slope` are the derivatives. With a
+ *  count of 0 it is a plain number. */
 typedef struct {
     double value;
     int count;
     double slope[PIC_MOST_SLOPES];
 } pic_dual;
 
-/** Starts zeroed, in the same memory as the numbers. All who update one number use one table. */
+/** The locks for pic_dual_update. The table must start zeroed, and lie in the same memory as the
+ *  numbers. All threads that update one number must use the same table. */
 typedef struct {
     int is_taken[PIC_LOCK_COUNT];
 } pic_locks;
@@ -28,8 +30,9 @@ static inline bool pic_dual_fits(const pic_dual *target, const pic_dual *operand
            (operand->count == 0 || operand->count == target->count);
 }
 
-/** Not atomic. `b` must fit `a`. Of equal values, the minimum is the one whose first differing
- *  derivative is lower, so that no result depends on the order. */
+/** Returns `a` combined with `b` by the operation. It is not atomic, and pic_dual_fits(&a, &b) must
+ *  hold. If the values are equal, a minimum or maximum compares the first derivative that differs,
+ *  so that the result does not depend on the order of the operands. */
 static inline pic_dual pic_dual_combine(pic_dual a, pic_atomic_operation operation, pic_dual b)
 {
     for (int k = b.count; k < a.count; k++)
@@ -58,8 +61,9 @@ static inline pic_dual pic_dual_combine(pic_dual a, pic_atomic_operation operati
 }
 
 #ifdef _OPENMP
-/** Adds component by component, with no lock. It must not meet pic_dual_update on one number.
- *  PIC_ERR_INPUT, with nothing changed, unless the amount fits. */
+/** Adds atomically, one component at a time, without a lock. Do not use this and pic_dual_update on
+ *  the same number at the same time. Unless pic_dual_fits(target, amount) holds, it changes nothing
+ *  and returns PIC_ERR_INPUT. */
 __attribute__((warn_unused_result)) static inline pic_status pic_dual_add(pic_dual *target,
                                                                           const pic_dual *amount)
 {
@@ -74,7 +78,7 @@ __attribute__((warn_unused_result)) static inline pic_status pic_dual_add(pic_du
     return PIC_OK;
 }
 
-/** Likewise. */
+/** Subtracts, with the same rules as pic_dual_add. */
 __attribute__((warn_unused_result)) static inline pic_status
 pic_dual_subtract(pic_dual *target, const pic_dual *amount)
 {
@@ -88,8 +92,9 @@ pic_dual_subtract(pic_dual *target, const pic_dual *amount)
 }
 
 /** Applies an operation from PIC_ATOMIC_ADD to PIC_ATOMIC_EXCHANGE to all components at once, under
- *  the lock of the target's address. Gives the number before and after, where those are not NULL.
- *  PIC_ERR_INPUT, with nothing changed, for another operation or an operand that does not fit. */
+ *  a lock that is chosen by the target's address. It stores the old number in `before` and the new
+ *  one in `after`; either may be NULL. For any other operation, or unless pic_dual_fits(target,
+ *  operand) holds, it changes nothing and returns PIC_ERR_INPUT. */
 __attribute__((warn_unused_result)) static inline pic_status
 pic_dual_update(pic_locks *locks, pic_dual *target, pic_atomic_operation operation,
                 const pic_dual *operand, pic_dual *before, pic_dual *after)
@@ -98,9 +103,10 @@ pic_dual_update(pic_locks *locks, pic_dual *target, pic_atomic_operation operati
         return PIC_ERR_INPUT;
     int *lock = &locks->is_taken[(uintptr_t)target / sizeof(double) % PIC_LOCK_COUNT];
     pic_dual was = {0, target->count, {0}}, is = was;
-    /* The winner works and unlocks within the turn of the loop in which the rest of its warp has
-     * failed, so none waits for a thread that cannot run. `volatile` keeps a compiler from moving
-     * that work behind the loop. Atomic reads and writes go past a GPU's incoherent caches. */
+    /* The threads of a warp run in lockstep. The thread that gets the lock must therefore do its
+     * work and unlock in the same iteration, or the others would wait for a thread that cannot run.
+     * `volatile` keeps the compiler from moving that work to after the loop. The reads and writes
+     * are atomic so that they bypass a GPU's caches, which are not coherent. */
     for (volatile bool is_done = false; !is_done;) {
         int was_taken;
 #pragma omp atomic capture

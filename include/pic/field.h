@@ -1,7 +1,8 @@
-/* A multifab: values on the nodes or cells of a domain's boxes, in device memory.
+/* A field holds values on the nodes or cells of a domain's boxes, in device memory.
  *
- * Each box also stores ghosts: copies of the values just beyond it, and of the nodes that it shares
- * with a box above. Every call here leaves those filled, unless it says otherwise. */
+ * Each value is owned by one box. A box also stores ghosts, which are copies of values that other
+ * boxes own: one layer around the box, and the nodes on its upper faces. Every function here leaves
+ * the ghosts up to date, unless its comment says otherwise. */
 #pragma once
 
 #include "pic/domain.h"
@@ -10,51 +11,55 @@ typedef struct pic_field pic_field;
 
 enum { PIC_MOST_COMPONENTS = 64 };
 
-/** Zeroed, and ready for pic_view_add. Collective. */
+/** Creates a field of zeros, which is ready for pic_view_add. Collective. */
 PIC_API pic_status pic_field_create(pic_domain *domain, pic_centring centring, int components,
                                     pic_field **field, pic_error *err);
 PIC_API void pic_field_destroy(pic_field **field);
 
-/** Sets all components. After a 0 it is ready for pic_view_add. Collective. */
+/** Sets every value of every component. A value of 0 also makes the field ready for pic_view_add.
+ *  Collective. */
 PIC_API pic_status pic_field_set(pic_field *field, double value, pic_error *err);
 
-/** Gives every rank one component on the whole grid, in host memory, with x fastest. `count` must
- * be the number of cells, or of nodes with N + 1 on each axis. Collective. */
+/** Copies one component on the whole grid to host memory on every rank, with x varying fastest.
+ *  `count` must be the number of cells or of nodes. An axis of N cells has N + 1 nodes.
+ *  Collective. */
 PIC_API pic_status pic_field_download(const pic_field *field, int component, double *values,
                                       int64_t count, pic_error *err);
 
-/* The exchanges. All three are collective. The first two fail if adds await their sum. */
+/* The next three functions update the ghosts, and are collective. The first two fail if
+ * pic_view_add has added to the field and pic_field_sum_ghosts has not been called since. */
 
-/** Gives each ghost its owner's value, after a kernel has written to the owners. */
+/** Copies each owned value to its ghosts. Call this after a kernel has written to owned values. */
 PIC_API pic_status pic_field_fill_ghosts(pic_field *field, pic_error *err);
 
 /** Zeroes the ghosts, which makes any field ready for pic_view_add. */
 PIC_API pic_status pic_field_clear_ghosts(pic_field *field, pic_error *err);
 
-/** Adds the ghosts to their owners, and fills them. Fails on a field that was not ready for
- *  pic_view_add, whose ghosts would count twice. */
+/** Adds each ghost to the owned value, and then copies the sum back to the ghosts. It fails if the
+ *  field was not ready for pic_view_add, because the ghosts' earlier values would then count
+ *  twice. */
 PIC_API pic_status pic_field_sum_ghosts(pic_field *field, pic_error *err);
 
 /** One box of a field, as plain data for a kernel. Indices are those of the whole grid, and 0 on
- *  axes past its dimensions. */
+ *  any axis that the grid does not have. */
 typedef struct {
-    double *values;               /* device; component 0 at `first` */
-    int64_t stride[3];            /* in doubles */
-    int64_t component_stride;     /* likewise */
-    int first[3], end[3];         /* it stores these indices, up to but without `end` */
-    int own_first[3], own_end[3]; /* the same without the ghosts */
+    double *values;               /* device pointer to component 0 at the index `first` */
+    int64_t stride[3];            /* doubles from one index to the next */
+    int64_t component_stride;     /* doubles from one component to the next */
+    int first[3], end[3];         /* the stored indices: first <= index < end */
+    int own_first[3], own_end[3]; /* the owned indices, which exclude the ghosts */
     int64_t components;
-    int *adds; /* device; the library's. 0: not ready for them, 1: ready, 2: it has some */
+    int *adds; /* private, on the device. 0: not ready for pic_view_add, 1: ready, 2: added to */
 } pic_view;
 
-/** Valid for as long as the field is. */
+/** Gives the view of one of this rank's boxes. It is valid until the field is destroyed. */
 PIC_API pic_status pic_field_view(pic_field *field, int box, pic_view *view, pic_error *err);
 
 #ifdef _OPENMP
 #pragma omp declare target
 #endif
 
-/** NULL where the box stores no value. */
+/** Returns the address of a value, or NULL if the box does not store that value. */
 static inline double *pic_view_at(const pic_view *view, int i, int j, int k, int component)
 {
     const int index[3] = {i, j, k};
@@ -68,8 +73,8 @@ static inline double *pic_view_at(const pic_view *view, int i, int j, int k, int
 }
 
 #ifdef _OPENMP
-/** Adds atomically. False, with nothing added, where the box stores no value, or if the field is
- * not ready for adds. */
+/** Adds to a value atomically. It adds nothing and returns false if the box does not store that
+ *  value, or if the field is not ready; see pic_field_clear_ghosts. */
 __attribute__((warn_unused_result)) static inline bool
 pic_view_add(const pic_view *view, int i, int j, int k, int component, double amount)
 {

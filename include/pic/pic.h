@@ -1,4 +1,4 @@
-/* All of libpic. api.md is its reference. */
+/* Includes all of libpic. The manual's page api.md explains how to use it. */
 #pragma once
 
 #include "pic/columns.h"
