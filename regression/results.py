@@ -1,5 +1,7 @@
 """The small discharges under decks/, and comparisons of all that two runs wrote."""
 
+import re
+
 import h5py
 import numpy as np
 
@@ -63,18 +65,31 @@ def everything(run):
             arrays |= {f"phase {k} {name}": mesh for name, mesh in meshes.items()}
         for table in {path.stem for path in run.dir.glob("*.csv")} - {"history"}:
             arrays |= {f"{table} {name}": v for name, v in run.table(table).items()}
-        arrays |= {f"power {name}": v for name, v in run.balance["power"]["terms"].items()}
+        terms = run.balance.get("power", {"terms": {}})["terms"]  # only with the mesh of power
+        arrays |= {f"power {name}": v for name, v in terms.items()}
     return arrays
 
 
+# What is NaN by design where it was not measured: rates, conductors' currents, skipped columns,
+# distributions of no particles, derivatives that have lost their meaning, and a scan's errors.
+MAY_BE_NAN = re.compile(r"rate_|current|column|distribution|\bd[(_]|\.error")
+
+
 def differences(one, other, tolerance=0):
-    """The arrays that differ, by more than `tolerance` of their largest value if they are real."""
+    """The arrays that differ, by more than `tolerance` of their largest value if they are real.
+    Two that are both infinite or NaN somewhere do not agree, except as MAY_BE_NAN allows."""
     found = dict.fromkeys(one.keys() ^ other.keys(), "is in only one")
     for name in one.keys() & other.keys():
         a, b = np.asarray(one[name]), np.asarray(other[name])
         if a.shape != b.shape:
             found[name] = f"has shapes {a.shape} and {b.shape}"
-        elif not np.array_equal(a, b, equal_nan=a.dtype.kind == "f"):
+            continue
+        if a.dtype.kind == "f" and MAY_BE_NAN.search(name):
+            measured = ~(np.isnan(a) & np.isnan(b))
+            a, b = a[measured], b[measured]
+        if a.dtype.kind == "f" and not (np.isfinite(a).all() and np.isfinite(b).all()):
+            found[name] = "is not finite"
+        elif not np.array_equal(a, b):
             gap = np.abs(a - b).max() / max(np.abs(a).max(), np.abs(b).max())
             if not (a.dtype.kind == "f" and gap <= tolerance):
                 found[name] = f"differs by {gap:.2g}"

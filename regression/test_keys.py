@@ -1,214 +1,608 @@
-"""Every key does something, and the manual lists them all."""
+"""Every key does what the manual says, and the manual lists them all.
 
+A case is a use of the key, what should then be found, and the other keys that the run needs. The
+run without the key must fail the same check, so no case can pass by doing nothing.
+"""
+
+import functools
 import re
 import subprocess
 
+import numpy as np
 import pytest
 
-from harness import PIC, ROOT, run_pic
+from harness import AMU, EPS0, K_B, M_E, PIC, Q_E, ROOT, run_pic
+from physics import speed_of, vectors
 from results import DECKS, DISCHARGE, differences, everything, final_state, keys_of
 
-TABLE = f"process.exchange.table={DECKS / 'table.dat'}"
-LXCAT = f"gas.G.lxcat={DECKS / 'lxcat.txt'}"
-DUST = keys_of("species.dust", density=1e14, particles_per_cell=1, mass=1e-29, charge_e=1)
-SECOND_GAS = keys_of("gas.H", density=1e21, mass_amu=4)
-TRACER = SECOND_GAS + keys_of("species.tracer", density=1e14, particles_per_cell=1, ion_of="H")
+# Its walls are left to their defaults, so that they may be made periodic.
+BASE = f"""
+FILE = "{DECKS / 'plasma.in'}"
+const.per_cell = 30
+grid.cells = 50
+grid.size  = 50*dx
+external.E = voltage, 0, 0
+"""
+DX, DT, N_PLASMA, N_GAS = 2e-4, 4e-11, 4e15, 4e21
+L, T = 50 * DX, 40 * DT
+
+# Checks. Each takes a run, and a function that gives that run with other keys in place of the use.
+# Where particles are counted or sampled, a tolerance is about four standard errors.
+
+
+def gives(measure, expected, tolerance=1e-9):
+    """The expected value may be a measure too. The tolerance is a share of its largest entry."""
+    def check(run, instead):
+        found, value = measure(run), expected(run) if callable(expected) else expected
+        assert np.shape(found) == np.shape(value)
+        assert np.all(np.abs(np.subtract(found, value)) <= tolerance * np.abs(value).max()), (
+            f"found {found}, expected {value}")
+    return check
+
+
+def multiplies(measure, factor, tolerance):
+    """What the run without the key gives."""
+    return lambda run, instead: gives(measure, factor * measure(instead()), tolerance)(run, instead)
+
+
+def same_as(*keys):
+    """Another way to say the same thing."""
+    def check(run, instead):
+        assert not differences(everything(run), everything(instead(*keys)), 1e-9)
+    return check
+
+
+def another_sample(run, instead):
+    """Of the same plasma."""
+    x, other = (each.particles("ions", 0)["position/x"] for each in (run, instead()))
+    assert np.intersect1d(x, other).size == 0
+    multiplies(first("ions.energy"), 1, 0.06)(run, instead)
+
+
+def fewer_iterations(run, instead):
+    assert run.summary["solver_iterations"] < instead().summary["solver_iterations"]
+
+
+# Measures of a run.
+
+
+def first(column):
+    return lambda run: run.history[column][0]
+
+
+def last(column, factor=1):
+    return lambda run: factor * run.history[column][-1]
+
+
+def change(column):
+    return lambda run: run.history[column][-1] - run.history[column][0]
+
+
+def ratio(above, below):
+    return lambda run: above(run) / below(run) if below(run) else np.inf
+
+
+def node(mesh, index):
+    return lambda run: run.meshes()[mesh][index]
+
+
+def mass_of(species):
+    def measure(run):
+        particles = run.particles(species, 0)
+        momentum = np.average(particles["momentum/y"], weights=particles["weighting"])
+        return momentum / run.history[f"{species}.vy"][0]
+    return measure
+
+
+def mean_eV(species, when=last):
+    return ratio(when(f"{species}.energy"), lambda run: Q_E * when(f"{species}.number")(run))
+
+
+def emitted_eV(species, surface):
+    return ratio(last(f"{species}.energy_from.{surface}"),
+                 last(f"{species}.emitted.{surface}", Q_E))
+
+
+def along_x(species, record, step):
+    """In the order of the first positions."""
+    return lambda run: run.particles(species, step)[f"{record}/x"][
+        np.argsort(run.particles(species, 0)["position/x"])]
+
+
+# Settings in which the answer is known.
+
+VACUUM = ["species.electrons.density=0", "species.ions.density=0"]
+NO_FIELD = ["solver.type=none", "external.E=0,0,0", "boundary.x=periodic"]
+SECOND_GAS = keys_of("gas.H", density=1e21, mass_amu=9)
+OTHERS = keys_of("species.others", density=1e14, particles_per_cell=1, drift="0,1e4,0")
 OTHER_ANIONS = keys_of("species.others", density=0, mass_amu=9, charge_e=-1)
-SCREENED = "collisions.scattering=screened_coulomb"
-THIRD_BODY = [*SECOND_GAS, "process.excite.scale=1e-21"]
-COULOMB = keys_of("process.pair", type="coulomb", species="electrons", partner="electrons")
-RECOMBINE = keys_of("process.pair", type="recombination", species="electrons", partner="ions",
-                    rate_coefficient=1e-8)
-SETS = [f"gas.G.lxcat={DECKS / 'lxcat_sets.txt'}", "gas.G.database=First"]
-MERGE = "species.electrons.target_per_cell=10"
-AREA = "grid.transverse_size=1"
-WAVE = [f"table.wave.file={DECKS / 'table.dat'}", "table.wave.scale=1e20",
-        "boundary.x_hi.potential=wave(1e10*t)"]
+
+# Dust is too heavy to feel a field, so it keeps its place along x and its energy.
+N_DUST, M_DUST, V_DUST = 1e14, 1e-15, 0.1
+DUST = VACUUM + keys_of("species.dust", density=N_DUST, particles_per_cell=2, loading="lattice",
+                        mass=M_DUST, charge_e=1, drift=f"0,{V_DUST},0")
+M_LIGHT, V_LIGHT = 1e-29, 1e4
+LIGHT = DUST + NO_FIELD + keys_of("species.dust", mass=M_LIGHT, drift=f"{V_LIGHT},0,0")
+
+RELEASE = DUST + keys_of("tracer.t", species="dust", release=1e6)
+RELEASED, AMOUNT = 1e6 * N_DUST * L * T, last("tracer.t.amount")
+AMOUNT_LEFT = ratio(AMOUNT, first("tracer.t.amount"))
+
+# Capacitors, with the plate at x_hi or a solid from GAP on.
+GAP, AREA = 40 * DX, "grid.transverse_size=1"
+DRIVEN = [*VACUUM, "boundary.x_hi.potential=10"]
 PLATE = ["electrode.a.inside=x > 40*dx"]
 GLASS = keys_of("dielectric.a", inside="x > 40*dx", permittivity=2)
-GUN = keys_of("source.s", species="electrons", surface="x_lo", current_density=100)
-RELEASE = keys_of("tracer.t", species="electrons", release=1e6)
+
+TABLE = DECKS / "table.dat"
+ARGUMENT, SECOND, THIRD = np.loadtxt(TABLE).T
+WAVE = [*VACUUM, f"table.wave.file={TABLE}", "boundary.x_hi.potential=wave(1e10*t)"]
+WAVE_AT_16 = last("surface.x_hi.potential")
 FIELD_MAP = f"external.B_table={DECKS / 'field.dat'}"
+B_Y, B_Z = "(1e-3 + 0.1*{x})", "(2e-3 - 0.05*{x})"
 
-# Keys that several kinds of surface have, less the prefix.
-OF_CIRCUITS = {
-    "floating": ["floating=true"],
-    "current": ["current=1"],
-    "resistance": ["resistance=1"],
-    "inductance": ["inductance=1e-9"],
-    "capacitance": ["capacitance=1e-9"],
-    "initial_charge": ["initial_charge=1e-8", "floating=true"],
-}
-OF_SURFACES = {
-    "particles": ["particles=reflect"],
-    "particles.NAME": ["particles.electrons=diffuse"],
-    "reflectivity.NAME": ["reflectivity.electrons=0.5", "particles=reflect"],
-    "temperature": ["temperature=300", "particles=diffuse"],
-    "yield.NAME": ["yield.electrons=0.5"],
-    "secondary": ["secondary=anions", "yield.electrons=0.5"],
-    "secondary_temperature_eV": ["secondary_temperature_eV=5", "yield.electrons=0.5"],
-}
+# It emits 2,000 macroparticles, which fly freely.
+GUN = [*VACUUM, "solver.type=none", "external.E=0,0,0",
+       *keys_of("source.s", species="anions", surface="x_lo", current_density=100, weight=5e8,
+                temperature=300)]
+MADE, EMITTED = last("source.s.made"), 100 * T / Q_E
 
-# A key's use, and then what else both runs need.
+# One step of 50,000 electrons of 20 eV. A cross section of 2e-20 m^2 gives 420 events.
+V_BEAM = speed_of(20)
+BEAM = [*NO_FIELD, "time.steps=1", "output.average_from=1", "species.ions.density=0",
+        *keys_of("species.electrons", density=N_PLASMA, temperature_eV=0, drift=f"{V_BEAM},0,0",
+                 particles_per_cell=1000)]
+LXCAT = f"gas.G.lxcat={DECKS / 'lxcat.txt'}"
+SETS = [*BEAM, f"gas.G.lxcat={DECKS / 'lxcat_sets.txt'}", "gas.G.database=First"]
+ON_TABLE = [*BEAM, f"process.elastic.table={TABLE}", "process.elastic.scale=0.05"]
+SCREENED = "collisions.scattering=screened_coulomb"
+ONLY_ELASTIC = [f"process.{name}.scale=0" for name in ("excite", "ionize", "attach")]
+PAIRS = [*BEAM, "gas.G.density=0", *keys_of("process.pair", species="electrons", partner="ions"),
+         *keys_of("species.ions", density=N_PLASMA, temperature_eV=0, particles_per_cell=1000)]
+RECOMBINE = PAIRS + keys_of("process.pair", type="recombination", rate_coefficient=1e-7)
+RECOMBINED = last("process.pair.events", 1 / (N_PLASMA**2 * L * DT))
+COULOMB = [*PAIRS, "species.ions.density=4e21",
+           *keys_of("process.pair", type="coulomb", coulomb_log=10)]
+SLOWING = ratio(change("electrons.vx"), first("electrons.vx"))
+MERGE = "species.electrons.target_per_cell=10"
+
+
+def cross_section(process, faster=1):
+    return last(f"process.{process}.events", 1 / (N_PLASMA * L * N_GAS * faster * V_BEAM * DT))
+
+
+def of_electrons_between(low, high, quantity):
+    """The mean "energy", in eV, or "cosine" to the beam, of those in a range of energies."""
+    def measure(run):
+        p = vectors(run.particles("electrons"), "momentum")
+        size = np.linalg.norm(p, axis=1)
+        values = {"energy": size**2 / (2 * M_E * Q_E), "cosine": p[:, 0] / size}
+        return values[quantity][(low < values["energy"]) & (values["energy"] < high)].mean()
+    return measure
+
+
+def screened_transfer(s):
+    """The mean of 1 - cos(theta), whose density is 1/(2 + s (1 - cos(theta)))^2."""
+    return 2 * ((1 + s) * np.log(1 + s) - s) / s**2
+
+
+def opal_mean(width, top=(20 - 8) / 2):
+    """Of the freed electron's energy."""
+    return width * np.log(1 + (top / width)**2) / (2 * np.arctan(top / width))
+
+
+def coulomb_slowing(log):
+    return np.expm1(-4e21 * DT * Q_E**4 * log / (4 * np.pi * (EPS0 * M_E)**2 * V_BEAM**3))
+
+
+def field_map(y=B_Y, z=B_Z, x="x", unit=1):
+    return same_as(f"external.B=0, {unit}*{y.format(x=x)}, {unit}*{z.format(x=x)}")
+
+
 CHANGE_THE_PHYSICS = {
-    "const.NAME": ["const.voltage=61"],
-    "seed": ["seed=2"],
-    "tracer.NAME.density": ["tracer.t.density=1e12", *RELEASE],
-    "tracer.NAME.species": ["tracer.t.species=ions", *RELEASE],
-    "tracer.NAME.release": ["tracer.t.release=E", *RELEASE],
-    "tracer.NAME.every": ["tracer.t.every=2", *RELEASE],
-    "tracer.NAME.process": ["tracer.t.process=excite", *RELEASE],
-    "tracer.NAME.yield": ["tracer.t.yield=2", "tracer.t.process=excite"],
-    "tracer.NAME.lifetime": ["tracer.t.lifetime=1e-8", *RELEASE],
-    "tracer.NAME.diffusion": ["tracer.t.diffusion=1", *RELEASE],
-    "tracer.NAME.reflected_by": ["tracer.t.reflected_by=x_lo", "tracer.t.diffusion=1", *RELEASE],
-    "grid.cells": ["grid.cells=51"],
-    "grid.size": ["grid.size=51*dx"],
-    "grid.origin": ["grid.origin=1e-3"],
-    "time.step": ["time.step=3e-11"],
-    "time.steps": ["time.steps=39"],
-    "time.end": ["time.end=1e-9"],
-    "boundary.AXIS": ["boundary.x=periodic"],
-    "boundary.WALL.potential": ["boundary.x_lo.potential=1"],
-    "boundary.WALL.normal_field": ["boundary.x_lo.normal_field=9", "boundary.x_lo.normal_field=0"],
-    "boundary.WALL.potential_at": ["boundary.x_hi.potential_at=20*dx"],
-    "grid.geometry": ["grid.geometry=cylindrical", "grid.cells=10,4", "grid.size=10*dx,4*dx",
-                      "species.electrons.density=4e15"],
-    "grid.transverse_size": ["grid.transverse_size=2", AREA, "boundary.x_hi.current=1"],
-    "table.NAME.file": [f"table.wave.file={DECKS / 'field.dat'}", *WAVE],
-    "table.NAME.column": ["table.wave.column=3", *WAVE],
-    "table.NAME.argument_column": ["table.wave.argument_column=3", "table.wave.column=2", *WAVE],
-    "table.NAME.argument_step": ["table.wave.argument_step=2", "table.wave.column=2", *WAVE],
-    "table.NAME.scale": ["table.wave.scale=2e20", *WAVE],
-    "table.NAME.argument_scale": ["table.wave.argument_scale=2", *WAVE],
-    "table.NAME.period": ["table.wave.period=5", *WAVE],
-    "electrode.NAME.inside": ["electrode.a.inside=x > 41*dx", *PLATE],
-    "electrode.NAME.potential": ["electrode.a.potential=3", *PLATE],
-    "dielectric.NAME.inside": ["dielectric.a.inside=x > 41*dx", *GLASS],
-    "dielectric.NAME.permittivity": ["dielectric.a.permittivity=3", *GLASS],
-    "dielectric.NAME.surface_charge": ["dielectric.a.surface_charge=1e-8", *GLASS],
-    "source.NAME.species": ["source.s.species=ions", *GUN],
-    "source.NAME.surface": ["source.s.surface=x_hi", *GUN],
-    "source.NAME.current_density": ["source.s.current_density=200", *GUN],
-    "source.NAME.flux": ["source.s.flux=1e21", *GUN],
-    "source.NAME.rate": ["source.s.rate=2e23", "source.s.rate=1e23", "source.s.species=ions"],
-    "source.NAME.modulation": ["source.s.modulation=2", *GUN],
-    "source.NAME.follows": ["source.s.follows=x_hi", *GUN],
-    "source.NAME.temperature": ["source.s.temperature=1e4", *GUN],
-    "source.NAME.temperature_eV": ["source.s.temperature_eV=1", *GUN],
-    "source.NAME.drift": ["source.s.drift=1e6,0,0", *GUN],
-    "source.NAME.energy_eV": ["source.s.energy_eV=30", *GUN],
-    "source.NAME.weight": ["source.s.weight=1e10", *GUN],
-    "external.B_table": [FIELD_MAP],
-    "external.B_table_columns": ["external.B_table_columns=1,2,4,3", FIELD_MAP],
-    "external.B_table_length": ["external.B_table_length=2", FIELD_MAP],
-    "external.B_table_field": ["external.B_table_field=2", FIELD_MAP],
-    "external.E": ["external.E=0,100,0"],
-    "external.B": ["external.B=0,0,1e-3"],
-    "solver.type": ["solver.type=none"],
-    "solver.tolerance": ["solver.tolerance=0.1", "solver.type=hypre"],
-    "solver.every": ["solver.every=2"],
-    "gas.NAME.density": ["gas.G.density=3e21"],
-    "gas.NAME.pressure": ["gas.G.pressure=10"],
-    "gas.NAME.temperature": ["gas.G.temperature=500"],
-    "gas.NAME.mass": ["gas.G.mass=1e-26"],
-    "gas.NAME.mass_amu": ["gas.G.mass_amu=5"],
-    "gas.NAME.lxcat": [LXCAT],
-    "gas.NAME.target": ["gas.G.target=H", LXCAT],
-    "gas.NAME.database": ["gas.G.database=Second", *SETS],
-    "gas.NAME.skip": ["gas.G.skip=G -> A^- + B", *SETS],
-    "gas.NAME.three_body_density": ["gas.G.three_body_density=1e25", *SETS],
-    "gas.NAME.screening_eV": ["gas.G.screening_eV=9", SCREENED],
-    "gas.NAME.opal_eV": ["gas.G.opal_eV=1", "collisions.sharing=opal"],
-    "species.NAME.type": ["species.tracer.type=electron", *TRACER],
-    "species.NAME.ion_of": ["species.tracer.ion_of=J",
-                            "gas.J.density=0", "gas.J.mass_amu=1", *TRACER],
-    "species.NAME.anion_of": ["species.others.anion_of=H", "species.others.anion_of=G",
-                              *keys_of("gas.H", density=0, mass_amu=9),
-                              *keys_of("species.others", density=1e14, particles_per_cell=1)],
-    "species.NAME.lxcat_name": ["species.others.lxcat_name=A^-", *SETS, *OTHER_ANIONS],
-    "species.NAME.mass": ["species.ions.mass=1e-26"],
-    "species.NAME.mass_amu": ["species.ions.mass_amu=5"],
-    "species.NAME.charge_e": ["species.dust.charge_e=2", *DUST],
-    "species.NAME.density": ["species.ions.density=3e15"],
-    "species.NAME.temperature": ["species.ions.temperature=300", "species.ions.temperature=0"],
-    "species.NAME.temperature_eV": ["species.ions.temperature_eV=3"],
-    "species.NAME.drift": ["species.ions.drift=3e4,2e4,0"],
-    "species.NAME.particles_per_cell": ["species.ions.particles_per_cell=31"],
-    "species.NAME.weight": ["species.ions.weight=1e10"],
-    "species.NAME.loading": ["species.ions.loading=lattice"],
-    "species.NAME.push_every": ["species.ions.push_every=2"],
-    "species.NAME.frozen": ["species.dust.frozen=true", *DUST],
-    "species.NAME.target_per_cell": [MERGE],
-    "species.NAME.resample_every": ["species.electrons.resample_every=7", MERGE],
-    "species.NAME.least_weight": ["species.electrons.least_weight=1e30",
-                                  "species.electrons.target_per_cell=100"],
-    "process.NAME.type": ["process.exchange.type=elastic"],
-    "process.NAME.species": ["process.exchange.species=anions"],
-    "process.NAME.gas": ["process.exchange.gas=H", *SECOND_GAS],
-    "process.NAME.threshold_eV": ["process.excite.threshold_eV=6"],
-    "process.NAME.products": ["process.attach.products=others", "species.anions.density=0",
-                              *OTHER_ANIONS],
-    "process.NAME.table": [TABLE],
-    "process.NAME.column": ["process.exchange.column=3", TABLE],
-    "process.NAME.argument_column": ["process.exchange.argument_column=3", TABLE],
-    "process.NAME.argument_step": ["process.exchange.argument_step=1", "process.exchange.column=2",
-                                   TABLE],
-    "process.NAME.cross_section": ["process.excite.cross_section=3e-20"],
-    "process.NAME.scale": ["process.excite.scale=2"],
-    "process.NAME.third_body": ["process.excite.third_body=H", *THIRD_BODY],
-    "process.NAME.partner": ["process.pair.partner=ions", *COULOMB],
-    "process.NAME.rate_coefficient": ["process.pair.rate_coefficient=3e-8", *RECOMBINE],
-    "process.NAME.coulomb_log": ["process.pair.coulomb_log=3", *COULOMB],
-    "process.NAME.every": ["process.pair.every=4", *RECOMBINE],
-    "process.NAME.scattering": ["process.excite.scattering=screened_coulomb"],
-    "collisions.scattering": [SCREENED],
-    "collisions.inelastic_scattering": ["collisions.inelastic_scattering=screened_coulomb"],
-    "collisions.sharing": ["collisions.sharing=opal"],
-    "particles.relativistic": ["particles.relativistic=true"],
-    "collisions.sampling": ["collisions.sampling=exponential"],
-    "particles.gather": ["particles.gather=energy"],
+    "const.NAME": ["const.voltage=6e3", same_as("external.E=6e3,0,0")],
+    "seed": ["seed=2", another_sample],
+
+    "tracer.NAME.density": ["tracer.t.density=1e12", gives(AMOUNT, 1e12 * L + RELEASED, 1e-6),
+                            *RELEASE],
+    "tracer.NAME.species": ["tracer.t.species=dust", gives(AMOUNT, RELEASED, 1e-6), *RELEASE,
+                            "tracer.t.species=ions"],
+    "tracer.NAME.release": ["tracer.t.release=1e6*E",
+                            gives(AMOUNT, RELEASED * M_DUST * V_DUST**2 / (2 * Q_E), 1e-6),
+                            *RELEASE],
+    "tracer.NAME.every": ["tracer.t.every=7", gives(AMOUNT, RELEASED * 35 / 40, 1e-6), *RELEASE],
+    "tracer.NAME.process": ["tracer.t.process=ionize",
+                            gives(AMOUNT, last("process.ionize.events"), 1e-6),
+                            "tracer.t.process=excite"],
+    "tracer.NAME.yield": ["tracer.t.yield=2", gives(AMOUNT, last("process.excite.events", 2), 1e-6),
+                          "tracer.t.process=excite"],
+    "tracer.NAME.lifetime": [f"tracer.t.lifetime={T}",
+                             gives(AMOUNT, RELEASED * (1 - np.exp(-1)), 1e-6), *RELEASE],
+    "tracer.NAME.diffusion": ["tracer.t.diffusion=1e3",
+                              gives(AMOUNT_LEFT, np.exp(-1e3 * T * (np.pi / L)**2), 1e-3),
+                              *VACUUM, f"tracer.t.density=1e12*sin(pi*x/{L})"],
+    "tracer.NAME.reflected_by": ["tracer.t.reflected_by=x_lo",
+                                 gives(AMOUNT_LEFT, np.exp(-1e3 * T * (np.pi / L / 2)**2), 1e-3),
+                                 *VACUUM, f"tracer.t.density=1e12*cos(pi*x/{2 * L})",
+                                 "tracer.t.diffusion=1e3"],
+
+    "grid.cells": ["grid.cells=51", gives(lambda run: len(run.meshes()["phi"]), 52)],
+    "grid.size": ["grid.size=60*dx", gives(first("dust.number"), N_DUST * 60 * DX), *DUST],
+    "grid.origin": ["grid.origin=1e-3", gives(first("dust.x"), 1e-3 + L / 2), *DUST],
+    "grid.geometry": ["grid.geometry=cylindrical",
+                      gives(first("dust.number"), N_DUST * np.pi * (10 * DX)**2 * 4 * DX),
+                      *DUST, "grid.cells=10,4", "grid.size=10*dx,4*dx"],
+    "grid.transverse_size": ["grid.transverse_size=2",
+                             multiplies(last("surface.x_hi.potential"), 1 / 2, 1e-9),
+                             *VACUUM, AREA, "boundary.x_hi.current=1"],
+    "time.step": ["time.step=3e-11", gives(change("dust.x"), V_LIGHT * 40 * 3e-11), *LIGHT],
+    "time.steps": ["time.steps=39", gives(last("time"), 39 * DT)],
+    "time.end": [f"time.end={25.2 * DT}", gives(last("step"), 26)],
+
+    "boundary.AXIS": ["boundary.x=periodic",
+                      gives(change("ions.number"), last("process.ionize.events"))],
+    "boundary.WALL.potential": ["boundary.x_lo.potential=1", gives(node("E/x", 9), 1 / L), *VACUUM],
+    "boundary.WALL.normal_field": ["boundary.x_lo.normal_field=9", gives(node("E/x", 9), -9),
+                                   *VACUUM],
+    "boundary.WALL.potential_at": ["boundary.x_hi.potential_at=20*dx", gives(node("phi", 20), 10),
+                                   *DRIVEN],
+
+    "table.NAME.file": [f"table.wave.file={DECKS / 'field.dat'}", gives(WAVE_AT_16, 3e-3),
+                        *WAVE, "table.wave.column=3"],
+    "table.NAME.column": ["table.wave.column=3", gives(WAVE_AT_16, np.interp(16, ARGUMENT, THIRD)),
+                          *WAVE],
+    "table.NAME.argument_column": ["table.wave.argument_column=3", gives(WAVE_AT_16, SECOND[0]),
+                                   *WAVE, "table.wave.column=2"],
+    "table.NAME.argument_step": ["table.wave.argument_step=8", gives(WAVE_AT_16, SECOND[2]),
+                                 *WAVE, "table.wave.column=2"],
+    "table.NAME.scale": ["table.wave.scale=2",
+                         gives(WAVE_AT_16, 2 * np.interp(16, ARGUMENT, SECOND)), *WAVE],
+    "table.NAME.argument_scale": ["table.wave.argument_scale=2",
+                                  gives(WAVE_AT_16, np.interp(8, ARGUMENT, SECOND)), *WAVE],
+    "table.NAME.period": ["table.wave.period=5", gives(WAVE_AT_16, np.interp(1, ARGUMENT, SECOND)),
+                          *WAVE],
+
+    # HYPRE solves these, to its tolerance.
+    "electrode.NAME.inside": ["electrode.a.inside=x > 41.5*dx",
+                              gives(node("E/x", 9), -10 / (41.5 * DX), 1e-4),
+                              *VACUUM, *PLATE, "electrode.a.potential=10"],
+    "electrode.NAME.potential": ["electrode.a.potential=10", gives(node("E/x", 9), -10 / GAP, 1e-4),
+                                 *VACUUM, *PLATE],
+    "dielectric.NAME.inside": ["dielectric.a.inside=x > 30*dx",
+                               gives(node("E/x", 9), -10 / (30 * DX + 20 * DX / 2), 1e-4),
+                               *DRIVEN, *GLASS],
+    "dielectric.NAME.permittivity": ["dielectric.a.permittivity=5",
+                                     gives(node("E/x", 9), -10 / (GAP + (L - GAP) / 5), 1e-4),
+                                     *DRIVEN, *GLASS],
+    "dielectric.NAME.surface_charge": [
+        "dielectric.a.surface_charge=1e-8",
+        gives(node("phi", 40), 1e-8 / EPS0 / (1 / GAP + 2 / (L - GAP)), 1e-4), *VACUUM, *GLASS],
+
+    # A source is exact but for its last macroparticle.
+    "source.NAME.species": ["source.s.species=ions",
+                            gives(last("ions.emitted.x_lo"), EMITTED, 1e-3), *GUN],
+    "source.NAME.surface": ["source.s.surface=x_hi",
+                            gives(last("anions.emitted.x_hi"), EMITTED, 1e-3), *GUN],
+    "source.NAME.current_density": ["source.s.current_density=200", gives(MADE, 2 * EMITTED, 1e-3),
+                                    *GUN],
+    "source.NAME.flux": ["source.s.flux=1e21", gives(MADE, 1e21 * T, 1e-3), *GUN],
+    "source.NAME.rate": ["source.s.rate=2e23", gives(MADE, 2e23 * L * T, 0.01),
+                         *VACUUM, *keys_of("source.s", species="ions", rate=1e23, weight=5e8)],
+    "source.NAME.modulation": [f"source.s.modulation=t/{T}", gives(MADE, EMITTED / 2, 2e-3), *GUN],
+    "source.NAME.follows": ["source.s.follows=x_hi",  # it lags by a step, or 1/40
+                            gives(MADE, last("dust.absorbed.x_hi"), 0.04), *GUN, *DUST,
+                            *keys_of("species.dust", charge_e=-1, drift="5e6,0,0",
+                                     particles_per_cell=10)],
+    "source.NAME.temperature": ["source.s.temperature=1e4",
+                                gives(emitted_eV("anions", "x_lo"), 2 * K_B * 1e4 / Q_E, 0.065),
+                                *GUN],
+    "source.NAME.temperature_eV": [f"source.s.temperature_eV={K_B * 1e4 / Q_E}",
+                                   same_as("source.s.temperature=1e4"), *GUN],
+    "source.NAME.drift": ["source.s.drift=1e6,0,0", gives(last("anions.vx"), 1e6, 1e-3), *GUN],
+    "source.NAME.energy_eV": ["source.s.energy_eV=300",
+                              gives(last("anions.vx"), speed_of(300, 4 * AMU), 1e-3), *GUN],
+    "source.NAME.weight": ["source.s.weight=1e10",
+                           gives(ratio(MADE, last("anions.macroparticles")), 1e10), *GUN],
+
+    "external.B_table": [FIELD_MAP, field_map()],
+    "external.B_table_columns": ["external.B_table_columns=1,2,4,3", field_map(y=B_Z, z=B_Y),
+                                 FIELD_MAP],
+    "external.B_table_length": ["external.B_table_length=2", field_map(x="x/2"), FIELD_MAP],
+    "external.B_table_field": ["external.B_table_field=2", field_map(unit=2), FIELD_MAP],
+    "external.E": ["external.E=0,100,0", gives(change("dust.vy"), Q_E * 100 * T / M_LIGHT), *LIGHT],
+    "external.B": ["external.B=0,0,0.01",
+                   gives(last("dust.vy"), -V_LIGHT * np.sin(Q_E * 0.01 * T / M_LIGHT), 1e-4),
+                   *LIGHT],
+
+    "solver.type": ["solver.type=none", gives(lambda run: np.abs(run.meshes()["E/x"]).max(), 0)],
+    "solver.tolerance": ["solver.tolerance=0.1", fewer_iterations, "solver.type=hypre"],
+    "solver.every": ["solver.every=7", gives(node("phi", 50), 35),
+                     *VACUUM, f"boundary.x_hi.potential=t/{DT}"],
+
+    "gas.NAME.density": ["gas.G.density=8e21", gives(cross_section("elastic"), 2 * 3e-20, 0.12),
+                         *BEAM],
+    "gas.NAME.pressure": ["gas.G.pressure=10", same_as(f"gas.G.density={10 / (K_B * 400)}")],
+    "gas.NAME.temperature": ["gas.G.temperature=1000",  # every ion takes a molecule's velocity
+                             gives(mean_eV("ions"), 1.5 * K_B * 1000 / Q_E, 0.085),
+                             *NO_FIELD, "process.exchange.scale=100"],
+    "gas.NAME.mass": ["gas.G.mass=1e-26", gives(mass_of("ions"), 1e-26)],
+    "gas.NAME.mass_amu": ["gas.G.mass_amu=5", gives(mass_of("ions"), 5 * AMU)],
+    "gas.NAME.lxcat": [LXCAT, gives(cross_section("electrons.G.elastic1"), 6.9e-20, 0.1), *BEAM],
+    "gas.NAME.target": ["gas.G.target=H",
+                        gives(cross_section("electrons.G.elastic1"), 8.9e-20, 0.1), *BEAM, LXCAT],
+    "gas.NAME.database": ["gas.G.database=Second",
+                          gives(cross_section("electrons.G.elastic1"), 9e-20, 0.1), *SETS],
+    "gas.NAME.skip": ["gas.G.skip=G -> A^- + B",  # which leaves 5e-21 and 4e-21 m^2 of attachment
+                      gives(ratio(change("electrons.number"), first("electrons.number")),
+                            -9e-21 * N_GAS * V_BEAM * DT, 0.3), *SETS, "process.ionize.scale=0"],
+    "gas.NAME.three_body_density": [
+        "gas.G.three_body_density=1e25",
+        gives(cross_section("electrons.G.three_body_attachment1"), 1e-16 * N_GAS / 1e25, 0.14),
+        *SETS],
+    "gas.NAME.screening_eV": ["gas.G.screening_eV=1",
+                              gives(cross_section("elastic"), 3e-20 / screened_transfer(20), 0.08),
+                              *BEAM, SCREENED],
+    "gas.NAME.opal_eV": ["gas.G.opal_eV=1",
+                         gives(of_electrons_between(0, 6.01, "energy"), opal_mean(1), 0.22),
+                         *BEAM, "collisions.sharing=opal"],
+
+    "species.NAME.type": ["species.others.type=electron", gives(mass_of("others"), M_E),
+                          *OTHERS, "species.others.ion_of=H", *SECOND_GAS],
+    "species.NAME.ion_of": ["species.others.ion_of=H", gives(mass_of("others"), 9 * AMU),
+                            *OTHERS, "species.others.type=electron", *SECOND_GAS],
+    "species.NAME.anion_of": ["species.others.anion_of=H", gives(mass_of("others"), 9 * AMU),
+                              *OTHERS, "species.others.anion_of=G", *SECOND_GAS],
+    "species.NAME.lxcat_name": ["species.others.lxcat_name=A^-",
+                                gives(last("others.number"),
+                                      last("process.electrons.G.attachment1.events")),
+                                *SETS, *OTHER_ANIONS],
+    "species.NAME.mass": ["species.ions.mass=1e-26", gives(mass_of("ions"), 1e-26)],
+    "species.NAME.mass_amu": ["species.ions.mass_amu=5", gives(mass_of("ions"), 5 * AMU)],
+    "species.NAME.charge_e": ["species.dust.charge_e=-2",
+                              gives(node("rho", 9), -2 * Q_E * N_DUST, 1e-6), *DUST],
+    "species.NAME.density": ["species.dust.density=3e15",
+                             gives(node("density_dust", 9), 3e15, 1e-6), *DUST],
+    "species.NAME.temperature": [f"species.ions.temperature={3 * Q_E / K_B}",
+                                 same_as("species.ions.temperature_eV=3"),
+                                 "species.ions.drift=0,0,0"],
+    "species.NAME.temperature_eV": ["species.ions.temperature_eV=3",
+                                    gives(mean_eV("ions", first), 1.5 * 3, 0.085),
+                                    "species.ions.drift=0,0,0"],
+    "species.NAME.drift": ["species.dust.drift=1,2,-3",
+                           gives(lambda run: [run.history[f"dust.v{a}"][0] for a in "xyz"],
+                                 [1, 2, -3], 1e-6), *DUST],
+    "species.NAME.particles_per_cell": ["species.ions.particles_per_cell=31",
+                                        gives(first("ions.macroparticles"), 31 * 50)],
+    "species.NAME.weight": ["species.ions.weight=1e10",
+                            gives(first("ions.macroparticles"), N_PLASMA * L / 1e10)],
+    "species.NAME.loading": ["species.ions.loading=lattice",
+                             gives(along_x("ions", "position", 0),
+                                   (np.arange(1500) + 0.5) * DX / 30)],
+    "species.NAME.push_every": ["species.dust.push_every=7",
+                                gives(change("dust.x"), V_LIGHT * 35 * DT), *LIGHT],
+    "species.NAME.frozen": ["species.dust.frozen=true", gives(last("dust.x"), L / 2), *LIGHT],
+    # Merging brings a cell to about its target.
+    "species.NAME.target_per_cell": [MERGE, gives(last("electrons.macroparticles"), 10 * 50, 0.2)],
+    "species.NAME.resample_every": ["species.electrons.resample_every=7",
+                                    gives(lambda run: run.history["electrons.macroparticles"][1],
+                                          10 * 50, 0.2), MERGE],
+    "species.NAME.least_weight": ["species.dust.least_weight=4e9",  # 1e10 is halved only once
+                                  gives(last("dust.macroparticles"), 2 * 2 * 50),
+                                  *DUST, "species.dust.target_per_cell=100"],
+
+    # Between equal masses, backscatter takes all of the momentum, and isotropic scattering half.
+    "process.NAME.type": ["process.exchange.type=elastic", multiplies(change("ions.vx"), 0.53, 0.3),
+                          *NO_FIELD, "species.electrons.density=0"],
+    "process.NAME.species": ["process.exchange.species=dust",
+                             gives(last("process.exchange.events"),
+                                   N_DUST * L * N_GAS * 1e-18 * 1e6 * T, 0.16),
+                             *DUST, "species.dust.drift=0,1e6,0"],
+    "process.NAME.gas": ["process.elastic.gas=H", gives(cross_section("elastic"), 3e-20 / 4, 0.32),
+                         *BEAM, *SECOND_GAS],
+    "process.NAME.threshold_eV": ["process.excite.threshold_eV=6",
+                                  gives(of_electrons_between(7, 19, "energy"), 20 - 6, 1e-3),
+                                  *BEAM],
+    "process.NAME.products": ["process.attach.products=others",
+                              gives(last("others.number"), last("process.attach.events")),
+                              *NO_FIELD, "species.anions.density=0", *OTHER_ANIONS],
+    "process.NAME.table": [f"process.elastic.table={TABLE}",
+                           gives(cross_section("elastic"), 0.05 * np.interp(20, ARGUMENT, SECOND),
+                                 0.12), *BEAM, "process.elastic.scale=0.05"],
+    "process.NAME.column": ["process.elastic.column=3",
+                            gives(cross_section("elastic"), 0.05 * np.interp(20, ARGUMENT, THIRD),
+                                  0.08), *ON_TABLE],
+    # All of that column is below the beam's energy, so the value at its top holds.
+    "process.NAME.argument_column": ["process.elastic.argument_column=3",
+                                     gives(cross_section("elastic", 4), 0.05 * SECOND[0], 0.065),
+                                     *ON_TABLE, "process.elastic.column=2",
+                                     f"species.electrons.drift={4 * V_BEAM},0,0"],
+    "process.NAME.argument_step": ["process.elastic.argument_step=5",
+                                   gives(cross_section("elastic"), 0.05 * SECOND[-1], 0.18),
+                                   *ON_TABLE, "process.elastic.column=2"],
+    "process.NAME.cross_section": ["process.excite.cross_section=4e-21*E",
+                                   gives(cross_section("excite"), 4e-21 * 20, 0.1), *BEAM],
+    "process.NAME.scale": ["process.excite.scale=2", same_as("process.excite.cross_section=4e-20")],
+    "process.NAME.third_body": ["process.excite.third_body=H",
+                                gives(cross_section("excite"), 2e-20 * 2e-21 * 1e21, 0.14),
+                                *BEAM, *SECOND_GAS, "process.excite.scale=2e-21"],
+    "process.NAME.partner": ["process.pair.partner=ions", gives(SLOWING, coulomb_slowing(10), 0.03),
+                             *COULOMB, "process.pair.partner=electrons"],
+    "process.NAME.coulomb_log": ["process.pair.coulomb_log=3",
+                                 gives(SLOWING, coulomb_slowing(3), 0.03),
+                                 *COULOMB],
+    "process.NAME.rate_coefficient": ["process.pair.rate_coefficient=2e-7",
+                                      gives(RECOMBINED, 2e-7, 0.1), *RECOMBINE],
+    "process.NAME.every": ["process.pair.every=2", gives(RECOMBINED, 2 * 1e-7, 0.1),  # in 3 steps
+                           *RECOMBINE, "time.steps=3"],
+    "process.NAME.scattering": ["process.excite.scattering=screened_coulomb",
+                                gives(of_electrons_between(7, 19, "cosine"),
+                                      1 - screened_transfer(20 / 3.4014), 0.2), *BEAM],
+    "collisions.scattering": [SCREENED, gives(cross_section("elastic"),
+                                              3e-20 / screened_transfer(20 / 3.4014), 0.11), *BEAM],
+    "collisions.inelastic_scattering": ["collisions.inelastic_scattering=screened_coulomb",
+                                        same_as("process.excite.scattering=screened_coulomb",
+                                                "process.ionize.scattering=screened_coulomb")],
+    "collisions.sharing": ["collisions.sharing=opal",
+                           gives(of_electrons_between(0, 6.01, "energy"), opal_mean(8), 0.13),
+                           *BEAM],
+    "collisions.sampling": ["collisions.sampling=exponential",  # with nu dt = 1 at every energy
+                            gives(last("process.elastic.events"), N_PLASMA * L * (1 - np.exp(-1)),
+                                  0.015), *BEAM, *ONLY_ELASTIC, "gas.G.temperature=0",
+                            f"process.elastic.cross_section={1 / (N_GAS * DT * speed_of(1))}"
+                            "/sqrt(E)"],
+
+    "particles.relativistic": ["particles.relativistic=true",  # gamma is 5/4
+                               gives(mean_eV("dust"), M_LIGHT * 299792458**2 / 4 / Q_E),
+                               *LIGHT, "species.dust.drift=0,0.6*299792458,0"],
+    # Both particles of the first cell then feel the field at its centre.
+    "particles.gather": ["particles.gather=energy",
+                         gives(lambda run: along_x("dust", "momentum", 40)(run)[:2],
+                               [Q_E**2 * N_DUST * (DX - L) / (2 * EPS0) * T] * 2, 1e-4),
+                         *DUST, "external.E=0,0,0"],
 }
+
+
+def circuit_cases(prefix, gap):
+    """Keys less their prefix. The conductor and x_lo make a capacitor of 1 m^2."""
+    surface, c = f"surface.{prefix.partition('.')[2]}", EPS0 / gap
+    potential, source = last(f"{surface}.potential"), [*VACUUM, f"{prefix}.potential=10"]
+    # The circuits start with a first-order step, which may shift them by 1/80 of the run.
+    return {
+        "floating": ["true", gives(change(f"{surface}.charge"), last(f"{surface}.collected"))],
+        "current": [1, gives(potential, T / c, 0.015), *VACUUM],
+        "resistance": [1, gives(potential, 10 * (1 - np.exp(-T / c)), 0.015), *source],
+        "inductance": [1e-9, gives(potential, 10 * (1 - np.cos(T / np.sqrt(1e-9 * c))), 0.025),
+                       *source],
+        "capacitance": [1e-9, gives(potential, 10 * 1e-9 / (1e-9 + c), 1e-4), *source],
+        "initial_charge": [1e-8, gives(potential, 1e-8 / c, 1e-4), *VACUUM,
+                           f"{prefix}.floating=true"],
+    }
+
+
+def surface_cases(prefix):
+    """Keys less their prefix. 2,000 particles of dust reach the surface, and none gets to x_lo."""
+    name, v = prefix.partition(".")[2], 4e6
+    beam = DUST + keys_of("species.dust", density="1e14*(x > 30.5*dx)*(x < 38.5*dx)",
+                          loading="random", particles_per_cell=40, drift=f"{v},0,0")
+    beam += ["solver.type=none"] * (name == "x_hi")
+    arrived, emits = first("dust.number"), f"{prefix}.yield.dust=1"
+    return {
+        "particles": ["reflect", gives(last("dust.vx"), -v), *beam],
+        "particles.dust": ["diffuse", gives(last("dust.vx"), -2 / 3 * v, 0.032), *beam],
+        "reflectivity.dust": [0.3, gives(ratio(last("dust.number"), arrived), 0.3, 0.14),
+                              *beam, f"{prefix}.particles=reflect"],
+        "temperature": [300, gives(mean_eV("dust"), 2 * K_B * 300 / Q_E, 0.065),
+                        *beam, f"{prefix}.particles.dust=diffuse"],
+        "yield.dust": [0.3, gives(ratio(last(f"electrons.emitted.{name}"), arrived), 0.3, 0.14),
+                       *beam],
+        "secondary": ["anions", gives(last(f"anions.emitted.{name}"), arrived), *beam, emits],
+        "secondary_temperature_eV": [5, gives(emitted_eV("electrons", name), 2 * 5, 0.065),
+                                     *beam, emits],
+    }
+
+
 for pattern, prefix, cases, needs in (
-        ("boundary.WALL", "boundary.x_hi", OF_CIRCUITS, [AREA]),
-        ("electrode.NAME", "electrode.a", OF_CIRCUITS, [AREA, *PLATE]),
-        ("boundary.WALL", "boundary.x_hi", OF_SURFACES, []),
-        ("electrode.NAME", "electrode.a", OF_SURFACES, PLATE),
-        ("dielectric.NAME", "dielectric.a", OF_SURFACES, GLASS)):
-    for word, uses in cases.items():
-        CHANGE_THE_PHYSICS[f"{pattern}.{word}"] = [f"{prefix}.{use}" for use in uses] + needs
-PERIOD = "output.period=4e-10"
-BULK = "distribution.d.species=electrons"
-AT_WALL = [BULK, "distribution.d.surface=x_lo"]
-LINE = keys_of("column.c", of="density_ions", axis="x")
+        ("boundary.WALL", "boundary.x_hi", circuit_cases("boundary.x_hi", L), [AREA]),
+        ("electrode.NAME", "electrode.a", circuit_cases("electrode.a", GAP), [AREA, *PLATE]),
+        ("boundary.WALL", "boundary.x_hi", surface_cases("boundary.x_hi"), []),
+        ("electrode.NAME", "electrode.a", surface_cases("electrode.a"), PLATE),
+        ("dielectric.NAME", "dielectric.a", surface_cases("dielectric.a"), GLASS)):
+    for word, (value, *rest) in cases.items():
+        CHANGE_THE_PHYSICS[f"{pattern}.{word.replace('dust', 'NAME')}"] = [
+            f"{prefix}.{word}={value}", *rest, *needs]
+
+
+def table(name, column):
+    return lambda run: run.table(name)[column]
+
+
+def total(name, column):
+    return lambda run: run.table(name)[column].sum()
+
+
+def centres(top, bins):
+    return (np.arange(bins) + 0.5) * top / bins
+
+
+def of_ions(operation):
+    return lambda run: operation(run.average()["density_ions"])
+
+
+def integral(values):
+    return (values[1:] + values[:-1]).sum(axis=0) * DX / 2
+
+
+PHASES = keys_of("output", period=10 * DT, sample_every=1)
+BULK = ["output.history_every=1", *keys_of("distribution.d", species="electrons", max_eV=1000)]
+AT_WALL = [*BULK, "distribution.d.surface=x_lo"]
+OF_DUST = [*DUST, "distribution.d.species=dust"]
+LINE, COLUMN = keys_of("column.c", of="density_ions", axis="x"), table("column.c", "column_c")
 PLANE = [*LINE, "grid.cells=6,5", "grid.size=6*dx,5*dx"]
+# The average is over the steps 15 to 40.
 CHANGE_A_DIAGNOSTIC = {
-    "output.meshes": ["output.meshes=flux"],
-    "output.period": ["output.period=8e-10", PERIOD],
-    "output.phase_bins": ["output.phase_bins=3", PERIOD],
-    "output.sample_every": ["output.sample_every=2", BULK],
-    "probe.NAME.position": ["probe.p.position=dx", "probe.p.position=0"],
-    "distribution.NAME.species": ["distribution.d.species=ions", BULK],
-    "distribution.NAME.inside": ["distribution.d.inside=x > 9*dx", BULK],
-    "distribution.NAME.surface": ["distribution.d.surface=x_hi", *AT_WALL],
-    "distribution.NAME.max_eV": ["distribution.d.max_eV=70", BULK],
-    "distribution.NAME.bins": ["distribution.d.bins=7", BULK],
-    "distribution.NAME.angle_bins": ["distribution.d.angle_bins=7", *AT_WALL],
-    "column.NAME.of": ["column.c.of=phi", *LINE],
-    "column.NAME.axis": ["column.c.axis=y", *PLANE],
-    "column.NAME.operation": ["column.c.operation=sum", *LINE],
-    "column.NAME.accumulate": ["column.c.accumulate=forward", *LINE],
-    "column.NAME.initial": ["column.c.initial=1e13", *LINE],
-    "column.NAME.scale": ["column.c.scale=2", *LINE],
-    "column.NAME.transform": ["column.c.transform=log", *LINE],
-    "column.NAME.where": ["column.c.where=y > dx", *PLANE],
+    "output.meshes": ["output.meshes=flux", gives(node("flux_dust/y", 9), N_DUST * V_DUST, 1e-6),
+                      *DUST],
+    "output.period": [f"output.period={20 * DT}", gives(lambda run: len(run.phases()), 20),
+                      *PHASES],
+    "output.phase_bins": ["output.phase_bins=3", gives(lambda run: len(run.phases()), 3), *PHASES],
+    "output.sample_every": ["output.sample_every=1",
+                            gives(total("distribution.d", "number"),
+                                  lambda run: run.history["electrons.number"][15:].mean(), 1e-6),
+                            *BULK],
+    "probe.NAME.position": ["probe.p.position=dx", gives(last("probe.p.phi"), node("phi", 1)),
+                            "probe.p.position=0"],
+    "distribution.NAME.species": ["distribution.d.species=dust",
+                                  gives(total("distribution.d", "number"), N_DUST * L, 1e-6),
+                                  *DUST, "distribution.d.species=ions"],
+    "distribution.NAME.inside": ["distribution.d.inside=x > 9*dx",
+                                 gives(total("distribution.d", "number"), N_DUST * 41 * DX, 1e-6),
+                                 *OF_DUST],
+    "distribution.NAME.surface": [
+        "distribution.d.surface=x_hi",
+        gives(total("distribution.d", "rate"),
+              lambda run: np.ptp(run.history["electrons.absorbed.x_hi"][15:]) / (25 * DT), 1e-6),
+        *AT_WALL],
+    "distribution.NAME.max_eV": ["distribution.d.max_eV=70",
+                                 gives(table("distribution.d", "energy_eV"), centres(70, 200)),
+                                 *BULK],
+    "distribution.NAME.bins": ["distribution.d.bins=7",
+                               gives(table("distribution.d", "energy_eV"), centres(1000, 7)),
+                               *BULK],
+    "distribution.NAME.angle_bins": ["distribution.d.angle_bins=7",
+                                     gives(table("distribution.d.angles", "angle_deg"),
+                                           centres(90, 7)), *AT_WALL],
+    "column.NAME.of": ["column.c.of=phi",
+                       gives(COLUMN, lambda run: [integral(run.average()["phi"])]), *LINE],
+    "column.NAME.axis": ["column.c.axis=y", gives(COLUMN, of_ions(lambda n: integral(n.T))),
+                         *PLANE],
+    "column.NAME.operation": ["column.c.operation=sum", gives(COLUMN, of_ions(lambda n: [n.sum()])),
+                              *LINE],
+    "column.NAME.accumulate": ["column.c.accumulate=forward",
+                               gives(lambda run: run.average()["column_c"], of_ions(np.cumsum)),
+                               *LINE, "column.c.operation=sum"],
+    "column.NAME.initial": ["column.c.initial=1e13",
+                            gives(COLUMN, of_ions(lambda n: [1e13 + integral(n)])), *LINE],
+    "column.NAME.scale": ["column.c.scale=2", multiplies(COLUMN, 2, 1e-9), *LINE],
+    "column.NAME.transform": ["column.c.transform=log",
+                              gives(COLUMN, of_ions(lambda n: [np.log(integral(n))])), *LINE],
+    "column.NAME.where": ["column.c.where=y > 1.5*dx",
+                          gives(lambda run: np.flatnonzero(np.isnan(COLUMN(run))), [0, 1]), *PLANE],
 }
+
+
+def steps_in(folder):
+    return lambda run: sorted(int(path.stem[5:]) for path in (run.dir / folder).iterdir())
+
+
+SEVENS = [*range(0, 40, 7), 40]
 CHANGE_THE_OUTPUT = {
-    "output.history_every": ["output.history_every=7"],
-    "output.fields_every": ["output.fields_every=7"],
-    "output.particles_every": ["output.particles_every=7"],
-    "output.average_from": ["output.average_from=16"],
-    "checkpoint.every": ["checkpoint.every=7"],
+    "output.history_every": ["output.history_every=7", gives(table("history", "step"), SEVENS)],
+    "output.fields_every": ["output.fields_every=7",  # the deck has particles at step 20
+                            gives(steps_in("fields"), sorted([*SEVENS, 20]))],
+    "output.particles_every": ["output.particles_every=7", gives(steps_in("fields"), SEVENS)],
+    "output.average_from": ["output.average_from=40",
+                            gives(lambda run: run.average()["phi"], node("phi", slice(None)))],
+    "checkpoint.every": ["checkpoint.every=7", gives(steps_in("checkpoints"), SEVENS[-3:])],
 }
 CHANGE_ONLY_THE_SPEED = {
     "grid.max_box": ["grid.max_box=9"],
@@ -224,27 +618,32 @@ HAVE_THEIR_OWN_TEST = {"data.dir", "data.source",
                        "parallel.balance_every", "parallel.gpu_aware_mpi", "tracer.NAME.method",
                        "sensitivity.parameters", "scan.const.NAME", "scan.seeds", "scan.ranks"}
 
-# Its walls are left to their defaults, so that they may be made periodic.
-BASE = f"""
-FILE = "{DECKS / 'plasma.in'}"
-const.per_cell = 30
-grid.cells = 50
-grid.size  = 50*dx
-external.E = voltage, 0, 0
-"""
-
 
 def listed_keys():
     return subprocess.run([PIC, "--keys"], capture_output=True, text=True, check=True).stdout
 
 
 @pytest.fixture(scope="module")
-def base(tmp_path_factory):
-    return run_pic(tmp_path_factory.mktemp("base"), BASE)
+def run_with(tmp_path_factory):
+    """Runs BASE with these keys, once for all the cases that ask. Its results must be finite."""
+    @functools.cache
+    def run_once(*keys):
+        run = run_pic(tmp_path_factory.mktemp("run"), BASE, *keys)
+        skips_columns = any(key.startswith("column.c.where") for key in keys)
+        for name, values in everything(run).items():
+            assert np.isfinite(values).all() or (skips_columns and "column_c" in name), name
+        return run
+    return run_once
 
 
-def with_and_without(pic, base, use, *needs):
-    return pic(BASE, *needs, use), pic(BASE, *needs, out="without") if needs else base
+def assert_case(run_with, use, check, *needs):
+    """Returns the runs with and without the key."""
+    instead = functools.partial(run_with, *needs)
+    run, without = instead(use), instead()
+    check(run, instead)
+    with pytest.raises((AssertionError, KeyError, FileNotFoundError)):
+        check(without, instead)
+    return run, without
 
 
 def test_every_key_is_covered():
@@ -256,29 +655,24 @@ def test_every_key_is_covered():
 
 
 @pytest.mark.parametrize("key", CHANGE_THE_PHYSICS)
-def test_key_changes_the_physics(pic, base, key):
-    one, other = with_and_without(pic, base, *CHANGE_THE_PHYSICS[key])
-    assert differences(final_state(one), final_state(other), 1e-9)
+def test_key_changes_the_physics(run_with, key):
+    assert_case(run_with, *CHANGE_THE_PHYSICS[key])
 
 
 @pytest.mark.parametrize("key", CHANGE_A_DIAGNOSTIC)
-def test_key_changes_a_diagnostic(pic, base, key):
-    tables = [{path.name: path.read_text() for path in run.dir.glob("*.csv")}
-              for run in with_and_without(pic, base, *CHANGE_A_DIAGNOSTIC[key])]
-    assert tables[0] != tables[1]
+def test_key_changes_a_diagnostic(run_with, key):
+    assert_case(run_with, *CHANGE_A_DIAGNOSTIC[key])
 
 
 @pytest.mark.parametrize("key", CHANGE_THE_OUTPUT)
-def test_key_changes_the_output_alone(pic, base, key):
-    run = pic(BASE, *CHANGE_THE_OUTPUT[key])
-    names = [sorted(path.name for path in each.dir.rglob("*")) for each in (run, base)]
-    assert names[0] != names[1] or differences(everything(run), everything(base))
-    assert not differences(final_state(run), final_state(base))
+def test_key_changes_the_output_alone(run_with, key):
+    run, without = assert_case(run_with, *CHANGE_THE_OUTPUT[key])
+    assert not differences(final_state(run), final_state(without))
 
 
 @pytest.mark.parametrize("key", CHANGE_ONLY_THE_SPEED)
-def test_key_changes_no_result(pic, base, key):
-    run = pic(BASE, *CHANGE_ONLY_THE_SPEED[key])
+def test_key_changes_no_result(run_with, key):
+    run, base = run_with(*CHANGE_ONLY_THE_SPEED[key]), run_with()
     assert not differences(everything(run), everything(base))
     if key == "particles.sort_every":
         assert run.summary["sorts"] > base.summary["sorts"]
@@ -296,7 +690,8 @@ def test_swarm_every(pic):
     often, seldom = (pic(BASE, "solver.type=none", f"output.swarm_every={every}", out=f"{every}")
                      for every in (1, 2))
     energies = [run.summary["swarm"]["electrons"]["mean_energy_eV"] for run in (often, seldom)]
-    assert energies[0] != energies[1]
+    assert energies[0]["value"] != energies[1]["value"]
+    assert energies[0]["value"] == pytest.approx(energies[1]["value"], rel=0.02)
     assert not differences(everything(often), everything(seldom))
 
 
