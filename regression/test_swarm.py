@@ -15,32 +15,41 @@ from physics import INPUTS, electrons, ions, keys, process
 
 FULL = bool(os.environ.get("PIC_FULL"))
 only_in_full = pytest.mark.skipif(not FULL, reason="a long run; set PIC_FULL=1")
-ENERGY_AND_DRIFT, DIFFUSION_AND_RATES = 0.015, 0.04
+# No deviation above these passes, however noisy the run.
+ENERGY_AND_DRIFT, DIFFUSION_AND_RATES = (0.015, 0.04) if FULL else (0.02, 0.1)
 
 
-def agrees(estimate, expected, bias=0.0, sigmas=4):
-    """Within the estimate's own errors, and a share `bias` of what is expected."""
-    return abs(estimate["value"] - expected) <= sigmas * estimate["error"] + bias * abs(expected)
+def agrees(estimate, expected):
+    """Within four of the estimate's own errors."""
+    return abs(estimate["value"] - expected) <= 4 * estimate["error"]
 
 
 def published(table, **case):
-    """The median of the sources, for each column."""
+    """A function of a column and its unit, which gives the median of the sources and the farthest
+    that any is from it, as a share. A lone source is given the 0.5% that is usual among several."""
     with open(reference_data(f"swarm/{table}.csv"), newline="") as file:
         rows = [row for row in csv.DictReader(file)
                 if all(float(row[key]) == value for key, value in case.items())]
-    return {key: np.nanmedian([float(row[key]) for row in rows])
-            for key in rows[0] if key != "source"}
+    assert rows, case
+
+    def reference(column, unit=1):
+        values = unit * np.array([float(row[column]) for row in rows])
+        median = np.nanmedian(values)
+        return median, np.nanmax(np.abs(values / median - 1)) if len(rows) > 1 else 0.005
+    return reference
 
 
-def compare(found):
-    """`found` has an estimate, the published value and the tolerance. A short run also gets three
-    of its own errors, which must not be over the tolerance."""
-    for name, (estimate, expected, tolerance) in found.items():
-        print(f"{name}: {100 * (estimate['value'] / expected - 1):+.2f}"
-              f" +- {abs(100 * estimate['error'] / expected):.2f}%")
-    for name, (estimate, expected, tolerance) in found.items():
-        assert estimate["error"] <= (1 if FULL else 1.5) * tolerance * abs(expected), name
-        assert agrees(estimate, expected, tolerance, 0 if FULL else 3), name
+def compare(found, ceiling, bias):
+    """`found` has pairs of an estimate and a reference. A short run may be off by four of its own
+    errors, the sources' spread and the step's bias together, but never by more than the ceiling."""
+    failed = []
+    for name, (estimate, (expected, spread)) in found.items():
+        deviation, error = estimate["value"] / expected - 1, abs(estimate["error"] / expected)
+        allowed = ceiling if FULL else min(4 * error + spread + bias, ceiling)
+        print(f"{name}: {deviation:+.2%} +- {error:.2%}, of {allowed:.2%} allowed")
+        if not (abs(deviation) <= allowed and error <= ceiling):
+            failed.append(name)
+    assert not failed
 
 
 def model_gas(pic, deck, short, full, **constants):
@@ -58,18 +67,20 @@ def lasting(step, steps, settling, per_cell):
 @pytest.mark.parametrize("field", [pytest.param(1, marks=only_in_full), 12,
                                    pytest.param(24, marks=only_in_full)])
 def test_reid_ramp(pic, field):
-    row = published("reid_ramp", EN_Td=field)
+    reference = published("reid_ramp", EN_Td=field)
     full = lasting(8e11, 120000, 40000, 800) if field == 1 else lasting(4e11, 20000, 5000, 1000)
-    swarm = model_gas(pic, "reid_ramp.in", lasting(1e12, 7000, 1500, 200), full, Td=field)
+    swarm = model_gas(pic, "reid_ramp.in", lasting(5e11, 14000, 3000, 200), full, Td=field)
     assert swarm["reduced_field_Td"] == pytest.approx(field)
-    found = {"energy": (swarm["mean_energy_eV"], row["mean_energy_eV"], ENERGY_AND_DRIFT)}
+    means, spreading = {"energy": (swarm["mean_energy_eV"], reference("mean_energy_eV"))}, {}
     for kind in ("flux", "bulk"):
         drift, diffusion = swarm[kind]["drift_velocity"], swarm[kind]["diffusion"]
-        found[f"{kind} W"] = drift["longitudinal"], 1e4 * row["W_1e4_m_s"], ENERGY_AND_DRIFT
+        means[f"{kind} W"] = drift["longitudinal"], reference("W_1e4_m_s", 1e4)
         for name, column in (("longitudinal", "NDL"), ("transverse", "NDT")):
-            found[f"{kind} {column}"] = (diffusion[name], 1e3 * row[f"{column}_1e24_per_m_s"],
-                                         DIFFUSION_AND_RATES)
-    compare(found)
+            spreading[f"{kind} {column}"] = (diffusion[name],
+                                             reference(f"{column}_1e24_per_m_s", 1e3))
+    bias = swarm["collisions_per_push"] / 2
+    compare(means, ENERGY_AND_DRIFT, bias)
+    compare(spreading, DIFFUSION_AND_RATES, bias)
 
 
 @pytest.mark.slow
@@ -77,40 +88,44 @@ def test_reid_ramp(pic, field):
                                       pytest.param(500, marks=only_in_full)])
 def test_reid_ramp_in_crossed_fields(pic, magnetic):
     """The force is along x and B along z, so E x B is along y."""
-    row = published("reid_ramp_ExB_12Td", BN_Hx=magnetic)
-    swarm = model_gas(pic, "reid_ramp.in", lasting(1e12, 8000, 2500, 200),
+    reference = published("reid_ramp_ExB_12Td", BN_Hx=magnetic)
+    swarm = model_gas(pic, "reid_ramp.in", lasting(6e11, 16000, 4000, 240),
                       lasting(5e11, 40000, 15000, 1200), Hx=magnetic)
     drift, diffusion = swarm["bulk"]["drift_velocity"], swarm["bulk"]["diffusion"]
-    found = {"energy": (swarm["mean_energy_eV"], row["mean_energy_eV"], ENERGY_AND_DRIFT),
-             "W_E": (drift["x"], 1e4 * row["W_E_1e4_m_s"], ENERGY_AND_DRIFT),
-             "W_ExB": (drift["y"], 1e4 * row["W_ExB_1e4_m_s"], ENERGY_AND_DRIFT)}
-    for name, column in (("xx", "ND_E"), ("yy", "ND_ExB"), ("zz", "ND_B")):
-        found[column] = diffusion[name], 1e3 * row[f"{column}_1e24"], DIFFUSION_AND_RATES
-    compare(found)
+    bias = swarm["collisions_per_push"] / 2
+    compare({"energy": (swarm["mean_energy_eV"], reference("mean_energy_eV")),
+             "W_E": (drift["x"], reference("W_E_1e4_m_s", 1e4)),
+             "W_ExB": (drift["y"], reference("W_ExB_1e4_m_s", 1e4))}, ENERGY_AND_DRIFT, bias)
+    compare({column: (diffusion[name], reference(f"{column}_1e24", 1e3))
+             for name, column in (("xx", "ND_E"), ("yy", "ND_ExB"), ("zz", "ND_B"))},
+            DIFFUSION_AND_RATES, bias)
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("f, a, p", [
-    (1, 0, 0), (0, 8e-3, -1),
+    (1, 0, 0), (0, 5e-4, 0.5),
     *(pytest.param(*row, marks=only_in_full)
-      for row in [(0, 0, 0), (0.5, 0, 0), (0, 5e-4, 0.5), (0, 2e-3, -0.5)])])
+      for row in [(0, 0, 0), (0.5, 0, 0), (0, 2e-3, -0.5), (0, 8e-3, -1)])])
 def test_lucas_saelee(pic, f, a, p):
-    row = published("lucas_saelee_10Td", F=f, a=a, p=p)
-    swarm = model_gas(pic, "lucas_saelee.in", lasting(1.6e12, 17000, 5000, 300 if a else 120),
+    reference = published("lucas_saelee_10Td", F=f, a=a, p=p)
+    short = [*lasting(1.6e12, 17000, 5000, 500 if a else 300), "output.swarm_every=40"]
+    swarm = model_gas(pic, "lucas_saelee.in", short,
                       lasting(5e11, 80000, 25000, 2400 if a else 1200), F=f, a=a, p=p)
-    found = {"energy": (swarm["mean_energy_eV"], row["mean_energy_eV"], ENERGY_AND_DRIFT)}
+    means, others = {"energy": (swarm["mean_energy_eV"], reference("mean_energy_eV"))}, {}
     if f or a:
-        rate = 1e3 * row["nu_eff_1e3_per_s"]
-        found["growth"] = swarm["growth_rate"], rate, DIFFUSION_AND_RATES
-        found["k"] = (swarm["processes"]["ionize" if f else "attach"]["rate_coefficient"],
-                      abs(rate) / 1e20, DIFFUSION_AND_RATES)
+        rate, spread = reference("nu_eff_1e3_per_s", 1e3)
+        others["growth"] = swarm["growth_rate"], (rate, spread)
+        others["k"] = (swarm["processes"]["ionize" if f else "attach"]["rate_coefficient"],
+                       (abs(rate) / 1e20, spread))
     for kind in ("flux", "bulk"):
         drift, diffusion = swarm[kind]["drift_velocity"], swarm[kind]["diffusion"]
-        found[f"{kind} W"] = drift["x"], 1e4 * row[f"W_{kind}_1e4_m_s"], ENERGY_AND_DRIFT
+        means[f"{kind} W"] = drift["x"], reference(f"W_{kind}_1e4_m_s", 1e4)
         for name, column in (("longitudinal", "NDL"), ("transverse", "NDT")):
-            found[f"{kind} {column}"] = (diffusion[name], 1e5 * row[f"{column}_{kind}_1e25"],
-                                         DIFFUSION_AND_RATES)
-    compare(found)
+            others[f"{kind} {column}"] = diffusion[name], reference(f"{column}_{kind}_1e25", 1e5)
+    # The energy relaxes slowly here, so a short run needs a long step, and the ceiling is what
+    # bounds the energy and the drift. That step lowers diffusion and ionization by about 3%.
+    compare(means, ENERGY_AND_DRIFT, swarm["collisions_per_push"] / 2)
+    compare(others, DIFFUSION_AND_RATES, swarm["collisions_per_push"])
 
 
 PER_STEP, WARM = 0.09, 1000
