@@ -22,8 +22,18 @@ install(TARGETS pic-shared EXPORT pic)
 install(DIRECTORY include/pic TYPE INCLUDE)
 install(DIRECTORY inputs examples plot DESTINATION ${data} USE_SOURCE_PERMISSIONS
         PATTERN __pycache__ EXCLUDE PATTERN build EXCLUDE PATTERN output EXCLUDE)
+
 install(DIRECTORY docs TYPE DOC)
-install(FILES README.md LICENSE NOTICE.md TYPE DOC)
+configure_file(cmake/InstallManual.cmake.in InstallManual.cmake @ONLY)
+install(SCRIPT ${PROJECT_BINARY_DIR}/InstallManual.cmake)
+# The manual's links to decks and examples reach the installed ones through symbolic links.
+file(RELATIVE_PATH from_manual ${CMAKE_INSTALL_FULL_DOCDIR} ${CMAKE_INSTALL_FULL_DATADIR}/pic)
+set(links ${PROJECT_BINARY_DIR}/installed/doc/links) # where they lead nowhere, and so count as files
+file(MAKE_DIRECTORY ${links})
+foreach(folder inputs examples)
+  file(CREATE_LINK ${from_manual}/${folder} ${links}/${folder} SYMBOLIC)
+  install(FILES ${links}/${folder} TYPE DOC)
+endforeach()
 
 # The script finds its package beside the file that the link leads to.
 file(RELATIVE_PATH from_bin ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_DATADIR}/pic/pic-plot)
