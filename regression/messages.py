@@ -14,6 +14,7 @@ def any_key():
     table = subprocess.run([*WRAPPER, PIC, "--keys"], capture_output=True, text=True, check=True)
     keys = [re.sub("NAME|WALL|AXIS", r"\\w+", re.escape(key))
             for key in re.findall(r"^\| `(\S+)`", table.stdout, re.MULTILINE)]
+    assert "seed" in keys  # an empty pattern would match anything
     return re.compile(rf"\b({'|'.join(keys)})\b")
 
 

@@ -95,7 +95,8 @@ def near(expected, rel):
 
 def assert_close(found, expected, tolerance):
     """Everywhere, to a share of the largest expected magnitude."""
-    np.testing.assert_allclose(found, expected, rtol=0, atol=tolerance * np.abs(expected).max())
+    np.testing.assert_allclose(found, expected, rtol=0, atol=tolerance * np.abs(expected).max(),
+                               equal_nan=False)
 
 
 def assert_count(found, expected, label=""):

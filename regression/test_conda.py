@@ -12,7 +12,9 @@ pytestmark = pytest.mark.skipif(PIC.parent.name != "conda", reason="not the cond
 
 def test_it_runs_and_draws_without_activation(tmp_path):
     (tmp_path / "module").mkdir()
-    for library in (ROOT / "build/conda-env/lib").glob("libhdf5.so*"):
+    libraries = list((ROOT / "build/conda-env/lib").glob("libhdf5.so*"))
+    assert libraries
+    for library in libraries:
         (tmp_path / "module" / library.name).write_text("another version")
     environment = {"OMP_NUM_THREADS": "1", "LD_LIBRARY_PATH": tmp_path / "module"}
     subprocess.run([PIC, ROOT / "tests/short.in", "output.dir=out"], cwd=tmp_path, env=environment,

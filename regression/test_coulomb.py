@@ -213,7 +213,7 @@ def test_slow_particles_lose_no_digits_to_relativity(pic):
         deck += keys(f"species.{name}", temperature_eV=0,
                      drift=(400, "600*sin(1e30*x)", "600*cos(3e30*x)"))
     one, other = pic(deck), pic(deck, "particles.relativistic=true", out="relativistic")
-    assert differences(one.particles("a", 0), one.particles("a"), 0.1).keys() >= {"momentum/y"}
+    assert "differs" in differences(one.particles("a", 0), one.particles("a"), 0.1)["momentum/y"]
     assert not differences(final_state(one), final_state(other), 1e-9)  # v^2/c^2 is 1e-11
 
 

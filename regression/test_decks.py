@@ -15,6 +15,7 @@ DEVICES = {"barrier.in": [], "diode.in": [], "reactor.in": [], "sheath.in": [],
                            "species.electrons.particles_per_cell=10",
                            "species.ions.particles_per_cell=10"]}
 DECKS = sorted(path.name for path in INPUTS.glob("*.in") if path.name not in INCLUDED)
+assert "plasma.in" in DECKS  # or the tests of every deck would be skipped
 
 
 def data_for(name):
@@ -26,7 +27,10 @@ def test_deck_draws_no_warning(pic, name):
     run = pic(INPUTS / name, "--check", *data_for(name))
     lines = (run.stdout + run.stderr).splitlines()  # the machine's memory is not the deck's fault
     assert not [line for line in lines if "warning:" in line and "memory" not in line]
-    for value, aim in re.findall(r"= ([\d.e+-]+)(?: \(|; )aim below ([\d.]+)", run.stdout):
+    ratios = re.findall(r"= (\S+?)(?: \(|; )aim below ([\d.]+)", run.stdout)
+    assert len(ratios) == run.stdout.count("aim below"), run.stdout
+    assert ratios or name in SCANS | {"diode.in"}, run.stdout  # the diode starts empty
+    for value, aim in ratios:
         assert float(value) < float(aim), run.stdout
 
 

@@ -48,7 +48,10 @@ def example(prefix, tmp_path_factory):
 
 
 def numbers(text):
-    return np.array([re.findall(r"= +(\S+)", line) for line in text.splitlines()], float).T
+    """A column for each number on a line."""
+    table = np.array([re.findall(r"= +(\S+)", line) for line in text.splitlines()], float)
+    assert len(table) > 2 and table.size and np.isfinite(table).all(), text
+    return table.T
 
 
 @pytest.mark.parametrize("ranks", [1, 3])
@@ -73,6 +76,7 @@ def test_particles_release_a_tracer(example):
     one, three = (numbers(example("tracer", ranks).stdout) for ranks in (1, 3))
     assert np.array_equal(one[1], three[1])
     for x, deposited, added in one, three:
+        np.testing.assert_allclose(x, (np.arange(24) + 0.5) / 24)
         exact = 1e6 * x * 50 * 24**2
         np.testing.assert_allclose(added, exact, rtol=1e-11)
         np.testing.assert_allclose(deposited[1:-1], exact[1:-1], rtol=1e-11)
@@ -89,9 +93,18 @@ def test_a_custom_kernel_damps_a_wave(example, prefix, tmp_path, ranks):
     np.testing.assert_allclose(energy / energy[0], np.exp(-1e8 * history["time"]), rtol=0.035)
 
 
+def headers(prefix):
+    installed = sorted((prefix / "include/pic").glob("*.h"))
+    names = [path.name for path in installed]
+    assert "pic.h" in names and names == sorted(p.name for p in (ROOT / "include/pic").glob("*.h"))
+    return installed
+
+
 def declared(prefix):
-    text = "".join(path.read_text() for path in (prefix / "include/pic").glob("*.h"))
-    return set(re.findall(r"^PIC_API [^(]*?(\w+)\(", text, re.MULTILINE))
+    text = "".join(path.read_text() for path in headers(prefix))
+    names = re.findall(r"^PIC_API [^(]*?(\w+)\(", text, re.MULTILINE)
+    assert "pic_version" in names
+    return set(names)
 
 
 def test_it_exports_the_public_functions_alone(prefix):
@@ -107,7 +120,7 @@ def test_the_manual_has_every_function(prefix):
 
 def test_each_header_stands_alone_in_c_and_cpp(prefix):
     for compiler, language, standard in ("gcc", "c", "c99"), ("g++", "c++", "c++11"):
-        for header in (prefix / "include/pic").glob("*.h"):
+        for header in headers(prefix):
             call(compiler, f"-std={standard}", "-Wall", "-Wextra", "-Werror", "-pedantic",
                  "-fsyntax-only", "-fopenmp", *pkg_config(prefix, "--cflags"), "-include", header,
                  "-include", "stdio.h", "-x", language, os.devnull)

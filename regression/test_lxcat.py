@@ -85,6 +85,7 @@ def count_blocks(path):
 def test_every_block_of_a_real_file_is_accounted_for(check, name):
     path = reference_data(f"lxcat/{name}")
     targets = count_blocks(path)
+    assert targets
     overrides = [f"gas.G.lxcat={reference_data('lxcat/He_Phelps.txt')}", "gas.G.target=He"]
     for k, target in enumerate(targets):
         overrides += [f"gas.g{k}.lxcat={path}", f"gas.g{k}.target={target}",

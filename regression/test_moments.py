@@ -122,7 +122,7 @@ def test_rates_over_the_phases_make_up_the_average(pic):
                                      period=8 * 4e-11, phase_bins=4))
     rates = [meshes["rate_elastic"] for meshes in run.phases()]
     assert_close(np.mean(rates, axis=0), run.average()["rate_elastic"], 1e-13)
-    assert not np.array_equal(rates[0], rates[1])
+    assert np.abs(rates[0] - rates[1]).max() > 0
 
 
 def test_a_rate_that_was_not_measured_is_not_zero(pic):

@@ -147,7 +147,7 @@ def test_an_empty_species(pic, ranks):
     empty = keys_of("species.none", type="electron", density=0)
     pic(VACUUM, *empty, ranks=ranks)
     run = pic(VACUUM, *empty, "time.steps=3", "--restart")
-    assert all(not column.any() for name, column in run.history.items() if "none" in name)
+    assert {column.any() for name, column in run.history.items() if "none" in name} == {False}
     assert {len(column) for column in run.particles("none", 2).values()} == {0}
     assert not run.meshes()["density_none"].any()
 

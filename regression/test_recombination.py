@@ -80,7 +80,7 @@ def test_weights_that_are_multiples_leave_no_slivers(pic, ratio):
     deck = plasma(7, (3 * ratio, 3), 1 / (K * N), 100, rate_coefficient=K)
     run = pic(deck, "output.particles_every=100")
     shares = run.particles("p")["weighting"] / run.particles("n", 0)["weighting"][0]
-    assert len(shares) < 18 and np.all(shares > 0.999)
+    assert 0 < len(shares) < 18 and np.all(shares > 0.999)
     np.testing.assert_allclose(shares, shares.round(), rtol=1e-9)
 
 

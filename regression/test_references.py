@@ -41,8 +41,9 @@ def test_run_matches_its_reference(pic, case, ranks):
         path.write_text("{\n" + ",\n".join(lines) + "\n}\n")
     stored = json.loads(path.read_text())
 
-    assert all(values[-1] > 0 for name, values in found.items() if name.endswith(".events"))
+    assert min(values[-1] for name, values in found.items() if name.endswith(".events")) > 0
     assert found.keys() == stored.keys()
     for name, values in stored.items():
         allowed = TOLERANCE[run.summary["solver"]] * np.abs(values).max()
-        np.testing.assert_allclose(found[name], values, rtol=0, atol=allowed, err_msg=name)
+        np.testing.assert_allclose(found[name], values, rtol=0, atol=allowed, equal_nan=False,
+                                   err_msg=name)

@@ -258,7 +258,8 @@ def test_chaos_is_detected_once_differences_part_from_the_derivative(pic):
 def test_a_long_regular_run_is_not_taken_for_chaos(pic):
     run = pic(OSCILLATION, "sensitivity.parameters=n amplitude", "time.steps=5000",
               "const.amplitude=100")
-    assert not any(each["meaningless_from_step"] for each in run.summary["sensitivity"].values())
+    ends = {k: each["meaningless_from_step"] for k, each in run.summary["sensitivity"].items()}
+    assert ends == {"n": None, "amplitude": None}
 
 
 @pytest.mark.parametrize("potential", ["10 + 100*(1 + tanh((t - t0)/1e-10))",

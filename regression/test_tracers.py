@@ -101,7 +101,7 @@ def test_methods_ranks_and_restarts_give_the_same_bits(pic, deck):
     assert_same(pic(deck, *BOTH, "--restart", "tracer.t.method=inverted", "grid.max_box=5",
                     ranks=3), whole)
     plain = everything(pic(deck, out="plain"))
-    assert all("tracer" in name for name in differences(everything(whole), plain))
+    assert {"tracer" in name for name in differences(everything(whole), plain)} == {True}
 
 
 def test_it_moves_with_the_boxes(pic):
