@@ -108,7 +108,7 @@ def test_reid_ramp_in_crossed_fields(pic, magnetic):
       for row in [(0, 0, 0), (0.5, 0, 0), (0, 2e-3, -0.5), (0, 8e-3, -1)])])
 def test_lucas_saelee(pic, f, a, p):
     reference = published("lucas_saelee_10Td", F=f, a=a, p=p)
-    short = [*lasting(1.6e12, 17000, 5000, 500 if a else 300), "output.swarm_every=40"]
+    short = [*lasting(1.6e12, 17000, 5000, 440 if a else 280), "output.swarm_every=40"]
     swarm = model_gas(pic, "lucas_saelee.in", short,
                       lasting(5e11, 80000, 25000, 2400 if a else 1200), F=f, a=a, p=p)
     means, others = {"energy": (swarm["mean_energy_eV"], reference("mean_energy_eV"))}, {}
