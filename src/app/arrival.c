@@ -120,13 +120,8 @@ static void look_back(pic_run *run, pic_arrival *arrival)
                        agrees_with_record(&run->input, run->output.record, KEYS(JOB_KEYS));
     compare_with_earlier_run(run, arrival);
     run->had_finished = !run->command.writes_nothing && is_nothing_left(run, arrival);
-    if (run->had_finished)
-        return;
-    if (!run->checkpoint[0])
+    if (!run->had_finished && !run->checkpoint[0])
         pic_warn(&run->warnings, "%s holds no checkpoint, so the run starts from step 0", dir);
-    else if (!arrival->was_named && !run->command.check_only && !run->command.writes_nothing)
-        pic_recall_advice(&run->advice, PIC_PATH("%s/warnings.txt", dir), arrival->step,
-                          &run->warnings);
 }
 
 pic_status pic_arrive(pic_run *run)

@@ -10,12 +10,18 @@
 #include "app/source_memory.h"
 #include "app/stop.h"
 #include "input/assess.h"
+#include "step/load_balance.h"
 
 static pic_status observe(pic_run *run)
 {
-    if (!run->command.writes_nothing)
-        PIC_TRY(pic_output_observe(&run->output, run->sim, run->has_stopped, &run->err));
-    PIC_TRY(pic_advise(&run->advice, &run->resolution, run->sim, &run->warnings, &run->err));
+    pic_output *output = &run->output;
+    const bool writes = !run->command.writes_nothing;
+    if (writes)
+        PIC_TRY(pic_output_observe(output, run->sim, &run->err));
+    PIC_TRY(
+        pic_advise(&output->totals.advice, &run->resolution, run->sim, &run->warnings, &run->err));
+    if (writes && (run->has_stopped || pic_is_checkpoint_due(output, run->sim)))
+        PIC_TRY(pic_output_checkpoint(output, run->sim, &run->err));
     pic_warn_of_runaways(run);
     if (run->rank == 0 && run->warnings_shown < run->warnings.count) {
         pic_progress_end(&run->progress);
@@ -25,11 +31,27 @@ static pic_status observe(pic_run *run)
     return PIC_OK;
 }
 
+/* May replace run->sim. The running totals follow it to its new boxes. */
+static pic_status balance_load(pic_run *run)
+{
+    pic_diagnostics *diagnostics = &run->output.totals.diagnostics;
+    pic_state totals = {.err = &run->err};
+    pic_register_totals(&totals, &run->output.totals, run->sim);
+    if (pic_agree(run->comm, &run->err) == PIC_OK &&
+        pic_diagnostics_detach(diagnostics, run->sim, &run->err) == PIC_OK &&
+        pic_rebalance(&run->sim, &totals, &run->err) == PIC_OK)
+        pic_diagnostics_attach(diagnostics, run->sim, &run->err);
+    pic_state_free(&totals);
+    return run->err.status;
+}
+
 pic_status pic_run_step(pic_run *run)
 {
     const int64_t first = run->progress.first, last = run->input.model.steps;
-    PIC_TRY(pic_output_prepare(&run->output, &run->sim, !run->holds_boxes, &run->err));
+    if (!run->holds_boxes && pic_needs_load_balance(run->sim))
+        PIC_TRY(balance_load(run));
     pic_simulation *sim = run->sim;
+    PIC_TRY(pic_output_prepare(&run->output, sim, &run->err));
     if (sim->step == first + 1) { /* which has paid for warming up */
         sim->timer = pic_timer_start();
         run->pushed_in_first = sim->particle_steps;
@@ -152,7 +174,6 @@ void pic_run_free(pic_run *run)
     if (run->lock >= 0)
         close(run->lock);
     pic_simulation_destroy(&run->sim);
-    pic_advice_free(&run->advice);
     pic_plan_free(&run->plan);
     pic_case_free(&run->input);
     free(run->loads.devices);

@@ -3,7 +3,6 @@
 
 #include "app/ownership.h"
 #include "app/progress.h"
-#include "diagnostics/advice.h"
 #include "input/case.h"
 
 typedef struct {
@@ -43,7 +42,6 @@ typedef struct {
     pic_case input;
     pic_plan plan;
     pic_resolution resolution;
-    pic_advice advice;
     pic_simulation *sim;
     pic_output output;
     pic_folder folder;         /* on rank 0 */

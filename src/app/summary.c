@@ -107,7 +107,7 @@ pic_status pic_write_summary(pic_run *run)
     pic_json_add_number(summary, "rebalances", (double)sim->rebalances);
     pic_json_add_number(summary, "boxes", sim->layout.shape.boxes.count);
     const double ms_per_step = add_cost(summary, &run->cost);
-    add_resolution(summary, &run->advice);
+    add_resolution(summary, &run->output.totals.advice);
     add_sensitivities(summary, &sim->sensitivities);
     pic_summarize_swarms(run, summary);
     pic_judge_steadiness(run, summary);

@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "core/team_sums.h"
@@ -141,7 +140,7 @@ static void judge_field(pic_advice *advice, const pic_simulation *sim, int s,
     if (model->grid.is_cylindrical && model->grid.origin[0] == 0 &&
         self_energy > advice->self_energy) {
         advice->self_energy = self_energy;
-        advice->ring_species = s;
+        advice->axis_species = s;
     }
     if (has_reached_surfaces(sim, s, moments->number))
         now->cell_over_sheath_debye =
@@ -158,7 +157,7 @@ static void judge_collisions(pic_advice *advice, const pic_simulation *sim, int 
     for (int p = 0; p < chemistry->process_count; p++)
         if (chemistry->processes[p].species == s && chemistry->processes[p].gas != PIC_NO_GAS)
             events += sim->ensemble.events[p];
-    /* A species that came and went between two looks would seem to collide more than it can. */
+    /* A species that came and went between two checks would seem to collide more than it can. */
     const double energy = fmax(1000 * PIC_Q_E, number > 0 ? 10 * moments->energy / number : 0);
     const double most = pic_collider_peak(&sim->plan->colliders[s], 0, sqrt(2 * energy / mass));
     const double probability =
@@ -172,88 +171,96 @@ static void judge_collisions(pic_advice *advice, const pic_simulation *sim, int 
     advice->number[s] = number;
 }
 
-/* The kinds of warning, and words that only each has. */
-enum { DEBYE, PLASMA_PERIOD, CROSSING, COLLISIONS, SCARCITY, OVERRUN, AXIS, KINDS };
-static const char *const SYMPTOMS[KINDS] = {"Debye",    "omega_p",  "crosses",  "probability",
-                                            "per cell", "last row", "own field"};
-
-void pic_recall_advice(pic_advice *advice, const char *path, int64_t step, pic_warnings *warnings)
+static void warn_of(pic_advice_kind kind, const pic_finding *found, const pic_model *model,
+                    pic_warnings *warnings)
 {
-    static const char opening[] = "by step ";
-    FILE *file = fopen(path, "r");
-    if (!file)
-        return;
-    for (char line[PIC_MESSAGE_SIZE + 1]; fgets(line, sizeof line, file);) {
-        if (strstr(line, opening) != line || strtoll(line + strlen(opening), NULL, 10) > step)
-            continue;
-        pic_warn(warnings, "%.*s", (int)strcspn(line, "\n"), line);
-        for (int kind = 0; kind < KINDS; kind++)
-            advice->warned |= (strstr(line, SYMPTOMS[kind]) ? 1U : 0) << kind;
-    }
-    fclose(file);
-}
-
-/* True once for each kind, and never for what the opening report has warned of. */
-static bool is_news(pic_advice *advice, int kind, bool is_bad, bool was_bad)
-{
-    const bool is_new = is_bad && !was_bad && !(advice->warned >> kind & 1);
-    advice->warned |= (unsigned)is_new << kind;
-    return is_new;
-}
-
-static void warn(pic_advice *advice, const pic_resolution *initial, const pic_simulation *sim,
-                 pic_warnings *warnings)
-{
-    const pic_resolution *now = &advice->now;
-    const pic_model *model = sim->model;
-    const char *when = PIC_KEY("by step %" PRId64 ", ", sim->step);
-    if (is_news(advice, DEBYE, pic_has_wide_cells(model, now), pic_has_wide_cells(model, initial)))
-        pic_warn_of_wide_cells(warnings, when, model, now);
-    if (is_news(advice, PLASMA_PERIOD, now->plasma_phase > PIC_MOST_PHASE,
-                initial->plasma_phase > PIC_MOST_PHASE))
-        pic_warn_of_plasma_phase(warnings, when, model, now);
-    if (is_news(advice, CROSSING, now->cells_crossed > 1, initial->cells_crossed > 1))
-        pic_warn_of_crossing(warnings, when, model, now);
-    if (is_news(advice, COLLISIONS, now->collisions > MOST_COLLISIONS, initial->collisions > 1))
+    const char *when = PIC_KEY("by step %" PRId64 ", ", found->step);
+    const int s = found->subject;
+    switch (kind) {
+    case PIC_WIDE_CELLS:
+        pic_warn_of_wide_cells(warnings, when, model,
+                               &(pic_resolution){.cell_over_debye = found->value,
+                                                 .cell_over_sheath_debye = found->detail});
+        break;
+    case PIC_SHORT_PLASMA_PERIOD:
+        pic_warn_of_plasma_phase(
+            warnings, when, model,
+            &(pic_resolution){.plasma_phase = found->value, .plasma_species = s});
+        break;
+    case PIC_CELLS_SKIPPED:
+        pic_warn_of_crossing(
+            warnings, when, model,
+            &(pic_resolution){.cells_crossed = found->value, .fastest_species = s});
+        break;
+    case PIC_FREQUENT_COLLISIONS:
         pic_warn(warnings,
                  "%sthe collision probability is %.3g in a push, so the field acts too "
                  "little between collisions; lower %s",
-                 when, now->collisions, PIC_STEP_KEYS(model, advice->colliding_species, false));
-    if (is_news(advice, SCARCITY,
-                advice->per_cell > 0 &&
-                    advice->per_cell < fmin(FEWEST_PER_CELL, advice->most_per_cell / 2),
-                false)) {
-        const char *name = model->species[advice->scarcest_species].name;
+                 when, found->value, PIC_STEP_KEYS(model, s, false));
+        break;
+    case PIC_FEW_PARTICLES:
         pic_warn(warnings,
                  "%sonly %.2g particles per cell are left, so the field is noisy; raise "
                  "species.%s.particles_per_cell, or set species.%s.target_per_cell",
-                 when, advice->per_cell, name, name);
-    }
-    if (is_news(advice, AXIS, advice->self_energy > MOST_SELF_ENERGY, false))
+                 when, found->value, model->species[s].name, model->species[s].name);
+        break;
+    case PIC_DEPLETED_AXIS:
         pic_warn(warnings,
                  "%sthe macroparticles are so heavy that their own field drives them off the axis, "
                  "where the density will be too low; raise species.%s.%s",
-                 when, model->species[advice->ring_species].name,
-                 model->resamplings[advice->ring_species].target ? "target_per_cell"
-                                                                 : "particles_per_cell");
-    const pic_process *process = advice->overrun.process;
-    if (process && is_news(advice, OVERRUN, advice->overrun.share > MOST_OVERRUN, false)) {
+                 when, model->species[s].name,
+                 model->resamplings[s].target ? "target_per_cell" : "particles_per_cell");
+        break;
+    case PIC_TABLE_OVERRUN:
         pic_warn(
             warnings,
             "%sabout %.0f%% of the collisions like %s are past the last row of their table, at "
             "%g eV, where the cross section keeps its last value; give %s a table that "
             "reaches higher energies",
-            when, 100 * advice->overrun.share, process->name,
-            process->cross_section.energy[process->cross_section.count - 1],
-            PIC_CROSS_SECTION_KEY(model, process));
+            when, 100 * found->value, model->chemistry.processes[s].name, found->detail,
+            PIC_CROSS_SECTION_KEY(model, &model->chemistry.processes[s]));
     }
+}
+
+/* Notes the first finding of each kind, unless the opening report has warned of the same. */
+static void note_findings(pic_advice *advice, const pic_resolution *initial, const pic_model *model,
+                          int64_t step)
+{
+    const pic_resolution *now = &advice->now;
+    const pic_process *process = advice->overrun.process;
+    pic_finding found[PIC_ADVICE_KINDS] = {0};
+    if (pic_has_wide_cells(model, now) && !pic_has_wide_cells(model, initial))
+        found[PIC_WIDE_CELLS] = (pic_finding){step, advice->scarcest_species, now->cell_over_debye,
+                                              now->cell_over_sheath_debye};
+    if (now->plasma_phase > PIC_MOST_PHASE && initial->plasma_phase <= PIC_MOST_PHASE)
+        found[PIC_SHORT_PLASMA_PERIOD] =
+            (pic_finding){step, now->plasma_species, now->plasma_phase, 0};
+    if (now->cells_crossed > 1 && initial->cells_crossed <= 1)
+        found[PIC_CELLS_SKIPPED] = (pic_finding){step, now->fastest_species, now->cells_crossed, 0};
+    if (now->collisions > MOST_COLLISIONS && initial->collisions <= 1)
+        found[PIC_FREQUENT_COLLISIONS] =
+            (pic_finding){step, advice->colliding_species, now->collisions, 0};
+    if (advice->per_cell > 0 && advice->per_cell < fmin(FEWEST_PER_CELL, advice->most_per_cell / 2))
+        found[PIC_FEW_PARTICLES] =
+            (pic_finding){step, advice->scarcest_species, advice->per_cell, 0};
+    if (advice->self_energy > MOST_SELF_ENERGY)
+        found[PIC_DEPLETED_AXIS] =
+            (pic_finding){step, advice->axis_species, advice->self_energy, 0};
+    if (process && advice->overrun.share > MOST_OVERRUN)
+        found[PIC_TABLE_OVERRUN] =
+            (pic_finding){step, (int)(process - model->chemistry.processes), advice->overrun.share,
+                          process->cross_section.energy[process->cross_section.count - 1]};
+    for (int kind = 0; kind < PIC_ADVICE_KINDS; kind++)
+        if (!advice->findings[kind].step)
+            advice->findings[kind] = found[kind];
 }
 
 pic_status pic_advise(pic_advice *advice, const pic_resolution *initial, const pic_simulation *sim,
                       pic_warnings *warnings, pic_error *err)
 {
     const pic_model *model = sim->model;
-    const int64_t every = pic_min(pic_max(model->steps / 10, 200), 2000); /* a look costs a few */
+    const int64_t every =
+        pic_min(pic_max(model->steps / 10, 200), 2000); /* a check costs a few steps */
     const bool is_first = !advice->number;
     if (!is_first && sim->step % every && sim->step < model->steps)
         return PIC_OK;
@@ -279,8 +286,12 @@ pic_status pic_advise(pic_advice *advice, const pic_resolution *initial, const p
     }
     advice->step = sim->step;
     advice->most_per_cell = fmax(advice->most_per_cell, advice->per_cell);
-    if (sim->step > 0)
-        warn(advice, initial, sim, warnings);
+    note_findings(advice, initial, model, sim->step);
+    for (int kind = 0; kind < PIC_ADVICE_KINDS; kind++) { /* a restart repeats the earlier ones */
+        const pic_finding *found = &advice->findings[kind];
+        if (found->step && (is_first || found->step == sim->step))
+            warn_of((pic_advice_kind)kind, found, model, warnings);
+    }
     return PIC_OK;
 }
 

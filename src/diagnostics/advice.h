@@ -4,27 +4,44 @@
 #include "diagnostics/resolution.h"
 #include "diagnostics/table_overrun.h"
 
+typedef enum {
+    PIC_WIDE_CELLS,
+    PIC_SHORT_PLASMA_PERIOD,
+    PIC_CELLS_SKIPPED,
+    PIC_FREQUENT_COLLISIONS,
+    PIC_FEW_PARTICLES,
+    PIC_DEPLETED_AXIS,
+    PIC_TABLE_OVERRUN,
+} pic_advice_kind;
+enum { PIC_ADVICE_KINDS = PIC_TABLE_OVERRUN + 1 };
+
+/** The first time that a measure was out of bounds. */
+typedef struct {
+    int64_t step; /* 0 if it never was */
+    int subject;  /* a species; for an overrun, a process */
+    double value; /* the measure */
+    double
+        detail; /* for wide cells, cell_over_sheath_debye; for an overrun, the table's end in eV */
+} pic_finding;
+
 /** Starts zeroed. */
 typedef struct {
     pic_resolution now;    /* for a typical particle, and with the collisions that did happen */
     double per_cell;       /* macroparticles of the scarcest of the lightest species */
-    double most_per_cell;  /* at any look so far */
+    double most_per_cell;  /* at any check so far */
     int scarcest_species;  /* that has `per_cell` */
     int colliding_species; /* that has the most collisions */
-    double self_energy;    /* of a ring beside the axis, over the thermal energy kT */
-    int ring_species;      /* that has it */
+    double self_energy;    /* of an r-z macroparticle beside the axis, over the thermal energy kT */
+    int axis_species;      /* that has it */
     pic_table_overrun overrun;
-    unsigned warned;         /* a bit for each kind of warning */
-    int64_t step;            /* of the last look */
-    double *number, *events; /* for free(); of each species then */
+    pic_finding findings[PIC_ADVICE_KINDS]; /* the only member that a checkpoint keeps */
+    int64_t step;                           /* of the last check */
+    double *number, *events;                /* for free(); of each species then */
 } pic_advice;
 
-/** Takes a look if one is due, and warns once of each thing that is newly out of bounds. `initial`
- *  is the opening report's judgement. Collective. */
+/** Checks the resolution if that is due, and warns once of each measure that is out of bounds.
+ *  `initial` is the opening report's judgement. Collective. */
 pic_status pic_advise(pic_advice *advice, const pic_resolution *initial, const pic_simulation *sim,
                       pic_warnings *warnings, pic_error *err);
-
-/** Repeats the advice up to `step` from a file of warnings, so that a restart does not lose it. */
-void pic_recall_advice(pic_advice *advice, const char *path, int64_t step, pic_warnings *warnings);
 
 void pic_advice_free(pic_advice *advice);

@@ -24,7 +24,7 @@ static void lay_out(pic_diagnostics *d, const pic_model *model)
     d->delivered = take(d, pic_meter_count(model));
     d->histograms = take(d, d->options->histogram_size);
     for (pic_record *record = d->records; record < d->records + d->record_count; record++) {
-        record->looks = take(d, 1);
+        record->samples = take(d, 1);
         record->exposure = take(d, processes);
         record->readings = take(d, 1);
         record->lateness = take(d, 1);
@@ -156,7 +156,7 @@ static void release(pic_diagnostics *d)
     pic_device_free(&d->device, d->recording.histograms);
     pic_device_free(&d->device, d->recording.impacts);
     d->recording = (pic_recording){0};
-    d->is_watching = false;
+    d->is_recording = false;
 }
 
 pic_status pic_diagnostics_detach(pic_diagnostics *d, pic_simulation *sim, pic_error *err)

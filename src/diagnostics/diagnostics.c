@@ -13,7 +13,7 @@ static double *event_sums(const pic_diagnostics *d, int record, bool takes_them)
 static pic_status collect_events(const pic_diagnostics *d, pic_error *err)
 {
     const pic_destination to = d->destination;
-    if (!d->is_watching || !d->events.values || !(to.is_averaged || to.block))
+    if (!d->is_recording || !d->events.values || !(to.is_averaged || to.block))
         return PIC_OK;
     const pic_layout *layout = d->events.layout;
     const int64_t size = pic_multifab_size(&d->events);
@@ -142,11 +142,11 @@ static pic_status look(const pic_diagnostics *d, const pic_simulation *sim, pic_
 {
     const pic_record *average = &d->records[PIC_AVERAGE];
     pic_sample_sums sums = {{average->sums[PIC_MOMENT_SUMS].values}, d->histograms, d->power};
-    ++*average->looks;
+    ++*average->samples;
     if (d->options->phase_bins) {
         const pic_record *phase =
             &d->records[PIC_FIRST_PHASE + pic_phase_bin(d->options, (double)sim->step)];
-        ++*phase->looks;
+        ++*phase->samples;
         pic_add_plain_meshes(&phase->sums[PIC_PLAIN_SUMS], sim);
         sums.moments[1] = phase->sums[PIC_MOMENT_SUMS].values;
     }
@@ -156,7 +156,7 @@ static pic_status look(const pic_diagnostics *d, const pic_simulation *sim, pic_
 pic_status pic_diagnostics_observe(pic_diagnostics *d, const pic_simulation *sim, pic_error *err)
 {
     const pic_diagnostic_options *options = d->options;
-    if (d->is_watching)
+    if (d->is_recording)
         book_push(d, sim);
     if (sim->step < options->average_from || *d->last_step == (double)sim->step + 1)
         return PIC_OK; /* a checkpoint's sums hold its own step already */
@@ -176,7 +176,7 @@ pic_status pic_diagnostics_observe(pic_diagnostics *d, const pic_simulation *sim
     return PIC_OK;
 }
 
-pic_status pic_diagnostics_prepare(pic_diagnostics *d, pic_simulation *sim, bool feeds_snapshot,
+pic_status pic_diagnostics_prepare(pic_diagnostics *d, pic_simulation *sim, bool is_for_snapshot,
                                    pic_error *err)
 {
     const pic_diagnostic_options *options = d->options;
@@ -186,7 +186,7 @@ pic_status pic_diagnostics_prepare(pic_diagnostics *d, pic_simulation *sim, bool
                                 is_averaged && options->phase_bins
                                     ? PIC_FIRST_PHASE + pic_phase_bin(options, (double)sim->step)
                                     : 0,
-                                d->events.values && feeds_snapshot
+                                d->events.values && is_for_snapshot
                                     ? 1 + sim->step / options->rate_steps
                                     : 0};
     if (to.is_averaged != was.is_averaged || to.phase != was.phase || to.block != was.block)
@@ -197,12 +197,12 @@ pic_status pic_diagnostics_prepare(pic_diagnostics *d, pic_simulation *sim, bool
                          pic_multifab_size(&d->events) * sizeof(double));
         memset(recent->exposure, 0, d->events.components * sizeof(double));
     }
-    if (!d->is_watching || to.is_averaged != was.is_averaged || !to.block != !was.block)
+    if (!d->is_recording || to.is_averaged != was.is_averaged || !to.block != !was.block)
         pic_set_recording(&sim->ensemble,
                           is_averaged
                               ? d->recording
                               : (pic_recording){.events = to.block ? d->events.values : NULL});
     d->destination = to;
-    d->is_watching = true;
+    d->is_recording = true;
     return PIC_OK;
 }

@@ -13,7 +13,7 @@
 enum { PIC_PLAIN_SUMS, PIC_MOMENT_SUMS, PIC_EVENT_SUMS, PIC_SUMS };
 typedef struct {
     pic_multifab sums[PIC_SUMS];
-    double *looks;    /* that the first two hold */
+    double *samples;  /* that the first two hold */
     double *exposure; /* for each process: the steps that its events stand for */
     double *readings; /* of the meters */
     double *lateness; /* steps: the sum of their times, from the middle of the phase */
@@ -43,7 +43,7 @@ typedef struct {
     double *first_step, *last_step; /* 1 + each of the steps averaged so far, or 0 */
     double *opening;                /* a pic_inventory, at the first */
     double *gains;                  /* J, as in pic_ensemble */
-    double *power;                  /* W, for each species, summed over the looks */
+    double *power;                  /* W, for each species, summed over the samples */
     double *delivered;              /* J, through each conductor */
     double *histograms;             /* real particles */
     bool was_reset;                 /* by a restart from a checkpoint with other diagnostics */
@@ -56,7 +56,7 @@ typedef struct {
     pic_multifab events;     /* not yet in any record */
     pic_recording recording; /* with all that it may need */
     pic_destination destination;
-    bool is_watching;
+    bool is_recording;
 } pic_diagnostics;
 
 /** Keeps `options`. Not collective. Destroy it even after a failure. */
@@ -88,6 +88,6 @@ pic_status pic_diagnostics_observe(pic_diagnostics *d, const pic_simulation *sim
 /** Brings the records up to date with what the pass has counted, ahead of any output. */
 pic_status pic_diagnostics_collect(pic_diagnostics *d, const pic_simulation *sim, pic_error *err);
 
-/** Readies the next push. `feeds_snapshot` says whether its run of rate_steps ends in one. */
-pic_status pic_diagnostics_prepare(pic_diagnostics *d, pic_simulation *sim, bool feeds_snapshot,
+/** Readies the next push. `is_for_snapshot` says whether its run of rate_steps ends in one. */
+pic_status pic_diagnostics_prepare(pic_diagnostics *d, pic_simulation *sim, bool is_for_snapshot,
                                    pic_error *err);

@@ -58,7 +58,7 @@ static void set_mesh(const pic_output_fields *output_fields, const pic_mesh *mes
             to,
             &moments[(mesh->kind == PIC_POWER_MESH ? PIC_MOMENT_VE : PIC_MOMENT_V + mesh->axis) *
                      nodes],
-            (mesh->kind == PIC_FLUX_MESH ? 1 : species->charge) / *record->looks, sim);
+            (mesh->kind == PIC_FLUX_MESH ? 1 : species->charge) / *record->samples, sim);
 }
 
 static void blank(const pic_device *device, double *values, int64_t count)
@@ -129,7 +129,7 @@ pic_status pic_output_fields_of_record(pic_output_fields *output_fields, const p
     PIC_TRY(begin(output_fields, d, sim, err));
     const pic_multifab *sums = plain ? &plain->sum : &d->records[record].sums[PIC_PLAIN_SUMS];
     const int64_t size = pic_multifab_size(sums);
-    const double samples = plain ? (double)plain->samples : *d->records[record].looks;
+    const double samples = plain ? (double)plain->samples : *d->records[record].samples;
     const double *from = sums->values;
     double *to = output_fields->values.values;
     PIC_KERNEL(&sim->layout.device, size, from, to)
@@ -145,7 +145,7 @@ pic_status pic_output_fields_of_step(pic_output_fields *output_fields, const pic
     pic_add_plain_meshes(&output_fields->values, sim);
     pic_record now = d->records[PIC_RECENT];
     pic_multifab *moments = &now.sums[PIC_MOMENT_SUMS];
-    now.looks = &(double){1};
+    now.samples = &(double){1};
     if (pic_wants_moments(d->options))
         *moments = pic_multifab_planar(&sim->layout, PIC_MOMENTS * sim->model->species_count, err);
     if (pic_agree(sim->layout.comm, err) == PIC_OK && pic_wants_moments(d->options))

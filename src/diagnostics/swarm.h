@@ -36,6 +36,10 @@ bool pic_is_swarm(const pic_model *model, int species);
 pic_swarm *pic_swarms_create(const pic_model *model, int64_t every, pic_error *err);
 void pic_swarms_free(pic_swarm *swarms, int species_count);
 
+/** A hash of what a record depends on: the fields, gases and processes, and its samples' steps. */
+int64_t pic_swarm_signature(const pic_swarm *swarm, const pic_model *model, int species,
+                            int64_t average_from);
+
 /** Takes a sample if one is due. It stops for good when the swarm dies out. Collective. */
 pic_status pic_swarm_observe(pic_swarm *swarm, const pic_simulation *sim, int species,
                              pic_error *err);

@@ -34,8 +34,8 @@ static void print_distribution(FILE *file, const pic_diagnostics *d, const pic_d
         "angle_deg,distribution,rate", "energy_eV,angle_deg,distribution,rate"};
     const pic_histogram *h = &which->histogram;
     const double all = count_in(d, h, 0, h->energies + 1, ALL);
-    const double over =
-        how == IN_A_REGION ? *d->records[PIC_AVERAGE].looks : (*d->last_step - *d->first_step) * dt;
+    const double over = how == IN_A_REGION ? *d->records[PIC_AVERAGE].samples
+                                           : (*d->last_step - *d->first_step) * dt;
     const double width = how == BY_ANGLE ? 1 : which->top / h->energies;
     const double arc = how >= BY_ANGLE ? 90.0 / h->angles : 1;
     fprintf(file, "%s\n", headers[how]);

@@ -75,7 +75,7 @@ static void add_power(account a, const pic_model *model, const pic_inventory *ch
               processes = model->chemistry.process_count;
     double stored = 0;
     for (int s = 0; s < model->species_count; s++) {
-        enter(&a, d->power[s] / *d->records[PIC_AVERAGE].looks * a.duration, "field",
+        enter(&a, d->power[s] / *d->records[PIC_AVERAGE].samples * a.duration, "field",
               model->species[s].name);
         stored += change->energy[s];
     }
@@ -111,7 +111,7 @@ static json_t *describe(const pic_diagnostics *d, const pic_model *model,
     json_t *file = json_object();
     pic_json_add_number(file, "from_step", *d->first_step - 1);
     pic_json_add_number(file, "to_step", *d->last_step - 1);
-    pic_json_add_number(file, "samples", *d->records[PIC_AVERAGE].looks);
+    pic_json_add_number(file, "samples", *d->records[PIC_AVERAGE].samples);
     json_t *particles = pic_json_add_object(file, "particles");
     for (int s = 0; s < model->species_count; s++)
         add_particles(open_account(particles, model->species[s].name, duration), model, change, s);

@@ -181,22 +181,30 @@ pic_status pic_h5_close(pic_h5 *h5, pic_error *err)
 
 void pic_h5_group(pic_h5 *h5, const char *path)
 {
+    if (pic_h5_has(h5, path))
+        return;
     const hid_t links = H5Pcreate(H5P_LINK_CREATE);
     H5Pset_create_intermediate_group(links, 1);
     H5Gclose(pic_h5_check(h5, H5Gcreate2(h5->file, path, links, H5P_DEFAULT, H5P_DEFAULT), path));
     H5Pclose(links);
 }
 
-bool pic_h5_has(pic_h5 *h5, const char *group, const char *member)
+/* H5Lexists fails if a parent is missing, so this asks for each in order. */
+bool pic_h5_has(pic_h5 *h5, const char *path)
 {
-    const char *path = PIC_H5_PATH("%s/%s", group, member);
-    return pic_h5_check(h5, H5Lexists(h5->file, group, H5P_DEFAULT), group) > 0 &&
-           pic_h5_check(h5, H5Lexists(h5->file, path, H5P_DEFAULT), path) > 0;
+    for (size_t end = 0; path[end];) {
+        end += 1 + strcspn(path + end + 1, "/");
+        const char *part = PIC_H5_PATH("%.*s", (int)end, path);
+        if (pic_h5_check(h5, H5Lexists(h5->file, part, H5P_DEFAULT), part) <= 0)
+            return false;
+    }
+    return true;
 }
 
 bool pic_h5_has_attribute(pic_h5 *h5, const char *object, const char *name)
 {
-    return pic_h5_check(h5, H5Aexists_by_name(h5->file, object, name, H5P_DEFAULT), name) > 0;
+    return pic_h5_has(h5, object) &&
+           pic_h5_check(h5, H5Aexists_by_name(h5->file, object, name, H5P_DEFAULT), name) > 0;
 }
 
 bool pic_h5_has_text(pic_h5 *h5, const char *object, const char *name, const char *text)

@@ -33,14 +33,16 @@ pic_status pic_h5_close(pic_h5 *h5, pic_error *err);
 enum { PIC_H5_PATH_SIZE = 512 };
 #define PIC_H5_PATH(...) PIC_TEXT(PIC_H5_PATH_SIZE, __VA_ARGS__)
 
-/** Makes a group, and any missing parents. */
+/** HDF5's name for a group of the list of state, where the root is "". */
+#define PIC_H5_GROUP(group) ((group)[0] ? (group) : "/")
+
+/** Makes a group, and any missing parents, unless an object has that path already. */
 void pic_h5_group(pic_h5 *h5, const char *path);
 
-/** Whether a group, whose parent exists, is there and has this member. A damaged group is a
- * failure. */
-bool pic_h5_has(pic_h5 *h5, const char *group, const char *member);
+/** Whether there is an object at an absolute path. A damaged group on the way is a failure. */
+bool pic_h5_has(pic_h5 *h5, const char *path);
 
-/** Whether an object has an attribute; and one that holds this short text. */
+/** Whether an object exists and has an attribute; and one that holds this short text. */
 bool pic_h5_has_attribute(pic_h5 *h5, const char *object, const char *name);
 bool pic_h5_has_text(pic_h5 *h5, const char *object, const char *name, const char *text);
 

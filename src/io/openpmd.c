@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <time.h>
 
-#include "io/particle_columns.h"
+#include "io/particle_attributes.h"
 
 /* Powers of length, mass, time, current, temperature, amount and luminous intensity. */
 typedef struct {
@@ -120,9 +120,9 @@ static void write_constant(pic_h5 *h5, const char *path, double value, uint64_t 
 }
 
 static void write_component(pic_h5 *h5, const char *path, const pic_simulation *sim, int s,
-                            pic_column column, int axis)
+                            pic_attribute attribute, int axis)
 {
-    pic_write_column(h5, path, sim, s, column, axis);
+    pic_write_attribute(h5, path, sim, s, attribute, axis);
     pic_h5_set_double(h5, path, "unitSI", 1);
 }
 
@@ -137,18 +137,18 @@ static void write_species(pic_h5 *h5, const char *group, const pic_simulation *s
     for (int k = 0; k < 3; k++) { /* a ring stands at theta = 0 */
         const char *name = axis_names[k], *position = PIC_H5_PATH("%s/position/%s", group, name);
         const int axis = pic_stored_axis(grid, k);
-        write_component(h5, PIC_H5_PATH("%s/momentum/%s", group, name), sim, s, PIC_COLUMN_MOMENTUM,
-                        axis);
+        write_component(h5, PIC_H5_PATH("%s/momentum/%s", group, name), sim, s,
+                        PIC_ATTRIBUTE_MOMENTUM, axis);
         if (axis < grid->dims)
-            write_component(h5, position, sim, s, PIC_COLUMN_POSITION, axis);
+            write_component(h5, position, sim, s, PIC_ATTRIBUTE_POSITION, axis);
         else if (grid->is_cylindrical)
             write_constant(h5, position, 0, count);
         else
             continue;
         write_constant(h5, PIC_H5_PATH("%s/positionOffset/%s", group, name), 0, count);
     }
-    write_component(h5, IN_GROUP("weighting"), sim, s, PIC_COLUMN_WEIGHT, 0);
-    write_component(h5, IN_GROUP("id"), sim, s, PIC_COLUMN_ID, 0);
+    write_component(h5, IN_GROUP("weighting"), sim, s, PIC_ATTRIBUTE_WEIGHT, 0);
+    write_component(h5, IN_GROUP("id"), sim, s, PIC_ATTRIBUTE_ID, 0);
     write_constant(h5, IN_GROUP("charge"), species->charge, count);
     write_constant(h5, IN_GROUP("mass"), species->mass, count);
 
@@ -241,13 +241,13 @@ pic_status pic_write_phases(const char *path, const pic_simulation *sim, const p
     pic_h5_set_double(&h5, "/", "period", period);
     pic_h5_set_integer(&h5, "/", "phaseBins", bins);
     for (int k = 0; k < bins && pic_agree(h5.comm, &h5.error) == PIC_OK; k++) {
-        const double looks = *d->records[PIC_FIRST_PHASE + k].looks;
+        const double samples = *d->records[PIC_FIRST_PHASE + k].samples;
         char step[PIC_H5_PATH_SIZE];
         pic_output_fields output_fields = {0};
-        if (looks > 0 && pic_output_fields_of_record(&output_fields, d, PIC_FIRST_PHASE + k, NULL,
-                                                     sim, &h5.error) == PIC_OK) {
+        if (samples > 0 && pic_output_fields_of_record(&output_fields, d, PIC_FIRST_PHASE + k, NULL,
+                                                       sim, &h5.error) == PIC_OK) {
             write_iteration(&h5, k, k * period / bins, sim->model, &output_fields, step);
-            pic_h5_set_integer(&h5, step, "averagedSteps", (int64_t)looks);
+            pic_h5_set_integer(&h5, step, "averagedSteps", (int64_t)samples);
         }
         pic_output_fields_free(&output_fields);
     }

@@ -6,7 +6,6 @@
 #include "io/average_tables.h"
 #include "io/balances.h"
 #include "io/openpmd.h"
-#include "step/load_balance.h"
 
 pic_output pic_output_create(const pic_output_options *options, const pic_model *model,
                              pic_error *err)
@@ -26,6 +25,7 @@ void pic_output_destroy(pic_output *output)
     pic_multifab_free(&output->totals.average.sum);
     pic_diagnostics_destroy(&output->totals.diagnostics);
     pic_swarms_free(output->totals.swarms, output->species_count);
+    pic_advice_free(&output->totals.advice);
     free(output->record);
     free(output->retention.expiring);
     *output = (pic_output){0};
@@ -101,7 +101,7 @@ static bool adds_to_average(const pic_mesh_sum *average, int64_t step)
 }
 
 /* Whether a snapshot will hold the next push's collisions. */
-static bool feeds_snapshot(const pic_output_options *options, const pic_simulation *sim)
+static bool is_for_snapshot(const pic_output_options *options, const pic_simulation *sim)
 {
     const int64_t steps = options->diagnostics.rate_steps, first = sim->step / steps * steps + 1;
     const int64_t last = sim->model->steps;
@@ -170,10 +170,30 @@ static void sync_earlier_output(const pic_output *output, const pic_simulation *
     pic_sync(dir, err);
 }
 
-static pic_status write_checkpoint(pic_output *output, const pic_simulation *sim, pic_error *err)
+/* Fails on a field that is not finite, before that reaches a file. */
+static pic_status check_field(const pic_simulation *sim, pic_error *err)
+{
+    return pic_field_energy(&sim->es, &(double){0}, err);
+}
+
+bool pic_is_checkpoint_due(const pic_output *output, const pic_simulation *sim)
+{
+    return is_due(output->options->checkpoint_every, sim) &&
+           (sim->step > output->first_step || sim->model->steps == 0);
+}
+
+pic_status pic_output_checkpoint(pic_output *output, pic_simulation *sim, pic_error *err)
 {
     const pic_output_options *options = output->options;
     const char *dir = options->dir;
+    pic_particles_compact(&sim->particles, err);
+    PIC_TRY(pic_agree(sim->layout.comm, err));
+    PIC_TRY(check_field(sim, err));
+    PIC_TRY(pic_diagnostics_collect(&output->totals.diagnostics, sim, err));
+    if (output->totals.average.samples &&
+        sim->step < sim->model->steps) /* else it is written already */
+        PIC_TRY(write_average(output, sim, err));
+
     const pic_provenance run = {output->record, options->checkpoints_kept, output->first_step,
                                 options->history_every};
     if (sim->layout.rank == 0 && pic_make_folder(PIC_PATH("%s/checkpoints", dir), err) == PIC_OK)
@@ -187,19 +207,16 @@ static pic_status write_checkpoint(pic_output *output, const pic_simulation *sim
     return pic_agree(sim->layout.comm, err);
 }
 
-pic_status pic_output_observe(pic_output *output, pic_simulation *sim, bool stops, pic_error *err)
+pic_status pic_output_observe(pic_output *output, pic_simulation *sim, pic_error *err)
 {
     const pic_output_options *options = output->options;
     pic_diagnostics *d = &output->totals.diagnostics;
     const bool is_last = sim->step == sim->model->steps;
     const bool particles = is_due(options->particles_every, sim);
-    const bool checkpoint = stops || (is_due(options->checkpoint_every, sim) &&
-                                      (sim->step > output->first_step || sim->model->steps == 0));
     const bool snapshot = particles || is_due(options->fields_every, sim);
 
-    if (checkpoint ||
-        snapshot) /* fails on a field that is not finite, before that reaches a file */
-        PIC_TRY(pic_field_energy(&sim->es, &(double){0}, err));
+    if (snapshot)
+        PIC_TRY(check_field(sim, err));
     if (reads_meters(options, sim->model, sim->step))
         PIC_TRY(pic_read_meters(&d->meters, sim, is_last_solve_before_row(options, sim), err));
     PIC_TRY(pic_diagnostics_observe(d, sim, err));
@@ -211,57 +228,24 @@ pic_status pic_output_observe(pic_output *output, pic_simulation *sim, bool stop
     if (d->options->average_from == PIC_NEVER || sim->step >= d->options->average_from)
         for (int s = 0; s < output->species_count; s++)
             PIC_TRY(pic_swarm_observe(&output->totals.swarms[s], sim, s, err));
-    if (particles || checkpoint) {
+    if (particles) {
         pic_particles_compact(&sim->particles, err);
         PIC_TRY(pic_agree(sim->layout.comm, err));
     }
-    if (snapshot || checkpoint || is_last)
+    if (snapshot || is_last)
         PIC_TRY(pic_diagnostics_collect(d, sim, err));
     if (snapshot && !(output->has_first_snapshot && sim->step == output->first_step))
         PIC_TRY(write_snapshot(output, sim, particles, err));
-    if (output->totals.average.samples && (is_last || checkpoint))
-        PIC_TRY(write_average(output, sim, err));
-    if (checkpoint)
-        PIC_TRY(write_checkpoint(output, sim, err));
-    return PIC_OK;
+    return is_last && output->totals.average.samples ? write_average(output, sim, err) : PIC_OK;
 }
 
-pic_status pic_output_checkpoint(pic_output *output, pic_simulation *sim, pic_error *err)
+pic_status pic_output_prepare(pic_output *output, pic_simulation *sim, pic_error *err)
 {
-    pic_particles_compact(&sim->particles, err);
-    PIC_TRY(pic_field_energy(&sim->es, &(double){0}, err));
-    PIC_TRY(pic_diagnostics_collect(&output->totals.diagnostics, sim, err));
-    if (output->totals.average.samples)
-        PIC_TRY(write_average(output, sim, err));
-    return write_checkpoint(output, sim, err);
-}
-
-static pic_status rebalance(pic_output *output, pic_simulation **sim, pic_error *err)
-{
-    pic_diagnostics *d = &output->totals.diagnostics;
-    pic_carried_fields carried = {1 + PIC_SUMS * d->record_count, NULL};
-    carried.each = pic_alloc(carried.count, sizeof *carried.each, err);
-    for (int k = 0; carried.each && k < carried.count; k++)
-        carried.each[k] = k ? &d->records[(k - 1) / PIC_SUMS].sums[(k - 1) % PIC_SUMS]
-                            : &output->totals.average.sum;
-    if (pic_agree((*sim)->layout.comm, err) == PIC_OK &&
-        pic_diagnostics_detach(d, *sim, err) == PIC_OK &&
-        pic_rebalance(sim, carried, err) == PIC_OK)
-        pic_diagnostics_attach(d, *sim, err);
-    free((void *)carried.each);
-    return err->status;
-}
-
-pic_status pic_output_prepare(pic_output *output, pic_simulation **sim, bool may_balance_load,
-                              pic_error *err)
-{
-    if (may_balance_load && pic_needs_load_balance(*sim))
-        PIC_TRY(rebalance(output, sim, err));
     const pic_mesh_sum *average = &output->totals.average;
-    const int64_t next = (*sim)->step + 1;
-    (*sim)->es.to_observe = (pic_field_observation){
+    const int64_t next = sim->step + 1;
+    sim->es.to_observe = (pic_field_observation){
         .mesh_sums = adds_to_average(average, next) ? average->sum.values : NULL,
-        .terminals = reads_meters(output->options, (*sim)->model, next)};
-    return pic_diagnostics_prepare(&output->totals.diagnostics, *sim,
-                                   feeds_snapshot(output->options, *sim), err);
+        .terminals = reads_meters(output->options, sim->model, next)};
+    return pic_diagnostics_prepare(&output->totals.diagnostics, sim,
+                                   is_for_snapshot(output->options, sim), err);
 }

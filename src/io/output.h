@@ -47,6 +47,8 @@ pic_output pic_output_create(const pic_output_options *options, const pic_model 
                              pic_error *err);
 void pic_output_destroy(pic_output *output);
 
+bool pic_is_checkpoint_due(const pic_output *output, const pic_simulation *sim);
+
 /* These are collective. */
 
 /** Opens the files of a run that stands at its first step. Rank 0 has claimed the folder, or has
@@ -54,14 +56,12 @@ void pic_output_destroy(pic_output *output);
 pic_status pic_output_open(pic_output *output, const pic_simulation *sim,
                            const pic_arrival *arrival, pic_warnings *warnings, pic_error *err);
 
-/** Writes whatever is due at the current step. It may reorder particles, but changes no result.
- *  A run that `stops` here gets a checkpoint in any case. */
-pic_status pic_output_observe(pic_output *output, pic_simulation *sim, bool stops, pic_error *err);
+/** Writes whatever is due at the current step, other than a checkpoint. It may reorder particles,
+ *  but changes no result. */
+pic_status pic_output_observe(pic_output *output, pic_simulation *sim, pic_error *err);
 
 /** Writes a checkpoint, and the averages, at a step that has been observed. */
 pic_status pic_output_checkpoint(pic_output *output, pic_simulation *sim, pic_error *err);
 
-/** Readies the next step. That may replace *sim by the same state on better boxes, with the sums.
- */
-pic_status pic_output_prepare(pic_output *output, pic_simulation **sim, bool may_balance_load,
-                              pic_error *err);
+/** Tells the next step what to record. */
+pic_status pic_output_prepare(pic_output *output, pic_simulation *sim, pic_error *err);

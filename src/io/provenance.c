@@ -24,7 +24,7 @@ pic_provenance pic_read_provenance(const char *checkpoint, bool with_deck)
     pic_h5 h5;
     if (pic_h5_open(&h5, MPI_COMM_SELF, checkpoint, &failure) != PIC_OK)
         return run;
-    if (pic_h5_has(&h5, "/", "run")) {
+    if (pic_h5_has(&h5, "/run")) {
         const int64_t length = pic_h5_get_integer(&h5, "/run", "deck_length");
         run = (pic_provenance){.deck = with_deck && length > 0 ? pic_alloc(length + 1, 1, &h5.error)
                                                                : NULL,

@@ -5,7 +5,6 @@
 #include "fields/halo.h"
 #include "particles/buffers.h"
 #include "particles/hand_over.h"
-#include "step/null_collisions.h"
 
 static const double TOLERATED_IMBALANCE = 1.07;
 
@@ -51,86 +50,48 @@ static void count_species(const pic_particles *particles, int species, const pic
     free(on_host);
 }
 
-static pic_status move_fields(const pic_simulation *from, pic_simulation *to,
-                              pic_carried_fields carried, pic_error *err)
+/* Like a restart, from memory. */
+static void move_state(pic_simulation *from, pic_simulation *to, const pic_halo *plan,
+                       pic_error *err)
 {
-    pic_halo *plan;
-    if (pic_halo_create(&plan, &to->layout, &from->layout, err) == PIC_OK) {
-        pic_multifab_remap(plan, &to->es.phi, &from->es.phi);
-        for (int s = 0; s < to->model->species_count; s++) {
-            if (to->es.field_sums[s].values) {
-                pic_multifab_remap(plan, &to->es.field_sums[s], &from->es.field_sums[s]);
-                pic_multifab_fill_ghosts(&to->es.field_sums[s]);
-            }
-        }
-        if (to->es.surface_charge.values)
-            pic_multifab_remap(plan, &to->es.surface_charge, &from->es.surface_charge);
-        if (to->tracers.count)
-            pic_multifab_remap(plan, &to->tracers.density, &from->tracers.density);
+    pic_state listed = {.err = err};
+    pic_register_simulation(&listed, from);
+    if (pic_agree(to->layout.comm, err) == PIC_OK &&
+        pic_hand_over(&from->ensemble, &to->ensemble, err) == PIC_OK) {
+        pic_state_move move = {&listed, plan};
+        pic_state restored = pic_state_from_list(&move, err);
+        pic_register_simulation(&restored, to);
     }
-    for (pic_multifab **fab = carried.each; fab < carried.each + carried.count; fab++) {
-        pic_multifab moved = {0};
-        if ((*fab)->values && !err->status) {
-            moved = pic_multifab_planar(&to->layout, (*fab)->components, err);
-            if (pic_agree(to->layout.comm, err) == PIC_OK)
-                pic_multifab_remap(plan, &moved, *fab);
-        }
-        pic_multifab_free(*fab);
-        **fab = moved;
-    }
-    pic_halo_destroy(plan);
-    return err->status;
-}
-
-/* What a checkpoint would carry, and the run's own records. */
-static pic_status move_state(pic_simulation *from, pic_simulation *to, pic_carried_fields carried,
-                             pic_error *err)
-{
-    const pic_model *model = from->model;
-    const int processes = model->chemistry.process_count;
-    PIC_TRY(move_fields(from, to, carried, err));
-    PIC_TRY(pic_hand_over(&from->ensemble, &to->ensemble, err));
-    to->step = from->step;
-    to->es.solve_step = from->es.solve_step;
-    memcpy(to->ensemble.census, from->ensemble.census, model->species_count * sizeof(pic_census));
-    memcpy(to->ensemble.wall_flux, from->ensemble.wall_flux,
-           sizeof(pic_wall_flux) * model->species_count * pic_surface_count(&model->geometry));
-    memcpy(to->es.circuits.state, from->es.circuits.state, sizeof to->es.circuits.state);
-    for (int k = 0; k < model->source_count; k++)
-        to->ensemble.injectors[k].state = from->ensemble.injectors[k].state;
-    memcpy(to->ensemble.events, from->ensemble.events, processes * sizeof(double));
-    memcpy(to->pairs.saturation, from->pairs.saturation, processes * sizeof(pic_pair_saturation));
-    for (int s = 0; s < model->species_count; s++)
-        pic_resume_null_rates(&to->advance, s, from->ensemble.rules[s].null_rate, to->step);
-
+    pic_state_free(&listed);
     to->timer = from->timer;
-    to->particle_steps = from->particle_steps;
     to->rebalances = from->rebalances + 1;
-    to->particles.sorts = from->particles.sorts;
-    return pic_simulation_resume(to, err);
+    if (pic_agree(to->layout.comm, err) == PIC_OK)
+        pic_simulation_resume(to, err);
 }
 
 static pic_status move_to(pic_simulation **sim, const pic_partition *partition,
-                          pic_carried_fields carried, pic_error *err)
+                          const pic_state *carried, pic_error *err)
 {
     pic_simulation *from = *sim;
     pic_spill *spill = from->layout.device.spill;
     const int64_t iterations = pic_electrostatics_drop_solver(&from->es);
+    pic_halo *plan = NULL;
     if (pic_simulation_create(sim, from->model, from->plan, partition, from->layout.comm,
                               from->layout.device, err) == PIC_OK)
-        move_state(from, *sim, carried, err);
-    else
-        for (int k = 0; k < carried.count; k++)
-            pic_multifab_free(carried.each[k]);
+        pic_halo_create(&plan, &(*sim)->layout, &from->layout, err);
+    pic_relocate_multifabs((pic_state_move){carried, plan}, *sim ? &(*sim)->layout : NULL, err);
+    if (*sim && !err->status)
+        move_state(from, *sim, plan, err);
+    pic_halo_destroy(plan);
     pic_simulation_destroy(&from);
-    if (!err->status && (*sim)->es.solver)
+    if (*sim && !err->status && (*sim)->es.solver)
         (*sim)->es.solver->iterations = iterations;
     if (spill) /* what overflowed only during the move is no reason to stop */
         spill->has_happened = spill->count > 0;
     return err->status;
 }
 
-static pic_status repartition(pic_simulation **sim, pic_carried_fields carried, pic_error *err)
+static pic_status repartition(pic_simulation **sim, const pic_state *carried, pic_error *err)
 {
     pic_simulation *now = *sim;
     MPI_Comm comm = now->layout.comm;
@@ -165,7 +126,7 @@ bool pic_needs_load_balance(const pic_simulation *sim)
     return pic_may_rebalance(sim) && pic_imbalance(sim) > TOLERATED_IMBALANCE;
 }
 
-pic_status pic_rebalance(pic_simulation **sim, pic_carried_fields carried, pic_error *err)
+pic_status pic_rebalance(pic_simulation **sim, const pic_state *carried, pic_error *err)
 {
     const pic_model *model = (*sim)->model;
     if (!model->shares_particles || pic_has_pairs(model))

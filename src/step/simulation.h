@@ -4,6 +4,7 @@
  * earlier. */
 #pragma once
 
+#include "fields/state.h"
 #include "step/advance.h"
 #include "step/model.h"
 
@@ -25,7 +26,10 @@ typedef struct {
     int64_t rebalances;
 } pic_simulation;
 
-/* All of these are collective. */
+/** Lists or restores its state. The particles must be restored first. */
+void pic_register_simulation(pic_state *state, pic_simulation *sim);
+
+/* The rest are collective. */
 
 /** With no particles yet, which `partition` will share out. Keeps `model` and `plan`. Destroy it
  *  even after a failure. */
@@ -37,7 +41,7 @@ void pic_simulation_destroy(pic_simulation **simulation);
 /** Loads the initial particles, and brings everything to step 0. */
 pic_status pic_simulation_start(pic_simulation *sim, pic_error *err);
 
-/** Completes the state, once a checkpoint has supplied the step, particles, census and phi. */
+/** Recomputes what follows from the particles and the list of state, once they are restored. */
 pic_status pic_simulation_resume(pic_simulation *sim, pic_error *err);
 
 pic_status pic_simulation_step(pic_simulation *sim, pic_error *err);

@@ -1,9 +1,9 @@
 /* A hash of all that a swarm's coefficients depend on. */
 #include "core/hash.h"
+#include "diagnostics/swarm.h"
 #include "fields/sample.h"
-#include "io/checkpoint.h"
 
-/* A formula, by its values on some scattered nodes. */
+/* A formula, by its values on nodes spread over the grid. */
 static void mix_formula(uint64_t *hash, const pic_expression *formula, const pic_grid *grid)
 {
     for (int64_t k = 0; k < 64; k++) {
@@ -28,12 +28,13 @@ static void mix_process(uint64_t *hash, const pic_process *process)
     }
 }
 
-int64_t pic_swarm_signature(const pic_model *model, const pic_running_totals *totals, int species)
+int64_t pic_swarm_signature(const pic_swarm *swarm, const pic_model *model, int species,
+                            int64_t average_from)
 {
     const pic_chemistry *chemistry = &model->chemistry;
     uint64_t hash = PIC_EMPTY_HASH;
-    pic_mix(&hash, totals->swarms[species].every);
-    pic_mix(&hash, totals->average.from);
+    pic_mix(&hash, swarm->every);
+    pic_mix(&hash, average_from);
     pic_mix(&hash, model->species[species].has_paths);
     pic_mix(&hash, chemistry->sampling);
     for (int axis = 0; axis < 3; axis++) {

@@ -1,0 +1,63 @@
+/* Calls each module's part of the list of state, and registers what belongs to the time step. */
+#include "fluids/tracers_state.h"
+#include "particles/ensemble_state.h"
+#include "sensitivity/sensitivity_state.h"
+#include "solvers/electrostatics_state.h"
+#include "step/null_collisions.h"
+#include "step/simulation.h"
+
+static void register_solids(pic_state *state, const pic_simulation *sim)
+{
+    const pic_geometry *geometry = &sim->model->geometry;
+    for (int k = 0; k < geometry->count; k++)
+        if (!pic_register(state, "/surfaces", geometry->solids[k].name, PIC_AS_GROUP, PIC_OPTIONAL))
+            pic_fail(state->err, PIC_ERR_INPUT, "%s: the checkpoint has no solid named %s",
+                     state->origin, geometry->solids[k].name);
+    if (!pic_register_setting(state, "/surfaces", "solids", geometry->count) ||
+        !pic_register_setting(state, "/surfaces", "electrodes", geometry->electrodes) ||
+        !pic_register_setting(state, "/surfaces", "signature",
+                              pic_cut_cells_signature(&sim->plan->cut_cells)))
+        pic_fail(state->err, PIC_ERR_INPUT,
+                 "%s: its electrodes or dielectrics differ from the deck's in number or shape",
+                 state->origin);
+}
+
+/* The null-collision rate for which the particles' next collisions were drawn. */
+static void register_null_rate(pic_state *state, pic_simulation *sim, int s)
+{
+    const pic_null_rate *rate = &sim->ensemble.rules[s].null_rate;
+    double stored[3] = {rate->probability, rate->fast_speed, rate->pushed_axes};
+    const char *group = PIC_KEY("/species/%s", sim->model->species[s].name);
+    if (pic_register(state, group, "clock", PIC_AS_RECORD(stored), PIC_REQUIRED) && state->restore)
+        pic_resume_null_rates(&sim->advance, s,
+                              (pic_null_rate){.probability = stored[0],
+                                              .fast_speed = stored[1],
+                                              .pushed_axes = (int)stored[2]},
+                              sim->step);
+}
+
+/* A process that a checkpoint lacks counts from zero. */
+static void register_process(pic_state *state, pic_simulation *sim, int p)
+{
+    const char *group = PIC_KEY("/processes/%s", sim->model->chemistry.processes[p].name);
+    pic_pair_saturation *saturation = &sim->pairs.saturation[p];
+    pic_register(state, group, "events", PIC_AS_REAL(sim->ensemble.events[p]), PIC_OPTIONAL);
+    pic_register(state, group, "pairs", PIC_AS_REAL(saturation->pairs), PIC_OPTIONAL);
+    pic_register(state, group, "saturated", PIC_AS_REAL(saturation->saturated), PIC_OPTIONAL);
+}
+
+void pic_register_simulation(pic_state *state, pic_simulation *sim)
+{
+    pic_register(state, "", "step", PIC_AS_INTEGER(sim->step), PIC_REQUIRED);
+    pic_register(state, "", "pushes", PIC_AS_REAL(sim->particle_steps), PIC_UNSAVED);
+    pic_register(state, "", "sorts", PIC_AS_INTEGER(sim->particles.sorts), PIC_UNSAVED);
+    register_solids(state, sim);
+    pic_register_electrostatics(state, &sim->es, sim->step);
+    pic_register_ensemble(state, &sim->ensemble);
+    pic_register_tracers(state, &sim->tracers);
+    pic_register_sensitivities(state, &sim->sensitivities);
+    for (int s = 0; s < sim->model->species_count; s++)
+        register_null_rate(state, sim, s);
+    for (int p = 0; p < sim->model->chemistry.process_count; p++)
+        register_process(state, sim, p);
+}
