@@ -1,5 +1,6 @@
 """Warnings about a plasma that outgrows its resolution, and the verdict on its steady state."""
 
+import h5py
 import pytest
 
 from chamber import beam, chamber, steady
@@ -77,6 +78,31 @@ def test_a_restart_keeps_the_advice(pic):
     for steps in (400, 450):
         warnings = warnings_of(pic(deck, "--restart", f"time.steps={steps}"))
         assert warnings.count("per cell are left") == warnings.count("by step 400, only") == 1
+
+
+def advice_of(run):
+    return sorted(each for each in run.summary["warnings"] if each.startswith("by step "))
+
+
+@pytest.mark.parametrize("symptom", CASES)
+def test_the_advice_is_in_the_checkpoint(pic, symptom):
+    first = pic(CASES[symptom], "checkpoint.every=1000")
+    assert any(symptom in each for each in advice_of(first))
+    (first.dir / "warnings.txt").unlink()
+    advice = advice_of(first)
+    for steps in (401, 402):
+        run = pic(CASES[symptom], "checkpoint.every=1000", f"time.steps={steps}", "--restart")
+        assert advice_of(run) == advice
+
+
+def test_a_checkpoint_without_advice_is_judged_anew(pic):
+    deck = CASES["particles per cell"] + "checkpoint.every = 1000\n"
+    (path,) = (pic(deck, "time.steps=410").dir / "checkpoints").iterdir()
+    with h5py.File(path, "r+") as file:
+        assert file["advice/per_cell/e"].attrs["step"] == 400
+        del file["advice"]
+    (warning,) = advice_of(pic(deck, "time.steps=420", "--restart"))
+    assert warning.startswith("by step 410, only")
 
 
 def test_too_few_samples_are_pointed_out(pic):

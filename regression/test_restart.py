@@ -426,6 +426,37 @@ def test_a_stored_checkpoint_opens_and_continues(pic, name, version):
         assert run.summary["swarm"]["electrons"]["from_step"] == 4  # the record has come along
 
 
+def layout_of(path):
+    """The type and the number of dimensions of each dataset and attribute."""
+    found = {}
+
+    def note(name, item):
+        found[name] = (item.dtype, item.ndim) if isinstance(item, h5py.Dataset) else "group"
+        for key, value in item.attrs.items():
+            found[name, key] = (np.asarray(value).dtype.kind, np.shape(value))
+
+    with h5py.File(path) as file:
+        note("/", file)
+        file.visititems(note)
+    return found
+
+
+@pytest.mark.parametrize("name", ["format2", "format2_device"])
+def test_a_new_checkpoint_has_all_that_a_stored_one_has(pic, name):
+    fixture = REFERENCES / name / "checkpoint.h5"
+    run = pic(fixture.with_name("deck.in"), "checkpoint.every=1000", "--restart", fixture)
+    (path,) = (run.dir / "checkpoints").iterdir()
+    assert not layout_of(fixture).items() - layout_of(path).items()
+
+
+@pytest.mark.parametrize("group, attribute", [("surfaces/x_lo", "ions"), ("species/ions", "clock")])
+def test_required_state_that_is_missing_is_damage(pic, group, attribute):
+    path = checkpoint(pic(*SMALL, "time.steps=20").dir, 20)
+    with h5py.File(path, "r+") as file:
+        del file[group].attrs[attribute]
+    assert f"cannot read {attribute}" in error_of(pic(*SMALL, "--restart", status=2))
+
+
 def test_a_history_from_the_first_release_goes_on_with_its_own_columns(pic, tmp_path):
     fixture = REFERENCES / "format1"
     (tmp_path / "out/checkpoints").mkdir(parents=True)
