@@ -10,19 +10,19 @@ typedef struct {
     locale_t locale;
     H5E_auto2_t h5_printer;
     void *h5_context;
-} surroundings;
+} thread_settings;
 
-static surroundings enter(const pic_sim *sim)
+static thread_settings enter(const pic_sim *sim)
 {
-    surroundings theirs = {.locale = uselocale(sim->plain)};
-    H5Eget_auto2(H5E_DEFAULT, &theirs.h5_printer, &theirs.h5_context);
-    return theirs;
+    thread_settings callers_settings = {.locale = uselocale(sim->plain)};
+    H5Eget_auto2(H5E_DEFAULT, &callers_settings.h5_printer, &callers_settings.h5_context);
+    return callers_settings;
 }
 
-static void leave(surroundings theirs)
+static void leave(thread_settings callers_settings)
 {
-    H5Eset_auto2(H5E_DEFAULT, theirs.h5_printer, theirs.h5_context);
-    uselocale(theirs.locale);
+    H5Eset_auto2(H5E_DEFAULT, callers_settings.h5_printer, callers_settings.h5_context);
+    uselocale(callers_settings.locale);
 }
 
 static void release(pic_domain *domain)
@@ -75,21 +75,21 @@ static pic_status begin(pic_sim *sim, const char *deck, const pic_sim_options *o
                      .lock = -1};
     while (options->overrides && options->overrides[run->command.override_count])
         run->command.override_count++;
-    pic_seat(run, sim->domain.comm);
+    pic_set_ranks(run, sim->domain.comm);
     if (!run->log || !sim->plain)
         pic_fail(&run->err, PIC_ERR_MEMORY, "out of host memory or of open files");
     if (options->checkpoint && !options->checkpoint[0])
         pic_fail(&run->err, PIC_ERR_INPUT, "the checkpoint's name is empty");
     PIC_TRY(pic_agree(run->comm, &run->err));
 
-    const surroundings theirs = enter(sim);
+    const thread_settings callers_settings = enter(sim);
     pic_hypre_start(&run->device);
     if (pic_run_read(run) == PIC_OK && run->input.scan.points)
         pic_fail(&run->err, PIC_ERR_INPUT, "%s: has a scan, which only the program runs", deck);
     if (!run->err.status)
         pic_run_open(run);
     conclude_at_end(run);
-    leave(theirs);
+    leave(callers_settings);
     PIC_TRY(run->err.status);
     follow_boxes(sim);
     sim->views = pic_alloc(pic_mesh_count(&run->input.model), sizeof *sim->views, &run->err);
@@ -159,7 +159,7 @@ static pic_status take_steps(pic_sim *sim, int64_t steps, pic_error *err)
 
     PIC_TRY(pic_end_views(sim, err));
     run->holds_boxes = sim->domain.holders > 1;
-    const surroundings theirs = enter(sim);
+    const thread_settings callers_settings = enter(sim);
     run->sim->timer.mark = omp_get_wtime(); /* the caller's time is no phase of ours */
     for (; steps > 0 && !run->err.status; steps--) {
         if (!run->holds_boxes && pic_may_rebalance(run->sim))
@@ -167,7 +167,7 @@ static pic_status take_steps(pic_sim *sim, int64_t steps, pic_error *err)
         pic_run_step(run);
     }
     conclude_at_end(run);
-    leave(theirs);
+    leave(callers_settings);
     if (run->sim)
         follow_boxes(sim);
     *err = run->err;
@@ -188,9 +188,9 @@ pic_status pic_sim_checkpoint(pic_sim *sim, pic_error *err)
     if (pic_sim_is_usable(sim, &own) && sim->run.command.writes_nothing)
         pic_fail(&own, PIC_ERR_INPUT, "the simulation was created with writes_nothing");
     if (sim && !own.status && pic_end_views(sim, &own) == PIC_OK) {
-        const surroundings theirs = enter(sim);
+        const thread_settings callers_settings = enter(sim);
         pic_output_checkpoint(&sim->run.output, sim->run.sim, &own);
-        leave(theirs);
+        leave(callers_settings);
     }
     return pic_hand_back(&own, err);
 }

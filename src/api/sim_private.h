@@ -1,4 +1,4 @@
-/* A run, and what it has lent. */
+/* A run, and the views of it that the caller has borrowed. */
 #pragma once
 
 #include <locale.h>
@@ -12,7 +12,7 @@ struct pic_sim {
     FILE *nowhere;       /* the log, if the caller gave none */
     locale_t plain;      /* decks and tables have decimal points, whatever the caller's locale */
     pic_field *views;    /* for each plain mesh */
-    pic_multifab meshes; /* those that are not kept as they are lent; empty until one is */
+    pic_multifab meshes; /* computed for views, such as rho; empty until one is borrowed */
     bool *was_kicked;    /* for each species */
 };
 

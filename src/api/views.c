@@ -154,7 +154,7 @@ pic_status pic_end_views(pic_sim *sim, pic_error *err)
         pic_check_summed(borrowed, err);
     PIC_TRY(pic_agree(sim->domain.comm, err));
     for (int s = 0; s < species; s++) {
-        /* A turn that was drawn for one speed may not suit another. */
+        /* A next collision that was drawn for one speed may not suit another. */
         if (sim->was_kicked[s] && state->ensemble.rules[s].null_rate.probability > 0)
             pic_schedule_collisions(&state->ensemble, s, state->step);
         sim->was_kicked[s] = false;

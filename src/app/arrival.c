@@ -110,7 +110,7 @@ static bool is_nothing_left(const pic_run *run, const pic_arrival *arrival)
            agrees_with_record(&run->input, run->output.record, KEYS(JOB_KEYS, END_KEYS));
 }
 
-static void look_back(pic_run *run, pic_arrival *arrival)
+static void examine_restart(pic_run *run, pic_arrival *arrival)
 {
     const char *dir = run->input.output.dir;
     arrival->was_named = run->command.restart_file;
@@ -137,7 +137,7 @@ pic_status pic_arrive(pic_run *run)
         run->folder = pic_inspect_folder(dir, run->input.deck);
         run->folder.checkpoint = command->restart_file;
         if (command->restarts)
-            look_back(run, &arrival);
+            examine_restart(run, &arrival);
     }
     MPI_Bcast(&run->had_finished, 1, MPI_C_BOOL, 0, run->comm);
     if (pic_agree(run->comm, &run->err) == PIC_OK && writes && !run->had_finished) {
@@ -174,6 +174,6 @@ pic_status pic_write_record(pic_run *run, const char *record, const char *ending
         return run->err.status;
     fputs(record, file);
     if (pic_close_file(file, path, &run->err) == PIC_OK)
-        pic_set_aside(path, ending, (char[PATH_MAX]){0}, &run->err);
+        pic_set_aside(path, ending, &run->err);
     return pic_put_in_place(path, false, &run->err);
 }

@@ -4,12 +4,12 @@
 
 pic_status pic_check_atomics(const pic_case *c, const pic_device *device)
 {
-    pic_require_atomic(device, PIC_UINT64, PIC_ATOMIC_FETCH_ADD, "the particles' pass", c->err);
+    pic_require_atomic(device, PIC_UINT64, PIC_ATOMIC_FETCH_ADD, "the push kernel", c->err);
     pic_require_atomic(device, PIC_UINT64, PIC_ATOMIC_ADD, "every deposit", c->err);
     pic_require_atomic(device, PIC_DOUBLE, PIC_ATOMIC_ADD, "the count of events", c->err);
     if (!device->is_host) {
         pic_require_atomic(device, PIC_UINT32, PIC_ATOMIC_FETCH_ADD, "the sort", c->err);
-        pic_require_atomic(device, PIC_UINT32, PIC_ATOMIC_TEAM_ADD, "the particles' pass", c->err);
+        pic_require_atomic(device, PIC_UINT32, PIC_ATOMIC_TEAM_ADD, "the push kernel", c->err);
         if (c->model.deposit == PIC_DEPOSIT_TILE64)
             pic_require_atomic(device, PIC_UINT64, PIC_ATOMIC_TEAM_ADD,
                                "particles.deposit = tile64", c->err);

@@ -1,7 +1,6 @@
 #include "app/claim.h"
 
 #include <dirent.h>
-#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -16,30 +15,26 @@ typedef struct {
     const pic_arrival *arrival;
 } claim;
 
-static bool matches(const char *name, const char *pattern)
-{
-    return !fnmatch(pattern, name, FNM_EXTMATCH);
-}
-
 static bool is_written(const char *name, const void *context)
 {
     const claim *c = context;
     const pic_diagnostic_options *d = &c->options->diagnostics;
     const bool averages = d->average_from <= c->model->steps;
     for (int k = 0; averages && k < d->distribution_count; k++)
-        if (matches(name,
-                    PIC_PATH("distribution.%s?(.angles|.joint).csv", d->distributions[k].name)))
+        if (pic_matches(name,
+                        PIC_PATH("distribution.%s?(.angles|.joint).csv", d->distributions[k].name)))
             return true;
     for (const pic_mesh *mesh = d->meshes; mesh < d->meshes + d->mesh_count; mesh++)
         if (mesh->component == PIC_NO_COMPONENT &&
             !strcmp(name, PIC_PATH("column.%s.csv", strchr(mesh->name, '_') + 1)))
             return true;
     return !strcmp(name, c->folder->record) ||
-           matches(name, "@(history.csv|summary.json|warnings.txt|fields/" PIC_STEP_PATTERN ")") ||
-           (!c->arrival->continues && matches(name, "checkpoints/" PIC_STEP_PATTERN)) ||
-           (averages && matches(name, "@(average.h5|balance.json)")) ||
-           (averages && c->model->grid.dims == 1 && matches(name, "average.csv")) ||
-           (averages && d->phase_bins && matches(name, "@(phases.h5|waveforms.csv)"));
+           pic_matches(name,
+                       "@(history.csv|summary.json|warnings.txt|fields/" PIC_STEP_PATTERN ")") ||
+           (!c->arrival->continues && pic_matches(name, "checkpoints/" PIC_STEP_PATTERN)) ||
+           (averages && pic_matches(name, "@(average.h5|balance.json)")) ||
+           (averages && c->model->grid.dims == 1 && pic_matches(name, "average.csv")) ||
+           (averages && d->phase_bins && pic_matches(name, "@(phases.h5|waveforms.csv)"));
 }
 
 /* Gives pic's own files among the averages an ending, and counts them: all, or those that this run
@@ -52,11 +47,11 @@ static int set_averages_aside(const claim *c, bool takes_all, pic_error *err)
     int moved = 0;
     for (int k = 0; k < count; k++) {
         const char *name = entries[k]->d_name, *path = PIC_PATH("%s/%s", folder->dir, name);
-        if (matches(name, "@(average.h5|average.csv|phases.h5|waveforms.csv|balance.json|"
-                          "distribution.*.csv|column.*.csv)") &&
+        if (pic_matches(name, "@(average.h5|average.csv|phases.h5|waveforms.csv|balance.json|"
+                              "distribution.*.csv|column.*.csv)") &&
             (is_written(name, c) ? takes_all : !pic_deck_reads(folder->deck, path)) &&
             pic_author_of(folder, name) == PIC_WRITTEN_BY_PIC) {
-            pic_set_aside(path, "superseded", (char[PATH_MAX]){0}, err);
+            pic_set_aside(path, "superseded", err);
             moved++;
         }
         free(entries[k]);
@@ -75,15 +70,14 @@ static int set_later_steps_aside(const claim *c, const char *part, const char *e
     for (int k = 0; k < files.count; k++) {
         if (files.steps[k] <= c->arrival->step)
             continue;
-        pic_set_aside(PIC_PATH("%s/%s/" PIC_STEP_FILE, dir, part, files.steps[k]), ending,
-                      (char[PATH_MAX]){0}, err);
+        pic_set_aside(PIC_PATH("%s/%s/" PIC_STEP_FILE, dir, part, files.steps[k]), ending, err);
         moved++;
     }
     free(files.steps);
     return moved;
 }
 
-/* Checkpoints that a run passed over are damaged, and must not count among those that are kept.
+/* Checkpoints that a restart skipped are damaged, and must not count among those that are kept.
  * The same deck writes the same output again, so only another's is set aside. */
 static void set_later_output_aside(const claim *c, pic_warnings *warnings, pic_error *err)
 {
@@ -112,7 +106,7 @@ static void continue_in_folder(const claim *c, pic_warnings *warnings, pic_error
     for (size_t k = 0; k < sizeof reports / sizeof *reports; k++)
         if (pic_author_of(c->folder, reports[k]) == PIC_WRITTEN_BY_PIC)
             pic_set_aside(PIC_PATH("%s/%s", dir, reports[k]),
-                          PIC_PATH("before_%" PRId64, arrival->step), (char[PATH_MAX]){0}, err);
+                          PIC_PATH("before_%" PRId64, arrival->step), err);
     pic_warn_of_history_gap(PIC_PATH("%s/history.csv", dir), arrival->step, &arrival->earlier,
                             warnings);
     set_later_output_aside(c, warnings, err);

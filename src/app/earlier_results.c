@@ -2,7 +2,6 @@
 
 #include <dirent.h>
 #include <errno.h>
-#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -74,7 +73,7 @@ static void move_to_previous(const visit *v, const char *name, const char *path)
         pic_fail(v->err, PIC_ERR_IO, "%s: cannot be moved to %s: %s", path, v->previous,
                  strerror(errno));
     else if (v->writes(name, v->context)) /* fields/ links to another file system */
-        pic_set_aside(path, "superseded", (char[PATH_MAX]){0}, v->err);
+        pic_set_aside(path, "superseded", v->err);
 }
 
 static void clear_if_own(const visit *v, const char *name)
@@ -91,14 +90,14 @@ static void clear_if_own(const visit *v, const char *name)
     if (!v->deletes || (!is_input && pic_may_hold_users_text(v->folder, name)))
         move_to_previous(v, name, path);
     else if (is_input)
-        pic_set_aside(path, "superseded", (char[PATH_MAX]){0}, v->err);
+        pic_set_aside(path, "superseded", v->err);
     else
         pic_delete_file(path, v->err);
 }
 
 static void clear_warnings(const visit *v, const char *name)
 {
-    if (!fnmatch("warnings.txt*", name, 0))
+    if (pic_matches(name, "warnings.txt*"))
         clear_if_own(v, name);
 }
 
@@ -146,9 +145,9 @@ static void delete_below(const char *dir, const pic_deck *deck, pic_error *err)
     for (int k = 0; k < count; k++) {
         const char *name = entries[k]->d_name, *path = PIC_PATH("%s/%s", dir, name);
         struct stat entry;
-        if (!fnmatch("*_+([-+.0-9e])", name, FNM_EXTMATCH) && !lstat(path, &entry) &&
-            S_ISDIR(entry.st_mode) && strlen(path) < PATH_MAX - NAME_MAX) {
-            if (!fnmatch("seed_+([0-9])", name, FNM_EXTMATCH))
+        if (pic_matches(name, "*_+([-+.0-9e])") && !lstat(path, &entry) && S_ISDIR(entry.st_mode) &&
+            strlen(path) < PATH_MAX - NAME_MAX) {
+            if (pic_matches(name, "seed_+([0-9])"))
                 delete_member(path, deck, err);
             delete_below(path, deck, err);
             rmdir(path);

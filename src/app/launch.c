@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-int pic_seat(pic_run *run, MPI_Comm comm)
+int pic_set_ranks(pic_run *run, MPI_Comm comm)
 {
     int rank_on_node;
     MPI_Comm node;
@@ -33,7 +33,7 @@ void pic_launch(pic_run *run)
     int provided;
     run->began = omp_get_wtime();
     MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &provided);
-    const int rank_on_node = pic_seat(run, MPI_COMM_WORLD);
+    const int rank_on_node = pic_set_ranks(run, MPI_COMM_WORLD);
 
     /* Ranks that share a node's cores would otherwise each start a thread on all of them. */
     const int64_t share = pic_max(sysconf(_SC_NPROCESSORS_ONLN) / run->ranks_on_node, 1);
@@ -63,12 +63,12 @@ void pic_check_placement(pic_run *run)
 {
     const int threads = omp_get_max_threads(), cores = run->device.is_host ? count_cores() : 0;
     const bool is_pinned = cores > 0 && cores < sysconf(_SC_NPROCESSORS_ONLN);
-    pic_error crowded = {0};
+    pic_error oversubscribed = {0};
     if (is_pinned && threads >= 2 * cores)
-        pic_fail(&crowded, PIC_ERR_INPUT,
+        pic_fail(&oversubscribed, PIC_ERR_INPUT,
                  "the %d threads of rank %d are pinned to %d core%s; use mpirun --bind-to none or "
                  "--map-by slot:PE=%d, or srun --cpus-per-task=%d",
                  threads, run->rank, cores, cores == 1 ? "" : "s", threads, threads);
-    if (pic_agree(run->comm, &crowded) != PIC_OK)
-        pic_warn(&run->warnings, "%s", crowded.message);
+    if (pic_agree(run->comm, &oversubscribed) != PIC_OK)
+        pic_warn(&run->warnings, "%s", oversubscribed.message);
 }

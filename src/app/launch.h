@@ -10,4 +10,4 @@ void pic_launch(pic_run *run);
 void pic_check_placement(pic_run *run);
 
 /** Gives a run its ranks, and returns this one's place on its node. Collective. */
-int pic_seat(pic_run *run, MPI_Comm comm);
+int pic_set_ranks(pic_run *run, MPI_Comm comm);

@@ -1,6 +1,5 @@
 #include "app/ownership.h"
 
-#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -28,16 +27,12 @@ static const struct {
     {"members/fingerprint", "+([0-9a-f])\n"},
 };
 
-static bool matches(const char *text, const char *pattern)
-{
-    return !fnmatch(pattern, text, FNM_EXTMATCH);
-}
-
 /* With or without the ending of a file that was set aside. */
 static bool is_named(const char *name, const char *pattern)
 {
-    return matches(name, pattern) ||
-           matches(name, PIC_PATH("%s.@(superseded|damaged|before_+([0-9]))?(.+([0-9]))", pattern));
+    return pic_matches(name, pattern) ||
+           pic_matches(name,
+                       PIC_PATH("%s.@(superseded|damaged|before_+([0-9]))?(.+([0-9]))", pattern));
 }
 
 /* A machine's crash can leave zeros in a file that was not yet on the disk. */
@@ -57,7 +52,7 @@ static bool is_blank(const char *path)
 static bool opens_with(const char *path, const char *pattern)
 {
     char *opening = pic_read_text(path, OPENING);
-    const bool fits = opening && matches(opening, pattern);
+    const bool fits = opening && pic_matches(opening, pattern);
     free(opening);
     return fits;
 }
@@ -74,7 +69,7 @@ static bool is_own_text(const char *dir, const char *name)
 static bool is_table_of_a_deck(const pic_folder *folder, const char *name)
 {
     const char *own = strchr(name, '.') + 1, *ending = own + strcspn(own, ".");
-    const bool is_column = matches(name, "column.*");
+    const bool is_column = pic_matches(name, "column.*");
     if (!is_named(ending, is_column ? ".csv" : "?(.angles|.joint).csv"))
         return false;
     const char *key = PIC_PATH("%.*s.%s", (int)(ending - name), name, is_column ? "of" : "species");
@@ -148,7 +143,7 @@ bool pic_may_hold_users_text(const pic_folder *folder, const char *name)
 
 static bool is_own(const pic_folder *folder, const char *name, const char *path)
 {
-    if (matches(name, "*.tmp"))
+    if (pic_matches(name, "*.tmp"))
         return folder->holds_run;
     if (!strcmp(name, "warnings.txt"))
         return are_own_warnings(folder, path);
@@ -161,7 +156,7 @@ static bool is_own(const pic_folder *folder, const char *name, const char *path)
     if (is_named(name, "@(average|phases).h5"))
         return is_own_hdf5(folder, path);
     return is_own_text(folder->dir, name) &&
-           (!matches(name, "@(distribution|column).*") || is_table_of_a_deck(folder, name));
+           (!pic_matches(name, "@(distribution|column).*") || is_table_of_a_deck(folder, name));
 }
 
 pic_author pic_author_of(const pic_folder *folder, const char *name)

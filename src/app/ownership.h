@@ -29,6 +29,6 @@ typedef enum {
 /** `name` starts from the folder, and may end in .superseded or the like. */
 pic_author pic_author_of(const pic_folder *folder, const char *name);
 
-/** Whether a file that passes for pic's cannot be shown to be so, and must never be deleted: a
+/** Whether a file that seems to be pic's cannot be proved so, and must never be deleted: a
  * record with no checksum, or warnings that no summary lists. */
 bool pic_may_hold_users_text(const pic_folder *folder, const char *name);

@@ -48,7 +48,7 @@ typedef struct {
     int lock;                  /* of the output folder, on rank 0; or -1 */
     char checkpoint[PATH_MAX]; /* that it continues from, or "" */
     pic_progress progress;
-    bool holds_boxes;  /* against rebalancing */
+    bool holds_boxes;  /* a caller of the C API uses them, so load balancing must wait */
     unsigned runaways; /* a bit for each parameter that has had its warning */
     double pushed_in_first;
     pic_cost cost;
@@ -67,7 +67,7 @@ typedef struct {
 /** Needs the members up to `device`. */
 pic_status pic_run_read(pic_run *run);
 
-/** Runs what has been read. It does not look at a scan. */
+/** Runs what has been read. It ignores a scan. */
 pic_status pic_run_to_end(pic_run *run);
 
 /* Its parts. Unless it only checks the deck, opening writes the first step. */

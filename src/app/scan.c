@@ -10,14 +10,14 @@
 #include "app/stop.h"
 #include "input/deck/record.h"
 
-/* The ranks form crews, each of which takes every so-manyth member. */
+/* The ranks form groups, which take the members in rotation. */
 typedef struct {
     pic_run *job;
     int count;
     pic_member *members;
-    MPI_Comm comm; /* of this rank's crew */
+    MPI_Comm comm; /* of this rank's group */
     int rank_group, rank_groups;
-    bool leads; /* its crew */
+    bool leads; /* it is the first rank of its group */
     FILE *nowhere;
     uint64_t physics; /* of the job's deck */
 } scan;
@@ -36,7 +36,7 @@ static int count_in(const scan *s, pic_member_state state)
     return count;
 }
 
-static void blame(const scan *s, int member, const pic_error *failure, pic_error *err)
+static void fail_in_member(const scan *s, int member, const pic_error *failure, pic_error *err)
 {
     if (failure->status)
         pic_fail(err, failure->status, "in %s: %s", PIC_MEMBER_FOLDER(s->job, member),
@@ -65,7 +65,7 @@ static pic_status survey(const scan *s)
                 pic_run_open(run);
             failure = run->err;
         }
-        blame(s, m, &failure, &job->err);
+        fail_in_member(s, m, &failure, &job->err);
         pic_member_destroy(run);
     }
     share_states(s);
@@ -157,8 +157,8 @@ static pic_status claim_folder(const scan *s)
     if (job->had_finished)
         return PIC_OK;
     PIC_TRY(record_physics(s, err));
-    pic_set_aside(table, "superseded", (char[PATH_MAX]){0}, err);
-    pic_set_aside(PIC_PATH("%s/warnings.txt", dir), "superseded", (char[PATH_MAX]){0}, err);
+    pic_set_aside(table, "superseded", err);
+    pic_set_aside(PIC_PATH("%s/warnings.txt", dir), "superseded", err);
     char *record = pic_record_of(job->input.deck, err);
     if (!err->status)
         pic_write_record(job, record, "superseded");
@@ -217,8 +217,8 @@ static pic_member_state run_member(const scan *s, int m, pic_error *err)
 /* A member that fails holds up no other. `failure` gets the first. */
 static void run_members(const scan *s, pic_error *failure)
 {
-    for (int m = 0, turn = 0; m < s->count; m++) {
-        if (s->members[m].state == PIC_FINISHED || turn++ % s->rank_groups != s->rank_group)
+    for (int m = 0, waiting = 0; m < s->count; m++) {
+        if (s->members[m].state == PIC_FINISHED || waiting++ % s->rank_groups != s->rank_group)
             continue;
         bool stops = pic_is_time_to_stop(s->job, omp_get_wtime());
         MPI_Allreduce(MPI_IN_PLACE, &stops, 1, MPI_C_BOOL, MPI_LOR, s->comm);
@@ -226,14 +226,14 @@ static void run_members(const scan *s, pic_error *failure)
             break;
         pic_error err = {0};
         s->members[m].state = run_member(s, m, &err);
-        blame(s, m, &err, failure);
+        fail_in_member(s, m, &err, failure);
     }
     share_states(s);
     pic_agree(s->job->comm, failure);
 }
 
 /* Those of one member stand for the rest. */
-static void pass_on_warnings(const scan *s)
+static void repeat_warnings(const scan *s)
 {
     int warned = 0;
     for (int m = 0; m < s->count; m++) {
@@ -256,7 +256,7 @@ static pic_status conclude(const scan *s, const pic_error *failure)
     const int finished = count_in(s, PIC_FINISHED);
     job->has_stopped = finished + count_in(s, PIC_FAILED) < s->count;
     if (job->rank == 0) {
-        pass_on_warnings(s);
+        repeat_warnings(s);
         pic_print_new_warnings(job);
         if (pic_write_scan_table(job, s->members, &job->err) == PIC_OK)
             fprintf(job->log, "%d of %d members have finished%s. The results are in %s\n", finished,
@@ -297,9 +297,8 @@ static void warn_of_flawed_members(const scan *s)
         pic_warn(
             &s->job->warnings,
             "%d of the members were finished by a version of pic whose currents were wrong with "
-            "push_every "
-            "above 1, and whose field lagged with solver.every above 1; run the scan anew in "
-            "another output.dir",
+            "push_every above 1, and whose field lagged with solver.every above 1; run the scan "
+            "anew in another output.dir",
             flawed);
 }
 

@@ -79,7 +79,7 @@ pic_run *pic_member_create(const pic_run *job, int member, MPI_Comm comm, FILE *
     *run = (pic_run){
         .began = job->began, .log = log, .alerts = log, .device = job->device, .lock = -1};
     run->device.spill = &run->spill;
-    pic_seat(run, comm);
+    pic_set_ranks(run, comm);
     run->ranks_on_node = job->ranks_on_node;
     set_command(m, job, member);
     if (pic_run_read(run) != PIC_OK) {

@@ -9,7 +9,7 @@ typedef enum { PIC_WAITING, PIC_FINISHED, PIC_STOPPED, PIC_FAILED } pic_member_s
 typedef struct {
     int64_t state;
     int64_t average_from; /* the first step of the history that the table takes */
-    int64_t cycle;        /* steps that hold whole turns of all species */
+    int64_t cycle;        /* steps, as in pic_cycle_steps */
     int64_t is_flawed;    /* finished by a version that was wrong where the cycle is above 1 */
 } pic_member;
 

@@ -1,6 +1,5 @@
 #include "app/scan_results.h"
 
-#include <fnmatch.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -8,10 +7,10 @@ enum { TIME_COLUMN = 1, MANY_CYCLES = 100 };
 
 static bool is_running_total(const char *column)
 {
-    return !fnmatch("@(process.*.events|source.*.made|surface.*.@(collected|supplied))", column,
-                    FNM_EXTMATCH) ||
-           (!fnmatch("*.@(absorbed|emitted|energy_to|energy_from).*", column, FNM_EXTMATCH) &&
-            fnmatch("@(probe|surface|tracer|sensitivity).*", column, FNM_EXTMATCH) != 0);
+    return pic_matches(column,
+                       "@(process.*.events|source.*.made|surface.*.@(collected|supplied))") ||
+           (pic_matches(column, "*.@(absorbed|emitted|energy_to|energy_from).*") &&
+            !pic_matches(column, "@(probe|surface|tracer|sensitivity).*"));
 }
 
 typedef struct {

@@ -53,8 +53,8 @@ typedef struct {
     double weight[3];
 } stencil;
 
-/* That of the parabola through a point and its two neighbours; at an end, that of the line. */
-static stencil slope_at(const pic_scan_options *scan, int axis, int point)
+/* The slope of the parabola through a point and its two neighbours; at an end, that of the line. */
+static stencil derivative_at(const pic_scan_options *scan, int axis, int point)
 {
     const int place = pic_place_on_axis(scan, axis, point), stride = pic_axis_stride(scan, axis);
     const double *x = &scan->axes[axis].values[place];
@@ -94,9 +94,8 @@ static void write_estimate(FILE *file, const results *r, stencil s, int column)
             count > 1 ? sqrt(squares / (count * (count - 1))) : NAN);
 }
 
-/* Derivatives that the members carry have no slopes, and take the place of those of the same name.
- */
-static bool has_slope(const results *r, const char *column, int axis)
+/* A derivative that the members carry is not differentiated again, and replaces the estimate. */
+static bool needs_derivative(const results *r, const char *column, int axis)
 {
     const pic_scan_axis *own = &r->job->input.scan.axes[axis];
     return own->count > 1 && !strchr(column, '(') &&
@@ -123,13 +122,14 @@ static void write_row(FILE *file, const results *r, int point)
         for (int column = 0; column < r->width; column++, label += strcspn(label, ",\n") + 1) {
             const char *own = PIC_PATH("%.*s", (int)strcspn(label, ",\n"), label);
             const char *name = axis < 0 ? own : PIC_PATH("d(%s)/d(%s)", own, scan->axes[axis].name);
-            if (column == 0 || (axis >= 0 && !has_slope(r, own, axis)))
+            if (column == 0 || (axis >= 0 && !needs_derivative(r, own, axis)))
                 continue;
             if (point < 0)
                 fprintf(file, ",%s,%s.error", name, name);
             else
                 write_estimate(file, r,
-                               axis < 0 ? (stencil){1, {point}, {0}} : slope_at(scan, axis, point),
+                               axis < 0 ? (stencil){1, {point}, {0}}
+                                        : derivative_at(scan, axis, point),
                                column);
         }
     }

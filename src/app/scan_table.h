@@ -1,4 +1,4 @@
-/* scan.csv: for each point, the means over its seeds, and their slopes. */
+/* scan.csv: for each point, the means over its seeds, and their derivatives. */
 #pragma once
 
 #include "app/scan_members.h"

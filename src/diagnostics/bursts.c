@@ -8,8 +8,8 @@ static bool has_burst(const pic_current_series *s, int64_t k)
 {
     const int64_t every = s->model->field.every, end = s->last_step - (s->count - 1 - k) * every;
     for (int species = 0; species < s->model->species_count; species++) {
-        const int64_t turn = s->model->species[species].push_every;
-        if (turn && every % turn && end / turn != (end - every) / turn)
+        const int64_t push_every = s->model->species[species].push_every;
+        if (push_every && every % push_every && end / push_every != (end - every) / push_every)
             return true;
     }
     return false;
@@ -144,9 +144,10 @@ static double least_resolved(const pic_current_series *s)
     return 1e-4 * largest;
 }
 
-/* Electrons answer each burst, so even the quiet currents depend on their place in the cycle, which
- * only the trend is free of. What the trend misses is therefore added only where it is larger than
- * that answer, or noise, could be. In a dense glow, the answer is a third of the whole current. */
+/* Electrons respond to each burst, so even the quiet currents depend on their place in the cycle,
+ * which only the trend is free of. What the trend misses is therefore added only where it is larger
+ * than that response, or noise, could be. In a dense glow, the response is a third of the whole
+ * current. */
 void pic_latest_currents(pic_current_series s, double *currents)
 {
     const double *quiet = without_bursts(&s), least = least_resolved(&s);

@@ -59,7 +59,7 @@ static int components_of(const pic_diagnostic_options *options, const pic_model 
     return is_used && pic_wants(options, PIC_RATE_MESH) ? model->chemistry.process_count : 0;
 }
 
-/* The records, the sampler, the events on their way, and one picture's additions. */
+/* The records, the sampler, the events not yet in a record, and the output fields. */
 double pic_diagnostics_bytes(const pic_diagnostic_options *options, const pic_model *model)
 {
     int words = options->component_count - pic_mesh_count(model) +

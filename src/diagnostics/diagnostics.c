@@ -68,7 +68,7 @@ static double exposure_of(const pic_model *model, const pic_process *process, in
     return every && (step + 1) % every == 0 ? (double)every : 0;
 }
 
-static void book_push(const pic_diagnostics *d, const pic_simulation *sim)
+static void record_push(const pic_diagnostics *d, const pic_simulation *sim)
 {
     const pic_model *model = sim->model;
     const pic_destination to = d->destination;
@@ -102,7 +102,7 @@ static bool is_averaged_span(const pic_diagnostics *d, const pic_simulation *sim
 }
 
 /* The energy that the conductors have given since the last solve. */
-static void book_delivery(const pic_diagnostics *d, const pic_simulation *sim)
+static void record_delivery(const pic_diagnostics *d, const pic_simulation *sim)
 {
     const pic_model *model = sim->model;
     const int64_t steps = sim->es.held_steps;
@@ -117,7 +117,7 @@ static void book_delivery(const pic_diagnostics *d, const pic_simulation *sim)
     }
 }
 
-static void book_waveforms(const pic_diagnostics *d, const pic_simulation *sim)
+static void record_waveforms(const pic_diagnostics *d, const pic_simulation *sim)
 {
     const pic_model *model = sim->model;
     const int64_t steps = pic_has_bursts(model) ? pic_cycle_steps(model) : sim->es.held_steps;
@@ -138,7 +138,7 @@ static void book_waveforms(const pic_diagnostics *d, const pic_simulation *sim)
     }
 }
 
-static pic_status look(const pic_diagnostics *d, const pic_simulation *sim, pic_error *err)
+static pic_status take_sample(const pic_diagnostics *d, const pic_simulation *sim, pic_error *err)
 {
     const pic_record *average = &d->records[PIC_AVERAGE];
     pic_sample_sums sums = {{average->sums[PIC_MOMENT_SUMS].values}, d->histograms, d->power};
@@ -157,7 +157,7 @@ pic_status pic_diagnostics_observe(pic_diagnostics *d, const pic_simulation *sim
 {
     const pic_diagnostic_options *options = d->options;
     if (d->is_recording)
-        book_push(d, sim);
+        record_push(d, sim);
     if (sim->step < options->average_from || *d->last_step == (double)sim->step + 1)
         return PIC_OK; /* a checkpoint's sums hold its own step already */
     *d->last_step = (double)sim->step + 1;
@@ -166,13 +166,13 @@ pic_status pic_diagnostics_observe(pic_diagnostics *d, const pic_simulation *sim
         PIC_TRY(pic_take_inventory(d->opening, sim, err));
     }
     if (pic_averages_meters(options, sim->model, sim->step)) {
-        book_delivery(d, sim);
-        book_waveforms(d, sim);
+        record_delivery(d, sim);
+        record_waveforms(d, sim);
     }
     const int64_t first = (int64_t)*d->first_step - 1;
     const int64_t past_solve = sim->step - pic_first_solve_from(sim->model, first);
     if (sim->step == first || (past_solve >= 0 && past_solve % options->sample_stride == 0))
-        return look(d, sim, err);
+        return take_sample(d, sim, err);
     return PIC_OK;
 }
 

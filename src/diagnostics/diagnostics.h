@@ -1,7 +1,7 @@
 /* What the diagnostics gather from step to step. None of it changes a particle or a field.
  *
- * Collisions and impacts are counted by the pass as they happen (ensemble/watch.h). Moments and
- * energies come from a look at all particles on every few steps (sampler.h). */
+ * The push kernel counts collisions and impacts as they happen (particles/recording.h). Moments and
+ * energies are sampled from all particles every few steps (sampler.h). */
 #pragma once
 
 #include "diagnostics/meshes.h"
@@ -47,8 +47,7 @@ typedef struct {
     double *delivered;              /* J, through each conductor */
     double *histograms;             /* real particles */
     bool was_reset;                 /* by a restart from a checkpoint with other diagnostics */
-    bool
-        has_flawed_past; /* from a version whose held field lagged, and whose currents had bursts */
+    bool has_flawed_past;           /* restarted from a version with a lagging held field */
 
     /* These belong to the simulation that it is attached to. */
     pic_device device;
@@ -85,7 +84,7 @@ pic_status pic_diagnostics_detach(pic_diagnostics *d, pic_simulation *sim, pic_e
 /** Takes in the current step, and the push that led to it. */
 pic_status pic_diagnostics_observe(pic_diagnostics *d, const pic_simulation *sim, pic_error *err);
 
-/** Brings the records up to date with what the pass has counted, ahead of any output. */
+/** Brings the records up to date with what the push has counted, ahead of any output. */
 pic_status pic_diagnostics_collect(pic_diagnostics *d, const pic_simulation *sim, pic_error *err);
 
 /** Readies the next push. `is_for_snapshot` says whether its run of rate_steps ends in one. */

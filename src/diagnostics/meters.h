@@ -1,7 +1,7 @@
 /* The potential, charge and current of every conductor, whether or not it has a circuit.
  *
- * A subcycled species moves all its charge in one step of its turn. That burst is spread over a
- * cycle: the fewest steps that hold whole turns of all species, and whole solves. */
+ * A subcycled species moves all its charge in the step of its push. That burst is spread over a
+ * cycle: the fewest steps that hold whole pushes of all species, and whole solves. */
 #pragma once
 
 #include "diagnostics/bursts.h"

@@ -23,7 +23,7 @@ typedef struct {
     pic_mesh_kind kind;
     int which;      /* species, process or column request */
     int axis;       /* where a vector's component is stored; -1 for a scalar */
-    int component;  /* in a picture; PIC_NO_COMPONENT for a plane */
+    int component;  /* in pic_output_fields; PIC_NO_COMPONENT for a plane */
     double unit[7]; /* powers of m, kg, s, A, K, mol and cd */
 } pic_mesh;
 
@@ -53,7 +53,7 @@ typedef struct {
     unsigned wanted;       /* a bit for each pic_mesh_kind */
     int64_t average_from;  /* or PIC_NEVER */
     int64_t sample_every;  /* as the deck has it */
-    int64_t sample_stride; /* steps between looks at the particles, from the first solve there on */
+    int64_t sample_stride; /* steps between moment deposits, from the first averaged solve on */
     int64_t rate_steps;    /* a snapshot's rates start at the last multiple of this */
     double period;         /* in steps */
     int phase_bins;        /* 0 without a period */
@@ -78,7 +78,7 @@ static inline bool pic_wants_moments(const pic_diagnostic_options *options)
     return options->wanted & ~(1U << PIC_RATE_MESH);
 }
 
-/** Bin k is centred on the phase k/phase_bins of a period. The nudge settles ties. */
+/** Bin k is centred on the phase k/phase_bins of a period. The small offset breaks ties. */
 static inline int pic_phase_bin(const pic_diagnostic_options *options, double step)
 {
     const double phase = __builtin_fmod(step + 1e-4, options->period) / options->period;

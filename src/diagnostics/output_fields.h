@@ -9,7 +9,7 @@ typedef struct {
     double **planes;     /* host; for each column request that reduces. Skipped columns are NaN. */
 } pic_output_fields;
 
-/* Both are collective. Free the picture even after a failure. */
+/* Both are collective. Free the result even after a failure. */
 
 /** The means of a record. `plain` has the average's plain sums, or is NULL for a phase. */
 pic_status pic_output_fields_of_record(pic_output_fields *output_fields, const pic_diagnostics *d,

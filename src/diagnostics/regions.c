@@ -1,4 +1,4 @@
-/* Where the distributions look, and which columns count. */
+/* The regions of the distributions, and the masks of column operations. */
 #include <stdlib.h>
 
 #include "core/hash.h"

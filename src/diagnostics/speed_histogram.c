@@ -6,8 +6,8 @@
 
 static const double SAMPLE_SIZE = 50000;
 
-static void add_group(const pic_particles *particles, int container, uint64_t share,
-                      double per_weight, pic_speed_histogram *histogram)
+static void add_container(const pic_particles *particles, int container, uint64_t share,
+                          double per_weight, pic_speed_histogram *histogram)
 {
     const pic_container *g = &particles->device_containers[container];
     const int64_t count = (int64_t)particles->containers[container].count;
@@ -33,7 +33,7 @@ pic_status pic_sample_speeds(const pic_particles *particles, int species, int64_
     if (on_device) {
         for (int container = species * patches; container < (species + 1) * patches; container++)
             if (particles->containers[container].count)
-                add_group(particles, container, share, 0x1p40 / heaviest, on_device);
+                add_container(particles, container, share, 0x1p40 / heaviest, on_device);
         pic_download(&layout->device, histogram, on_device, sizeof *histogram);
     }
     pic_device_free(&layout->device, on_device);

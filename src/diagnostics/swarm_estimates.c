@@ -1,4 +1,4 @@
-/* Errors come from the scatter among batches of consecutive samples. */
+/* Errors come from the spread among batches of consecutive samples. */
 #include "diagnostics/swarm_estimates.h"
 
 #include <math.h>

@@ -11,7 +11,7 @@ pic_status pic_write_distributions(const char *dir, const pic_diagnostics *d,
 pic_status pic_write_waveforms(const char *dir, const pic_diagnostics *d, const pic_model *model,
                                pic_error *err);
 
-/** column.NAME.csv for each of a picture's planes. */
+/** column.NAME.csv for each plane among the output fields. */
 pic_status pic_write_planes(const char *dir, const pic_output_fields *output_fields,
                             const pic_grid *grid, pic_error *err);
 

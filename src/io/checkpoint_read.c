@@ -1,14 +1,14 @@
-#include <fnmatch.h>
 #include <inttypes.h>
 #include <math.h>
 
 #include "io/checkpoint.h"
 #include "io/checkpoint_particles.h"
+#include "io/files.h"
 
 /* Format 1 differs in two ways. It lacks these values, which keep their initial ones. */
 static bool is_left_out_by_format_1(pic_h5 *h5, const char *path)
 {
-    return !fnmatch("@(/cylindrical|/species/*/relativistic|/surfaces/*)", path, FNM_EXTMATCH) &&
+    return pic_matches(path, "@(/cylindrical|/species/*/relativistic|/surfaces/*)") &&
            pic_h5_get_integer(h5, "/", "format_version") == 1;
 }
 

@@ -47,6 +47,11 @@ pic_step_files pic_list_step_files(const char *dir, const char *folder, pic_erro
     return files;
 }
 
+bool pic_matches(const char *name, const char *pattern)
+{
+    return !fnmatch(pattern, name, FNM_EXTMATCH);
+}
+
 pic_status pic_make_folder(const char *path, pic_error *err)
 {
     for (const char *end = path; *end;) {
@@ -136,12 +141,10 @@ const char *pic_unused_name(const char *path, const char *ending, char name[PATH
     return name;
 }
 
-const char *pic_set_aside(const char *path, const char *ending, char aside[PATH_MAX],
-                          pic_error *err)
+void pic_set_aside(const char *path, const char *ending, pic_error *err)
 {
-    if (rename(path, pic_unused_name(path, ending, aside)) && errno != ENOENT)
+    if (rename(path, pic_unused_name(path, ending, (char[PATH_MAX]){0})) && errno != ENOENT)
         pic_fail(err, PIC_ERR_IO, "%s: cannot be renamed: %s", path, strerror(errno));
-    return aside;
 }
 
 void pic_delete_file(const char *path, pic_error *err)
@@ -156,8 +159,7 @@ static void delete_drafts_in(const char *dir, const char *folder)
     if (!entries)
         return;
     for (const struct dirent *entry; (entry = readdir(entries));)
-        if (entry->d_type != DT_LNK &&
-            !fnmatch(PIC_STEP_PATTERN ".tmp", entry->d_name, FNM_EXTMATCH))
+        if (entry->d_type != DT_LNK && pic_matches(entry->d_name, PIC_STEP_PATTERN ".tmp"))
             unlink(PIC_PATH("%s/%s/%s", dir, folder, entry->d_name));
     closedir(entries);
 }

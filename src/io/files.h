@@ -22,6 +22,9 @@ typedef struct {
 } pic_step_files;
 pic_step_files pic_list_step_files(const char *dir, const char *folder, pic_error *err);
 
+/** Whether a name fits a shell pattern, which may have extensions such as @(a|b). */
+bool pic_matches(const char *name, const char *pattern);
+
 /** Makes a folder and any missing parents. */
 pic_status pic_make_folder(const char *path, pic_error *err);
 
@@ -48,9 +51,8 @@ char *pic_read_text(const char *path, size_t most);
 /** PATH.ENDING, or PATH.ENDING.2 and so on if that is taken. Returns `name`. */
 const char *pic_unused_name(const char *path, const char *ending, char name[PATH_MAX]);
 
-/** Gives a file, if it is there, such a name. Returns `aside`, the new name. */
-const char *pic_set_aside(const char *path, const char *ending, char aside[PATH_MAX],
-                          pic_error *err);
+/** Gives a file, if it is there, such a name. */
+void pic_set_aside(const char *path, const char *ending, pic_error *err);
 
 /** A missing file is no failure. */
 void pic_delete_file(const char *path, pic_error *err);

@@ -16,7 +16,7 @@ typedef struct {
     int first_width; /* how many of them the first release had */
     const pic_diagnostics *diagnostics;
     const double *probed;           /* from pic_read_probes; NULL for the header */
-    const double *traced;           /* each tracer's amount; likewise */
+    const double *amounts;          /* each tracer's amount; likewise */
     const pic_parameter *parameter; /* while the columns are derivatives */
 } row;
 
@@ -122,8 +122,7 @@ static void write_totals(row *r, const pic_model *model, double time, double fie
     }
 }
 
-static void write_further_positions(row *r, const pic_model *model, int s,
-                                    const pic_moments *moments)
+static void write_other_axes(row *r, const pic_model *model, int s, const pic_moments *moments)
 {
     for (int axis = 1; axis < model->grid.dims; axis++)
         column(r, moments[s].position[axis], "%s.%c", model->species[s].name,
@@ -138,7 +137,7 @@ static void write_derivatives(row *r, const pic_simulation *sim, int k, double f
     write_totals(r, model, (double)sim->step * model->dt * r->parameter->frame.time_stretch,
                  field_energy, moments);
     for (int s = 0; s < model->species_count; s++)
-        write_further_positions(r, model, s, moments);
+        write_other_axes(r, model, s, moments);
     write_probes(r, model);
     r->parameter = NULL;
     column(r, sim->sensitivities.tangents[k].growth.lost_from == 0, "sensitivity.%s.valid",
@@ -158,7 +157,7 @@ static void write_row(row *r, const pic_simulation *sim, const double *field_ene
     write_totals(r, model, (double)sim->step * model->dt, *field_energy, moments);
     for (int s = 0; s < model->species_count; s++) {
         const char *name = model->species[s].name;
-        write_further_positions(r, model, s, moments);
+        write_other_axes(r, model, s, moments);
         for (int wall = 0; wall < 2 * model->grid.dims; wall++)
             if (pic_is_wall(&model->grid, wall))
                 column(r, pic_wall_flux_of(&sim->ensemble, s, wall)->absorbed, "%s.absorbed.%s",
@@ -181,7 +180,7 @@ static void write_row(row *r, const pic_simulation *sim, const double *field_ene
             write_meter(r, model, surface);
     write_probes(r, model);
     for (int k = 0; k < model->tracer_count; k++)
-        column(r, r->traced ? r->traced[k] : 0, "tracer.%s.amount", model->tracers[k].name);
+        column(r, r->amounts ? r->amounts[k] : 0, "tracer.%s.amount", model->tracers[k].name);
     for (int k = 0; k < model->parameter_count; k++)
         write_derivatives(r, sim, k, field_energy[1 + k], &moments[(1 + k) * model->species_count]);
     fputc('\n', r->file);
@@ -250,13 +249,15 @@ pic_history pic_history_open(const char *path, const pic_simulation *sim, const 
         kept = length_before(earlier, header, sim->step);
         kept = kept ? kept : length_of_narrow(earlier, sim, &columns, err);
         fclose(earlier);
-        if (!kept)
+        if (!kept) {
+            const char *ending = PIC_PATH("before_%" PRId64, sim->step);
             pic_warn(warnings,
                      "the columns of history.csv have changed; the earlier rows are in %s",
-                     pic_set_aside(path, PIC_PATH("before_%" PRId64, sim->step),
-                                   (char[PATH_MAX]){0}, err));
-        else if (truncate(path, kept))
+                     pic_unused_name(path, ending, (char[PATH_MAX]){0}));
+            pic_set_aside(path, ending, err);
+        } else if (truncate(path, kept)) {
             pic_fail(err, PIC_ERR_IO, "%s: cannot be continued: %s", path, strerror(errno));
+        }
     }
     FILE *file = err->status ? NULL : pic_open_file(path, kept ? "a" : "w", err);
     if (file && !kept)
@@ -274,11 +275,11 @@ pic_status pic_history_append(pic_history history, const char *path, const pic_s
     pic_moments *moments = pic_alloc(species, (1 + PIC_MOST_SLOPES) * sizeof *moments, err);
     double *probed =
         pic_alloc(d->options->probe_count, pic_mesh_count(sim->model) * sizeof *probed, err);
-    double *traced = pic_alloc(sim->model->tracer_count, sizeof *traced, err);
+    double *amounts = pic_alloc(sim->model->tracer_count, sizeof *amounts, err);
     if (pic_field_energy(&sim->es, field_energy, err) == PIC_OK)
         pic_read_probes(d->options, d->sampler.probes, sim, probed);
     for (int k = 0; k < sim->model->tracer_count && !err->status; k++)
-        pic_tracer_amount(&sim->tracers, k, &traced[k], err);
+        pic_tracer_amount(&sim->tracers, k, &amounts[k], err);
     for (int s = 0; s < sim->model->species_count && !err->status; s++) {
         const pic_motion motion = pic_current_motion(&sim->ensemble, s);
         pic_moments_of(&sim->particles, s, &motion, sim->ensemble.census[s].heaviest, &moments[s],
@@ -300,7 +301,7 @@ pic_status pic_history_append(pic_history history, const char *path, const pic_s
                          .most = history.width,
                          .diagnostics = d,
                          .probed = probed,
-                         .traced = traced},
+                         .amounts = amounts},
                   sim, field_energy, moments);
         if (fflush(file) || ferror(file)) {
             pic_fail(err, PIC_ERR_IO, "%s: cannot write: %s", path, strerror(errno));
@@ -309,6 +310,6 @@ pic_status pic_history_append(pic_history history, const char *path, const pic_s
     }
     free(moments);
     free(probed);
-    free(traced);
+    free(amounts);
     return pic_agree(sim->layout.comm, err);
 }

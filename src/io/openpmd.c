@@ -134,7 +134,7 @@ static void write_species(pic_h5 *h5, const char *group, const pic_simulation *s
 #define IN_GROUP(name) PIC_H5_PATH("%s/" name, group)
     pic_h5_group(h5, IN_GROUP("position"));
     pic_h5_group(h5, IN_GROUP("momentum"));
-    for (int k = 0; k < 3; k++) { /* a ring stands at theta = 0 */
+    for (int k = 0; k < 3; k++) { /* in r-z, a particle is written at theta = 0 */
         const char *name = axis_names[k], *position = PIC_H5_PATH("%s/position/%s", group, name);
         const int axis = pic_stored_axis(grid, k);
         write_component(h5, PIC_H5_PATH("%s/momentum/%s", group, name), sim, s,

@@ -3,7 +3,7 @@
 
 #include "diagnostics/output_fields.h"
 
-/** The current step, as one of a series. With particles, the groups must hold no tombstones. */
+/** The current step, as one of a series. Particle containers must hold no invalid ones. */
 pic_status pic_write_snapshot(const char *path, const pic_simulation *sim,
                               const pic_output_fields *output_fields, bool with_particles,
                               pic_error *err);

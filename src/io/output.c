@@ -48,7 +48,7 @@ static bool keep_first_snapshot(const pic_output_options *options, const pic_sim
         return false;
     if (arrival->repeats || (!arrival->changes_output && sim->step < sim->model->steps))
         return true;
-    pic_set_aside(path, "superseded", (char[PATH_MAX]){0}, err);
+    pic_set_aside(path, "superseded", err);
     return false;
 }
 

@@ -69,8 +69,8 @@ typedef struct {
 /** Evaluates every formula, surveys the model's gases and sources, and touches no device.
  * Collective. Free it even after a failure. */
 pic_status pic_plan_create(pic_plan *plan, pic_model *model, MPI_Comm comm, pic_error *err);
-/** An empty workload for pic_plan_partition. Its `pushes` are NULL if there is nothing to balance.
- */
+
+/** An empty workload for pic_plan_partition. Its `pushes` are NULL without load balancing. */
 pic_workload pic_plan_workload(const pic_plan *plan, const pic_model *model, pic_error *err);
 
 /** Sets the partition from what the ranks have entered in a workload, and frees that. Collective.

@@ -165,7 +165,7 @@ pic_status pic_plan_create(pic_plan *plan, pic_model *model, MPI_Comm comm, pic_
         PIC_TRY(pic_agree(comm, err));
         PIC_TRY(pic_plan_loading(comm, &shape, species, &model->loadings[s], &plan->loads[s], err));
         /* An eighth of slack, and the sort's scratch. A run does not need a device's spare
-         * columns, which it takes only where there is room. */
+         * attribute arrays, which it takes only where there is room. */
         plan->particle_bytes +=
             plan->loads[s].macroparticles * 1.125 *
             ((double)pic_particle_bytes(species, model->grid.dims) + PIC_SORT_BYTES +

@@ -10,7 +10,8 @@
 #include "step/null_collisions.h"
 #include "step/teams.h"
 
-/* Whether nothing but the pass changes the deposit, and the field is small enough to follow it. */
+/* Whether only the push changes the deposit, and the field is small enough for the push kernel to
+ * update it at its end. */
 static bool may_end_push_with_field(const pic_simulation *sim)
 {
     return pic_is_short_line(&sim->es) && !sim->model->source_count && !pic_has_pairs(sim->model);
@@ -28,11 +29,12 @@ pic_status pic_simulation_step(pic_simulation *sim, pic_error *err)
     }
     PIC_TRY(pic_fit_null_rates(&sim->advance, sim->step, err));
     PIC_TRY(pic_keep_held_field(sim, err));
-    pic_field_update turn;
+    pic_field_update update;
     const bool is_queued = may_end_push_with_field(sim);
     if (is_queued)
-        PIC_TRY(pic_queue_update(&sim->es, sim->step + 1, false, &turn, err));
-    PIC_TRY(pic_advance_step(&sim->advance, sim->step, is_queued ? &turn : NULL, &sim->timer, err));
+        PIC_TRY(pic_queue_update(&sim->es, sim->step + 1, false, &update, err));
+    PIC_TRY(
+        pic_advance_step(&sim->advance, sim->step, is_queued ? &update : NULL, &sim->timer, err));
     PIC_TRY(pic_pairs_step(&sim->pairs, sim->step, err));
     pic_timer_charge(&sim->timer, PIC_PHASE_PAIRS);
     PIC_TRY(pic_tracers_step(&sim->tracers, sim->step, err));
