@@ -79,12 +79,13 @@ static pic_status move_to(pic_simulation **sim, const pic_partition *partition,
     if (pic_simulation_create(sim, from->model, from->plan, partition, from->layout.comm,
                               from->layout.device, err) == PIC_OK)
         pic_halo_create(&plan, &(*sim)->layout, &from->layout, err);
-    pic_relocate_multifabs((pic_state_move){carried, plan}, *sim ? &(*sim)->layout : NULL, err);
-    if (*sim && !err->status)
+    pic_relocate_multifabs((pic_state_move){carried, plan}, err->status ? NULL : &(*sim)->layout,
+                           err);
+    if (!err->status)
         move_state(from, *sim, plan, err);
     pic_halo_destroy(plan);
     pic_simulation_destroy(&from);
-    if (*sim && !err->status && (*sim)->es.solver)
+    if (!err->status && (*sim)->es.solver)
         (*sim)->es.solver->iterations = iterations;
     if (spill) /* what overflowed only during the move is no reason to stop */
         spill->has_happened = spill->count > 0;
