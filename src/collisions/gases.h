@@ -3,19 +3,9 @@
 
 #include <string.h>
 
+#include "collisions/kinds.h"
 #include "core/energy_table.h"
 #include "particles/particles.h"
-
-typedef enum {
-    PIC_ELASTIC,
-    PIC_BACKSCATTER,
-    PIC_EXCITATION,
-    PIC_IONIZATION,
-    PIC_ATTACHMENT,
-    PIC_CHARGE_EXCHANGE,
-    PIC_RECOMBINATION, /* this and the next are between particles, not with a gas */
-    PIC_COULOMB,
-} pic_process_type;
 
 typedef struct {
     char name[PIC_NAME_SIZE];
@@ -53,6 +43,15 @@ typedef struct {
     bool is_rate;       /* `cross_section` holds sigma g, in m^3/s */
     double coulomb_log; /* 0 takes it from each cell's plasma */
 } pic_process;
+
+/** How many particles of a species one event adds; negative if it removes them. */
+static inline int pic_net_births(const pic_process *process, int species)
+{
+    const pic_collision_kind *kind = &pic_kinds[process->type];
+    return kind->freed_electrons * (process->ejected == species) + (process->formed == species) -
+           (kind->removes_projectile && process->species == species) -
+           (kind->removes_partner && process->partner == species);
+}
 
 typedef enum { PIC_SAMPLING_LINEAR, PIC_SAMPLING_EXPONENTIAL } pic_sampling;
 

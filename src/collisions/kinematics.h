@@ -82,6 +82,19 @@ PIC_INLINE void pic_give_birth(const pic_particle *parent, int species, const do
     outcome->births++;
 }
 
+/** Removes the projectile, and leaves a particle of `species`, if any, with the velocity v. One of
+ *  the projectile's own species simply takes its place. */
+PIC_INLINE void pic_replace_projectile(pic_particle *p, int species, const double v[3],
+                                       pic_random_key random_key, const pic_collision_sink *sink,
+                                       pic_outcome *outcome)
+{
+    outcome->is_removed = species != p->species;
+    for (int a = 0; a < 3; a++)
+        p->v[a] = v[a];
+    if (outcome->is_removed)
+        pic_give_birth(p, species, v, random_key, sink, outcome);
+}
+
 /** The unit vector along g; any, if the two move together. */
 PIC_INLINE void pic_heading(const pic_encounter *e, double heading[3])
 {
@@ -165,7 +178,11 @@ PIC_INLINE void pic_ionize(pic_particle *p, const pic_target *target, const pic_
                    outcome);
 }
 
-/** Carries out a collision. `e` needs its molecule and g, and `isotropic` is a random direction. */
+#pragma GCC diagnostic push
+#pragma GCC diagnostic error "-Wswitch" /* so that a kind without a case does not compile */
+/** Carries out a collision. `e` needs its molecule and g, and `isotropic` is a random direction.
+ *  A case sets p->v, makes products with pic_give_birth, or calls pic_replace_projectile. It may
+ *  run twice, and must then draw the same random numbers. */
 PIC_INLINE void pic_apply_collision(pic_particle *p, const pic_target *target,
                                     const pic_channel *channel, pic_encounter *e,
                                     const double isotropic[3], pic_random_key random_key,
@@ -179,29 +196,34 @@ PIC_INLINE void pic_apply_collision(pic_particle *p, const pic_target *target,
                                           : p->v[a] - target->gas_share * e->g[a];
         direction[a] = isotropic[a];
     }
-    if (channel->type == PIC_BACKSCATTER) {
-        pic_leave(e, target, -target->gas_share * per_excess, e->g, p->v);
-        return;
-    }
+    /* The centre-of-mass energy less the threshold, in units of energy_per_g2. */
     double left = (e->is_relativistic ? pic_energy_of_g2(target, g2) : g2) -
                   channel->threshold / target->energy_per_g2;
     left = left > 0 ? left : 0;
-    if (channel->type == PIC_ELASTIC || channel->type == PIC_EXCITATION) {
+    switch (channel->type) {
+    case PIC_BACKSCATTER:
+        pic_leave(e, target, -target->gas_share * per_excess, e->g, p->v);
+        break;
+    case PIC_ELASTIC:
+    case PIC_EXCITATION:
         if (channel->sharpness_per_g2 > 0)
             pic_lean_forward(e, channel, direction);
         pic_leave(e, target, pic_speed_about_centre(e, target, left), direction, p->v);
-    } else if (channel->type == PIC_IONIZATION) {
+        break;
+    case PIC_IONIZATION:
         pic_ionize(p, target, channel, e, left, direction, random_key, sink, outcome);
-    } else {
-        /* Attachment leaves its ion at rest in this frame. In charge exchange both fly straight on,
-         * and the molecule is the ion. */
+        break;
+    case PIC_ATTACHMENT:        /* the ion is at rest in the centre-of-mass frame */
+    case PIC_CHARGE_EXCHANGE: { /* both fly straight on, and the molecule is now the ion */
+        const double recoil = channel->type == PIC_ATTACHMENT ? 0 : channel->recoil;
         pic_heading(e, direction);
-        pic_leave(e, target, -channel->recoil * pic_speed_about_centre(e, target, left), direction,
-                  v);
-        outcome->is_removed = channel->formed != p->species;
-        for (int a = 0; a < 3; a++)
-            p->v[a] = v[a];
-        if (outcome->is_removed)
-            pic_give_birth(p, channel->formed, v, random_key, sink, outcome);
+        pic_leave(e, target, -recoil * pic_speed_about_centre(e, target, left), direction, v);
+        pic_replace_projectile(p, channel->formed, v, random_key, sink, outcome);
+        break;
+    }
+    case PIC_RECOMBINATION: /* these are between particles, so no gas has a channel for them */
+    case PIC_COULOMB:
+        break;
     }
 }
+#pragma GCC diagnostic pop

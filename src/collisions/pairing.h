@@ -2,9 +2,9 @@
  * a random order, and the centre-of-mass frame of a pair. */
 #pragma once
 
+#include "collisions/kinds.h"
 #include "core/lorentz.h"
 #include "particles/cell_order.h"
-#include "particles/cell_work.h"
 
 /** A team takes no cell with fewer particles, and has at most so many threads. */
 enum { PIC_LEAST_FOR_PAIR_TEAM = 32, PIC_PAIR_TEAM_SIZE = 128 };
@@ -37,11 +37,6 @@ typedef struct {
 
 /** Lists both species of a process, in the current boxes. Not collective. */
 pic_status pic_list_pairs(pic_pair_work *work, const pic_pair_process *process, pic_error *err);
-
-/* These take a process in device memory, after pic_list_pairs, and leave their tallies in
- * work->reported. Neither is collective. */
-void pic_coulomb(const pic_pair_work *work, const pic_pair_process *process);
-void pic_recombine(const pic_pair_work *work, const pic_pair_process *process);
 
 /** How many of the listed cells a thread takes at a time. They are all in one box. */
 int64_t pic_cells_in_run(const pic_pair_work *work);

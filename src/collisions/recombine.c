@@ -10,20 +10,6 @@
 /* A remainder below this share of the weight lost is the rounding of weights meant as multiples. */
 #define SLIVER 1e-9
 
-/* pic_energy_table_at, for a kernel. */
-PIC_INLINE double look_up(const double *energy, const double *value, int count, double at)
-{
-    if (at <= energy[0])
-        return value[0];
-    if (at >= energy[count - 1])
-        return value[count - 1];
-    int low = 0;
-    for (int left = count - 1; left > 1; left -= left / 2)
-        low += energy[low + left / 2] <= at ? left / 2 : 0;
-    const double along = (at - energy[low]) / (energy[low + 1] - energy[low]);
-    return value[low] + along * (value[low + 1] - value[low]);
-}
-
 /* sigma g in m^3/s. It is held below PIC_LOWEST_ENERGY, where sigma may diverge. */
 PIC_INLINE double rate_of(const pic_pairing *pairing, const pic_pair_process *process,
                           const int64_t i[2])
@@ -41,8 +27,7 @@ PIC_INLINE double rate_of(const pic_pairing *pairing, const pic_pair_process *pr
     double p2 = pic_square(frame.momentum);
     if (p2 * per_p2 < PIC_LOWEST_ENERGY)
         p2 = PIC_LOWEST_ENERGY / per_p2;
-    const pic_energy_table *table = &process->table;
-    const double value = look_up(table->energy, table->sigma, table->count, p2 * per_p2);
+    const double value = pic_energy_table_at(&process->table, p2 * per_p2, true);
     return frame.flux * (process->is_rate ? value : value * per_p * __builtin_sqrt(p2));
 }
 

@@ -53,7 +53,7 @@ static pic_status total_from_transfer(const pic_target *target, const pic_channe
 static pic_status rate_of(const pic_target *target, const pic_channel *channel,
                           const pic_energy_table *given, pic_energy_table *rate, pic_error *err)
 {
-    if (channel->type == PIC_ELASTIC && channel->sharpness_per_g2 > 0)
+    if (pic_kinds[channel->type].is_elastic && channel->sharpness_per_g2 > 0)
         return total_from_transfer(target, channel, given, rate, err);
     if (channel->threshold > 0)
         PIC_TRY(pic_energy_table_append(rate, channel->threshold, 0, err));
@@ -91,21 +91,20 @@ static pic_channel channel_of(const pic_target *target, const pic_chemistry *che
                            .threshold = process->threshold,
                            .ejected = process->ejected,
                            .formed = process->formed,
+                           .recoil = mass / gas->mass,
                            .opal_width = process->opal_width};
-    if (process->type == PIC_CHARGE_EXCHANGE)
-        channel.recoil = mass / gas->mass;
     /* An electron leaves the molecule's velocity as it was. After a heavier projectile the ion
      * recoils, and the two together have the energy that the freed electron does not. */
     if (process->ejected != PIC_NO_PRODUCT) {
         const double ejected_mass = all_species[process->ejected].mass;
-        channel.recoil = mass > 2 * ejected_mass ? mass / gas->mass : 0;
+        channel.recoil = mass > 2 * ejected_mass ? channel.recoil : 0;
         channel.ejected_speed_ratio = sqrt(mass * (1 + channel.recoil) / ejected_mass);
     }
     /* Past its table an elastic cross section is held, so the angles must be held with it. */
     if (process->is_anisotropic) {
         const pic_energy_table *table = &process->cross_section;
         channel.sharpness_per_g2 = target->energy_per_g2 / gas->screening;
-        channel.sharpest = process->type == PIC_ELASTIC
+        channel.sharpest = pic_kinds[process->type].is_elastic
                                ? sharpness_at(target, &channel, table->energy[table->count - 1])
                                : INFINITY;
     }

@@ -11,7 +11,7 @@ typedef struct {
     double threshold;           /* eV */
     int ejected, formed;        /* as in pic_process */
     double ejected_speed_ratio; /* over the projectile's, at equal energies */
-    double recoil;              /* m/M if the new ion takes up the projectile's momentum; else 0 */
+    double recoil;              /* m/M, or 0 where an electron frees another */
     double opal_width;          /* eV; 0 shares equally */
     /* Screened Coulomb scattering has the sharpness min(sharpness_per_g2 g^2, sharpest). */
     double sharpness_per_g2, sharpest;

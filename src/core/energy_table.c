@@ -11,28 +11,6 @@ void pic_energy_table_free(pic_energy_table *table)
     *table = (pic_energy_table){0};
 }
 
-double pic_energy_table_at(const pic_energy_table *table, double energy, bool from_above)
-{
-    if (table->count == 0)
-        return 0;
-    int next = 0; /* the first point on the far side of `energy` */
-    for (int end = table->count; next < end;) {
-        const int middle = next + (end - next) / 2;
-        if (from_above ? table->energy[middle] <= energy : table->energy[middle] < energy)
-            next = middle + 1;
-        else
-            end = middle;
-    }
-    if (next == 0)
-        return table->sigma[0];
-    if (next == table->count)
-        return table->sigma[next - 1];
-    if (energy == table->energy[next])
-        return table->sigma[next];
-    const double *e = table->energy + next - 1, *sigma = table->sigma + next - 1;
-    return sigma[0] + (energy - e[0]) / (e[1] - e[0]) * (sigma[1] - sigma[0]);
-}
-
 static pic_status resize(double **array, size_t count, pic_error *err)
 {
     double *resized = realloc(*array, count * sizeof *resized);

@@ -7,7 +7,7 @@
 typedef struct {
     int count;
     double *energy; /* eV, never falling; an energy given twice is a jump */
-    double *sigma;  /* m^2, finite and not negative */
+    double *sigma;  /* the values, in m^2 for a cross section; finite and not negative */
 } pic_energy_table;
 
 void pic_energy_table_free(pic_energy_table *table);
@@ -17,7 +17,28 @@ pic_status pic_energy_table_append(pic_energy_table *table, double energy, doubl
                                    pic_error *err);
 
 /** The limit from below (`from_above` false) or from above; they differ only at a jump. */
-double pic_energy_table_at(const pic_energy_table *table, double energy, bool from_above);
+static inline double pic_energy_table_at(const pic_energy_table *table, double energy,
+                                         bool from_above)
+{
+    if (table->count == 0)
+        return 0;
+    int next = 0; /* the first point on the far side of `energy` */
+    for (int end = table->count; next < end;) {
+        const int middle = next + (end - next) / 2;
+        if (from_above ? table->energy[middle] <= energy : table->energy[middle] < energy)
+            next = middle + 1;
+        else
+            end = middle;
+    }
+    if (next == 0)
+        return table->sigma[0];
+    if (next == table->count)
+        return table->sigma[next - 1];
+    if (energy == table->energy[next])
+        return table->sigma[next];
+    const double *e = table->energy + next - 1, *sigma = table->sigma + next - 1;
+    return sigma[0] + (energy - e[0]) / (e[1] - e[0]) * (sigma[1] - sigma[0]);
+}
 
 /** Formulas are tabulated over this range, in eV. */
 #define PIC_LOWEST_ENERGY 1e-12

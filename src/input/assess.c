@@ -32,8 +32,7 @@ static bool lacks_elastic(const pic_model *model, int species, int gas)
         const pic_process *process = &chemistry->processes[p];
         if (process->gas != gas)
             continue;
-        if (process->species == species &&
-            (process->type == PIC_ELASTIC || process->type == PIC_BACKSCATTER))
+        if (process->species == species && pic_kinds[process->type].is_elastic)
             return false;
         is_target = true;
         has_file |= pic_is_from_lxcat(process);

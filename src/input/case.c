@@ -4,7 +4,6 @@
 
 #include "input/deck/files.h"
 #include "input/deck/record.h"
-#include "input/keys.h"
 #include "step/teams.h"
 
 int pic_count_names(const pic_case *c, const char *group)
@@ -37,29 +36,37 @@ void pic_tabulate_key(pic_case *c, const char *key, const pic_expression *formul
     }
 }
 
-static int64_t integer_or(pic_deck *deck, const char *key, int64_t otherwise)
+int pic_read_count(pic_case *c, const char *key, int most)
 {
-    return pic_deck_has(deck, key) ? pic_deck_integer(deck, key) : otherwise;
+    const int64_t count = pic_deck_integer(c->deck, key);
+    if (count > most)
+        pic_deck_fail(c->deck, key, "must be at most %d", most);
+    return (int)pic_min(count, most);
+}
+
+void pic_warn_if_past_end(pic_case *c, const char *key, int64_t steps, const char *consequence)
+{
+    if (steps > c->model.steps)
+        pic_warn(c->warnings,
+                 "%s is %" PRId64 ", past the end of the run at step %" PRId64 ", so %s", key,
+                 steps, c->model.steps, consequence);
 }
 
 static void read_tuning(pic_case *c)
 {
     pic_model *model = &c->model;
-    const int64_t tile = integer_or(c->deck, "particles.tile_cells", 0);
-    const int64_t team = integer_or(c->deck, "particles.team_size", 0);
+    const int64_t tile = (int64_t)pic_deck_number_or(c->deck, "particles.tile_cells", 0);
     if (tile > pic_widest_tile(model->grid.dims) || tile & (tile - 1))
         pic_deck_fail(c->deck, "particles.tile_cells", "must be a power of two, at most %d in %dD",
                       pic_widest_tile(model->grid.dims), model->grid.dims);
-    if (team > 1024)
-        pic_deck_fail(c->deck, "particles.team_size", "must be at most 1024");
+    if (pic_deck_has(c->deck, "particles.team_size"))
+        model->team_size = pic_read_count(c, "particles.team_size", 1024);
     model->tile_cells = (int)tile;
-    model->team_size = (int)team;
-    model->sort_every = integer_or(c->deck, "particles.sort_every", 0);
+    model->sort_every = (int64_t)pic_deck_number_or(c->deck, "particles.sort_every", 0);
     model->deposit = pic_deck_choice(c->deck, "particles.deposit");
 }
 
-/* In 1D the electrons slosh between the boxes within each period, faster than they can be balanced.
- */
+/* In 1D the electrons cross the boxes within each RF period, too fast for load balancing. */
 static bool suits_sharing_particles(const pic_case *c)
 {
     const pic_model *model = &c->model;
@@ -72,25 +79,22 @@ static bool suits_sharing_particles(const pic_case *c)
 
 static void read_parallel(pic_case *c)
 {
-    enum { AUTO, YES, PARTICLES };
-    enum { SPIN };
     const int share = pic_deck_choice(c->deck, "parallel.share");
     const int is_aware = pic_deck_choice(c->deck, "parallel.gpu_aware_mpi");
-    c->is_mpi_gpu_aware = is_aware == AUTO ? pic_mpi_is_gpu_aware() : is_aware == YES;
-    c->spins = pic_deck_choice(c->deck, "parallel.gpu_wait") == SPIN;
-    c->model.shares_particles = share == AUTO ? suits_sharing_particles(c) : share == PARTICLES;
+    c->is_mpi_gpu_aware =
+        is_aware == PIC_GPU_AWARE_AUTO ? pic_mpi_is_gpu_aware() : is_aware == PIC_GPU_AWARE_YES;
+    c->spins = pic_deck_choice(c->deck, "parallel.gpu_wait") == PIC_WAIT_SPIN;
+    c->model.shares_particles =
+        share == PIC_SHARE_AUTO ? suits_sharing_particles(c) : share == PIC_SHARE_PARTICLES;
     c->model.balance_every = pic_deck_integer(c->deck, "parallel.balance_every");
-    if (pic_deck_has(c->deck, "time.wall_limit"))
-        c->wall_limit = pic_deck_number(c->deck, "time.wall_limit");
+    c->wall_limit = pic_deck_number_or(c->deck, "time.wall_limit", 0);
 }
 
 static int64_t read_interval(pic_case *c, const char *key, const char *consequence)
 {
     const int64_t steps = pic_deck_integer(c->deck, key);
-    if (pic_deck_has(c->deck, key) && steps > c->model.steps)
-        pic_warn(c->warnings,
-                 "%s is %" PRId64 ", past the end of the run at step %" PRId64 ", so %s", key,
-                 steps, c->model.steps, consequence);
+    if (pic_deck_has(c->deck, key))
+        pic_warn_if_past_end(c, key, steps, consequence);
     return steps;
 }
 
@@ -118,8 +122,8 @@ static void read_swarms(pic_case *c)
     }
 }
 
-/* It holds for one command, so the record leaves it out. An earlier version's record may have it.
- */
+/* output.overwrite holds for one command, so the saved deck leaves it out. Where an earlier version
+ * saved it, it is ignored. */
 static bool read_overwrite(pic_case *c, const char *dir)
 {
     const char *key = "output.overwrite", *record = PIC_PATH("%s/" PIC_RECORD, dir);

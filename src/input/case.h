@@ -2,7 +2,7 @@
  * harmful after one. */
 #pragma once
 
-#include "input/deck/deck.h"
+#include "input/keys.h"
 #include "io/output.h"
 
 enum { PIC_MOST_SCANNED = 8 };
@@ -85,8 +85,8 @@ void pic_read_pair_process(pic_case *c, pic_process *process, const char *name);
 /** Appends a process with no gas and no products. NULL after a failure. */
 pic_process *pic_add_process(pic_case *c);
 
-/** Fills in the products that are still missing, and checks that charge is conserved. `key` takes
- *  the blame. */
+/** Fills in the products that are still missing, and checks that charge is conserved. A failure
+ *  names `key`. */
 void pic_complete_products(pic_case *c, pic_process *process, const char *key);
 
 /** From process.NAME.table or .cross_section, with .column and .scale. */
@@ -95,6 +95,12 @@ void pic_read_cross_section(pic_case *c, pic_process *process, const char *name)
 /** Tabulates a key's formula of E, which must not be negative. */
 void pic_tabulate_key(pic_case *c, const char *key, const pic_expression *formula,
                       pic_energy_table *table);
+
+/** A key's whole number, which must not exceed `most`. */
+int pic_read_count(pic_case *c, const char *key, int most);
+
+/** Warns if a key's number of steps is past the end of the run, "so `consequence`". */
+void pic_warn_if_past_end(pic_case *c, const char *key, int64_t steps, const char *consequence);
 
 /** How many names there are under a group of keys. */
 int pic_count_names(const pic_case *c, const char *group);

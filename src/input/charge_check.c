@@ -1,38 +1,56 @@
 #include "input/charge_check.h"
 
-/* eV. Nothing ionizes below caesium's 3.89 eV, and no common anion binds its electron as strongly.
- */
+#include <math.h>
+
+/* Caesium's, in eV. No common anion binds its electron as strongly. */
 static const double LOWEST_IONIZATION_ENERGY = 3.89;
 
-/* Attachment and charge exchange hand the projectile's charge to one ion. */
-static void check_transfer(pic_case *c, const pic_process *process, const char *key)
+double pic_charge_of_ion(const pic_case *c, const pic_process *process)
 {
-    const pic_species *species = c->model.species, *projectile = &species[process->species];
-    const char *gas = c->model.chemistry.gases[process->gas].name;
-    const bool is_negative = projectile->charge < 0;
-    if (process->formed != PIC_NO_PRODUCT) {
-        if (species[process->formed].charge != projectile->charge)
-            pic_deck_fail(c->deck, key, "%s and %s differ in charge", species[process->formed].name,
-                          projectile->name);
-    } else if (process->type == PIC_CHARGE_EXCHANGE) {
-        pic_deck_fail(c->deck, key, "charge exchange makes ions, but no species has %s = %s",
-                      is_negative ? "anion_of" : "ion_of", gas);
-    } else if (c->model.field.solver != PIC_SOLVER_NONE && projectile->charge != 0) {
-        pic_warn(c->warnings, "process %s makes no ion, so the attached charge disappears; %s",
-                 process->name,
-                 is_negative ? PIC_KEY("add a species with species.NAME.anion_of = %s", gas)
-                             : PIC_KEY("name the ion in process.%s.products", process->name));
-    }
+    const pic_collision_kind *kind = &pic_kinds[process->type];
+    return kind->freed_electrons * PIC_Q_E +
+           (kind->removes_projectile ? c->model.species[process->species].charge : 0);
 }
 
-/* The projectile survives, so an untracked ion must be the molecule's, less one electron. */
+/* An anion that survives freeing an electron at so low an energy was probably meant to detach. */
+static bool seems_detachment(const pic_case *c, const pic_process *process)
+{
+    const pic_species *projectile = &c->model.species[process->species];
+    return process->ejected != PIC_NO_PRODUCT && !pic_kinds[process->type].removes_projectile &&
+           projectile->charge < 0 && !pic_is_electron(projectile) &&
+           process->threshold < LOWEST_IONIZATION_ENERGY;
+}
+
+/* No species is the ion that would take the projectile's charge. */
+static void check_lost_charge(pic_case *c, const pic_process *process, const char *key)
+{
+    const pic_collision_kind *kind = &pic_kinds[process->type];
+    const double charge = pic_charge_of_ion(c, process);
+    const char *gas = c->model.chemistry.gases[process->gas].name;
+    if (kind->ion == PIC_REQUIRED)
+        pic_deck_fail(c->deck, key, "%s makes ions, but no species has %s = %s", kind->word,
+                      charge < 0 ? "anion_of" : "ion_of", gas);
+    else if (c->model.field.solver != PIC_SOLVER_NONE && charge != 0)
+        pic_warn(c->warnings, "process %s makes no ion, so the attached charge disappears; %s",
+                 process->name,
+                 charge < 0 ? PIC_KEY("add a species with species.NAME.anion_of = %s", gas)
+                            : PIC_KEY("name the ion in process.%s.products", process->name));
+}
+
+/* Electrons are freed, and no species is the ion that they leave behind. */
 static void check_untracked_ion(pic_case *c, const pic_process *process, const char *key)
 {
     const pic_species *projectile = &c->model.species[process->species];
     const pic_species *ejected = &c->model.species[process->ejected];
     const char *gas = c->model.chemistry.gases[process->gas].name;
-    if (c->model.field.solver != PIC_SOLVER_NONE)
-        pic_deck_fail(c->deck, key, "ionization makes ions, but no species has ion_of = %s", gas);
+    const char *word = pic_kinds[process->type].word;
+    if (seems_detachment(c, process) || pic_anion_of(c, process->species) != PIC_NO_GAS)
+        pic_deck_fail(c->deck, key,
+                      "%s would create charge, since %s stay and %s appear; %s does not "
+                      "detach, and if it is to ionize the gas, add a species with ion_of = %s",
+                      process->name, projectile->name, ejected->name, word, gas);
+    else if (c->model.field.solver != PIC_SOLVER_NONE)
+        pic_deck_fail(c->deck, key, "%s makes ions, but no species has ion_of = %s", word, gas);
     else if (!pic_is_electron(ejected))
         pic_deck_fail(c->deck, key,
                       "%s would create charge, since %s stay and %s appear with no positive ion; "
@@ -45,37 +63,48 @@ static void check_untracked_ion(pic_case *c, const pic_process *process, const c
                  process->name, gas, projectile->name, gas);
 }
 
-static void check_ionization(pic_case *c, const pic_process *process, const char *key)
+/* Every product has its species, so the charges must add up. */
+static void check_sum(pic_case *c, const pic_process *process, const char *key)
 {
     const pic_species *species = c->model.species, *projectile = &species[process->species];
-    const char *gas = c->model.chemistry.gases[process->gas].name;
-    const bool is_anion = projectile->charge < 0 && !pic_is_electron(projectile);
-    const bool is_detachment = is_anion && process->threshold < LOWEST_IONIZATION_ENERGY;
-    if (process->ejected == PIC_NO_PRODUCT)
-        pic_deck_fail(c->deck, key, "ionization frees electrons, but no species is of that type");
-    else if (process->formed == PIC_NO_PRODUCT &&
-             (is_detachment || pic_anion_of(c, process->species) != PIC_NO_GAS))
-        pic_deck_fail(c->deck, key,
-                      "%s would create charge, since %s stay and %s appear; ionization does not "
-                      "detach, and if it is to ionize the gas, add a species with ion_of = %s",
-                      process->name, projectile->name, species[process->ejected].name, gas);
-    else if (process->formed == PIC_NO_PRODUCT)
-        check_untracked_ion(c, process, key);
-    else if (species[process->formed].charge != -species[process->ejected].charge)
+    const bool removes = pic_kinds[process->type].removes_projectile;
+    const bool frees = process->ejected != PIC_NO_PRODUCT,
+               forms = process->formed != PIC_NO_PRODUCT;
+    double net = 0, gross = 0; /* C */
+    for (int s = 0; s < c->model.species_count; s++) {
+        net += pic_net_births(process, s) * species[s].charge;
+        gross += fabs(pic_net_births(process, s) * species[s].charge);
+    }
+    if (fabs(net) <= 1e-14 * gross)
+        return;
+    if (forms && removes && !frees)
+        pic_deck_fail(c->deck, key, "%s and %s differ in charge", species[process->formed].name,
+                      projectile->name);
+    else if (forms && frees && !removes)
         pic_deck_fail(c->deck, key, "the charges of %s and %s do not cancel",
                       species[process->formed].name, species[process->ejected].name);
-    else if (is_detachment)
-        pic_warn(c->warnings,
-                 "process.%s.threshold_eV is low enough for detachment, but the process ionizes "
-                 "%s: %s stay, and %s appear; check process.%s.type",
-                 process->name, gas, projectile->name, species[process->formed].name,
-                 process->name);
+    else
+        pic_deck_fail(c->deck, key, "%s would change the total charge by %g e in each event",
+                      process->name, net / PIC_Q_E);
 }
 
 void pic_check_charge(pic_case *c, const pic_process *process, const char *key)
 {
-    if (process->type == PIC_ATTACHMENT || process->type == PIC_CHARGE_EXCHANGE)
-        check_transfer(c, process, key);
-    else if (process->type == PIC_IONIZATION)
-        check_ionization(c, process, key);
+    const pic_collision_kind *kind = &pic_kinds[process->type];
+    const pic_species *species = c->model.species;
+    if (kind->freed_electrons && process->ejected == PIC_NO_PRODUCT)
+        pic_deck_fail(c->deck, key, "%s frees electrons, but no species is of that type",
+                      kind->word);
+    else if (kind->ion == PIC_ABSENT || process->formed != PIC_NO_PRODUCT)
+        check_sum(c, process, key);
+    else if (kind->freed_electrons && !kind->removes_projectile)
+        check_untracked_ion(c, process, key);
+    else
+        check_lost_charge(c, process, key);
+    if (!c->err->status && process->formed != PIC_NO_PRODUCT && seems_detachment(c, process))
+        pic_warn(c->warnings,
+                 "process.%s.threshold_eV is low enough for detachment, but the process ionizes "
+                 "%s: %s stay, and %s appear; check process.%s.type",
+                 process->name, c->model.chemistry.gases[process->gas].name,
+                 species[process->species].name, species[process->formed].name, process->name);
 }

@@ -1,8 +1,18 @@
 #include "input/keys.h"
 
-#include <string.h>
+#include "collisions/gases.h"
+#include "particles/response.h"
+#include "pic/choices.h"
+
+static pic_choice collision_kind(int k)
+{
+    return k < PIC_KIND_COUNT ? (pic_choice){pic_kinds[k].word, k} : (pic_choice){0};
+}
 
 // clang-format off
+static const pic_choice actions[] = {{"absorb", PIC_ABSORB}, {"reflect", PIC_REFLECT}, {"diffuse", PIC_DIFFUSE}, {0}};
+static const pic_choice angles[] = {{"isotropic", PIC_ANGLES_ISOTROPIC}, {"screened_coulomb", PIC_ANGLES_SCREENED_COULOMB}, {0}};
+
 /* Rows that walls share with electrodes, and both with dielectrics. */
 #define CIRCUIT_KEYS(prefix) \
     {prefix ".floating", PIC_KEY_FLAG, \
@@ -19,9 +29,9 @@
      .meaning = "Its charge before any has flowed, if it floats or has a circuit: per m^2 in 1D, and per m in Cartesian 2D."}
 
 #define SURFACE_KEYS(prefix) \
-    {prefix ".particles", PIC_KEY_CHOICE, .choices = "absorb reflect diffuse", .fallback = "absorb", \
+    {prefix ".particles", PIC_KEY_CHOICE, .choices = actions, .fallback = "absorb", \
      .meaning = "What it does to particles. reflect is specular, and diffuse follows the cosine law."}, \
-    {prefix ".particles.NAME", PIC_KEY_CHOICE, .choices = "absorb reflect diffuse", \
+    {prefix ".particles.NAME", PIC_KEY_CHOICE, .choices = actions, \
      .meaning = "The same, for one species."}, \
     {prefix ".reflectivity.NAME", PIC_KEY_NUMBER, PIC_NOT_NEGATIVE, \
      .meaning = "The share of a species that it reflects; it absorbs the rest. If left out, 1."}, \
@@ -60,7 +70,8 @@ const pic_key pic_keys[] = {
     {"table.NAME.period", PIC_KEY_NUMBER, PIC_POSITIVE,
      .meaning = "Repeats the function with this period, from its first row on."},
 
-    {"grid.geometry", PIC_KEY_CHOICE, .choices = "cartesian cylindrical", .fallback = "cartesian",
+    {"grid.geometry", PIC_KEY_CHOICE, .fallback = "cartesian",
+     .choices = PIC_CHOICES({"cartesian", PIC_GRID_CARTESIAN}, {"cylindrical", PIC_GRID_CYLINDRICAL}),
      .meaning = "A cylindrical grid has the axes r and z, and vectors in the order r, theta, z."},
     {"grid.transverse_size", PIC_KEY_NUMBER, PIC_POSITIVE, .unit = "m^2 or m",
      .meaning = "For circuits: the area in 1D, or the depth in Cartesian 2D."},
@@ -82,7 +93,8 @@ const pic_key pic_keys[] = {
     {"time.wall_limit", PIC_KEY_NUMBER, PIC_POSITIVE, .unit = "s",
      .meaning = "Stops with a checkpoint and the exit status 75 after this much wall-clock time. Leave room for two steps and the checkpoint."},
 
-    {"boundary.AXIS", PIC_KEY_CHOICE, .choices = "walls periodic", .fallback = "walls",
+    {"boundary.AXIS", PIC_KEY_CHOICE, .fallback = "walls",
+     .choices = PIC_CHOICES({"walls", PIC_AXIS_WALLS}, {"periodic", PIC_AXIS_PERIODIC}),
      .meaning = "What ends the axis x, y, z or r."},
     {"boundary.WALL.potential", PIC_KEY_FORMULA, .alternative = "normal_field", .fallback = "0", .unit = "V",
      .meaning = "The potential of x_lo, x_hi, y_lo, r_hi and so on, or that of the source behind its circuit. May depend on t, and without a circuit on position."},
@@ -146,7 +158,8 @@ const pic_key pic_keys[] = {
     {"external.B_table_field", PIC_KEY_NUMBER, .unit = "T",
      .meaning = "Its unit of field: 1e-4 for gauss. If left out, the unit that its headings name, or else 1."},
 
-    {"solver.type", PIC_KEY_CHOICE, .choices = "auto hypre direct none", .fallback = "auto",
+    {"solver.type", PIC_KEY_CHOICE, .fallback = "auto",
+     .choices = PIC_CHOICES({"auto", PIC_SOLVER_AUTO}, {"hypre", PIC_SOLVER_HYPRE}, {"direct", PIC_SOLVER_DIRECT}, {"none", PIC_SOLVER_NONE}),
      .meaning = "The Poisson solver. auto takes direct for a plain Cartesian box that each rank can solve whole; none leaves only the external fields."},
     {"solver.tolerance", PIC_KEY_NUMBER, PIC_POSITIVE, .fallback = "1e-6",
      .meaning = "The largest relative residual. The direct solver is exact to round-off."},
@@ -180,7 +193,7 @@ const pic_key pic_keys[] = {
     {"gas.NAME.opal_eV", PIC_KEY_NUMBER, PIC_POSITIVE, .unit = "eV",
      .meaning = "The width of Opal's spectrum of freed electrons. If left out, each ionization's threshold."},
 
-    {"species.NAME.type", PIC_KEY_CHOICE, .choices = "electron", .alternative = "ion_of",
+    {"species.NAME.type", PIC_KEY_CHOICE, .choices = PIC_CHOICES({"electron", PIC_TYPE_ELECTRON}), .alternative = "ion_of",
      .meaning = "Gives it the electron's mass and charge."},
     {"species.NAME.ion_of", PIC_KEY_NAME, .alternative = "type",
      .meaning = "Makes it the singly charged ion of this gas, with the gas's mass unless one is given."},
@@ -206,7 +219,8 @@ const pic_key pic_keys[] = {
      .meaning = "Macroparticles, on average over all cells."},
     {"species.NAME.weight", PIC_KEY_NUMBER, PIC_POSITIVE, .alternative = "particles_per_cell",
      .meaning = "Real particles in a macroparticle: per m^2 in 1D, and per m in Cartesian 2D."},
-    {"species.NAME.loading", PIC_KEY_CHOICE, .choices = "random lattice", .fallback = "random",
+    {"species.NAME.loading", PIC_KEY_CHOICE, .fallback = "random",
+     .choices = PIC_CHOICES({"random", PIC_LOAD_RANDOM}, {"lattice", PIC_LOAD_LATTICE}),
      .meaning = "Random positions and equal weights; or a regular lattice, with weights that follow the density."},
     {"species.NAME.push_every", PIC_KEY_INTEGER, PIC_POSITIVE, .fallback = "1", .unit = "steps",
      .meaning = "Moves and collides it on every Nth step, in the field averaged over those steps."},
@@ -219,7 +233,7 @@ const pic_key pic_keys[] = {
     {"species.NAME.least_weight", PIC_KEY_NUMBER, PIC_POSITIVE, .fallback = "1",
      .meaning = "Splitting makes no macroparticle lighter than this. A large value leaves only merging. With solver.type = none the default is 1e-200."},
 
-    {"process.NAME.type", PIC_KEY_CHOICE, .choices = "elastic backscatter excitation ionization attachment charge_exchange recombination coulomb",
+    {"process.NAME.type", PIC_KEY_CHOICE, .choice_at = collision_kind,
      .meaning = "The kind of collision."},
     {"process.NAME.species", PIC_KEY_NAME,
      .meaning = "The species that collides."},
@@ -251,7 +265,7 @@ const pic_key pic_keys[] = {
      .meaning = "The Coulomb logarithm. If left out, it follows from the plasma in each cell."},
     {"process.NAME.every", PIC_KEY_INTEGER, PIC_POSITIVE, .fallback = "1", .unit = "steps",
      .meaning = "Applies recombination or Coulomb collisions on every Nth step, over N steps."},
-    {"process.NAME.scattering", PIC_KEY_CHOICE, .choices = "isotropic screened_coulomb",
+    {"process.NAME.scattering", PIC_KEY_CHOICE, .choices = angles,
      .meaning = "The angles of this elastic collision, excitation or ionization, whatever the collisions.* keys say."},
 
     {"tracer.NAME.density", PIC_KEY_FORMULA, .unit = "m^-3",
@@ -262,7 +276,8 @@ const pic_key pic_keys[] = {
      .meaning = "From each of them. May depend on the particle's energy E, in eV."},
     {"tracer.NAME.every", PIC_KEY_INTEGER, PIC_POSITIVE, .fallback = "1", .unit = "steps",
      .meaning = "Between releases, each for that whole time."},
-    {"tracer.NAME.method", PIC_KEY_CHOICE, .choices = "auto direct tiles inverted", .fallback = "auto",
+    {"tracer.NAME.method", PIC_KEY_CHOICE, .fallback = "auto",
+     .choices = PIC_CHOICES({"auto", PIC_SCATTER_AUTO}, {"direct", PIC_SCATTER_DIRECT}, {"tiles", PIC_SCATTER_TILES}, {"inverted", PIC_SCATTER_INVERTED}),
      .meaning = "Speed only: how the release is summed onto the nodes."},
     {"tracer.NAME.process", PIC_KEY_TEXT, .is_list = true,
      .meaning = "The processes whose events feed it, by the names that --check lists."},
@@ -275,35 +290,42 @@ const pic_key pic_keys[] = {
     {"tracer.NAME.reflected_by", PIC_KEY_NAME, .is_list = true,
      .meaning = "The walls that it cannot diffuse into. Other walls and all solids absorb it."},
 
-    {"collisions.sampling", PIC_KEY_CHOICE, .choices = "linear exponential", .fallback = "linear",
+    {"collisions.sampling", PIC_KEY_CHOICE, .fallback = "linear",
+     .choices = PIC_CHOICES({"linear", PIC_SAMPLING_LINEAR}, {"exponential", PIC_SAMPLING_EXPONENTIAL}),
      .meaning = "linear gives the true mean rate. exponential is the textbook null-collision method, whose rates are lower by about nu_max dt/2."},
-    {"collisions.scattering", PIC_KEY_CHOICE, .choices = "isotropic screened_coulomb", .fallback = "isotropic",
+    {"collisions.scattering", PIC_KEY_CHOICE, .choices = angles, .fallback = "isotropic",
      .meaning = "The angles of electrons' elastic collisions. The cross section is that of momentum transfer in both."},
-    {"collisions.inelastic_scattering", PIC_KEY_CHOICE, .choices = "isotropic screened_coulomb", .fallback = "isotropic",
+    {"collisions.inelastic_scattering", PIC_KEY_CHOICE, .choices = angles, .fallback = "isotropic",
      .meaning = "The angles of electrons after excitation and ionization. Runaway electrons need screened_coulomb."},
-    {"collisions.sharing", PIC_KEY_CHOICE, .choices = "equal opal", .fallback = "equal",
+    {"collisions.sharing", PIC_KEY_CHOICE, .fallback = "equal",
+     .choices = PIC_CHOICES({"equal", PIC_SHARING_EQUAL}, {"opal", PIC_SHARING_OPAL}),
      .meaning = "How two electrons share the energy that is left after ionization."},
 
     {"particles.relativistic", PIC_KEY_FLAG, .fallback = "false",
      .meaning = "Makes the push and the collisions of all species relativistic."},
-    {"particles.gather", PIC_KEY_CHOICE, .choices = "momentum energy", .fallback = "momentum",
+    {"particles.gather", PIC_KEY_CHOICE, .fallback = "momentum",
+     .choices = PIC_CHOICES({"momentum", PIC_GATHER_MOMENTUM}, {"energy", PIC_GATHER_ENERGY}),
      .meaning = "What the gather conserves. energy avoids grid heating in cells wider than the Debye length, but the cells must still resolve the sheaths: where they do not, it can be far worse than momentum."},
     {"particles.tile_cells", PIC_KEY_INTEGER, PIC_POSITIVE,
      .meaning = "Speed only: a tile's width, a power of two. If left out, 2048 in 1D, 32 in 2D and 8 in 3D, which are also the largest. A GPU takes at most 512 in 1D."},
     {"particles.sort_every", PIC_KEY_INTEGER, PIC_POSITIVE, .unit = "steps",
      .meaning = "Speed only: sorts by tile at this interval. If left out, it sorts when that pays."},
-    {"particles.deposit", PIC_KEY_CHOICE, .choices = "tile32 tile64 direct", .fallback = "tile32",
+    {"particles.deposit", PIC_KEY_CHOICE, .fallback = "tile32",
+     .choices = PIC_CHOICES({"tile32", PIC_DEPOSIT_TILE32}, {"tile64", PIC_DEPOSIT_TILE64}, {"direct", PIC_DEPOSIT_DIRECT}),
      .meaning = "Speed only, on a device: a team adds to its tile with 32-bit or 64-bit atomics, or straight to the grid."},
     {"particles.team_size", PIC_KEY_INTEGER, PIC_POSITIVE,
      .meaning = "Speed only, on a device: threads in a team, at most 1024. If left out, 256 on a GPU."},
 
-    {"parallel.share", PIC_KEY_CHOICE, .choices = "auto boxes particles", .fallback = "auto",
+    {"parallel.share", PIC_KEY_CHOICE, .fallback = "auto",
+     .choices = PIC_CHOICES({"auto", PIC_SHARE_AUTO}, {"boxes", PIC_SHARE_BOXES}, {"particles", PIC_SHARE_PARTICLES}),
      .meaning = "What the ranks share out. With particles, each holds the whole grid. auto takes that for the direct solver in 1D, with 100 or more particles_per_cell in all and no grid.max_box, pairs or merging."},
     {"parallel.balance_every", PIC_KEY_INTEGER, PIC_NOT_NEGATIVE, .fallback = "100", .unit = "steps",
      .meaning = "Speed only: between checks that the ranks have equal numbers of particles. 0 keeps even shares of the grid."},
-    {"parallel.gpu_aware_mpi", PIC_KEY_CHOICE, .choices = "auto true false", .fallback = "auto",
+    {"parallel.gpu_aware_mpi", PIC_KEY_CHOICE, .fallback = "auto",
+     .choices = PIC_CHOICES({"auto", PIC_GPU_AWARE_AUTO}, {"true", PIC_GPU_AWARE_YES}, {"false", PIC_GPU_AWARE_NO}),
      .meaning = "Speed only, on a device: whether MPI is given device memory. auto asks Open MPI or Cray MPICH."},
-    {"parallel.gpu_wait", PIC_KEY_CHOICE, .choices = "spin sleep", .fallback = "spin",
+    {"parallel.gpu_wait", PIC_KEY_CHOICE, .fallback = "spin",
+     .choices = PIC_CHOICES({"spin", PIC_WAIT_SPIN}, {"sleep", PIC_WAIT_SLEEP}),
      .meaning = "Speed only, on an NVIDIA GPU: how a rank waits for it. spin is quicker, and sleep frees the rank's core."},
 
     {"output.dir", PIC_KEY_TEXT,
@@ -347,17 +369,21 @@ const pic_key pic_keys[] = {
 
     {"column.NAME.of", PIC_KEY_TEXT,
      .meaning = "Makes the mesh column_NAME from the columns of this mesh, such as density_ions or E_x."},
-    {"column.NAME.axis", PIC_KEY_CHOICE, .choices = "x y z r",
+    {"column.NAME.axis", PIC_KEY_CHOICE,
+     .choices = PIC_CHOICES({"x", 'x'}, {"y", 'y'}, {"z", 'z'}, {"r", 'r'}),
      .meaning = "Along which the columns run."},
-    {"column.NAME.operation", PIC_KEY_CHOICE, .choices = "sum integral mean minimum maximum", .fallback = "integral",
+    {"column.NAME.operation", PIC_KEY_CHOICE, .fallback = "integral",
+     .choices = PIC_CHOICES({"sum", PIC_ALONG_SUM}, {"integral", PIC_ALONG_INTEGRAL}, {"mean", PIC_ALONG_MEAN}, {"minimum", PIC_ALONG_MINIMUM}, {"maximum", PIC_ALONG_MAXIMUM}),
      .meaning = "A mean along r is weighted by area."},
-    {"column.NAME.accumulate", PIC_KEY_CHOICE, .choices = "no forward reverse", .fallback = "no",
+    {"column.NAME.accumulate", PIC_KEY_CHOICE, .fallback = "no",
+     .choices = PIC_CHOICES({"no", PIC_ACCUMULATE_NO}, {"forward", PIC_ACCUMULATE_FORWARD}, {"reverse", PIC_ACCUMULATE_REVERSE}),
      .meaning = "Gives each node the running result, in place of one result for each column."},
     {"column.NAME.initial", PIC_KEY_NUMBER,
      .meaning = "The value that each column starts from."},
     {"column.NAME.scale", PIC_KEY_NUMBER, .fallback = "1",
      .meaning = "Multiplies the result."},
-    {"column.NAME.transform", PIC_KEY_CHOICE, .choices = "none sqrt exp log", .fallback = "none",
+    {"column.NAME.transform", PIC_KEY_CHOICE, .fallback = "none",
+     .choices = PIC_CHOICES({"none", PIC_AS_IT_IS}, {"sqrt", PIC_SQUARE_ROOT}, {"exp", PIC_EXPONENTIAL}, {"log", PIC_LOGARITHM}),
      .meaning = "Is then applied to it."},
     {"column.NAME.where", PIC_KEY_FORMULA,
      .meaning = "A condition on the other coordinates. Columns where it fails are skipped, and give NaN."},
@@ -390,10 +416,9 @@ void pic_print_keys(FILE *file)
     for (const pic_key *key = pic_keys; key->pattern; key++) {
         fprintf(file, "| `%s` | %s | %s | %s", key->pattern, key->unit ? key->unit : "",
                 key->fallback ? key->fallback : "", key->meaning);
-        if (key->choices) {
-            fputs(" One of: ", file);
-            for (const char *letter = key->choices; *letter; letter++)
-                fputs(*letter == ' ' ? ", " : (char[2]){*letter}, file);
+        if (key->type == PIC_KEY_CHOICE) {
+            for (int k = 0; pic_key_choice(key, k).word; k++)
+                fprintf(file, "%s%s", k ? ", " : " One of: ", pic_key_choice(key, k).word);
             fputc('.', file);
         }
         if (key->alternative)

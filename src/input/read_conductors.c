@@ -50,9 +50,8 @@ static void read_solid(pic_case *c, const char *group, const char *name)
     solid->permittivity = pic_deck_number(c->deck, KEY("permittivity"));
     if (solid->permittivity < 1)
         pic_deck_fail(c->deck, KEY("permittivity"), "is relative to vacuum, so must be at least 1");
-    if (pic_deck_has(c->deck, KEY("surface_charge")))
-        solid->surface_charge =
-            pic_deck_formula(c->deck, KEY("surface_charge"), pic_position_variables(c));
+    solid->surface_charge =
+        pic_deck_optional_formula(c->deck, KEY("surface_charge"), pic_position_variables(c));
 }
 
 void pic_read_solids(pic_case *c)
@@ -74,20 +73,8 @@ void pic_read_solids(pic_case *c)
     }
 }
 
-static double number_or_zero(pic_case *c, const char *key)
-{
-    return pic_deck_has(c->deck, key) ? pic_deck_number(c->deck, key) : 0;
-}
-
-static void forbid_all(pic_case *c, const char *prefix, const char *const *words,
-                       const char *reason)
-{
-    for (; *words; words++)
-        pic_deck_forbid(c->deck, PIC_KEY("%s.%s", prefix, *words), reason);
-}
-
-#define FORBID(reason, ...) forbid_all(c, prefix, (const char *[]){__VA_ARGS__, NULL}, reason)
-#define SERIES "resistance", "inductance", "capacitance"
+#define FORBID(reason, words) pic_deck_forbid_all(c->deck, prefix, words, reason)
+#define SERIES " resistance inductance capacitance "
 
 static void need_transverse_size(pic_case *c, const char *prefix)
 {
@@ -105,7 +92,7 @@ static void read_plane(pic_case *c, const char *prefix, pic_circuit *circuit)
     circuit->plane = pic_in_cells(grid, axis, pic_deck_number(c->deck, KEY("potential_at")));
     if (!(circuit->plane > 0 && circuit->plane < grid->cells[axis]))
         pic_deck_fail(c->deck, KEY("potential_at"), "must lie inside the grid");
-    FORBID("potential_at is given", SERIES, "initial_charge");
+    FORBID("potential_at is given", SERIES "initial_charge");
 }
 
 /* False, after reading nothing else, if the conductor has no circuit. */
@@ -114,15 +101,15 @@ static bool read_circuit(pic_case *c, int surface, const char *prefix)
     pic_deck *deck = c->deck;
     pic_field_options *field = &c->model.field;
     const bool floats = pic_deck_has(deck, KEY("floating")) && pic_deck_flag(deck, KEY("floating"));
-    const double capacitance = number_or_zero(c, KEY("capacitance"));
+    const double capacitance = pic_deck_number_or(deck, KEY("capacitance"), 0);
     pic_circuit circuit = {.surface = surface,
-                           .resistance = number_or_zero(c, KEY("resistance")),
-                           .inductance = number_or_zero(c, KEY("inductance")),
+                           .resistance = pic_deck_number_or(deck, KEY("resistance"), 0),
+                           .inductance = pic_deck_number_or(deck, KEY("inductance"), 0),
                            .elastance = capacitance > 0 ? 1 / capacitance : 0};
     const bool has_plane = surface < PIC_WALLS && pic_deck_has(deck, KEY("potential_at"));
     if (floats || pic_deck_has(deck, KEY("current"))) {
         circuit.kind = PIC_CIRCUIT_CURRENT;
-        FORBID(floats ? "it floats" : "a current drives it", SERIES, "potential", "potential_at");
+        FORBID(floats ? "it floats" : "a current drives it", SERIES "potential potential_at");
         if (floats)
             FORBID("it floats", "current");
         else
@@ -138,9 +125,9 @@ static bool read_circuit(pic_case *c, int surface, const char *prefix)
     }
     if (circuit.source && circuit.kind != PIC_CIRCUIT_REGULATED)
         need_transverse_size(c, prefix);
-    circuit.initial_charge = number_or_zero(c, KEY("initial_charge"));
+    circuit.initial_charge = pic_deck_number_or(deck, KEY("initial_charge"), 0);
     if (pic_deck_choice(deck, "solver.type") == PIC_SOLVER_NONE)
-        FORBID("solver.type is none", SERIES, "floating", "current", "potential_at");
+        FORBID("solver.type is none", SERIES "floating current potential_at");
     if (field->circuit_count == PIC_MOST_CIRCUITS)
         pic_deck_fail(deck, KEY("potential"), "is past the limit of %d circuits",
                       PIC_MOST_CIRCUITS);
@@ -171,7 +158,7 @@ static void read_wall(pic_case *c, int wall)
     const bool is_neumann = pic_deck_has(c->deck, KEY("normal_field"));
     c->model.grid.wall[wall] = is_neumann ? PIC_NEUMANN : PIC_DIRICHLET;
     if (is_neumann)
-        FORBID("normal_field is given", SERIES, "floating", "current", "potential_at");
+        FORBID("normal_field is given", SERIES "floating current potential_at");
     if (is_neumann || !read_circuit(c, wall, prefix))
         c->model.field.wall[wall] =
             read_value(c, prefix, is_neumann ? KEY("normal_field") : KEY("potential"),
@@ -181,7 +168,7 @@ static void read_wall(pic_case *c, int wall)
 static void forbid_wall(pic_case *c, const char *name, const char *reason)
 {
     const char *prefix = PIC_KEY("boundary.%s", name), *species;
-    FORBID(reason, "potential", "normal_field", "particles", "floating", "current", SERIES);
+    FORBID(reason, "potential normal_field particles floating current" SERIES);
     for (int k = 0; (species = pic_deck_name(c->deck, KEY("particles"), k)); k++)
         pic_deck_forbid(c->deck, PIC_KEY("%s.particles.%s", prefix, species),
                         "the grid has no such wall");
@@ -198,7 +185,8 @@ static void read_walls(pic_case *c)
         int axis = 0;
         while (axis < grid->dims && pic_axis_name(grid, axis) != *letter)
             axis++;
-        const bool has_walls = axis < grid->dims && pic_deck_choice(c->deck, axis_key) == 0;
+        const bool has_walls =
+            axis < grid->dims && pic_deck_choice(c->deck, axis_key) == PIC_AXIS_WALLS;
         if (axis == grid->dims)
             pic_deck_forbid(c->deck, axis_key, reason);
         else if (!has_walls && *letter == 'r')
@@ -219,7 +207,7 @@ static void read_walls(pic_case *c)
     }
 }
 
-/* At every step; in a very long run, at as many scattered ones as take a moment. */
+/* Compares them at every step; in a very long run, at a sample of the steps. */
 static bool always_agree(const pic_model *model, const pic_expression *one,
                          const pic_expression *other)
 {
@@ -258,11 +246,9 @@ void pic_read_conductors(pic_case *c)
     for (int k = 0; k < model->geometry.electrodes; k++)
         read_electrode(c, k);
 
-    field->transverse_size = 1;
     if (model->grid.dims == 3 || model->grid.is_cylindrical)
         pic_deck_forbid(c->deck, "grid.transverse_size", "the grid is a whole volume");
-    else if (pic_deck_has(c->deck, "grid.transverse_size"))
-        field->transverse_size = pic_deck_number(c->deck, "grid.transverse_size");
+    field->transverse_size = pic_deck_number_or(c->deck, "grid.transverse_size", 1);
     if (model->geometry.count || model->grid.is_cylindrical || field->circuit_count)
         field->geometry = &model->geometry;
 }

@@ -1,5 +1,6 @@
 /* Further meshes, phases, probes, distributions and column operations. */
 #include <math.h>
+#include <strings.h>
 
 #include "core/divisors.h"
 #include "core/words.h"
@@ -17,23 +18,30 @@ enum {
     MOST_ANGLES = 180
 };
 
-/* A look costs three steps. A prime interval comes to every phase of a period in turn. */
+/* A moment deposit costs about three steps. A prime interval visits every phase of a period. */
 static const int SAMPLE_INTERVALS[] = {47, 53, 59, 61, 67, 71, 73, 79, 83, 89};
 
 static void read_wanted(pic_case *c, pic_diagnostic_options *options)
 {
-    static const char kinds[] = "flux current temperature power rates all none";
+    static const pic_choice masks[] = {{"flux", 1 << PIC_FLUX_MESH},
+                                       {"current", 1 << PIC_CURRENT_MESH},
+                                       {"temperature", 1 << PIC_TEMPERATURE_MESH},
+                                       {"power", 1 << PIC_POWER_MESH},
+                                       {"rates", 1 << PIC_RATE_MESH},
+                                       {0}};
     const char *words[16];
     const int count = pic_deck_texts(c->deck, "output.meshes", 1, 16, words);
     for (int k = 0; k < count; k++) {
-        const int place = pic_word_place(kinds, words[k]);
-        if (place < 0)
+        unsigned wanted = 0;
+        for (const pic_choice *mask = masks; mask->word; mask++)
+            if (!strcasecmp(words[k], mask->word) || !strcasecmp(words[k], "all"))
+                wanted |= mask->value;
+        if (!wanted && strcasecmp(words[k], "none") != 0)
             pic_deck_fail(c->deck, "output.meshes",
                           "\"%.100s\" is not one of flux, current, temperature, power, rates, all "
                           "and none; phi, E, rho and the densities are always written",
                           words[k]);
-        else if (place <= PIC_RATE_MESH + 1)
-            options->wanted |= place <= PIC_RATE_MESH ? 1U << place : (1U << place) - 1;
+        options->wanted |= wanted;
     }
 }
 
@@ -57,9 +65,8 @@ static void read_period(pic_case *c, pic_diagnostic_options *options)
     const double steps = floor(options->period + 1e-6);
     if (!(steps >= 2 && steps <= 0x1p53))
         pic_deck_fail(c->deck, "output.period", "is %g steps; give it in seconds", options->period);
-    const double bins = pic_deck_has(c->deck, "output.phase_bins")
-                            ? (double)pic_deck_integer(c->deck, "output.phase_bins")
-                            : fmin(steps, USUAL_PHASE_BINS);
+    const double bins =
+        pic_deck_number_or(c->deck, "output.phase_bins", fmin(steps, USUAL_PHASE_BINS));
     if (bins > fmin(steps, MOST_PHASE_BINS))
         pic_deck_fail(c->deck, "output.phase_bins",
                       "must be at most %d, and at most the %g steps of a period", MOST_PHASE_BINS,
@@ -92,8 +99,8 @@ static bool visits_all(const pic_model *model, int64_t stride, int64_t cycle)
     return pic_gcd(stride, cycle) == pic_gcd(model->field.every, cycle);
 }
 
-/* Only after a solve are the field and the velocities of one time. And what a subcycled species
- * sets off comes in bursts, of which the samples must take their fair share. */
+/* Samples fall on steps with a field solve, since only then are the field and the velocities of one
+ * time. A subcycled species acts only on some steps, so they must also cover its cycle evenly. */
 static int64_t fair_stride(const pic_model *model, const pic_diagnostic_options *options)
 {
     const int64_t cycle = pic_cycle_steps(model);
@@ -108,11 +115,11 @@ static int64_t fair_stride(const pic_model *model, const pic_diagnostic_options 
 
 static void read_sampling(pic_case *c, pic_diagnostic_options *options)
 {
-    bool looks = pic_wants_moments(options) || options->phase_bins;
+    bool is_sampled = pic_wants_moments(options) || options->phase_bins;
     for (int k = 0; k < options->distribution_count; k++)
-        looks |= options->distributions[k].histogram.surface == PIC_NO_SURFACE;
+        is_sampled |= options->distributions[k].histogram.surface == PIC_NO_SURFACE;
     options->sample_every = options->sample_stride = 1;
-    if (!looks || options->average_from == PIC_NEVER) {
+    if (!is_sampled || options->average_from == PIC_NEVER) {
         pic_deck_forbid(c->deck, "output.sample_every",
                         "no moment, phase or distribution is averaged");
         return;
@@ -154,36 +161,27 @@ static void read_probe(pic_case *c, pic_probe *probe, const char *name)
     }
 }
 
-static int read_count(pic_case *c, const char *key, int most)
-{
-    const int64_t count = pic_deck_integer(c->deck, key);
-    if (count > most)
-        pic_deck_fail(c->deck, key, "must be at most %d", most);
-    return (int)pic_min(count, most);
-}
-
 static void read_distribution(pic_case *c, pic_diagnostic_options *options, const char *name)
 {
 #define OWN(word) KEY("distribution", word)
     pic_distribution *which = &options->distributions[options->distribution_count++];
     pic_histogram *h = &which->histogram;
     snprintf(which->name, sizeof which->name, "%s", name);
-    *h = (pic_histogram){.species = pic_deck_find_name(c->deck, OWN("species"), "species",
-                                                       pic_deck_text(c->deck, OWN("species"))),
+    *h = (pic_histogram){.species = pic_deck_read_name(c->deck, OWN("species"), "species"),
                          .surface = PIC_NO_SURFACE,
-                         .energies = read_count(c, OWN("bins"), MOST_BINS),
+                         .energies = pic_read_count(c, OWN("bins"), MOST_BINS),
                          .angles = 1,
                          .first = options->histogram_size};
     which->top = pic_deck_number(c->deck, OWN("max_eV"));
     need_average(c, OWN("species"));
     if (pic_deck_has(c->deck, OWN("surface"))) {
         h->surface = pic_surface_named_by(c, OWN("surface"));
-        h->angles = read_count(c, OWN("angle_bins"), MOST_ANGLES);
+        h->angles = pic_read_count(c, OWN("angle_bins"), MOST_ANGLES);
         pic_deck_forbid(c->deck, OWN("inside"), "the distribution has a surface");
     } else {
         pic_deck_forbid(c->deck, OWN("angle_bins"), "the distribution has no surface");
-        if (pic_deck_has(c->deck, OWN("inside")))
-            which->inside = pic_deck_formula(c->deck, OWN("inside"), pic_position_variables(c));
+        which->inside =
+            pic_deck_optional_formula(c->deck, OWN("inside"), pic_position_variables(c));
     }
     if (c->err->status)
         return;
@@ -221,14 +219,14 @@ static void read_column(pic_case *c, pic_diagnostic_options *options, const char
 #define OWN(word) KEY("column", word)
     pic_deck *deck = c->deck;
     const pic_grid *grid = &c->model.grid;
-    const char letter = "xyzr"[pic_deck_choice(deck, OWN("axis"))];
+    const char letter = (char)pic_deck_choice(deck, OWN("axis"));
     const int direction = pic_deck_choice(deck, OWN("accumulate"));
     pic_column_request *request = &options->columns[options->column_count++];
     pic_column_options *how = &request->options;
     request->mesh = mesh_named_by(c, options, OWN("of"));
-    request->accumulates = direction > 0;
+    request->accumulates = direction != PIC_ACCUMULATE_NO;
     *how = (pic_column_options){.operation = pic_deck_choice(deck, OWN("operation")),
-                                .is_reversed = direction == 2,
+                                .is_reversed = direction == PIC_ACCUMULATE_REVERSE,
                                 .has_initial = pic_deck_has(deck, OWN("initial")),
                                 .scale = pic_deck_number(deck, OWN("scale")),
                                 .transform = pic_deck_choice(deck, OWN("transform"))};
@@ -240,9 +238,8 @@ static void read_column(pic_case *c, pic_diagnostic_options *options, const char
         pic_deck_forbid(deck, OWN("initial"), "the operation is a mean");
     else if (how->has_initial)
         how->initial = pic_deck_number(deck, OWN("initial"));
-    if (pic_deck_has(deck, OWN("where")))
-        request->where = pic_deck_formula(deck, OWN("where"),
-                                          pic_position_variables(c) & ~(PIC_VAR_X << how->axis));
+    request->where = pic_deck_optional_formula(
+        deck, OWN("where"), pic_position_variables(c) & ~(PIC_VAR_X << how->axis));
     pic_list_column(options, name);
 #undef OWN
 }

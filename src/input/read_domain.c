@@ -47,7 +47,7 @@ static void read_grid(pic_case *c)
 static void read_geometry(pic_case *c)
 {
     pic_grid *grid = &c->model.grid;
-    grid->is_cylindrical = pic_deck_choice(c->deck, "grid.geometry") == 1;
+    grid->is_cylindrical = pic_deck_choice(c->deck, "grid.geometry") == PIC_GRID_CYLINDRICAL;
     if (!grid->is_cylindrical)
         return;
     if (grid->dims != 2)
@@ -81,13 +81,12 @@ static void read_solver(pic_case *c)
     field->solver = pic_deck_choice(c->deck, "solver.type");
     field->every = 1;
     if (field->solver == PIC_SOLVER_NONE) {
-        pic_deck_forbid(c->deck, "solver.tolerance", "solver.type is none");
-        pic_deck_forbid(c->deck, "solver.max_iterations", "solver.type is none");
-        pic_deck_forbid(c->deck, "solver.every", "solver.type is none");
+        pic_deck_forbid_all(c->deck, "solver", "tolerance max_iterations every",
+                            "solver.type is none");
         pic_deck_forbid(c->deck, "particles.gather", "solver.type is none");
         return;
     }
-    field->staggered = pic_deck_choice(c->deck, "particles.gather") == 1;
+    field->staggered = pic_deck_choice(c->deck, "particles.gather") == PIC_GATHER_ENERGY;
     field->tolerance = pic_deck_number(c->deck, "solver.tolerance");
     field->most_iterations =
         (int)pic_min(pic_deck_integer(c->deck, "solver.max_iterations"), INT32_MAX);

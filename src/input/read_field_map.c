@@ -53,8 +53,8 @@ static void read_rows(pic_case *c, field_map *map)
     pic_map_options options = {.dims = c->model.grid.dims,
                                .is_cylindrical = c->model.grid.is_cylindrical,
                                .report = {MAP_KEY, c->warnings, &c->tables}};
-    options.length = pic_number_if_given(c, MAP_KEY "_length");
-    options.field = pic_number_if_given(c, MAP_KEY "_field");
+    options.length = pic_deck_number_or(c->deck, MAP_KEY "_length", NAN);
+    options.field = pic_deck_number_or(c->deck, MAP_KEY "_field", NAN);
     read_column_names(c, &options);
     map->path = pic_deck_text(c->deck, MAP_KEY);
     if (c->err->status)

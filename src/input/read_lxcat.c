@@ -9,7 +9,6 @@
 #define NAME_KEY(s) PIC_KEY("species.%s.lxcat_name", c->model.species[s].name)
 
 enum { MOST_FILES = 64, MOST_DATABASES = 64, MOST_SKIPS = 1000 };
-enum { THREE_BODY = PIC_CHARGE_EXCHANGE + 1, KINDS };
 
 /* A species, as the files of one gas know it. */
 typedef struct {
@@ -17,8 +16,8 @@ typedef struct {
     bool is_given;                /* by lxcat_name */
     bool is_own;                  /* the gas's ion or anion */
     bool is_met;                  /* in a process of this gas or an earlier one */
-    int taken[KINDS];             /* its processes with this gas so far */
-} role;
+    int taken[2][PIC_KIND_COUNT]; /* its two-body and three-body processes with this gas so far */
+} lxcat_species;
 
 static const char *target_of(pic_case *c, int gas)
 {
@@ -27,13 +26,13 @@ static const char *target_of(pic_case *c, int gas)
                : c->model.chemistry.gases[gas].name;
 }
 
-static void cast(pic_case *c, int s, int gas, role *r)
+static void name_species(pic_case *c, int s, int gas, lxcat_species *r)
 {
     const pic_species *species = &c->model.species[s];
     const int parent = species->charge > 0 ? pic_ion_of(c, s) : pic_anion_of(c, s);
-    *r = (role){.is_given = pic_deck_has(c->deck, NAME_KEY(s)),
-                .is_own = parent == gas,
-                .is_met = r->is_met};
+    *r = (lxcat_species){.is_given = pic_deck_has(c->deck, NAME_KEY(s)),
+                         .is_own = parent == gas,
+                         .is_met = r->is_met};
     if (pic_is_electron(species)) {
         pic_deck_forbid(c->deck, NAME_KEY(s), "the species is an electron");
         pic_lxcat_spell_ion(PIC_LXCAT_ELECTRON, r->name);
@@ -53,25 +52,25 @@ static void cast(pic_case *c, int s, int gas, role *r)
 
 /* A given name beats an implied one, the very state beats the bare ion, and the gas's own ion
  * beats another's. 0 is no match. */
-static int claim_to(const char *product, const role *r)
+static int match_rank(const char *product, const lxcat_species *r)
 {
     if (!pic_lxcat_is_state_of(product, r->name))
         return 0;
     return r->is_given ? 2 + 2 * !strcmp(product, r->name) + r->is_own : r->is_own;
 }
 
-static int find_product(pic_case *c, const pic_lxcat_process *from, const role *roles)
+static int find_product(pic_case *c, const pic_lxcat_process *from, const lxcat_species *known)
 {
     int found = PIC_NO_PRODUCT, rival = PIC_NO_PRODUCT, best = 0;
     for (int s = 0; s < c->model.species_count; s++) {
-        const int claim = claim_to(from->product, &roles[s]);
-        if (claim > 0 && claim >= best) {
-            rival = claim == best ? found : PIC_NO_PRODUCT;
+        const int rank = match_rank(from->product, &known[s]);
+        if (rank > 0 && rank >= best) {
+            rival = rank == best ? found : PIC_NO_PRODUCT;
             found = s;
-            best = claim;
+            best = rank;
         }
     }
-    if (rival != PIC_NO_PRODUCT && roles[found].is_given)
+    if (rival != PIC_NO_PRODUCT && known[found].is_given)
         pic_deck_fail(c->deck, NAME_KEY(found), "%s has the same one, so %s (%s) could form either",
                       c->model.species[rival].name, from->source, from->reaction);
     return rival == PIC_NO_PRODUCT ? found : PIC_NO_PRODUCT;
@@ -98,42 +97,41 @@ static void describe(const pic_case *c, const pic_lxcat_process *from, pic_proce
              forms ? c->model.species[process->formed].name : "");
 }
 
-static void adopt(pic_case *c, const pic_lxcat_process *from, int species, int gas, role *roles)
+static void add_process(pic_case *c, const pic_lxcat_process *from, int species, int gas,
+                        lxcat_species *known)
 {
-    static const char *const kind_names[KINDS] = {
-        "elastic",    "backscatter",     "excitation",           "ionization",
-        "attachment", "charge_exchange", "three_body_attachment"};
-    const int kind = from->three_body_density > 0 ? THREE_BODY : (int)from->type;
+    const bool is_three_body = from->three_body_density > 0;
     const pic_energy_table *table = &from->cross_section;
     pic_process *process = pic_add_process(c);
     if (!process)
         return;
-    snprintf(process->name, sizeof process->name, "%s.%s.%s%d", c->model.species[species].name,
-             c->model.chemistry.gases[gas].name, kind_names[kind], ++roles[species].taken[kind]);
+    snprintf(process->name, sizeof process->name, "%s.%s.%s%s%d", c->model.species[species].name,
+             c->model.chemistry.gases[gas].name, is_three_body ? "three_body_" : "",
+             pic_kinds[from->type].word, ++known[species].taken[is_three_body][from->type]);
     process->type = from->type;
     process->species = species;
     process->gas = gas;
-    process->third_body = kind == THREE_BODY ? gas : PIC_NO_GAS;
+    process->third_body = is_three_body ? gas : PIC_NO_GAS;
     process->threshold = from->threshold;
     process->range = table->energy[table->count - 1];
     process->cross_section =
         (pic_energy_table){table->count, copy_of(table->energy, table->count, c->err),
                            copy_of(table->sigma, table->count, c->err)};
-    roles[species].is_met = true;
+    known[species].is_met = true;
 
-    const int named = process->formed = find_product(c, from, roles);
+    const int named = process->formed = find_product(c, from, known);
     pic_complete_products(c, process, GAS_KEY(gas, "lxcat"));
     const int formed = process->formed;
     if (named != PIC_NO_PRODUCT)
-        roles[named].is_met = true;
-    else if (formed != PIC_NO_PRODUCT && roles[formed].is_given && !from->product[0])
-        roles[formed].is_met = true;
-    else if (formed != PIC_NO_PRODUCT && roles[formed].is_given)
+        known[named].is_met = true;
+    else if (formed != PIC_NO_PRODUCT && known[formed].is_given && !from->product[0])
+        known[formed].is_met = true;
+    else if (formed != PIC_NO_PRODUCT && known[formed].is_given)
         pic_warn(c->warnings,
                  "%s: no species is %s, so %s forms %s, which is %s; to keep them apart, add a "
                  "species with species.NAME.lxcat_name = %s",
                  from->source, from->product, process->name, c->model.species[formed].name,
-                 roles[formed].name, from->product);
+                 known[formed].name, from->product);
     describe(c, from, process);
 }
 
@@ -146,7 +144,7 @@ static void check_mass(pic_case *c, const char *group, const char *name, double 
                  name, mass / PIC_AMU, from->source, stated / PIC_AMU, group, name);
 }
 
-static void adopt_set(pic_case *c, const pic_lxcat_set *set, int gas, role *roles)
+static void add_processes(pic_case *c, const pic_lxcat_set *set, int gas, lxcat_species *known)
 {
     const pic_gas *molecule = &c->model.chemistry.gases[gas];
     for (const pic_lxcat_process *from = set->processes; from < set->processes + set->count;
@@ -155,9 +153,9 @@ static void adopt_set(pic_case *c, const pic_lxcat_set *set, int gas, role *role
             check_mass(c, "gas", molecule->name, molecule->mass, from, PIC_M_E / from->mass_ratio);
         for (int s = 0; s < c->model.species_count && !c->err->status; s++) {
             const pic_species *species = &c->model.species[s];
-            if (!species->push_every || strcmp(roles[s].name, from->projectile) != 0)
+            if (!species->push_every || strcmp(known[s].name, from->projectile) != 0)
                 continue;
-            adopt(c, from, s, gas, roles);
+            add_process(c, from, s, gas, known);
             if (from->ion_mass > 0)
                 check_mass(c, "species", species->name, species->mass, from,
                            from->ion_mass * PIC_AMU);
@@ -179,10 +177,9 @@ static pic_lxcat_list read_list(pic_case *c, const char *key, int most, const ch
 }
 
 /* `moving` has room for every species. */
-static void read_gas(pic_case *c, int gas, role *roles, const char **moving)
+static void read_gas(pic_case *c, int gas, lxcat_species *known, const char **moving)
 {
     const char *paths[MOST_FILES], *databases[MOST_DATABASES], *skips[MOST_SKIPS];
-    const char *density_key = GAS_KEY(gas, "three_body_density");
     pic_lxcat_request request = {
         .paths = paths,
         .path_count = pic_deck_texts(c->deck, GAS_KEY(gas, "lxcat"), 1, MOST_FILES, paths),
@@ -191,20 +188,19 @@ static void read_gas(pic_case *c, int gas, role *roles, const char **moving)
         .projectiles = {moving, 0},
         .database = read_list(c, GAS_KEY(gas, "database"), MOST_DATABASES, databases),
         .skip = read_list(c, GAS_KEY(gas, "skip"), MOST_SKIPS, skips),
-        .three_body_density =
-            pic_deck_has(c->deck, density_key) ? pic_deck_number(c->deck, density_key) : 0,
+        .three_body_density = pic_deck_number_or(c->deck, GAS_KEY(gas, "three_body_density"), 0),
     };
     for (int s = 0; s < c->model.species_count; s++) {
-        cast(c, s, gas, &roles[s]);
+        name_species(c, s, gas, &known[s]);
         if (c->model.species[s].push_every)
-            moving[request.projectiles.count++] = roles[s].name;
+            moving[request.projectiles.count++] = known[s].name;
     }
     if (c->err->status)
         return;
     pic_lxcat_set set;
     pic_error reading = {0};
     if (pic_lxcat_read(&request, &set, c->warnings, &reading) == PIC_OK)
-        adopt_set(c, &set, gas, roles);
+        add_processes(c, &set, gas, known);
     else
         pic_deck_fail(c->deck, GAS_KEY(gas, set.blamed ? set.blamed : "lxcat"), "%s",
                       reading.message);
@@ -213,21 +209,21 @@ static void read_gas(pic_case *c, int gas, role *roles, const char **moving)
 
 void pic_read_lxcat(pic_case *c)
 {
-    static const char *const options[] = {"target", "database", "skip", "three_body_density"};
-    role *roles = pic_alloc(c->model.species_count, sizeof *roles, c->err);
+    lxcat_species *known = pic_alloc(c->model.species_count, sizeof *known, c->err);
     const char **moving = (const char **)pic_alloc(c->model.species_count, sizeof *moving, c->err);
     for (int gas = 0; gas < c->model.chemistry.gas_count && !c->err->status; gas++) {
         if (pic_deck_has(c->deck, GAS_KEY(gas, "lxcat")))
-            read_gas(c, gas, roles, moving);
+            read_gas(c, gas, known, moving);
         else
-            for (size_t k = 0; k < sizeof options / sizeof *options; k++)
-                pic_deck_forbid(c->deck, GAS_KEY(gas, options[k]), "the gas has no LXCat file");
+            pic_deck_forbid_all(c->deck, PIC_KEY("gas.%s", c->model.chemistry.gases[gas].name),
+                                "target database skip three_body_density",
+                                "the gas has no LXCat file");
     }
     for (int s = 0; s < c->model.species_count && !c->err->status; s++)
-        if (!roles[s].is_met)
+        if (!known[s].is_met)
             pic_deck_forbid(c->deck, NAME_KEY(s),
                             "no LXCat block that is taken has this ion as its projectile or its "
                             "product; without the key, --check lists the blocks");
     free((void *)moving);
-    free(roles);
+    free(known);
 }

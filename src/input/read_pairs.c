@@ -5,25 +5,15 @@
 
 #define PROCESS_KEY(word) PIC_KEY("process.%s." word, name)
 
-/* `words` ends with NULL. */
-static void forbid(pic_case *c, const char *name, const char *const *words, const char *reason)
-{
-    for (; *words; words++)
-        pic_deck_forbid(c->deck, PIC_KEY("process.%s.%s", name, *words), reason);
-}
-
 static void read_coulomb(pic_case *c, pic_process *process, const char *name)
 {
     const pic_species *species = c->model.species;
     const int one = process->species, other = process->partner;
-    forbid(c, name,
-           (const char *[]){"cross_section", "table", "column", "scale", "rate_coefficient", NULL},
-           "the charges and coulomb_log set the rate of Coulomb collisions");
     if (!species[one].push_every && !species[other].push_every)
         pic_deck_fail(c->deck, PROCESS_KEY("partner"),
                       "Coulomb collisions need a species that is not frozen");
     for (const pic_process *earlier = c->model.chemistry.processes; earlier < process; earlier++)
-        if (earlier->type == PIC_COULOMB &&
+        if (earlier->type == process->type &&
             ((earlier->species == one && earlier->partner == other) ||
              (earlier->species == other && earlier->partner == one)))
             pic_deck_fail(c->deck, PROCESS_KEY("partner"),
@@ -41,8 +31,8 @@ static void read_coulomb(pic_case *c, pic_process *process, const char *name)
 
 static void read_rate(pic_case *c, pic_process *process, const char *name)
 {
-    forbid(c, name, (const char *[]){"cross_section", "table", "column", NULL},
-           "the process has a rate_coefficient");
+    pic_deck_forbid_all(c->deck, PIC_KEY("process.%s", name), "cross_section table column",
+                        "the process has a rate_coefficient");
     const double scale = pic_deck_number(c->deck, PROCESS_KEY("scale"));
     const pic_expression *formula =
         pic_deck_formula(c->deck, PROCESS_KEY("rate_coefficient"), PIC_VAR_ENERGY);
@@ -56,7 +46,6 @@ static void read_recombination(pic_case *c, pic_process *process, const char *na
 {
     const pic_species *one = &c->model.species[process->species];
     const pic_species *other = &c->model.species[process->partner];
-    pic_deck_forbid(c->deck, PROCESS_KEY("coulomb_log"), "the process is not of type coulomb");
     if (fabs(one->charge + other->charge) > 1e-12 * fabs(one->charge))
         pic_deck_fail(c->deck, PROCESS_KEY("partner"),
                       "the charges of %s and %s (%g e and %g e) do not cancel", one->name,
@@ -74,14 +63,7 @@ static void read_recombination(pic_case *c, pic_process *process, const char *na
 
 void pic_read_pair_process(pic_case *c, pic_process *process, const char *name)
 {
-    forbid(c, name, (const char *[]){"gas", "third_body", NULL},
-           "this type of collision is with a partner species, not with a gas");
-    pic_deck_forbid(c->deck, PROCESS_KEY("threshold_eV"),
-                    "this type of collision has no threshold");
-    pic_deck_forbid(c->deck, PROCESS_KEY("products"), "this type of collision makes no particles");
-    pic_deck_forbid(c->deck, PROCESS_KEY("scattering"), "only collisions with a gas have a choice");
-    process->partner = pic_deck_find_name(c->deck, PROCESS_KEY("partner"), "species",
-                                          pic_deck_text(c->deck, PROCESS_KEY("partner")));
+    process->partner = pic_deck_read_name(c->deck, PROCESS_KEY("partner"), "species");
     process->every = pic_deck_integer(c->deck, PROCESS_KEY("every"));
     if (c->err->status)
         return;
@@ -91,12 +73,9 @@ void pic_read_pair_process(pic_case *c, pic_process *process, const char *name)
             pic_deck_fail(c->deck, k ? PROCESS_KEY("partner") : PROCESS_KEY("species"),
                           "%s has no charge", species->name);
     }
-    if (process->every > 1 && process->every > c->model.steps)
-        pic_warn(c->warnings,
-                 "%s is %" PRId64 ", past the end of the run at step %" PRId64
-                 ", so the process never acts",
-                 PROCESS_KEY("every"), process->every, c->model.steps);
-    if (process->type == PIC_COULOMB)
+    if (process->every > 1)
+        pic_warn_if_past_end(c, PROCESS_KEY("every"), process->every, "the process never acts");
+    if (pic_kinds[process->type].is_continuous)
         read_coulomb(c, process, name);
     else
         read_recombination(c, process, name);

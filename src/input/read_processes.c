@@ -6,6 +6,8 @@
 #include "input/read_tables.h"
 
 #define PROCESS_KEY(word) PIC_KEY("process.%s." word, name)
+#define FORBID(words, reason)                                                                      \
+    pic_deck_forbid_all(c->deck, PIC_KEY("process.%s", name), words, reason)
 
 /* Exponential sampling takes a formula's nu_max up to here, in eV. */
 static const double FORMULA_RANGE = 1000;
@@ -52,34 +54,35 @@ static int only_species(pic_case *c, const pic_process *process, role wanted, co
 
 void pic_complete_products(pic_case *c, pic_process *process, const char *key)
 {
+    const pic_collision_kind *kind = &pic_kinds[process->type];
     const pic_species *projectile = &c->model.species[process->species];
-    const bool ionizes = process->type == PIC_IONIZATION, is_negative = projectile->charge < 0;
-    if (ionizes && process->ejected == PIC_NO_PRODUCT)
+    if (kind->freed_electrons && process->ejected == PIC_NO_PRODUCT)
         process->ejected = pic_is_electron(projectile) ? process->species
                                                        : only_species(c, process, ELECTRON, key);
-    if (process->formed == PIC_NO_PRODUCT && (ionizes || process->type == PIC_CHARGE_EXCHANGE ||
-                                              (process->type == PIC_ATTACHMENT && is_negative)))
-        process->formed = only_species(c, process, is_negative && !ionizes ? ANION : ION, key);
+    /* The deck need not name an optional ion that is negative. */
+    const bool is_anion = pic_charge_of_ion(c, process) < 0;
+    if (process->formed == PIC_NO_PRODUCT &&
+        (kind->ion == PIC_REQUIRED || (kind->ion == PIC_OPTIONAL && is_anion)))
+        process->formed = only_species(c, process, is_anion ? ANION : ION, key);
     pic_check_charge(c, process, key);
 }
 
 static void read_products(pic_case *c, pic_process *process, const char *name)
 {
+    const pic_collision_kind *kind = &pic_kinds[process->type];
     const char *key = PROCESS_KEY("products"), *names[2];
-    const bool ionizes = process->type == PIC_IONIZATION;
-    if (!ionizes && process->type != PIC_ATTACHMENT && process->type != PIC_CHARGE_EXCHANGE)
-        pic_deck_forbid(c->deck, key,
-                        "only ionization, attachment and charge exchange make particles");
+    const bool frees = kind->freed_electrons > 0, forms = kind->ion != PIC_ABSENT;
     const int count =
-        pic_deck_has(c->deck, key) ? pic_deck_texts(c->deck, key, 1, 1 + ionizes, names) : 0;
+        pic_deck_has(c->deck, key) ? pic_deck_texts(c->deck, key, 1, frees + forms, names) : 0;
     for (int k = 0; k < count; k++) {
         const int s = pic_deck_find_name(c->deck, key, "species", names[k]);
         if (s < 0)
             return;
-        int *slot =
-            ionizes && c->model.species[s].charge < 0 ? &process->ejected : &process->formed;
+        const bool is_ejected = !forms || (frees && c->model.species[s].charge < 0);
+        int *slot = is_ejected ? &process->ejected : &process->formed;
         if (*slot != PIC_NO_PRODUCT)
-            pic_deck_fail(c->deck, key, "ionization makes one positive and one negative particle");
+            pic_deck_fail(c->deck, key, "%s makes one positive and one negative particle",
+                          kind->word);
         *slot = s;
     }
     pic_complete_products(c, process, count ? key : PROCESS_KEY("type"));
@@ -92,9 +95,7 @@ void pic_read_cross_section(pic_case *c, pic_process *process, const char *name)
         const double scale = pic_deck_number(c->deck, PROCESS_KEY("scale"));
         const pic_expression *formula =
             pic_deck_formula(c->deck, PROCESS_KEY("cross_section"), PIC_VAR_ENERGY);
-        pic_deck_forbid(c->deck, PROCESS_KEY("column"), "the process has no table");
-        pic_deck_forbid(c->deck, PROCESS_KEY("argument_column"), "the process has no table");
-        pic_deck_forbid(c->deck, PROCESS_KEY("argument_step"), "the process has no table");
+        FORBID("column argument_column argument_step", "the process has no table");
         if (!c->err->status)
             pic_energy_table_tabulate(formula, process->threshold, scale, table, c->err);
         snprintf(process->source, sizeof process->source, "a formula");
@@ -111,9 +112,45 @@ void pic_read_cross_section(pic_case *c, pic_process *process, const char *name)
     process->range = table->energy[table->count - 1];
 }
 
-static int read_name(pic_case *c, const char *key, const char *group)
+static void forbid_keys_of_other_kinds(pic_case *c, const pic_collision_kind *kind,
+                                       const char *name)
 {
-    return pic_deck_find_name(c->deck, key, group, pic_deck_text(c->deck, key));
+    if (kind->between_particles)
+        FORBID("gas third_body",
+               "this type of collision is with a partner species, not with a gas");
+    else
+        FORBID("partner every coulomb_log rate_coefficient", "this is a collision with a gas");
+    if (kind->threshold == PIC_ABSENT)
+        FORBID("threshold_eV", "this type of collision has no threshold");
+    if (kind->ion == PIC_ABSENT && !kind->freed_electrons)
+        FORBID("products", "this type of collision makes no particles");
+    if (!kind->has_scattering)
+        FORBID("scattering", "this type of collision sets its own angles");
+    if (kind->is_continuous)
+        FORBID("cross_section table column scale rate_coefficient",
+               "the charges and coulomb_log set the rate of Coulomb collisions");
+    else
+        FORBID("coulomb_log", "the process is not of type coulomb");
+}
+
+static void read_gas_process(pic_case *c, pic_process *process, const char *name)
+{
+    process->gas = pic_deck_read_name(c->deck, PROCESS_KEY("gas"), "gas");
+    if (c->err->status)
+        return;
+    if (!c->model.species[process->species].push_every)
+        FORBID("species", "that species is frozen");
+    if (pic_deck_has(c->deck, PROCESS_KEY("third_body")))
+        process->third_body = pic_deck_read_name(c->deck, PROCESS_KEY("third_body"), "gas");
+
+    const char *threshold = PROCESS_KEY("threshold_eV");
+    if (pic_kinds[process->type].threshold == PIC_REQUIRED || pic_deck_has(c->deck, threshold))
+        process->threshold = pic_deck_number(c->deck, threshold);
+    if (process->threshold > 0 && process->threshold < 1e-12)
+        pic_warn(c->warnings, "%s is %g; it is in eV, not in joules", threshold,
+                 process->threshold);
+    read_products(c, process, name);
+    pic_read_cross_section(c, process, name);
 }
 
 static void read_process(pic_case *c, const char *name)
@@ -123,35 +160,12 @@ static void read_process(pic_case *c, const char *name)
         return;
     snprintf(process->name, sizeof process->name, "%s", name);
     process->type = pic_deck_choice(c->deck, PROCESS_KEY("type"));
-    process->species = read_name(c, PROCESS_KEY("species"), "species");
-    if (!c->err->status && process->type >= PIC_RECOMBINATION) {
+    process->species = pic_deck_read_name(c->deck, PROCESS_KEY("species"), "species");
+    forbid_keys_of_other_kinds(c, &pic_kinds[process->type], name);
+    if (pic_kinds[process->type].between_particles)
         pic_read_pair_process(c, process, name);
-        return;
-    }
-    process->gas = read_name(c, PROCESS_KEY("gas"), "gas");
-    if (c->err->status)
-        return;
-    if (!c->model.species[process->species].push_every)
-        pic_deck_forbid(c->deck, PROCESS_KEY("species"), "that species is frozen");
-
-    const char *const of_pairs[] = {"partner", "every", "coulomb_log", "rate_coefficient"};
-    for (size_t k = 0; k < sizeof of_pairs / sizeof *of_pairs; k++)
-        pic_deck_forbid(c->deck, PIC_KEY("process.%s.%s", name, of_pairs[k]),
-                        "this is a collision with a gas");
-    if (pic_deck_has(c->deck, PROCESS_KEY("third_body")))
-        process->third_body = read_name(c, PROCESS_KEY("third_body"), "gas");
-
-    const char *threshold = PROCESS_KEY("threshold_eV");
-    if (process->type == PIC_ELASTIC || process->type == PIC_BACKSCATTER)
-        pic_deck_forbid(c->deck, threshold, "this type of collision takes no energy");
-    else if (process->type == PIC_EXCITATION || process->type == PIC_IONIZATION ||
-             pic_deck_has(c->deck, threshold))
-        process->threshold = pic_deck_number(c->deck, threshold);
-    if (process->threshold > 0 && process->threshold < 1e-12)
-        pic_warn(c->warnings, "%s is %g; it is in eV, not in joules", threshold,
-                 process->threshold);
-    read_products(c, process, name);
-    pic_read_cross_section(c, process, name);
+    else
+        read_gas_process(c, process, name);
 }
 
 void pic_read_processes(pic_case *c)

@@ -9,26 +9,19 @@ enum { MOST_TARGET = 1000000000 };
 static void read_resampling(pic_case *c, const pic_species *species, pic_resampling *resampling)
 {
     if (!pic_deck_has(c->deck, SPECIES_KEY("target_per_cell"))) {
-        const char *reason = "the species has no target_per_cell";
-        pic_deck_forbid(c->deck, SPECIES_KEY("resample_every"), reason);
-        pic_deck_forbid(c->deck, SPECIES_KEY("least_weight"), reason);
+        pic_deck_forbid_all(c->deck, PIC_KEY("species.%s", species->name),
+                            "resample_every least_weight", "the species has no target_per_cell");
         return;
     }
-    const int64_t target = pic_deck_integer(c->deck, SPECIES_KEY("target_per_cell"));
-    if (target < PIC_LEAST_TARGET)
+    resampling->target = pic_read_count(c, SPECIES_KEY("target_per_cell"), MOST_TARGET);
+    if (resampling->target < PIC_LEAST_TARGET)
         pic_deck_fail(c->deck, SPECIES_KEY("target_per_cell"),
                       "must be at least %d, to keep a cell's charge, momentum and energy",
                       PIC_LEAST_TARGET);
-    if (target > MOST_TARGET)
-        pic_deck_fail(c->deck, SPECIES_KEY("target_per_cell"), "must be at most %d", MOST_TARGET);
-    resampling->target = (int)target;
 
     resampling->every = pic_deck_integer(c->deck, SPECIES_KEY("resample_every"));
-    if (resampling->every > c->model.steps)
-        pic_warn(c->warnings,
-                 "%s is %" PRId64 ", past the end of the run at step %" PRId64
-                 ", so nothing is merged or split",
-                 SPECIES_KEY("resample_every"), resampling->every, c->model.steps);
+    pic_warn_if_past_end(c, SPECIES_KEY("resample_every"), resampling->every,
+                         "nothing is merged or split");
 
     /* Without a field of their own, weights only count against each other. */
     if (species->push_every && c->model.field.solver == PIC_SOLVER_NONE)

@@ -19,8 +19,7 @@ static int secondary_of(pic_case *c, const char *prefix)
         }
     }
     if (pic_deck_has(c->deck, KEY("secondary")))
-        secondary = pic_deck_find_name(c->deck, KEY("secondary"), "species",
-                                       pic_deck_text(c->deck, KEY("secondary")));
+        secondary = pic_deck_read_name(c->deck, KEY("secondary"), "species");
     else if (electrons != 1)
         pic_deck_fail(c->deck, KEY("secondary"), "is required, since %d species are electrons",
                       electrons);
@@ -55,13 +54,11 @@ static void read_response(pic_case *c, const char *prefix, const pic_species *sp
     pic_deck *deck = c->deck;
     response->action = pic_deck_choice(
         deck, pic_deck_has(deck, OWN_KEY("particles")) ? OWN_KEY("particles") : KEY("particles"));
-    response->reflectivity = 1;
     if (response->action == PIC_ABSORB)
         pic_deck_forbid(
             deck, OWN_KEY("reflectivity"),
             "the surface absorbs that species; set its particles to reflect or diffuse");
-    else if (pic_deck_has(deck, OWN_KEY("reflectivity")))
-        response->reflectivity = pic_deck_number(deck, OWN_KEY("reflectivity"));
+    response->reflectivity = pic_deck_number_or(deck, OWN_KEY("reflectivity"), 1);
     if (response->reflectivity > 1)
         pic_deck_fail(deck, OWN_KEY("reflectivity"), "is a probability, so must be at most 1");
     response->thermal_speed =
@@ -103,8 +100,8 @@ void pic_read_responses(pic_case *c)
         }
         if (!diffuses)
             pic_deck_forbid(c->deck, KEY("temperature"), "no species is reflected diffusely there");
-        for (int k = 0; k < 2 && !emits; k++)
-            pic_deck_forbid(c->deck, k ? KEY("secondary") : KEY("secondary_temperature_eV"),
-                            "the surface has no yield");
+        if (!emits)
+            pic_deck_forbid_all(c->deck, prefix, "secondary_temperature_eV secondary",
+                                "the surface has no yield");
     }
 }

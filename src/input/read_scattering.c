@@ -4,25 +4,22 @@
 
 #define GAS_KEY(word) PIC_KEY("gas.%s." word, gas->name)
 
-enum { SCREENED_COULOMB = 1, OPAL = 1 };
-
 static void read_angles(pic_case *c, pic_process *process)
 {
     pic_gas *gas = &c->model.chemistry.gases[process->gas];
     const bool is_electron = pic_is_electron(&c->model.species[process->species]);
-    const bool has_angles = process->type == PIC_ELASTIC || process->type == PIC_EXCITATION ||
-                            (process->type == PIC_IONIZATION && is_electron);
+    const pic_collision_kind *kind = &pic_kinds[process->type];
     const char *own = PIC_KEY("process.%s.scattering", process->name);
     const char *common =
-        process->type == PIC_ELASTIC ? "collisions.scattering" : "collisions.inelastic_scattering";
-    if (!has_angles) {
+        kind->is_elastic ? "collisions.scattering" : "collisions.inelastic_scattering";
+    if (!kind->has_scattering || (kind->shares_energy && !is_electron)) {
         pic_deck_forbid(c->deck, own, "this type of collision sets its own angles");
         return;
     }
     if (is_electron)
-        process->is_anisotropic = pic_deck_choice(c->deck, common) == SCREENED_COULOMB;
+        process->is_anisotropic = pic_deck_choice(c->deck, common) == PIC_ANGLES_SCREENED_COULOMB;
     if (pic_deck_has(c->deck, own))
-        process->is_anisotropic = pic_deck_choice(c->deck, own) == SCREENED_COULOMB;
+        process->is_anisotropic = pic_deck_choice(c->deck, own) == PIC_ANGLES_SCREENED_COULOMB;
     if (process->is_anisotropic)
         gas->screening = pic_deck_number(c->deck, GAS_KEY("screening_eV"));
 }
@@ -30,8 +27,9 @@ static void read_angles(pic_case *c, pic_process *process)
 static void read_sharing(pic_case *c, pic_process *process)
 {
     const pic_gas *gas = &c->model.chemistry.gases[process->gas];
-    if (process->type != PIC_IONIZATION || !pic_is_electron(&c->model.species[process->species]) ||
-        pic_deck_choice(c->deck, "collisions.sharing") != OPAL)
+    if (!pic_kinds[process->type].shares_energy ||
+        !pic_is_electron(&c->model.species[process->species]) ||
+        pic_deck_choice(c->deck, "collisions.sharing") != PIC_SHARING_OPAL)
         return;
     process->opal_width = process->threshold;
     if (pic_deck_has(c->deck, GAS_KEY("opal_eV")) || process->threshold == 0)
@@ -62,7 +60,7 @@ static void check_ranges(const pic_case *c, int gas)
 static void check_remainder(pic_case *c, const pic_process *process)
 {
     if (process->is_remainder &&
-        pic_deck_choice(c->deck, "collisions.inelastic_scattering") == SCREENED_COULOMB)
+        pic_deck_choice(c->deck, "collisions.inelastic_scattering") == PIC_ANGLES_SCREENED_COULOMB)
         pic_warn(
             c->warnings,
             "%s is from an EFFECTIVE cross section, which assumes isotropic inelastic collisions; "

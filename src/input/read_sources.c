@@ -90,8 +90,7 @@ static void read_strength(pic_case *c, pic_source *source)
                       KEY("modulation"));
     if (follows)
         pic_deck_forbid(deck, KEY("modulation"), "the source follows a current");
-    else if (pic_deck_has(deck, KEY("modulation")))
-        source->modulation = pic_deck_formula(deck, KEY("modulation"), PIC_VAR_TIME);
+    source->modulation = pic_deck_optional_formula(deck, KEY("modulation"), PIC_VAR_TIME);
 }
 
 static int surface_or_none(pic_case *c, const char *key)
@@ -115,8 +114,7 @@ void pic_read_sources(pic_case *c)
         read_temperatures(c, source);
         read_motion(c, source);
         read_strength(c, source);
-        if (pic_deck_has(c->deck, KEY("weight")))
-            source->emission.weight = pic_deck_number(c->deck, KEY("weight"));
+        source->emission.weight = pic_deck_number_or(c->deck, KEY("weight"), 0);
     }
 }
 

@@ -47,9 +47,7 @@ void pic_read_gases(pic_case *c)
 
 static int gas_named_by(pic_case *c, const char *key)
 {
-    return pic_deck_has(c->deck, key)
-               ? pic_deck_find_name(c->deck, key, "gas", pic_deck_text(c->deck, key))
-               : PIC_NO_GAS;
+    return pic_deck_has(c->deck, key) ? pic_deck_read_name(c->deck, key, "gas") : PIC_NO_GAS;
 }
 
 int pic_ion_of(pic_case *c, int species)
@@ -81,8 +79,8 @@ static void read_identity(pic_case *c, int s)
         pic_deck_choice(c->deck, SPECIES_KEY("type"));
         species->mass = PIC_M_E;
         species->charge = -PIC_Q_E;
-        pic_deck_forbid(c->deck, SPECIES_KEY("mass"), "the type sets the mass");
-        pic_deck_forbid(c->deck, SPECIES_KEY("mass_amu"), "the type sets the mass");
+        pic_deck_forbid_all(c->deck, PIC_KEY("species.%s", name), "mass mass_amu",
+                            "the type sets the mass");
         pic_deck_forbid(c->deck, SPECIES_KEY("charge_e"), "the type sets the charge");
     } else if (gas >= 0) {
         species->mass =
@@ -105,15 +103,10 @@ static void read_identity(pic_case *c, int s)
 static void read_motion(pic_case *c, pic_species *species)
 {
     const char *name = species->name;
-    if (pic_deck_flag(c->deck, SPECIES_KEY("frozen"))) {
+    if (pic_deck_flag(c->deck, SPECIES_KEY("frozen")))
         pic_deck_forbid(c->deck, SPECIES_KEY("push_every"), "the species is frozen");
-    } else {
-        const int64_t every = pic_deck_integer(c->deck, SPECIES_KEY("push_every"));
-        if (every > MOST_PUSH_EVERY)
-            pic_deck_fail(c->deck, SPECIES_KEY("push_every"), "must be at most %d",
-                          MOST_PUSH_EVERY);
-        species->push_every = (int)every;
-    }
+    else
+        species->push_every = pic_read_count(c, SPECIES_KEY("push_every"), MOST_PUSH_EVERY);
 }
 
 void pic_read_species(pic_case *c)
@@ -161,7 +154,7 @@ static void read_loading(pic_case *c, int s)
     loading->temperature = pic_deck_formula(
         c->deck, in_ev ? SPECIES_KEY("temperature_eV") : SPECIES_KEY("temperature"), position);
     pic_read_vector(c, SPECIES_KEY("drift"), loading->drift);
-    loading->lattice = pic_deck_choice(c->deck, SPECIES_KEY("loading")) == 1;
+    loading->lattice = pic_deck_choice(c->deck, SPECIES_KEY("loading")) == PIC_LOAD_LATTICE;
     if (pic_deck_has(c->deck, SPECIES_KEY("weight")))
         loading->weight = pic_deck_number(c->deck, SPECIES_KEY("weight"));
     else if (!is_empty || pic_deck_has(c->deck, SPECIES_KEY("particles_per_cell")))

@@ -8,11 +8,6 @@
 
 #define TABLE_KEY(word) PIC_KEY("table.%s." word, name)
 
-double pic_number_if_given(pic_case *c, const char *key)
-{
-    return pic_deck_has(c->deck, key) ? pic_deck_number(c->deck, key) : NAN;
-}
-
 /* Whether the text is an expression of the deck's constants, as against a heading such as
  * "2 Volt" or "U (V)". */
 static bool is_expression(const pic_case *c, const char *text)
@@ -44,15 +39,16 @@ pic_curve pic_read_curve(pic_case *c, const char *prefix, const char *file_key,
                          bool is_cross_section)
 {
     const char *path = pic_deck_text(c->deck, file_key);
-    const double step = pic_number_if_given(c, PIC_KEY("%s.argument_step", prefix));
+    const double step = pic_deck_number_or(c->deck, PIC_KEY("%s.argument_step", prefix), 0);
     pic_curve_options options = {.prefix = prefix,
                                  .is_cross_section = is_cross_section,
-                                 .argument_step = isnan(step) ? 0 : step,
+                                 .argument_step = step,
                                  .report = {file_key, c->warnings, &c->tables}};
     options.argument = read_column_name(c, PIC_KEY("%s.argument_column", prefix));
     options.values = read_column_name(c, PIC_KEY("%s.column", prefix));
-    options.argument_scale = pic_number_if_given(c, PIC_KEY("%s.argument_scale", prefix));
-    options.scale = pic_number_if_given(c, PIC_KEY("%s.scale", prefix));
+    /* NaN, not the default: that would be saved with the deck, and overrule the file's own unit. */
+    options.argument_scale = pic_deck_number_or(c->deck, PIC_KEY("%s.argument_scale", prefix), NAN);
+    options.scale = pic_deck_number_or(c->deck, PIC_KEY("%s.scale", prefix), NAN);
     pic_curve curve = {0};
     pic_error reading = {0};
     if (!c->err->status && pic_curve_read(path, &options, &curve, &reading) != PIC_OK)

@@ -4,10 +4,6 @@
 #include "input/case.h"
 #include "input/tables/curve.h"
 
-/** NaN if the deck does not give it. Its default is then not saved with the deck, where it would
- *  overrule the file's own unit. */
-double pic_number_if_given(pic_case *c, const char *key);
-
 /** Reads the file that `file_key` names, by the keys that start with `prefix`. Zeroed after a
  *  failure. */
 pic_curve pic_read_curve(pic_case *c, const char *prefix, const char *file_key,

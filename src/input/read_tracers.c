@@ -1,4 +1,4 @@
-/* Tracers, and what feeds them. */
+/* Tracers and their sources. */
 #include "input/case.h"
 
 #define KEY(word) PIC_KEY("tracer.%s." word, tracer->name)
@@ -7,13 +7,11 @@ static void read_release(pic_case *c, pic_tracer *tracer)
 {
     tracer->species = PIC_NO_SPECIES;
     if (!pic_deck_has(c->deck, KEY("species"))) {
-        pic_deck_forbid(c->deck, KEY("release"), "the tracer names no species");
-        pic_deck_forbid(c->deck, KEY("every"), "the tracer names no species");
-        pic_deck_forbid(c->deck, KEY("method"), "the tracer names no species");
+        pic_deck_forbid_all(c->deck, PIC_KEY("tracer.%s", tracer->name), "release every method",
+                            "the tracer names no species");
         return;
     }
-    tracer->species = pic_deck_find_name(c->deck, KEY("species"), "species",
-                                         pic_deck_text(c->deck, KEY("species")));
+    tracer->species = pic_deck_read_name(c->deck, KEY("species"), "species");
     tracer->every = pic_deck_integer(c->deck, KEY("every"));
     tracer->method = pic_deck_choice(c->deck, KEY("method"));
     const pic_expression *rate = pic_deck_formula(c->deck, KEY("release"), PIC_VAR_ENERGY);
@@ -28,7 +26,7 @@ static int find_process(pic_case *c, const char *key, const char *name)
     for (int p = 0; p < chemistry->process_count; p++) {
         if (strcmp(name, chemistry->processes[p].name) != 0)
             continue;
-        if (chemistry->processes[p].type == PIC_COULOMB)
+        if (pic_kinds[chemistry->processes[p].type].is_continuous)
             pic_deck_fail(c->deck, key, "%s is a Coulomb process, which has no events", name);
         return p;
     }
@@ -36,7 +34,7 @@ static int find_process(pic_case *c, const char *key, const char *name)
     return 0;
 }
 
-static void read_feeders(pic_case *c, pic_tracer *tracer)
+static void read_reaction_sources(pic_case *c, pic_tracer *tracer)
 {
     const char *names[PIC_MOST_FEEDERS];
     if (!pic_deck_has(c->deck, KEY("process"))) {
@@ -96,12 +94,12 @@ void pic_read_tracers(pic_case *c)
     for (int k = 0; k < count && !c->err->status; k++) {
         pic_tracer *tracer = &model->tracers[model->tracer_count++];
         snprintf(tracer->name, sizeof tracer->name, "%s", pic_deck_name(c->deck, "tracer", k));
-        if (pic_deck_has(c->deck, KEY("density")))
-            tracer->density = pic_deck_formula(c->deck, KEY("density"), pic_position_variables(c));
+        tracer->density =
+            pic_deck_optional_formula(c->deck, KEY("density"), pic_position_variables(c));
         if (pic_deck_has(c->deck, KEY("lifetime")))
             tracer->decay_rate = 1 / pic_deck_number(c->deck, KEY("lifetime"));
         read_release(c, tracer);
-        read_feeders(c, tracer);
+        read_reaction_sources(c, tracer);
         read_diffusion(c, tracer);
         if (tracer->every > pic_max(model->steps, 1))
             pic_warn(c->warnings,

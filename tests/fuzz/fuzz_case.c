@@ -15,7 +15,7 @@ static void check_model(const pic_model *model)
     for (int p = 0; p < model->chemistry.process_count; p++) {
         const pic_process *process = &model->chemistry.processes[p];
         REQUIRE(process->species >= 0 && process->species < model->species_count);
-        if (process->type < PIC_RECOMBINATION)
+        if (!pic_kinds[process->type].is_continuous)
             check_table(&process->cross_section);
     }
 }

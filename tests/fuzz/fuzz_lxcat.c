@@ -7,7 +7,7 @@
 static void check_process(const pic_lxcat_process *process)
 {
     check_table(&process->cross_section);
-    REQUIRE(process->type <= PIC_CHARGE_EXCHANGE);
+    REQUIRE((int)process->type < PIC_KIND_COUNT && !pic_kinds[process->type].between_particles);
     REQUIRE(isfinite(process->threshold) && process->threshold >= 0);
     REQUIRE(process->mass_ratio >= 0 && process->mass_ratio < 1);
     REQUIRE(isfinite(process->ion_mass));

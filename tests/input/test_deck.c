@@ -20,7 +20,8 @@ static const pic_key keys[] = {
     {"time.step", PIC_KEY_NUMBER, .sign = PIC_POSITIVE},
     {"time.steps", PIC_KEY_INTEGER, .alternative = "end"},
     {"time.end", PIC_KEY_NUMBER, .alternative = "steps"},
-    {"boundary.AXIS", PIC_KEY_CHOICE, .choices = "walls periodic", .fallback = "walls"},
+    {"boundary.AXIS", PIC_KEY_CHOICE, .choices = PIC_CHOICES({"walls", 7}, {"periodic", 3}),
+     .fallback = "walls"},
     {"boundary.WALL.potential", .type = PIC_KEY_FORMULA},
     {"external.E", PIC_KEY_FORMULA, .is_list = true},
     {"gas.NAME.density", .type = PIC_KEY_NUMBER},
@@ -125,8 +126,8 @@ static void lines_take_the_usual_decorations(void **state)
     assert_int_equal(pic_deck_integer(deck, "seed"), 7);
     assert_true(pic_deck_number(deck, "time.step") == 3);
     assert_string_equal(pic_deck_text(deck, "output.dir"), "a #1, \"b\"");
-    assert_int_equal(pic_deck_choice(deck, "boundary.x"), 1);
-    assert_int_equal(pic_deck_choice(deck, "boundary.y"), 0);
+    assert_int_equal(pic_deck_choice(deck, "boundary.x"), 3);
+    assert_int_equal(pic_deck_choice(deck, "boundary.y"), 7);
     assert_true(pic_deck_flag(deck, "species.Ar.frozen"));
     assert_false(pic_deck_flag(deck, "species.ar.frozen"));
     pic_deck_number(deck, "time.end");

@@ -242,6 +242,17 @@ void pic_deck_forbid(pic_deck *deck, const char *key, const char *reason)
         pic_deck_fail(deck, key, "does not apply, because %s", reason);
 }
 
+void pic_deck_forbid_all(pic_deck *deck, const char *prefix, const char *words, const char *reason)
+{
+    for (char word[PIC_NAME_SIZE]; pic_next_word(&words, word);)
+        pic_deck_forbid(deck, PIC_KEY("%s.%s", prefix, word), reason);
+}
+
+int pic_deck_read_name(pic_deck *deck, const char *key, const char *group)
+{
+    return pic_deck_find_name(deck, key, group, pic_deck_text(deck, key));
+}
+
 int pic_deck_find_name(pic_deck *deck, const char *key, const char *group, const char *name)
 {
     const int place = pic_deck_name_place(deck, group, name);

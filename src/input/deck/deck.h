@@ -20,19 +20,34 @@ typedef enum {
 
 typedef enum { PIC_ANY_SIGN, PIC_NOT_NEGATIVE, PIC_POSITIVE } pic_key_sign;
 
+/** A word that a key accepts, and what reading it gives. A list of them ends with a zeroed one. */
+typedef struct {
+    const char *word;
+    int value;
+} pic_choice;
+
+#define PIC_CHOICES(...) ((const pic_choice[]){__VA_ARGS__, {0}})
+
 /** One row of the key table, which ends with a zeroed row. */
 typedef struct {
     /* Words joined by dots. NAME stands for any name, AXIS for an axis, WALL for x_lo and so on. */
     const char *pattern;
     pic_key_type type;
-    pic_key_sign sign;       /* of numbers and integers */
-    bool is_list;            /* of numbers, integers, formulas, names, texts or paths */
-    const char *choices;     /* separated by spaces */
-    const char *alternative; /* the last word of the sibling key that this one replaces */
-    const char *fallback;    /* the default, as a deck would give it; NULL for none */
+    pic_key_sign sign; /* of numbers and integers */
+    bool is_list;      /* of numbers, integers, formulas, names, texts or paths */
+    const pic_choice *choices;
+    pic_choice (*choice_at)(int k); /* in place of `choices`, where another table lists them */
+    const char *alternative;        /* the last word of the sibling key that this one replaces */
+    const char *fallback;           /* the default, as a deck would give it; NULL for none */
     const char *unit;
     const char *meaning;
 } pic_key;
+
+/** A key's choice number k; zeroed after the last. */
+static inline pic_choice pic_key_choice(const pic_key *key, int k)
+{
+    return key->choices ? key->choices[k] : key->choice_at(k);
+}
 
 typedef struct pic_deck pic_deck;
 
@@ -55,9 +70,14 @@ const char *pic_deck_name(const pic_deck *deck, const char *group, int index);
 double pic_deck_number(pic_deck *deck, const char *key);
 int64_t pic_deck_integer(pic_deck *deck, const char *key);
 bool pic_deck_flag(pic_deck *deck, const char *key);
-int pic_deck_choice(pic_deck *deck, const char *key);       /* its place among `choices` */
+int pic_deck_choice(pic_deck *deck, const char *key);       /* the chosen word's value */
 const char *pic_deck_text(pic_deck *deck, const char *key); /* a name, text, or absolute path */
 const pic_expression *pic_deck_formula(pic_deck *deck, const char *key, unsigned variables);
+
+/* The same for a key that may be left out. They then give `otherwise`, and NULL. */
+double pic_deck_number_or(pic_deck *deck, const char *key, double otherwise);
+const pic_expression *pic_deck_optional_formula(pic_deck *deck, const char *key,
+                                                unsigned variables);
 
 /* The same for lists, which must have from `least` to `most` items. Each returns the count. */
 int pic_deck_numbers(pic_deck *deck, const char *key, int least, int most, double *values);
@@ -84,8 +104,12 @@ __attribute__((format(printf, 3, 4))) pic_status pic_deck_fail(pic_deck *deck, c
 /** Fails with "...: KEY: does not apply, because `reason`" if the user gave this key. */
 void pic_deck_forbid(pic_deck *deck, const char *key, const char *reason);
 
-/** The place of the name that `key` gives among those under `group`. `name` is the key's value,
- *  or an item of it. An unknown name fails, with a suggestion, and gives -1. */
+/** The same for PREFIX.WORD, with each of `words`, which are separated by spaces. */
+void pic_deck_forbid_all(pic_deck *deck, const char *prefix, const char *words, const char *reason);
+
+/** The index of `name`, which is an item of `key`, among the names under `group`. An unknown name
+ *  fails, with a suggestion, and gives -1. pic_deck_read_name takes the key's one value. */
+int pic_deck_read_name(pic_deck *deck, const char *key, const char *group);
 int pic_deck_find_name(pic_deck *deck, const char *key, const char *group, const char *name);
 
 /** Fails on the first key that was given but never read, and warns of unused constants. */

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <math.h>
 #include <string.h>
+#include <strings.h>
 #include <unistd.h>
 
 /* The key's entry, or its default's, with a fitting count of items. NULL after any failure, and
@@ -81,6 +82,11 @@ double pic_deck_number(pic_deck *deck, const char *key)
     return value;
 }
 
+double pic_deck_number_or(pic_deck *deck, const char *key, double otherwise)
+{
+    return pic_deck_has(deck, key) ? pic_deck_number(deck, key) : otherwise;
+}
+
 int64_t pic_deck_integer(pic_deck *deck, const char *key)
 {
     double value = pic_deck_number(deck, key);
@@ -116,6 +122,11 @@ const pic_expression *pic_deck_formula(pic_deck *deck, const char *key, unsigned
     const pic_expression *formula = NULL;
     pic_deck_formulas(deck, key, 1, 1, variables, &formula);
     return formula;
+}
+
+const pic_expression *pic_deck_optional_formula(pic_deck *deck, const char *key, unsigned variables)
+{
+    return pic_deck_has(deck, key) ? pic_deck_formula(deck, key, variables) : NULL;
 }
 
 static pic_status read_text(pic_deck *deck, const pic_entry *entry, int item, const char **text)
@@ -164,16 +175,15 @@ int pic_deck_choice(pic_deck *deck, const char *key)
     const pic_entry *entry = read_entry(deck, key, 1, 1);
     if (!entry)
         return 0;
-    const int place = pic_word_place(entry->row->choices, entry->items[0]);
-    if (place >= 0)
-        return place;
-
     pic_suggestion suggestion = {.typed = entry->items[0]};
-    char choice[PIC_NAME_SIZE], choices[PIC_MESSAGE_SIZE / 2] = "";
-    for (const char *list = entry->row->choices; pic_next_word(&list, choice);) {
+    char choices[PIC_MESSAGE_SIZE / 2] = "";
+    pic_choice choice;
+    for (int k = 0; (choice = pic_key_choice(entry->row, k)).word; k++) {
+        if (strcasecmp(choice.word, entry->items[0]) == 0)
+            return choice.value;
         const size_t length = strlen(choices);
-        snprintf(choices + length, sizeof choices - length, "%s%s", length ? ", " : "", choice);
-        pic_suggest(&suggestion, choice);
+        snprintf(choices + length, sizeof choices - length, "%s%s", k ? ", " : "", choice.word);
+        pic_suggest(&suggestion, choice.word);
     }
     pic_deck_fail(deck, key, "\"%.100s\" is not one of %s%s", entry->items[0], choices,
                   suggestion.hint);

@@ -19,24 +19,21 @@ void pic_lxcat_trim(char out[PIC_LABEL_SIZE], const char *text, size_t length)
     snprintf(out, PIC_LABEL_SIZE, "%.*s", (int)length, text);
 }
 
-static pic_lxcat_keyword keyword_of(const char *text)
+/* If the line is a keyword, gives the block that keyword and its kind of collision. */
+static bool read_keyword(pic_lxcat_block *block, const char *text)
 {
-    static const struct {
-        const char *word;
-        pic_lxcat_keyword keyword;
-    } keywords[] = {
-        {"ELASTIC", PIC_LXCAT_ELASTIC},        {"EFFECTIVE", PIC_LXCAT_EFFECTIVE},
-        {"MOMENTUM", PIC_LXCAT_EFFECTIVE},     {"EXCITATION", PIC_LXCAT_EXCITATION},
-        {"VIBRATIONAL", PIC_LXCAT_EXCITATION}, {"ROTATION", PIC_LXCAT_ROTATION},
-        {"ROTATIONAL", PIC_LXCAT_ROTATION},    {"IONIZATION", PIC_LXCAT_IONIZATION},
-        {"ATTACHMENT", PIC_LXCAT_ATTACHMENT},
-    };
-    for (size_t i = 0; i < sizeof keywords / sizeof *keywords; i++) {
-        const char *rest = pic_lxcat_after(text, keywords[i].word);
-        if (rest && !*rest)
-            return keywords[i].keyword;
+    for (int type = 0; type < PIC_KIND_COUNT; type++) {
+        const char *const *words = pic_kinds[type].lxcat_keywords;
+        for (int k = 0; k < PIC_MOST_KEYWORDS && words[k]; k++) {
+            const char *rest = pic_lxcat_after(text, words[k]);
+            if (rest && !*rest) {
+                block->keyword = words[k];
+                block->type = (pic_process_type)type;
+                return true;
+            }
+        }
     }
-    return PIC_LXCAT_UNKNOWN;
+    return false;
 }
 
 static bool is_dashes(pic_line line)
@@ -98,13 +95,11 @@ static bool find_head(pic_lxcat_block *block, pic_error *err)
     pic_line line = block->closing;
     bool in_head = false;
     block->first = (pic_line){0};
-    block->keyword = PIC_LXCAT_UNKNOWN;
+    block->keyword = NULL;
     for (int previous = line.number; pic_text_next(block->file, &line); previous = line.number) {
-        const pic_lxcat_keyword keyword = keyword_of(line.text);
-        if (keyword != PIC_LXCAT_UNKNOWN) {
+        if (read_keyword(block, line.text)) {
             if (in_head)
                 break;
-            block->keyword = keyword;
             block->first = line;
             in_head = true;
         } else if (is_dashes(line)) {
@@ -200,8 +195,7 @@ static void read_names(pic_lxcat_block *block)
     const char *name = pic_skip_blanks(second.text);
     const bool is_field = name[strcspn(name, ": \t(")] == ':';
     const bool is_name = second.number < block->opening.number && !is_field &&
-                         !(slash && block->keyword == PIC_LXCAT_UNKNOWN) &&
-                         !pic_starts_as_number(name);
+                         !(slash && !block->keyword) && !pic_starts_as_number(name);
     block->name = is_name ? second : (pic_line){0};
     if (is_name) {
         pic_lxcat_trim(block->target, name, target_length(name));

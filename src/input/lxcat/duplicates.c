@@ -16,7 +16,7 @@ typedef struct {
 
 static bool is_momentum_transfer(const pic_lxcat_entry *entry)
 {
-    return entry->process.type == PIC_ELASTIC || entry->process.type == PIC_BACKSCATTER;
+    return pic_kinds[entry->process.type].is_elastic;
 }
 
 static bool is_taken(const pic_lxcat_entry *entry)

@@ -8,6 +8,7 @@
 #include <strings.h>
 
 #include "core/text.h"
+#include "core/words.h"
 
 /* The text after a leading number, or NULL. "15,76" is no number, and neither is "1/7300". */
 static const char *leading_number(const char *text, double *value)
@@ -83,7 +84,7 @@ static pic_status read_threshold(const pic_lxcat_block *block, pic_lxcat_entry *
     double *threshold = &entry->process.threshold;
     parameters given;
     PIC_TRY(read_parameters(block, &given, err));
-    if (block->keyword == PIC_LXCAT_ROTATION && given.count == 2) { /* the two levels' energies */
+    if (strstr(block->keyword, "ROTATION") && given.count == 2) { /* the two levels' energies */
         *threshold = given.value[1] - given.value[0];
         if (given.value[0] > 0)
             entry->verdict = PIC_LXCAT_EXCITED_TARGET;
@@ -119,24 +120,22 @@ static pic_status interpret_attachment(const pic_lxcat_block *block,
 static pic_status interpret_electron(const pic_lxcat_block *block, const pic_lxcat_request *request,
                                      pic_lxcat_entry *entry, pic_error *err)
 {
-    static const pic_process_type types[] = {
-        [PIC_LXCAT_ELASTIC] = PIC_ELASTIC,       [PIC_LXCAT_EFFECTIVE] = PIC_ELASTIC,
-        [PIC_LXCAT_EXCITATION] = PIC_EXCITATION, [PIC_LXCAT_ROTATION] = PIC_EXCITATION,
-        [PIC_LXCAT_IONIZATION] = PIC_IONIZATION, [PIC_LXCAT_ATTACHMENT] = PIC_ATTACHMENT,
-    };
     pic_lxcat_process *process = &entry->process;
-    if (block->keyword == PIC_LXCAT_UNKNOWN) {
+    if (!block->keyword) {
         entry->verdict = PIC_LXCAT_NOT_UNDERSTOOD;
         return PIC_OK;
     }
-    process->type = types[block->keyword];
-    process->is_effective = entry->is_second_choice = block->keyword == PIC_LXCAT_EFFECTIVE;
-    entry->is_in_effective = process->type != PIC_ELASTIC;
+    process->type = block->type;
+    process->is_effective = entry->is_second_choice =
+        pic_word_place("EFFECTIVE MOMENTUM", block->keyword) >= 0;
+    entry->is_in_effective = !pic_kinds[process->type].is_elastic;
     PIC_TRY(pic_lxcat_table(block, entry, err));
-    if (process->type == PIC_ELASTIC)
+    if (pic_kinds[process->type].is_elastic)
         return read_mass_ratio(block, &process->mass_ratio, err);
     if (process->type == PIC_ATTACHMENT)
         return interpret_attachment(block, request, entry, err);
+    if (pic_kinds[process->type].threshold != PIC_REQUIRED)
+        return PIC_OK;
 
     PIC_TRY(read_threshold(block, entry, err));
     if (isinf(process->threshold))

@@ -8,23 +8,14 @@
 #include "input/lxcat/lxcat.h"
 #include "input/tables/text_file.h"
 
-typedef enum {
-    PIC_LXCAT_UNKNOWN, /* or no keyword, as in ion blocks */
-    PIC_LXCAT_ELASTIC,
-    PIC_LXCAT_EFFECTIVE,
-    PIC_LXCAT_EXCITATION,
-    PIC_LXCAT_ROTATION,
-    PIC_LXCAT_IONIZATION,
-    PIC_LXCAT_ATTACHMENT,
-} pic_lxcat_keyword;
-
 /** A head of text lines, and a table between two lines of dashes. */
 typedef struct {
     const pic_text *file;
     pic_line first, opening, closing;
-    pic_line name; /* the line after the keyword that names the target; may be zeroed */
-    pic_lxcat_keyword keyword;
-    int section;                   /* counts the headings above it */
+    pic_line name;         /* the line after the keyword that names the target; may be zeroed */
+    const char *keyword;   /* from pic_kinds; NULL if unknown or missing, as in ion blocks */
+    pic_process_type type; /* that the keyword stands for */
+    int section;           /* counts the headings above it */
     char database[PIC_LABEL_SIZE]; /* empty unless a heading gives it */
     char target[PIC_LABEL_SIZE];
     char group[PIC_LABEL_SIZE];      /* the target as a SPECIES line gives it */
@@ -84,7 +75,7 @@ typedef struct {
     pic_error *err;
 } pic_lxcat_reader;
 
-/* lxcat_blocks.c */
+/* blocks.c */
 
 /** Moves to the next block; start with only block->file set. False at the end or on an error. */
 bool pic_lxcat_next_block(pic_lxcat_block *block, pic_error *err);
@@ -99,12 +90,12 @@ void pic_lxcat_trim(char out[PIC_LABEL_SIZE], const char *text, size_t length);
 /** The text after two leading numbers, or NULL if the line does not start so. */
 const char *pic_lxcat_pair(const char *text, double pair[2]);
 
-/* lxcat_table.c */
+/* table.c */
 
 /** Reads the entry's table, checks its units, and puts misplaced rows in order. */
 pic_status pic_lxcat_table(const pic_lxcat_block *block, pic_lxcat_entry *entry, pic_error *err);
 
-/* lxcat_names.c */
+/* names.c */
 
 /** As strcmp, but "Ar -> Ar^+" and "Ar->Ar+" are one reaction. */
 int pic_lxcat_compare_reactions(const char *a, const char *b);
@@ -115,7 +106,7 @@ void pic_lxcat_find_product(const char *reaction, char sign, char out[PIC_ION_NA
 /** Whether an ionization makes anything but one singly charged positive ion. */
 bool pic_lxcat_has_other_charge(const pic_lxcat_block *block);
 
-/* lxcat_process.c and lxcat_three_body.c */
+/* process.c and three_body.c */
 
 /** Gives a zeroed entry its projectile, reaction and source. */
 void pic_lxcat_label(const pic_lxcat_block *block, pic_lxcat_entry *entry);
