@@ -1,4 +1,4 @@
-/* The moments of a species in a cell, and how to give it back momentum and energy. */
+/* The moments of a species in a cell, and the correction that restores its momentum and energy. */
 #pragma once
 
 #include "collisions/pairing.h"
@@ -35,8 +35,9 @@ PIC_INLINE pic_cell_moments pic_cell_moments_of(const pic_cell_particles *member
     return moments;
 }
 
-/** Adds `kick` to the velocity u of particle i. Its clock for the gas says "at once" for just as
- *  long as it is fast where the push does not look, so entering or leaving that state resets it. */
+/** Adds `kick` to the velocity u of particle i. The push kernel tests only some components
+ *  against fast_speed, so a particle that is fast in another one has its next collision with the
+ *  gas set to "at once". Entering or leaving that state therefore resets it. */
 PIC_INLINE void pic_kick(const pic_pairing *pairing, const pic_side *side, int64_t i,
                          const double u[3], const double kick[3])
 {
@@ -59,31 +60,31 @@ typedef struct {
 /** A change of each velocity u by share (shift + spread (u - centre)). */
 typedef struct {
     double shift[3], spread, centre[3];
-} pic_refund;
+} pic_correction;
 
-/** Particle k's velocity, its refund, and the refund's derivative by the spread. */
-PIC_INLINE void pic_refund_of(const pic_cell_particles *members, int64_t k,
-                              const pic_refund *refund, double u[3], double kick[3],
-                              double derivative[3])
+/** Particle k's velocity, its correction, and the correction's derivative by the spread. */
+PIC_INLINE void pic_correction_of(const pic_cell_particles *members, int64_t k,
+                                  const pic_correction *correction, double u[3], double kick[3],
+                                  double derivative[3])
 {
     const double share = pic_from_bits(members->scratch[k]);
     pic_get_velocity(members->side, members->index[k], u);
     for (int a = 0; a < 3; a++) {
-        derivative[a] = share * (u[a] - refund->centre[a]);
-        kick[a] = share * refund->shift[a] + refund->spread * derivative[a];
+        derivative[a] = share * (u[a] - correction->centre[a]);
+        kick[a] = share * correction->shift[a] + correction->spread * derivative[a];
     }
 }
 
-/** Sets the spread at which the refund takes away `energy`, in J/kg, and says whether there is one.
- *  A Newtonian energy is quadratic in the spread; a relativistic one takes a few such steps. */
+/** Sets the spread at which the correction takes away `energy`, in J/kg, and says whether there is
+ * one. A Newtonian energy is quadratic in the spread; a relativistic one takes a few such steps. */
 PIC_INLINE bool pic_fit_spread(const pic_cell_particles *members, double energy, double per_c2,
-                               pic_refund *refund)
+                               pic_correction *correction)
 {
-    for (int round = 0; round < 8; round++) {
+    for (int iteration = 0; iteration < 8; iteration++) {
         double miss = energy, rise = 0, bend = 0;
         for (int64_t k = 0; k < members->count; k++) {
             double u[3], kick[3], derivative[3], kicked[3];
-            pic_refund_of(members, k, refund, u, kick, derivative);
+            pic_correction_of(members, k, correction, u, kick, derivative);
             for (int a = 0; a < 3; a++)
                 kicked[a] = u[a] + kick[a];
             const double w = members->side->container->weight[members->index[k]];
@@ -98,8 +99,8 @@ PIC_INLINE bool pic_fit_spread(const pic_cell_particles *members, double energy,
         if (!(discriminant > 0 && rise > 0))
             return false;
         const double step = -2 * miss / (rise + __builtin_sqrt(discriminant));
-        refund->spread += step;
-        if (__builtin_fabs(refund->spread) > 16)
+        correction->spread += step;
+        if (__builtin_fabs(correction->spread) > 16)
             return false;                               /* it would magnify round-off */
         if (per_c2 == 0 || __builtin_fabs(step) < 1e-5) /* what is left goes as its cube */
             return true;
@@ -107,12 +108,12 @@ PIC_INLINE bool pic_fit_spread(const pic_cell_particles *members, double energy,
     return false;
 }
 
-/** Finds the refund that takes an excess out of a crowd to round-off, by a shift of its velocities
- *  and a change of their spread, and leaves the shares in its scratch. A crowd that is too cold has
- *  none. A particle's share falls as its energy squared: equal shares would pass the bulk's noise
- * to the tail, which hardly collides, and widen it. */
-PIC_INLINE bool pic_find_refund(const pic_pairing *pairing, const pic_cell_particles *members,
-                                const pic_excess *excess, pic_refund *found)
+/** Finds the correction that takes an excess out of a cell's particles to round-off, by a shift of
+ *  their velocities and a change of their spread, and leaves the shares in their scratch. There is
+ *  none if they are too cold. A particle's share falls as its energy squared: equal shares would
+ *  move the bulk's noise to the tail, which hardly collides, and widen it. */
+PIC_INLINE bool pic_find_correction(const pic_pairing *pairing, const pic_cell_particles *members,
+                                    const pic_excess *excess, pic_correction *found)
 {
     const pic_side *side = members->side;
     const pic_cell_moments moments = pic_cell_moments_of(members);
@@ -131,24 +132,25 @@ PIC_INLINE bool pic_find_refund(const pic_pairing *pairing, const pic_cell_parti
         for (int a = 0; a < 3; a++)
             moment[a] += weighted * u[a];
     }
-    pic_refund refund = {0};
+    pic_correction correction = {0};
     for (int a = 0; a < 3; a++) {
-        refund.shift[a] = -excess->momentum[a] / (side->mass * shares);
-        refund.centre[a] = moments.mean[a] + moment[a] / shares; /* so spreading adds no momentum */
+        correction.shift[a] = -excess->momentum[a] / (side->mass * shares);
+        correction.centre[a] =
+            moments.mean[a] + moment[a] / shares; /* so spreading adds no momentum */
     }
-    if (!pic_fit_spread(members, excess->energy / side->mass, pairing->per_c2, &refund))
+    if (!pic_fit_spread(members, excess->energy / side->mass, pairing->per_c2, &correction))
         return false;
-    *found = refund;
+    *found = correction;
     return true;
 }
 
-/** For one of `threads` that share the crowd. */
-PIC_INLINE void pic_apply_refund(const pic_pairing *pairing, const pic_cell_particles *members,
-                                 const pic_refund *refund, int thread, int threads)
+/** For one of `threads` that share the cell's particles. */
+PIC_INLINE void pic_apply_correction(const pic_pairing *pairing, const pic_cell_particles *members,
+                                     const pic_correction *correction, int thread, int threads)
 {
     for (int64_t k = thread; k < members->count; k += threads) {
         double u[3], kick[3], derivative[3];
-        pic_refund_of(members, k, refund, u, kick, derivative);
+        pic_correction_of(members, k, correction, u, kick, derivative);
         pic_kick(pairing, members->side, members->index[k], u, kick);
     }
 }

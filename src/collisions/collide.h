@@ -1,4 +1,4 @@
-/* Monte Carlo collisions of one particle with a warm gas, over one turn.
+/* Monte Carlo collisions of one particle with a warm gas, over one push.
  *
  * A trial draws a molecule from the Maxwellian, and accepts it with probability n sigma(E) g dt,
  * where g is the relative speed and E the centre-of-mass energy (Vahedi and Surendra, Comput.
@@ -9,11 +9,11 @@
 #include "collisions/kinematics.h"
 #include "particles/weighting.h"
 
-/** More expected collisions than this in one turn is taken for a mistake in the deck. */
+/** More expected collisions than this in one push is taken for a mistake in the deck. */
 #define PIC_MOST_COLLISIONS 1e5
 
-/** All the chance in one trial. It does not depend on the particle's state, so a host can draw it
- *  for many particles at once. */
+/** The random draws of one trial. They do not depend on the particle's state, so a host can make
+ *  them for many particles at once. */
 typedef struct {
     double uniform;      /* decides whether it collides, and how */
     double log_uniform;  /* decides when it is next a candidate */
@@ -39,10 +39,9 @@ PIC_INLINE void pic_gas_at(const double *profile, const pic_site *site, double s
                    PIC_GAS_WIDTH, false, state);
 }
 
-/** The kinetic energy of a particle and of those that it has borne so far, in J for each kg of its
- *  own. */
-PIC_INLINE double pic_energy_of_family(const pic_particle *p, const pic_collision_sink *sink,
-                                       const pic_outcome *outcome, double per_c2)
+/** The kinetic energy of a particle and of its products so far, in J per kg of its own mass. */
+PIC_INLINE double pic_energy_with_products(const pic_particle *p, const pic_collision_sink *sink,
+                                           const pic_outcome *outcome, double per_c2)
 {
     const double *masses = sink->collision_tally->masses;
     double energy = outcome->is_removed ? 0 : pic_kinetic_per_mass(pic_square(p->v), per_c2);
@@ -53,7 +52,7 @@ PIC_INLINE double pic_energy_of_family(const pic_particle *p, const pic_collisio
 }
 
 /** One trial against each gas in turn. It succeeds if `chance` is below the expected collisions in
- *  a whole turn. */
+ *  a whole push. */
 PIC_INLINE void pic_trial(pic_particle *p, const pic_collider *collider, const pic_site *site,
                           double chance, const pic_draws *draws, pic_random_key random_key,
                           const pic_collision_sink *sink, pic_outcome *outcome)
@@ -86,14 +85,15 @@ PIC_INLINE void pic_trial(pic_particle *p, const pic_collider *collider, const p
         const int picked = pic_pick_channel(&target->tree, target->energy_per_g2 * energy, &pick);
         if (picked != PIC_NO_CHANNEL) {
             const pic_channel *channel = &target->channels[picked];
-            const double before =
-                sink->collision_tally ? pic_energy_of_family(p, sink, outcome, target->per_c2) : 0;
+            const double before = sink->collision_tally
+                                      ? pic_energy_with_products(p, sink, outcome, target->per_c2)
+                                      : 0;
             pic_apply_collision(p, target, channel, &e, draws->direction, random_key, sink,
                                 outcome);
             if (sink->collision_tally)
                 pic_tally_collision(sink->collision_tally, channel->process,
                                     before -
-                                        pic_energy_of_family(p, sink, outcome, target->per_c2));
+                                        pic_energy_with_products(p, sink, outcome, target->per_c2));
             outcome->collisions++;
             outcome->earlier_process = outcome->last_process;
             outcome->last_process = channel->process;
@@ -105,18 +105,18 @@ PIC_INLINE void pic_trial(pic_particle *p, const pic_collider *collider, const p
     }
 }
 
-/** Collides a candidate, and sets when it is next one. The rest of the turn is cut into equal
+/** Collides a candidate, and sets its next collision. The rest of the push is cut into equal
  *  substeps, in each of which the bound stays below substep_above. One uniform number finds the
  *  first substep that passes the bound, and what is left of it decides that trial. */
 PIC_INLINE pic_outcome pic_collide(pic_particle *p, const pic_collider *collider,
                                    const pic_null_rate *null_rate, const pic_site *site,
                                    const pic_draws *first, pic_random_key random_key,
-                                   int64_t next_turn, const pic_collision_sink *sink)
+                                   int64_t next_push, const pic_collision_sink *sink)
 {
     pic_draws draws = *first;
     double uniform = draws.uniform;
     if (!pic_is_fast(p->v, null_rate->fast_speed, 0, 3))
-        uniform *= null_rate->probability; /* the clock has said that it is this small */
+        uniform *= null_rate->probability; /* a candidate has already passed this test */
 
     pic_outcome outcome = {0};
     for (double rest = 1;;) {
@@ -146,6 +146,6 @@ PIC_INLINE pic_outcome pic_collide(pic_particle *p, const pic_collider *collider
         uniform =
             pic_uniform(pic_draw_words(random_key, p->id, 0).v[0]); /* the rest is seldom needed */
     }
-    p->next_collision = pic_next_collision(null_rate, p->v, next_turn, first->log_uniform);
+    p->next_collision = pic_next_collision(null_rate, p->v, next_push, first->log_uniform);
     return outcome;
 }

@@ -3,10 +3,10 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* Particles with more energy than this in one component are rare enough to test on every turn. */
+/* Particles with more energy than this in one component are rare enough to test on every push. */
 static const double USUAL_ENERGY = 1000; /* eV */
 
-/* Keeps the longest wait, 23/probability turns, within a 32-bit clock. */
+/* Keeps the longest wait, 23/probability pushes, within the 32 bits of next_collision. */
 static const double LEAST_PROBABILITY = 1e-6;
 
 /* Interpolation lifts a constant frequency by about 1e-4, which must not add a substep. */
@@ -43,10 +43,9 @@ static void fill_bounds(const pic_collider *collider, double *bound)
         const double doppler = 1 + 2 * fastest_molecule * sqrt(target->per_c2);
         for (int bin = 0; bin < PIC_BINS; bin++) {
             const double low = pic_bin_start(bin), high = pic_bin_start(bin + 1);
-            const double wall_distance =
-                fastest_molecule * pic_gamma(high, target->per_c2) * doppler;
-            bound[bin] += doppler * pic_target_peak(target, fmax(sqrt(low) - wall_distance, 0),
-                                                    sqrt(high) + wall_distance);
+            const double margin = fastest_molecule * pic_gamma(high, target->per_c2) * doppler;
+            bound[bin] +=
+                doppler * pic_target_peak(target, fmax(sqrt(low) - margin, 0), sqrt(high) + margin);
         }
     }
 }

@@ -14,7 +14,7 @@
 
 /* A species takes back an excess if it outweighs the cell's heaviest particle this many times. The
  * shape of its distribution is disturbed by about one part in that number. */
-#define LEAST_BALLAST 16
+#define LEAST_WEIGHT_RATIO 16
 
 /* A ratio of masses at which recoil is below round-off. */
 #define IMMOVABLE 0x1p80
@@ -24,8 +24,8 @@ typedef struct {
     pic_cell_moments moments[2];
     pic_excess terms[PIC_PAIR_TEAM_SIZE], excess;
     uint32_t unequal_pairs; /* that have added to the excess */
-    bool has_refund;
-    pic_refund refund;
+    bool has_correction;
+    pic_correction correction;
 } team_memory;
 
 /* One cell's collisions. */
@@ -180,8 +180,8 @@ PIC_INLINE void collide_between(encounters *cell, const pic_cell_particles *more
 /* ln(Lambda) = ln(lambda/b), where G^2 is the mean of |u1 - u2|^2 over the cell's pairs, and g is
  * the true speed that goes with G:
  *   lambda^2 = g^2/(3 (omega1^2 + omega2^2)), from the plasma frequencies of the two sides. Within
- *     a species, and for electrons among ions, that is the Debye length of the one that moves
- * faster. b = max(|q1 q2|/(4 pi eps0 mu G g), hbar/(2 mu G)), for the reduced mass mu. */
+ *     a species, and for electrons among ions, that is the Debye length of the faster.
+ *   b = max(|q1 q2|/(4 pi eps0 mu G g), hbar/(2 mu G)), for the reduced mass mu. */
 PIC_INLINE double coulomb_log_of(const pic_pairing *pairing, const pic_cell_moments moments[2],
                                  double per_volume)
 {
@@ -213,10 +213,10 @@ PIC_INLINE double coulomb_log_of(const pic_pairing *pairing, const pic_cell_mome
     return log > LEAST_COULOMB_LOG ? log : LEAST_COULOMB_LOG;
 }
 
-/* All the pairs of cell k, whose crowds are shuffled. */
-PIC_INLINE void collide_crowds(encounters *cell, const pic_cell_particles members[2],
-                               const pic_cell_moments moments[2], double coulomb_log, int64_t k,
-                               bool by_team)
+/* All the pairs of cell k, whose particles are shuffled. */
+PIC_INLINE void collide_all_pairs(encounters *cell, const pic_cell_particles members[2],
+                                  const pic_cell_moments moments[2], double coulomb_log, int64_t k,
+                                  bool by_team)
 {
     const pic_pairing *pairing = cell->pairing;
     const pic_side *side = pairing->side;
@@ -244,7 +244,7 @@ PIC_INLINE const pic_cell_particles *side_to_correct(const pic_cell_particles me
 {
     const int denser = moments[1].weight > moments[0].weight;
     const double heaviest = moments[moments[1].heaviest > moments[0].heaviest].heaviest;
-    return moments[denser].weight >= LEAST_BALLAST * heaviest ? &members[denser] : NULL;
+    return moments[denser].weight >= LEAST_WEIGHT_RATIO * heaviest ? &members[denser] : NULL;
 }
 
 PIC_INLINE void collide_cell(const pic_pairing *pairing, double coulomb_log, int64_t k,
@@ -260,11 +260,12 @@ PIC_INLINE void collide_cell(const pic_pairing *pairing, double coulomb_log, int
     moments[1] = is_like ? moments[0] : pic_cell_moments_of(&members[1]);
 
     encounters cell = {.pairing = pairing, .tally = tally, .batch = batch};
-    collide_crowds(&cell, members, moments, coulomb_log, k, false);
-    const pic_cell_particles *refunded = cell.has_excess ? side_to_correct(members, moments) : NULL;
-    pic_refund refund;
-    if (refunded && pic_find_refund(pairing, refunded, &cell.excess, &refund))
-        pic_apply_refund(pairing, refunded, &refund, 0, 1);
+    collide_all_pairs(&cell, members, moments, coulomb_log, k, false);
+    const pic_cell_particles *corrected =
+        cell.has_excess ? side_to_correct(members, moments) : NULL;
+    pic_correction correction;
+    if (corrected && pic_find_correction(pairing, corrected, &cell.excess, &correction))
+        pic_apply_correction(pairing, corrected, &correction, 0, 1);
 }
 
 #if PIC_OFFLOAD
@@ -286,16 +287,17 @@ PIC_INLINE void collide_cell_by_team(team_memory *team, const pic_pairing *pairi
 #pragma omp barrier
     pic_pair_batch batch = {0};
     encounters cell = {.pairing = pairing, .tally = tally, .batch = &batch, .team = team};
-    collide_crowds(&cell, members, team->moments, coulomb_log, k, true);
-    const pic_cell_particles *refunded =
+    collide_all_pairs(&cell, members, team->moments, coulomb_log, k, true);
+    const pic_cell_particles *corrected =
         team->unequal_pairs ? side_to_correct(members, team->moments) : NULL;
-    if (!refunded)
+    if (!corrected)
         return;
     if (thread == 0)
-        team->has_refund = pic_find_refund(pairing, refunded, &team->excess, &team->refund);
+        team->has_correction =
+            pic_find_correction(pairing, corrected, &team->excess, &team->correction);
 #pragma omp barrier
-    if (team->has_refund)
-        pic_apply_refund(pairing, refunded, &team->refund, thread, threads);
+    if (team->has_correction)
+        pic_apply_correction(pairing, corrected, &team->correction, thread, threads);
 }
 
 static void collide_queue(const pic_pair_work *work, const pic_pair_process *process)
@@ -318,7 +320,7 @@ static void collide_queue(const pic_pair_work *work, const pic_pair_process *pro
             pic_pair_tally tally = {0};
             collide_cell_by_team(&team, &pairing, process->coulomb_log, n % list->box_cells,
                                  &tally);
-            pic_hand_in(&tallies[box], &tally);
+            pic_add_pair_tally(&tallies[box], &tally);
         }
     }
 }
@@ -341,7 +343,7 @@ void pic_coulomb(const pic_pair_work *work, const pic_pair_process *process)
         for (int64_t n = first; n < pic_min(first + run, cells); n++)
             if (pic_pairs_alone(list, n))
                 collide_cell(&pairing, process->coulomb_log, n - origin, &batch, &tally);
-        pic_hand_in(&tallies[box], &tally);
+        pic_add_pair_tally(&tallies[box], &tally);
     }
 #if PIC_OFFLOAD
     if (*work->list.host->has_queue)

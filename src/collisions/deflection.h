@@ -1,10 +1,10 @@
-/* The turn of a pair in its centre-of-mass frame, by one angle that stands for many small ones
- * (Nanbu, Phys. Rev. E 55, 4642, 1997; Perez et al., Phys. Plasmas 19, 083104, 2012). */
+/* The deflection of a pair in its centre-of-mass frame, by one angle that stands for many small
+ * ones (Nanbu, Phys. Rev. E 55, 4642, 1997; Perez et al., Phys. Plasmas 19, 083104, 2012). */
 #pragma once
 
 #include "collisions/pairing.h"
 
-/** In (kg m/s)^2: a pair with less has no relative motion to turn. */
+/** In (kg m/s)^2: a pair with less has no relative motion to deflect. */
 #define PIC_LEAST_MOMENTUM2 1e-180
 
 /** e^y - 1 for y >= 0, such that e^-y is right to 1e-3: a series for y/4, and two doublings. */
@@ -46,7 +46,7 @@ typedef struct {
     double strength[PIC_PAIR_BATCH]; /* n dt (q1 q2)^2 ln(Lambda)/(4 pi eps0^2) */
     uint64_t id[PIC_PAIR_BATCH];     /* of the first particle */
 
-    double s[PIC_PAIR_BATCH]; /* 0 for a pair that does not turn, whose other results are void */
+    double s[PIC_PAIR_BATCH]; /* 0 for a pair that is not deflected, whose other results are void */
     double momentum[3][PIC_PAIR_BATCH], energy[PIC_PAIR_BATCH]; /* from the second to the first */
     double uniform[PIC_PAIR_BATCH];                             /* a spare random number */
 } pic_pair_batch;

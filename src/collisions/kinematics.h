@@ -13,7 +13,8 @@ typedef struct {
     bool is_overwhelmed; /* past PIC_MOST_COLLISIONS */
 } pic_outcome;
 
-/** Where a turn's effects go. With NULLs it only counts them, and can be replayed. */
+/** Where the effects of a push's collisions go. With NULLs it only counts them, and can be
+ * replayed. */
 typedef struct {
     pic_particle *births;
     pic_weight_tally *process_tallies;
@@ -41,9 +42,10 @@ typedef struct {
     bool is_relativistic;
 } pic_encounter;
 
-/** From the centre-of-mass frame to the grid's. */
-PIC_INLINE void pic_leave(const pic_encounter *e, const pic_target *target, double speed,
-                          const double direction[3], double v[3])
+/** The velocity v in the grid's frame of what has `speed` along `direction` in the centre-of-mass
+ *  frame. */
+PIC_INLINE void pic_to_grid_frame(const pic_encounter *e, const pic_target *target, double speed,
+                                  const double direction[3], double v[3])
 {
     for (int a = 0; a < 3; a++)
         v[a] = e->is_relativistic ? speed * direction[a] : e->centre[a] + speed * direction[a];
@@ -96,25 +98,25 @@ PIC_INLINE void pic_replace_projectile(pic_particle *p, int species, const doubl
 }
 
 /** The unit vector along g; any, if the two move together. */
-PIC_INLINE void pic_heading(const pic_encounter *e, double heading[3])
+PIC_INLINE void pic_incident_direction(const pic_encounter *e, double incident[3])
 {
     const double g = __builtin_sqrt(pic_square(e->g));
     for (int a = 0; a < 3; a++)
-        heading[a] = g > 0 ? e->g[a] / g : a == 0;
+        incident[a] = g > 0 ? e->g[a] / g : a == 0;
 }
 
-/** Turns an isotropic direction into one whose cosine with the heading has a density in proportion
+/** Turns an isotropic direction into one whose cosine with g has a density in proportion
  *  to 1/(2 + s (1 - cosine))^2: screened Coulomb scattering with the sharpness s. */
-PIC_INLINE void pic_lean_forward(const pic_encounter *e, const pic_channel *channel,
-                                 double direction[3])
+PIC_INLINE void pic_scatter_forward(const pic_encounter *e, const pic_channel *channel,
+                                    double direction[3])
 {
-    double heading[3], s = channel->sharpness_per_g2 * pic_square(e->g);
+    double incident[3], s = channel->sharpness_per_g2 * pic_square(e->g);
     s = s < channel->sharpest ? s : channel->sharpest;
-    pic_heading(e, heading);
-    const double cosine = pic_dot(direction, heading), across = 2 * __builtin_sqrt(1 + s);
+    pic_incident_direction(e, incident);
+    const double cosine = pic_dot(direction, incident), across = 2 * __builtin_sqrt(1 + s);
     for (int a = 0; a < 3; a++)
-        direction[a] = (2 * cosine + s * (1 + cosine)) * heading[a] +
-                       across * (direction[a] - cosine * heading[a]);
+        direction[a] = (2 * cosine + s * (1 + cosine)) * incident[a] +
+                       across * (direction[a] - cosine * incident[a]);
     const double per_length = 1 / __builtin_sqrt(pic_square(direction));
     for (int a = 0; a < 3; a++)
         direction[a] *= per_length;
@@ -122,21 +124,21 @@ PIC_INLINE void pic_lean_forward(const pic_encounter *e, const pic_channel *chan
 
 /** The directions of two electrons that share the energy and the momentum of one, in a random
  *  plane. The second has `share` of the kinetic energy, which is `excess` rest energies. */
-PIC_INLINE void pic_fork(const pic_encounter *e, double share, double excess, double first[3],
-                         double second[3])
+PIC_INLINE void pic_binary_directions(const pic_encounter *e, double share, double excess,
+                                      double first[3], double second[3])
 {
-    double heading[3], across[3];
-    pic_heading(e, heading);
-    const double along = pic_dot(first, heading);
+    double incident[3], across[3];
+    pic_incident_direction(e, incident);
+    const double along = pic_dot(first, incident);
     for (int a = 0; a < 3; a++)
-        across[a] = first[a] - along * heading[a];
+        across[a] = first[a] - along * incident[a];
     const double across2 = pic_square(across) > 0 ? pic_square(across) : 1;
     for (int which = 0; which < 2; which++) {
         const double part = which ? share : 1 - share, whole = 2 + part * excess;
         const double cosine = __builtin_sqrt(part * (2 + excess) / whole);
         const double sine = __builtin_sqrt(2 * (1 - part) / (whole * across2));
         for (int a = 0; a < 3; a++)
-            (which ? second : first)[a] = cosine * heading[a] + (which ? -sine : sine) * across[a];
+            (which ? second : first)[a] = cosine * incident[a] + (which ? -sine : sine) * across[a];
     }
 }
 
@@ -161,19 +163,19 @@ PIC_INLINE void pic_ionize(pic_particle *p, const pic_target *target, const pic_
                              : 0.5;
     double v[3];
     if (channel->sharpness_per_g2 > 0)
-        pic_fork(e, share, 0.5 * left * target->per_c2, direction, v);
+        pic_binary_directions(e, share, 0.5 * left * target->per_c2, direction, v);
     else
         pic_direction(words.v[0], words.v[1], v);
 
     const double speed = pic_speed_about_centre(e, target, left * (1 - share));
-    pic_leave(e, target, speed, direction, p->v);
+    pic_to_grid_frame(e, target, speed, direction, p->v);
     double freed = target->gas_share * __builtin_sqrt(left * share) * channel->ejected_speed_ratio;
     if (e->is_relativistic)
         freed = __builtin_sqrt(pic_u2_of_kinetic(0.5 * freed * freed, target->per_c2));
-    pic_leave(e, target, freed, v, v);
+    pic_to_grid_frame(e, target, freed, v, v);
     pic_give_birth(p, channel->ejected, v, random_key, sink, outcome);
     if (channel->recoil > 0)
-        pic_leave(e, target, -channel->recoil * speed, direction, v);
+        pic_to_grid_frame(e, target, -channel->recoil * speed, direction, v);
     pic_give_birth(p, channel->formed, channel->recoil > 0 ? v : e->molecule, random_key, sink,
                    outcome);
 }
@@ -202,13 +204,13 @@ PIC_INLINE void pic_apply_collision(pic_particle *p, const pic_target *target,
     left = left > 0 ? left : 0;
     switch (channel->type) {
     case PIC_BACKSCATTER:
-        pic_leave(e, target, -target->gas_share * per_excess, e->g, p->v);
+        pic_to_grid_frame(e, target, -target->gas_share * per_excess, e->g, p->v);
         break;
     case PIC_ELASTIC:
     case PIC_EXCITATION:
         if (channel->sharpness_per_g2 > 0)
-            pic_lean_forward(e, channel, direction);
-        pic_leave(e, target, pic_speed_about_centre(e, target, left), direction, p->v);
+            pic_scatter_forward(e, channel, direction);
+        pic_to_grid_frame(e, target, pic_speed_about_centre(e, target, left), direction, p->v);
         break;
     case PIC_IONIZATION:
         pic_ionize(p, target, channel, e, left, direction, random_key, sink, outcome);
@@ -216,8 +218,9 @@ PIC_INLINE void pic_apply_collision(pic_particle *p, const pic_target *target,
     case PIC_ATTACHMENT:        /* the ion is at rest in the centre-of-mass frame */
     case PIC_CHARGE_EXCHANGE: { /* both fly straight on, and the molecule is now the ion */
         const double recoil = channel->type == PIC_ATTACHMENT ? 0 : channel->recoil;
-        pic_heading(e, direction);
-        pic_leave(e, target, -recoil * pic_speed_about_centre(e, target, left), direction, v);
+        pic_incident_direction(e, direction);
+        pic_to_grid_frame(e, target, -recoil * pic_speed_about_centre(e, target, left), direction,
+                          v);
         pic_replace_projectile(p, channel->formed, v, random_key, sink, outcome);
         break;
     }

@@ -1,6 +1,6 @@
 #include "collisions/pairing.h"
 
-/* A host's threads take a box in about this many runs of cells, and hand in a tally for each. */
+/* A host's threads take a box in about this many runs of cells, and add up a tally for each. */
 enum { HOST_RUNS = 4096 };
 
 pic_status pic_list_pairs(pic_pair_work *work, const pic_pair_process *process, pic_error *err)

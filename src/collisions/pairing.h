@@ -63,7 +63,7 @@ PIC_INLINE pic_pairing pic_pairing_in(const pic_push_params *params,
     return pairing;
 }
 
-/** Whether the list's cell n holds a pair and is for one thread. A crowded one is queued. */
+/** Whether the list's cell n holds a pair and is for one thread. A full one goes to a team. */
 PIC_INLINE bool pic_pairs_alone(pic_cell_list *list, int64_t n)
 {
     const uint32_t *start = list->start + n, offset = list->side_offset;
@@ -127,7 +127,7 @@ PIC_INLINE pic_words pic_pair_random(pic_pair_key random_key, uint64_t id, pic_p
 }
 
 /** Adds a thread's tally to its box's. */
-PIC_INLINE void pic_hand_in(pic_pair_tally *shared, const pic_pair_tally *own)
+PIC_INLINE void pic_add_pair_tally(pic_pair_tally *shared, const pic_pair_tally *own)
 {
     if (own->pairs)
         pic_atomic_add(&shared->pairs, own->pairs);

@@ -8,7 +8,7 @@
 #include "particles/trajectory.h"
 
 /* A remainder below this share of the weight lost is the rounding of weights meant as multiples. */
-#define SLIVER 1e-9
+#define LEAST_REMAINDER 1e-9
 
 /* sigma g in m^3/s. It is held below PIC_LOWEST_ENERGY, where sigma may diverge. */
 PIC_INLINE double rate_of(const pic_pairing *pairing, const pic_pair_process *process,
@@ -67,14 +67,14 @@ PIC_INLINE void react(const pic_pairing *pairing, const int64_t i[2], double los
     for (int k = 0; k < 2; k++) {
         const pic_side *side = &pairing->side[k];
         const double left = side->container->weight[i[k]] - lost;
-        const bool is_spent = left <= SLIVER * lost;
+        const bool is_spent = left <= LEAST_REMAINDER * lost;
         pic_reweigh(pairing->params, (int)side->species, side->container, i[k],
                     is_spent ? 0 : left);
         tally->invalidated[k] += is_spent;
     }
 }
 
-/* For one of `threads` that share a cell, whose crowds are shuffled. Each of the fewer particles
+/* For one of `threads` that share a cell, whose particles are shuffled. Each of the fewer particles
  * stays with one thread, which takes its pairs in their order. */
 PIC_INLINE void recombine_cell(const pic_pairing *pairing, const pic_pair_process *process,
                                int64_t cell, int thread, int threads, pic_pair_tally *tally)
@@ -85,9 +85,9 @@ PIC_INLINE void recombine_cell(const pic_pairing *pairing, const pic_pair_proces
     const int64_t most = pic_max(one.count, other.count), fewest = pic_min(one.count, other.count);
     const double exposure = pairing->dt * pic_per_volume(pairing, cell) * (double)fewest;
     for (int64_t first = 0; first < most; first += fewest) {
-        for (int64_t turn = thread; turn < pic_min(fewest, most - first); turn += threads) {
-            const int64_t i[2] = {one.index[one_leads ? first + turn : turn],
-                                  other.index[one_leads ? turn : first + turn]};
+        for (int64_t k = thread; k < pic_min(fewest, most - first); k += threads) {
+            const int64_t i[2] = {one.index[one_leads ? first + k : k],
+                                  other.index[one_leads ? k : first + k]};
             const double w1 = one.side->container->weight[i[0]],
                          w2 = other.side->container->weight[i[1]];
             if (w1 == 0 || w2 == 0)
@@ -127,7 +127,7 @@ static void recombine_queue(const pic_pair_work *work, const pic_pair_process *p
             pic_cell_shuffled_by_team(&pairing.side[k], cell);
         recombine_cell(&pairing, process, cell, omp_get_thread_num(), omp_get_num_threads(),
                        &tally);
-        pic_hand_in(&tallies[box], &tally);
+        pic_add_pair_tally(&tallies[box], &tally);
     }
 }
 #endif
@@ -152,7 +152,7 @@ void pic_recombine(const pic_pair_work *work, const pic_pair_process *process)
             pic_shuffled_cell(&pairing.side[1], n - origin);
             recombine_cell(&pairing, process, n - origin, 0, 1, &tally);
         }
-        pic_hand_in(&tallies[box], &tally);
+        pic_add_pair_tally(&tallies[box], &tally);
     }
 #if PIC_OFFLOAD
     if (*work->list.host->has_queue)

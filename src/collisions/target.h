@@ -64,5 +64,5 @@ pic_status pic_target_build(pic_target *target, const pic_chemistry *chemistry,
                             double dt, pic_error *err);
 void pic_target_free(pic_target *target);
 
-/** A bound on the expected collisions in a turn, for values of g from `slowest` to `fastest`. */
+/** A bound on the expected collisions in a push, for values of g from `slowest` to `fastest`. */
 double pic_target_peak(const pic_target *target, double slowest, double fastest);

@@ -81,7 +81,7 @@ TEST(the_bound_covers_the_rate_at_any_speed_and_any_molecule)
     }
 }
 
-TEST(the_clock_covers_every_particle_that_is_not_fast)
+TEST(the_null_collision_rate_covers_every_particle_that_is_not_fast)
 {
     uint64_t seed = 2;
     for (int trial = 0; trial < 20; trial++) {
@@ -105,20 +105,20 @@ TEST(waits_are_geometric)
     const double probability = 0.03, at_rest[3] = {0};
     const pic_null_rate null_rate = {
         .probability = probability, .per_log_miss = 1 / log1p(-probability), .fast_speed = 1};
-    const int64_t turn = UINT32_MAX - 5; /* the clock wraps during most of these waits */
+    const int64_t push = UINT32_MAX - 5; /* next_collision wraps during most of these waits */
     for (uint32_t wait = 0; wait < 500; wait++) {
         const double drawn = log(pow(1 - probability, wait + 0.5));
-        assert_int_equal((uint32_t)(pic_next_collision(&null_rate, at_rest, turn, drawn) - turn),
+        assert_int_equal((uint32_t)(pic_next_collision(&null_rate, at_rest, push, drawn) - push),
                          wait);
     }
-    assert_int_equal(pic_next_collision(&null_rate, (double[]){0, 0, -2}, turn, -20), turn);
+    assert_int_equal(pic_next_collision(&null_rate, (double[]){0, 0, -2}, push, -20), push);
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_bound_covers_the_rate_at_any_speed_and_any_molecule),
-        cmocka_unit_test(the_clock_covers_every_particle_that_is_not_fast),
+        cmocka_unit_test(the_null_collision_rate_covers_every_particle_that_is_not_fast),
         cmocka_unit_test(waits_are_geometric),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
