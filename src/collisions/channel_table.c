@@ -3,6 +3,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "core/ascending.h"
+
 static const double BEYOND_ANY_ENERGY = 1e100; /* eV */
 
 double pic_bin_start(int bin)
@@ -11,12 +13,6 @@ double pic_bin_start(int bin)
     return bin == 0 ? 0
                     : ldexp(1 + (double)(bin % per_octave) / per_octave,
                             bin / per_octave + PIC_LOWEST_OCTAVE);
-}
-
-static int ascending(const void *left, const void *right)
-{
-    const double a = *(const double *)left, b = *(const double *)right;
-    return (a > b) - (a < b);
 }
 
 /* Every energy at which some part has a point, sorted. */
@@ -34,7 +30,7 @@ static double *list_energies(const pic_energy_table *parts, int part_count, size
     for (int c = 0; c < part_count; c++)
         for (int k = 0; k < parts[c].count; k++)
             energies[listed++] = parts[c].energy[k];
-    qsort(energies, listed, sizeof *energies, ascending);
+    qsort(energies, listed, sizeof *energies, pic_ascending);
     *count = 1;
     for (size_t k = 1; k < listed; k++)
         if (energies[k] > energies[*count - 1])

@@ -3,8 +3,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "core/energy_table.h"
-
 /* In a warm gas, only 2 in a million partners are slower than this many thermal speeds. */
 static const double RAREST_RELATIVE_SPEED = 0.02;
 
@@ -49,29 +47,18 @@ static pic_status total_from_transfer(const pic_target *target, const pic_channe
     return PIC_OK;
 }
 
-/* The cross section that sets a channel's rate, with its threshold written out as a jump. */
-static pic_status rate_of(const pic_target *target, const pic_channel *channel,
-                          const pic_energy_table *given, pic_energy_table *rate, pic_error *err)
-{
-    if (pic_kinds[channel->type].is_elastic && channel->sharpness_per_g2 > 0)
-        return total_from_transfer(target, channel, given, rate, err);
-    if (channel->threshold > 0)
-        PIC_TRY(pic_energy_table_append(rate, channel->threshold, 0, err));
-    PIC_TRY(pic_energy_table_append(rate, channel->threshold,
-                                    pic_energy_table_at(given, channel->threshold, true), err));
-    for (int k = 0; k < given->count; k++)
-        if (given->energy[k] > channel->threshold)
-            PIC_TRY(pic_energy_table_append(rate, given->energy[k], given->sigma[k], err));
-    return PIC_OK;
-}
-
 static pic_status build_tree(pic_target *target, const pic_process *processes, pic_error *err)
 {
     const int count = target->channel_count;
     pic_energy_table *rates = pic_alloc(count, sizeof *rates, err);
-    for (int c = 0; c < count && !err->status; c++)
-        rate_of(target, &target->channels[c], &processes[target->channels[c].process].cross_section,
-                &rates[c], err);
+    for (int c = 0; c < count && !err->status; c++) {
+        const pic_channel *channel = &target->channels[c];
+        const pic_energy_table *given = &processes[channel->process].cross_section;
+        if (pic_kinds[channel->type].is_elastic && channel->sharpness_per_g2 > 0)
+            total_from_transfer(target, channel, given, &rates[c], err);
+        else
+            pic_energy_table_cut(given, channel->threshold, &rates[c], err);
+    }
     if (!err->status)
         pic_channel_tree_build(&target->tree, rates, count, err);
     for (int c = 0; rates && c < count; c++)

@@ -35,3 +35,16 @@ pic_status pic_energy_table_append(pic_energy_table *table, double energy, doubl
     table->count++;
     return PIC_OK;
 }
+
+pic_status pic_energy_table_cut(const pic_energy_table *table, double threshold,
+                                pic_energy_table *out, pic_error *err)
+{
+    if (threshold > 0)
+        PIC_TRY(pic_energy_table_append(out, threshold, 0, err));
+    PIC_TRY(
+        pic_energy_table_append(out, threshold, pic_energy_table_at(table, threshold, true), err));
+    for (int k = 0; k < table->count; k++)
+        if (table->energy[k] > threshold)
+            PIC_TRY(pic_energy_table_append(out, table->energy[k], table->sigma[k], err));
+    return PIC_OK;
+}

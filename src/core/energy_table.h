@@ -40,6 +40,10 @@ static inline double pic_energy_table_at(const pic_energy_table *table, double e
     return sigma[0] + (energy - e[0]) / (e[1] - e[0]) * (sigma[1] - sigma[0]);
 }
 
+/** Appends `table` from `threshold` up to the empty `out`, with a jump from 0 at the threshold. */
+pic_status pic_energy_table_cut(const pic_energy_table *table, double threshold,
+                                pic_energy_table *out, pic_error *err);
+
 /** Formulas are tabulated over this range, in eV. */
 #define PIC_LOWEST_ENERGY 1e-12
 #define PIC_HIGHEST_ENERGY 1e7

@@ -89,6 +89,13 @@ pic_process *pic_add_process(pic_case *c);
  *  names `key`. */
 void pic_complete_products(pic_case *c, pic_process *process, const char *key);
 
+/** Refuses a process whose products change the charge. A swarm, which has no field of its own, may
+ *  leave the molecule's ion untracked. */
+void pic_check_charge(pic_case *c, const pic_process *process, const char *key);
+
+/** The charge in C that a process leaves for its ion. */
+double pic_charge_of_ion(const pic_case *c, const pic_process *process);
+
 /** From process.NAME.table or .cross_section, with .column and .scale. */
 void pic_read_cross_section(pic_case *c, pic_process *process, const char *name);
 

@@ -1,6 +1,7 @@
-#include "input/charge_check.h"
-
+/* Whether a collision with a gas conserves charge. read_pairs.c checks recombination. */
 #include <math.h>
+
+#include "input/case.h"
 
 /* Caesium's, in eV. No common anion binds its electron as strongly. */
 static const double LOWEST_IONIZATION_ENERGY = 3.89;

@@ -2,6 +2,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "core/ascending.h"
 #include "input/read_tables.h"
 #include "input/tables/map_columns.h"
 
@@ -88,12 +89,6 @@ static void warn_of_magnitude(pic_case *c, const field_map *map)
                  MAP_KEY, MAP_KEY);
 }
 
-static int by_value(const void *left, const void *right)
-{
-    const double a = *(const double *)left, b = *(const double *)right;
-    return (a > b) - (a < b);
-}
-
 /* Exports differ in the last digits of what is meant as one coordinate. */
 static void find_points(pic_case *c, field_map *map, int axis)
 {
@@ -102,7 +97,7 @@ static void find_points(pic_case *c, field_map *map, int axis)
     if (!points)
         return;
     qsort(memcpy(points, map->rows.numbers[axis], rows * sizeof *points), rows, sizeof *points,
-          by_value);
+          pic_ascending);
     const double noise = 1e-9 * (points[rows - 1] - points[0]);
     for (int row = 0; row < rows; row++)
         if (!row || points[row] - points[map->count[axis] - 1] > noise)

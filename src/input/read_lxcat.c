@@ -76,12 +76,6 @@ static int find_product(pic_case *c, const pic_lxcat_process *from, const lxcat_
     return rival == PIC_NO_PRODUCT ? found : PIC_NO_PRODUCT;
 }
 
-static void *copy_of(const double *values, int count, pic_error *err)
-{
-    void *copy = pic_alloc(count, sizeof *values, err);
-    return copy ? memcpy(copy, values, count * sizeof *values) : NULL;
-}
-
 static void describe(const pic_case *c, const pic_lxcat_process *from, pic_process *process)
 {
     char note[96] = "";
@@ -114,9 +108,8 @@ static void add_process(pic_case *c, const pic_lxcat_process *from, int species,
     process->third_body = is_three_body ? gas : PIC_NO_GAS;
     process->threshold = from->threshold;
     process->range = table->energy[table->count - 1];
-    process->cross_section =
-        (pic_energy_table){table->count, copy_of(table->energy, table->count, c->err),
-                           copy_of(table->sigma, table->count, c->err)};
+    for (int k = 0; k < table->count && !c->err->status; k++)
+        pic_energy_table_append(&process->cross_section, table->energy[k], table->sigma[k], c->err);
     known[species].is_met = true;
 
     const int named = process->formed = find_product(c, from, known);

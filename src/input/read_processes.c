@@ -2,7 +2,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "input/charge_check.h"
 #include "input/read_tables.h"
 
 #define PROCESS_KEY(word) PIC_KEY("process.%s." word, name)

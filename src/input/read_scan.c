@@ -1,15 +1,11 @@
 /* The values and the seeds of a scan. */
 #include <stdlib.h>
 
+#include "core/ascending.h"
 #include "input/case.h"
 #include "input/deck/derivatives.h"
 
 enum { MOST_VALUES = 1000, MOST_MEMBERS = 100000 };
-
-static int rising(const void *a, const void *b)
-{
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
 
 static void read_axis(pic_case *c, const char *name, pic_scan_axis *axis)
 {
@@ -22,7 +18,7 @@ static void read_axis(pic_case *c, const char *name, pic_scan_axis *axis)
     if (!axis->values)
         return;
     axis->count = pic_deck_numbers(c->deck, key, 1, MOST_VALUES, axis->values);
-    qsort(axis->values, axis->count, sizeof(double), rising);
+    qsort(axis->values, axis->count, sizeof(double), pic_ascending);
     for (int k = 1; k < axis->count; k++)
         if (axis->values[k] == axis->values[k - 1])
             pic_deck_fail(c->deck, key, "has %g twice", axis->values[k]);
@@ -32,8 +28,7 @@ void pic_read_scan(pic_case *c)
 {
     pic_scan_options *scan = &c->scan;
     const int count = pic_count_names(c, "scan.const");
-    const bool has_seeds = pic_deck_has(c->deck, "scan.seeds");
-    if (!count && !has_seeds) {
+    if (!count && !pic_deck_has(c->deck, "scan.seeds")) {
         pic_deck_forbid(c->deck, "scan.ranks", "nothing is scanned");
         return;
     }
@@ -48,7 +43,7 @@ void pic_read_scan(pic_case *c)
         read_axis(c, name, &scan->axes[scan->axis_count++]);
         points *= scan->axes[k].count;
     }
-    const double seeds = has_seeds ? (double)pic_deck_integer(c->deck, "scan.seeds") : 1;
+    const double seeds = pic_deck_number_or(c->deck, "scan.seeds", 1);
     if (points * seeds > MOST_MEMBERS)
         pic_deck_fail(c->deck, "scan.seeds", "the scan has %.3g members, and the limit is %d",
                       points * seeds, MOST_MEMBERS);

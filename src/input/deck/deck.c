@@ -1,4 +1,4 @@
-/* The deck's life, and its store of keys and names. */
+/* Creating and destroying a deck, and its store of keys and names. */
 #include "input/deck/store.h"
 
 #include <search.h>
@@ -193,22 +193,15 @@ void pic_deck_drop(pic_deck *deck, const char *prefix)
     }
 }
 
-static pic_status fail(pic_deck *deck, const char *label, const char *key, const char *format,
-                       va_list args)
-{
-    char cause[PIC_MESSAGE_SIZE];
-    vsnprintf(cause, sizeof cause, format, args);
-    return pic_fail(deck->err, PIC_ERR_INPUT, "%s: %.*s: %s", label, PIC_KEY_SIZE, key, cause);
-}
-
 pic_status pic_deck_fail_at(pic_deck *deck, const char *label, const char *key, const char *format,
                             ...)
 {
+    char cause[PIC_MESSAGE_SIZE];
     va_list args;
     va_start(args, format);
-    const pic_status status = fail(deck, label, key, format, args);
+    vsnprintf(cause, sizeof cause, format, args);
     va_end(args);
-    return status;
+    return pic_fail(deck->err, PIC_ERR_INPUT, "%s: %.*s: %s", label, PIC_KEY_SIZE, key, cause);
 }
 
 /* The key's own entry if it was given, or else the first that differs only in its last word. */
@@ -228,12 +221,13 @@ static const pic_entry *entry_to_blame(const pic_deck *deck, const char *key)
 pic_status pic_deck_fail(pic_deck *deck, const char *key, const char *format, ...)
 {
     const pic_entry *entry = entry_to_blame(deck, key);
+    char cause[PIC_MESSAGE_SIZE];
     va_list args;
     va_start(args, format);
-    const pic_status status =
-        fail(deck, entry ? entry->label : deck->default_place.label, key, format, args);
+    vsnprintf(cause, sizeof cause, format, args);
     va_end(args);
-    return status;
+    return pic_deck_fail_at(deck, entry ? entry->label : deck->default_place.label, key, "%s",
+                            cause);
 }
 
 void pic_deck_forbid(pic_deck *deck, const char *key, const char *reason)

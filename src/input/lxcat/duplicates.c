@@ -113,8 +113,8 @@ static bool set_has_inelastic(const pic_lxcat_reader *reader, int origin)
 }
 
 /* Two blocks that are taken. ELASTIC beside EFFECTIVE is one set, unless each heads its own. */
-static pic_status process_taken(pic_lxcat_reader *reader, const pic_lxcat_entry *kept,
-                                pic_lxcat_entry *entry)
+static pic_status resolve_pair(pic_lxcat_reader *reader, const pic_lxcat_entry *kept,
+                               pic_lxcat_entry *entry)
 {
     if (kept->is_second_choice || !entry->is_second_choice ||
         (kept->origin != entry->origin && set_has_inelastic(reader, kept->origin) &&
@@ -132,7 +132,7 @@ static pic_status sweep_taken(pic_lxcat_reader *reader, const candidate *sorted,
         if (!is_taken(next->entry))
             continue;
         if (last && are_duplicates(last, next))
-            PIC_TRY(process_taken(reader, last->entry, next->entry));
+            PIC_TRY(resolve_pair(reader, last->entry, next->entry));
         last = next;
     }
     return PIC_OK;

@@ -69,26 +69,15 @@ static pic_status combine(const pic_energy_table *a, double factor, const pic_en
     return PIC_OK;
 }
 
-static pic_status cut_at_threshold(const pic_lxcat_process *process, pic_energy_table *out,
-                                   pic_error *err)
-{
-    const pic_energy_table *table = &process->cross_section;
-    const double threshold = process->threshold;
-    PIC_TRY(pic_energy_table_append(out, threshold, 0, err));
-    PIC_TRY(
-        pic_energy_table_append(out, threshold, pic_energy_table_at(table, threshold, true), err));
-    for (int i = 0; i < table->count; i++)
-        if (table->energy[i] > threshold)
-            PIC_TRY(pic_energy_table_append(out, table->energy[i], table->sigma[i], err));
-    return PIC_OK;
-}
-
 /* By halves, so that each row is visited log(count) times. */
 static pic_status sum_inelastic(const pic_lxcat_entry *entries, int count, pic_energy_table *out,
                                 pic_error *err)
 {
+    if (count == 1 && entries->is_in_effective)
+        return pic_energy_table_cut(&entries->process.cross_section, entries->process.threshold,
+                                    out, err);
     if (count == 1)
-        return entries->is_in_effective ? cut_at_threshold(&entries->process, out, err) : PIC_OK;
+        return PIC_OK;
     pic_energy_table low = {0}, high = {0};
     if (sum_inelastic(entries, count / 2, &low, err) == PIC_OK &&
         sum_inelastic(entries + count / 2, count - count / 2, &high, err) == PIC_OK)
