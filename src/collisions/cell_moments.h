@@ -76,7 +76,7 @@ PIC_INLINE void pic_correction_of(const pic_cell_particles *members, int64_t k,
 }
 
 /** Sets the spread at which the correction takes away `energy`, in J/kg, and says whether there is
- * one. A Newtonian energy is quadratic in the spread; a relativistic one takes a few such steps. */
+ *  one. A Newtonian energy is quadratic in the spread; a relativistic one takes a few steps. */
 PIC_INLINE bool pic_fit_spread(const pic_cell_particles *members, double energy, double per_c2,
                                pic_correction *correction)
 {

@@ -31,17 +31,17 @@ pic_pair_operation pic_coulomb, pic_recombine;
 typedef struct {
     const char *word;                              /* for process.NAME.type */
     const char *lxcat_keywords[PIC_MOST_KEYWORDS]; /* that start its blocks for electrons */
+    pic_pair_operation *between_particles;         /* NULL for a collision with a gas */
     pic_presence threshold;                        /* process.NAME.threshold_eV */
-    bool removes_projectile;
+
     int freed_electrons; /* particles of the species `ejected` that each event makes */
     pic_presence ion;    /* the molecule becomes one of `formed`, with the charge that is left */
+    bool removes_projectile, removes_partner;
+
     bool is_elastic;     /* it keeps the kinetic energy, and transfers momentum */
     bool has_scattering; /* process.NAME.scattering may choose its angles */
     bool shares_energy;  /* with a freed electron; only electrons can choose the share and angles */
-
-    pic_pair_operation *between_particles; /* NULL for a collision with a gas */
-    bool removes_partner;
-    bool is_continuous; /* many small deflections: it has no cross section, and no events */
+    bool is_continuous;  /* many small deflections: it has no cross section, and no events */
 } pic_collision_kind;
 
 static const pic_collision_kind pic_kinds[] = {

@@ -13,8 +13,7 @@ typedef struct {
     bool is_overwhelmed; /* past PIC_MOST_COLLISIONS */
 } pic_outcome;
 
-/** Where the effects of a push's collisions go. With NULLs it only counts them, and can be
- * replayed. */
+/** Where the effects of collisions go. With NULLs they are only counted, and can be replayed. */
 typedef struct {
     pic_particle *births;
     pic_weight_tally *process_tallies;

@@ -2,7 +2,8 @@
 #include "collisions/kinematics.h"
 #include "support.h"
 
-enum { PROJECTILE, EJECTED, FORMED, SPECIES, MOST_BIRTHS = 16 };
+enum { PROJECTILE, EJECTED, FORMED, SPECIES };
+enum { MOST_BIRTHS = 16 };
 
 TEST(every_kind_has_a_word_of_its_own)
 {
