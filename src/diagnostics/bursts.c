@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/ascending.h"
+
 static bool has_burst(const pic_current_series *s, int64_t k)
 {
     const int64_t every = s->model->field.every, end = s->last_step - (s->count - 1 - k) * every;
@@ -104,12 +106,6 @@ static double trend_of(const pic_current_series *s, const double *values)
            (cycles > 2 ? (t * t / 2 + t + 1.0 / 3) * (mean[0] - 2 * mean[1] + mean[2]) : 0);
 }
 
-static int by_size(const void *a, const void *b)
-{
-    const double one = *(const double *)a, other = *(const double *)b;
-    return (one > other) - (one < other);
-}
-
 /* The median distance of a current from the mean of its neighbours: 0.8 sigma of a white noise. */
 static double noise_of(const pic_current_series *s, const double *quiet)
 {
@@ -119,7 +115,7 @@ static double noise_of(const pic_current_series *s, const double *quiet)
         distance[k] = fabs(quiet[k + 1] - (quiet[k] + quiet[k + 2]) / 2);
     if (count < 1)
         return 0;
-    qsort(distance, count, sizeof *distance, by_size);
+    qsort(distance, count, sizeof *distance, pic_ascending);
     return distance[count / 2];
 }
 

@@ -87,7 +87,7 @@ pic_status pic_list_meshes(pic_diagnostic_options *options, const pic_model *mod
         if (model->species[s].push_every)
             list_moments(options, model, s);
     for (int p = 0; p < chemistry->process_count && pic_wants(options, PIC_RATE_MESH); p++)
-        if (chemistry->processes[p].type != PIC_COULOMB)
+        if (!pic_kinds[chemistry->processes[p].type].is_continuous)
             add(options,
                 (pic_mesh){.kind = PIC_RATE_MESH, .which = p, .axis = -1, .unit = {-3, 0, -1}},
                 "rate_", chemistry->processes[p].name);

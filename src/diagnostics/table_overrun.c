@@ -104,7 +104,7 @@ pic_status pic_find_table_overrun(const pic_simulation *sim, int species, pic_ta
     pic_speed_histogram speeds;
     PIC_TRY(pic_sample_speeds(&sim->particles, species, census->macroparticles, census->heaviest,
                               &speeds, err));
-    for (int type = PIC_ELASTIC; type < PIC_RECOMBINATION; type++)
+    for (int type = 0; type < PIC_KIND_COUNT; type++)
         judge_type(sim, &sim->plan->colliders[species], (pic_process_type)type, &speeds, worst);
     return PIC_OK;
 }

@@ -38,20 +38,11 @@ static void close_account(const account *a, double stored)
     pic_json_add_number(a->object, "closure", a->gross > 0 ? (a->net - stored) / turnover : 0);
 }
 
-static int born_in(const pic_process *process, int s)
-{
-    const bool takes_both = process->type == PIC_RECOMBINATION;
-    const bool takes_it =
-        takes_both || process->type == PIC_ATTACHMENT || process->type == PIC_CHARGE_EXCHANGE;
-    return (process->ejected == s) + (process->formed == s) - (takes_it && process->species == s) -
-           (takes_both && process->partner == s);
-}
-
 static void add_particles(account a, const pic_model *model, const pic_inventory *change, int s)
 {
     const int surfaces = pic_surface_count(&model->geometry);
     for (int p = 0; p < model->chemistry.process_count; p++)
-        enter(&a, born_in(&model->chemistry.processes[p], s) * change->events[p], "process",
+        enter(&a, pic_net_births(&model->chemistry.processes[p], s) * change->events[p], "process",
               model->chemistry.processes[p].name);
     for (int k = 0; k < model->source_count; k++) {
         const pic_emission *emission = &model->sources[k].emission;

@@ -164,7 +164,7 @@ static void write_row(row *r, const pic_simulation *sim, const double *field_ene
                        name, pic_wall_name(&model->grid, wall));
     }
     for (int p = 0; p < model->chemistry.process_count; p++)
-        if (model->chemistry.processes[p].type != PIC_COULOMB)
+        if (!pic_kinds[model->chemistry.processes[p].type].is_continuous)
             column(r, sim->ensemble.events[p], "process.%s.events",
                    model->chemistry.processes[p].name);
     r->first_width = r->count;

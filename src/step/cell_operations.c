@@ -23,7 +23,7 @@ static pic_pair_process describe(const pic_ensemble *ensemble, const pic_process
                                   .coulomb_log = process->coulomb_log,
                                   .is_rate = process->is_rate};
     const pic_energy_table *from = &process->cross_section;
-    if (process->type == PIC_RECOMBINATION)
+    if (!pic_kinds[process->type].is_continuous)
         described.table = (pic_energy_table){
             from->count, pic_device_clone(device, from->energy, from->count, sizeof(double), err),
             pic_device_clone(device, from->sigma, from->count, sizeof(double), err)};
@@ -126,10 +126,7 @@ static void collide(pic_pairs *pairs, int p, pic_error *err)
     work->first_patch = work->boxes = 0;
     while (!err->status && next_boxes(work, species) &&
            pic_list_pairs(work, &pairs->processes[p], err) == PIC_OK) {
-        if (process->type == PIC_COULOMB)
-            pic_coulomb(work, &pairs->device_processes[p]);
-        else
-            pic_recombine(work, &pairs->device_processes[p]);
+        pic_kinds[process->type].between_particles(work, &pairs->device_processes[p]);
         collect(work, species, &total);
     }
     MPI_Allreduce(MPI_IN_PLACE, &total, sizeof total / sizeof(uint64_t), MPI_UINT64_T, MPI_SUM,
