@@ -20,7 +20,7 @@ typedef enum {
 } pic_process_type;
 
 enum { PIC_MOST_KEYWORDS = 4 };
-typedef enum { PIC_ABSENT, PIC_OPTIONAL, PIC_REQUIRED } pic_presence;
+typedef enum { PIC_HAS_NONE, PIC_MAY_HAVE, PIC_MUST_HAVE } pic_requirement;
 
 /** Collides the particles that pic_list_pairs has listed, and leaves its tallies in work->reported.
  *  `process` is in device memory. Not collective. */
@@ -32,10 +32,10 @@ typedef struct {
     const char *word;                              /* for process.NAME.type */
     const char *lxcat_keywords[PIC_MOST_KEYWORDS]; /* that start its blocks for electrons */
     pic_pair_operation *between_particles;         /* NULL for a collision with a gas */
-    pic_presence threshold;                        /* process.NAME.threshold_eV */
+    pic_requirement threshold;                     /* process.NAME.threshold_eV */
 
     int freed_electrons; /* particles of the species `ejected` that each event makes */
-    pic_presence ion;    /* the molecule becomes one of `formed`, with the charge that is left */
+    pic_requirement ion; /* the molecule becomes one of `formed`, with the charge that is left */
     bool removes_projectile, removes_partner;
 
     bool is_elastic;     /* it keeps the kinetic energy, and transfers momentum */
@@ -52,24 +52,24 @@ static const pic_collision_kind pic_kinds[] = {
     [PIC_BACKSCATTER] = {.word = "backscatter", .is_elastic = true},
     [PIC_EXCITATION] = {.word = "excitation",
                         .lxcat_keywords = {"EXCITATION", "VIBRATIONAL", "ROTATION", "ROTATIONAL"},
-                        .threshold = PIC_REQUIRED,
+                        .threshold = PIC_MUST_HAVE,
                         .has_scattering = true},
     [PIC_IONIZATION] = {.word = "ionization",
                         .lxcat_keywords = {"IONIZATION"},
-                        .threshold = PIC_REQUIRED,
+                        .threshold = PIC_MUST_HAVE,
                         .freed_electrons = 1,
-                        .ion = PIC_REQUIRED,
+                        .ion = PIC_MUST_HAVE,
                         .has_scattering = true,
                         .shares_energy = true},
     [PIC_ATTACHMENT] = {.word = "attachment",
                         .lxcat_keywords = {"ATTACHMENT"},
-                        .threshold = PIC_OPTIONAL,
+                        .threshold = PIC_MAY_HAVE,
                         .removes_projectile = true,
-                        .ion = PIC_OPTIONAL},
+                        .ion = PIC_MAY_HAVE},
     [PIC_CHARGE_EXCHANGE] = {.word = "charge_exchange",
-                             .threshold = PIC_OPTIONAL,
+                             .threshold = PIC_MAY_HAVE,
                              .removes_projectile = true,
-                             .ion = PIC_REQUIRED},
+                             .ion = PIC_MUST_HAVE},
     [PIC_RECOMBINATION] = {.word = "recombination",
                            .between_particles = pic_recombine,
                            .removes_projectile = true,

@@ -28,7 +28,7 @@ static void check_lost_charge(pic_case *c, const pic_process *process, const cha
     const pic_collision_kind *kind = &pic_kinds[process->type];
     const double charge = pic_charge_of_ion(c, process);
     const char *gas = c->model.chemistry.gases[process->gas].name;
-    if (kind->ion == PIC_REQUIRED)
+    if (kind->ion == PIC_MUST_HAVE)
         pic_deck_fail(c->deck, key, "%s makes ions, but no species has %s = %s", kind->word,
                       charge < 0 ? "anion_of" : "ion_of", gas);
     else if (c->model.field.solver != PIC_SOLVER_NONE && charge != 0)
@@ -96,7 +96,7 @@ void pic_check_charge(pic_case *c, const pic_process *process, const char *key)
     if (kind->freed_electrons && process->ejected == PIC_NO_PRODUCT)
         pic_deck_fail(c->deck, key, "%s frees electrons, but no species is of that type",
                       kind->word);
-    else if (kind->ion == PIC_ABSENT || process->formed != PIC_NO_PRODUCT)
+    else if (kind->ion == PIC_HAS_NONE || process->formed != PIC_NO_PRODUCT)
         check_sum(c, process, key);
     else if (kind->freed_electrons && !kind->removes_projectile)
         check_untracked_ion(c, process, key);

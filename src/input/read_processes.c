@@ -61,7 +61,7 @@ void pic_complete_products(pic_case *c, pic_process *process, const char *key)
     /* The deck need not name an optional ion that is negative. */
     const bool is_anion = pic_charge_of_ion(c, process) < 0;
     if (process->formed == PIC_NO_PRODUCT &&
-        (kind->ion == PIC_REQUIRED || (kind->ion == PIC_OPTIONAL && is_anion)))
+        (kind->ion == PIC_MUST_HAVE || (kind->ion == PIC_MAY_HAVE && is_anion)))
         process->formed = only_species(c, process, is_anion ? ANION : ION, key);
     pic_check_charge(c, process, key);
 }
@@ -70,7 +70,7 @@ static void read_products(pic_case *c, pic_process *process, const char *name)
 {
     const pic_collision_kind *kind = &pic_kinds[process->type];
     const char *key = PROCESS_KEY("products"), *names[2];
-    const bool frees = kind->freed_electrons > 0, forms = kind->ion != PIC_ABSENT;
+    const bool frees = kind->freed_electrons > 0, forms = kind->ion != PIC_HAS_NONE;
     const int count =
         pic_deck_has(c->deck, key) ? pic_deck_texts(c->deck, key, 1, frees + forms, names) : 0;
     for (int k = 0; k < count; k++) {
@@ -119,9 +119,9 @@ static void forbid_keys_of_other_kinds(pic_case *c, const pic_collision_kind *ki
                "this type of collision is with a partner species, not with a gas");
     else
         FORBID("partner every coulomb_log rate_coefficient", "this is a collision with a gas");
-    if (kind->threshold == PIC_ABSENT)
+    if (kind->threshold == PIC_HAS_NONE)
         FORBID("threshold_eV", "this type of collision has no threshold");
-    if (kind->ion == PIC_ABSENT && !kind->freed_electrons)
+    if (kind->ion == PIC_HAS_NONE && !kind->freed_electrons)
         FORBID("products", "this type of collision makes no particles");
     if (!kind->has_scattering)
         FORBID("scattering", "this type of collision sets its own angles");
@@ -143,7 +143,7 @@ static void read_gas_process(pic_case *c, pic_process *process, const char *name
         process->third_body = pic_deck_read_name(c->deck, PROCESS_KEY("third_body"), "gas");
 
     const char *threshold = PROCESS_KEY("threshold_eV");
-    if (pic_kinds[process->type].threshold == PIC_REQUIRED || pic_deck_has(c->deck, threshold))
+    if (pic_kinds[process->type].threshold == PIC_MUST_HAVE || pic_deck_has(c->deck, threshold))
         process->threshold = pic_deck_number(c->deck, threshold);
     if (process->threshold > 0 && process->threshold < 1e-12)
         pic_warn(c->warnings, "%s is %g; it is in eV, not in joules", threshold,

@@ -58,9 +58,9 @@ TEST(each_collision_with_a_gas_makes_and_removes_what_its_row_says)
         pic_process process = {.type = (pic_process_type)type,
                                .species = PROJECTILE,
                                .third_body = PIC_NO_GAS,
-                               .threshold = kind->threshold == PIC_ABSENT ? 0 : 10,
+                               .threshold = kind->threshold == PIC_HAS_NONE ? 0 : 10,
                                .ejected = kind->freed_electrons ? EJECTED : PIC_NO_PRODUCT,
-                               .formed = kind->ion == PIC_ABSENT ? PIC_NO_PRODUCT : FORMED,
+                               .formed = kind->ion == PIC_HAS_NONE ? PIC_NO_PRODUCT : FORMED,
                                .cross_section = {1, (double[]){0}, (double[]){1e-20}}};
         int gains[SPECIES] = {0};
         collide_once(&process, gains);

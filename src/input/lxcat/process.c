@@ -134,7 +134,7 @@ static pic_status interpret_electron(const pic_lxcat_block *block, const pic_lxc
         return read_mass_ratio(block, &process->mass_ratio, err);
     if (process->type == PIC_ATTACHMENT)
         return interpret_attachment(block, request, entry, err);
-    if (pic_kinds[process->type].threshold != PIC_REQUIRED)
+    if (pic_kinds[process->type].threshold != PIC_MUST_HAVE)
         return PIC_OK;
 
     PIC_TRY(read_threshold(block, entry, err));
