@@ -9,7 +9,7 @@
 struct pic_domain {
     MPI_Comm comm; /* its own copy */
     const pic_layout *layout;
-    const double *open_volume; /* as in pic_medium; NULL on a plain Cartesian grid */
+    const double *open_volume; /* as in pic_surfaces; NULL on a plain Cartesian grid */
     bool trusts_pointers;
     bool is_lent;            /* by a simulation */
     pic_scatterer scatterer; /* empty until the first deposit */
@@ -19,7 +19,7 @@ struct pic_domain {
 
 struct pic_field {
     pic_domain *domain;
-    pic_multifab fab; /* planar; empty once a loan has ended */
+    pic_multifab fab; /* planar; empty once a borrowed field has expired */
     pic_centring centring;
     bool awaits_sum; /* its ghosts were zeroed, and have not been filled since */
     int *adds;       /* as in pic_view; NULL before the first */
@@ -50,7 +50,7 @@ void pic_let_go(pic_domain *domain);
 pic_status pic_check_array(const pic_domain *domain, const void *pointer, const char *what,
                            pic_error *err);
 
-/** False, with a failure, for NULL or a loan that has ended. Only then may a call be collective. */
+/** False, with a failure, for NULL or an expired field. Only then may a call be collective. */
 bool pic_is_usable(const pic_field *field, const char *what, pic_error *err);
 
 pic_status pic_check_writable(const pic_field *field, pic_error *err);

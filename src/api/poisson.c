@@ -13,10 +13,8 @@ struct pic_poisson {
 static pic_poisson *create(pic_domain *domain, pic_solver_type type, double tolerance,
                            pic_error *err)
 {
-    const bool suits = pic_direct_suits(&domain->layout->shape.boxes.grid);
-    const pic_field_options options = {.solver = type != PIC_SOLVER_AUTO ? type
-                                                 : suits                 ? PIC_SOLVER_DIRECT
-                                                                         : PIC_SOLVER_HYPRE,
+    const pic_grid *grid = &domain->layout->shape.boxes.grid;
+    const pic_field_options options = {.solver = pic_choose_solver(type, grid, NULL),
                                        .tolerance = tolerance == 0 ? 1e-6 : tolerance,
                                        .most_iterations = 800,
                                        .every = 1,

@@ -54,8 +54,3 @@ PIC_INLINE int pic_first_box(const pic_boxes *boxes, int rank)
 {
     return (int)(((int64_t)rank * boxes->count + boxes->ranks - 1) / boxes->ranks);
 }
-
-PIC_INLINE int pic_box_owner(const pic_boxes *boxes, int index)
-{
-    return (int)((int64_t)index * boxes->ranks / boxes->count);
-}

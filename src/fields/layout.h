@@ -101,6 +101,12 @@ PIC_INLINE int pic_corner_offset(int k, const int stride[3])
     return (k & 1) + (k & 2 ? stride[1] : 0) + (k & 4 ? stride[2] : 0);
 }
 
+/** The node next to the one at `index`, toward a wall. */
+PIC_INLINE int64_t pic_toward(const pic_shape *shape, int64_t index, int wall)
+{
+    return index + (wall % 2 ? 1 : -1) * shape->stride[wall / 2];
+}
+
 /** A node and those around it, diagonals included, are numbered from 0 to this less one. */
 PIC_INLINE int pic_neighbourhood(int dims)
 {
@@ -151,6 +157,12 @@ PIC_INLINE int pic_owned_nodes(const pic_grid *grid, const pic_box *box, int axi
 PIC_INLINE double pic_volume_share(unsigned flags)
 {
     return (flags & 3 ? 0.5 : 1) * (flags & 12 ? 0.5 : 1) * (flags & 48 ? 0.5 : 1);
+}
+
+/** Its share of a cell's face that is normal to an axis. */
+PIC_INLINE double pic_face_share(unsigned flags, int axis)
+{
+    return pic_volume_share(flags & ~(3U << 2 * axis));
 }
 
 /** The flags of the node at `index`, worked out afresh. */

@@ -117,13 +117,19 @@ PIC_INLINE double pic_cell_volume(const pic_grid *grid)
     return grid->spacing[0] * grid->spacing[1] * grid->spacing[2];
 }
 
+/** Bit `wall` is set for each. */
+PIC_INLINE unsigned pic_dirichlet_walls(const pic_grid *grid)
+{
+    unsigned walls = 0;
+    for (int wall = 0; wall < 2 * grid->dims; wall++)
+        walls |= (unsigned)(grid->wall[wall] == PIC_DIRICHLET) << wall;
+    return walls;
+}
+
 /** Without a conductor the potential has no reference, and no net charge is possible. */
 PIC_INLINE bool pic_is_singular(const pic_grid *grid)
 {
-    for (int wall = 0; wall < 2 * grid->dims; wall++)
-        if (grid->wall[wall] == PIC_DIRICHLET)
-            return false;
-    return !grid->has_electrodes;
+    return !pic_dirichlet_walls(grid) && !grid->has_electrodes;
 }
 
 /** With x fastest. */

@@ -107,7 +107,7 @@ static void cut(const pic_partition *partition, const double *cost, int64_t most
     double enough = 1, too_little = 0;
     for (int box = 0; box < partition->boxes.count; box++)
         enough += 2 * cost[box];
-    for (int round = 0; round < 32; round++) {
+    for (int halving = 0; halving < 32; halving++) {
         const double limit = (too_little + enough) / 2;
         *(fill(partition, cost, limit, most) ? &enough : &too_little) = limit;
     }

@@ -5,10 +5,11 @@
 
 struct pic_tracer_rules {
     const pic_field_nodes *nodes;
+    pic_operator laplacian; /* as in pic_tracers */
     double *density;
     double kept;    /* of the density, through a substep's decay */
     double arrives; /* in a substep, of what the whole step made */
-    double hop[3];  /* diffusion dt/h^2, in a substep */
+    double spread;  /* m^2: the diffusion coefficient times a substep */
     bool diffuses;
     unsigned absorbers;
     const uint8_t *on_solid;

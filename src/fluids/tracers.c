@@ -3,8 +3,8 @@
 #include "core/reduce.h"
 #include "fluids/tracer_params.h"
 
-/* Sets `amounts` to what a group's particles release in a second. */
-static void rate_group(const pic_tracers *t, int which, int g, double *amounts)
+/* Sets `amounts` to what a container's particles release in a second. */
+static void find_release_rates(const pic_tracers *t, int which, int g, double *amounts)
 {
     const pic_particles *particles = t->ensemble->particles;
     const pic_container *container = &particles->device_containers[g];
@@ -26,7 +26,7 @@ static void rate_group(const pic_tracers *t, int which, int g, double *amounts)
     }
 }
 
-/* Scatters a species' rates. Returns the counts for each one a second. Collective. */
+/* Deposits a species' rates. Returns the counts that stand for a rate of 1/s. Collective. */
 static double deposit_release(pic_tracers *t, int which, pic_error *err)
 {
     const pic_particles *particles = t->ensemble->particles;
@@ -43,7 +43,7 @@ static double deposit_release(pic_tracers *t, int which, pic_error *err)
     }
     double *amounts = t->amounts;
     for (int g = first; amounts && g < end; amounts += particles->containers[g++].count)
-        rate_group(t, which, g, amounts);
+        find_release_rates(t, which, g, amounts);
     double largest = amounts ? pic_largest(&layout->device, t->amounts, total) : 0;
     MPI_Allreduce(MPI_IN_PLACE, &largest, 1, MPI_DOUBLE, MPI_MAX, layout->comm);
     if (!isfinite(largest))
@@ -69,8 +69,7 @@ static double deposit_release(pic_tracers *t, int which, pic_error *err)
     return scale;
 }
 
-/* Turns the scatterer's counts, of `unit` each, and the events into what a node gains in a substep.
- */
+/* Turns the deposited counts, of `unit` each, and the events into a node's gain in a substep. */
 static void find_gains(const pic_tracers *t, int which, double unit)
 {
     const pic_layout *layout = t->density.layout;
@@ -93,25 +92,8 @@ static void find_gains(const pic_tracers *t, int which, double unit)
 /* By finite volumes, so that only absorbers change the total. */
 PIC_INLINE double diffused(const pic_tracer_rules *rules, int64_t index)
 {
-    const pic_shape *shape = &rules->nodes->shape;
-    const pic_grid *grid = &shape->boxes.grid;
-    const double *n = &rules->density[index];
-    int node[3] = {0};
-    if (grid->is_cylindrical)
-        pic_node_at(shape, index, node);
-    double change = 0;
-    for (int axis = 0; axis < grid->dims; axis++) {
-        double inflow = 0, width = 0;
-        for (int side = 0, way = -1; side < 2; side++, way = 1) {
-            if (rules->nodes->flags[index] >> (2 * axis + side) & 1)
-                continue;
-            inflow += (n[way * shape->stride[axis]] - *n) *
-                      (axis ? 1 : pic_circumference(grid, node[0] + 0.5 * way));
-            width += 0.5 * (axis ? 1 : pic_circumference(grid, node[0] + 0.25 * way));
-        }
-        change += rules->hop[axis] * inflow / width;
-    }
-    return *n + change;
+    return rules->density[index] -
+           rules->spread * pic_apply_operator(&rules->laplacian, rules->density, index);
 }
 
 static void take_substep(const pic_tracers *t, int which)

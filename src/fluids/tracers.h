@@ -1,4 +1,4 @@
-/* Passive fields that particles release or collisions feed:
+/* Passive fields that particles release or collisions make:
  *
  *      dn/dt = sources - n/lifetime + diffusion Laplacian(n) */
 #pragma once
@@ -33,9 +33,10 @@ typedef struct {
     const pic_tracer *options;
     pic_multifab density; /* m^-3 on owned nodes, a component for each */
 
-    pic_multifab events;        /* of this step, a component for each process that feeds any */
+    pic_multifab events;        /* of this step, a component for each process that makes any */
     double *staging;            /* pinned, where replicas sum those through the host */
     const uint8_t *on_solid;    /* device; NULL without solids */
+    pic_operator laplacian;     /* minus it, without solids; empty unless a tracer diffuses */
     pic_tracer_rules *rules;    /* device */
     pic_energy_table *releases; /* with device pointers */
     pic_scatterer scatterer;

@@ -48,8 +48,8 @@ static const uint8_t *mark_solids(const pic_materials *m, const pic_device *devi
     return on_device;
 }
 
-/* Has the pass count the events that feed any tracer. `slots` gets each process's component. */
-static void count_feeders(pic_tracers *t, int32_t *slots, pic_error *err)
+/* Has the push count the events that make any tracer. `slots` gets each process's component. */
+static void count_source_events(pic_tracers *t, int32_t *slots, pic_error *err)
 {
     const pic_layout *layout = t->density.layout;
     const int processes = t->ensemble->params.process_count;
@@ -80,17 +80,18 @@ static void prepare(pic_tracers *t, int which, const int32_t *slots, pic_error *
     const pic_tracer *tracer = &t->options[which];
     const double substeps = pic_tracer_substeps(tracer->diffusion, grid, t->ensemble->options.dt);
     const double dt = t->ensemble->options.dt / substeps, decay = tracer->decay_rate * dt;
+    if (tracer->diffusion > 0 && !t->laplacian.flags)
+        pic_operator_create(&t->laplacian, layout, NULL, 0, 0, err);
     pic_tracer_rules rules = {.nodes = t->ensemble->es->device_nodes,
+                              .laplacian = t->laplacian,
                               .density = pic_multifab_component(&t->density, which).values,
                               .kept = exp(-decay),
                               .arrives = (decay > 0 ? -expm1(-decay) / decay : 1) / substeps,
+                              .spread = tracer->diffusion * dt,
                               .diffuses = tracer->diffusion > 0,
                               .absorbers = tracer->absorbers,
                               .on_solid = t->on_solid,
                               .feeder_count = tracer->feeder_count};
-    for (int axis = 0; axis < grid->dims && rules.diffuses; axis++)
-        rules.hop[axis] = tracer->diffusion * dt /
-                          (pic_uniform_width(grid, axis) * pic_uniform_width(grid, axis));
     for (int k = 0; k < tracer->feeder_count; k++) {
         rules.events[k] = pic_multifab_component(&t->events, slots[tracer->feeders[k]]).values;
         rules.yields[k] = tracer->yields[k];
@@ -135,7 +136,7 @@ pic_status pic_tracers_create(pic_tracers *tracers, pic_ensemble *ensemble,
         .releases = pic_alloc(count, sizeof *tracers->releases, err)};
     int32_t *slots = pic_alloc(ensemble->params.process_count, sizeof *slots, err);
     if (slots && pic_scatterer_create(&tracers->scatterer, layout, err) == PIC_OK)
-        count_feeders(tracers, slots, err);
+        count_source_events(tracers, slots, err);
     for (int which = 0; slots && which < count && !err->status; which++)
         prepare(tracers, which, slots, err);
     free(slots);
@@ -157,6 +158,7 @@ void pic_tracers_destroy(pic_tracers *tracers)
     pic_device_free(device, tracers->rules);
     pic_device_free(device, tracers->amounts);
     pic_pinned_free(device, tracers->staging);
+    pic_operator_destroy(&tracers->laplacian, device);
     pic_scatterer_destroy(&tracers->scatterer);
     pic_multifab_free(&tracers->events);
     pic_multifab_free(&tracers->work);

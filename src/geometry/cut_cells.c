@@ -67,8 +67,9 @@ int64_t pic_cut_cells_signature(const pic_cut_cells *cut_cells)
     const uint64_t prime = 0x100000001b3; /* FNV's */
     uint64_t hash = 0;
     for (int64_t k = 0; k < cut_cells->count; k++) {
-        const pic_cut_cell *o = &cut_cells->list[k];
-        hash = ((hash + o->cell + 1) * prime + (uint64_t)llround(1024 * o->offset + 0.1)) * prime;
+        const pic_cut_cell *cut = &cut_cells->list[k];
+        hash =
+            ((hash + cut->cell + 1) * prime + (uint64_t)llround(1024 * cut->offset + 0.1)) * prime;
     }
     return (int64_t)(hash >> 1);
 }

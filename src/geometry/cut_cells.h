@@ -24,13 +24,13 @@ pic_status pic_find_cut_cells(const pic_materials *m, MPI_Comm comm, pic_cut_cel
 /** A hash of where the solids are, to a thousandth of a cell; 0 without any. */
 int64_t pic_cut_cells_signature(const pic_cut_cells *cut_cells);
 
-/** A particle may have met a solid if its cell has changed by the `wall_distance` of its last cell,
- * or more, along some axis. The reach is 0 in a cut cell, 1 beside an obstacle, and otherwise 2. */
+/** A cell's wall distance is 0 if it is cut, 1 beside a cut or filled cell, and otherwise 2. A
+ *  particle may have met a solid if it has left it by that many cells or more, along some axis. */
 enum { PIC_FILLED_CELL = UINT8_MAX };
 const uint8_t *pic_upload_wall_distance(const pic_materials *m, const pic_device *device,
                                         pic_error *err);
 
-/** NULL if the cell is none. */
+/** NULL if the cell is not listed. */
 PIC_INLINE const pic_cut_cell *pic_cut_cell_at(const pic_cut_cells *cut_cells, uint64_t cell)
 {
     int64_t low = 0;

@@ -33,12 +33,13 @@ static pic_facet face_toward(int wall, int dims)
 }
 
 /* A point in 1D, a segment in 2D, and a fan of triangles in 3D. */
-static int facets_of_cut(const pic_grid *grid, const pic_cut *cut, pic_facet *facets)
+static int facets_of_cut(const pic_grid *grid, const int cell[3], const pic_cut *cut,
+                         pic_facet *facets)
 {
     const int count = grid->dims == 3 ? cut->count : 1;
     double normal[3];
     for (int axis = 0; axis < 3; axis++)
-        normal[axis] = cut->normal[axis] / pic_uniform_width(grid, axis);
+        normal[axis] = cut->normal[axis] / pic_cell_width(grid, axis, cell[axis]);
     for (int k = 0; k < count; k++) {
         facets[k] = (pic_facet){.is_triangle = grid->dims == 3};
         for (int axis = 0; axis < 3; axis++) {
@@ -55,7 +56,7 @@ static int facets_of_cut(const pic_grid *grid, const pic_cut *cut, pic_facet *fa
 static int surface_behind(const pic_materials *m, const pic_walk *at, int wall)
 {
     const int axis = wall / 2;
-    const int64_t behind = at->index + (wall % 2 ? 1 : -1) * m->shape.stride[axis];
+    const int64_t behind = pic_toward(&m->shape, at->index, wall);
     bool is_covered = true;
     for (int k = 0; k < 1 << m->shape.boxes.grid.dims; k++)
         if ((k >> axis & 1) == wall % 2)
@@ -74,7 +75,7 @@ int pic_facets_in(const pic_materials *m, const pic_walk *at, int surface,
     pic_cut cut;
     if (m->cutter[at->index] && surface == PIC_WALLS + m->cutter[at->index] - 1 &&
         pic_cut_plane_in(m, at->index, &cut))
-        count = facets_of_cut(grid, &cut, facets);
+        count = facets_of_cut(grid, at->cell, &cut, facets);
     for (int wall = 0; wall < 2 * grid->dims && pic_is_open(m, at->index); wall++)
         if (surface_behind(m, at, wall) == surface)
             facets[count++] = face_toward(wall, grid->dims);
@@ -94,9 +95,7 @@ double pic_area_at_node(const pic_materials *m, int64_t index, int solid)
             continue;
         for (int axis = 0; axis < grid->dims; axis++)
             if (pic_is_open(m, index - pic_corner_offset(k ^ 1 << axis, m->shape.stride)))
-                area += pic_circumference(grid, node[0] + (axis == 0 ? 0
-                                                           : k & 1   ? -0.25
-                                                                     : 0.25)) /
+                area += pic_circumference(grid, axis ? pic_quadrant_centre(node, k) : node[0]) /
                         pic_uniform_width(grid, axis);
     }
     return area * pic_cell_volume(grid) * 2 / (1 << grid->dims);

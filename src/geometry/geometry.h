@@ -47,6 +47,12 @@ static inline bool pic_has_dielectrics(const pic_geometry *geometry)
     return geometry->count > geometry->electrodes;
 }
 
+/** Cartesian, and without solids. `geometry` may be NULL. */
+static inline bool pic_is_plain_grid(const pic_grid *grid, const pic_geometry *geometry)
+{
+    return !grid->is_cylindrical && !(geometry && geometry->count);
+}
+
 static inline const char *pic_surface_name(const pic_grid *grid, const pic_geometry *geometry,
                                            int surface)
 {

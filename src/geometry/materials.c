@@ -213,36 +213,6 @@ pic_status pic_check_coverage(const pic_materials *m, MPI_Comm comm, pic_error *
     return err->status;
 }
 
-/* The cell that has the node as its corner k. The node's share of it centres a quarter cell away.
- */
-static double quadrant_centre(const int node[3], int k)
-{
-    return node[0] + (k & 1 ? -0.25 : 0.25);
-}
-
-double pic_coupling(const pic_materials *m, int64_t index, int wall)
-{
-    const pic_grid *grid = &m->shape.boxes.grid;
-    const int axis = wall / 2, is_down = 1 - wall % 2;
-    const int64_t lower = index - is_down * m->shape.stride[axis];
-    const double gap = m->gap[3 * lower + axis];
-    int node[3];
-    pic_node_at(&m->shape, index, node);
-    const double middle = node[0] - is_down + (m->electrode[lower] ? 1 - gap / 2 : gap / 2);
-
-    double sum = 0;
-    for (int k = 0; k < 1 << grid->dims; k++) {
-        const int64_t cell = index - pic_corner_offset(k, m->shape.stride);
-        if ((k >> axis & 1) != is_down || !m->is_cell[cell])
-            continue;
-        const int dielectric = m->dielectric[cell];
-        sum += (dielectric ? m->geometry->solids[dielectric - 1].permittivity : 1) *
-               pic_circumference(grid, axis ? quadrant_centre(node, k) : middle);
-    }
-    return 2 * sum / (1 << grid->dims) /
-           (gap * pic_uniform_width(grid, axis) * pic_uniform_width(grid, axis));
-}
-
 double pic_node_volume(const pic_materials *m, int64_t index, bool only_open)
 {
     const pic_grid *grid = &m->shape.boxes.grid;
@@ -252,7 +222,7 @@ double pic_node_volume(const pic_materials *m, int64_t index, bool only_open)
     for (int k = 0; k < 1 << grid->dims; k++) {
         const int64_t cell = index - pic_corner_offset(k, m->shape.stride);
         if (only_open ? pic_is_open(m, cell) : m->is_cell[cell])
-            sum += pic_circumference(grid, quadrant_centre(node, k));
+            sum += pic_circumference(grid, pic_quadrant_centre(node, k));
     }
     return sum / (1 << grid->dims);
 }

@@ -40,9 +40,11 @@ static inline bool pic_is_open(const pic_materials *m, int64_t index)
     return m->is_cell[index] && !m->filling[index];
 }
 
-/** The conductance of the edge from a box's node toward a wall, over that of a cube of vacuum with
- *  a side of 1 m, and over pic_cell_volume: 1/h^2 on a plain grid. 0 if it leaves the grid. */
-double pic_coupling(const pic_materials *m, int64_t index, int wall);
+/** Along the first axis, in cells: the middle of the part of a cell at its corner k, `node`. */
+static inline double pic_quadrant_centre(const int node[3], int k)
+{
+    return node[0] + (k & 1 ? -0.25 : 0.25);
+}
 
 /** The volume around a box's node, over pic_cell_volume; or only the part in open cells. */
 double pic_node_volume(const pic_materials *m, int64_t index, bool only_open);

@@ -6,7 +6,7 @@
 #include "sensitivity/complex_step.h"
 #include "sensitivity/stages.h"
 
-/* In cells, for the parameter's whole size. Far past it, nudged numbers would no longer be dual. */
+/* In cells, for the parameter's whole size. Far past it, the complex step would not be small. */
 static const double MOST_SHIFT = 1e15;
 
 static void create_tangent(pic_tangent *tangent, const pic_ensemble *ensemble,
@@ -184,10 +184,10 @@ static void note_drive(pic_tangent *tangent, bool is_first)
             *drive = pic_larger(*drive, to_volts * own->values[k]);
     }
     for (int k = 0; k < tangent->parameter->geometry.electrodes; k++)
-        *drive = pic_larger(*drive, es->nodes.medium.potentials[k]);
+        *drive = pic_larger(*drive, es->nodes.surfaces.potentials[k]);
 }
 
-static void watch_growth(pic_tangent *tangent, const pic_ensemble *ensemble, int64_t step)
+static void record_growth(pic_tangent *tangent, const pic_ensemble *ensemble, int64_t step)
 {
     const pic_layout *layout = ensemble->particles->layout;
     const int *cells = layout->shape.boxes.grid.cells;
@@ -218,7 +218,7 @@ pic_status pic_sensitivities_update(pic_sensitivities *all, int64_t step, pic_er
             PIC_TRY(pic_electrostatics_update(&tangent->es, step, false, err));
         note_drive(tangent, step == 1);
         if (pic_growth_is_due(&tangent->growth, step))
-            watch_growth(tangent, all->ensemble, step);
+            record_growth(tangent, all->ensemble, step);
     }
     return PIC_OK;
 }

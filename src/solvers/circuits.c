@@ -60,9 +60,8 @@ pic_status pic_check_circuits(const pic_circuit *circuits, int count, const pic_
                               MPI_Comm comm, pic_error *err)
 {
     const pic_grid *grid = &m->shape.boxes.grid;
-    unsigned dirichlet = 0, exposed = 0; /* walls */
-    for (int wall = 0; wall < PIC_WALLS; wall++)
-        dirichlet |= (unsigned)(grid->wall[wall] == PIC_DIRICHLET) << wall;
+    const unsigned dirichlet = pic_dirichlet_walls(grid);
+    unsigned exposed = 0; /* walls */
     for (int64_t index = 0; index < m->shape.nodes && count; index++) {
         const unsigned flags = pic_node_flags(&m->shape, index);
         if (flags & PIC_NODE_OWNED && !m->electrode[index] &&
@@ -95,7 +94,7 @@ pic_status pic_circuits_create(pic_electrostatics *es, const pic_materials *m, p
                        .equations = pic_alloc(count * (count + 1), sizeof(double), err),
                        .units = pic_multifab_planar(layout, (int)count, err),
                        .changes = pic_pinned_alloc(&layout->device, count, sizeof(double), err)};
-    es->nodes.circuit_contacts = circuits->contacts = pic_contacts_of_circuits(es, m, err);
+    es->nodes.circuit_contacts = circuits->contacts = pic_find_contacts(es, m, true, err);
     es->nodes.circuits = circuits->count;
     es->nodes.units = circuits->units.values;
     es->nodes.changes = circuits->changes;
@@ -104,10 +103,10 @@ pic_status pic_circuits_create(pic_electrostatics *es, const pic_materials *m, p
     for (int j = 0; j < circuits->count; j++) {
         double readings[PIC_MOST_CIRCUITS];
         *potential_of(es, j) = 1;
-        pic_field_update turn = {.stages = PIC_STAGE_MEDIUM_SOURCE | PIC_UNIT_PROBLEM};
-        PIC_TRY(pic_queue_solve(es, &turn, err));
-        turn.stages |= PIC_STAGE_CIRCUIT_CONTACTS;
-        pic_run_stages(es, &turn);
+        pic_field_update update = {.stages = PIC_STAGE_GENERAL_SOURCE | PIC_UNIT_PROBLEM};
+        PIC_TRY(pic_queue_solve(es, &update, err));
+        update.stages |= PIC_STAGE_CIRCUIT_CONTACTS;
+        pic_run_stages(es, &update);
         *potential_of(es, j) = 0;
         pic_sum_contacts(es, &circuits->contacts, readings);
         if (es->solver->keep_unit)

@@ -47,12 +47,12 @@ static void close_cycle(const pic_columns *columns, double mu, double *pivot, do
 }
 
 pic_status pic_columns_create(pic_columns *columns, const pic_device *device,
-                              const pic_unknowns *axes, bool singular, pic_error *err)
+                              const pic_unknowns *axes, const pic_operator *op, pic_error *err)
 {
     *columns = (pic_columns){.rows = axes[2].count,
                              .count = axes[0].count * axes[1].count,
                              .cyclic = axes[2].periodic,
-                             .singular = singular,
+                             .singular = pic_operator_is_singular(op),
                              .first_share = axes[2].first_share,
                              .last_share = axes[2].last_share,
                              .scale = axes[2].spacing * axes[2].spacing};
@@ -62,7 +62,7 @@ pic_status pic_columns_create(pic_columns *columns, const pic_device *device,
     if (pivot && wrap) {
         for (int column = 0; column < columns->count; column++) {
             const double eigenvalue = pic_mode_eigenvalue(&axes[0], column % axes[0].count) +
-                                      pic_mode_eigenvalue(&axes[1], column / axes[0].count);
+                                      pic_mode_eigenvalue(&axes[1], column / axes[0].count) + op->b;
             factor_open(columns, columns->scale * eigenvalue, pivot + column);
             if (columns->cyclic)
                 close_cycle(columns, columns->scale * eigenvalue, pivot + column, wrap + column);

@@ -2,12 +2,13 @@
 #pragma once
 
 #include "solvers/columns.h"
+#include "solvers/operator.h"
 #include "solvers/unknowns.h"
 
 /** Factors the columns along axes[2], for every mode of axes[0] (fastest) and axes[1].
  *  Destroy it even after a failure. */
 pic_status pic_columns_create(pic_columns *columns, const pic_device *device,
-                              const pic_unknowns *axes, bool singular, pic_error *err);
+                              const pic_unknowns *axes, const pic_operator *op, pic_error *err);
 void pic_columns_destroy(pic_columns *columns, const pic_device *device);
 
 /** Solves columns first to end - 1 in host memory. */

@@ -1,5 +1,5 @@
 /* Tridiagonal solves along the slowest axis of the direct solver: one column for each mode of the
- * other axes. With mu that mode's eigenvalue times the spacing squared, a column obeys
+ * other axes. With mu = (that mode's eigenvalue + the operator's b) h^2, a column obeys
  *
  *     -u[i-1] + (2 + mu) u[i] - u[i+1] = scale f[i].
  *

@@ -8,14 +8,14 @@
 /* A node where two Dirichlet walls meet is neither's alone. */
 static int conductor_at(const pic_electrostatics *es, const pic_materials *m, int64_t index)
 {
-    if (m->electrode && m->electrode[index])
+    if (es->options.geometry && m->electrode[index])
         return PIC_WALLS + m->electrode[index] - 1;
-    const unsigned walls = pic_node_flags(&es->layout->shape, index) & es->nodes.dirichlet;
+    const unsigned walls = pic_node_flags(&es->layout->shape, index) & es->nodes.op.dirichlet;
     return __builtin_popcount(walls) == 1 ? __builtin_ctz(walls) : PIC_NO_SURFACE;
 }
 
 /* The same, but for deeper nodes, which have neither a field nor a deposit. */
-static int skin_at(const pic_electrostatics *es, const pic_materials *m, int64_t index)
+static int exposed_conductor_at(const pic_electrostatics *es, const pic_materials *m, int64_t index)
 {
     const pic_shape *shape = &es->layout->shape;
     const int surface = conductor_at(es, m, index);
@@ -39,7 +39,7 @@ static double weight_in_plane(const pic_materials *m, int64_t index, const pic_c
     const double cells =
         (double)grid->cells[0] * grid->cells[1] * grid->cells[2] / grid->cells[normal];
     if (normal == 0)
-        return near * pic_volume_share(flags & ~3U) / cells;
+        return near * pic_face_share(flags, 0) / cells;
     return near * pic_node_volume(m, index, false) / pic_volume_share(flags & 3U << 2 * normal) /
            (cells * pic_circumference(grid, grid->cells[0] / 2.0));
 }
@@ -54,7 +54,7 @@ static void append(pic_contacts *contacts, pic_contact contact)
 /* The walls without a circuit share the charge on their edge, so that all currents cancel. */
 static void share_edge(const pic_electrostatics *es, int64_t index, pic_contacts *contacts)
 {
-    unsigned walls = pic_node_flags(&es->layout->shape, index) & es->nodes.dirichlet;
+    unsigned walls = pic_node_flags(&es->layout->shape, index) & es->nodes.op.dirichlet;
     for (int k = 0; k < es->options.circuit_count; k++) {
         const pic_circuit *circuit = &es->options.circuits[k];
         if (circuit->surface < PIC_WALLS && circuit->kind != PIC_CIRCUIT_REGULATED)
@@ -73,7 +73,7 @@ static void list_contacts(const pic_electrostatics *es, const pic_materials *m, 
     for (int64_t index = 0; index < es->layout->shape.nodes; index++) {
         if (!(pic_node_flags(&es->layout->shape, index) & PIC_NODE_OWNED))
             continue;
-        const int surface = skin_at(es, m, index);
+        const int surface = exposed_conductor_at(es, m, index);
         if (!of_circuits && surface != PIC_NO_SURFACE)
             append(contacts, (pic_contact){index, surface, -1});
         else if (!of_circuits && conductor_at(es, m, index) == PIC_NO_SURFACE)
@@ -88,29 +88,18 @@ static void list_contacts(const pic_electrostatics *es, const pic_materials *m, 
     }
 }
 
-static pic_contacts find_contacts(const pic_electrostatics *es, const pic_materials *m,
-                                  bool of_circuits, int readings, pic_error *err)
+pic_contacts pic_find_contacts(const pic_electrostatics *es, const pic_materials *m,
+                               bool of_circuits, pic_error *err)
 {
     const pic_device *device = &es->layout->device;
-    pic_contacts contacts = {.readings = readings};
+    const int conductors =
+        PIC_WALLS + (es->options.geometry ? es->options.geometry->electrodes : 0);
+    pic_contacts contacts = {.readings = of_circuits ? es->options.circuit_count : conductors};
     list_contacts(es, m, of_circuits, &contacts);
     contacts.list = pic_pinned_alloc(device, contacts.count + 1, sizeof(pic_contact), err);
     contacts.terms = pic_pinned_alloc(device, contacts.count + 1, sizeof(double), err);
     list_contacts(es, m, of_circuits, &contacts);
     return contacts;
-}
-
-pic_contacts pic_contacts_of_circuits(const pic_electrostatics *es, const pic_materials *m,
-                                      pic_error *err)
-{
-    return find_contacts(es, m, true, es->options.circuit_count, err);
-}
-
-pic_contacts pic_contacts_of_conductors(const pic_electrostatics *es, const pic_materials *m,
-                                        pic_error *err)
-{
-    const pic_geometry *geometry = es->options.geometry;
-    return find_contacts(es, m, false, PIC_WALLS + (geometry ? geometry->electrodes : 0), err);
 }
 
 void pic_contacts_free(pic_contacts *contacts, const pic_device *device)

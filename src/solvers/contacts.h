@@ -3,12 +3,10 @@
 
 #include "solvers/electrostatics.h"
 
-/* With a reading for each circuit; or for each wall and electrode, by its number. `m` may be empty.
- * Not collective. Free them even after a failure. */
-pic_contacts pic_contacts_of_circuits(const pic_electrostatics *es, const pic_materials *m,
-                                      pic_error *err);
-pic_contacts pic_contacts_of_conductors(const pic_electrostatics *es, const pic_materials *m,
-                                        pic_error *err);
+/** With a reading for each circuit; or else for each wall and electrode, by its number. `m` is
+ *  needed only with a geometry. Not collective. Free them even after a failure. */
+pic_contacts pic_find_contacts(const pic_electrostatics *es, const pic_materials *m,
+                               bool of_circuits, pic_error *err);
 void pic_contacts_free(pic_contacts *contacts, const pic_device *device);
 
 /** Adds up the terms that a stage has left, with the same bits for any boxes. Collective. */
@@ -21,5 +19,5 @@ void pic_read_terminals(const pic_electrostatics *es, double *charges);
 static inline double *pic_potential_of(const pic_electrostatics *es, int surface)
 {
     return surface < PIC_WALLS ? es->nodes.wall[surface].values
-                               : &es->nodes.medium.potentials[surface - PIC_WALLS];
+                               : &es->nodes.surfaces.potentials[surface - PIC_WALLS];
 }

@@ -3,7 +3,6 @@
 #include <omp.h>
 #include <stdlib.h>
 
-#include "fields/multifab.h"
 #include "solvers/column_tables.h"
 #include "solvers/direct_stages.h"
 #include "solvers/solver.h"
@@ -16,6 +15,7 @@ enum { FEWEST_THREADED_UNKNOWNS = 4000 };
 typedef struct {
     pic_solver base;
     const pic_layout *layout;
+    int64_t size;         /* of `vector` */
     int order[3];         /* the grid's axes, from the fastest in `vector` to the slowest */
     pic_unknowns axes[3]; /* in that order */
     int transformed;      /* how many of them, from the first */
@@ -56,7 +56,7 @@ bool pic_direct_suits(const pic_grid *grid)
 static void share_right_hand_side(direct_solver *solver)
 {
     const pic_device *device = &solver->layout->device;
-    const int size = (int)solver->base.size;
+    const int size = (int)solver->size;
     const uint8_t *owned = solver->owned;
     double *vector = solver->base.vector;
     PIC_KERNEL(device, size / 4, vector, owned)
@@ -135,9 +135,8 @@ static void solve_on_host(const direct_solver *solver)
     }
 }
 
-static pic_status solve(pic_solver *self, pic_error *err)
+static void solve_packed(pic_solver *self)
 {
-    (void)err;
     direct_solver *solver = (direct_solver *)self;
     if (solver->layout->shape.boxes.ranks > 1)
         share_right_hand_side(solver);
@@ -145,6 +144,24 @@ static pic_status solve(pic_solver *self, pic_error *err)
         solve_on_host(solver);
     else
         solve_on_device(solver);
+}
+
+static pic_status solve(pic_solver *self, const pic_multifab *rhs, const pic_multifab *phi,
+                        pic_error *err)
+{
+    (void)err;
+    const int64_t nodes = rhs->layout->shape.nodes;
+    const uint8_t *flags = rhs->layout->flags;
+    const int32_t *entry = self->entry;
+    double *vector = self->vector, *from = rhs->values, *to = phi->values;
+    PIC_KERNEL(&rhs->layout->device, nodes, flags, entry, vector, from)
+    for (int64_t index = 0; index < nodes; index++)
+        if (entry[index] >= 0 && flags[index] & PIC_NODE_OWNED)
+            vector[entry[index]] = from[index];
+    solve_packed(self);
+    PIC_KERNEL(&rhs->layout->device, nodes, entry, vector, to)
+    for (int64_t index = 0; index < nodes; index++)
+        to[index] = entry[index] >= 0 ? vector[entry[index]] : 0;
     return PIC_OK;
 }
 
@@ -186,7 +203,7 @@ static int32_t entry_of_node(const direct_solver *solver, int64_t index)
 static pic_status create_entries(direct_solver *solver, pic_error *err)
 {
     const pic_layout *layout = solver->layout;
-    const int64_t nodes = layout->shape.nodes, size = solver->base.size;
+    const int64_t nodes = layout->shape.nodes, size = solver->size;
     const bool shared = layout->shape.boxes.ranks > 1;
     int32_t *entry = pic_alloc(nodes, sizeof *entry, err);
     uint8_t *owned = pic_alloc(shared ? size : 0, sizeof *owned, err);
@@ -213,7 +230,7 @@ static void prepare_threads(direct_solver *solver, pic_error *err)
         if (needed > solver->scratch_size)
             solver->scratch_size = needed;
     }
-    solver->threads = solver->base.size < FEWEST_THREADED_UNKNOWNS ? 1 : omp_get_max_threads();
+    solver->threads = solver->size < FEWEST_THREADED_UNKNOWNS ? 1 : omp_get_max_threads();
     solver->scratch = pic_device_alloc(&solver->layout->device,
                                        solver->threads * solver->scratch_size, sizeof(double), err);
 }
@@ -229,7 +246,7 @@ static void prepare_teams(direct_solver *solver, pic_error *err)
     for (int k = 0; k < solver->transformed; k++)
         plan.buffer_points =
             (int)pic_max(plan.buffer_points, 2L * pic_transform_length(&solver->transform[k]));
-    solver->base.teams = pic_stage_teams(solver->base.size);
+    solver->base.teams = pic_stage_teams(solver->size);
     if (plan.buffer_points > 2 * PIC_TEAM_POINTS) {
         solver->base.teams =
             (int)pic_min(solver->base.teams, MOST_BUFFERED_POINTS / plan.buffer_points + 1);
@@ -241,9 +258,8 @@ static void prepare_teams(direct_solver *solver, pic_error *err)
         solver->base.plan = solver->plan;
 }
 
-static pic_status order_axes(direct_solver *solver, pic_error *err)
+static pic_status order_axes(direct_solver *solver, const pic_grid *grid, pic_error *err)
 {
-    const pic_grid *grid = &solver->layout->shape.boxes.grid;
     const int slowest = slowest_axis(grid);
     double size = 1;
     for (int k = 0; k < 3; k++) {
@@ -256,7 +272,7 @@ static pic_status order_axes(direct_solver *solver, pic_error *err)
                         "the direct solver keeps the whole grid on every rank, and %.3g nodes are "
                         "too many; use solver.type = hypre",
                         size);
-    solver->base.size = (int64_t)size;
+    solver->size = (int64_t)size;
     solver->transformed = grid->dims - 1;
     return PIC_OK;
 }
@@ -270,33 +286,36 @@ static const char *method_name(const direct_solver *solver)
                : "matrix transform and tridiagonal";
 }
 
-static pic_status set_up(direct_solver *solver, const pic_layout *layout, pic_error *err)
+static pic_status set_up(direct_solver *solver, const pic_layout *layout, const pic_operator *op,
+                         pic_error *err)
 {
     const pic_device *device = &layout->device;
     pic_solver *base = &solver->base;
     solver->layout = layout;
-    *base =
-        (pic_solver){.name = "direct", .covers_ghosts = true, .solve = solve, .destroy = destroy};
-    PIC_TRY(order_axes(solver, err));
+    *base = (pic_solver){.solve = solve, .solve_packed = solve_packed, .destroy = destroy};
+    if (!op->is_plain)
+        return pic_fail(err, PIC_ERR_INPUT,
+                        "the direct solver needs a Cartesian grid without solids");
+    PIC_TRY(order_axes(solver, &op->shape.boxes.grid, err));
     for (int k = 0; k < solver->transformed; k++)
         PIC_TRY(pic_transform_create(&solver->transform[k], device, &solver->axes[k], err));
-    PIC_TRY(pic_columns_create(&solver->columns, device, solver->axes,
-                               pic_is_singular(&layout->shape.boxes.grid), err));
+    PIC_TRY(pic_columns_create(&solver->columns, device, solver->axes, op, err));
     PIC_TRY(create_entries(solver, err));
-    base->vector = pic_device_zeros(device, base->size, sizeof(double), err);
+    base->vector = pic_device_zeros(device, solver->size, sizeof(double), err);
     if (layout->shape.boxes.ranks > 1 && !device->mpi_reaches)
-        solver->staging = pic_pinned_alloc(device, base->size, sizeof(double), err);
+        solver->staging = pic_pinned_alloc(device, solver->size, sizeof(double), err);
     (device->is_host ? prepare_threads : prepare_teams)(solver, err);
     base->method = method_name(solver);
     return err->status;
 }
 
-pic_status pic_direct_create(const pic_layout *layout, pic_solver **out, pic_error *err)
+pic_status pic_direct_create(const pic_layout *layout, const pic_operator *op, pic_solver **out,
+                             pic_error *err)
 {
     *out = NULL;
     direct_solver *solver = pic_alloc(1, sizeof *solver, err);
     if (solver)
-        set_up(solver, layout, err);
+        set_up(solver, layout, op, err);
     if (pic_agree(layout->comm, err) == PIC_OK)
         *out = (pic_solver *)solver;
     else

@@ -11,6 +11,15 @@ const char *pic_solver_name(pic_solver_type type)
     return names[type];
 }
 
+pic_solver_type pic_choose_solver(pic_solver_type type, const pic_grid *grid,
+                                  const pic_geometry *geometry)
+{
+    if (type != PIC_SOLVER_AUTO)
+        return type;
+    return pic_is_plain_grid(grid, geometry) && pic_direct_suits(grid) ? PIC_SOLVER_DIRECT
+                                                                       : PIC_SOLVER_HYPRE;
+}
+
 /* A node feels a Neumann wall that it lies on, and a Dirichlet wall that it lies next to. */
 static const uint8_t *find_wall_terms(const pic_layout *layout, pic_error *err)
 {
@@ -36,11 +45,9 @@ static const uint8_t *find_wall_terms(const pic_layout *layout, pic_error *err)
 static void describe_walls(pic_electrostatics *es, pic_error *err)
 {
     const pic_grid *grid = &es->layout->shape.boxes.grid;
-    for (int wall = 0; wall < 2 * grid->dims; wall++) {
-        es->nodes.dirichlet |= (unsigned)(grid->wall[wall] == PIC_DIRICHLET) << wall;
+    for (int wall = 0; wall < 2 * grid->dims; wall++)
         pic_wall_values_create(&es->nodes.wall[wall], es->layout, wall, es->options.wall[wall],
                                err);
-    }
     for (int axis = 0; axis < 3; axis++)
         es->nodes.per_spacing[axis] = 1 / pic_uniform_width(grid, axis);
     es->nodes.wall_terms = find_wall_terms(es->layout, err);
@@ -66,10 +73,11 @@ static void describe_sources(pic_electrostatics *es, const pic_charge_source *so
         pic_device_clone(&es->layout->device, es->sources, species, sizeof *sources, err);
 }
 
-static void describe_medium(pic_electrostatics *es, const pic_materials *materials, pic_error *err)
+static void describe_surfaces(pic_electrostatics *es, const pic_materials *materials,
+                              pic_error *err)
 {
-    pic_medium *medium = &es->nodes.medium;
-    pic_medium_create(medium, es->layout, materials, err);
+    pic_surfaces *surfaces = &es->nodes.surfaces;
+    pic_surfaces_create(surfaces, es->layout, materials, err);
     if (es->options.staggered)
         es->nodal_field = pic_multifab_vectors(es->layout, es->field.components, err);
     if (pic_has_dielectrics(materials->geometry)) {
@@ -78,8 +86,8 @@ static void describe_medium(pic_electrostatics *es, const pic_materials *materia
         if (!err->status)
             pic_charge_dielectrics(&es->surface_charge, materials, err);
     }
-    medium->surface_charge = es->surface_charge.values;
-    medium->nodal_field = es->options.staggered ? es->nodal_field.values : es->field.values;
+    surfaces->surface_charge = es->surface_charge.values;
+    surfaces->nodal_field = es->options.staggered ? es->nodal_field.values : es->field.values;
 }
 
 /* By how much the rows of dielectrics and of short edges may outweigh the plasma's in a norm. Few
@@ -96,21 +104,19 @@ static double excess_weight(const pic_electrostatics *es, const pic_materials *m
 static pic_status create_solver(pic_electrostatics *es, const pic_materials *materials,
                                 pic_error *err)
 {
-    const pic_geometry *geometry = es->options.geometry;
-    const bool is_plain =
-        !geometry || (!geometry->count && !es->layout->shape.boxes.grid.is_cylindrical);
-    const double tolerance = es->options.tolerance / (is_plain ? 1 : excess_weight(es, materials));
+    const pic_operator *op = &es->nodes.op;
+    const double tolerance =
+        es->options.tolerance / (op->is_plain ? 1 : excess_weight(es, materials));
     if (es->options.solver == PIC_SOLVER_HYPRE)
-        PIC_TRY(pic_hypre_create_on_own_boxes(es->layout, is_plain ? NULL : materials, tolerance,
-                                              &es->solver, err));
+        PIC_TRY(pic_hypre_create(es->layout, op, tolerance, &es->solver, err));
     if (es->options.solver == PIC_SOLVER_DIRECT)
-        PIC_TRY(pic_direct_create(es->layout, &es->solver, err));
-    if (es->solver) {
-        es->solver->most_iterations = es->options.most_iterations;
-        es->nodes.vector = es->solver->vector;
-        es->nodes.entry = es->solver->entry;
-        es->nodes.plan = es->solver->plan;
-    }
+        PIC_TRY(pic_direct_create(es->layout, op, &es->solver, err));
+    if (!es->solver)
+        return PIC_OK;
+    es->solver->most_iterations = es->options.most_iterations;
+    es->nodes.vector = es->solver->solve_packed ? es->solver->vector : es->work.values;
+    es->nodes.entry = es->solver->entry;
+    es->nodes.plan = es->solver->plan;
     return PIC_OK;
 }
 
@@ -124,6 +130,7 @@ pic_status pic_electrostatics_create(pic_electrostatics *es, const pic_layout *l
         .options = *options,
         .incoming = pic_multifab_planar(layout, species, err),
         .held = pic_multifab_planar(layout, species, err),
+        .work = pic_multifab_planar(layout, 1, err),
         .phi = pic_multifab_planar(layout, 1, err),
         .field = pic_multifab_vectors(layout, layout->shape.boxes.grid.dims, err),
     };
@@ -136,10 +143,12 @@ pic_status pic_electrostatics_create(pic_electrostatics *es, const pic_layout *l
                                   .field = es->field.values,
                                   .pairs = layout->halo->pairs,
                                   .pair_count = layout->halo->pair_count};
+    pic_operator_create(&es->nodes.op, layout, options->geometry ? materials : NULL,
+                        pic_dirichlet_walls(&layout->shape.boxes.grid), 0, err);
     describe_walls(es, err);
     describe_sources(es, sources, species, err);
     if (options->geometry)
-        describe_medium(es, materials, err);
+        describe_surfaces(es, materials, err);
     if (pic_is_replicated(layout) && !layout->device.mpi_reaches)
         es->staging =
             pic_pinned_alloc(&layout->device, pic_multifab_size(&es->incoming),
@@ -148,8 +157,7 @@ pic_status pic_electrostatics_create(pic_electrostatics *es, const pic_layout *l
 
     PIC_TRY(create_solver(es, materials, err));
     if (es->solver)
-        es->nodes.terminals = es->terminals =
-            pic_contacts_of_conductors(es, materials ? materials : &(pic_materials){0}, err);
+        es->nodes.terminals = es->terminals = pic_find_contacts(es, materials, false, err);
     es->device_nodes = pic_device_clone(&layout->device, &es->nodes, 1, sizeof es->nodes, err);
     PIC_TRY(pic_agree(layout->comm, err));
     if (options->circuit_count)
@@ -178,13 +186,15 @@ void pic_electrostatics_destroy(pic_electrostatics *es)
         pic_wall_values_destroy(&es->nodes.wall[wall], device);
     pic_multifab_free(&es->incoming);
     pic_multifab_free(&es->held);
+    pic_multifab_free(&es->work);
     pic_multifab_free(&es->phi);
     pic_multifab_free(&es->field);
     pic_multifab_free(&es->field_change);
     pic_multifab_free(&es->nodal_field);
     pic_multifab_free(&es->surface_charge);
     pic_multifab_free(&es->surface_deposits);
-    pic_medium_destroy(&es->nodes.medium, device);
+    pic_operator_destroy(&es->nodes.op, device);
+    pic_surfaces_destroy(&es->nodes.surfaces, device);
     pic_circuits_destroy(&es->circuits, device);
     pic_contacts_free(&es->terminals, device);
     pic_device_free(device, es->nodes.wall_terms);

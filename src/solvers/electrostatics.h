@@ -17,7 +17,7 @@ typedef struct {
     bool staggered; /* each component of the gathered field lies half a cell up its own axis */
     const pic_expression *wall[PIC_WALLS]; /* NULL for zero, or where a circuit sets it */
 
-    const pic_geometry *geometry; /* NULL unless there is a medium */
+    const pic_geometry *geometry; /* NULL on a plain grid without circuits */
     int circuit_count;
     pic_circuit circuits[PIC_MOST_CIRCUITS];
     double transverse_size; /* turns totals into real amounts: m^2 in 1D, m in 2D, or else 1 */
@@ -36,14 +36,15 @@ struct pic_electrostatics {
 
     pic_multifab incoming; /* counts, a component for each species: what particles deposit into */
     pic_multifab held;     /* the same for the current step, valid on owned nodes */
+    pic_multifab work;     /* a solve's right-hand side, or the terms of the field's energy */
     pic_multifab phi;      /* V */
     pic_multifab field;    /* V/m, as vectors */
     pic_multifab *field_sums;
     pic_multifab field_change;   /* by the last solve, once a field has been held */
     int64_t solve_step;          /* of the last solve */
     int64_t held_steps;          /* from the solve before to that one */
-    pic_multifab nodal_field;    /* in a medium, where `field` is staggered */
-    pic_multifab surface_charge; /* with dielectrics, as in pic_medium */
+    pic_multifab nodal_field;    /* with a geometry, where `field` is staggered */
+    pic_multifab surface_charge; /* with dielectrics, as in pic_surfaces */
     pic_multifab
         surface_deposits; /* what a step adds to that: each species' counts, low and high halves */
     pic_circuits circuits;
@@ -57,7 +58,7 @@ struct pic_electrostatics {
     const pic_field_nodes *device_nodes;
 };
 
-/** `sources` give each species' charge and push_every. `materials` are needed only for a medium,
+/** `sources` give each species' charge and push_every. `materials` are needed only with a geometry,
  * and are not kept. Collective. Destroy it even on failure. */
 pic_status pic_electrostatics_create(pic_electrostatics *es, const pic_layout *layout,
                                      const pic_field_options *options,
@@ -80,7 +81,7 @@ void pic_electrostatics_set_unit(pic_electrostatics *es, int species, double uni
  * their fields. Only `all` includes those that never change. Collective. */
 pic_status pic_set_boundaries(pic_electrostatics *es, int64_t step, bool all, pic_error *err);
 
-/** Adds the imprints to the dielectrics' charge, and clears them. Collective. */
+/** Adds `surface_deposits` to the dielectrics' charge, and clears them. Collective. */
 void pic_accumulate_surface_charge(const pic_electrostatics *es);
 
 /** Brings the density, potential and field to `step`. `all_afresh` says that every species has
@@ -89,7 +90,7 @@ pic_status pic_electrostatics_update(pic_electrostatics *es, int64_t step, bool 
                                      pic_error *err);
 
 /** Sets the potential and the field from a charge density on the nodes, in C/m^3, and the walls'
- *  values as they stand. For a grid without a medium. Collective. */
+ *  values as they stand. For options without a geometry. Collective. */
 pic_status pic_electrostatics_solve_for(pic_electrostatics *es, const double *rho, pic_error *err);
 
 /** The same as an update, after a restart: takes the potential of `solve_step` on owned nodes, and
@@ -100,6 +101,6 @@ pic_status pic_electrostatics_resume(pic_electrostatics *es, int64_t step, pic_e
  */
 pic_status pic_field_energy(const pic_electrostatics *es, double *energy, pic_error *err);
 
-/** The same with the product of two gradients, on one layout and in one medium. */
+/** The same with the product of two gradients, on one layout and with one operator. */
 pic_status pic_mutual_energy(const pic_electrostatics *es, const pic_electrostatics *other,
                              double *energy, pic_error *err);

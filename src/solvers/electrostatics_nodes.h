@@ -3,7 +3,7 @@
 
 #include "fields/halo.h"
 #include "solvers/circuits.h"
-#include "solvers/medium.h"
+#include "solvers/surfaces.h"
 #include "solvers/wall_values.h"
 
 /** One species, as the field sees it. */
@@ -19,18 +19,20 @@ typedef struct {
     pic_shape shape;
     const uint8_t *flags;
     const uint8_t *wall_terms; /* for each node, the walls that enter its right-hand side */
-    unsigned dirichlet;        /* the Dirichlet walls, as node flags */
     pic_wall_values wall[PIC_WALLS];
     double per_spacing[3]; /* 1/m */
     bool staggered;
-    pic_medium medium;
+    pic_operator op;
+    union {
+        pic_surfaces surfaces, medium; /* api/sim.c uses the second name */
+    };
 
     int species;
     const pic_charge_source *sources;
     uint64_t *incoming, *held;
     double *phi, *field;
-    double *vector; /* the solver's; NULL without one */
-    const int32_t *entry;
+    double *vector; /* the solver's, if it has one; or else the values of the multifab `work` */
+    const int32_t *entry;               /* the solver's */
     const struct pic_direct_plan *plan; /* the solver's */
     const pic_node_pair *pairs;         /* the halo's */
     int64_t pair_count;
@@ -57,8 +59,9 @@ PIC_INLINE void pic_hold_deposit(uint64_t *incoming, uint64_t *held, bool afresh
 /** In m^3, around an owned node. */
 PIC_INLINE double pic_open_volume_at(const pic_field_nodes *f, int64_t index)
 {
-    return pic_cell_volume(&f->shape.boxes.grid) *
-           (f->medium.stencil ? f->medium.open_volume[index] : pic_volume_share(f->flags[index]));
+    return pic_cell_volume(&f->shape.boxes.grid) * (f->surfaces.stencil
+                                                        ? f->surfaces.open_volume[index]
+                                                        : pic_volume_share(f->flags[index]));
 }
 
 /** Real particles per m^3 of one species at an owned node. */
@@ -70,12 +73,18 @@ PIC_INLINE double pic_density_at(const pic_field_nodes *f, int species, int64_t 
                       : 0;
 }
 
+/** For an owned node that is not fixed. */
+PIC_INLINE double *pic_rhs_at(const pic_field_nodes *f, int64_t index)
+{
+    return &f->vector[f->entry ? f->entry[index] : index];
+}
+
 /** Sets the solver's right-hand side, rho/eps0, with the walls' values moved into it: V/h^2 beside
  *  a Dirichlet wall, and -2 E_n/h on a Neumann wall. `charge` is the node's, in C. */
 PIC_INLINE void pic_set_source(const pic_field_nodes *f, int64_t index, double charge)
 {
     const unsigned flags = f->flags[index];
-    if ((flags & (PIC_NODE_OWNED | f->dirichlet)) != PIC_NODE_OWNED)
+    if ((flags & (PIC_NODE_OWNED | f->op.dirichlet)) != PIC_NODE_OWNED)
         return;
     double source =
         charge * (f->per_spacing[0] * f->per_spacing[1] * f->per_spacing[2] * (1 / PIC_EPS0));
@@ -86,11 +95,11 @@ PIC_INLINE void pic_set_source(const pic_field_nodes *f, int64_t index, double c
             if (terms >> wall & 1) {
                 const double per_h = f->per_spacing[wall / 2];
                 source += pic_wall_value(&f->wall[wall], &f->shape, index) * per_h *
-                          (f->dirichlet >> wall & 1 ? per_h : -2);
+                          (f->op.dirichlet >> wall & 1 ? per_h : -2);
             }
         }
     }
-    f->vector[f->entry[index]] = source;
+    *pic_rhs_at(f, index) = source;
 }
 
 /** The charge that one species holds at a node, in C. */
@@ -99,15 +108,14 @@ PIC_INLINE double pic_charge_of(const pic_charge_source *source, uint64_t held)
     return (double)(int64_t)held * (source->unit * source->charge);
 }
 
-/** A node's potential from the solver or from its wall; where walls meet, their mean. A ghost that
- *  has neither gets 0. */
+/** A node's potential from the solver or from its wall; where walls meet, their mean. */
 PIC_INLINE double pic_solved_potential(const pic_field_nodes *f, int64_t index)
 {
-    if (f->entry[index] >= 0)
+    if (f->entry && f->entry[index] >= 0)
         return f->vector[f->entry[index]];
-    const unsigned walls = f->flags[index] & f->dirichlet;
+    const unsigned walls = f->flags[index] & f->op.dirichlet;
     if (!walls)
-        return 0;
+        return f->phi[index];
     double sum = 0;
     for (int wall = 0; wall < PIC_WALLS; wall++)
         if (walls >> wall & 1)
@@ -134,7 +142,7 @@ PIC_INLINE double pic_nodal_field(const pic_field_nodes *f, int64_t index, int a
     if (!ends)
         return pic_centred_field(f, index, axis);
     const int wall = 2 * axis + (ends == 2), outward = ends == 2 ? 1 : -1;
-    if (!(f->dirichlet >> wall & 1))
+    if (!(f->op.dirichlet >> wall & 1))
         return outward * pic_wall_value(&f->wall[wall], &f->shape, index);
     double phi[3]; /* inward from the wall */
     for (int64_t depth = 0; depth < 3; depth++)
@@ -145,57 +153,39 @@ PIC_INLINE double pic_nodal_field(const pic_field_nodes *f, int64_t index, int a
 /** The same as output gives it. */
 PIC_INLINE double pic_reported_field(const pic_field_nodes *f, int64_t index, int axis)
 {
-    if (!f->medium.stencil)
+    if (!f->surfaces.stencil)
         return pic_nodal_field(f, index, axis);
-    return f->medium.stencil[index] & PIC_STENCIL_SUBMERGED
+    return f->surfaces.stencil[index] & PIC_STENCIL_SUBMERGED
                ? 0
-               : f->medium.nodal_field[index * pic_vector_width(f->shape.boxes.grid.dims) + axis];
+               : f->surfaces.nodal_field[index * pic_vector_width(f->shape.boxes.grid.dims) + axis];
 }
 
 /** All the charge at an owned node, in C. */
 PIC_INLINE double pic_charge_at(const pic_field_nodes *f, int64_t index)
 {
-    double charge = f->medium.surface_charge ? f->medium.surface_charge[index] : 0;
+    double charge = f->surfaces.surface_charge ? f->surfaces.surface_charge[index] : 0;
     for (int s = 0; s < f->species; s++)
         charge += pic_charge_of(&f->sources[s], f->held[s * f->shape.nodes + index]);
     return charge;
 }
 
-/** Of the edge toward a wall. */
-PIC_INLINE double pic_coupling_at(const pic_field_nodes *f, int64_t index, int wall)
-{
-    return f->medium.coupling[2 * f->shape.boxes.grid.dims * index + wall];
-}
-
-PIC_INLINE int64_t pic_toward(const pic_field_nodes *f, int64_t index, int wall)
-{
-    return index + (wall % 2 ? 1 : -1) * f->shape.stride[wall / 2];
-}
-
 PIC_INLINE double pic_gap_toward(const pic_field_nodes *f, int64_t index, int wall)
 {
-    return f->medium.gap[3 * (wall % 2 ? index : pic_toward(f, index, wall)) + wall / 2];
-}
-
-/** pic_coupling_at, on a plain grid too. */
-PIC_INLINE double pic_any_coupling(const pic_field_nodes *f, int64_t index, int wall)
-{
-    return f->medium.stencil ? pic_coupling_at(f, index, wall)
-                             : f->per_spacing[wall / 2] * f->per_spacing[wall / 2] *
-                                   pic_volume_share(f->flags[index] & ~(3U << (wall & ~1)));
+    return f->surfaces.gap[3 * (wall % 2 ? index : pic_toward(&f->shape, index, wall)) + wall / 2];
 }
 
 /** Through the node's part of a Neumann wall, in the units of a coupling times a potential. */
 PIC_INLINE double pic_outflow(const pic_field_nodes *f, int64_t index, int wall)
 {
     const pic_grid *grid = &f->shape.boxes.grid;
-    const double gap = f->medium.stencil ? pic_gap_toward(f, index, wall ^ 1) : 1,
+    const double gap = f->surfaces.stencil ? pic_gap_toward(f, index, wall ^ 1) : 1,
                  end = wall % 2 * grid->cells[0];
     const double widening = wall > 1 ? 1
                                      : pic_circumference(grid, end) /
                                            pic_circumference(grid, end + (wall ? -gap : gap) / 2);
-    return pic_wall_value(&f->wall[wall], &f->shape, index) * pic_any_coupling(f, index, wall ^ 1) *
-           gap * pic_uniform_width(grid, wall / 2) * widening;
+    return pic_wall_value(&f->wall[wall], &f->shape, index) *
+           pic_coupling(&f->op, index, wall ^ 1) * gap *
+           pic_cell_width(grid, wall / 2, wall % 2 * (grid->cells[wall / 2] - 1)) * widening;
 }
 
 /** Sets the field that particles gather. */

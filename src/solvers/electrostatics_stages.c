@@ -4,18 +4,18 @@ enum { MOST_LINE_NODES = 4096 }; /* for one team */
 
 /* A macro, since a parallel region is compiled before its function is inlined. */
 #define HOST_LOOP(STAGE)                                                                           \
-    if (turn->stages & (STAGE)) {                                                                  \
+    if (update->stages & (STAGE)) {                                                                \
         const int64_t items = pic_stage_items(f, STAGE);                                           \
         PIC_PRAGMA(omp parallel for schedule(static) if (items > 4096))                            \
         for (int64_t first = 0; first < items; first += PIC_LONGEST_RUN) {                         \
-            const pic_field_update own = *turn;                                                    \
+            const pic_field_update own = *update;                                                  \
             double scratch[PIC_LONGEST_RUN];                                                       \
             pic_stage_run(f, &own, STAGE, first, (int)pic_min(PIC_LONGEST_RUN, items - first),     \
                           scratch, f->shape.boxes.grid.dims);                                      \
         }                                                                                          \
     }
 
-static void run_on_host(const pic_field_nodes *f, const pic_field_update *turn)
+static void run_on_host(const pic_field_nodes *f, const pic_field_update *update)
 {
     PIC_LOOPS_BEFORE_SOLVE(HOST_LOOP);
     PIC_LOOPS_AFTER_SOLVE(HOST_LOOP);
@@ -39,9 +39,9 @@ static void run_on_device(const pic_electrostatics *es, int64_t step, unsigned q
         PIC_TEAM_LOCAL(team)
         PIC_THREADS(f, counters, step, queued, mesh_sums)
         {
-            const pic_field_update turn = {step, queued, mesh_sums};
+            const pic_field_update update = {step, queued, mesh_sums};
             pic_stages stages = pic_open_stages(counters, &team.task);
-#define TEAM_LOOP(STAGE) pic_stage_by_teams(&stages, f, &turn, STAGE, f->shape.boxes.grid.dims)
+#define TEAM_LOOP(STAGE) pic_stage_by_teams(&stages, f, &update, STAGE, f->shape.boxes.grid.dims)
             PIC_LOOPS_BEFORE_SOLVE(TEAM_LOOP);
             if (queued & PIC_STAGE_SOLVE)
                 pic_direct_stages(&stages, &team.solver, f->plan);
@@ -66,17 +66,18 @@ static void run_on_line(const pic_electrostatics *es, int64_t step, unsigned que
 }
 #endif
 
-void pic_run_stages(const pic_electrostatics *es, pic_field_update *turn)
+void pic_run_stages(const pic_electrostatics *es, pic_field_update *update)
 {
-    const unsigned qualifiers = turn->stages & (PIC_ALL_AFRESH | PIC_UNIT_PROBLEM);
+    const unsigned qualifiers = update->stages & (PIC_ALL_AFRESH | PIC_UNIT_PROBLEM);
     if (es->layout->device.is_host)
-        run_on_host(es->device_nodes, turn);
+        run_on_host(es->device_nodes, update);
 #if PIC_OFFLOAD
-    else if (turn->stages != qualifiers)
-        (pic_is_short_line(es) && !(turn->stages & ~PIC_LINE_STAGES) ? run_on_line : run_on_device)(
-            es, turn->step, turn->stages, turn->mesh_sums);
+    else if (update->stages != qualifiers)
+        (pic_is_short_line(es) && !(update->stages & ~PIC_LINE_STAGES)
+             ? run_on_line
+             : run_on_device)(es, update->step, update->stages, update->mesh_sums);
 #endif
-    turn->stages = qualifiers;
+    update->stages = qualifiers;
 }
 
 bool pic_is_short_line(const pic_electrostatics *es)

@@ -7,16 +7,16 @@
 /** They run in this order. Ghosts are those that this rank holds the owners of. */
 enum {
     PIC_STAGE_SUM_GHOSTS = 1 << 0,
-    PIC_STAGE_CHARGE = 1 << 1, /* holds the deposits */
-    PIC_STAGE_SOURCE = 1 << 2, /* sets the right-hand side, in the same loop */
-    PIC_STAGE_MEDIUM_SOURCE = 1 << 3,
-    PIC_STAGE_SOLVE = 1 << 4,     /* for a solver with a plan */
+    PIC_STAGE_CHARGE = 1 << 1,         /* holds the deposits */
+    PIC_STAGE_SOURCE = 1 << 2,         /* sets the right-hand side, in the same loop */
+    PIC_STAGE_GENERAL_SOURCE = 1 << 3, /* or sets it with a geometry */
+    PIC_STAGE_SOLVE = 1 << 4,          /* for a solver with a plan */
     PIC_STAGE_POTENTIAL = 1 << 5, /* copies the solution and the conductors' potentials into phi */
-    PIC_STAGE_MEDIUM_POTENTIAL = 1 << 6,
+    PIC_STAGE_GENERAL_POTENTIAL = 1 << 6,
     PIC_STAGE_PHI_GHOSTS = 1 << 7,
     PIC_STAGE_CIRCUIT_CONTACTS = 1 << 8,
     PIC_STAGE_UNITS = 1 << 9,
-    PIC_STAGE_OPEN_FIELD = 1 << 10, /* these three are a medium's gradient */
+    PIC_STAGE_OPEN_FIELD = 1 << 10, /* these three are the gradient with a geometry */
     PIC_STAGE_FIELD_GHOSTS = 1 << 11,
     PIC_STAGE_SURFACE_FIELD = 1 << 12,
     PIC_STAGE_GRADIENT = 1 << 13,
@@ -36,14 +36,14 @@ typedef struct {
 } pic_field_update;
 
 /** Runs the queued stages, and empties the queue. */
-void pic_run_stages(const pic_electrostatics *es, pic_field_update *turn);
+void pic_run_stages(const pic_electrostatics *es, pic_field_update *update);
 
 /** From a queued right-hand side to phi, ghosts included. It may run the queue. Collective. */
-pic_status pic_queue_solve(const pic_electrostatics *es, pic_field_update *turn, pic_error *err);
+pic_status pic_queue_solve(const pic_electrostatics *es, pic_field_update *update, pic_error *err);
 
 /** pic_electrostatics_update is this, pic_run_stages and pic_conclude_update. Collective. */
 pic_status pic_queue_update(pic_electrostatics *es, int64_t step, bool all_afresh,
-                            pic_field_update *turn, pic_error *err);
+                            pic_field_update *update, pic_error *err);
 void pic_conclude_update(pic_electrostatics *es, int64_t step);
 
 /** Whether pic_queue_update only queues, and one team can then run pic_line_stages: a short, plain

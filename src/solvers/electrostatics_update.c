@@ -17,89 +17,72 @@ pic_status pic_set_boundaries(pic_electrostatics *es, int64_t step, bool all, pi
     }
     for (int k = 0; geometry && k < geometry->electrodes; k++)
         if (geometry->solids[k].potential)
-            es->nodes.medium.potentials[k] =
+            es->nodes.surfaces.potentials[k] =
                 pic_sample_node(geometry->solids[k].potential, grid, (int[3]){0}, time, err);
     pic_circuits_predict(es, time, err);
     return ranks_differ ? pic_agree(es->layout->grid_comm, err) : err->status;
 }
 
-static void sum_replicas(const pic_electrostatics *es)
+static void queue_charge(const pic_electrostatics *es, pic_field_update *update)
 {
     if (pic_is_replicated(es->layout))
         pic_combine_words(es->layout, es->incoming.counts, es->staging,
                           pic_multifab_size(&es->incoming), MPI_UINT64_T);
-}
-
-/* Makes phi, which a checkpoint holds, the start of the next solve. */
-static void start_solver_from_phi(const pic_electrostatics *es)
-{
-    const pic_field_nodes *f = es->device_nodes;
-    const int64_t nodes = es->layout->shape.nodes;
-    if (!es->solver->resume)
-        return;
-    PIC_KERNEL(&es->layout->device, nodes, f)
-    for (int64_t index = 0; index < nodes; index++)
-        if (f->entry[index] >= 0 && f->flags[index] & PIC_NODE_OWNED)
-            f->vector[f->entry[index]] =
-                f->medium.stencil && pic_electrode_at(&f->medium, index) >= 0 ? 0 : f->phi[index];
-    es->solver->resume(es->solver);
-}
-
-static void queue_charge(const pic_electrostatics *es, pic_field_update *turn)
-{
-    sum_replicas(es);
     if (es->layout->shape.boxes.ranks > 1)
         pic_multifab_sum_ghosts(&es->incoming);
     else
-        turn->stages |= PIC_STAGE_SUM_GHOSTS;
-    turn->stages |= PIC_STAGE_CHARGE;
+        update->stages |= PIC_STAGE_SUM_GHOSTS;
+    update->stages |= PIC_STAGE_CHARGE;
 }
 
 /* `stage` does it within one rank. */
-static void queue_ghosts(const pic_electrostatics *es, pic_field_update *turn,
+static void queue_ghosts(const pic_electrostatics *es, pic_field_update *update,
                          const pic_multifab *fab, unsigned stage)
 {
     if (es->layout->shape.boxes.ranks == 1) {
-        turn->stages |= stage;
+        update->stages |= stage;
         return;
     }
-    pic_run_stages(es, turn);
+    pic_run_stages(es, update);
     pic_multifab_fill_ghosts(fab);
 }
 
-pic_status pic_queue_solve(const pic_electrostatics *es, pic_field_update *turn, pic_error *err)
+pic_status pic_queue_solve(const pic_electrostatics *es, pic_field_update *update, pic_error *err)
 {
     if (es->solver->plan) {
-        turn->stages |= PIC_STAGE_SOLVE;
+        update->stages |= PIC_STAGE_SOLVE;
     } else {
-        pic_run_stages(es, turn);
-        PIC_TRY(es->solver->solve(es->solver, err));
+        pic_run_stages(es, update);
+        if (es->solver->solve_packed)
+            es->solver->solve_packed(es->solver);
+        else
+            PIC_TRY(es->solver->solve(es->solver, &es->work, &es->phi, err));
     }
-    turn->stages |= es->options.geometry ? PIC_STAGE_MEDIUM_POTENTIAL : PIC_STAGE_POTENTIAL;
-    if (!es->solver->covers_ghosts)
-        queue_ghosts(es, turn, &es->phi, PIC_STAGE_PHI_GHOSTS);
+    update->stages |= es->options.geometry ? PIC_STAGE_GENERAL_POTENTIAL : PIC_STAGE_POTENTIAL;
+    if (!es->solver->solve_packed)
+        queue_ghosts(es, update, &es->phi, PIC_STAGE_PHI_GHOSTS);
     return PIC_OK;
 }
 
-static void queue_gradient(const pic_electrostatics *es, pic_field_update *turn)
+static void queue_gradient(const pic_electrostatics *es, pic_field_update *update)
 {
     if (!es->options.geometry) {
-        turn->stages |= PIC_STAGE_GRADIENT;
+        update->stages |= PIC_STAGE_GRADIENT;
         return;
     }
-    turn->stages |= PIC_STAGE_OPEN_FIELD;
-    queue_ghosts(es, turn, es->nodal_field.values ? &es->nodal_field : &es->field,
+    update->stages |= PIC_STAGE_OPEN_FIELD;
+    queue_ghosts(es, update, es->nodal_field.values ? &es->nodal_field : &es->field,
                  PIC_STAGE_FIELD_GHOSTS);
-    turn->stages |= PIC_STAGE_SURFACE_FIELD;
+    update->stages |= PIC_STAGE_SURFACE_FIELD;
 }
 
-static pic_status queue_circuits(pic_electrostatics *es, pic_field_update *turn, pic_error *err)
+static pic_status queue_circuits(pic_electrostatics *es, pic_field_update *update, pic_error *err)
 {
     if (es->circuits.count) {
-        turn->stages |= PIC_STAGE_CIRCUIT_CONTACTS;
-        pic_run_stages(es, turn);
-        PIC_TRY(pic_circuits_step(es, turn->step, err));
-        turn->stages |= PIC_STAGE_UNITS;
+        update->stages |= PIC_STAGE_CIRCUIT_CONTACTS;
+        pic_run_stages(es, update);
+        PIC_TRY(pic_circuits_step(es, update->step, err));
+        update->stages |= PIC_STAGE_UNITS;
     }
     if (es->solver->add_units)
         es->solver->add_units(es->solver, es->circuits.changes, es->circuits.count);
@@ -107,24 +90,24 @@ static pic_status queue_circuits(pic_electrostatics *es, pic_field_update *turn,
 }
 
 pic_status pic_queue_update(pic_electrostatics *es, int64_t step, bool all_afresh,
-                            pic_field_update *turn, pic_error *err)
+                            pic_field_update *update, pic_error *err)
 {
     const bool solves = pic_is_solved_at(es, step);
-    *turn = (pic_field_update){.step = step, .stages = all_afresh ? PIC_ALL_AFRESH : 0};
+    *update = (pic_field_update){.step = step, .stages = all_afresh ? PIC_ALL_AFRESH : 0};
     if (solves)
         PIC_TRY(pic_set_boundaries(es, step, false, err));
-    queue_charge(es, turn);
+    queue_charge(es, update);
     if (solves) {
-        turn->stages |= es->options.geometry ? PIC_STAGE_MEDIUM_SOURCE : PIC_STAGE_SOURCE;
-        PIC_TRY(pic_queue_solve(es, turn, err));
+        update->stages |= es->options.geometry ? PIC_STAGE_GENERAL_SOURCE : PIC_STAGE_SOURCE;
+        PIC_TRY(pic_queue_solve(es, update, err));
         if (es->options.geometry)
-            PIC_TRY(queue_circuits(es, turn, err));
-        queue_gradient(es, turn);
+            PIC_TRY(queue_circuits(es, update, err));
+        queue_gradient(es, update);
     }
-    turn->mesh_sums = es->to_observe.mesh_sums;
-    turn->stages |= (es->is_subcycled ? PIC_STAGE_FIELD_SUMS : 0) |
-                    (es->to_observe.mesh_sums ? PIC_STAGE_MESH_SUMS : 0) |
-                    (es->to_observe.terminals ? PIC_STAGE_TERMINALS : 0);
+    update->mesh_sums = es->to_observe.mesh_sums;
+    update->stages |= (es->is_subcycled ? PIC_STAGE_FIELD_SUMS : 0) |
+                      (es->to_observe.mesh_sums ? PIC_STAGE_MESH_SUMS : 0) |
+                      (es->to_observe.terminals ? PIC_STAGE_TERMINALS : 0);
     return PIC_OK;
 }
 
@@ -141,9 +124,9 @@ void pic_conclude_update(pic_electrostatics *es, int64_t step)
 pic_status pic_electrostatics_update(pic_electrostatics *es, int64_t step, bool all_afresh,
                                      pic_error *err)
 {
-    pic_field_update turn;
-    PIC_TRY(pic_queue_update(es, step, all_afresh, &turn, err));
-    pic_run_stages(es, &turn);
+    pic_field_update update;
+    PIC_TRY(pic_queue_update(es, step, all_afresh, &update, err));
+    pic_run_stages(es, &update);
     pic_conclude_update(es, step);
     return PIC_OK;
 }
@@ -155,25 +138,26 @@ pic_status pic_electrostatics_solve_for(pic_electrostatics *es, const double *rh
     PIC_KERNEL(&es->layout->device, nodes, f, rho)
     for (int64_t index = 0; index < nodes; index++)
         pic_set_source(f, index, rho[index] * pic_open_volume_at(f, index));
-    pic_field_update turn = {0};
-    PIC_TRY(pic_queue_solve(es, &turn, err));
-    queue_gradient(es, &turn);
-    pic_run_stages(es, &turn);
+    pic_field_update update = {0};
+    PIC_TRY(pic_queue_solve(es, &update, err));
+    queue_gradient(es, &update);
+    pic_run_stages(es, &update);
     return PIC_OK;
 }
 
 pic_status pic_electrostatics_resume(pic_electrostatics *es, int64_t step, pic_error *err)
 {
-    pic_field_update turn = {.step = step, .stages = PIC_ALL_AFRESH};
-    queue_charge(es, &turn);
+    pic_field_update update = {.step = step, .stages = PIC_ALL_AFRESH};
+    queue_charge(es, &update);
     if (es->solver) {
         PIC_TRY(pic_set_boundaries(es, es->solve_step, false, err));
         pic_circuits_apply(es);
-        queue_ghosts(es, &turn, &es->phi, PIC_STAGE_PHI_GHOSTS);
-        queue_gradient(es, &turn);
-        start_solver_from_phi(es);
+        queue_ghosts(es, &update, &es->phi, PIC_STAGE_PHI_GHOSTS);
+        queue_gradient(es, &update);
+        if (es->solver->start_from)
+            es->solver->start_from(es->solver, &es->phi);
     }
-    pic_run_stages(es, &turn);
+    pic_run_stages(es, &update);
     return PIC_OK;
 }
 
@@ -192,7 +176,7 @@ void pic_accumulate_surface_charge(const pic_electrostatics *es)
     for (int64_t index = 0; index < nodes; index++) {
         for (int s = 0; s < f->species; s++) {
             uint64_t *low = &surface_deposits[2 * nodes * s + index], *high = low + nodes;
-            f->medium.surface_charge[index] +=
+            f->surfaces.surface_charge[index] +=
                 0x1p32 * pic_charge_of(&f->sources[s], *high) + pic_charge_of(&f->sources[s], *low);
             *low = *high = 0;
         }

@@ -32,9 +32,9 @@ PIC_INLINE void pic_add_field_meshes(const pic_field_nodes *f, int64_t index, do
         rho += density * f->sources[s].charge;
     }
     node[pic_mesh_rho(dims) * apart] += rho;
-    if (f->medium.area && f->medium.area[index] > 0)
+    if (f->surfaces.area && f->surfaces.area[index] > 0)
         node[pic_mesh_density(dims, f->species) * apart] +=
-            f->medium.surface_charge[index] / f->medium.area[index];
+            f->surfaces.surface_charge[index] / f->surfaces.area[index];
 }
 
 /** Gauss's law around a node of a conductor, less the charge there that is not the conductor's. */
@@ -43,12 +43,11 @@ PIC_INLINE double pic_conductor_charge(const pic_field_nodes *f, int64_t index,
 {
     const pic_grid *grid = &f->shape.boxes.grid;
     double flux = 0;
-    const bool is_electrode = f->medium.stencil && pic_electrode_at(&f->medium, index) >= 0;
+    const bool is_electrode = pic_electrode_at(&f->op, index) >= 0;
     for (int wall = 0; wall < 2 * grid->dims; wall++) {
         if (!(f->flags[index] >> wall & 1))
-            flux += pic_any_coupling(f, index, wall) *
-                    (f->phi[index] - f->phi[pic_toward(f, index, wall)]);
-        else if (!is_unit_problem && !is_electrode && !(f->dirichlet >> wall & 1))
+            flux += pic_edge_flux(&f->op, f->phi, index, wall);
+        else if (!is_unit_problem && !is_electrode && !(f->op.dirichlet >> wall & 1))
             flux += pic_outflow(f, index, wall);
     }
     return PIC_EPS0 * pic_cell_volume(grid) * flux -

@@ -54,21 +54,20 @@ static void merge_boxes(pic_rows *rows, const pic_shape *shape)
     }
 }
 
-/* Couplings are rounded to the last digit of the diagonal, so that it is exactly their sum. A
- * rounded sum would act as a charge proportional to the potential. */
-static void set_couplings(pic_rows *rows, const pic_grid *grid)
+/* A plain grid's couplings are rounded to the last digit of the diagonal, so that it is exactly
+ * their sum. A rounded sum would act as a charge proportional to the potential. */
+static void round_couplings(pic_rows *rows, const pic_grid *grid)
 {
-    double sum = 0, weakest = INFINITY;
+    double *coupling = rows->op.uniform, sum = 0, weakest = INFINITY;
     for (int axis = 0; axis < grid->dims; axis++) {
-        rows->coupling[axis] = 1 / (pic_uniform_width(grid, axis) * pic_uniform_width(grid, axis));
-        sum += rows->coupling[axis];
+        coupling[axis] = 1 / (rows->axes[axis].spacing * rows->axes[axis].spacing);
+        sum += coupling[axis];
     }
     for (int axis = 0; axis < grid->dims; axis++) {
-        rows->coupling[axis] = (rows->coupling[axis] + 2 * sum) - 2 * sum;
-        rows->diagonal += 2 * rows->coupling[axis];
-        weakest = fmin(weakest, rows->coupling[axis]);
+        coupling[axis] = (coupling[axis] + 2 * sum) - 2 * sum;
+        weakest = fmin(weakest, coupling[axis]);
     }
-    rows->anchor = pic_is_singular(grid) ? weakest : 0;
+    rows->anchor = pic_operator_is_singular(&rows->op) ? weakest * pic_circumference(grid, 0.5) : 0;
 }
 
 /* The diagonal keeps the weakest coupling to a relative epsilon times the aspect ratio squared. */
@@ -77,43 +76,22 @@ static pic_status check_aspect(const pic_grid *grid, pic_error *err)
     const double largest_aspect = 1e5;
     for (int axis = 0; axis < grid->dims; axis++)
         for (int other = 0; other < grid->dims; other++)
-            if (pic_uniform_width(grid, axis) > largest_aspect * pic_uniform_width(grid, other))
+            if (pic_widest_cell(grid, axis) > largest_aspect * pic_narrowest_cell(grid, other))
                 return pic_fail(err, PIC_ERR_INPUT,
                                 "cells are %.3g times as long as they are wide, and HYPRE is "
                                 "accurate only up to %g; use solver.type = direct",
-                                pic_uniform_width(grid, axis) / pic_uniform_width(grid, other),
+                                pic_widest_cell(grid, axis) / pic_narrowest_cell(grid, other),
                                 largest_aspect);
     return PIC_OK;
 }
 
-pic_status pic_rows_create(pic_rows *rows, const pic_shape *shape, pic_error *err)
+/* -1 unless the node is owned, and on no Dirichlet wall. */
+static int64_t row_of_node(const pic_rows *rows, int64_t index)
 {
-    const pic_grid *grid = &shape->boxes.grid;
-    *rows = (pic_rows){.dims = grid->dims};
-    PIC_TRY(check_aspect(grid, err));
-    for (int axis = 0; axis < 3; axis++)
-        rows->axes[axis] = pic_unknowns_along(grid, axis);
-    set_couplings(rows, grid);
-    rows->has_anchor = pic_is_singular(grid) && shape->first_box == 0 && shape->patches > 0;
-    rows->region = pic_alloc(shape->patches, sizeof *rows->region, err);
-    if (rows->region)
-        merge_boxes(rows, shape);
-    return err->status;
-}
-
-void pic_rows_destroy(pic_rows *rows)
-{
-    free(rows->region);
-    free(rows->index);
-    *rows = (pic_rows){0};
-}
-
-int32_t pic_row_of_node(const pic_rows *rows, const pic_shape *shape, int64_t index)
-{
-    if (!(pic_node_flags(shape, index) & PIC_NODE_OWNED))
+    if (!(rows->op.flags[index] & PIC_NODE_OWNED))
         return -1;
     int node[3];
-    pic_node_at(shape, index, node);
+    pic_node_at(&rows->op.shape, index, node);
     for (int r = 0; r < rows->regions; r++) {
         const pic_region *region = &rows->region[r];
         int64_t row = 0;
@@ -124,119 +102,84 @@ int32_t pic_row_of_node(const pic_rows *rows, const pic_shape *shape, int64_t in
             row = row * region->count[axis] + offset;
         }
         if (inside)
-            return (int32_t)(region->first_row + row);
+            return region->first_row + row;
     }
     return -1;
 }
 
-/* Finds a row's unknown, and returns its share of a cell. */
-static double locate(const pic_rows *rows, int64_t row, int unknown[3])
+static double diagonal_at(const pic_operator *op, int64_t index)
 {
-    const pic_region *region = &rows->region[rows->regions - 1];
-    while (region->first_row > row)
-        region--;
-    int rest = (int)(row - region->first_row);
-    double share = 1;
-    for (int axis = 0; axis < 3; axis++) {
-        unknown[axis] = region->lo[axis] + rest % region->count[axis];
-        rest /= region->count[axis];
-        share *= pic_unknown_share(&rows->axes[axis], unknown[axis]);
-    }
-    return share;
-}
-
-static double coefficient_in_materials(const pic_rows *rows, int64_t row, int entry)
-{
-    const pic_materials *m = rows->materials;
-    const int64_t index = rows->index[row];
-    if (entry > 0) {
-        const int wall = entry - 1;
-        const int64_t neighbour = index + (wall % 2 ? 1 : -1) * m->shape.stride[wall / 2];
-        return m->electrode[index] || m->electrode[neighbour] ? 0 : -pic_coupling(m, index, wall);
-    }
     double sum = 0;
-    for (int wall = 0; wall < 2 * rows->dims; wall++)
-        sum += pic_coupling(m, index, wall);
-    return sum;
+    for (int edge = 0; edge < 2 * op->shape.boxes.grid.dims; edge++)
+        sum += pic_coupling(op, index, edge);
+    return sum + op->b * pic_control_volume(op, index);
 }
 
-pic_status pic_rows_take_materials(pic_rows *rows, const pic_materials *materials, pic_error *err)
+pic_status pic_rows_create(pic_rows *rows, const pic_solver_layout *layouts, const pic_operator *op,
+                           pic_error *err)
 {
-    rows->materials = materials;
+    const pic_shape *shape = &layouts->inner->shape;
+    const pic_grid *grid = &op->shape.boxes.grid;
+    *rows = (pic_rows){.dims = grid->dims};
+    PIC_TRY(check_aspect(grid, err));
+    PIC_TRY(pic_fetch_operator(layouts, op, &rows->op, err));
+    for (int axis = 0; axis < 3; axis++)
+        rows->axes[axis] = pic_unknowns_along(grid, axis);
+    round_couplings(rows, grid);
+    rows->has_anchor = rows->anchor > 0 && shape->first_box == 0 && shape->patches > 0;
+    rows->region = pic_alloc(shape->patches, sizeof *rows->region, err);
+    if (rows->region)
+        merge_boxes(rows, shape);
     rows->index = pic_alloc(rows->count, sizeof *rows->index, err);
-    if (!rows->index)
-        return err->status;
-    for (int64_t index = 0; index < materials->shape.nodes; index++) {
-        const int32_t row = pic_row_of_node(rows, &materials->shape, index);
-        if (row >= 0)
-            rows->index[row] = index;
-    }
-    rows->anchor *= pic_circumference(&materials->shape.boxes.grid, 0.5);
-    rows->diagonal = 0;
-    for (int64_t row = 0; row < rows->count; row++)
-        rows->diagonal = fmax(rows->diagonal, coefficient_in_materials(rows, row, 0));
-    return PIC_OK;
-}
-
-void pic_rows_shares(const pic_rows *rows, double *shares)
-{
-    int unknown[3];
-    for (int64_t row = 0; row < rows->count; row++)
-        shares[row] = rows->materials ? pic_node_volume(rows->materials, rows->index[row], false)
-                                      : locate(rows, row, unknown);
-}
-
-static bool has_unknown_toward(const pic_rows *rows, const int unknown[3], int wall)
-{
-    const pic_unknowns *along = &rows->axes[wall / 2];
-    return along->periodic || unknown[wall / 2] != (wall % 2 ? along->count - 1 : 0);
-}
-
-/* On a plain grid this is not rounded as the matrix is, because the right-hand side is not. */
-static double conductor_coupling(const pic_rows *rows, int64_t row, int wall)
-{
-    int unknown[3];
-    const double share = locate(rows, row, unknown);
-    const bool is_last = !has_unknown_toward(rows, unknown, wall);
-    const pic_materials *m = rows->materials;
-    if (m) {
-        const int64_t index = rows->index[row];
-        const int64_t neighbour = index + (wall % 2 ? 1 : -1) * m->shape.stride[wall / 2];
-        return !m->electrode[index] && (is_last || m->electrode[neighbour])
-                   ? pic_coupling(m, index, wall)
-                   : 0;
-    }
-    const pic_unknowns *along = &rows->axes[wall / 2];
-    const bool is_dirichlet = (wall % 2 ? along->last_share : along->first_share) == 1;
-    return is_last && is_dirichlet ? share / along->spacing / along->spacing : 0;
-}
-
-void pic_rows_conductor_couplings(const pic_rows *rows, double *couplings)
-{
-    for (int64_t row = 0; row < rows->count; row++) {
-        couplings[row] = 0;
-        for (int wall = 0; wall < 2 * rows->dims; wall++)
-            couplings[row] += conductor_coupling(rows, row, wall);
-    }
-}
-
-void pic_rows_coefficients(const pic_rows *rows, int entry, double *coefficients)
-{
-    for (int64_t row = 0; row < rows->count; row++) {
-        int unknown[3];
-        const double share = locate(rows, row, unknown);
-        if (entry == 0) {
-            const bool anchored = row == 0 && rows->has_anchor;
-            coefficients[row] = (rows->materials ? coefficient_in_materials(rows, row, 0)
-                                                 : share * rows->diagonal) +
-                                (anchored ? rows->anchor : 0);
+    for (int64_t index = 0; rows->index && index < shape->nodes; index++) {
+        const int64_t row = row_of_node(rows, index);
+        if (row < 0)
             continue;
-        }
-        const int axis = (entry - 1) / 2;
-        const bool coupled = has_unknown_toward(rows, unknown, entry - 1);
-        const double face = share / pic_unknown_share(&rows->axes[axis], unknown[axis]);
-        coefficients[row] = !coupled          ? 0
-                            : rows->materials ? coefficient_in_materials(rows, row, entry)
-                                              : -face * rows->coupling[axis];
+        rows->index[row] = index;
+        rows->diagonal = fmax(rows->diagonal, diagonal_at(&rows->op, index));
+    }
+    MPI_Allreduce(MPI_IN_PLACE, &rows->diagonal, 1, MPI_DOUBLE, MPI_MAX, layouts->inner->comm);
+    return pic_agree(layouts->inner->comm, err);
+}
+
+void pic_rows_end_set_up(pic_rows *rows)
+{
+    free((void *)rows->op.flags);
+    free(rows->op.table);
+    free(rows->index);
+    rows->op = (pic_operator){0};
+    rows->index = NULL;
+}
+
+void pic_rows_destroy(pic_rows *rows)
+{
+    pic_rows_end_set_up(rows);
+    free(rows->region);
+}
+
+double pic_row_coefficient(const pic_rows *rows, int64_t row, int entry)
+{
+    const pic_operator *op = &rows->op;
+    const int64_t index = rows->index[row];
+    if (entry == 0)
+        return diagonal_at(op, index) + (row == 0 && rows->has_anchor ? rows->anchor : 0);
+    return pic_is_fixed(op, index) || pic_is_fixed(op, pic_toward(&op->shape, index, entry - 1))
+               ? 0
+               : -pic_coupling(op, index, entry - 1);
+}
+
+/* On a plain grid these are not rounded as the matrix is, because the right-hand side is not. */
+void pic_row_sums(const pic_rows *rows, double *sums)
+{
+    pic_operator op = rows->op;
+    for (int axis = 0; axis < rows->dims; axis++)
+        op.uniform[axis] = 1 / rows->axes[axis].spacing / rows->axes[axis].spacing;
+    for (int64_t row = 0; row < rows->count; row++) {
+        const int64_t index = rows->index[row];
+        double sum = op.b * pic_control_volume(&op, index);
+        for (int edge = 0; edge < 2 * rows->dims; edge++)
+            if (pic_is_fixed(&op, pic_toward(&op.shape, index, edge)))
+                sum += pic_coupling(&op, index, edge);
+        sums[row] = pic_is_fixed(&op, index) ? 0 : sum;
     }
 }

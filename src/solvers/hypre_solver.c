@@ -1,11 +1,10 @@
 /* The iterative solver: prepares each solve for HYPRE, and judges its result. The last solution
  * is the only state that one solve leaves to the next.
  *
- * An offset c on every conductor adds c w to the right-hand side b, where w is the rows' coupling
- * to conductors. It changes no field, but would loosen a tolerance that is relative to |b|. So
+ * An offset c on every conductor adds c w to the right-hand side b, where w holds the matrix's
+ * row sums. It changes no field, but would loosen a tolerance that is relative to |b|. So
  * HYPRE solves for phi - c, with the c = b.w / w.w that makes |b - c w| least. */
 #include <float.h>
-#include <omp.h>
 #include <stdlib.h>
 
 #include "solvers/hypre_system.h"
@@ -24,25 +23,25 @@ enum { MOST_ATTEMPTS = 4, MOST_IN_ATTEMPT = 200 };
 
 typedef struct {
     pic_solver base;
-    const pic_layout *layout;
+    pic_solver_layout layouts;
     double tolerance;
     pic_rows rows;
     pic_hypre_system *system;
     double volume;     /* of all unknowns, in cells */
     pic_device memory; /* where HYPRE computes, and the arrays below are */
-    bool staged;       /* whether that is the host, while `vector` is on a device */
-    double *values;    /* `vector` itself, or its pinned copy */
-    double *solution, *product;
+    double *staging; /* pinned copy of a multifab, if that is the host and the run is on a device */
+    double *values, *solution, *product; /* the first is b */
+    const int64_t *index;                /* as in pic_rows */
     const double *share;
     const double *coupling;                   /* w */
-    double coupling_sum, coupling_square_sum; /* over all ranks; 0 without conductors */
-    const bool *is_electrode;                 /* for each row, with materials */
+    double coupling_sum, coupling_square_sum; /* over all ranks; 0 if the operator is singular */
+    const bool *is_electrode;                 /* for each row */
     double *units;
 } hypre_solver;
 
 static void sum_over_ranks(const hypre_solver *solver, double *sums, int count)
 {
-    MPI_Allreduce(MPI_IN_PLACE, sums, count, MPI_DOUBLE, MPI_SUM, solver->layout->comm);
+    MPI_Allreduce(MPI_IN_PLACE, sums, count, MPI_DOUBLE, MPI_SUM, solver->layouts.inner->comm);
 }
 
 static void remove_mean(const hypre_solver *solver, double *array)
@@ -73,8 +72,8 @@ static right_hand_side weigh_right_hand_side(const hypre_solver *solver)
 {
     const int64_t count = solver->rows.count;
     const double *share = solver->share, *w = solver->coupling, *x = solver->solution;
-    const bool has_conductors = solver->coupling_sum > 0;
-    const double per_square = has_conductors ? 1 / solver->coupling_square_sum : 0;
+    const bool is_definite = solver->coupling_sum > 0;
+    const double per_square = is_definite ? 1 / solver->coupling_square_sum : 0;
     double *b = solver->values, magnitude = 0, offset = 0, excess = 0;
     FOR_ROWS(solver, is_device_ptr(b, share, w, x) reduction(+ : magnitude, offset, excess))
     for (int64_t i = 0; i < count; i++) {
@@ -85,7 +84,7 @@ static right_hand_side weigh_right_hand_side(const hypre_solver *solver)
     }
     double sums[3] = {magnitude, offset, excess};
     sum_over_ranks(solver, sums, 3);
-    return (right_hand_side){sums[0], sums[1], has_conductors ? sums[2] / solver->coupling_sum : 0};
+    return (right_hand_side){sums[0], sums[1], is_definite ? sums[2] / solver->coupling_sum : 0};
 }
 
 static void remove_offset(const hypre_solver *solver, double offset, double scale)
@@ -106,7 +105,7 @@ static void shift_solution(const hypre_solver *solver, double shift, double fact
     double *x = solver->solution;
     FOR_ROWS(solver, is_device_ptr(x, is_electrode))
     for (int64_t i = 0; i < count; i++)
-        x[i] = is_electrode && is_electrode[i] ? 0 : (x[i] + shift) * factor;
+        x[i] = is_electrode[i] ? 0 : (x[i] + shift) * factor;
 }
 
 static double solution_at_anchor(const hypre_solver *solver)
@@ -193,8 +192,8 @@ static pic_status converge(hypre_solver *solver, pic_error *err)
 static pic_status find_solution(hypre_solver *solver, pic_error *err)
 {
     const bool singular = solver->rows.anchor > 0;
-    /* The second pass takes out the round-off of a mean that dwarfs the rest. */
-    for (int pass = 0; singular && pass < 2; pass++)
+    /* The second time takes out the round-off of a mean that dwarfs the rest. */
+    for (int k = 0; singular && k < 2; k++)
         remove_mean(solver, solver->values);
     const right_hand_side b = weigh_right_hand_side(solver);
     if (!isfinite(b.magnitude))
@@ -220,47 +219,77 @@ static pic_status find_solution(hypre_solver *solver, pic_error *err)
     return PIC_OK;
 }
 
-static void fetch_vector(const hypre_solver *solver)
+/* Where the solver's layout keeps the values of a multifab of the run's. */
+static double *inner_values(const hypre_solver *solver, const pic_multifab *fab)
 {
-    if (solver->staged)
-        pic_download(&solver->layout->device, solver->values, solver->base.vector,
-                     solver->rows.count * sizeof(double));
+    return solver->layouts.inward ? solver->layouts.values.values : fab->values;
 }
 
-static pic_status solve(pic_solver *self, pic_error *err)
+/* Gives each row its node's value, but 0 in electrodes. */
+static void pack(const hypre_solver *solver, const pic_multifab *fab, double *rows)
+{
+    const pic_solver_layout *layouts = &solver->layouts;
+    if (layouts->inward)
+        pic_multifab_remap(layouts->inward, &layouts->values, fab);
+    if (solver->staging)
+        pic_download(&layouts->inner->device, solver->staging, inner_values(solver, fab),
+                     layouts->inner->shape.nodes * sizeof(double));
+    const double *nodes = solver->staging ? solver->staging : inner_values(solver, fab);
+    const int64_t count = solver->rows.count, *index = solver->index;
+    const bool *is_electrode = solver->is_electrode;
+    FOR_ROWS(solver, is_device_ptr(rows, nodes, index, is_electrode))
+    for (int64_t i = 0; i < count; i++)
+        rows[i] = is_electrode[i] ? 0 : nodes[index[i]];
+}
+
+static void unpack(const hypre_solver *solver, const double *rows, const pic_multifab *fab)
+{
+    const pic_solver_layout *layouts = &solver->layouts;
+    const size_t bytes = layouts->inner->shape.nodes * sizeof(double);
+    double *nodes = solver->staging ? solver->staging : inner_values(solver, fab);
+    const int64_t count = solver->rows.count, *index = solver->index;
+    pic_device_clear(&solver->memory, nodes, bytes);
+    FOR_ROWS(solver, is_device_ptr(rows, nodes, index))
+    for (int64_t i = 0; i < count; i++)
+        nodes[index[i]] = rows[i];
+    if (solver->staging)
+        pic_upload(&layouts->inner->device, inner_values(solver, fab), nodes, bytes);
+    if (layouts->outward)
+        pic_multifab_remap(layouts->outward, fab, &layouts->values);
+}
+
+static pic_status solve(pic_solver *self, const pic_multifab *rhs, const pic_multifab *phi,
+                        pic_error *err)
 {
     hypre_solver *solver = (hypre_solver *)self;
-    const size_t bytes = self->size * sizeof(double);
-    fetch_vector(solver);
+    pack(solver, rhs, solver->values);
     PIC_TRY(find_solution(solver, err));
-    pic_device_copy(&solver->memory, solver->values, solver->solution, bytes);
-    if (solver->staged)
-        pic_upload(&solver->layout->device, self->vector, solver->values, bytes);
+    unpack(solver, solver->solution, phi);
     return PIC_OK;
 }
 
-static void resume(pic_solver *self)
+static void start_from(pic_solver *self, const pic_multifab *phi)
 {
-    hypre_solver *solver = (hypre_solver *)self;
-    fetch_vector(solver);
-    pic_device_copy(&solver->memory, solver->solution, solver->values, self->size * sizeof(double));
+    const hypre_solver *solver = (hypre_solver *)self;
+    pack(solver, phi, solver->solution);
 }
 
 static void keep_unit(pic_solver *self, int unit, int count, pic_error *err)
 {
     hypre_solver *solver = (hypre_solver *)self;
+    const int64_t rows = solver->rows.count;
     if (!solver->units)
-        solver->units = pic_device_alloc(&solver->memory, count * self->size, sizeof(double), err);
+        solver->units = pic_device_alloc(&solver->memory, count * rows, sizeof(double), err);
     if (solver->units)
-        pic_device_copy(&solver->memory, solver->units + unit * self->size, solver->solution,
-                        self->size * sizeof(double));
+        pic_device_copy(&solver->memory, solver->units + unit * rows, solver->solution,
+                        rows * sizeof(double));
 }
 
 /* With the same bits as pic_add_units, so that a restart from phi changes nothing. */
 static void add_units(pic_solver *self, const double *changes, int count)
 {
     const hypre_solver *solver = (hypre_solver *)self;
-    const int64_t rows = self->size;
+    const int64_t rows = solver->rows.count;
     const double *units = solver->units;
     double *solution = solver->solution;
     FOR_ROWS(solver, is_device_ptr(solution, units, changes))
@@ -272,130 +301,92 @@ static void add_units(pic_solver *self, const double *changes, int count)
 static void destroy(pic_solver *self)
 {
     hypre_solver *solver = (hypre_solver *)self;
-    if (!solver)
-        return;
-    const pic_device *device = &solver->layout->device;
     pic_hypre_system_destroy(solver->system);
     pic_rows_destroy(&solver->rows);
-    if (solver->staged)
-        pic_pinned_free(device, solver->values);
-    pic_device_free(&solver->memory, solver->solution);
-    pic_device_free(&solver->memory, solver->product);
-    pic_device_free(&solver->memory, solver->share);
-    pic_device_free(&solver->memory, solver->coupling);
-    pic_device_free(&solver->memory, solver->is_electrode);
-    pic_device_free(&solver->memory, solver->units);
-    pic_device_free(device, self->vector);
-    pic_device_free(device, self->entry);
+    const void *const arrays[] = {solver->values,       solver->solution, solver->product,
+                                  solver->index,        solver->share,    solver->coupling,
+                                  solver->is_electrode, solver->units};
+    for (size_t k = 0; k < sizeof arrays / sizeof *arrays; k++)
+        pic_device_free(&solver->memory, arrays[k]);
+    pic_pinned_free(&solver->layouts.outer->device, solver->staging);
+    pic_solver_layout_destroy(&solver->layouts);
     free(solver);
 }
 
-static pic_status create_arrays(hypre_solver *solver, pic_error *err)
+static void create_arrays(hypre_solver *solver, pic_error *err)
 {
-    const pic_device *device = &solver->layout->device;
-    const pic_shape *shape = &solver->layout->shape;
-    const int64_t count = solver->base.size = solver->rows.count;
-    solver->base.vector = pic_device_zeros(device, count, sizeof(double), err);
-    solver->values =
-        solver->staged ? pic_pinned_alloc(device, count, sizeof(double), err) : solver->base.vector;
-    solver->solution = pic_device_zeros(&solver->memory, count, sizeof(double), err);
-    solver->product = pic_device_alloc(&solver->memory, count, sizeof(double), err);
-
-    int32_t *entry = pic_alloc(shape->nodes, sizeof *entry, err);
-    double *share = pic_alloc(count, sizeof *share, err);
-    if (entry && share) {
-        for (int64_t index = 0; index < shape->nodes; index++)
-            entry[index] = pic_row_of_node(&solver->rows, shape, index);
-        solver->base.entry = pic_device_clone(device, entry, shape->nodes, sizeof *entry, err);
-        pic_rows_shares(&solver->rows, share);
-        solver->share = pic_device_clone(&solver->memory, share, count, sizeof *share, err);
-    }
-    free(entry);
-    free(share);
-    return err->status;
-}
-
-static void mark_electrodes(hypre_solver *solver, const pic_materials *materials, pic_error *err)
-{
+    const pic_layout *layout = solver->layouts.inner;
+    const pic_device *memory = &solver->memory;
     const pic_rows *rows = &solver->rows;
-    bool *marks = pic_alloc(rows->count, sizeof *marks, err);
-    if (!marks)
-        return;
-    for (int64_t i = 0; i < rows->count; i++)
-        marks[i] = materials->electrode[rows->index[i]];
-    solver->is_electrode =
-        pic_device_clone(&solver->memory, marks, rows->count, sizeof *marks, err);
-    free(marks);
-}
+    const int64_t count = rows->count;
+    if (!PIC_HYPRE_HAS_GPU && !layout->device.is_host)
+        solver->staging =
+            pic_pinned_alloc(&layout->device, layout->shape.nodes, sizeof(double), err);
+    solver->values = pic_device_alloc(memory, count, sizeof(double), err);
+    solver->solution = pic_device_zeros(memory, count, sizeof(double), err);
+    solver->product = pic_device_alloc(memory, count, sizeof(double), err);
+    solver->index = pic_device_clone(memory, rows->index, count, sizeof *rows->index, err);
 
-static pic_status couple_to_conductors(hypre_solver *solver, pic_error *err)
-{
-    const int64_t count = solver->rows.count;
-    double *w = pic_alloc(count, sizeof *w, err);
-    if (!w)
-        return err->status;
-    pic_rows_conductor_couplings(&solver->rows, w);
-    for (int64_t i = 0; i < count; i++) {
-        solver->coupling_sum += w[i];
-        solver->coupling_square_sum += w[i] * w[i];
+    double *share = pic_alloc(count, sizeof *share, err), *w = pic_alloc(count, sizeof *w, err);
+    bool *is_electrode = pic_alloc(count, sizeof *is_electrode, err);
+    if (share && w && is_electrode) {
+        pic_row_sums(rows, w);
+        for (int64_t i = 0; i < count; i++) {
+            share[i] = pic_control_volume(&rows->op, rows->index[i]);
+            is_electrode[i] = pic_is_fixed(&rows->op, rows->index[i]);
+            solver->coupling_sum += w[i];
+            solver->coupling_square_sum += w[i] * w[i];
+        }
+        solver->share = pic_device_clone(memory, share, count, sizeof *share, err);
+        solver->coupling = pic_device_clone(memory, w, count, sizeof *w, err);
+        solver->is_electrode = pic_device_clone(memory, is_electrode, count, sizeof(bool), err);
     }
-    solver->coupling = pic_device_clone(&solver->memory, w, count, sizeof *w, err);
+    free(share);
     free(w);
-    return err->status;
+    free(is_electrode);
+    sum_over_ranks(solver, &solver->coupling_sum, 1);
+    sum_over_ranks(solver, &solver->coupling_square_sum, 1);
 }
 
-static pic_status set_up(hypre_solver *solver, const pic_layout *layout,
-                         const pic_materials *materials, double tolerance, pic_error *err)
+static pic_status set_up(hypre_solver *solver, const pic_layout *layout, const pic_operator *op,
+                         double tolerance, pic_error *err)
 {
-    const pic_device host = {.id = omp_get_initial_device(), .is_host = true};
     const pic_grid *grid = &layout->shape.boxes.grid;
     const int *cells = grid->cells;
     *solver = (hypre_solver){
-        .base = {.name = "hypre",
-                 .most_iterations = MOST_ATTEMPTS * MOST_IN_ATTEMPT,
+        .base = {.most_iterations = MOST_ATTEMPTS * MOST_IN_ATTEMPT,
                  .solve = solve,
-                 .resume = resume,
+                 .start_from = start_from,
                  .keep_unit = keep_unit,
                  .add_units = add_units,
                  .destroy = destroy},
-        .layout = layout,
         .tolerance = tolerance,
         .volume = (double)cells[0] * cells[1] * cells[2] * pic_circumference(grid, cells[0] / 2.0),
-        .memory = PIC_HYPRE_HAS_GPU ? layout->device : host,
-        .staged = !PIC_HYPRE_HAS_GPU && !layout->device.is_host,
+        .memory = PIC_HYPRE_HAS_GPU ? layout->device : pic_host_as_device(),
     };
-    PIC_TRY(pic_rows_create(&solver->rows, &layout->shape, err));
-    if (materials && pic_rows_take_materials(&solver->rows, materials, err) == PIC_OK)
-        mark_electrodes(solver, materials, err);
-    PIC_TRY(err->status);
-    PIC_TRY(couple_to_conductors(solver, err));
-    return create_arrays(solver, err);
+    PIC_TRY(pic_solver_layout_create(&solver->layouts, layout, err));
+    const pic_layout *inner = solver->layouts.inner;
+    PIC_TRY(pic_rows_create(&solver->rows, &solver->layouts, op, err));
+    create_arrays(solver, err);
+    PIC_TRY(pic_hypre_system_create(&solver->system, inner, &solver->rows, &solver->memory, err));
+    pic_rows_end_set_up(&solver->rows);
+    solver->base.method = pic_hypre_system_method(solver->system);
+    return PIC_OK;
 }
 
-pic_status pic_hypre_create(const pic_layout *layout, double tolerance, pic_solver **out,
-                            pic_error *err)
-{
-    return pic_hypre_create_with(layout, NULL, tolerance, out, err);
-}
-
-pic_status pic_hypre_create_with(const pic_layout *layout, const pic_materials *materials,
-                                 double tolerance, pic_solver **out, pic_error *err)
+pic_status pic_hypre_create(const pic_layout *layout, const pic_operator *op, double tolerance,
+                            pic_solver **out, pic_error *err)
 {
     *out = NULL;
     hypre_solver *solver = pic_alloc(1, sizeof *solver, err);
-    if (solver)
-        set_up(solver, layout, materials, tolerance, err);
-    if (pic_agree(layout->comm, err) != PIC_OK || !solver ||
-        pic_hypre_system_create(&solver->system, layout, &solver->rows, &solver->memory, err) !=
-            PIC_OK) {
-        destroy((pic_solver *)solver);
+    if (pic_agree(layout->comm, err) != PIC_OK || !solver) {
+        free(solver);
         return err->status;
     }
-    MPI_Allreduce(MPI_IN_PLACE, &solver->rows.diagonal, 1, MPI_DOUBLE, MPI_MAX, layout->comm);
-    sum_over_ranks(solver, &solver->coupling_sum, 1);
-    sum_over_ranks(solver, &solver->coupling_square_sum, 1);
-    solver->rows.materials = NULL;
-    solver->base.method = pic_hypre_system_method(solver->system);
-    *out = &solver->base;
-    return PIC_OK;
+    set_up(solver, layout, op, tolerance, err);
+    if (pic_agree(layout->comm, err) == PIC_OK)
+        *out = &solver->base;
+    else
+        destroy(&solver->base);
+    return err->status;
 }

@@ -149,7 +149,8 @@ static void create_matrix(pic_hypre_system *system, MPI_Comm comm, const pic_dev
     HYPRE_SStructMatrixSetObjectType(system->matrix, object_type(system));
     HYPRE_SStructMatrixInitialize(system->matrix);
     for (HYPRE_Int entry = 0; entry <= 2 * rows->dims; entry++) {
-        pic_rows_coefficients(rows, (int)entry, on_host);
+        for (int64_t row = 0; row < rows->count; row++)
+            on_host[row] = pic_row_coefficient(rows, row, (int)entry);
         pic_upload(memory, coefficients, on_host, rows->count * sizeof *on_host);
         for (int r = 0; r < rows->regions; r++) {
             corners box = corners_of(&rows->region[r]);

@@ -1,57 +1,57 @@
-/* One interface to the Poisson solvers.
+/* One interface to the solvers of L phi = rhs, for the L of operator.h.
  *
- * A solver inverts minus the second-order Laplacian on the unknown nodes: those on no Dirichlet
- * wall. It sees homogeneous walls (0 on Dirichlet walls, mirror symmetry at Neumann walls); the
- * caller moves the walls' values into the right-hand side. Without a Dirichlet wall it removes the
- * volume-weighted mean from both the right-hand side and the solution.
- *
- * With materials, HYPRE inverts minus div(permittivity grad) instead, and electrodes are at 0. */
+ * A solver holds phi at 0 on Dirichlet walls and in electrodes; the caller moves their values, and
+ * any flux through a Neumann wall, into the right-hand side. If L is singular, it removes the
+ * volume-weighted mean from both the right-hand side and the solution. */
 #pragma once
 
-#include "geometry/materials.h"
+#include "solvers/operator.h"
 
 typedef struct pic_solver pic_solver;
 
+/** The multifabs have one component, and the layout that the solver was created on. */
 struct pic_solver {
-    const char *name;   /* "hypre" or "direct" */
-    const char *method; /* for the report */
-    int64_t size;       /* of `vector` */
-    /* Device. The caller sets the entries of its owned nodes to the right-hand side, in V/m^2,
-     * and solve() replaces them with the potential, in V. */
-    double *vector;
-    /* Device. For each node of the layout, its entry in `vector`, or -1. */
-    const int32_t *entry;
-    /* Whether copies and ghosts of unknown nodes have entries too, so need no exchange. */
-    bool covers_ghosts;
-    /* Device. Set where solve() amounts to pic_direct_stages, which the caller may then run in a
-     * kernel of its own, with at most `teams`. */
-    const struct pic_direct_plan *plan;
-    int teams;
+    const char *method;  /* for the report */
     int64_t iterations;  /* over all solves */
     int most_iterations; /* in one solve; the caller may change it */
 
-    /** Collective; all ranks return the same status. */
-    pic_status (*solve)(pic_solver *self, pic_error *err);
-    /** Takes `vector` as the last solution, to start the next solve from. May be NULL. */
-    void (*resume)(pic_solver *self);
-    /* An iterative solver follows phi with these, so that phi need not be copied back to it; others
-     * leave them NULL. The first keeps the last solution as one of `count` units. The second adds
-     * multiples of the units to the last solution. `changes` is pinned. */
+    /** From the owned nodes of `rhs` to those of `phi`, which may be the same multifab. The ghosts
+     *  need filling afterwards. Collective; all ranks return the same status. */
+    pic_status (*solve)(pic_solver *self, const pic_multifab *rhs, const pic_multifab *phi,
+                        pic_error *err);
+    void (*destroy)(pic_solver *self);
+
+    /* An iterative solver starts from its last solution, and has these three; others leave them
+     * NULL. The first replaces that solution. The second keeps it as one of `count` unit solutions.
+     * The third adds multiples of those to it, so phi need not be copied back. `changes` is pinned.
+     */
+    void (*start_from)(pic_solver *self, const pic_multifab *phi);
     void (*keep_unit)(pic_solver *self, int unit, int count, pic_error *err);
     void (*add_units)(pic_solver *self, const double *changes, int count);
-    void (*destroy)(pic_solver *self);
+
+    /* An optional short cut, which saves copying and an exchange of ghosts: the caller sets the
+     * entries of its owned nodes to the right-hand side, and solve_packed replaces them by phi. */
+    double *vector;       /* device */
+    const int32_t *entry; /* device; of each node in `vector`, ghosts included, or -1 */
+    void (*solve_packed)(pic_solver *self);
+    /* Device. Set where solve_packed amounts to pic_direct_stages, which the caller may then run in
+     * a kernel of its own, with at most `teams`. */
+    const struct pic_direct_plan *plan;
+    int teams;
 };
 
-/* All are collective, and keep `layout`. On failure *out is NULL. */
-pic_status pic_hypre_create(const pic_layout *layout, double tolerance, pic_solver **out,
-                            pic_error *err);
-/** The same with materials on the layout's shape, or NULL. It does not keep them. */
-pic_status pic_hypre_create_with(const pic_layout *layout, const pic_materials *materials,
-                                 double tolerance, pic_solver **out, pic_error *err);
-/** The same, with a result that depends on the number of ranks but not on the layout's boxes. */
-pic_status pic_hypre_create_on_own_boxes(const pic_layout *layout, const pic_materials *materials,
-                                         double tolerance, pic_solver **out, pic_error *err);
-pic_status pic_direct_create(const pic_layout *layout, pic_solver **out, pic_error *err);
+/** Replaces PIC_SOLVER_AUTO by what it means on this grid. `geometry` may be NULL. */
+pic_solver_type pic_choose_solver(pic_solver_type type, const pic_grid *grid,
+                                  const pic_geometry *geometry);
+
+/* Both are collective, and keep `layout` but not `op`. On failure *out is NULL. */
+
+/** For a plain grid. Its result depends on neither the boxes nor the ranks. */
+pic_status pic_direct_create(const pic_layout *layout, const pic_operator *op, pic_solver **out,
+                             pic_error *err);
+/** For any operator. Its result depends on the number of ranks, but not on the boxes. */
+pic_status pic_hypre_create(const pic_layout *layout, const pic_operator *op, double tolerance,
+                            pic_solver **out, pic_error *err);
 
 /** Whether the grid is small enough for every rank to solve it whole. */
 bool pic_direct_suits(const pic_grid *grid);

@@ -5,7 +5,7 @@
 #include "solvers/direct_stages.h"
 #include "solvers/electrostatics_stages.h"
 #include "solvers/field_readings.h"
-#include "solvers/medium_nodes.h"
+#include "solvers/surface_nodes.h"
 
 enum { PIC_LONGEST_RUN = 256 };
 
@@ -13,10 +13,10 @@ enum { PIC_LONGEST_RUN = 256 };
 #define PIC_LOOPS_BEFORE_SOLVE(APPLY)                                                              \
     APPLY(PIC_STAGE_SUM_GHOSTS);                                                                   \
     APPLY(PIC_STAGE_CHARGE);                                                                       \
-    APPLY(PIC_STAGE_MEDIUM_SOURCE)
+    APPLY(PIC_STAGE_GENERAL_SOURCE)
 #define PIC_LOOPS_AFTER_SOLVE(APPLY)                                                               \
     APPLY(PIC_STAGE_POTENTIAL);                                                                    \
-    APPLY(PIC_STAGE_MEDIUM_POTENTIAL);                                                             \
+    APPLY(PIC_STAGE_GENERAL_POTENTIAL);                                                            \
     APPLY(PIC_STAGE_PHI_GHOSTS);                                                                   \
     APPLY(PIC_STAGE_CIRCUIT_CONTACTS);                                                             \
     APPLY(PIC_STAGE_UNITS);                                                                        \
@@ -37,7 +37,7 @@ PIC_INLINE int64_t pic_stage_items(const pic_field_nodes *f, unsigned stage)
 }
 
 /** `charge` has room for `count` values. */
-PIC_INLINE void pic_charge_run(const pic_field_nodes *restrict f, const pic_field_update *turn,
+PIC_INLINE void pic_charge_run(const pic_field_nodes *restrict f, const pic_field_update *update,
                                int64_t first, int count, double *restrict charge)
 {
     for (int k = 0; k < count; k++)
@@ -45,7 +45,7 @@ PIC_INLINE void pic_charge_run(const pic_field_nodes *restrict f, const pic_fiel
     for (int s = 0; s < f->species; s++) {
         const pic_charge_source source = f->sources[s];
         const bool afresh =
-            turn->stages & PIC_ALL_AFRESH || pic_was_pushed(source.push_every, turn->step);
+            update->stages & PIC_ALL_AFRESH || pic_was_pushed(source.push_every, update->step);
         uint64_t *restrict incoming = f->incoming + s * f->shape.nodes + first;
         uint64_t *restrict held = f->held + s * f->shape.nodes + first;
         for (int k = 0; k < count; k++) {
@@ -53,19 +53,19 @@ PIC_INLINE void pic_charge_run(const pic_field_nodes *restrict f, const pic_fiel
             charge[k] += pic_charge_of(&source, held[k]);
         }
     }
-    for (int k = 0; turn->stages & PIC_STAGE_SOURCE && k < count; k++)
+    for (int k = 0; update->stages & PIC_STAGE_SOURCE && k < count; k++)
         pic_set_source(f, first + k, charge[k]);
 }
 
-PIC_INLINE void pic_gradient_run(const pic_field_nodes *restrict f, const pic_field_update *turn,
+PIC_INLINE void pic_gradient_run(const pic_field_nodes *restrict f, const pic_field_update *update,
                                  int64_t first, int count, int dims)
 {
     const int64_t end = first + count, width = pic_vector_width(dims);
-    for (int64_t index = first; turn->stages & PIC_STAGE_GRADIENT && index < end; index++)
+    for (int64_t index = first; update->stages & PIC_STAGE_GRADIENT && index < end; index++)
         pic_set_field(f, index, dims);
-    for (int s = 0; turn->stages & PIC_STAGE_FIELD_SUMS && s < f->species; s++) {
+    for (int s = 0; update->stages & PIC_STAGE_FIELD_SUMS && s < f->species; s++) {
         const pic_charge_source source = f->sources[s];
-        const bool afresh = pic_was_pushed(source.push_every, turn->step);
+        const bool afresh = pic_was_pushed(source.push_every, update->step);
         for (int64_t k = first * width; source.field_sum && k < end * width; k++)
             pic_sum_field(&source.field_sum[k], f->field[k], afresh);
     }
@@ -78,18 +78,18 @@ PIC_INLINE void pic_copy_to_ghost(double *values, const pic_node_pair *pair, int
         values[pair->copy * width + c] = values[pair->owner * width + c];
 }
 
-PIC_INLINE void pic_stage_item(const pic_field_nodes *restrict f, const pic_field_update *turn,
+PIC_INLINE void pic_stage_item(const pic_field_nodes *restrict f, const pic_field_update *update,
                                unsigned stage, int64_t k)
 {
-    const bool is_unit_problem = turn->stages & PIC_UNIT_PROBLEM;
+    const bool is_unit_problem = update->stages & PIC_UNIT_PROBLEM;
     for (int s = 0; stage == PIC_STAGE_SUM_GHOSTS && s < f->species; s++)
         pic_sum_pair(f->incoming + s * f->shape.nodes, &f->pairs[k]);
-    if (stage == PIC_STAGE_MEDIUM_SOURCE)
-        pic_set_medium_source(f, k, is_unit_problem);
+    if (stage == PIC_STAGE_GENERAL_SOURCE)
+        pic_set_general_source(f, k, is_unit_problem);
     else if (stage == PIC_STAGE_POTENTIAL)
         f->phi[k] = pic_solved_potential(f, k);
-    else if (stage == PIC_STAGE_MEDIUM_POTENTIAL)
-        f->phi[k] = pic_medium_potential(f, k);
+    else if (stage == PIC_STAGE_GENERAL_POTENTIAL)
+        f->phi[k] = pic_general_potential(f, k);
     else if (stage == PIC_STAGE_PHI_GHOSTS)
         pic_copy_to_ghost(f->phi, &f->pairs[k], 1);
     else if (stage == PIC_STAGE_CIRCUIT_CONTACTS)
@@ -99,42 +99,42 @@ PIC_INLINE void pic_stage_item(const pic_field_nodes *restrict f, const pic_fiel
     else if (stage == PIC_STAGE_OPEN_FIELD)
         pic_set_open_field(f, k);
     else if (stage == PIC_STAGE_FIELD_GHOSTS)
-        pic_copy_to_ghost(f->medium.nodal_field, &f->pairs[k], f->shape.boxes.grid.dims);
+        pic_copy_to_ghost(f->surfaces.nodal_field, &f->pairs[k], f->shape.boxes.grid.dims);
     else if (stage == PIC_STAGE_SURFACE_FIELD)
         pic_set_surface_field(f, k);
     else if (stage == PIC_STAGE_MESH_SUMS && f->flags[k] & PIC_NODE_OWNED)
-        pic_add_field_meshes(f, k, &turn->mesh_sums[k], f->shape.nodes);
+        pic_add_field_meshes(f, k, &update->mesh_sums[k], f->shape.nodes);
     else if (stage == PIC_STAGE_TERMINALS)
         pic_set_contact_term(f, &f->terminals, k, false);
 }
 
 /** `stage` is a constant, and `scratch` has room for `count` values. */
-PIC_INLINE void pic_stage_run(const pic_field_nodes *restrict f, const pic_field_update *turn,
+PIC_INLINE void pic_stage_run(const pic_field_nodes *restrict f, const pic_field_update *update,
                               unsigned stage, int64_t first, int count, double *scratch, int dims)
 {
     if (stage == PIC_STAGE_CHARGE)
-        pic_charge_run(f, turn, first, count, scratch);
+        pic_charge_run(f, update, first, count, scratch);
     else if (!(stage & PIC_STAGE_GRADIENT))
         for (int k = 0; k < count; k++)
-            pic_stage_item(f, turn, stage, first + k);
+            pic_stage_item(f, update, stage, first + k);
     else if (dims == 1)
-        pic_gradient_run(f, turn, first, count, 1);
+        pic_gradient_run(f, update, first, count, 1);
     else if (dims == 2)
-        pic_gradient_run(f, turn, first, count, 2);
+        pic_gradient_run(f, update, first, count, 2);
     else
-        pic_gradient_run(f, turn, first, count, 3);
+        pic_gradient_run(f, update, first, count, 3);
 }
 
 PIC_INLINE void pic_stage_by_teams(pic_stages *stages, const pic_field_nodes *f,
-                                   const pic_field_update *turn, unsigned stage, int dims)
+                                   const pic_field_update *update, unsigned stage, int dims)
 {
-    if (!(turn->stages & stage))
+    if (!(update->stages & stage))
         return;
     const int64_t items = pic_stage_items(f, stage), threads = omp_get_num_threads();
     const int tasks = pic_tasks_for(stages, items);
     PIC_EACH_TASK(stages, task, tasks)
     for (int64_t k = task * threads + omp_get_thread_num(); k < items; k += tasks * threads)
-        pic_stage_run(f, turn, stage, k, 1, &(double){0}, dims);
+        pic_stage_run(f, update, stage, k, 1, &(double){0}, dims);
 }
 
 /** Those of an update where pic_is_short_line holds. */
@@ -146,13 +146,13 @@ enum {
 
 /** Runs them by one team. */
 PIC_INLINE void pic_line_stages(pic_column_memory *memory, const pic_field_nodes *f,
-                                pic_field_update turn)
+                                pic_field_update update)
 {
-    turn.stages &= PIC_LINE_STAGES; /* the others need no code */
+    update.stages &= PIC_LINE_STAGES; /* the others need no code */
     pic_stages alone = {0};
-#define PIC_LINE_LOOP(STAGE) pic_stage_by_teams(&alone, f, &turn, STAGE, 1)
+#define PIC_LINE_LOOP(STAGE) pic_stage_by_teams(&alone, f, &update, STAGE, 1)
     PIC_LOOPS_BEFORE_SOLVE(PIC_LINE_LOOP);
-    if (turn.stages & PIC_STAGE_SOLVE)
+    if (update.stages & PIC_STAGE_SOLVE)
         pic_team_solve_columns(memory, &f->plan->columns, f->vector, 0, 0);
     PIC_LOOPS_AFTER_SOLVE(PIC_LINE_LOOP);
 #undef PIC_LINE_LOOP

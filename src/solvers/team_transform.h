@@ -38,12 +38,12 @@ PIC_INLINE pic_complex pic_times(pic_complex a, pic_complex b)
 
 PIC_INLINE void pic_fft_pass_of_four(const pic_bundle *z, const pic_complex *roots, int done)
 {
-    const int quarter = z->length / 4, apart = quarter << z->shift, turn = quarter / done;
+    const int quarter = z->length / 4, apart = quarter << z->shift, root_step = quarter / done;
     for (int t = omp_get_thread_num(); t < apart; t += omp_get_num_threads()) {
         const int k = t >> z->shift & (done - 1); /* the fours come first */
         pic_complex in[4] = {z->from[t]};
         for (int r = 1; r < 4; r++)
-            in[r] = pic_times(z->from[t + r * apart], roots[r * k * turn]);
+            in[r] = pic_times(z->from[t + r * apart], roots[r * k * root_step]);
         const pic_complex even[2] = {in[0] + in[2], in[0] - in[2]};
         const pic_complex odd[2] = {in[1] + in[3], {in[1][1] - in[3][1], in[3][0] - in[1][0]}};
         const int pair = t & ((1 << z->shift) - 1);
@@ -56,9 +56,9 @@ PIC_INLINE void pic_fft_pass_of_four(const pic_bundle *z, const pic_complex *roo
 /** For any radix, with a thread for each output. */
 PIC_INLINE void pic_fft_pass(const pic_bundle *z, const pic_complex *roots, int done, int radix)
 {
-    const int part = z->length / radix, turn = part / done;
+    const int part = z->length / radix, root_step = part / done;
     for (int t = omp_get_thread_num(); t < z->length << z->shift; t += omp_get_num_threads()) {
-        const int j = t >> z->shift, within = j % (done * radix), step = within * turn;
+        const int j = t >> z->shift, within = j % (done * radix), step = within * root_step;
         const int first = j / (done * radix) * done + within % done;
         const pic_complex *in = &z->from[t + ((first - j) * (1 << z->shift))];
         pic_complex sum = in[0];

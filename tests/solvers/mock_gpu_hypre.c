@@ -77,11 +77,14 @@ TEST(no_array_is_touched_before_hypre_is_done_with_it)
     const pic_boxes boxes = pic_boxes_divide(&grid, (int[]){CELLS, 1, 1}, 1);
     const pic_device host = pic_host_as_device();
     pic_layout layout;
+    pic_operator op;
     pic_rows rows;
     pic_hypre_system *system;
     pic_error err = {0};
     assert_int_equal(pic_layout_create(&layout, MPI_COMM_WORLD, host, &boxes, &err), PIC_OK);
-    assert_int_equal(pic_rows_create(&rows, &layout.shape, &err), PIC_OK);
+    assert_int_equal(pic_operator_create(&op, &layout, NULL, 3, 0, &err), PIC_OK);
+    const pic_solver_layout layouts = {.outer = &layout, .inner = &layout};
+    assert_int_equal(pic_rows_create(&rows, &layouts, &op, &err), PIC_OK);
     assert_int_equal(pic_hypre_system_create(&system, &layout, &rows, &host, &err), PIC_OK);
     assert_int_equal(early_uploads + queued_calls, 0);
 
@@ -96,6 +99,7 @@ TEST(no_array_is_touched_before_hypre_is_done_with_it)
     assert_true(values[0] == 2 && values[1] == -1); /* the matrix's first column */
     pic_hypre_system_destroy(system);
     pic_rows_destroy(&rows);
+    pic_operator_destroy(&op, &host);
     pic_layout_destroy(&layout);
 }
 

@@ -19,12 +19,12 @@ static const double tolerance = 1e-10;
 typedef struct {
     pic_grid grid;
     pic_layout layout;
+    pic_operator op;
+    pic_multifab fab;
     int nodes, stride[3];
     pic_solver *direct, *hypre;
     double *source, *phi, *other;
 } problem;
-
-typedef enum { TO_SOLVER, FROM_SOLVER } direction;
 
 static double uniform(uint64_t *seed)
 {
@@ -60,9 +60,12 @@ static problem *open_problem(pic_grid grid, int max_box, double hypre_tolerance,
     const pic_boxes boxes = pic_boxes_divide(&grid, (int[]){max_box, max_box, max_box}, ranks);
     pic_error err = {0};
     if (pic_layout_create(&p->layout, comm, pic_device_open(0), &boxes, &err) ||
-        pic_direct_create(&p->layout, &p->direct, &err) ||
-        (hypre_tolerance > 0 && pic_hypre_create(&p->layout, hypre_tolerance, &p->hypre, &err)))
+        pic_operator_create(&p->op, &p->layout, NULL, pic_dirichlet_walls(&grid), 0, &err) ||
+        pic_direct_create(&p->layout, &p->op, &p->direct, &err) ||
+        (hypre_tolerance > 0 &&
+         pic_hypre_create(&p->layout, &p->op, hypre_tolerance, &p->hypre, &err)))
         fail_msg("%s", err.message);
+    p->fab = pic_multifab_planar(&p->layout, 1, &err);
     return p;
 }
 
@@ -71,6 +74,8 @@ static void close_problem(problem *p)
     p->direct->destroy(p->direct);
     if (p->hypre)
         p->hypre->destroy(p->hypre);
+    pic_multifab_free(&p->fab);
+    pic_operator_destroy(&p->op, &p->layout.device);
     pic_layout_destroy(&p->layout);
     free(p->source);
     free(p);
@@ -132,47 +137,48 @@ static int place_of(const problem *p, int64_t index)
     return share_of(p, at) > 0 ? at : -1;
 }
 
-static void transfer(const problem *p, pic_solver *solver, direction way, double *values)
+/** Only owned unknowns may be read, so the rest get NaN. */
+static void upload(const problem *p, const double *values)
 {
-    const pic_layout *layout = &p->layout;
-    const int64_t nodes = layout->shape.nodes;
-    int32_t *entry = calloc(nodes + 1, sizeof *entry);
-    double *vector = calloc(solver->size + 1, sizeof *vector);
-    pic_download(&layout->device, entry, solver->entry, nodes * sizeof *entry);
-    pic_download(&layout->device, vector, solver->vector, solver->size * sizeof *vector);
-    if (way == FROM_SOLVER)
-        memset(values, 0, p->nodes * sizeof *values);
-    for (int64_t index = 0; index < nodes; index++) {
-        if (entry[index] < 0 || !(pic_node_flags(&layout->shape, index) & PIC_NODE_OWNED))
-            continue;
-        if (way == TO_SOLVER)
-            vector[entry[index]] = values[place_of(p, index)];
-        else
-            values[place_of(p, index)] = vector[entry[index]];
+    const pic_shape *shape = &p->layout.shape;
+    double *stored = calloc(shape->nodes + 1, sizeof *stored);
+    for (int64_t index = 0; index < shape->nodes; index++) {
+        const int at = place_of(p, index);
+        stored[index] = at >= 0 && pic_node_flags(shape, index) & PIC_NODE_OWNED ? values[at] : NAN;
     }
-    if (way == TO_SOLVER)
-        pic_upload(&layout->device, solver->vector, vector, solver->size * sizeof *vector);
-    else
-        MPI_Allreduce(MPI_IN_PLACE, values, p->nodes, MPI_UINT64_T, MPI_BOR, layout->comm);
+    pic_upload(&p->layout.device, p->fab.values, stored, shape->nodes * sizeof *stored);
+    free(stored);
+}
 
-    int wrong_ghosts = 0;
-    for (int64_t index = 0; way == FROM_SOLVER && solver->covers_ghosts && index < nodes; index++) {
-        const int at = place_of(p, index), own = entry[index];
-        wrong_ghosts += at < 0 ? own >= 0 : own < 0 || vector[own] != values[at];
+static void download(const problem *p, double *values, bool with_ghosts)
+{
+    const pic_shape *shape = &p->layout.shape;
+    double *stored = calloc(shape->nodes + 1, sizeof *stored);
+    pic_download(&p->layout.device, stored, p->fab.values, shape->nodes * sizeof *stored);
+    memset(values, 0, p->nodes * sizeof *values);
+    for (int64_t index = 0; index < shape->nodes; index++)
+        if (place_of(p, index) >= 0 && pic_node_flags(shape, index) & PIC_NODE_OWNED)
+            values[place_of(p, index)] = stored[index];
+    MPI_Allreduce(MPI_IN_PLACE, values, p->nodes, MPI_UINT64_T, MPI_BOR, p->layout.comm);
+
+    int wrong = 0;
+    for (int64_t index = 0; index < shape->nodes; index++) {
+        const int at = place_of(p, index);
+        if (with_ghosts || pic_node_flags(shape, index) & PIC_NODE_OWNED)
+            wrong += stored[index] != (at < 0 ? 0 : values[at]);
     }
-    MPI_Allreduce(MPI_IN_PLACE, &wrong_ghosts, 1, MPI_INT, MPI_SUM, layout->comm);
-    free(entry);
-    free(vector);
-    assert_int_equal(wrong_ghosts, 0);
+    MPI_Allreduce(MPI_IN_PLACE, &wrong, 1, MPI_INT, MPI_SUM, p->layout.comm);
+    free(stored);
+    assert_int_equal(wrong, 0);
 }
 
 static void solve(const problem *p, pic_solver *solver, double *phi)
 {
     pic_error err = {0};
-    transfer(p, solver, TO_SOLVER, p->source);
-    if (solver->solve(solver, &err))
+    upload(p, p->source);
+    if (solver->solve(solver, &p->fab, &p->fab, &err))
         fail_msg("%s", err.message);
-    transfer(p, solver, FROM_SOLVER, phi);
+    download(p, phi, solver->entry != NULL);
 }
 
 /** Allows the relative residual `allowed`, and the round-off of a few operations on phi. */
@@ -308,8 +314,8 @@ static void resuming_repeats_every_bit(void **state __attribute__((unused)))
         fill_source(p, 5, 1);
         solve(p, p->hypre, p->phi);
         const int64_t cold = p->hypre->iterations;
-        transfer(p, resumed->hypre, TO_SOLVER, p->phi);
-        resumed->hypre->resume(resumed->hypre);
+        upload(resumed, p->phi);
+        resumed->hypre->start_from(resumed->hypre, &resumed->fab);
         for (int step = 1; step <= 3; step++) {
             fill_source(p, 5, 1 + 1e-5 * step);
             solve(p, p->hypre, p->phi);
@@ -348,9 +354,9 @@ static void hypre_reports_nan_and_recovers(void **state __attribute__((unused)))
     problem *p = open_problem(make_grid("PPDD", 8, 8, 1, 1), 4, tolerance, MPI_COMM_WORLD);
     fill_source(p, 1, 1);
     p->source[p->stride[1] + 1] = NAN;
-    transfer(p, p->hypre, TO_SOLVER, p->source);
+    upload(p, p->source);
     pic_error err = {0};
-    assert_int_equal(p->hypre->solve(p->hypre, &err), PIC_ERR_NUMERICS);
+    assert_int_equal(p->hypre->solve(p->hypre, &p->fab, &p->fab, &err), PIC_ERR_NUMERICS);
     assert_non_null(strstr(err.message, "NaN"));
     fill_source(p, 1, 1);
     check_both_solvers(p);
@@ -361,7 +367,8 @@ static void only_the_direct_solver_takes_needle_shaped_cells(void **state __attr
 {
     problem *p = open_problem(make_grid("DDNN", 8, 9, 1, 1e9), 4, 0, MPI_COMM_WORLD);
     pic_error err = {0};
-    assert_int_equal(pic_hypre_create(&p->layout, tolerance, &p->hypre, &err), PIC_ERR_INPUT);
+    assert_int_equal(pic_hypre_create(&p->layout, &p->op, tolerance, &p->hypre, &err),
+                     PIC_ERR_INPUT);
     for (int at = 0; at < p->nodes; at++)
         p->source[at] = share_of(p, at) > 0;
     solve(p, p->direct, p->phi);
@@ -370,14 +377,21 @@ static void only_the_direct_solver_takes_needle_shaped_cells(void **state __attr
     close_problem(p);
 }
 
-static void direct_suits_all_but_large_grids(void **state __attribute__((unused)))
+static void auto_is_direct_on_plain_grids_that_are_not_large(void **state __attribute__((unused)))
 {
     const pic_grid grids[] = {
         make_grid("DD", 100000000, 1, 1, 1), make_grid("DDDD", 2048, 2048, 1, 1),
         make_grid("DDDDDD", 128, 128, 128, 1), make_grid("DDDD", 2100, 2100, 1, 1),
         make_grid("PPPPPP", 256, 256, 256, 1)};
     for (int g = 0; g < 5; g++)
-        assert_int_equal(pic_direct_suits(&grids[g]), g < 3);
+        assert_int_equal(pic_choose_solver(PIC_SOLVER_AUTO, &grids[g], NULL),
+                         g < 3 ? PIC_SOLVER_DIRECT : PIC_SOLVER_HYPRE);
+    pic_grid small = make_grid("NDDD", 8, 8, 1, 1);
+    assert_int_equal(pic_choose_solver(PIC_SOLVER_HYPRE, &small, NULL), PIC_SOLVER_HYPRE);
+    assert_int_equal(pic_choose_solver(PIC_SOLVER_AUTO, &small, &(pic_geometry){.count = 1}),
+                     PIC_SOLVER_HYPRE);
+    small.is_cylindrical = true;
+    assert_int_equal(pic_choose_solver(PIC_SOLVER_AUTO, &small, NULL), PIC_SOLVER_HYPRE);
 }
 
 int main(int argc, char **argv)
@@ -394,7 +408,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(direct_bits_ignore_ranks_boxes_and_threads),
         cmocka_unit_test(hypre_reports_nan_and_recovers),
         cmocka_unit_test(only_the_direct_solver_takes_needle_shaped_cells),
-        cmocka_unit_test(direct_suits_all_but_large_grids),
+        cmocka_unit_test(auto_is_direct_on_plain_grids_that_are_not_large),
     };
     const int failures = cmocka_run_group_tests(tests, NULL, NULL);
     pic_hypre_stop();

@@ -1,44 +1,37 @@
-/* What happens at one node of a medium, on either side of a solve.
- *
- * The nodes are finite volumes. An edge that an electrode cuts is as much shorter, which keeps the
- * matrix symmetric and the potential second order (Gibou et al., J. Comput. Phys. 176, 205, 2002).
- */
+/* What happens at one node on either side of a solve, in the general case: with solids, in r-z, or
+ * with circuits. */
 #pragma once
 
 #include "solvers/electrostatics_nodes.h"
 
 enum { PIC_BOTH_EDGES = 3 };
 
-PIC_INLINE bool pic_is_conductor_node(const pic_field_nodes *f, int64_t index)
+PIC_INLINE double pic_general_potential(const pic_field_nodes *f, int64_t index)
 {
-    return f->flags[index] & f->dirichlet || pic_electrode_at(&f->medium, index) >= 0;
+    const int electrode = pic_electrode_at(&f->op, index);
+    return electrode >= 0 ? f->surfaces.potentials[electrode] : pic_solved_potential(f, index);
 }
 
-PIC_INLINE double pic_medium_potential(const pic_field_nodes *f, int64_t index)
-{
-    const int electrode = pic_electrode_at(&f->medium, index);
-    return electrode >= 0 ? f->medium.potentials[electrode] : pic_solved_potential(f, index);
-}
-
-PIC_INLINE double pic_medium_source(const pic_field_nodes *f, int64_t index, bool is_unit_problem)
+/** rho/eps0 in V/m^2, with the conductors' potentials and the walls' fields moved into it. */
+PIC_INLINE double pic_general_source(const pic_field_nodes *f, int64_t index, bool is_unit_problem)
 {
     const pic_grid *grid = &f->shape.boxes.grid;
     double sum = is_unit_problem ? 0 : pic_charge_at(f, index) / (PIC_EPS0 * pic_cell_volume(grid));
     for (int wall = 0; wall < 2 * grid->dims; wall++) {
-        const int64_t neighbour = pic_toward(f, index, wall);
+        const int64_t neighbour = pic_toward(&f->shape, index, wall);
         if (f->flags[index] >> wall & 1)
             sum -= is_unit_problem ? 0 : pic_outflow(f, index, wall);
-        else if (pic_is_conductor_node(f, neighbour))
-            sum += pic_coupling_at(f, index, wall) * pic_medium_potential(f, neighbour);
+        else if (pic_is_fixed(&f->op, neighbour))
+            sum += pic_coupling(&f->op, index, wall) * pic_general_potential(f, neighbour);
     }
-    return sum / f->medium.volume[index];
+    return sum / pic_control_volume(&f->op, index);
 }
 
-PIC_INLINE void pic_set_medium_source(const pic_field_nodes *f, int64_t index, bool is_unit_problem)
+PIC_INLINE void pic_set_general_source(const pic_field_nodes *f, int64_t index,
+                                       bool is_unit_problem)
 {
-    if (f->flags[index] & PIC_NODE_OWNED && f->entry[index] >= 0)
-        f->vector[f->entry[index]] =
-            pic_is_conductor_node(f, index) ? 0 : pic_medium_source(f, index, is_unit_problem);
+    if (f->flags[index] & PIC_NODE_OWNED && !pic_is_fixed(&f->op, index))
+        *pic_rhs_at(f, index) = pic_general_source(f, index, is_unit_problem);
 }
 
 /** Adds what the circuits' changes of potential cause. */
@@ -51,20 +44,19 @@ PIC_INLINE void pic_add_units(const pic_field_nodes *f, int64_t index)
 /* Along the axis, in the middle of the open part of the edge toward a wall. */
 PIC_INLINE double pic_edge_field(const pic_field_nodes *f, int64_t index, int wall)
 {
-    return (f->phi[index] - f->phi[pic_toward(f, index, wall)]) * (wall % 2 ? 1 : -1) *
+    return (f->phi[index] - f->phi[pic_toward(&f->shape, index, wall)]) * (wall % 2 ? 1 : -1) *
            f->per_spacing[wall / 2] / pic_gap_toward(f, index, wall);
 }
 
 PIC_INLINE unsigned pic_edges_of(const pic_field_nodes *f, int64_t index, int axis)
 {
-    return f->medium.stencil[index] >> 2 * axis & PIC_BOTH_EDGES;
+    return f->surfaces.stencil[index] >> 2 * axis & PIC_BOTH_EDGES;
 }
 
 /* A free node with both its edges, whose field the second stage leaves alone. */
 PIC_INLINE bool pic_is_regular(const pic_field_nodes *f, int64_t index, int axis)
 {
-    return pic_edges_of(f, index, axis) == PIC_BOTH_EDGES &&
-           pic_electrode_at(&f->medium, index) < 0;
+    return pic_edges_of(f, index, axis) == PIC_BOTH_EDGES && pic_electrode_at(&f->op, index) < 0;
 }
 
 PIC_INLINE double pic_field_between_edges(const pic_field_nodes *f, int64_t index, int axis)
@@ -84,7 +76,7 @@ PIC_INLINE double pic_borrowed_field(const pic_field_nodes *f, int64_t index, in
     for (int k = 0; k < pic_neighbourhood(f->shape.boxes.grid.dims); k++) {
         const int64_t near = index + pic_neighbour_offset(k, &f->shape);
         if (pic_is_regular(f, near, axis)) {
-            sum += f->medium.nodal_field[near * width + axis];
+            sum += f->surfaces.nodal_field[near * width + axis];
             count++;
         }
     }
@@ -95,19 +87,19 @@ PIC_INLINE double pic_borrowed_field(const pic_field_nodes *f, int64_t index, in
 PIC_INLINE double pic_continued_field(const pic_field_nodes *f, int64_t index, int axis, int width)
 {
     const unsigned edges = pic_edges_of(f, index, axis), ends = f->flags[index] >> 2 * axis & 3;
-    if (ends && !(f->dirichlet >> 2 * axis & ends) && !pic_is_conductor_node(f, index))
+    if (ends && !(f->op.dirichlet >> 2 * axis & ends) && !pic_is_fixed(&f->op, index))
         return (ends == 2 ? 1 : -1) *
                pic_wall_value(&f->wall[2 * axis + (ends == 2)], &f->shape, index);
     if (!edges)
-        return f->medium.stencil[index] & PIC_STENCIL_BORROWS
+        return f->surfaces.stencil[index] & PIC_STENCIL_BORROWS
                    ? pic_borrowed_field(f, index, axis, width)
                    : 0;
     const int wall = 2 * axis + (edges == 2);
-    const int64_t next = pic_toward(f, index, wall);
+    const int64_t next = pic_toward(&f->shape, index, wall);
     const double on_edge = pic_edge_field(f, index, wall);
     if (!pic_is_regular(f, next, axis))
         return on_edge;
-    return on_edge + (on_edge - f->medium.nodal_field[next * width + axis]) *
+    return on_edge + (on_edge - f->surfaces.nodal_field[next * width + axis]) *
                          (2 / pic_gap_toward(f, index, wall) - 1);
 }
 
@@ -117,7 +109,7 @@ PIC_INLINE void pic_set_open_field(const pic_field_nodes *f, int64_t index)
     const int dims = f->shape.boxes.grid.dims, width = pic_vector_width(dims);
     for (int axis = 0; axis < dims && f->flags[index] & PIC_NODE_IN_BOX; axis++)
         if (pic_edges_of(f, index, axis) == PIC_BOTH_EDGES)
-            f->medium.nodal_field[index * width + axis] = pic_field_between_edges(f, index, axis);
+            f->surfaces.nodal_field[index * width + axis] = pic_field_between_edges(f, index, axis);
 }
 
 /** Its second stage, which needs the first one's ghosts. */
@@ -126,7 +118,7 @@ PIC_INLINE void pic_set_surface_field(const pic_field_nodes *f, int64_t index)
     const int dims = f->shape.boxes.grid.dims, width = pic_vector_width(dims);
     for (int axis = 0; axis < dims && f->flags[index] & PIC_NODE_IN_BOX; axis++) {
         if (pic_edges_of(f, index, axis) != PIC_BOTH_EDGES)
-            f->medium.nodal_field[index * width + axis] =
+            f->surfaces.nodal_field[index * width + axis] =
                 pic_continued_field(f, index, axis, width);
         if (f->staggered)
             f->field[index * width + axis] = pic_edge_field(f, index, 2 * axis + 1);

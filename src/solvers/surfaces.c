@@ -1,4 +1,4 @@
-#include "solvers/medium.h"
+#include "solvers/surfaces.h"
 
 #include <stdlib.h>
 
@@ -20,7 +20,7 @@ static unsigned edges_along(const pic_materials *m, int64_t index, int axis)
         const int64_t cell = index - pic_corner_offset(k, m->shape.stride);
         const int is_up = !(k >> axis & 1);
         if (m->is_cell[cell] &&
-            !is_one_body(m, index, index + (is_up ? 1 : -1) * m->shape.stride[axis])) {
+            !is_one_body(m, index, pic_toward(&m->shape, index, 2 * axis + is_up))) {
             outside_metal |= 1U << is_up;
             in_the_open |= (unsigned)pic_is_open(m, cell) << is_up;
         }
@@ -35,8 +35,8 @@ static bool is_on_surface(const pic_materials *m, int64_t index)
     const int dims = m->shape.boxes.grid.dims;
     bool is_exposed = false;
     for (int wall = 0; wall < 2 * dims; wall++) {
-        const int64_t other = index + (wall % 2 ? 1 : -1) * m->shape.stride[wall / 2];
-        if (m->electrode[other] || pic_coupling(m, index, wall) == 0)
+        const int64_t other = pic_toward(&m->shape, index, wall);
+        if (m->electrode[other] || pic_node_flags(&m->shape, index) >> wall & 1)
             continue;
         if (m->gap[3 * pic_min(index, other) + wall / 2] < 1)
             return false;
@@ -47,7 +47,7 @@ static bool is_on_surface(const pic_materials *m, int64_t index)
 
 static uint64_t stencil_of(const pic_materials *m, int64_t index)
 {
-    uint64_t stencil = (uint64_t)m->electrode[index] * PIC_STENCIL_ELECTRODE;
+    uint64_t stencil = 0;
     for (int axis = 0; axis < m->shape.boxes.grid.dims; axis++)
         stencil |= edges_along(m, index, axis) << 2 * axis;
     if (m->electrode[index] && !is_on_surface(m, index))
@@ -56,57 +56,46 @@ static uint64_t stencil_of(const pic_materials *m, int64_t index)
     return stencil;
 }
 
-static double volume_of(const pic_materials *m, int64_t index, int unused)
+static double open_volume_of(const pic_materials *m, int64_t index)
 {
-    (void)unused;
-    return pic_node_volume(m, index, false);
-}
-
-static double open_volume_of(const pic_materials *m, int64_t index, int unused)
-{
-    (void)unused;
     return pic_node_volume(m, index, true);
 }
 
-static double area_of(const pic_materials *m, int64_t index, int unused)
+static double area_of(const pic_materials *m, int64_t index)
 {
-    (void)unused;
     double area = 0;
     for (int solid = m->geometry->electrodes; solid < m->geometry->count; solid++)
         area += pic_area_at_node(m, index, solid);
     return area;
 }
 
-/* A device array with `width` values for each node. */
-static const double *tabulate(const pic_layout *layout, const pic_materials *m, int width,
-                              double (*value)(const pic_materials *, int64_t, int), pic_error *err)
+/* A device array with a value for each node. */
+static const double *tabulate(const pic_layout *layout, const pic_materials *m,
+                              double (*value)(const pic_materials *, int64_t), pic_error *err)
 {
-    double *values = pic_alloc(m->shape.nodes, width * sizeof *values, err);
+    double *values = pic_alloc(m->shape.nodes, sizeof *values, err);
     if (!values)
         return NULL;
     for (int64_t index = 0; index < m->shape.nodes; index++)
         if (pic_node_flags(&m->shape, index) & PIC_NODE_IN_BOX)
-            for (int k = 0; k < width; k++)
-                values[width * index + k] = value(m, index, k);
+            values[index] = value(m, index);
     const double *on_device =
-        pic_device_clone(&layout->device, values, m->shape.nodes, width * sizeof *values, err);
+        pic_device_clone(&layout->device, values, m->shape.nodes, sizeof *values, err);
     free(values);
     return on_device;
 }
 
-pic_status pic_medium_create(pic_medium *medium, const pic_layout *layout, const pic_materials *m,
-                             pic_error *err)
+pic_status pic_surfaces_create(pic_surfaces *surfaces, const pic_layout *layout,
+                               const pic_materials *m, pic_error *err)
 {
     const pic_device *device = &layout->device;
     const int64_t nodes = m->shape.nodes;
     const pic_multifab stencil = pic_multifab_planar(layout, 1, err);
-    *medium = (pic_medium){
+    *surfaces = (pic_surfaces){
         .stencil = stencil.counts,
         .gap = pic_device_clone(device, m->gap, nodes, 3 * sizeof *m->gap, err),
-        .coupling = tabulate(layout, m, 2 * m->shape.boxes.grid.dims, pic_coupling, err),
-        .volume = tabulate(layout, m, 1, volume_of, err),
-        .open_volume = tabulate(layout, m, 1, open_volume_of, err),
-        .area = pic_has_dielectrics(m->geometry) ? tabulate(layout, m, 1, area_of, err) : NULL,
+        .open_volume = tabulate(layout, m, open_volume_of, err),
+        .area = pic_has_dielectrics(m->geometry) ? tabulate(layout, m, area_of, err) : NULL,
         .potentials = pic_pinned_alloc(device, m->geometry->electrodes + 1, sizeof(double), err)};
     uint64_t *on_host = pic_alloc(nodes, sizeof *on_host, err);
     if (pic_agree(layout->comm, err) == PIC_OK && on_host) {
@@ -120,14 +109,14 @@ pic_status pic_medium_create(pic_medium *medium, const pic_layout *layout, const
     return err->status;
 }
 
-void pic_medium_destroy(pic_medium *medium, const pic_device *device)
+void pic_surfaces_destroy(pic_surfaces *surfaces, const pic_device *device)
 {
-    const void *const arrays[] = {medium->stencil, medium->gap,         medium->coupling,
-                                  medium->volume,  medium->open_volume, medium->area};
-    for (size_t k = 0; k < sizeof arrays / sizeof *arrays; k++)
-        pic_device_free(device, arrays[k]);
-    pic_pinned_free(device, medium->potentials);
-    *medium = (pic_medium){0};
+    pic_device_free(device, surfaces->stencil);
+    pic_device_free(device, surfaces->gap);
+    pic_device_free(device, surfaces->open_volume);
+    pic_device_free(device, surfaces->area);
+    pic_pinned_free(device, surfaces->potentials);
+    *surfaces = (pic_surfaces){0};
 }
 
 pic_status pic_charge_dielectrics(const pic_multifab *charge, const pic_materials *m,
