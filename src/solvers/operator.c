@@ -53,6 +53,8 @@ pic_status pic_operator_create(pic_operator *op, const pic_layout *layout, const
 {
     const pic_geometry no_solids = {0}, *geometry = m ? m->geometry : &no_solids;
     *op = (pic_operator){.shape = layout->shape, .flags = layout->flags, .b = b};
+    if (!(b >= 0))
+        return pic_fail(err, PIC_ERR_INPUT, "the operator's b is %g, but must not be negative", b);
     pic_grid *grid = &op->shape.boxes.grid;
     for (int wall = 0; wall < 2 * grid->dims; wall++) {
         const double per_h = 1 / pic_uniform_width(grid, wall / 2);

@@ -92,6 +92,14 @@ PIC_INLINE double pic_edge_flux(const pic_operator *op, const double *u, int64_t
 PIC_INLINE double pic_apply_operator(const pic_operator *op, const double *u, int64_t index)
 {
     double flux = 0;
+    if (!op->table && !(op->flags[index] & PIC_NODE_WALLS)) { /* the same, twice as fast */
+        for (int axis = 0; axis < op->shape.boxes.grid.dims; axis++) {
+            const int stride = op->shape.stride[axis];
+            flux +=
+                op->uniform[axis] * (u[index] - u[index - stride] + (u[index] - u[index + stride]));
+        }
+        return flux + op->b * u[index];
+    }
     for (int edge = 0; edge < 2 * op->shape.boxes.grid.dims; edge++)
         if (!(op->flags[index] >> edge & 1))
             flux += pic_edge_flux(op, u, index, edge);

@@ -338,6 +338,16 @@ TEST(the_direct_solver_refuses_solids_and_r_z)
     }
 }
 
+TEST(a_negative_b_is_refused)
+{
+    discrete *d = discretise(&(problem){"DD", .b = 0}, 8);
+    pic_operator op;
+    assert_int_equal(pic_operator_create(&op, &d->layout, NULL, 3, -1, &(pic_error){0}),
+                     PIC_ERR_INPUT);
+    pic_operator_destroy(&op, &d->layout.device);
+    discard(d);
+}
+
 int main(int argc, char **argv)
 {
     MPI_Init(&argc, &argv);
@@ -350,6 +360,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(curved_electrodes_converge_at_second_order),
         cmocka_unit_test(both_solvers_take_the_helmholtz_term),
         cmocka_unit_test(the_direct_solver_refuses_solids_and_r_z),
+        cmocka_unit_test(a_negative_b_is_refused),
     };
     const int failures = cmocka_run_group_tests(tests, NULL, NULL);
     pic_hypre_stop();
