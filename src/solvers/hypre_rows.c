@@ -131,7 +131,7 @@ pic_status pic_rows_create(pic_rows *rows, const pic_solver_layout *layouts, con
     if (rows->region)
         merge_boxes(rows, shape);
     rows->index = pic_alloc(rows->count, sizeof *rows->index, err);
-    for (int64_t index = 0; rows->index && index < shape->nodes; index++) {
+    for (int64_t index = 0; rows->region && rows->index && index < shape->nodes; index++) {
         const int64_t row = row_of_node(rows, index);
         if (row < 0)
             continue;
