@@ -45,7 +45,7 @@ static void follow_boxes(pic_sim *sim)
     const pic_simulation *state = sim->run.sim;
     const bool is_plain = !state->model->geometry.count && !state->model->grid.is_cylindrical;
     sim->domain.layout = &state->layout;
-    sim->domain.open_volume = is_plain ? NULL : state->es.nodes.medium.open_volume;
+    sim->domain.open_volume = is_plain ? NULL : state->es.nodes.surfaces.open_volume;
 }
 
 static void conclude_at_end(pic_run *run)

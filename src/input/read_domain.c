@@ -93,13 +93,11 @@ static void read_solver(pic_case *c)
     field->every = pic_deck_integer(c->deck, "solver.every");
     if (field->tolerance >= 1)
         pic_deck_fail(c->deck, "solver.tolerance", "must be below 1");
-    const bool is_separable = !c->model.geometry.count && !c->model.grid.is_cylindrical;
-    if (field->solver == PIC_SOLVER_DIRECT && !is_separable)
+    if (field->solver == PIC_SOLVER_DIRECT &&
+        !pic_is_plain_grid(&c->model.grid, &c->model.geometry))
         pic_deck_fail(c->deck, "solver.type",
                       "direct needs a Cartesian grid without electrodes or dielectrics; use hypre");
-    if (field->solver == PIC_SOLVER_AUTO)
-        field->solver =
-            is_separable && pic_direct_suits(&c->model.grid) ? PIC_SOLVER_DIRECT : PIC_SOLVER_HYPRE;
+    field->solver = pic_choose_solver(field->solver, &c->model.grid, &c->model.geometry);
 }
 
 void pic_read_vector(pic_case *c, const char *key, const pic_expression *formulas[3])

@@ -23,9 +23,7 @@ typedef struct {
     double per_spacing[3]; /* 1/m */
     bool staggered;
     pic_operator op;
-    union {
-        pic_surfaces surfaces, medium; /* api/sim.c uses the second name */
-    };
+    pic_surfaces surfaces;
 
     int species;
     const pic_charge_source *sources;

@@ -51,7 +51,7 @@ static double grid_bytes(const pic_model *model, const pic_boxes *boxes)
 {
     const int dims = model->grid.dims, species = model->species_count;
     const double stored = (double)pic_shape_of_rank(boxes, 0).patch_nodes * boxes->count;
-    double words = 2 * species + 2 + pic_vector_width(dims) + 2 * (dims + 2 + species);
+    double words = 2 * species + 3 + pic_vector_width(dims) + 2 * (dims + 2 + species);
     for (int s = 0; s < species; s++)
         words += model->species[s].push_every > 1 ? pic_vector_width(dims) : 0;
     words += model->field.every > 1 ? pic_vector_width(dims) : 0;
@@ -59,7 +59,7 @@ static double grid_bytes(const pic_model *model, const pic_boxes *boxes)
         words += pic_gas_varies(&model->chemistry.gases[gas]) ? PIC_GAS_WIDTH : 0;
     for (int k = 0; k < model->tracer_count; k++)
         words += 3 + model->tracers[k].feeder_count + 3 * (k == 0);
-    words += model->field.geometry ? 2 * dims + 11 + model->field.circuit_count : 0;
+    words += model->field.geometry ? 2 * dims + 12 + model->field.circuit_count : 0;
     words += pic_has_dielectrics(&model->geometry) ? 2 * species + 4 : 0;
     words += model->field.solver == PIC_SOLVER_HYPRE    ? 16 * dims
              : model->field.solver == PIC_SOLVER_DIRECT ? 4 * boxes->ranks
