@@ -46,7 +46,7 @@ PIC_INLINE void look_at(const pic_moment_deposit *shared, const pic_container *s
     const pic_moment_deposit deposit = *shared; /* copies, which no store can change */
     const pic_container container = *stored;
     for (int64_t i = first; i < end; i++) {
-        if (container.weight[i] == 0)
+        if (pic_is_invalid(container.weight[i]))
             continue;
         pic_particle_moments seen;
         pic_sight(&deposit, &container, i, dims, is_external, &seen);

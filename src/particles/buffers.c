@@ -18,9 +18,10 @@ static void store_and_report(pic_ensemble *ensemble)
 {
     const pic_device *device = &ensemble->particles->layout->device;
     const pic_push_params *params = ensemble->device_params;
-    const pic_tallies *tallies = ensemble->banks[ensemble->bank];
-    ensemble->bank = !ensemble->bank;
-    uint64_t *next = (uint64_t *)ensemble->banks[ensemble->bank];
+    pic_tallies *tallies = ensemble->tallies;
+    uint64_t *next = (uint64_t *)ensemble->spare_tallies;
+    ensemble->tallies = ensemble->spare_tallies;
+    ensemble->spare_tallies = tallies;
     uint64_t *reported = (uint64_t *)ensemble->reported;
     const int64_t lanes = ensemble->expected_records + (device->is_host ? 1 : 256);
     PIC_KERNEL(device, lanes * RECORD_WORK, params, tallies, next, reported)
@@ -102,7 +103,7 @@ void pic_keep_leaving(const pic_ensemble *ensemble)
 {
     if (ensemble->leaving)
         pic_upload(&ensemble->particles->layout->device,
-                   &ensemble->banks[ensemble->bank]->claimed[PIC_BUFFER_REMOTE], &ensemble->leaving,
+                   &ensemble->tallies->claimed[PIC_BUFFER_REMOTE], &ensemble->leaving,
                    sizeof ensemble->leaving);
 }
 
@@ -112,7 +113,7 @@ static pic_status empty_reported(pic_ensemble *ensemble, pic_error *err)
     ensemble->expected_records = records_in(ensemble, PIC_BUFFER_LOCAL);
     PIC_TRY(count_arrivals(ensemble, ensemble->expected_records, err));
     for (int64_t k = 0; k < pic_tally_words(&ensemble->params); k++)
-        ensemble->totals[k] += ((const uint64_t *)ensemble->reported)[k];
+        ((uint64_t *)ensemble->totals)[k] += ((const uint64_t *)ensemble->reported)[k];
     ensemble->leaving = records_in(ensemble, PIC_BUFFER_REMOTE);
     return PIC_OK;
 }
@@ -146,13 +147,13 @@ pic_status pic_store_arrivals(pic_ensemble *ensemble, pic_error *err)
         return err->status;
 
     const pic_push_params *params = ensemble->device_params;
-    pic_tallies *tallies = ensemble->banks[ensemble->bank];
+    pic_tallies *tallies = ensemble->tallies;
     /* One thread on a host, whose tallies are not atomic. */
     PIC_KERNEL(&ensemble->particles->layout->device, 0, params, tallies, arrivals)
     for (int64_t k = 0; k < count; k++) {
         pic_container_tally *containers = pic_container_tallies(tallies, params);
         params->buffer[PIC_BUFFER_LOCAL].records[k] = arrivals[k];
-        if (arrivals[k].species >= 0)
+        if (arrivals[k].kind == PIC_RECORD_PARTICLE)
             pic_tally(&containers[pic_container_for(params, &arrivals[k])].added, 1);
         if (k == 0)
             tallies->claimed[PIC_BUFFER_LOCAL] = count;

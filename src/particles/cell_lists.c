@@ -7,6 +7,8 @@
  * the cost of another list's launches. */
 enum { MOST_LISTED = 1 << 26 };
 
+#define NO_PLACE UINT64_MAX /* of an invalid particle */
+
 typedef uint32_t word __attribute__((may_alias));
 
 static size_t list_bytes(int containers)
@@ -85,13 +87,12 @@ PIC_INLINE int group_at(const pic_cell_list *list, int g)
                            : list->first_container[1] + g - list->boxes;
 }
 
-/* Particle i's cell in the high half, and its place in that in the low; all ones for a tombstone.
- */
+/* Returns particle i's cell in the high half, and its place within that cell in the low half. */
 PIC_INLINE uint64_t take_place(const pic_container *container, int64_t i, int dims,
                                uint32_t first_cell, uint32_t *counts, bool is_atomic)
 {
-    if (!(container->weight[i] > 0))
-        return UINT64_MAX;
+    if (!pic_is_live(container->weight[i]))
+        return NO_PLACE;
     uint32_t cell = 0;
     for (int axis = dims - 1; axis >= 0; axis--)
         cell = cell * container->box.cells[axis] +
@@ -103,7 +104,7 @@ PIC_INLINE uint64_t take_place(const pic_container *container, int64_t i, int di
 
 PIC_INLINE void put_in_place(const uint32_t *start, uint32_t *index, uint64_t found, int64_t i)
 {
-    if (found != UINT64_MAX)
+    if (found != NO_PLACE)
         index[start[found >> 32] + (uint32_t)found] = (uint32_t)i;
 }
 

@@ -119,7 +119,8 @@ PIC_INLINE void post_one(const pic_step_context *context, pic_particle p)
         return;
     }
     *record = p;
-    pic_register_records(context, record, p.species >= 0, p.species >= 0, patch);
+    if (p.kind == PIC_RECORD_PARTICLE)
+        pic_register_records(context, record, 1, 1, patch);
 }
 
 /* Uniform over the facet's area, which in r-z grows with r. */
@@ -247,7 +248,7 @@ PIC_INLINE void emit_from(const pic_step_context *context, const pic_injection *
 /* In one thread, since a host's tallies are not atomic. */
 static void emit_on_host(const pic_ensemble *ensemble, int64_t step)
 {
-    pic_tallies *tallies = ensemble->banks[ensemble->bank];
+    pic_tallies *tallies = ensemble->tallies;
     const pic_step_context context = {ensemble->device_params, step, tallies, tallies->claimed};
     for (int s = 0; s < ensemble->options.source_count; s++) {
         const pic_injector injector = ensemble->injectors[s];
@@ -298,7 +299,7 @@ static void emit_on_device(const pic_ensemble *ensemble, int first, int64_t step
                  due3 = injectors[3].due;
     const pic_push_params *params = ensemble->device_params;
     const pic_injection *injections = injectors[0].injection;
-    pic_tallies *tallies = ensemble->banks[ensemble->bank];
+    pic_tallies *tallies = ensemble->tallies;
     PIC_KERNEL(&ensemble->particles->layout->device, 0, params, injections, tallies)
     for (int64_t number = 0; number < threads; number++) {
         const double before[] = {before0, before1, before2, before3};

@@ -91,7 +91,7 @@ double pic_collected_charge(const pic_ensemble *ensemble, int surface)
 pic_status pic_clear_solids(pic_ensemble *ensemble, pic_error *err)
 {
     const pic_push_params *params = ensemble->device_params;
-    pic_tallies *tallies = ensemble->banks[ensemble->bank];
+    pic_tallies *tallies = ensemble->tallies;
     if (!ensemble->wall_distance)
         return PIC_OK;
     for (int g = 0; g < ensemble->particles->container_count; g++) {
@@ -115,7 +115,7 @@ pic_status pic_clear_solids(pic_ensemble *ensemble, pic_error *err)
 void pic_ensemble_recount(pic_ensemble *ensemble)
 {
     const int species = ensemble->params.species_count;
-    uint64_t *alive = ensemble->totals;
+    uint64_t *alive = ensemble->rank_counts->alive;
     for (int s = 0; s < species; s++)
         alive[s] = pic_particles_alive(ensemble->particles, s);
     MPI_Allreduce(MPI_IN_PLACE, alive, species, MPI_UINT64_T, MPI_SUM,

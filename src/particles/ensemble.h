@@ -43,6 +43,13 @@ typedef struct {
     double followed; /* C: what the surface that it follows had collected at the last look */
 } pic_source_state;
 
+/** What the ranks sum after each step, in one message with the tallies. */
+typedef struct {
+    uint64_t failed, stopping; /* ranks that have an error, and ranks that want to stop */
+    uint64_t far_records;      /* that wait for a rank that is no neighbour */
+    uint64_t alive[];          /* macroparticles of each species */
+} pic_rank_counts;
+
 typedef struct pic_injection pic_injection;
 
 /** A source at work. */
@@ -74,11 +81,11 @@ typedef struct {
     pic_push_params params;
     pic_push_params *device_params;
 
-    /* Two banks on the device: one is cleared while the other is copied to `reported`. */
-    pic_tallies *banks[2];
-    int bank;
-    pic_tallies *reported; /* pinned */
-    uint64_t *totals;      /* of a whole step, to be summed over the ranks */
+    /* On the device. One launch clears the spare as it copies the other, and then the two swap. */
+    pic_tallies *tallies, *spare_tallies;
+    pic_tallies *reported; /* pinned: that copy */
+    pic_rank_counts *rank_counts;
+    pic_tallies *totals; /* of a whole step; they follow rank_counts in its allocation */
     int64_t expected_records;
     int64_t leaving; /* records in the remote outbox */
     pic_migration migration;

@@ -128,11 +128,14 @@ pic_status pic_ensemble_create(pic_ensemble *ensemble, pic_particles *particles,
     ensemble->device_params = pic_device_clone(device, params, 1, sizeof *params, err);
 
     const int64_t words = pic_tally_words(params);
-    for (int bank = 0; bank < 2; bank++)
-        ensemble->banks[bank] = pic_device_zeros(
-            device, words * (device->is_host ? 1 : PIC_TALLY_COPIES), sizeof(uint64_t), err);
+    const int copies = device->is_host ? 1 : PIC_TALLY_COPIES;
+    ensemble->tallies = pic_device_zeros(device, words * copies, sizeof(uint64_t), err);
+    ensemble->spare_tallies = pic_device_zeros(device, words * copies, sizeof(uint64_t), err);
     ensemble->reported = pic_pinned_alloc(device, words, sizeof(uint64_t), err);
-    ensemble->totals = pic_alloc(words + species, sizeof(uint64_t), err);
+    ensemble->rank_counts =
+        pic_alloc(1, sizeof(pic_rank_counts) + (species + words) * sizeof(uint64_t), err);
+    if (ensemble->rank_counts)
+        ensemble->totals = (pic_tallies *)&ensemble->rank_counts->alive[species];
     pic_migration_create(&ensemble->migration, layout, err);
     pic_injectors_create(ensemble, materials, err);
     return err->status;
@@ -170,8 +173,8 @@ void pic_ensemble_destroy(pic_ensemble *ensemble)
     pic_device_free(device, ensemble->params.cut_cells.list);
     for (int which = 0; which < PIC_BUFFERS; which++)
         pic_device_free(device, ensemble->params.buffer[which].records);
-    pic_device_free(device, ensemble->banks[0]);
-    pic_device_free(device, ensemble->banks[1]);
+    pic_device_free(device, ensemble->tallies);
+    pic_device_free(device, ensemble->spare_tallies);
     pic_device_free(device, ensemble->params.rules);
     pic_device_free(device, ensemble->device_params);
     pic_pinned_free(device, ensemble->reported);
@@ -182,7 +185,7 @@ void pic_ensemble_destroy(pic_ensemble *ensemble)
     free(ensemble->gains);
     free(ensemble->produces);
     free(ensemble->rules);
-    free(ensemble->totals);
+    free(ensemble->rank_counts);
     pic_migration_destroy(&ensemble->migration);
     *ensemble = (pic_ensemble){0};
 }

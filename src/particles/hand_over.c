@@ -24,7 +24,7 @@ static void post(const pic_ensemble *from, const pic_ensemble *to, int g, int64_
 {
     const pic_push_params *source = from->device_params, *target = to->device_params;
     const pic_directory *directory = to->migration.device_directory;
-    pic_tallies *tallies = to->banks[to->bank];
+    pic_tallies *tallies = to->tallies;
     const int species = g / from->params.shape.patches;
     const int staying = from == to ? to->particles->layout->rank : -1;
     /* One thread on a host, whose tallies are not atomic. */
@@ -32,7 +32,7 @@ static void post(const pic_ensemble *from, const pic_ensemble *to, int g, int64_
     for (int64_t i = first; i < last; i++) {
         const pic_container *container = &source->containers[g];
         pic_particle p = pic_particle_at(container, i, species, source->shape.boxes.grid.dims);
-        if (p.weight == 0 || (staying >= 0 && pic_rank_of(directory, &p) == staying))
+        if (pic_is_invalid(p.weight) || (staying >= 0 && pic_rank_of(directory, &p) == staying))
             continue;
         const pic_step_context context = {target, 0, tallies, tallies->claimed};
         pic_get_path(container, i, &p);

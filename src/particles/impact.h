@@ -34,23 +34,20 @@ PIC_INLINE void pic_tally_bounces(const pic_step_context *context, const pic_tra
     }
 }
 
-/** The charge that a particle brings to a dielectric, or takes away. It travels as a record with a
- *  negative species, since the place may be another rank's. */
+/** The record of the charge that a particle brings to a dielectric, or takes away. */
 PIC_INLINE pic_particle pic_surface_charge_of(const pic_particle *p, pic_passage passage)
 {
-    pic_particle surface_deposit = *p;
-    surface_deposit.species = -1 - p->species;
-    surface_deposit.next_collision = passage;
-    return surface_deposit;
+    pic_particle record = *p;
+    record.kind = passage == PIC_ARRIVES ? PIC_RECORD_ABSORBED_CHARGE : PIC_RECORD_EMITTED_CHARGE;
+    return record;
 }
 
-/** Shares an imprint among the nodes of the face that it lies in front of. */
-PIC_COLD void pic_deposit_surface_charge(const pic_push_params *params,
-                                         const pic_particle *surface_deposit)
+/** Shares such a record's charge among the nodes of the face that it lies in front of. */
+PIC_COLD void pic_deposit_surface_charge(const pic_push_params *params, const pic_particle *record)
 {
-    const int species = -1 - surface_deposit->species;
+    const int species = record->species;
     const pic_species_rules *rules = &params->rules[species];
-    pic_particle p = *surface_deposit;
+    pic_particle p = *record;
     if (rules->motion.is_cylindrical)
         p.x[0] = pic_radius_for_deposit(p.x[0], &rules->motion);
     pic_site site = pic_site_of(params, &params->containers[pic_patch_of(params, p.x)], p.x,
@@ -65,7 +62,7 @@ PIC_COLD void pic_deposit_surface_charge(const pic_push_params *params,
     pic_share(p.weight * rules->scale, site.fraction, site.dims, share);
     for (int k = 0; k < 1 << site.dims; k++) {
         uint64_t *node = low + pic_corner_offset(k, site.stride);
-        const uint64_t sign = surface_deposit->next_collision == PIC_ARRIVES ? 1 : UINT64_MAX;
+        const uint64_t sign = p.kind == PIC_RECORD_ABSORBED_CHARGE ? 1 : UINT64_MAX;
         pic_atomic_add(node, sign * (share[k] & UINT32_MAX));
         pic_atomic_add(node + params->shape.nodes, sign * (share[k] >> 32));
     }

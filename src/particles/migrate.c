@@ -102,12 +102,12 @@ static void pack_on_host(pic_migration *migration, const pic_particle *records, 
 {
     const int ranks = migration->layout->ranks;
     for (int64_t k = 0; k < count; k++)
-        if (records[k].weight > 0)
+        if (pic_is_live(records[k].weight))
             migration->counts[pic_rank_of(&migration->directory, &records[k])]++;
     int *next = migration->incoming;
     add_up(migration->counts, next, ranks);
     for (int64_t k = 0; k < count; k++)
-        if (records[k].weight > 0)
+        if (pic_is_live(records[k].weight))
             migration->out.records[next[pic_rank_of(&migration->directory, &records[k])]++] =
                 records[k];
 }
@@ -123,7 +123,7 @@ static void pack_on_device(pic_migration *migration, const pic_particle *records
     uint32_t *next = migration->device_counts + 2 * ranks * migration->bank;
     PIC_KERNEL(device, count, directory, records, counts)
     for (int64_t k = 0; k < count; k++)
-        if (records[k].weight > 0)
+        if (pic_is_live(records[k].weight))
             pic_atomic_fetch_add32(&counts[pic_rank_of(directory, &records[k])], 1);
 
     pic_particle *to = migration->out.records;
@@ -135,7 +135,7 @@ static void pack_on_device(pic_migration *migration, const pic_particle *records
             reported[k] = (int)counts[k];
             next[k] = next[ranks + k] = 0;
         }
-        if (k < count && records[k].weight > 0) {
+        if (k < count && pic_is_live(records[k].weight)) {
             const int rank = pic_rank_of(directory, &records[k]);
             uint32_t slot = pic_atomic_fetch_add32(&counts[ranks + rank], 1);
             for (int before = 0; before < rank; before++)

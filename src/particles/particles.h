@@ -1,7 +1,7 @@
-/* Particle storage: for each species and box, one device array for each attribute.
+/* Particle storage: a container for each species and box, with one device array for each attribute.
  *
- * A particle that is absorbed, attached or sent elsewhere stays behind as a tombstone: weight 0,
- * at rest, inside the box. Sorting removes tombstones, and groups the rest by tile. */
+ * A particle that is absorbed, attached or sent elsewhere stays behind as an invalid particle: of
+ * weight 0, at rest, and inside the box. A sort removes those, and orders the rest by tile. */
 #pragma once
 
 #include "core/constants.h"
@@ -16,16 +16,49 @@ typedef struct {
     double per_c2;            /* 1/c^2 if relativistic, when its velocities are gamma v; else 0 */
 } pic_species;
 
-/** One particle on its way somewhere: just born, migrating, or read from a file. */
+/* A weight's sign is also the particle's state, so that the push loads no attribute for that. */
+PIC_INLINE bool pic_is_live(double weight)
+{
+    return weight > 0;
+}
+
+/** Gone. It adds nothing to a weighted sum, so a loop need not test for it. */
+PIC_INLINE bool pic_is_invalid(double weight)
+{
+    return weight == 0;
+}
+
+/** Waiting for room in a particle buffer, and only within a step. See pic_defer. */
+PIC_INLINE bool pic_is_deferred(double weight)
+{
+    return weight < 0;
+}
+
+/** Surface charge travels as particles do, since its place may belong to another rank. */
+typedef enum {
+    PIC_RECORD_PARTICLE,
+    PIC_RECORD_ABSORBED_CHARGE, /* that a particle has brought to a dielectric */
+    PIC_RECORD_EMITTED_CHARGE,  /* that a particle has taken from one */
+} pic_record_kind;
+
+/** One particle outside its container. In a buffer, a message or a file it is called a record. */
 typedef struct {
     double x[3];   /* in cells from the grid's origin; 0 past the grid's dimensions */
     double v[3];   /* m/s, half a push behind the position */
     double weight; /* real particles (per m^2 in 1D, per m in 2D) */
     uint64_t id;
     uint32_t next_collision; /* the low bits of the next turn on which it may collide */
-    int32_t species;
+    int species : 24;
+    pic_record_kind kind : 8;
     double path[3]; /* m that it and its ancestors have moved; only pic_get_path sets it */
 } pic_particle;
+_Static_assert(sizeof(pic_particle) == 96, "the kind must add no byte to a message");
+
+/** Has a buffer's readers skip a record. */
+PIC_INLINE void pic_invalidate_record(pic_particle *record)
+{
+    record->weight = 0;
+}
 
 /** The particles of one species in one box. */
 typedef struct {

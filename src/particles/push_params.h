@@ -176,7 +176,7 @@ PIC_INLINE void pic_deposit_if_valid(const pic_push_params *params, int species,
 {
     const pic_species_rules *rules = &params->rules[species];
     const pic_particle p = pic_depositor(container, i, &rules->motion, dims);
-    if (p.weight > 0)
+    if (pic_is_live(p.weight))
         pic_deposit_atomically(pic_deposit_corner(rules, container), &container->box,
                                params->shape.stride, p.x, p.weight * rules->scale, dims);
 }

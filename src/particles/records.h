@@ -12,11 +12,11 @@ PIC_INLINE int pic_container_for(const pic_push_params *params, const pic_partic
  * record is blanked, so that a second try takes only the rest. */
 PIC_INLINE bool pic_store_record(const pic_push_params *params, pic_particle *record)
 {
-    if (record->weight == 0)
+    if (pic_is_invalid(record->weight))
         return true;
-    if (record->species < 0) {
+    if (record->kind != PIC_RECORD_PARTICLE) {
         pic_deposit_surface_charge(params, record);
-        record->weight = 0;
+        pic_invalidate_record(record);
         return true;
     }
     pic_container *container = &params->containers[pic_container_for(params, record)];
@@ -26,6 +26,6 @@ PIC_INLINE bool pic_store_record(const pic_push_params *params, pic_particle *re
     pic_put_particle(container, (int64_t)slot, record, params->shape.boxes.grid.dims);
     pic_put_path(container, (int64_t)slot, record);
     pic_deposit_particle(params, record->species, container, (int64_t)slot);
-    record->weight = 0;
+    pic_invalidate_record(record);
     return true;
 }

@@ -18,7 +18,7 @@ PIC_INLINE uint32_t sort_key(const pic_container *container, pic_tiling tiling, 
         if (axis < dims)
             tile = tile * tiling.across[axis] +
                    (((int)container->x[axis][i] - container->box.lo[axis]) >> tiling.shift);
-    return container->weight[i] > 0 ? tile : tiling.count;
+    return pic_is_live(container->weight[i]) ? tile : tiling.count;
 }
 
 /* Threads count into private rows, which keeps the order within a tile and needs no atomics. */

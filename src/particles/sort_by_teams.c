@@ -102,7 +102,7 @@ PIC_INLINE int32_t key_of(const pic_container *container, const pic_tiling *tili
         const int cell = (int)__builtin_fmin(__builtin_fmax(x[axis], low), high); /* low for NaN */
         tile = tile * tiling->across[axis] + ((cell - low) >> tiling->shift);
     }
-    return weight > 0 ? tile : tiling->count;
+    return pic_is_live(weight) ? tile : tiling->count;
 }
 
 PIC_INLINE void count_keys(tile_table *table, const pic_container *stored, pic_tiling tiling,

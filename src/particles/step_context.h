@@ -25,7 +25,7 @@ PIC_INLINE pic_particle *pic_claim_records(const pic_step_context *context, int 
     if (first + count <= buffer->capacity)
         return &buffer->records[first];
     for (uint64_t k = first; k < buffer->capacity; k++)
-        buffer->records[k].weight = 0;
+        pic_invalidate_record(&buffer->records[k]);
     return NULL;
 }
 
@@ -68,4 +68,13 @@ PIC_INLINE void pic_defer(const pic_step_context *context, const pic_container *
 {
     container->weight[i] = -container->weight[i];
     pic_tally(&context->tallies->deferred, 1);
+}
+
+/** Makes particle i live again if it is deferred, and says whether it was. */
+PIC_INLINE bool pic_resume_deferred(const pic_container *container, int64_t i)
+{
+    const bool is_deferred = pic_is_deferred(container->weight[i]);
+    if (is_deferred)
+        container->weight[i] = -container->weight[i];
+    return is_deferred;
 }

@@ -78,20 +78,16 @@ void pic_advance_destroy(pic_advance *advance)
 static void process_deferred(const pic_ensemble *ensemble, int64_t step)
 {
     const pic_push_params *params = ensemble->device_params;
-    pic_tallies *tallies = ensemble->banks[ensemble->bank];
+    pic_tallies *tallies = ensemble->tallies;
     const int patches = ensemble->params.shape.patches;
     for (int g = 0; g < ensemble->particles->container_count; g++) {
         const int64_t count = (int64_t)ensemble->particles->containers[g].count;
         /* One thread on a host, whose tallies are not atomic. */
         PIC_KERNEL(&ensemble->particles->layout->device, 0, params, tallies)
         for (int64_t i = 0; i < count; i++) {
-            const pic_container *container = &params->containers[g];
-            if (container->weight[i] < 0) {
-                container->weight[i] = -container->weight[i];
-                pic_process_event_alone(
-                    &(pic_step_context){params, step, tallies, tallies->claimed}, g / patches,
-                    g % patches, i);
-            }
+            const pic_step_context context = {params, step, tallies, tallies->claimed};
+            if (pic_resume_deferred(&params->containers[g], i))
+                pic_process_event_alone(&context, g / patches, g % patches, i);
         }
     }
 }
@@ -106,8 +102,8 @@ static pic_status push_all(pic_advance *advance, int64_t step, int64_t pushed,
         pic_timer_charge(timer, PIC_PHASE_PARTICLES);
         PIC_TRY(pic_empty_after_teams(ensemble, err));
     } else {
-        PIC_TRY(pic_advance_by_threads(advance->workers, ensemble->device_params,
-                                       ensemble->banks[ensemble->bank], step, pushed, err));
+        PIC_TRY(pic_advance_by_threads(advance->workers, ensemble->device_params, ensemble->tallies,
+                                       step, pushed, err));
         pic_timer_charge(timer, PIC_PHASE_PARTICLES);
         PIC_TRY(pic_empty_buffers(ensemble, err));
     }
@@ -152,30 +148,28 @@ static void book_gains(const pic_advance *advance, const pic_exact_sum *energies
     }
 }
 
-/* Sums the step's tallies over the ranks, and books them. In the place of what is only of
- * local use go the counts of particles, of those that are `far` from their ranks, of the ranks that
- * have failed, and of those that want to stop. Collective. */
-static pic_status take_census(pic_advance *advance, int64_t step, int64_t *far, pic_error *err)
+/* One message, which ends before the containers' tallies, since those are each rank's own. */
+static void sum_over_ranks(const pic_advance *advance, int64_t far_records, bool has_failed)
 {
-    pic_ensemble *ensemble = advance->ensemble;
+    const pic_ensemble *ensemble = advance->ensemble;
     const pic_layout *layout = ensemble->particles->layout;
-    const pic_push_params *params = &ensemble->params;
-    const int species = params->species_count;
-    pic_tallies *totals = (pic_tallies *)ensemble->totals;
-    uint64_t *alive = (uint64_t *)pic_container_tallies(totals, params),
-             *failed = &totals->deferred;
-    for (int s = 0; s < species; s++)
-        alive[s] = pic_particles_alive(ensemble->particles, s);
-    *failed = err->status != PIC_OK;
-    totals->claimed[PIC_BUFFER_LOCAL] = advance->wants_stop;
-    totals->claimed[PIC_BUFFER_REMOTE] = *far;
+    pic_rank_counts *counts = ensemble->rank_counts;
+    *counts = (pic_rank_counts){
+        .failed = has_failed, .stopping = advance->wants_stop, .far_records = far_records};
+    for (int s = 0; s < ensemble->params.species_count; s++)
+        counts->alive[s] = pic_particles_alive(ensemble->particles, s);
+    const uint64_t *end = (uint64_t *)pic_container_tallies(ensemble->totals, &ensemble->params);
     if (layout->ranks > 1)
-        MPI_Allreduce(MPI_IN_PLACE, totals, (int)(alive + species - ensemble->totals), MPI_UINT64_T,
-                      MPI_SUM, layout->comm);
-    advance->anyone_wants_stop = totals->claimed[PIC_BUFFER_LOCAL];
-    *far = (int64_t)totals->claimed[PIC_BUFFER_REMOTE];
-    if (*failed)
-        return pic_agree(layout->comm, err);
+        MPI_Allreduce(MPI_IN_PLACE, counts, (int)(end - (uint64_t *)counts), MPI_UINT64_T, MPI_SUM,
+                      layout->comm);
+}
+
+/* Adds the summed tallies to the run's totals, unless they show that the step went wrong. */
+static pic_status book_totals(const pic_advance *advance, int64_t step, pic_error *err)
+{
+    const pic_ensemble *ensemble = advance->ensemble;
+    const pic_push_params *params = &ensemble->params;
+    pic_tallies *totals = ensemble->totals;
     if (totals->runaways)
         return pic_fail(err, PIC_ERR_NUMERICS,
                         "step %" PRId64
@@ -194,8 +188,8 @@ static pic_status take_census(pic_advance *advance, int64_t step, int64_t *far, 
                         "step %" PRId64 ": the sources made far more particles than their mean",
                         step);
 
-    for (int s = 0; s < species; s++) {
-        ensemble->census[s].macroparticles = (int64_t)alive[s];
+    for (int s = 0; s < params->species_count; s++) {
+        ensemble->census[s].macroparticles = (int64_t)ensemble->rank_counts->alive[s];
         book_wall_flux(ensemble, s, pic_surface_tallies(totals, params, s));
     }
     for (int k = 0; k < params->source_count; k++)
@@ -215,7 +209,7 @@ pic_status pic_advance_step(pic_advance *advance, int64_t step, const pic_field_
 {
     pic_ensemble *ensemble = advance->ensemble;
     *advance->has_field = false;
-    memset(ensemble->totals, 0, pic_tally_words(&ensemble->params) * sizeof *ensemble->totals);
+    memset(ensemble->totals, 0, pic_tally_words(&ensemble->params) * sizeof(uint64_t));
     const int64_t pushed = pic_sort_where_it_pays(ensemble, step, err);
     pic_timer_charge(timer, PIC_PHASE_SORT);
     if (pushed && !err->status)
@@ -224,14 +218,18 @@ pic_status pic_advance_step(pic_advance *advance, int64_t step, const pic_field_
         pic_emit(ensemble, step, err);
         pic_timer_charge(timer, PIC_PHASE_PARTICLES);
     }
-    int64_t far = 0;
+    int64_t far_records = 0;
     if (ensemble->params.shape.boxes.ranks > 1) {
         pic_pack_leaving(ensemble, err);
-        far = pic_migration_swap_nearby(&ensemble->migration, err);
+        far_records = pic_migration_swap_nearby(&ensemble->migration, err);
         pic_store_arrivals(ensemble, err);
     }
-    PIC_TRY(take_census(advance, step, &far, err));
-    if (far) {
+    sum_over_ranks(advance, far_records, err->status != PIC_OK);
+    advance->anyone_wants_stop = ensemble->rank_counts->stopping;
+    if (ensemble->rank_counts->failed)
+        return pic_agree(ensemble->particles->layout->comm, err);
+    PIC_TRY(book_totals(advance, step, err));
+    if (ensemble->rank_counts->far_records) {
         PIC_TRY(pic_deliver_rest(ensemble, err));
         pic_ensemble_recount(ensemble);
     }

@@ -26,7 +26,7 @@ PIC_INLINE bool deposit_one(const pic_push_params *params, const pic_stretch *st
     const int *stride = params->shape.stride;
     const pic_particle p =
         pic_depositor(container, i, &params->rules[stretch->species].motion, dims);
-    if (p.weight <= 0)
+    if (!pic_is_live(p.weight))
         return false;
     double fraction[3];
     const unsigned node =

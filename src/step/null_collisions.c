@@ -65,7 +65,7 @@ static pic_status count_classes(const pic_ensemble *ensemble, int species, uint6
         const int64_t count = (int64_t)ensemble->particles->containers[g].count;
         PIC_KERNEL(&layout->device, 0, containers, shared)
         for (int64_t i = 0; i < count; i++) {
-            if (!(containers[g].id[i] & mask) && containers[g].weight[i] > 0) {
+            if (!(containers[g].id[i] & mask) && pic_is_live(containers[g].weight[i])) {
                 const pic_particle p = pic_particle_at(&containers[g], i, species, 0);
                 pic_atomic_add(&shared[class_of(p.v)], 1);
             }

@@ -125,7 +125,7 @@ PIC_INLINE void push_one(scratch *s, const constants *c, int i, double per_c2, b
         external.b[axis] = is_external ? s->external[1][axis][i] : 0;
     }
     pic_accelerate(v, &s->field[(int64_t)dims * i], c->motion.field_share, &external,
-                   weight > 0 ? c->motion.kick : 0, per_c2, dims, is_external);
+                   pic_is_live(weight) ? c->motion.kick : 0, per_c2, dims, is_external);
     const double slowing = pic_slowing(v, per_c2);
     bool is_risky = false;
     if (where == IN_A_BOX)
@@ -143,7 +143,7 @@ PIC_INLINE void push_one(scratch *s, const constants *c, int i, double per_c2, b
     const bool is_event =
         is_risky | pic_is_event(&c->container.box, &c->null_rate, x, v,
                                 c->container.next_collision[i], c->turn, dims, is_external);
-    s->is_event[i] = (weight > 0) & is_event;
+    s->is_event[i] = pic_is_live(weight) & is_event;
     s->counts[i] = is_event ? 0 : weight * c->scale;
 }
 
@@ -259,7 +259,7 @@ PIC_INLINE bool is_scattered(const pic_container *block, int tile_cells, int dim
     bool far = false;
     for (int axis = 0; axis < dims; axis++)
         far |= __builtin_fabs(block->x[axis][0] - block->x[axis][1]) > 2 * tile_cells;
-    return far && block->weight[0] > 0 && block->weight[1] > 0;
+    return far && pic_is_live(block->weight[0]) && pic_is_live(block->weight[1]);
 }
 
 typedef struct {

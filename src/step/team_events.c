@@ -30,7 +30,7 @@ PIC_INLINE void process_chunk(const pic_step_context *context, const pic_chunk *
     const int apart = count && count < threads ? threads / count : 1;
     for (int k = thread % apart ? count : thread / apart; k < count; k += threads) {
         const pic_push_params *params = context->params;
-        const int i = chunk->begin + events[k], g = chunk->group;
+        const int i = chunk->begin + events[k], g = chunk->container;
         pic_process_event(context, chunk->species, g - chunk->species * params->shape.patches, i,
                           NULL, dims);
         pic_deposit_if_valid(params, chunk->species, &params->containers[g], i, dims);

@@ -47,7 +47,7 @@ pic_status pic_advance_by_teams(pic_advance *advance, int64_t step, int64_t push
                               .events = (uint16_t *)(advance->event_lists + chunks),
                               .event_counts = advance->event_lists,
                               .counters = layout->stage_counters,
-                              .tallies = ensemble->banks[ensemble->bank],
+                              .tallies = ensemble->tallies,
                               .reported = ensemble->reported,
                               .field = turn ? ensemble->es->device_nodes : NULL,
                               .turn = turn ? *turn : (pic_field_update){0},

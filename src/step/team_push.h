@@ -224,7 +224,7 @@ PIC_INLINE bool pic_push_one(pic_push_memory memory, uint32_t i, int dims, bool 
         x[axis] = axis < dims ? PIC_LOAD_NOW(container->x[axis], i) : 0;
         v[axis] = PIC_LOAD_NOW(container->v[axis], i);
     }
-    if (weight == 0)
+    if (pic_is_invalid(weight))
         return false;
 
     pic_accelerate_in_tile(memory, x, v, dims, is_external);
