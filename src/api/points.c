@@ -177,7 +177,7 @@ PIC_INLINE pic_location gather_one(const gathering *g, int64_t i, int dims)
     for (int c = 0; c < g->count; c++)
         *(double *)(g->to[c] + i * g->stride) =
             location.is_here ? pic_gather_scalar(g->from[c] + location.index, g->view.shape.stride,
-                                                 location.fraction, dims)
+                                                 location.fraction, dims, 1)
                              : NAN;
     return location;
 }

@@ -20,6 +20,13 @@ PIC_INLINE uint64_t pic_bits(double value)
     return bits;
 }
 
+PIC_INLINE double pic_from_bits(uint64_t bits)
+{
+    double value;
+    __builtin_memcpy(&value, &bits, sizeof value);
+    return value;
+}
+
 /** Takes the multiple of `unit` nearest to *rest out of it, and returns that multiple's count.
  *  Adding 1.5 * 2^52 units leaves the count in the low bits, with no conversion instruction. */
 PIC_INLINE uint64_t pic_take_digit(double *rest, double unit)

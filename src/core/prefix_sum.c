@@ -5,6 +5,18 @@
 
 #include "core/team_parts.h"
 
+/* The two arrays may be the same. Returns the total. */
+PIC_INLINE uint32_t sum_serially(uint32_t *sums, const uint32_t *values, int count)
+{
+    uint32_t sum = 0;
+    for (int k = 0; k < count; k++) {
+        const uint32_t value = values[k];
+        sums[k] = sum;
+        sum += value;
+    }
+    return sum;
+}
+
 #if PIC_OFFLOAD
 enum {
     RUN = 9,  /* values for one thread; odd, so that threads use different banks */
@@ -42,18 +54,6 @@ PIC_INLINE uint32_t thread_total(const uint32_t *values, int count)
     return sum;
 }
 
-/* In place. Returns the total. */
-PIC_INLINE uint32_t sum_serially(uint32_t *values, int count)
-{
-    uint32_t sum = 0;
-    for (int k = 0; k < count; k++) {
-        const uint32_t value = values[k];
-        values[k] = sum;
-        sum += value;
-    }
-    return sum;
-}
-
 /* Scans up to BATCH values from `before`, and returns the sum after them. */
 PIC_INLINE uint32_t sum_batch(scan_memory *team, uint32_t *sums, const uint32_t *values, int count,
                               uint32_t before)
@@ -68,10 +68,10 @@ PIC_INLINE uint32_t sum_batch(scan_memory *team, uint32_t *sums, const uint32_t 
     }
 #pragma omp barrier
     for (int run = thread; run < RUNS; run += threads)
-        team->of_run[run] = sum_serially(&team->values[(ptrdiff_t)run * RUN], RUN);
+        team->of_run[run] = sum_serially(&team->values[run * RUN], &team->values[run * RUN], RUN);
 #pragma omp barrier
     for (int set = thread; set < FAN; set += threads)
-        team->of_set[set] = sum_serially(&team->of_run[(ptrdiff_t)set * FAN], FAN);
+        team->of_set[set] = sum_serially(&team->of_run[set * FAN], &team->of_run[set * FAN], FAN);
 #pragma omp barrier
     uint32_t after = before;
     for (int set = 0; set < FAN; set++)
@@ -142,12 +142,7 @@ void pic_prefix_sum_into(const pic_device *device, uint32_t *sums, const uint32_
     }
 #endif
     (void)device, (void)scratch;
-    uint32_t sum = 0;
-    for (int k = 0; k < count; k++) {
-        const uint32_t value = values[k];
-        sums[k] = sum;
-        sum += value;
-    }
+    sum_serially(sums, values, count);
 }
 
 void pic_prefix_sum(const pic_device *device, uint32_t *values, int count, uint32_t *scratch)

@@ -66,13 +66,6 @@ PIC_INLINE uint64_t pic_join(uint32_t high, uint32_t low)
     return (uint64_t)high << 32 | low;
 }
 
-PIC_INLINE double pic_from_bits(uint64_t bits)
-{
-    double value;
-    __builtin_memcpy(&value, &bits, sizeof value);
-    return value;
-}
-
 /** Uniform on (0, 1), never at either end, in steps of 2^-32. */
 PIC_INLINE double pic_uniform(uint32_t word)
 {

@@ -1,7 +1,7 @@
 /* Reductions of device arrays, with the same bits in any order. */
 #pragma once
 
-#include "core/device.h"
+#include "core/exact_sum.h"
 
 /** The largest size among this rank's values; infinite if one is not a number. */
 double pic_largest(const pic_device *device, const double *values, int64_t count);
@@ -20,7 +20,5 @@ PIC_INLINE double pic_larger(double largest, double value)
 /** A size as an integer of the same order, in which NaN is the largest. */
 PIC_INLINE int64_t pic_size_bits(double value)
 {
-    int64_t bits;
-    __builtin_memcpy(&bits, &value, sizeof bits);
-    return bits & INT64_MAX;
+    return (int64_t)(pic_bits(value) & INT64_MAX);
 }

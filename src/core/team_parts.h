@@ -12,8 +12,7 @@ static inline int pic_part_threads(void)
 
 /** Launches a team for each part, or fewer. The further arguments name the kernel's pointers. */
 #define PIC_PART_TEAMS(on, parts, ...)                                                             \
-    PIC_PRAGMA(omp target teams num_teams(pic_team_count(parts)) thread_limit(pic_part_threads())  \
-                   device((on)->id) is_device_ptr(__VA_ARGS__))
+    PIC_TEAMS(on, pic_team_count(parts), pic_part_threads(), __VA_ARGS__)
 
 /** The same for a kernel that fills `size` elements of the host's array `results`. They come back
  *  within the launch's own wait. */

@@ -73,8 +73,7 @@ PIC_INLINE void pic_sight(const pic_moment_deposit *deposit, const pic_container
         u[axis] = container->v[axis][i];
         seen->cell[axis] = (int)x[axis];
     }
-    seen->index = pic_corner_index(container->origin, &container->box, m->stride) +
-                  pic_locate(x, container->box.lo, m->stride, dims, seen->fraction);
+    seen->index = pic_index_of(m, container, x, dims, seen->fraction);
     pic_gather(m->field + width * seen->index, m->stride, seen->fraction, dims, width, m->staggered,
                field);
     pic_external external = {0};

@@ -4,6 +4,7 @@
  * global atomics of those that a narrower window would miss. */
 #include "diagnostics/moment_deposit.h"
 #include "particles/sort_by_teams.h"
+#include "particles/team_window.h"
 
 #if PIC_OFFLOAD
 enum {
@@ -20,7 +21,7 @@ typedef struct {
 } window;
 
 typedef struct {
-    uint32_t low[WORDS], high[WORDS]; /* moment by moment; zero between flushes */
+    uint64_t sums[WORDS]; /* moment by moment; zero between flushes */
     pic_moment_deposit deposit;
     pic_container container;
     window w;
@@ -31,6 +32,11 @@ typedef struct {
     int first, end;
 } moment_range;
 
+PIC_INLINE pic_team_window sums_of(team_memory *team)
+{
+    return (pic_team_window){team->sums, WORDS, false};
+}
+
 PIC_INLINE void add_to_bins(team_memory *team, const pic_particle_moments *seen, int first_word)
 {
     const pic_moment_deposit *deposit = &team->deposit;
@@ -40,7 +46,7 @@ PIC_INLINE void add_to_bins(team_memory *team, const pic_particle_moments *seen,
             continue;
         const int64_t bin = pic_histogram_bin(deposit, seen, k), word = first_word + bin;
         if (word < WORDS)
-            pic_atomic_add_halves(&team->low[word], &team->high[word], counts);
+            pic_add_to_sum(sums_of(team), (int)word, counts);
         else
             pic_atomic_add(&deposit->histograms[bin], counts);
     }
@@ -75,8 +81,7 @@ PIC_INLINE void add_particle(team_memory *team, int64_t i, moment_range range, i
 #pragma unroll
             for (int k = 0; k < PIC_MOMENTS; k++)
                 if (k >= range.first && k < range.end)
-                    pic_atomic_add_halves(&team->low[word + k * nodes],
-                                          &team->high[word + k * nodes], amounts[k]);
+                    pic_add_to_sum(sums_of(team), word + k * nodes, amounts[k]);
             continue;
         }
         const int64_t index = seen.index + pic_corner_offset(corner, deposit->motion.stride);
@@ -85,15 +90,6 @@ PIC_INLINE void add_particle(team_memory *team, int64_t i, moment_range range, i
         for (int k = 0; k < PIC_MOMENTS; k++)
             if (k >= range.first && k < range.end && amounts[k])
                 pic_atomic_add(&counts[k], amounts[k]);
-    }
-}
-
-PIC_INLINE void flush_word(team_memory *team, int word, uint64_t *to)
-{
-    const uint64_t sum = (uint64_t)team->high[word] << 32 | team->low[word];
-    if (sum) {
-        pic_atomic_add(to, sum);
-        team->low[word] = team->high[word] = 0;
     }
 }
 
@@ -108,14 +104,14 @@ PIC_INLINE void flush(team_memory *team, moment_range range, int dims)
             index += (int64_t)deposit->motion.stride[axis] *
                      (w->box.lo[axis] + node / w->stride[axis] % (w->box.cells[axis] + 1));
         for (int k = range.first; k < range.end; k++)
-            flush_word(team, (k - range.first) * w->nodes + node,
-                       &deposit->counts[PIC_TERM_WIDTH * index + k]);
+            pic_flush_sum(sums_of(team), (k - range.first) * w->nodes + node,
+                          &deposit->counts[PIC_TERM_WIDTH * index + k], true);
     }
     const int first = (range.end - range.first) * w->nodes;
     const int bins =
         range.end == PIC_MOMENTS ? (int)pic_min(deposit->histogram_size, WORDS - first) : 0;
     for (int bin = thread; bin < bins; bin += threads)
-        flush_word(team, first + bin, &deposit->histograms[bin]);
+        pic_flush_sum(sums_of(team), first + bin, &deposit->histograms[bin], true);
 }
 
 /* A tile and its halo, within the box. */
@@ -125,10 +121,8 @@ PIC_INLINE void place_window(window *w, const pic_tiling *tiling, const pic_box 
     int nodes = 1;
 #pragma unroll
     for (int axis = 0; axis < 3; axis++) {
-        const int corner = pic_tile_corner(tiling, box, tile, axis);
-        const int low = (int)pic_max(corner - halo, box->lo[axis]);
-        const int high =
-            (int)pic_min(corner + (1 << tiling->shift) + halo, box->lo[axis] + box->cells[axis]);
+        int low, high;
+        pic_window_around(tiling, box, tile, halo, axis, &low, &high);
         w->box.lo[axis] = low;
         w->box.cells[axis] = (int)pic_max(high - low, 0);
         w->stride[axis] = nodes;
@@ -161,11 +155,10 @@ PIC_INLINE int64_t deposit_run(team_memory *team, const pic_container *container
     const bool is_external = team->deposit.motion.is_external;
     for (int first = 0; first < PIC_MOMENTS; first += at_once) {
         const moment_range range = {first, (int)pic_min(first + at_once, PIC_MOMENTS)};
-#define LOOK(DIMS, IS_EXTERNAL)                                                                    \
-    if (dims == (DIMS) && is_external == (IS_EXTERNAL))                                            \
-        for (int64_t i = begin + thread; i < stop; i += threads)                                   \
+#define ADD(DIMS, IS_EXTERNAL)                                                                     \
+    for (int64_t i = begin + thread; i < stop; i += threads)                                       \
     add_particle(team, i, range, DIMS, IS_EXTERNAL)
-        PIC_EACH_SPECIALISATION(LOOK);
+        PIC_FOR_PUSH_KIND(dims, is_external, ADD);
 #pragma omp barrier
         flush(team, range, dims);
 #pragma omp barrier
@@ -232,9 +225,7 @@ void pic_deposit_moments_by_teams(const pic_moment_batch *batch, const pic_parti
         PIC_THREADS(batch, containers, tiling, dims, patches, deposits, wanted, bytes, chunk, halo,
                     at_once)
         {
-            const int threads = omp_get_num_threads();
-            for (int word = omp_get_thread_num(); word < WORDS; word += threads)
-                team.low[word] = team.high[word] = 0;
+            pic_clear_window(sums_of(&team));
             /* Chunks are dealt to the teams in rotation, through all groups. */
             int64_t begin = omp_get_team_num() * chunk;
             for (int g = 0, copied = -1; g < deposits * patches; g++) {

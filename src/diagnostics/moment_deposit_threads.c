@@ -40,8 +40,8 @@ PIC_INLINE pic_term_counts *slot_for(const pic_moment_deposit *deposit, const ca
     return &c->sums[slot];
 }
 
-PIC_INLINE void look_at(const pic_moment_deposit *shared, const pic_container *stored,
-                        int64_t first, int64_t end, cache c, int dims, bool is_external)
+PIC_INLINE void deposit_run(const pic_moment_deposit *shared, const pic_container *stored,
+                            int64_t first, int64_t end, cache c, int dims, bool is_external)
 {
     const pic_moment_deposit deposit = *shared; /* copies, which no store can change */
     const pic_container container = *stored;
@@ -79,11 +79,9 @@ static bool deposit_share(const pic_moment_deposit *deposit, const pic_container
     const bool has_memory = c.node && (c.sums || !slots);
     if (has_memory) {
         c.histograms = (uint64_t *)&c.node[slots];
-#define LOOK(DIMS, IS_EXTERNAL)                                                                    \
-    if (dims == (DIMS) && deposit->motion.is_external == (IS_EXTERNAL))                            \
-    look_at(deposit, container, count *thread / threads, count * (thread + 1) / threads, c, DIMS,  \
-            IS_EXTERNAL)
-        PIC_EACH_SPECIALISATION(LOOK);
+        const int64_t first = count * thread / threads, end = count * (thread + 1) / threads;
+#define DEPOSIT(DIMS, IS_EXTERNAL) deposit_run(deposit, container, first, end, c, DIMS, IS_EXTERNAL)
+        PIC_FOR_PUSH_KIND(dims, deposit->motion.is_external, DEPOSIT);
         for (size_t slot = 0; slot < slots; slot++)
             if (c.node[slot])
                 add_to_node(deposit->counts, c.node[slot] - 1, c.sums[slot]);

@@ -54,8 +54,7 @@ PIC_INLINE void pic_reweigh(const pic_push_params *params, int species,
 {
     pic_change_deposit(params, species, container, i, false);
     container->weight[i] = weight;
-    if (pic_is_live(weight))
-        pic_change_deposit(params, species, container, i, true);
-    else
+    pic_change_deposit(params, species, container, i, true);
+    if (!pic_is_live(weight))
         pic_mark_invalid(container, i, params->shape.boxes.grid.dims);
 }

@@ -7,9 +7,7 @@
  *  times the lightest; past that they round like any others. */
 PIC_INLINE double pic_coarse_weight(double weight)
 {
-    const uint64_t bits = (pic_bits(weight) + (1U << 31)) >> 32 << 32;
-    __builtin_memcpy(&weight, &bits, sizeof weight);
-    return weight;
+    return pic_from_bits((pic_bits(weight) + (1U << 31)) >> 32 << 32);
 }
 
 /** The events of the processes that feed tracers. All zero counts none. Device pointers. */

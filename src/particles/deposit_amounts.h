@@ -44,14 +44,6 @@ pic_status pic_deposit_amounts(const pic_scatterer *s, const pic_amount_job *job
  */
 void pic_collect_amounts(const pic_scatterer *s);
 
-/** Adds particles `begin` to `end` - 1 to a tile that has the layout's nodes, and is the caller's
- * own. */
-typedef void pic_tile_filler(const void *work, int64_t begin, int64_t end, uint64_t *tile);
-
-/** Shares `count` particles among a host's threads, and adds their tiles to the counts. */
-pic_status pic_sum_by_threads(pic_tile_filler *fill, const void *work, int64_t count,
-                              const pic_multifab *counts, pic_error *err);
-
 /* The methods, for scatter_amounts.c. `job` is the host's copy of s->job. */
 pic_status pic_deposit_by_tiles(const pic_scatterer *s, const pic_amount_job *job, pic_error *err);
 pic_status pic_deposit_by_nodes(const pic_scatterer *s, const pic_amount_job *job, pic_error *err);
@@ -78,17 +70,6 @@ PIC_INLINE void pic_shares_of(const pic_amount_job *job, int64_t i, const pic_lo
     pic_share(__builtin_fabs(amount) * job->scale, location->fraction, dims, share);
     for (int k = 0; k < 1 << dims; k++)
         share[k] = amount < 0 ? -share[k] : share[k];
-}
-
-PIC_INLINE void pic_add_shares(uint64_t *lowest, const int stride[3], const uint64_t share[8],
-                               int dims, bool is_shared)
-{
-    for (int k = 0; k < 1 << dims; k++) {
-        if (is_shared)
-            pic_atomic_add(&lowest[pic_corner_offset(k, stride)], share[k]);
-        else
-            lowest[pic_corner_offset(k, stride)] += share[k];
-    }
 }
 
 PIC_INLINE void pic_deposit_amount(const pic_amount_job *job, int64_t i, uint64_t *counts, int dims,

@@ -1,63 +1,33 @@
-/* A host's thread takes all of the rank's nodes for its tile. A device's team takes a run of
- * particles, and puts its tile around the middle one; those that miss it add to the multifab. */
-#include <omp.h>
-#include <stdlib.h>
-
-#include "core/team.h"
+/* The method of tiles, for particles in any order. A host thread's window is all of the rank's
+ * nodes. A device's team takes a run of particles, and puts its window around the middle one. */
 #include "particles/deposit_amounts.h"
+#include "particles/team_window.h"
+#include "particles/thread_windows.h"
 
 PIC_INLINE void deposit_run(const pic_amount_job *restrict job, int64_t begin, int64_t end,
-                            uint64_t *restrict tile, int dims)
+                            uint64_t *restrict counts, int dims)
 {
     for (int64_t i = begin; i < end; i++)
-        pic_deposit_amount(job, i, tile, dims, false);
+        pic_deposit_amount(job, i, counts, dims, false);
 }
 
-static void fill_tile(const void *work, int64_t begin, int64_t end, uint64_t *tile)
+static void fill_window(const void *work, int64_t begin, int64_t end, uint64_t *counts)
 {
     const pic_amount_job *job = work;
-#define RUN(DIMS) deposit_run(job, begin, end, tile, DIMS)
+#define RUN(DIMS) deposit_run(job, begin, end, counts, DIMS)
     PIC_FOR_DIMS(job->view.shape.boxes.grid.dims, RUN);
 }
 
-/* The first tile is the multifab itself. The others hold no more nodes than there are adds. */
-pic_status pic_sum_by_threads(pic_tile_filler *fill, const void *work, int64_t count,
-                              const pic_multifab *counts, pic_error *err)
-{
-    const int dims = counts->layout->shape.boxes.grid.dims;
-    const int64_t nodes = counts->layout->shape.nodes;
-    uint64_t *sums = counts->counts;
-    const int64_t tiles = pic_min(pic_min(omp_get_max_threads(), count / 4096 + 1),
-                                  (count << dims) / pic_max(nodes, 1) + 1);
-    uint64_t *others = pic_alloc((tiles - 1) * nodes, sizeof *others, err);
-    if (!others)
-        return err->status;
-#pragma omp parallel if (tiles > 1)
-    {
-#pragma omp for schedule(static)
-        for (int64_t t = 0; t < tiles; t++)
-            fill(work, count * t / tiles, count * (t + 1) / tiles,
-                 t ? &others[(t - 1) * nodes] : sums);
-        for (int64_t t = 1; t < tiles; t++) {
-#pragma omp for schedule(static)
-            for (int64_t index = 0; index < nodes; index++)
-                sums[index] += others[(t - 1) * nodes + index];
-        }
-    }
-    free(others);
-    return PIC_OK;
-}
-
 #if PIC_OFFLOAD
-enum { TILE_NODES = 4096, TEAM_RUN = 8192 }; /* 32 KB of a GPU's shared memory */
+enum { WINDOW_NODES = 4096, TEAM_RUN = 8192 }; /* 32 KB of a GPU's shared memory */
 
-/* Along an axis, the tile starts a quarter of its width below the block of half its width that
+/* Along an axis, the window starts a quarter of its width below the block of half its width that
  * holds the anchor, so that it covers a tile of sorted particles. */
 PIC_INLINE void deposit_team_run(const pic_amount_job *job, int64_t begin, int64_t end,
-                                 uint64_t *tile, uint64_t *counts, int dims)
+                                 pic_team_window window, uint64_t *counts, int dims)
 {
     const pic_shape *shape = &job->view.shape;
-    const int width = dims == 1 ? TILE_NODES : dims == 2 ? 64 : 16;
+    const int width = dims == 1 ? WINDOW_NODES : dims == 2 ? 64 : 16;
     const int stride[3] = {1, width, dims == 3 ? width * width : 0};
     const pic_location anchor = pic_location_of(&job->view, (begin + end) / 2, dims);
     int low[3];
@@ -81,18 +51,16 @@ PIC_INLINE void deposit_team_run(const pic_amount_job *job, int64_t begin, int64
             place += fits ? (int)within * stride[axis] : 0;
         }
         if (fits)
-            pic_add_shares(tile + place, stride, share, dims, true);
+            pic_add_to_cell(window, place, stride, share, dims);
         else
             pic_add_shares(counts + location.index, shape->stride, share, dims, true);
     }
 #pragma omp barrier
-    for (int node = omp_get_thread_num(); node < TILE_NODES; node += omp_get_num_threads()) {
+    for (int node = omp_get_thread_num(); node < WINDOW_NODES; node += omp_get_num_threads()) {
         int64_t index = first;
         for (int axis = 0; axis < dims; axis++)
             index += (int64_t)(node / stride[axis] % width) * shape->stride[axis];
-        if (tile[node])
-            pic_atomic_add(&counts[index], tile[node]);
-        tile[node] = 0;
+        pic_flush_sum(window, node, &counts[index], true);
     }
 #pragma omp barrier
 }
@@ -103,17 +71,17 @@ static void by_teams(const pic_device *device, const pic_amount_job *job, int64_
     const int teams = pic_team_count(count / TEAM_RUN + 1), team_size = pic_default_team_size();
     PIC_TEAMS(device, teams, team_size, job, counts)
     {
-        uint64_t tile[TILE_NODES];
-        PIC_TEAM_LOCAL(tile)
+        uint64_t sums[WINDOW_NODES];
+        PIC_TEAM_LOCAL(sums)
         PIC_THREADS(job, counts, count, dims)
         {
-            for (int node = omp_get_thread_num(); node < TILE_NODES; node += omp_get_num_threads())
-                tile[node] = 0;
+            const pic_team_window window = {sums, WINDOW_NODES, .is_wide = true};
+            pic_clear_window(window);
 #pragma omp barrier
             for (int64_t begin = (int64_t)omp_get_team_num() * TEAM_RUN; begin < count;
                  begin += (int64_t)omp_get_num_teams() * TEAM_RUN) {
 #define TEAM(DIMS)                                                                                 \
-    deposit_team_run(job, begin, pic_min(begin + TEAM_RUN, count), tile, counts, DIMS)
+    deposit_team_run(job, begin, pic_min(begin + TEAM_RUN, count), window, counts, DIMS)
                 PIC_FOR_DIMS(dims, TEAM);
             }
         }
@@ -131,5 +99,5 @@ pic_status pic_deposit_by_tiles(const pic_scatterer *s, const pic_amount_job *jo
         return PIC_OK;
     }
 #endif
-    return pic_sum_by_threads(fill_tile, job, job->view.count, &s->counts, err);
+    return pic_deposit_by_threads(fill_window, job, job->view.count, &s->counts, err);
 }

@@ -41,7 +41,7 @@ static void deposit_afresh(pic_ensemble *ensemble)
         const int64_t count = (int64_t)ensemble->particles->containers[g].count;
         PIC_KERNEL(device, count, params)
         for (int64_t i = 0; i < count; i++)
-            pic_deposit_particle(params, g / patches, &params->containers[g], i);
+            pic_change_deposit(params, g / patches, &params->containers[g], i, true);
     }
 }
 

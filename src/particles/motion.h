@@ -23,6 +23,23 @@ typedef struct {
     const uint8_t *wall_distance; /* from pic_upload_wall_distance; NULL without solids */
 } pic_motion;
 
+/** Applies a macro to the dimension and to pic_motion's is_external, as constants. */
+#define PIC_FOR_PUSH_KIND(dims, is_external, APPLY)                                                \
+    do {                                                                                           \
+        if ((dims) == 1 && !(is_external))                                                         \
+            APPLY(1, false);                                                                       \
+        else if ((dims) == 2 && !(is_external))                                                    \
+            APPLY(2, false);                                                                       \
+        else if (!(is_external))                                                                   \
+            APPLY(3, false);                                                                       \
+        else if ((dims) == 1)                                                                      \
+            APPLY(1, true);                                                                        \
+        else if ((dims) == 2)                                                                      \
+            APPLY(2, true);                                                                        \
+        else                                                                                       \
+            APPLY(3, true);                                                                        \
+    } while (0)
+
 #define REAL double
 #define NAMED(name) name
 #define VALUE(a) (a)
@@ -124,6 +141,19 @@ PIC_INLINE pic_particle pic_depositor(const pic_container *container, int64_t i,
     if (dims == 2 && m->is_cylindrical)
         p.x[0] = pic_radius_for_deposit(p.x[0], m);
     return p;
+}
+
+/** Adds `counts` at x straight to a multifab, safely among threads, or takes them back. */
+PIC_INLINE void pic_deposit_atomically(uint64_t *multifab, const pic_motion *m,
+                                       const pic_container *container, const double x[3],
+                                       double counts, bool adds, int dims)
+{
+    double fraction[3];
+    uint64_t share[8], *lowest = multifab + pic_index_of(m, container, x, dims, fraction);
+    pic_share(counts, fraction, dims, share);
+    for (int k = 0; k < 1 << dims; k++)
+        share[k] = adds ? share[k] : -share[k];
+    pic_add_shares(lowest, m->stride, share, dims, true);
 }
 
 PIC_INLINE void pic_extend_path(const pic_container *container, int64_t i, const double v[3],

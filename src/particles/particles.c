@@ -68,20 +68,10 @@ static const pic_species *species_of(const pic_particles *particles, int contain
     return &particles->species[container / particles->layout->shape.patches];
 }
 
-int pic_wide_columns(pic_container *container, int dims, bool has_paths,
-                     void **columns[PIC_MOST_WIDE_COLUMNS])
+/* Whether a species has pic_wide_attribute's k-th. */
+static bool has_attribute(const pic_species *species, int dims, int k)
 {
-    int count = 0;
-    for (int axis = 0; axis < 3; axis++) {
-        if (axis < dims)
-            columns[count++] = (void **)&container->x[axis];
-        columns[count++] = (void **)&container->v[axis];
-        if (has_paths)
-            columns[count++] = (void **)&container->path[axis];
-    }
-    columns[count++] = (void **)&container->weight;
-    columns[count++] = (void **)&container->id;
-    return count;
+    return k < 3 ? k < dims : k < 6 || k >= 9 || species->has_paths;
 }
 
 size_t pic_particle_bytes(const pic_species *species, int dims)
@@ -102,9 +92,8 @@ double pic_particles_memory(const pic_particles *particles)
 
 static void free_columns(const pic_device *device, pic_container *container)
 {
-    void **columns[PIC_MOST_WIDE_COLUMNS];
-    for (int c = pic_wide_columns(container, 3, true, columns); c-- > 0;)
-        pic_device_free(device, *columns[c]);
+    for (int k = 0; k < PIC_WIDE_ATTRIBUTES; k++)
+        pic_device_free(device, *pic_wide_attribute(container, k));
     pic_device_free(device, container->next_collision);
     pic_device_free(device, container->extra);
 }
@@ -140,10 +129,10 @@ bool pic_particles_reserve_spare(pic_particles *particles)
         bytes + others + (double)shape->nodes * ROOM_FOR_NODE + LEAST_ROOM;
     if (particles->spare_is_refused)
         return false;
-    void **columns[PIC_MOST_WIDE_COLUMNS];
-    const int wide = pic_wide_columns(spare, shape->boxes.grid.dims, widest.has_paths, columns);
-    for (int c = 0; c < wide && !refusal.status; c++)
-        *columns[c] = pic_device_alloc(&device, capacity, sizeof(double), &refusal);
+    for (int k = 0; k < PIC_WIDE_ATTRIBUTES && !refusal.status; k++)
+        if (has_attribute(&widest, shape->boxes.grid.dims, k))
+            *pic_wide_attribute(spare, k) =
+                pic_device_alloc(&device, capacity, sizeof(double), &refusal);
     if (!refusal.status)
         spare->next_collision =
             pic_device_alloc(&device, capacity, sizeof *spare->next_collision, &refusal);
@@ -214,13 +203,13 @@ pic_status pic_particles_reserve(pic_particles *particles, int container, uint64
     /* One column at a time, so that growing needs little more memory than the result. */
     const pic_device *device = &particles->layout->device;
     const uint64_t capacity = pic_min((int64_t)(count + count / 8 + 256), (int64_t)MOST_IN_GROUP);
-    void **columns[PIC_MOST_WIDE_COLUMNS];
-    const int wide = pic_wide_columns(g, particles->layout->shape.boxes.grid.dims,
-                                      species_of(particles, container)->has_paths, columns);
+    const int dims = particles->layout->shape.boxes.grid.dims;
     pic_status status = grow(device, (void **)&g->next_collision, g->count, capacity,
                              sizeof *g->next_collision, err);
-    for (int c = 0; c < wide && status == PIC_OK; c++)
-        status = grow(device, columns[c], g->count, capacity, sizeof(double), err);
+    for (int k = 0; k < PIC_WIDE_ATTRIBUTES && status == PIC_OK; k++)
+        if (has_attribute(species_of(particles, container), dims, k))
+            status =
+                grow(device, pic_wide_attribute(g, k), g->count, capacity, sizeof(double), err);
     if (status == PIC_OK)
         g->capacity = capacity;
     pic_particles_publish(particles, container);

@@ -157,10 +157,17 @@ void pic_particles_release_spare(pic_particles *particles);
 /** Sorts every group that holds tombstones. */
 pic_status pic_particles_compact(pic_particles *particles, pic_error *err);
 
-/** The addresses of a group's 8-byte columns. Returns how many there are. */
-enum { PIC_MOST_WIDE_COLUMNS = 11 };
-int pic_wide_columns(pic_container *container, int dims, bool has_paths,
-                     void **columns[PIC_MOST_WIDE_COLUMNS]);
+enum { PIC_WIDE_ATTRIBUTES = 11 }; /* of 8 bytes; the extra ones are not among them */
+
+/** Where a container keeps the array of wide attribute k, which is NULL if it lacks that one. */
+PIC_INLINE void **pic_wide_attribute(pic_container *container, int k)
+{
+    return k < 3    ? (void **)&container->x[k]
+           : k < 6  ? (void **)&container->v[k - 3]
+           : k < 9  ? (void **)&container->path[k - 6]
+           : k == 9 ? (void **)&container->weight
+                    : (void **)&container->id;
+}
 
 /** Device bytes for each particle, without slack or scratch. */
 size_t pic_particle_bytes(const pic_species *species, int dims);

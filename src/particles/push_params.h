@@ -146,55 +146,22 @@ PIC_INLINE bool pic_is_event(const pic_box *box, const pic_null_rate *null_rate,
     return is_outside | pic_may_collide(null_rate, v, next_collision, turn, is_external ? 3 : dims);
 }
 
-PIC_INLINE uint64_t *pic_deposit_corner(const pic_species_rules *rules,
-                                        const pic_container *container)
-{
-    return rules->deposit +
-           pic_corner_index(container->origin, &container->box, rules->motion.stride);
-}
-
-/** Adds a live particle's deposit to the multifab, or takes it back exactly. */
-PIC_INLINE void pic_change_deposit(const pic_push_params *params, int species,
-                                   const pic_container *container, int64_t i, bool adds)
-{
-    const pic_species_rules *rules = &params->rules[species];
-    const int dims = params->shape.boxes.grid.dims;
-    const pic_particle p = pic_depositor(container, i, &rules->motion, dims);
-    double fraction[3];
-    uint64_t share[8],
-        *node = pic_deposit_corner(rules, container) +
-                pic_locate(p.x, container->box.lo, params->shape.stride, dims, fraction);
-    pic_share(p.weight * rules->scale, fraction, dims, share);
-    for (int k = 0; k < 1 << dims; k++)
-        pic_atomic_add(&node[pic_corner_offset(k, params->shape.stride)],
-                       adds ? share[k] : -share[k]);
-}
-
-/** Deposits particle i of a group straight into the multifab, if it is alive and settled. */
-PIC_INLINE void pic_deposit_if_valid(const pic_push_params *params, int species,
-                                     const pic_container *container, int64_t i, int dims)
+/** Adds particle i's deposit straight to the multifab if it is live, or takes that back exactly. */
+PIC_INLINE void pic_deposit_if_live(const pic_push_params *params, int species,
+                                    const pic_container *container, int64_t i, bool adds, int dims)
 {
     const pic_species_rules *rules = &params->rules[species];
     const pic_particle p = pic_depositor(container, i, &rules->motion, dims);
     if (pic_is_live(p.weight))
-        pic_deposit_atomically(pic_deposit_corner(rules, container), &container->box,
-                               params->shape.stride, p.x, p.weight * rules->scale, dims);
+        pic_deposit_atomically(rules->deposit, &rules->motion, container, p.x,
+                               p.weight * rules->scale, adds, dims);
 }
 
 /** The same where the dimension is not a constant. */
-PIC_INLINE void pic_deposit_particle(const pic_push_params *params, int species,
-                                     const pic_container *container, int64_t i)
+PIC_INLINE void pic_change_deposit(const pic_push_params *params, int species,
+                                   const pic_container *container, int64_t i, bool adds)
 {
-#define PIC_DEPOSIT(DIMS) pic_deposit_if_valid(params, species, container, i, DIMS)
+#define PIC_DEPOSIT(DIMS) pic_deposit_if_live(params, species, container, i, adds, DIMS)
     PIC_FOR_DIMS(params->shape.boxes.grid.dims, PIC_DEPOSIT);
 #undef PIC_DEPOSIT
 }
-
-/** Applies a macro, which must expand to an `if` statement, to each (dims, is_external). */
-#define PIC_EACH_SPECIALISATION(APPLY)                                                             \
-    APPLY(1, false);                                                                               \
-    else APPLY(2, false);                                                                          \
-    else APPLY(3, false);                                                                          \
-    else APPLY(1, true);                                                                           \
-    else APPLY(2, true);                                                                           \
-    else APPLY(3, true)

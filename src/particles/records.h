@@ -25,7 +25,7 @@ PIC_INLINE bool pic_store_record(const pic_push_params *params, pic_particle *re
         return false;
     pic_put_particle(container, (int64_t)slot, record, params->shape.boxes.grid.dims);
     pic_put_path(container, (int64_t)slot, record);
-    pic_deposit_particle(params, record->species, container, (int64_t)slot);
+    pic_change_deposit(params, record->species, container, (int64_t)slot, true);
     pic_invalidate_record(record);
     return true;
 }

@@ -16,14 +16,7 @@ PIC_INLINE double pic_sample_ramp(double low, double high, double u)
 PIC_INLINE double pic_interpolate(const double *lowest, const pic_shape *shape, int width,
                                   const double fraction[3])
 {
-    const int dims = shape->boxes.grid.dims;
-    double corner[8] = {0};
-    for (int k = 0; k < 1 << dims; k++)
-        corner[k] = lowest[(int64_t)pic_corner_offset(k, shape->stride) * width];
-    for (int axis = dims - 1; axis >= 0; axis--)
-        for (int k = 0; k < 1 << axis; k++)
-            corner[k] = pic_lerp(corner[k], corner[(1 << axis) + k], fraction[axis]);
-    return corner[0];
+    return pic_gather_scalar(lowest, shape->stride, fraction, shape->boxes.grid.dims, width);
 }
 
 /** A stream of draws for one particle and purpose. */

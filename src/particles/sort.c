@@ -6,10 +6,6 @@
 
 #include "particles/sort_by_teams.h"
 
-/* Columns are moved as plain words, whatever they hold. */
-typedef uint32_t narrow_word __attribute__((may_alias));
-typedef uint64_t wide_word __attribute__((may_alias));
-
 /* Tombstones get the key after the last tile. */
 PIC_INLINE uint32_t sort_key(const pic_container *container, pic_tiling tiling, int dims, int64_t i)
 {
@@ -69,16 +65,16 @@ static void scatter(const pic_particles *particles, void *to, const void *from, 
     PIC_KERNEL(&particles->layout->device, count, to, from, destination)
     for (int64_t i = 0; i < count; i++) {
         if (wide)
-            ((wide_word *)to)[destination[i]] = ((const wide_word *)from)[i];
+            ((pic_wide_word *)to)[destination[i]] = ((const pic_wide_word *)from)[i];
         else
-            ((narrow_word *)to)[destination[i]] = ((const narrow_word *)from)[i];
+            ((pic_narrow_word *)to)[destination[i]] = ((const pic_narrow_word *)from)[i];
     }
 }
 
 /* Unlike pic_device_copy, this uses all of a host's threads. */
-static void copy_spare(const pic_particles *particles, narrow_word *to, int64_t words)
+static void copy_spare(const pic_particles *particles, pic_narrow_word *to, int64_t words)
 {
-    const narrow_word *from = (const narrow_word *)particles->spare_column;
+    const pic_narrow_word *from = (const pic_narrow_word *)particles->spare_column;
     PIC_KERNEL(&particles->layout->device, words, to, from)
     for (int64_t i = 0; i < words; i++)
         to[i] = from[i];
@@ -89,18 +85,17 @@ static void copy_spare(const pic_particles *particles, narrow_word *to, int64_t 
 static void permute(const pic_particles *particles, pic_container *container, int64_t count,
                     int64_t kept)
 {
-    void **columns[PIC_MOST_WIDE_COLUMNS];
-    const int wide = pic_wide_columns(container, particles->layout->shape.boxes.grid.dims,
-                                      container->path[0], columns);
     void *vacant = particles->spare_column;
-    for (int c = 0; c < wide; c++) {
-        void *left = *columns[c];
+    for (int k = 0; k < PIC_WIDE_ATTRIBUTES; k++) {
+        void *left = *pic_wide_attribute(container, k);
+        if (!left)
+            continue;
         scatter(particles, vacant, left, true, count);
-        *columns[c] = vacant;
+        *pic_wide_attribute(container, k) = vacant;
         vacant = left;
     }
     copy_spare(particles, vacant, 2 * kept);
-    *columns[0] = vacant;
+    *pic_wide_attribute(container, 0) = vacant;
 
     scatter(particles, particles->spare_column, container->next_collision, false, count);
     copy_spare(particles, container->next_collision, kept);
@@ -112,7 +107,7 @@ static void permute_extra(const pic_particles *particles, const pic_container *c
     for (int c = 0; c < container->extra_count; c++) {
         double *column = container->extra + c * container->capacity;
         scatter(particles, particles->spare_column, column, true, count);
-        copy_spare(particles, (narrow_word *)column, 2 * kept);
+        copy_spare(particles, (pic_narrow_word *)column, 2 * kept);
     }
 }
 

@@ -15,10 +15,6 @@ enum {
     EMPTY = -1,
 };
 
-/* Columns are moved as plain words, whatever they hold. */
-typedef uint32_t narrow_word __attribute__((may_alias));
-typedef uint64_t wide_word __attribute__((may_alias));
-
 typedef struct {
     int32_t key[BATCH];
     uint32_t count[BATCH];
@@ -34,22 +30,12 @@ typedef struct {
     uint32_t placed;
 } move_memory;
 
-/* The address of an 8-byte column, which is NULL if the group lacks it. */
-PIC_INLINE void **wide_column(pic_container *container, int c)
-{
-    return c < 3    ? (void **)&container->x[c]
-           : c < 6  ? (void **)&container->v[c - 3]
-           : c < 9  ? (void **)&container->path[c - 6]
-           : c == 9 ? (void **)&container->weight
-                    : (void **)&container->id;
-}
-
 PIC_INLINE void swap_column(pic_container *one, pic_container *other, int c)
 {
-    void *column = *wide_column(one, c);
+    void *column = *pic_wide_attribute(one, c);
     if (column) {
-        *wide_column(one, c) = *wide_column(other, c);
-        *wide_column(other, c) = column;
+        *pic_wide_attribute(one, c) = *pic_wide_attribute(other, c);
+        *pic_wide_attribute(other, c) = column;
     }
 }
 
@@ -143,13 +129,14 @@ static void count_tiles(const pic_particles *particles, int g, const double cell
             const pic_tiling tiling = state->tiling;
             const double ahead[3] = {along_x, along_y, along_z};
             const bool is_ahead = along_x != 0 || along_y != 0 || along_z != 0;
-            for (int c = thread; begin == 0 && c <= PIC_MOST_WIDE_COLUMNS; c += threads) {
-                if (c == PIC_MOST_WIDE_COLUMNS) {
+            for (int c = thread; begin == 0 && c <= PIC_WIDE_ATTRIBUTES; c += threads) {
+                if (c == PIC_WIDE_ATTRIBUTES) {
                     state->from.next_collision = container->next_collision;
                     state->to.next_collision = state->spare.next_collision;
                 } else {
-                    *wide_column(&state->from, c) = *wide_column((pic_container *)container, c);
-                    *wide_column(&state->to, c) = *wide_column(&state->spare, c);
+                    *pic_wide_attribute(&state->from, c) =
+                        *pic_wide_attribute((pic_container *)container, c);
+                    *pic_wide_attribute(&state->to, c) = *pic_wide_attribute(&state->spare, c);
                 }
             }
             clear_table(&table);
@@ -224,8 +211,8 @@ PIC_INLINE void move_column(move_memory *team, void *to, const void *from, int c
 #pragma unroll
         for (int k = 0; k < LOADS; k++) { /* past the end, a thread moves its first again */
             item[k] = first + k * threads < count ? first + k * threads : first;
-            word[k] =
-                is_wide ? ((const wide_word *)from)[item[k]] : ((const narrow_word *)from)[item[k]];
+            word[k] = is_wide ? ((const pic_wide_word *)from)[item[k]]
+                              : ((const pic_narrow_word *)from)[item[k]];
         }
 #pragma unroll
         for (int k = 0; k < LOADS; k++)
@@ -235,9 +222,9 @@ PIC_INLINE void move_column(move_memory *team, void *to, const void *from, int c
 #pragma unroll 4
     for (int place = thread; place < count; place += threads) {
         if (is_wide)
-            ((wide_word *)to)[team->destination[place]] = team->staged[place];
+            ((pic_wide_word *)to)[team->destination[place]] = team->staged[place];
         else
-            ((narrow_word *)to)[team->destination[place]] = (uint32_t)team->staged[place];
+            ((pic_narrow_word *)to)[team->destination[place]] = (uint32_t)team->staged[place];
     }
 #pragma omp barrier
 }
@@ -268,7 +255,7 @@ static void move_batches(const pic_particles *particles, int g, int64_t kept, pi
                     swap_next_collision(container, &state->spare);
             }
             if (begin == 0 && move == PIC_SORT_SWAP)
-                for (int c = thread; c < PIC_MOST_WIDE_COLUMNS; c += threads)
+                for (int c = thread; c < PIC_WIDE_ATTRIBUTES; c += threads)
                     swap_column(container, &state->spare, c);
 
             rank_batch(&team, &keys[begin], size, state->in_tile, start);
@@ -279,10 +266,11 @@ static void move_batches(const pic_particles *particles, int g, int64_t kept, pi
             move_column(&team, state->to.next_collision, &state->from.next_collision[begin], size,
                         false);
 #pragma nounroll
-            for (int c = 0; c < PIC_MOST_WIDE_COLUMNS; c++) {
-                const wide_word *from = *wide_column(&state->from, c);
+            for (int c = 0; c < PIC_WIDE_ATTRIBUTES; c++) {
+                const pic_wide_word *from = *pic_wide_attribute(&state->from, c);
                 if (from)
-                    move_column(&team, *wide_column(&state->to, c), &from[begin], size, true);
+                    move_column(&team, *pic_wide_attribute(&state->to, c), &from[begin], size,
+                                true);
             }
         }
     }
@@ -293,17 +281,17 @@ static void copy_back(const pic_particles *particles, int64_t kept)
     pic_sort_state *state = particles->sort_state;
     PIC_KERNEL(&particles->layout->device, kept, state)
     for (int64_t i = 0; i < kept; i++) {
-        wide_word *own[PIC_MOST_WIDE_COLUMNS];
-        uint64_t word[PIC_MOST_WIDE_COLUMNS];
+        pic_wide_word *own[PIC_WIDE_ATTRIBUTES];
+        uint64_t word[PIC_WIDE_ATTRIBUTES];
         const uint32_t next_collision = state->to.next_collision[i];
 #pragma unroll
-        for (int c = 0; c < PIC_MOST_WIDE_COLUMNS; c++) {
-            own[c] = *wide_column(&state->from, c);
-            word[c] = own[c] ? ((const wide_word *)*wide_column(&state->to, c))[i] : 0;
+        for (int c = 0; c < PIC_WIDE_ATTRIBUTES; c++) {
+            own[c] = *pic_wide_attribute(&state->from, c);
+            word[c] = own[c] ? ((const pic_wide_word *)*pic_wide_attribute(&state->to, c))[i] : 0;
         }
         state->from.next_collision[i] = next_collision;
 #pragma unroll
-        for (int c = 0; c < PIC_MOST_WIDE_COLUMNS; c++)
+        for (int c = 0; c < PIC_WIDE_ATTRIBUTES; c++)
             if (own[c])
                 own[c][i] = word[c];
     }
@@ -323,7 +311,7 @@ void pic_sort_by_teams(pic_particles *particles, int container, const double cel
         copy_back(particles, kept);
     if (move == PIC_SORT_SWAP) {
         swap_next_collision(g, &particles->spare);
-        for (int c = 0; c < PIC_MOST_WIDE_COLUMNS; c++)
+        for (int c = 0; c < PIC_WIDE_ATTRIBUTES; c++)
             swap_column(g, &particles->spare, c);
     }
 }

@@ -3,6 +3,10 @@
 
 #include "particles/particles.h"
 
+/* Attributes are moved as plain words, whatever they hold. */
+typedef uint32_t pic_narrow_word __attribute__((may_alias));
+typedef uint64_t pic_wide_word __attribute__((may_alias));
+
 /** Lives on the device. */
 struct pic_sort_state {
     pic_container spare;    /* the device's copy */

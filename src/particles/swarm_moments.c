@@ -12,11 +12,16 @@ enum {
     SUM_XV = SUM_XX + PIC_TENSOR,
     SUMS = SUM_XV + PIC_TENSOR,
 };
-_Static_assert(SUMS < PIC_MOST_SUMS + 1, "the sums must fit a pic_sum_buffer");
 
-PIC_INLINE void terms_of(const pic_container *container, const pic_motion *m, int64_t i,
-                         double per_age, int dims, double term[SUMS])
+typedef struct {
+    pic_motion motion;
+    double per_age; /* 1/s */
+} sum_input;
+
+PIC_INLINE double terms_of(const sum_input *input, const pic_container *container, int64_t i,
+                           int dims, double term[SUMS])
 {
+    const pic_motion *m = &input->motion;
     double position[3], *v = &term[SUM_V], *x = &term[SUM_X];
     pic_shifted(container, m, i, 1, dims, position, v);
     const double slowing = pic_slowing(v, m->per_c2);
@@ -24,96 +29,27 @@ PIC_INLINE void terms_of(const pic_container *container, const pic_motion *m, in
     term[SUM_ENERGY] = PIC_V2_SCALE * pic_square(v) * slowing / (1 + slowing);
     for (int axis = 0; axis < 3; axis++) {
         v[axis] *= slowing;
-        x[axis] =
-            container->path[0] ? (container->path[axis][i] + 0.5 * m->dt * v[axis]) * per_age : 0;
+        x[axis] = container->path[0]
+                      ? (container->path[axis][i] + 0.5 * m->dt * v[axis]) * input->per_age
+                      : 0;
     }
     for (int k = 0; k < PIC_TENSOR; k++) {
         const int a = pic_tensor_row(k), b = pic_tensor_column(k);
         term[SUM_XX + k] = PIC_V2_SCALE * x[a] * x[b];
         term[SUM_XV + k] = 0.5 * PIC_V2_SCALE * (x[a] * v[b] + x[b] * v[a]);
     }
+    return container->weight[i];
 }
 
-#if PIC_OFFLOAD
-static void add_by_teams(const pic_particles *particles, int species, const pic_motion *motion,
-                         double per_weight, double per_age, pic_exact_sum *totals)
-{
-    const pic_shape *shape = &particles->layout->shape;
-    const int dims = shape->boxes.grid.dims, patches = shape->patches;
-    const int parts = pic_species_parts(particles, species);
-    const pic_container *containers = &particles->device_containers[(ptrdiff_t)species * patches];
-    pic_sum_buffer *buffer = particles->sum_buffer;
-    buffer->motion = *motion;
-    PIC_PART_TEAMS(&particles->layout->device, parts, containers, buffer)
-    {
-        uint32_t sums[PIC_TEAM_SUMS_SIZE(SUMS)];
-        pic_motion m;
-        PIC_TEAM_LOCAL(sums)
-        PIC_TEAM_LOCAL(m)
-        PIC_THREADS(containers, buffer, dims, patches, parts, per_weight, per_age)
-        PIC_EACH_PART(part, parts)
-        {
-            pic_team_copy(&m, &buffer->motion, sizeof m);
-            pic_team_sums_clear(sums, SUMS);
-            int64_t i = pic_part_first(part);
-            for (const pic_container *container = containers; container < containers + patches;
-                 container++) {
-                const int64_t count = (int64_t)container->count;
-                for (; i < count; i += pic_part_step(parts)) {
-                    const double weight = container->weight[i] * per_weight;
-                    double term[SUMS];
-                    terms_of(container, &m, i, per_age, dims, term);
-                    pic_team_sums_add(sums, term, weight, SUMS);
-                }
-                i -= count;
-            }
-            pic_team_sums_store(sums, SUMS, &buffer->of_part[(ptrdiff_t)part * SUMS]);
-        }
-    }
-    pic_add_parts(totals, SUMS, buffer->of_part, parts);
-}
-#endif
-
-static void add_by_threads(const pic_container *container, pic_motion motion, double per_weight,
-                           double per_age, int dims, pic_exact_sum *sums)
-{
-    const int64_t count = (int64_t)container->count;
-    PIC_LANES(count)
-    for (int64_t first = 0; first < count; first += PIC_LANE) {
-        uint64_t digits[PIC_DIGITS * SUMS] = {0};
-        for (int64_t i = first; i < pic_min(first + PIC_LANE, count); i++) {
-            double term[SUMS];
-            terms_of(container, &motion, i, per_age, dims, term);
-            pic_add_terms(digits, term, container->weight[i] * per_weight, SUMS);
-        }
-        pic_merge_terms(sums, digits, SUMS);
-    }
-}
-
-static void add_species(const pic_particles *particles, int species, const pic_motion *motion,
-                        double per_weight, double per_age, pic_exact_sum *sums)
-{
-#if PIC_OFFLOAD
-    if (!particles->layout->device.is_host) {
-        add_by_teams(particles, species, motion, per_weight, per_age, sums);
-        return;
-    }
-#endif
-    const pic_shape *shape = &particles->layout->shape;
-    for (int g = species * shape->patches; g < (species + 1) * shape->patches; g++)
-        add_by_threads(&particles->containers[g], *motion, per_weight, per_age,
-                       shape->boxes.grid.dims, sums);
-}
+#define ADD_BY_TEAMS add_by_teams_swarm
+#include "particles/species_sums.h"
 
 pic_status pic_cloud_of(const pic_particles *particles, int species, const pic_motion *motion,
                         double heaviest, double age, pic_cloud *cloud, pic_error *err)
 {
-    const pic_layout *layout = particles->layout;
     const double per_weight = pic_per_weight(heaviest), time = age + motion->dt;
-    pic_exact_sum sums[SUMS] = {0};
-    add_species(particles, species, motion, per_weight, 1 / time, sums);
     double mean[SUMS];
-    PIC_TRY(pic_total_terms(layout, sums, SUMS, mean, err));
+    PIC_TRY(sum_species(particles, species, (sum_input){*motion, 1 / time}, per_weight, mean, err));
 
     *cloud = (pic_cloud){.number = mean[SUM_ONE] / per_weight};
     if (cloud->number == 0)

@@ -145,13 +145,13 @@ PIC_INLINE void pic_gather_derivative(const double *node, const double *node_der
     }
 }
 
-/** pic_gather for one component of a planar multifab. */
+/** pic_gather for one of the `width` values that each node has. */
 PIC_INLINE double pic_gather_scalar(const double *node, const int stride[3],
-                                    const double fraction[3], int dims)
+                                    const double fraction[3], int dims, int width)
 {
-    double corner[8];
+    double corner[8] = {0};
     for (int k = 0; k < 1 << dims; k++)
-        corner[k] = node[pic_corner_offset(k, stride)];
+        corner[k] = node[(int64_t)pic_corner_offset(k, stride) * width];
     for (int axis = dims - 1; axis >= 0; axis--)
         for (int k = 0; k < 1 << axis; k++)
             corner[k] = pic_lerp(corner[k], corner[k + (1 << axis)], fraction[axis]);
@@ -221,13 +221,14 @@ PIC_INLINE void pic_share_derivative(double counts, double derivative, const dou
         share[k] = pic_take_digit(&part_derivative[k], 1);
 }
 
-/** Deposits straight into a multifab, safely among threads. `corner` is the box's lowest node. */
-PIC_INLINE void pic_deposit_atomically(uint64_t *corner, const pic_box *box, const int stride[3],
-                                       const double x[3], double counts, int dims)
+/** Adds a cell's shares to its corners, atomically if other threads may add to them too. */
+PIC_INLINE void pic_add_shares(uint64_t *lowest, const int stride[3], const uint64_t share[8],
+                               int dims, bool is_shared)
 {
-    double fraction[3];
-    uint64_t share[8], *node = corner + pic_locate(x, box->lo, stride, dims, fraction);
-    pic_share(counts, fraction, dims, share);
-    for (int k = 0; k < 1 << dims; k++)
-        pic_atomic_add(&node[pic_corner_offset(k, stride)], share[k]);
+    for (int k = 0; k < 1 << dims; k++) {
+        if (is_shared)
+            pic_atomic_add(&lowest[pic_corner_offset(k, stride)], share[k]);
+        else
+            lowest[pic_corner_offset(k, stride)] += share[k];
+    }
 }

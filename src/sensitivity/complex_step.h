@@ -114,21 +114,3 @@ PIC_INLINE void pic_kick_complex(const pic_derivative_job *job, int64_t i, const
                            pushes * pic_complex_step(m->kick, job->derivative.kick), per_c2, dims,
                            is_external);
 }
-
-/** Applies a macro to the dimension and to whether there are external fields, as constants. */
-#define PIC_FOR_KIND(job, dims, APPLY)                                                             \
-    do {                                                                                           \
-        const int kind_ = (dims) + 3 * (job)->motion.is_external;                                  \
-        if (kind_ == 1)                                                                            \
-            APPLY(1, false);                                                                       \
-        else if (kind_ == 2)                                                                       \
-            APPLY(2, false);                                                                       \
-        else if (kind_ == 3)                                                                       \
-            APPLY(3, false);                                                                       \
-        else if (kind_ == 4)                                                                       \
-            APPLY(1, true);                                                                        \
-        else if (kind_ == 5)                                                                       \
-            APPLY(2, true);                                                                        \
-        else                                                                                       \
-            APPLY(3, true);                                                                        \
-    } while (0)

@@ -1,8 +1,10 @@
-/* A device takes the scatter's tiles. A host takes vector loops over runs of particles. */
+/* The derivative of the charge deposit. A device takes pic_deposit_amounts, and a host the blocks
+ * that its push takes, with the derivatives of the shares. */
+#include "particles/thread_windows.h"
 #include "sensitivity/complex_step.h"
 #include "sensitivity/stages.h"
 
-enum { RUN = 128, LINE = 8 /* doubles in a cache line */ };
+enum { LINE = 8 }; /* doubles in a cache line */
 
 typedef struct {
     pic_derivative_job job;
@@ -10,11 +12,10 @@ typedef struct {
     int dims;
 } context;
 
-typedef uint64_t count_pair __attribute__((vector_size(16), aligned(8), may_alias));
-
-PIC_INLINE int share_one(const pic_derivative_job *job, int64_t i, double scale, uint64_t *edges,
-                         int dims, bool in_rz)
+PIC_INLINE void share_one(const pic_derivative_job *job, int64_t first, int k, double scale,
+                          pic_block_shares *block, int dims, bool in_rz)
 {
+    const int64_t i = first + k;
     double shift[3], fraction[3];
     uint64_t share[8];
     const int offset = (int)pic_locate_complex(job, i, dims, fraction, shift);
@@ -25,9 +26,7 @@ PIC_INLINE int share_one(const pic_derivative_job *job, int64_t i, double scale,
     pic_share_derivative(job->weight[i] * scale,
                          (job->dweight[i] + job->bias * job->weight[i]) * scale, fraction, shift,
                          dims, share);
-    for (int k = 0; k < 1 << dims; k++)
-        edges[k / 2 * 2 * RUN + k % 2] = share[k];
-    return offset;
+    pic_put_shares(block, k, offset, share, dims);
 }
 
 PIC_INLINE void prefetch(const pic_derivative_job *job, int64_t i, int dims)
@@ -40,34 +39,31 @@ PIC_INLINE void prefetch(const pic_derivative_job *job, int64_t i, int dims)
     __builtin_prefetch(&job->dweight[i]);
 }
 
-PIC_INLINE void deposit_runs(const context *c, int64_t begin, int64_t end, uint64_t *tile, int dims,
-                             bool in_rz)
+PIC_INLINE void deposit_blocks(const context *c, int64_t begin, int64_t end, uint64_t *counts,
+                               int dims, bool in_rz)
 {
     const pic_derivative_job job = c->job;
     const double scale = c->scale;
-    for (int64_t first = begin; first < end; first += RUN) {
-        const int count = (int)pic_min(RUN, end - first);
-        uint64_t edges[4][2 * RUN]; /* the two ends of each x edge, side by side */
-        int offset[RUN];
+    for (int64_t first = begin; first < end; first += PIC_BLOCK) {
+        const int count = (int)pic_min(PIC_BLOCK, end - first);
+        pic_block_shares block;
 #pragma omp simd
         for (int k = 0; k < count; k++)
-            offset[k] = share_one(&job, first + k, scale, (uint64_t *)edges + 2 * k, dims, in_rz);
+            share_one(&job, first, k, scale, &block, dims, in_rz);
         for (int k = 0; k < count; k++) {
             if (k % LINE == 0)
-                prefetch(&job, first + RUN + k, dims);
-            for (int corner = 0; corner < 1 << dims; corner += 2)
-                *(count_pair *)&tile[offset[k] + pic_corner_offset(corner, job.motion.stride)] +=
-                    *(const count_pair *)&edges[corner / 2][2 * k];
+                prefetch(&job, first + PIC_BLOCK + k, dims);
+            pic_add_edges(&block, k, counts, job.motion.stride, dims);
         }
     }
 }
 
-static void deposit_on_host(const void *work, int64_t begin, int64_t end, uint64_t *tile)
+static void deposit_on_host(const void *work, int64_t begin, int64_t end, uint64_t *counts)
 {
     const context *c = work;
-#define DEPOSIT(DIMS) deposit_runs(c, begin, end, tile, DIMS, false)
+#define DEPOSIT(DIMS) deposit_blocks(c, begin, end, counts, DIMS, false)
     if (c->job.motion.is_cylindrical)
-        deposit_runs(c, begin, end, tile, 2, true);
+        deposit_blocks(c, begin, end, counts, 2, true);
     else
         PIC_FOR_DIMS(c->dims, DEPOSIT);
 }
@@ -81,7 +77,7 @@ pic_status pic_deposit_derivatives(const pic_sensitivities *all, int parameter, 
     pic_scatterer into_field = all->scatterer;
     into_field.counts = pic_multifab_component(&all->tangents[parameter].es.incoming, species);
     if (layout->device.is_host)
-        return pic_sum_by_threads(deposit_on_host, &c, c.job.count, &into_field.counts, err);
+        return pic_deposit_by_threads(deposit_on_host, &c, c.job.count, &into_field.counts, err);
 
     pic_amount_job job = {.view = pic_particle_view_on(&layout->shape, c.job.count),
                           .amounts = (const char *)c.job.weight,

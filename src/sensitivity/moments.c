@@ -32,16 +32,27 @@ PIC_INLINE void terms_in(const pic_derivative_job *job, int64_t i, double term[S
     term[SUM_V2] = PIC_V2_SCALE * pic_derivative_of(weight * square * slowing / (1 + slowing));
 }
 
-PIC_INLINE void terms_of(const pic_derivative_job *job, int64_t i, double term[SUMS], int dims)
+typedef struct {
+    const pic_derivative_job *job; /* device; it has the container's arrays */
+} sum_input;
+
+/* The terms hold their weights already. */
+PIC_INLINE double terms_of(const sum_input *input, const pic_container *container, int64_t i,
+                           int dims, double term[SUMS])
 {
-#define TERMS(DIMS, IS_EXTERNAL) terms_in(job, i, term, DIMS, IS_EXTERNAL)
-    PIC_FOR_KIND(job, dims, TERMS);
+    (void)container;
+#define TERMS(DIMS, IS_EXTERNAL) terms_in(input->job, i, term, DIMS, IS_EXTERNAL)
+    PIC_FOR_PUSH_KIND(dims, input->job->motion.is_external, TERMS);
+    return 1;
 }
+
+#define ADD_BY_TEAMS add_by_teams_derivatives
+#include "particles/species_sums.h"
 
 PIC_INLINE double larger_term(double largest, const pic_derivative_job *job, int64_t i, int dims)
 {
     double term[SUMS];
-    terms_of(job, i, term, dims);
+    terms_of(&(sum_input){job}, NULL, i, dims, term);
     for (int k = 0; k < SUMS; k++)
         largest = pic_larger(largest, term[k]);
     return largest;
@@ -68,31 +79,6 @@ static double largest_by_teams(const pic_layout *layout, const pic_derivative_jo
     }
     return pic_fold_values(of_part, parts, 1, PIC_FOLD_LARGEST);
 }
-
-static void add_by_teams(const pic_particles *particles, const pic_derivative_job *job,
-                         int64_t count, double scale, pic_exact_sum *totals)
-{
-    const pic_layout *layout = particles->layout;
-    const int dims = layout->shape.boxes.grid.dims, parts = pic_part_count(count, PIC_MOST_PARTS);
-    pic_exact_sum *results = particles->sum_buffer->of_part;
-    PIC_PART_TEAMS(&layout->device, parts, results, job)
-    {
-        uint32_t sums[PIC_TEAM_SUMS_SIZE(SUMS)];
-        PIC_TEAM_LOCAL(sums)
-        PIC_THREADS(results, job, count, scale, dims, parts)
-        PIC_EACH_PART(part, parts)
-        {
-            pic_team_sums_clear(sums, SUMS);
-            for (int64_t i = pic_part_first(part); i < count; i += pic_part_step(parts)) {
-                double term[SUMS];
-                terms_of(job, i, term, dims);
-                pic_team_sums_add(sums, term, scale, SUMS);
-            }
-            pic_team_sums_store(sums, SUMS, &results[(ptrdiff_t)part * SUMS]);
-        }
-    }
-    pic_add_parts(totals, SUMS, results, parts);
-}
 #endif
 
 static double largest_term(const pic_layout *layout, const pic_derivative_job *job, int64_t count)
@@ -109,28 +95,6 @@ static double largest_term(const pic_layout *layout, const pic_derivative_job *j
     return largest;
 }
 
-static void add_terms(const pic_particles *particles, const pic_derivative_job *job, int64_t count,
-                      double scale, pic_exact_sum *sums)
-{
-#if PIC_OFFLOAD
-    if (!particles->layout->device.is_host) {
-        add_by_teams(particles, job, count, scale, sums);
-        return;
-    }
-#endif
-    const int dims = particles->layout->shape.boxes.grid.dims;
-    PIC_LANES(count)
-    for (int64_t first = 0; first < count; first += PIC_LANE) {
-        uint64_t digits[PIC_DIGITS * SUMS] = {0};
-        for (int64_t i = first; i < pic_min(first + PIC_LANE, count); i++) {
-            double term[SUMS];
-            terms_of(job, i, term, dims);
-            pic_add_terms(digits, term, scale, SUMS);
-        }
-        pic_merge_terms(sums, digits, SUMS);
-    }
-}
-
 static pic_status sum_terms(const pic_sensitivities *all, int parameter, int species,
                             double total[SUMS], pic_error *err)
 {
@@ -141,13 +105,13 @@ static pic_status sum_terms(const pic_sensitivities *all, int parameter, int spe
     MPI_Allreduce(MPI_IN_PLACE, &largest, 1, MPI_DOUBLE, MPI_MAX, layout->comm);
 
     const double scale = pic_exact_scale(largest);
-    pic_exact_sum sums[SUMS] = {0};
     if (isfinite(largest))
-        add_terms(all->ensemble->particles, all->job, job.count, scale, sums);
-    PIC_TRY(pic_total_terms(layout, sums, SUMS, total, err));
+        sum_species(all->ensemble->particles, species, (sum_input){all->job}, scale, total, err);
+    else
+        pic_agree(layout->comm, err);
     for (int k = 0; k < SUMS; k++)
         total[k] = isfinite(largest) ? total[k] / scale : NAN;
-    return PIC_OK;
+    return err->status;
 }
 
 pic_status pic_moment_derivatives(const pic_sensitivities *all, int parameter, int species,

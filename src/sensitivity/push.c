@@ -250,7 +250,7 @@ static void run_job(pic_sensitivities *all, int parameter, int species, pic_deri
     for (int64_t first = 0; first < count; first += RUN) {
         extremes own;
 #define PUSH(DIMS, IS_EXTERNAL) own = push_run(job, first, pushes, moves, DIMS, IS_EXTERNAL)
-        PIC_FOR_KIND(job, dims, PUSH);
+        PIC_FOR_PUSH_KIND(dims, job->motion.is_external, PUSH);
         deposit = pic_max(deposit, own.deposit);
         shift = pic_max(shift, own.shift);
     }

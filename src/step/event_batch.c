@@ -24,21 +24,20 @@ PIC_INLINE bool deposit_one(const pic_push_params *params, const pic_stretch *st
                             const pic_container *container, int i, int dims)
 {
     const int *stride = params->shape.stride;
-    const pic_particle p =
-        pic_depositor(container, i, &params->rules[stretch->species].motion, dims);
+    const pic_motion *motion = &params->rules[stretch->species].motion;
+    const pic_particle p = pic_depositor(container, i, motion, dims);
     if (!pic_is_live(p.weight))
         return false;
     double fraction[3];
-    const unsigned node =
-        pic_locate(p.x, container->box.lo, stride, dims, fraction) - stretch->window.begin;
+    const uint64_t node =
+        pic_index_of(motion, container, p.x, dims, fraction) - stretch->window.begin;
     if (node >= pic_window_room(stretch->window, stride, dims)) {
-        pic_deposit_particle(params, stretch->species, container, i);
+        pic_change_deposit(params, stretch->species, container, i, true);
         return true;
     }
     uint64_t share[8];
     pic_share(p.weight * params->rules[stretch->species].scale, fraction, dims, share);
-    for (int k = 0; k < 1 << dims; k++)
-        stretch->window.counts[node + pic_corner_offset(k, stride)] += share[k];
+    pic_add_shares(&stretch->window.counts[node], stride, share, dims, false);
     return false;
 }
 

@@ -165,5 +165,5 @@ PIC_COLD void pic_process_event_alone(const pic_step_context *context, int speci
     const pic_push_params *params = context->params;
     const pic_container *container = &params->containers[species * params->shape.patches + patch];
     pic_process_event(context, species, patch, i, NULL, params->shape.boxes.grid.dims);
-    pic_deposit_particle(params, species, container, i);
+    pic_change_deposit(params, species, container, i, true);
 }

@@ -5,22 +5,20 @@
 #include <endian.h>
 
 enum {
-    BLOCK = 128,
     LINE = 8,               /* doubles in a cache line */
     STRAY_WASTE = 5,        /* pushes that one atomic deposit costs */
     CACHED_NODES = 1 << 15, /* a patch this small stays in cache, in any order of particles */
 };
 
-typedef uint64_t count_pair __attribute__((vector_size(16), aligned(8), may_alias));
-
 typedef struct {
-    _Alignas(64) double fraction[3][BLOCK];
-    double field[3 * BLOCK + LINE]; /* packed: each particle overwrites the padding of the last */
-    uint64_t share[4][2 * BLOCK];   /* the two ends of each x edge, side by side */
-    double counts[BLOCK];           /* the weight to deposit */
-    int offset[BLOCK], wall_distance[BLOCK];
-    uint8_t is_event[BLOCK];
-    double external[2][3][BLOCK];
+    _Alignas(64) double fraction[3][PIC_BLOCK];
+    double
+        field[3 * PIC_BLOCK + LINE]; /* packed: each particle overwrites the padding of the last */
+    pic_block_shares shares;         /* its offsets serve the gather first */
+    double counts[PIC_BLOCK];        /* the weight to deposit */
+    int wall_distance[PIC_BLOCK];
+    uint8_t is_event[PIC_BLOCK];
+    double external[2][3][PIC_BLOCK];
 } scratch;
 
 /* Copies, so that the compiler knows that no store to a particle changes them. */
@@ -31,7 +29,7 @@ typedef struct {
     pic_null_rate null_rate;
     uint32_t turn;
     double scale;
-    pic_window window;
+    pic_thread_window window;
 } constants;
 
 PIC_INLINE void locate_one(scratch *s, const constants *c, int i, int dims)
@@ -39,7 +37,7 @@ PIC_INLINE void locate_one(scratch *s, const constants *c, int i, int dims)
     double x[3], fraction[3];
     for (int axis = 0; axis < dims; axis++)
         x[axis] = c->container.x[axis][i];
-    s->offset[i] = pic_locate(x, c->container.box.lo, c->motion.stride, dims, fraction);
+    s->shares.offset[i] = pic_locate(x, c->container.box.lo, c->motion.stride, dims, fraction);
     for (int axis = 0; axis < dims; axis++)
         s->fraction[axis][i] = fraction[axis];
 }
@@ -47,7 +45,7 @@ PIC_INLINE void locate_one(scratch *s, const constants *c, int i, int dims)
 PIC_INLINE void gather_one(scratch *s, const constants *c, int i, int dims, bool is_external,
                            bool staggered)
 {
-    const int64_t width = pic_vector_width(dims), index = c->corner + s->offset[i];
+    const int64_t width = pic_vector_width(dims), index = c->corner + s->shares.offset[i];
     double fraction[3];
     for (int axis = 0; axis < dims; axis++)
         fraction[axis] = s->fraction[axis][i];
@@ -74,11 +72,12 @@ PIC_INLINE void interpolate_one(scratch *s, const constants *c, const double *en
 PIC_INLINE void prefetch(const constants *c, int64_t i, int dims, bool positions)
 {
     for (int axis = 0; axis < dims; axis++)
-        __builtin_prefetch(&(positions ? c->container.x : c->container.v)[axis][BLOCK + i], 0, 2);
+        __builtin_prefetch(&(positions ? c->container.x : c->container.v)[axis][PIC_BLOCK + i], 0,
+                           2);
     if (positions)
-        __builtin_prefetch(&c->container.weight[BLOCK + i], 0, 2);
+        __builtin_prefetch(&c->container.weight[PIC_BLOCK + i], 0, 2);
     else
-        __builtin_prefetch(&c->container.next_collision[BLOCK + i], 0, 2);
+        __builtin_prefetch(&c->container.next_collision[PIC_BLOCK + i], 0, 2);
 }
 
 PIC_INLINE void gather_block(scratch *s, const constants *c, int count, int dims, bool is_external,
@@ -86,7 +85,7 @@ PIC_INLINE void gather_block(scratch *s, const constants *c, int count, int dims
 {
     if (dims == 1 && !is_external) { /* copies each cell's two ends, then interpolates in vectors */
         const double *field = c->motion.field + c->container.origin;
-        double ends[2 * BLOCK];
+        double ends[2 * PIC_BLOCK];
 #pragma GCC unroll 8
         for (int64_t i = 0; i < count; i++)
             memcpy(&ends[2 * i], &field[(int64_t)c->container.x[0][i]], 2 * sizeof *field);
@@ -202,10 +201,9 @@ PIC_INLINE void share_one(scratch *s, const constants *c, int i, int dims, bool 
     if (is_cylindrical)
         x[0] = pic_radius_for_deposit(x[0], &c->motion);
     const int offset = pic_locate(x, c->container.box.lo, c->motion.stride, dims, fraction);
-    s->offset[i] = (offset - c->window.begin) & -(int)deposits;
     pic_share(s->counts[i], fraction, dims, share);
-    for (int k = 0; k < 1 << dims; k++)
-        s->share[k / 2][2 * i + k % 2] = share[k];
+    pic_put_shares(&s->shares, i, (offset - (int)(c->window.begin - c->corner)) & -(int)deposits,
+                   share, dims);
 }
 
 PIC_INLINE void share_block(scratch *s, const constants *c, int count, int dims,
@@ -217,27 +215,25 @@ PIC_INLINE void share_block(scratch *s, const constants *c, int count, int dims,
 }
 
 /* Returns whether the particle lay outside the window. */
-PIC_INLINE bool scatter_one(const scratch *s, const constants *c, int64_t i, uint64_t *shared,
-                            bool may_stray, int dims)
+PIC_INLINE bool deposit_one(const scratch *s, const constants *c, int64_t i, bool may_stray,
+                            int dims)
 {
     const int *stride = c->motion.stride;
-    const int64_t node = s->offset[i];
+    const int64_t node = s->shares.offset[i];
     if (may_stray &&
         __builtin_expect((unsigned)node >= pic_window_room(c->window, stride, dims), 0)) {
         for (int k = 0; k < 1 << dims; k++)
-            pic_atomic_add(&shared[c->window.begin + node + pic_corner_offset(k, stride)],
-                           s->share[k / 2][2 * i + k % 2]);
+            pic_atomic_add(
+                &c->window.multifab[c->window.begin + node + pic_corner_offset(k, stride)],
+                s->shares.edges[k / 2][2 * i + k % 2]);
         return true;
     }
-    for (int k = 0; k < 1 << dims; k += 2) {
-        uint64_t *edge = &c->window.counts[node + pic_corner_offset(k, stride)];
-        *(count_pair *)edge += *(const count_pair *)&s->share[k / 2][2 * i];
-    }
+    pic_add_edges(&s->shares, i, c->window.counts, stride, dims);
     return false;
 }
 
-PIC_INLINE int deposit_block(const scratch *s, const constants *c, int count, uint64_t *shared,
-                             bool may_stray, int dims)
+PIC_INLINE int deposit_block(const scratch *s, const constants *c, int count, bool may_stray,
+                             int dims)
 {
     int strays = 0, i = 0;
     for (; i + LINE <= count; i += LINE) {
@@ -246,15 +242,15 @@ PIC_INLINE int deposit_block(const scratch *s, const constants *c, int count, ui
             prefetch(c, i, dims, true);
 #pragma GCC unroll 8
         for (int k = 0; k < LINE; k++)
-            strays += scatter_one(s, c, i + k, shared, may_stray, dims);
+            strays += deposit_one(s, c, i + k, may_stray, dims);
     }
     for (; i < count; i++)
-        strays += scatter_one(s, c, i, shared, may_stray, dims);
+        strays += deposit_one(s, c, i, may_stray, dims);
     return strays;
 }
 
 /* Samples the disorder: whether a block's first two particles lie far apart. */
-PIC_INLINE bool is_scattered(const pic_container *block, int tile_cells, int dims)
+PIC_INLINE bool is_disordered(const pic_container *block, int tile_cells, int dims)
 {
     bool far = false;
     for (int axis = 0; axis < dims; axis++)
@@ -302,31 +298,31 @@ PIC_INLINE void advance_stretch(const pic_step_context *context, const pic_stret
     const pic_species_rules *rules = &params->rules[stretch->species];
     const int g = stretch->species * params->shape.patches + stretch->patch;
     const pic_container *container = &params->containers[g];
-    uint64_t *shared = pic_deposit_corner(rules, container);
     constants c = {.container = *container,
                    .motion = rules->motion,
-                   .corner = shared - rules->deposit,
+                   .corner =
+                       pic_corner_index(container->origin, &container->box, params->shape.stride),
                    .null_rate = rules->null_rate,
                    .turn = (uint32_t)pic_push_number(rules->push_every, context->step),
                    .scale = rules->scale,
                    .window = stretch->window};
-    const bool may_stray = c.window.begin > 0 || c.window.end <= container->box.cells[dims - 1] *
-                                                                     c.motion.stride[dims - 1];
+    const int64_t top_plane = c.corner + container->box.cells[dims - 1] * c.motion.stride[dims - 1];
+    const bool may_stray = c.window.begin > c.corner || c.window.end <= top_plane;
     scratch s;
     const bool gathers_external = is_external && (c.motion.external_e || c.motion.external_b);
     for (int axis = 0; is_external && !gathers_external && axis < 3; axis++) {
-        for (int i = 0; i < BLOCK; i++) {
+        for (int i = 0; i < PIC_BLOCK; i++) {
             s.external[0][axis][i] = c.motion.uniform_e[axis];
             s.external[1][axis][i] = c.motion.uniform_b[axis];
         }
     }
-    for (int i = 0; is_external && i < BLOCK; i++)
+    for (int i = 0; is_external && i < PIC_BLOCK; i++)
         s.wall_distance[i] = PIC_FAR_FROM_SOLIDS;
     event_list events = {0};
-    uint64_t strays = 0, scattered = 0;
+    uint64_t strays = 0, disordered = 0;
 
-    for (int64_t begin = stretch->first; begin < stretch->last; begin += BLOCK) {
-        const int count = (int)pic_min(BLOCK, stretch->last - begin);
+    for (int64_t begin = stretch->first; begin < stretch->last; begin += PIC_BLOCK) {
+        const int count = (int)pic_min(PIC_BLOCK, stretch->last - begin);
         for (int axis = 0; axis < 3; axis++) {
             c.container.x[axis] = axis < dims ? container->x[axis] + begin : NULL;
             c.container.v[axis] = container->v[axis] + begin;
@@ -348,29 +344,27 @@ PIC_INLINE void advance_stretch(const pic_step_context *context, const pic_stret
         else
             share_block(&s, &c, count, dims, false);
         if (may_stray)
-            strays += deposit_block(&s, &c, count, shared, true, dims);
+            strays += deposit_block(&s, &c, count, true, dims);
         else
-            deposit_block(&s, &c, count, shared, false, dims);
+            deposit_block(&s, &c, count, false, dims);
         if (params->shape.patch_nodes > CACHED_NODES && count > 1 &&
-            is_scattered(&c.container, 1 << params->tiling.shift, dims))
-            scattered += count;
+            is_disordered(&c.container, 1 << params->tiling.shift, dims))
+            disordered += count;
 
-        memset(s.is_event + count, false, BLOCK - count);
-        for (int part = 0; part < BLOCK; part += 64)
+        memset(s.is_event + count, false, PIC_BLOCK - count);
+        for (int part = 0; part < PIC_BLOCK; part += 64)
             strays += list_events(context, stretch, container, &s.is_event[part], (int)begin + part,
                                   &events, dims);
     }
     strays += pic_process_event_batch(context, stretch, events.index, events.count);
     pic_tally(&pic_container_tallies(context->tallies, params)[g].waste,
-              STRAY_WASTE * strays + scattered);
+              STRAY_WASTE * strays + disordered);
 }
 
-void pic_ensemble_stretch(const pic_step_context *context, const pic_stretch *stretch)
+void pic_push_stretch(const pic_step_context *context, const pic_stretch *stretch)
 {
     const int dims = context->params->shape.boxes.grid.dims;
     const bool is_external = context->params->rules[stretch->species].motion.is_external;
-#define ADVANCE(DIMS, IS_EXTERNAL)                                                                 \
-    if (dims == (DIMS) && is_external == (IS_EXTERNAL))                                            \
-    advance_stretch(context, stretch, DIMS, IS_EXTERNAL)
-    PIC_EACH_SPECIALISATION(ADVANCE);
+#define ADVANCE(DIMS, IS_EXTERNAL) advance_stretch(context, stretch, DIMS, IS_EXTERNAL)
+    PIC_FOR_PUSH_KIND(dims, is_external, ADVANCE);
 }

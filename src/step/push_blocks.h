@@ -1,24 +1,18 @@
 /* One thread's work on a run of particles, in blocks that stay in its first-level cache. */
 #pragma once
 
+#include "particles/thread_windows.h"
 #include "step/events.h"
-
-/** Nodes `begin` to `end` of a patch, counted from its box's lowest node, that one thread may add
- *  to without atomics. */
-typedef struct {
-    uint64_t *counts; /* of node `begin` */
-    int begin, end;
-} pic_window;
 
 /** Particles `first` to `last` - 1 of a group. */
 typedef struct {
     int species, patch;
     int64_t first, last;
-    pic_window window;
+    pic_thread_window window; /* whole planes of the box; strays add to its multifab */
 } pic_stretch;
 
 /** Pushes, settles and deposits them. */
-void pic_ensemble_stretch(const pic_step_context *context, const pic_stretch *stretch);
+void pic_push_stretch(const pic_step_context *context, const pic_stretch *stretch);
 
 /** Settles and deposits the events at these indices. Returns how many were strays. */
 enum { PIC_EVENT_BATCH = 32 };
@@ -26,7 +20,7 @@ int pic_process_event_batch(const pic_step_context *context, const pic_stretch *
                             const int events[PIC_EVENT_BATCH], int count);
 
 /** A cell is in the window if its lowest node is fewer than this many past the window's start. */
-PIC_INLINE unsigned pic_window_room(pic_window window, const int stride[3], int dims)
+PIC_INLINE unsigned pic_window_room(pic_thread_window window, const int stride[3], int dims)
 {
     return window.end - window.begin - pic_corner_offset((1 << dims) - 1, stride);
 }

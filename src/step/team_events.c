@@ -33,7 +33,7 @@ PIC_INLINE void process_chunk(const pic_step_context *context, const pic_chunk *
         const int i = chunk->begin + events[k], g = chunk->container;
         pic_process_event(context, chunk->species, g - chunk->species * params->shape.patches, i,
                           NULL, dims);
-        pic_deposit_if_valid(params, chunk->species, &params->containers[g], i, dims);
+        pic_deposit_if_live(params, chunk->species, &params->containers[g], i, true, dims);
     }
 }
 

@@ -2,8 +2,8 @@
  * deposit of a window around that tile in its own memory. Strays use the multifabs instead. */
 #pragma once
 
-#include "core/random.h"
 #include "core/team_parts.h"
+#include "particles/team_window.h"
 #include "step/teams.h"
 
 enum { PIC_STRAY_WASTE = 5 }; /* pushes that a particle outside its window costs */
@@ -53,7 +53,7 @@ typedef struct {
 typedef struct {
     pic_tile_state *tile;
     double *field;    /* `dims` components for each node of the window */
-    uint64_t *counts; /* or all their low halves, and then the high ones */
+    uint64_t *counts; /* the sums of a pic_team_window */
 } pic_push_memory;
 
 PIC_INLINE int pic_window_stride(int axis, int dims)
@@ -62,11 +62,9 @@ PIC_INLINE int pic_window_stride(int axis, int dims)
            (axis > 2 ? pic_window_width(dims) : 1);
 }
 
-typedef uint32_t pic_half_count __attribute__((may_alias));
-
-PIC_INLINE pic_half_count *pic_half_of(pic_push_memory memory, int node, bool is_high, int dims)
+PIC_INLINE pic_team_window pic_window_in(pic_push_memory memory, int dims)
 {
-    return (pic_half_count *)memory.counts + is_high * pic_window_stride(dims, dims) + node;
+    return (pic_team_window){memory.counts, pic_window_stride(dims, dims), memory.tile->is_tile64};
 }
 
 /** Goes on to the chunk's next tile. Particles that came after the last sort have a window only in
@@ -82,10 +80,8 @@ PIC_INLINE void pic_enter_tile(pic_tile_state *t, const pic_push_params *params,
     int nodes = 1;
     t->corner = t->container.origin;
     for (int axis = 0; axis < dims; axis++) {
-        const int corner = pic_tile_corner(&params->tiling, box, tile, axis);
-        const int low = (int)pic_max(corner - params->halo, box->lo[axis]);
-        const int high = (int)pic_min(corner + (1 << params->tiling.shift) + params->halo,
-                                      box->lo[axis] + box->cells[axis]);
+        int low, high;
+        pic_window_around(&params->tiling, box, tile, params->halo, axis, &low, &high);
         t->bounds[axis][0] = t->window[axis][0] = low;
         t->bounds[axis][1] = high;
         t->window[axis][1] = high - low;
@@ -111,7 +107,7 @@ PIC_INLINE void pic_visit_window(pic_push_memory memory, bool flushes, int dims)
     const unsigned up = t->motion.stride[1], over = t->motion.stride[2];
     const double *field = t->motion.field + t->corner * pic_vector_width(dims);
     uint64_t *deposit = t->deposit + t->corner;
-    const bool is_tile64 = t->is_tile64;
+    const pic_team_window window = pic_window_in(memory, dims);
 #pragma GCC unroll 1
     for (unsigned node = omp_get_thread_num(); node < nodes; node += threads) {
         const unsigned i = dims > 1 ? node % width : node, row = dims > 1 ? node / width : 0;
@@ -119,12 +115,8 @@ PIC_INLINE void pic_visit_window(pic_push_memory memory, bool flushes, int dims)
         if (i > cells[0] || (dims > 2 && j > cells[1]))
             continue;
         const unsigned offset = i + j * up + k * over;
-        pic_half_count *low = pic_half_of(memory, (int)node, false, dims);
-        pic_half_count *high = pic_half_of(memory, (int)node, true, dims);
         if (flushes) {
-            const uint64_t sum = is_tile64 ? memory.counts[node] : pic_join(*high, *low);
-            if (sum)
-                pic_atomic_add(&deposit[offset], sum);
+            pic_flush_sum(window, (int)node, &deposit[offset], false);
             continue;
         }
         double value[3];
@@ -132,10 +124,7 @@ PIC_INLINE void pic_visit_window(pic_push_memory memory, bool flushes, int dims)
             value[axis] = field[(size_t)offset * pic_vector_width(dims) + axis];
         for (int axis = 0; axis < dims; axis++)
             memory.field[(size_t)node * dims + axis] = value[axis];
-        if (is_tile64)
-            memory.counts[node] = 0;
-        else
-            *low = *high = 0;
+        pic_clear_sum(window, (int)node);
     }
 }
 
@@ -195,19 +184,7 @@ PIC_INLINE void pic_deposit_in_window(pic_push_memory memory, const double x[3],
     uint64_t share[8];
     const int node = pic_locate_in_window(memory.tile, x, stride, dims, fraction);
     pic_share(counts, fraction, dims, share);
-    if (memory.tile->is_tile64) {
-        for (int k = 0; k < 1 << dims; k++)
-            pic_atomic_add(&memory.counts[node + pic_corner_offset(k, stride)], share[k]);
-        return;
-    }
-    /* As pic_atomic_add_halves, but all the low halves are under way together. */
-    uint32_t *low = pic_half_of(memory, node, false, dims), before[8];
-    uint32_t *high = pic_half_of(memory, node, true, dims);
-    for (int k = 0; k < 1 << dims; k++)
-        before[k] = pic_atomic_fetch_add32(&low[pic_corner_offset(k, stride)], (uint32_t)share[k]);
-    for (int k = 0; k < 1 << dims; k++)
-        pic_atomic_fetch_add32(&high[pic_corner_offset(k, stride)],
-                               (uint32_t)((share[k] + before[k]) >> 32));
+    pic_add_to_cell(pic_window_in(memory, dims), node, stride, share, dims);
 }
 
 /** Pushes particle i, and deposits it unless it is an event. Returns whether it is one. */
@@ -261,9 +238,7 @@ PIC_INLINE bool pic_push_one(pic_push_memory memory, uint32_t i, int dims, bool 
     if (!is_cylindrical && pic_is_outside(&container->box, x, dims))
         return true;
     pic_atomic_fetch_add32(&t->strays, t->sorting_helps);
-    pic_deposit_atomically(t->deposit +
-                               pic_corner_index(container->origin, &container->box, m->stride),
-                           &container->box, m->stride, x, weight * t->scale, dims);
+    pic_deposit_atomically(t->deposit, m, container, x, weight * t->scale, true, dims);
     return false;
 }
 

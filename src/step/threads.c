@@ -6,13 +6,14 @@
 #include <omp.h>
 #include <stdlib.h>
 
-#include "step/thread_tiles.h"
+#include "step/push_blocks.h"
 
 enum {
     LEAST_SHARED = 4096, /* particles; fewer are not worth a barrier */
     LEAST_PIECE = 1024,  /* particles */
     ALIGNMENT = 128,     /* bytes between what threads write, and particles between their pieces */
     HELPED_NEIGHBOURS = 4,
+    NODES_PER_PUSH = 4, /* zeroing so many of a window and adding them up cost about one push */
 };
 
 /* One thread's share of a group. Whoever works on it takes pieces from `next` on. */
@@ -25,7 +26,7 @@ typedef struct {
     _Alignas(ALIGNMENT) pic_tallies *tallies;
     share *shares;
     int share_count;
-    pic_windows windows;
+    pic_thread_windows windows;
     bool is_short_of_memory;
 } worker;
 
@@ -98,6 +99,65 @@ static void deal_shares(worker *w, const pic_push_params *params, int64_t step, 
     }
 }
 
+static const pic_container *container_of(const pic_push_params *params, const pic_stretch *stretch)
+{
+    return &params->containers[stretch->species * params->shape.patches + stretch->patch];
+}
+
+/* A window, still without memory, for the box's planes of nodes `low` to `high` along the last
+ * axis. */
+static pic_thread_window planes(const pic_push_params *params, const pic_stretch *stretch, int low,
+                                int high)
+{
+    const pic_container *container = container_of(params, stretch);
+    const int top = params->shape.boxes.grid.dims - 1, *stride = params->shape.stride;
+    const int64_t corner = pic_corner_index(container->origin, &container->box, stride);
+    int64_t end = corner + high * stride[top] + 1;
+    for (int axis = 0; axis < top; axis++)
+        end += container->box.cells[axis] * stride[axis];
+    return (pic_thread_window){params->rules[stretch->species].deposit,
+                               .begin = corner + low * stride[top], .end = end};
+}
+
+/* The planes of the stretch's tiles, and a tile's width on either side; or the whole box, if that
+ * is small beside its particles. */
+static pic_thread_window span_of(const pic_push_params *params, const pic_stretch *stretch)
+{
+    const pic_container *container = container_of(params, stretch);
+    const pic_tiling *tiling = &params->tiling;
+    const int top = params->shape.boxes.grid.dims - 1, width = 1 << tiling->shift;
+    int low = 0, high = container->box.cells[top];
+    if (params->shape.patch_nodes > (stretch->last - stretch->first) / 8 &&
+        tiling->across[top] > 1) {
+        const int first = pic_run_holding(container->tile_start, tiling->count - 1, stretch->first);
+        const int last =
+            pic_run_holding(container->tile_start, tiling->count - 1, stretch->last - 1);
+        const pic_box at_zero = {0};
+        low = (int)pic_max(pic_tile_corner(tiling, &at_zero, first, top) - width, 0);
+        low = (int)pic_min(low, high - 1);
+        high = (int)pic_min(pic_tile_corner(tiling, &at_zero, last, top) + 2 * width, high);
+    }
+    return planes(params, stretch, low, high);
+}
+
+/* A thread that helps with another's share reuses a window if it can, and opens none that costs
+ * more than the particles do. False then, or if memory is short. */
+static bool give_window(pic_thread_windows *windows, const pic_push_params *params,
+                        pic_stretch *stretch, bool helps)
+{
+    const pic_thread_window span = span_of(params, stretch), *w = NULL;
+    for (int k = 0; helps && !w && k < windows->count; k++)
+        if (windows->each[k].multifab == span.multifab && windows->each[k].begin <= span.begin &&
+            windows->each[k].end >= span.end)
+            w = &windows->each[k];
+    const int64_t cost = (span.end - span.begin) / NODES_PER_PUSH;
+    if (!w && (!helps || cost <= (stretch->last - stretch->first) / 2))
+        w = pic_open_window(windows, span);
+    if (w)
+        stretch->window = *w;
+    return w;
+}
+
 static int64_t next_in(const share *s)
 {
     uint64_t next;
@@ -114,7 +174,7 @@ static void work_on(worker *w, const pic_step_context *context, share *s, bool i
     piece.first = next_in(s);
     if (piece.first >= last)
         return;
-    if (!pic_open_window(&w->windows, context->params, &piece, !is_own)) {
+    if (!give_window(&w->windows, context->params, &piece, !is_own)) {
         w->is_short_of_memory |= is_own;
         return;
     }
@@ -123,7 +183,7 @@ static void work_on(worker *w, const pic_step_context *context, share *s, bool i
         piece.first = (int64_t)pic_atomic_fetch_add(&s->next, size);
         piece.last = pic_min(piece.first + size, last);
         if (piece.first < last)
-            pic_ensemble_stretch(context, &piece);
+            pic_push_stretch(context, &piece);
     }
 }
 
@@ -144,18 +204,21 @@ static void work_in_team(pic_workers *workers, const pic_push_params *params, ui
     }
 #pragma omp barrier
     for (int t = 0; t < threads; t++)
-        pic_add_windows(&workers->each[t].windows, params,
-                        cut(params->shape.nodes, thread, threads),
+        pic_add_windows(&workers->each[t].windows, cut(params->shape.nodes, thread, threads),
                         cut(params->shape.nodes, thread + 1, threads));
 }
 
+/* A lone thread's window is the whole box, in the multifab itself. */
 static void work_alone(worker *w, const pic_step_context *context)
 {
-    deal_shares(w, context->params, context->step, 0, 1);
+    const pic_push_params *params = context->params;
+    deal_shares(w, params, context->step, 0, 1);
     for (int k = 0; k < w->share_count; k++) {
         pic_stretch *stretch = &w->shares[k].stretch;
-        stretch->window = pic_shared_window(context->params, stretch->species, stretch->patch);
-        pic_ensemble_stretch(context, stretch);
+        const int *cells = container_of(params, stretch)->box.cells;
+        stretch->window = planes(params, stretch, 0, cells[params->shape.boxes.grid.dims - 1]);
+        stretch->window.counts = stretch->window.multifab + stretch->window.begin;
+        pic_push_stretch(context, stretch);
     }
 }
 

@@ -5,33 +5,32 @@
 #include "grids.h"
 #include "particles/particles.h"
 
-/* A group with the same box and count, in host memory. */
-static pic_container host_container(const pic_container *like, int dims)
+/* A container with the same box, count and attributes, in host memory. */
+static pic_container host_container(const pic_container *like)
 {
-    pic_container container = {.count = like->count, .box = like->box};
-    void **columns[PIC_MOST_WIDE_COLUMNS];
-    for (int c = pic_wide_columns(&container, dims, false, columns); c-- > 0;)
-        *columns[c] = test_calloc(container.count + 1, sizeof(double));
+    pic_container container = *like;
+    for (int k = 0; k < PIC_WIDE_ATTRIBUTES; k++)
+        if (*pic_wide_attribute(&container, k))
+            *pic_wide_attribute(&container, k) = test_calloc(container.count + 1, sizeof(double));
     container.next_collision = test_calloc(container.count + 1, sizeof *container.next_collision);
     return container;
 }
 
-static void free_host_container(pic_container *container, int dims)
+static void free_host_container(pic_container *container)
 {
-    void **columns[PIC_MOST_WIDE_COLUMNS];
-    for (int c = pic_wide_columns(container, dims, false, columns); c-- > 0;)
-        test_free(*columns[c]);
+    for (int k = 0; k < PIC_WIDE_ATTRIBUTES; k++)
+        if (*pic_wide_attribute(container, k))
+            test_free(*pic_wide_attribute(container, k));
     test_free(container->next_collision);
 }
 
 static void copy_container(void (*copy)(const pic_device *, void *, const void *, size_t),
-                           const pic_device *device, pic_container *to, pic_container *from,
-                           int dims)
+                           const pic_device *device, pic_container *to, pic_container *from)
 {
-    void **targets[PIC_MOST_WIDE_COLUMNS], **sources[PIC_MOST_WIDE_COLUMNS];
-    pic_wide_columns(to, dims, false, targets);
-    for (int c = pic_wide_columns(from, dims, false, sources); c-- > 0;)
-        copy(device, *targets[c], *sources[c], from->count * sizeof(double));
+    for (int k = 0; k < PIC_WIDE_ATTRIBUTES; k++)
+        if (*pic_wide_attribute(from, k))
+            copy(device, *pic_wide_attribute(to, k), *pic_wide_attribute(from, k),
+                 from->count * sizeof(double));
     copy(device, to->next_collision, from->next_collision,
          from->count * sizeof *from->next_collision);
 }
@@ -56,15 +55,15 @@ static int fill_container(pic_particles *particles, int g, int count, double dea
     pic_container *container = &particles->containers[g];
     assert_int_equal(pic_particles_reserve(particles, g, count, &(pic_error){0}), PIC_OK);
     container->count = count;
-    pic_container host = host_container(container, dims);
+    pic_container host = host_container(container);
     int alive = 0;
     for (int i = 0; i < count; i++) {
         const pic_particle p = particle_named(i, &container->box, dims, dead_share);
         pic_put_particle(&host, i, &p, dims);
         alive += p.weight > 0;
     }
-    copy_container(pic_upload, &particles->layout->device, container, &host, dims);
-    free_host_container(&host, dims);
+    copy_container(pic_upload, &particles->layout->device, container, &host);
+    free_host_container(&host);
     particles->disorder[g].invalid = count - alive;
     pic_particles_publish(particles, g);
     return alive;
@@ -88,7 +87,7 @@ static void check_sorted(pic_particles *particles, int g, int count, double dead
                   published;
     uint32_t *start = test_calloc(tiling->count + 1, sizeof *start);
     bool *seen = test_calloc(count + 1, sizeof *seen);
-    copy_container(pic_download, device, &host, container, dims);
+    copy_container(pic_download, device, &host, container);
     pic_download(device, start, container->tile_start, (tiling->count + 1) * sizeof *start);
     pic_download(device, &published, &particles->device_containers[g], sizeof published);
     assert_int_equal(published.count, container->count);
@@ -114,7 +113,7 @@ static void check_sorted(pic_particles *particles, int g, int count, double dead
     }
     test_free(start);
     test_free(seen);
-    free_host_container(&host, dims);
+    free_host_container(&host);
 }
 
 typedef struct {
@@ -165,7 +164,7 @@ TEST(sorting_keeps_the_living_and_orders_them_by_tile)
     }
 }
 
-TEST(a_group_may_be_empty_single_or_all_tombstones)
+TEST(a_container_may_be_empty_single_or_all_invalid)
 {
     uint64_t seed = 2;
     for (int dims = 1; dims <= 3; dims++) {
@@ -195,7 +194,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(sorting_keeps_the_living_and_orders_them_by_tile),
-        cmocka_unit_test(a_group_may_be_empty_single_or_all_tombstones),
+        cmocka_unit_test(a_container_may_be_empty_single_or_all_invalid),
         cmocka_unit_test(a_device_sorts_ahead_within_the_box),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -3,7 +3,7 @@
 #include "support.h"
 
 enum { MOST = 2048 };
-typedef enum { EQUAL, UNEQUAL, COLD, TWO_BEAMS, TWINS, DRIFTING, KINDS } population;
+typedef enum { EQUAL, UNEQUAL, COLD, TWO_BEAMS, COPIES, DRIFTING, KINDS } population;
 
 typedef struct {
     int count;
@@ -20,7 +20,7 @@ static double draw_normal(uint64_t *seed)
 static void add_particle(members *c, population kind, uint64_t *seed)
 {
     const int i = c->count++;
-    const bool is_copy = kind == TWINS && i % 4;
+    const bool is_copy = kind == COPIES && i % 4;
     c->id[i] = draw_bits(seed);
     c->weight[i] = kind == UNEQUAL ? draw_magnitude(seed, 1e-3, 1e6) : kind == COLD ? 1 : 1e7 / 3;
     for (int axis = 0; axis < 3; axis++) {

@@ -31,7 +31,11 @@ TEST(shares_follow_the_hat_function_and_add_up_exactly)
         double x[3];
         uint64_t deposit[NODES] = {0}, total = 0;
         draw_position(&seed, x);
-        pic_deposit_atomically(deposit, &box, stride, x, counts, dims);
+        double fraction[3];
+        uint64_t share[8];
+        const int lowest = pic_locate(x, box.lo, stride, dims, fraction);
+        pic_share(counts, fraction, dims, share);
+        pic_add_shares(&deposit[lowest], stride, share, dims, trial % 2);
         for (int node = 0; node < NODES; node++) {
             double hat = 1;
             for (int axis = 0; axis < 3; axis++)
