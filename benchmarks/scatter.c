@@ -1,4 +1,4 @@
-/* Times the three ways to scatter, for particles in random order and sorted by cell.
+/* Times the three methods of pic_field_deposit, for particles in random order and sorted by cell.
  * usage: pic-scatter [PARTICLES]. Prints nanoseconds per particle: the best of five, in rotation.
  */
 #include <math.h>

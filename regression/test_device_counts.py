@@ -37,7 +37,7 @@ def test_the_3d_slab_is_lean():
 # The slabs, narrowed. They keep their gap, which sets the losses and so the sorts.
 @pytest.mark.parametrize("cells, per_cell, most_launches", [
     ([128], 8, 4), ([8, 128], 2, 12), lengthy([4, 4, 64], 2, 12)], ids=["1D", "2D", "3D"])
-def test_traffic_is_small_and_does_not_grow_with_the_particles(cells, per_cell, most_launches):
+def test_copies_are_small_and_do_not_grow_with_the_particles(cells, per_cell, most_launches):
     few, many = (slab_step(cells, n, (5, 25), "solver.type=direct")
                  for n in (per_cell, 10 * per_cell))
     # An occasional sort reads back a count.

@@ -56,7 +56,7 @@ PARTNERS = (ions(mass_amu=1, density=1e20, temperature_eV=1, particles_per_cell=
     pytest.param(box((4,)) + warm(512) + PARTNERS, "coulomb|collide", 120_000, id="coulomb"),
     pytest.param(box((4,)) + warm(512) + PARTNERS, "recombine", 12_000, id="recombine"),
 ])
-def test_a_crowded_cell_is_shared(counted, deck, names, ceiling):
+def test_a_cell_of_many_particles_is_shared(counted, deck, names, ceiling):
     assert total(counted(deck), "longest_thread", names) < ceiling
 
 

@@ -36,7 +36,7 @@ def test_no_sum_has_a_long_thread_or_a_hot_atomic(pic, tmp_path, dims):
 
     for kernel in ("count_tiles", "move_batches"):
         assert per_call(kernel, "global_atomics") < particles / 100
-    assert not [row for row in rows if "_scatter_l" in row["name"]]  # one column at a time
+    assert not [row for row in rows if "_move_attribute_l" in row["name"]]  # one by one
     for kernel in ("count_tiles", "sum_by_teams", "move_batches", "add_by_teams",
                    "largest_by_teams", "bound_by_teams", "collect_by_teams"):
         assert per_call(kernel, "longest_thread") < 3000, kernel

@@ -53,8 +53,8 @@ PIC_INLINE pic_location location_in_any(const pic_particle_view *view, int64_t i
 }
 
 /* Sets the job's scale from all ranks' particles. Collective. */
-static pic_status survey(const pic_domain *domain, pic_amount_job *job, pic_strays *strays,
-                         pic_error *err)
+static pic_status choose_scale(const pic_domain *domain, pic_amount_job *job, pic_strays *strays,
+                               pic_error *err)
 {
     const pic_layout *layout = domain->layout;
     const pic_amount_job *on_device = domain->scatterer.job;
@@ -138,7 +138,7 @@ static pic_status deposit(pic_field *field, int component, const pic_points *poi
         pic_scatterer_destroy(scatterer);
     PIC_TRY(pic_agree(domain->comm, err));
 
-    PIC_TRY(survey(domain, &job, strays, err));
+    PIC_TRY(choose_scale(domain, &job, strays, err));
     pic_deposit_amounts(scatterer, &job, method, err);
     if (pic_agree(domain->comm, err) != PIC_OK) {
         pic_scatterer_destroy(scatterer);

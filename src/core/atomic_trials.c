@@ -14,17 +14,17 @@ const char *const pic_atomic_operation_names[PIC_ATOMIC_OPERATIONS] = {
     "maximum", "exchange", "compare_and_swap", "fetch_add", "team_add"};
 
 /* All values are whole, and below 2^24 in size, so that every type holds them exactly. */
-enum { TURNS = 8192, DOUBLINGS = 16, START = 1 << DOUBLINGS };
+enum { CALLS = 8192, DOUBLINGS = 16, START = 1 << DOUBLINGS };
 
-/* From 1 to TURNS, each once, out of order. */
-PIC_INLINE int ticket(int turn)
+/* From 1 to CALLS, each once, out of order. */
+PIC_INLINE int ticket(int call)
 {
-    return 1 + (turn * 37 + 11) % TURNS;
+    return 1 + (call * 37 + 11) % CALLS;
 }
 
-PIC_INLINE int factor(int turn)
+PIC_INLINE int factor(int call)
 {
-    return turn % (TURNS / DOUBLINGS) ? 1 : 2;
+    return call % (CALLS / DOUBLINGS) ? 1 : 2;
 }
 
 #if PIC_OFFLOAD
@@ -38,14 +38,14 @@ PIC_INLINE int factor(int turn)
 #define ALL_TEAMS(on, ...) _Pragma("omp parallel for")
 #endif
 
-/* Defines try_TYPE, which sets seen[turn] to the old value where there is one, and seen[TURNS] to
+/* Defines try_TYPE, which sets seen[call] to the old value where there is one, and seen[CALLS] to
  * the last. `room` and `seen` are device memory. */
 // clang-format off
 // NOLINTBEGIN(bugprone-macro-parentheses): the argument is a type
 #define DEFINE_TRIAL(type)                                                                         \
-    PIC_INLINE type turn_of_##type(type *x, pic_atomic_operation operation, int turn)              \
+    PIC_INLINE type call_of_##type(type *x, pic_atomic_operation operation, int call)              \
     {                                                                                              \
-        const type mine = (type)ticket(turn), by = (type)factor(turn), none = 0, one = 1;          \
+        const type mine = (type)ticket(call), by = (type)factor(call), none = 0, one = 1;          \
         type old = 0;                                                                              \
         switch (operation) {                                                                       \
         case PIC_ATOMIC_ADD:      _Pragma("omp atomic") *x += by; break;                           \
@@ -81,19 +81,19 @@ PIC_INLINE int factor(int turn)
                 {                                                                                  \
                     _Pragma("omp single") local = 0;                                               \
                     _Pragma("omp for")                                                             \
-                    for (int turn = 0; turn < TURNS; turn++)                                       \
-                        seen[turn] = (double)turn_of_##type(&local, PIC_ATOMIC_TEAM_ADD, turn);    \
-                    _Pragma("omp single") seen[TURNS] = (double)local;                             \
+                    for (int call = 0; call < CALLS; call++)                                       \
+                        seen[call] = (double)call_of_##type(&local, PIC_ATOMIC_TEAM_ADD, call);    \
+                    _Pragma("omp single") seen[CALLS] = (double)local;                             \
                 }                                                                                  \
             }                                                                                      \
             return;                                                                                \
         }                                                                                          \
         ALL_TEAMS(device, x, seen)                                                                 \
-        for (int turn = 0; turn < TURNS; turn++)                                                   \
-            seen[turn] = (double)turn_of_##type(x, operation, turn);                               \
+        for (int call = 0; call < CALLS; call++)                                                   \
+            seen[call] = (double)call_of_##type(x, operation, call);                               \
         type last;                                                                                 \
         pic_download(device, &last, x, sizeof last);                                               \
-        pic_upload(device, &seen[TURNS], &(double){(double)last}, sizeof *seen);                   \
+        pic_upload(device, &seen[CALLS], &(double){(double)last}, sizeof *seen);                   \
     }
 // NOLINTEND(bugprone-macro-parentheses)
 // clang-format on
@@ -112,30 +112,30 @@ static int first_value(pic_atomic_operation operation)
     return falls ? START : operation == PIC_ATOMIC_MULTIPLY;
 }
 
-/* Whether some order of the turns gives these values. */
+/* Whether some order of the calls gives these values. */
 static bool is_serial(pic_atomic_operation operation, const double *seen)
 {
-    const double last = seen[TURNS], n = TURNS;
+    const double last = seen[CALLS], n = CALLS;
     double sum = 0, squares = 0;
-    for (int turn = 0; turn <= TURNS; turn++) {
-        sum += seen[turn];
-        squares += seen[turn] * seen[turn];
+    for (int call = 0; call <= CALLS; call++) {
+        sum += seen[call];
+        squares += seen[call] * seen[call];
     }
     switch (operation) {
     case PIC_ATOMIC_ADD:
-        return last == TURNS + DOUBLINGS;
+        return last == CALLS + DOUBLINGS;
     case PIC_ATOMIC_SUBTRACT:
-        return last == START - TURNS - DOUBLINGS;
+        return last == START - CALLS - DOUBLINGS;
     case PIC_ATOMIC_MULTIPLY:
         return last == START;
     case PIC_ATOMIC_DIVIDE:
     case PIC_ATOMIC_MINIMUM:
         return last == 1;
     case PIC_ATOMIC_MAXIMUM:
-        return last == TURNS;
-    case PIC_ATOMIC_COMPARE_AND_SWAP: /* one turn wins, and all others see its ticket */
+        return last == CALLS;
+    case PIC_ATOMIC_COMPARE_AND_SWAP: /* one call wins, and all others see its ticket */
         return last > 0 && sum == n * last && squares == n * last * last;
-    default: /* each number from 0 to TURNS has been there once */
+    default: /* each number from 0 to CALLS has been there once */
         return sum == n * (n + 1) / 2 && squares == n * (n + 1) * (2 * n + 1) / 6;
     }
 }
@@ -166,12 +166,12 @@ bool pic_atomic_works(const pic_device *device, pic_atomic_type type,
 {
     static __typeof__(try_float) *const trials[PIC_ATOMIC_TYPES] = {
         try_int32_t, try_uint32_t, try_int64_t, try_uint64_t, try_float, try_double};
-    double *seen = pic_alloc(TURNS + 1, sizeof *seen, err);
-    double *on_device = pic_device_zeros(device, TURNS + 2, sizeof *seen, err);
+    double *seen = pic_alloc(CALLS + 1, sizeof *seen, err);
+    double *on_device = pic_device_zeros(device, CALLS + 2, sizeof *seen, err);
     bool works = seen && on_device && !is_ruled_out(type, operation, err);
     if (works) {
-        trials[type](device, operation, first_value(operation), on_device + TURNS + 1, on_device);
-        pic_download(device, seen, on_device, (TURNS + 1) * sizeof *seen);
+        trials[type](device, operation, first_value(operation), on_device + CALLS + 1, on_device);
+        pic_download(device, seen, on_device, (CALLS + 1) * sizeof *seen);
         works = is_serial(operation, seen);
     }
     pic_device_free(device, on_device);

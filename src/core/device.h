@@ -55,8 +55,8 @@ void pic_device_copy(const pic_device *device, void *to, const void *from, size_
 void pic_device_clear(const pic_device *device, void *memory, size_t bytes);
 
 /* The build sets PIC_OFFLOAD for any device, and PIC_IS_GPU for all but LLVM's x86-64 device, which
- * makes its teams of host threads, and warns if asked for many. Clang gives each team 128 turns of
- * a short loop, which the runtime would leave to 32 threads. */
+ * makes its teams of host threads, and warns if asked for many. Clang gives each team 128
+ * iterations of a short loop, which the runtime would leave to 32 threads. */
 #if PIC_IS_GPU
 #define PIC_LOOP_THREADS thread_limit(128)
 #else

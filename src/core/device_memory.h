@@ -1,5 +1,4 @@
-/* What can be found out about a device through its driver, and about whose memory a pointer names.
- */
+/* What a device's driver tells about it, and whose memory a pointer names. */
 #pragma once
 
 #include "core/device.h"

@@ -1,6 +1,6 @@
 /* On a device, each team takes one part of the values. A first launch totals the parts, and a
- * second scans each from the sum of those before it. Few values make one part, and need only the
- * second. */
+ * second sums within each, from the total of those before it. Few values make one part, and need
+ * only the second. */
 #include "core/prefix_sum.h"
 
 #include "core/team_parts.h"
@@ -28,7 +28,7 @@ enum {
 
 typedef struct {
     uint32_t values[BATCH], of_run[RUNS], of_set[FAN];
-} scan_memory;
+} sum_memory;
 
 /* The sum of all threads' values, by way of a team-local word. */
 PIC_INLINE uint32_t team_total(uint32_t *total, uint32_t value)
@@ -54,8 +54,8 @@ PIC_INLINE uint32_t thread_total(const uint32_t *values, int count)
     return sum;
 }
 
-/* Scans up to BATCH values from `before`, and returns the sum after them. */
-PIC_INLINE uint32_t sum_batch(scan_memory *team, uint32_t *sums, const uint32_t *values, int count,
+/* The prefix sums of up to BATCH values, starting at `before`. Returns the sum after them. */
+PIC_INLINE uint32_t sum_batch(sum_memory *team, uint32_t *sums, const uint32_t *values, int count,
                               uint32_t before)
 {
     const int thread = omp_get_thread_num(), threads = omp_get_num_threads();
@@ -118,7 +118,7 @@ static void sum_by_teams(const pic_device *device, uint32_t *sums, const uint32_
         total_parts(device, totals, values, parts - 1, length);
     PIC_PART_TEAMS(device, parts, sums, values, totals)
     {
-        scan_memory team;
+        sum_memory team;
         PIC_TEAM_LOCAL(team)
         PIC_THREADS(sums, values, totals, count, parts, length)
         PIC_EACH_PART(part, parts)

@@ -23,8 +23,7 @@ static inline int pic_part_threads(void)
 #define PIC_EACH_PART(part, parts)                                                                 \
     for (int(part) = omp_get_team_num(); (part) < (parts); (part) += omp_get_num_teams())
 
-/** Where the items are dealt to the parts in turn: this thread's first, and the step to its next.
- */
+/** Items are dealt to the parts in rotation. A thread's first, and the step to its next: */
 PIC_INLINE int64_t pic_part_first(int part)
 {
     return (int64_t)part * omp_get_num_threads() + omp_get_thread_num();

@@ -1,4 +1,4 @@
-/* What a look at one species reads, and what it takes from each particle. */
+/* What the moment deposit of one species reads, and what it takes from each particle. */
 #pragma once
 
 #include <stddef.h>
@@ -30,14 +30,14 @@ typedef struct {
  *  velocities follow them. */
 enum { PIC_FIELD_BOUNDS = 2, PIC_MOST_BOUNDS = PIC_FIELD_BOUNDS + PIC_MOST_MOMENT_DEPOSITS };
 
-/** Looks at consecutive species. It is in pinned memory, so that a sample needs no copy. */
+/** The deposits of consecutive species. It is in pinned memory, so that a sample needs no copy. */
 struct pic_moment_batch {
     int first_species, count;
-    unsigned wanted; /* a bit for each look that has moments or histograms */
+    unsigned wanted; /* a bit for each deposit that has moments or histograms */
     pic_moment_deposit deposit[PIC_MOST_MOMENT_DEPOSITS];
     double largest[PIC_MOST_BOUNDS * PIC_MOST_PARTS]; /* these two are the results of teams */
     uint64_t work[PIC_MOST_MOMENT_DEPOSITS * PIC_MOST_PARTS];
-    uint64_t totals[]; /* for each look, its histograms and then its total of v . E */
+    uint64_t totals[]; /* for each deposit, its histograms and then its total of v . E */
 };
 
 static inline uint64_t *pic_total_work(pic_moment_batch *batch, int k)
@@ -45,7 +45,7 @@ static inline uint64_t *pic_total_work(pic_moment_batch *batch, int k)
     return &batch->totals[batch->deposit[k].first_total + batch->deposit[k].histogram_size];
 }
 
-/** How much of each look is in use. */
+/** How much of each pic_moment_deposit is in use. */
 static inline size_t pic_moment_deposit_bytes(const pic_moment_batch *batch)
 {
     int64_t histograms = 0;
@@ -62,8 +62,10 @@ typedef struct {
     pic_terms counts; /* not yet rounded */
 } pic_particle_moments;
 
-PIC_INLINE void pic_sight(const pic_moment_deposit *deposit, const pic_container *container,
-                          int64_t i, int dims, bool is_external, pic_particle_moments *seen)
+/** Particle i's place and moments, with its velocity centred on the step. */
+PIC_INLINE void pic_moments_of_particle(const pic_moment_deposit *deposit,
+                                        const pic_container *container, int64_t i, int dims,
+                                        bool is_external, pic_particle_moments *moments)
 {
     const pic_motion *m = &deposit->motion;
     const int width = pic_vector_width(dims);
@@ -71,14 +73,14 @@ PIC_INLINE void pic_sight(const pic_moment_deposit *deposit, const pic_container
     for (int axis = 0; axis < 3; axis++) {
         x[axis] = axis < dims ? container->x[axis][i] : 0;
         u[axis] = container->v[axis][i];
-        seen->cell[axis] = (int)x[axis];
+        moments->cell[axis] = (int)x[axis];
     }
-    seen->index = pic_index_of(m, container, x, dims, seen->fraction);
-    pic_gather(m->field + width * seen->index, m->stride, seen->fraction, dims, width, m->staggered,
-               field);
+    moments->index = pic_index_of(m, container, x, dims, moments->fraction);
+    pic_gather(m->field + width * moments->index, m->stride, moments->fraction, dims, width,
+               m->staggered, field);
     pic_external external = {0};
     if (is_external)
-        external = pic_external_at(m, seen->index, seen->fraction, dims);
+        external = pic_external_at(m, moments->index, moments->fraction, dims);
 
     /* The mean of the velocities before and after a push makes q v . E the push's exact work. */
     double after[3] = {u[0], u[1], u[2]}, v[3];
@@ -92,43 +94,44 @@ PIC_INLINE void pic_sight(const pic_moment_deposit *deposit, const pic_container
             (u[axis] + after[axis]) / gammas * (external.e[axis] + (axis < dims ? field[axis] : 0));
 
     pic_accelerate(u, field, 1, &external, 0.5 * m->kick, m->per_c2, dims, is_external);
-    seen->u2 = pic_square(u);
-    const double gamma = is_external ? pic_gamma(seen->u2, m->per_c2) : 1;
+    moments->u2 = pic_square(u);
+    const double gamma = is_external ? pic_gamma(moments->u2, m->per_c2) : 1;
     for (int axis = 0; axis < 3; axis++) {
         v[axis] = u[axis] / gamma;
         if (!is_external && axis < dims)
             work += v[axis] * field[axis];
     }
-    seen->counts = container->weight[i] * deposit->scale *
-                   (pic_terms){1, v[0], v[1], v[2], seen->u2 / gamma, work, gamma};
+    moments->counts = container->weight[i] * deposit->scale *
+                      (pic_terms){1, v[0], v[1], v[2], moments->u2 / gamma, work, gamma};
     if (is_external && dims == 2 && m->is_cylindrical)
-        seen->fraction[0] = pic_radius_for_deposit(x[0], m) - seen->cell[0];
+        moments->fraction[0] = pic_radius_for_deposit(x[0], m) - moments->cell[0];
 }
 
 /** One corner's share, in two's complement. */
-PIC_INLINE pic_term_counts pic_corner_counts(const pic_particle_moments *seen, int corner, int dims)
+PIC_INLINE pic_term_counts pic_corner_counts(const pic_particle_moments *moments, int corner,
+                                             int dims)
 {
     double share = 1;
     for (int axis = 0; axis < dims; axis++)
-        share *= corner >> axis & 1 ? seen->fraction[axis] : 1 - seen->fraction[axis];
-    return (pic_term_counts)(share * seen->counts + 0x1.8p52) - pic_bits(0x1.8p52);
+        share *= corner >> axis & 1 ? moments->fraction[axis] : 1 - moments->fraction[axis];
+    return (pic_term_counts)(share * moments->counts + 0x1.8p52) - pic_bits(0x1.8p52);
 }
 
-/** For the look's k-th histogram. */
+/** For the deposit's k-th histogram. */
 PIC_INLINE bool pic_is_in_region(const pic_moment_deposit *deposit,
-                                 const pic_particle_moments *seen, int k)
+                                 const pic_particle_moments *moments, int k)
 {
-    return deposit->regions[seen->index] & deposit->region[k];
+    return deposit->regions[moments->index] & deposit->region[k];
 }
 
-/** Among the bins of all the look's histograms. */
+/** Among the bins of all the deposit's histograms. */
 PIC_INLINE int64_t pic_histogram_bin(const pic_moment_deposit *deposit,
-                                     const pic_particle_moments *seen, int k)
+                                     const pic_particle_moments *moments, int k)
 {
     const pic_histogram *h = &deposit->histogram[k];
     const double per_c2 = deposit->motion.per_c2;
-    return h->first +
-           pic_energy_bin(h, per_c2 != 0 ? pic_kinetic_per_mass(seen->u2, per_c2) : 0.5 * seen->u2);
+    return h->first + pic_energy_bin(h, per_c2 != 0 ? pic_kinetic_per_mass(moments->u2, per_c2)
+                                                    : 0.5 * moments->u2);
 }
 
 /** Moves a node's counts to the planar sums `one` and `other`, of which the second may be NULL.
@@ -156,8 +159,8 @@ PIC_INLINE uint64_t pic_collect_node(const pic_moment_deposit *deposit, const ui
 bool pic_deposit_moments_by_threads(const pic_moment_deposit *deposit,
                                     const pic_container *container, int dims);
 
-/* A device's three launches for a batch: this rank's bounds, the look, and pic_collect_node on all
- * nodes, which also moves the histograms and the work to the batch's totals. */
+/* A device's three launches for a batch: this rank's bounds, the deposit, and pic_collect_node on
+ * all nodes, which also moves the histograms and the work to the batch's totals. */
 void pic_bound_by_teams(pic_moment_batch *batch, const pic_simulation *sim, double *bounds);
 void pic_deposit_moments_by_teams(const pic_moment_batch *batch, const pic_particles *particles);
 void pic_collect_by_teams(pic_moment_batch *batch, const pic_layout *layout, double *one,

@@ -37,14 +37,14 @@ PIC_INLINE pic_team_window sums_of(team_memory *team)
     return (pic_team_window){team->sums, WORDS, false};
 }
 
-PIC_INLINE void add_to_bins(team_memory *team, const pic_particle_moments *seen, int first_word)
+PIC_INLINE void add_to_bins(team_memory *team, const pic_particle_moments *moments, int first_word)
 {
     const pic_moment_deposit *deposit = &team->deposit;
-    const uint64_t counts = pic_round_to_count(seen->counts[PIC_MOMENT_NUMBER]);
+    const uint64_t counts = pic_round_to_count(moments->counts[PIC_MOMENT_NUMBER]);
     for (int k = 0; k < deposit->histogram_count; k++) {
-        if (!pic_is_in_region(deposit, seen, k))
+        if (!pic_is_in_region(deposit, moments, k))
             continue;
-        const int64_t bin = pic_histogram_bin(deposit, seen, k), word = first_word + bin;
+        const int64_t bin = pic_histogram_bin(deposit, moments, k), word = first_word + bin;
         if (word < WORDS)
             pic_add_to_sum(sums_of(team), (int)word, counts);
         else
@@ -52,30 +52,30 @@ PIC_INLINE void add_to_bins(team_memory *team, const pic_particle_moments *seen,
     }
 }
 
-/* A tombstone adds zeros. A test for it would make the other loads wait for the weight's. */
+/* An invalid particle adds zeros. A test would make the other loads wait for the weight's. */
 PIC_INLINE void add_particle(team_memory *team, int64_t i, moment_range range, int dims,
                              bool is_external)
 {
     const pic_moment_deposit *deposit = &team->deposit;
     const window *w = &team->w;
-    pic_particle_moments seen;
-    pic_sight(deposit, &team->container, i, dims, is_external, &seen);
+    pic_particle_moments moments;
+    pic_moments_of_particle(deposit, &team->container, i, dims, is_external, &moments);
     const int nodes = w->nodes;
     if (range.end == PIC_MOMENTS)
-        add_to_bins(team, &seen, (range.end - range.first) * nodes);
+        add_to_bins(team, &moments, (range.end - range.first) * nodes);
     if (!deposit->counts)
         return;
 
     int node = -range.first * nodes;
     bool is_inside = true;
     for (int axis = 0; axis < dims; axis++) {
-        const int cell = seen.cell[axis] - w->box.lo[axis];
+        const int cell = moments.cell[axis] - w->box.lo[axis];
         is_inside &= (unsigned)cell < (unsigned)w->box.cells[axis];
         node += cell * w->stride[axis];
     }
 #pragma nounroll
     for (int corner = 0; corner < 1 << dims; corner++) {
-        const pic_term_counts amounts = pic_corner_counts(&seen, corner, dims);
+        const pic_term_counts amounts = pic_corner_counts(&moments, corner, dims);
         if (is_inside) {
             const int word = node + pic_corner_offset(corner, w->stride);
 #pragma unroll
@@ -84,7 +84,7 @@ PIC_INLINE void add_particle(team_memory *team, int64_t i, moment_range range, i
                     pic_add_to_sum(sums_of(team), word + k * nodes, amounts[k]);
             continue;
         }
-        const int64_t index = seen.index + pic_corner_offset(corner, deposit->motion.stride);
+        const int64_t index = moments.index + pic_corner_offset(corner, deposit->motion.stride);
         uint64_t *counts = &deposit->counts[PIC_TERM_WIDTH * index];
 #pragma unroll
         for (int k = 0; k < PIC_MOMENTS; k++)
@@ -226,7 +226,7 @@ void pic_deposit_moments_by_teams(const pic_moment_batch *batch, const pic_parti
                     at_once)
         {
             pic_clear_window(sums_of(&team));
-            /* Chunks are dealt to the teams in rotation, through all groups. */
+            /* Chunks are dealt to the teams in rotation, through all containers. */
             int64_t begin = omp_get_team_num() * chunk;
             for (int g = 0, copied = -1; g < deposits * patches; g++) {
                 const int k = g / patches;

@@ -1,6 +1,7 @@
 /* Each thread gathers moments in a cache of nodes, since atomics are slow on a host. A node's place
  * in it is its position modulo a block. That holds all of a small box, whose particles are seldom
- * sorted, and else a tile with its strays. */
+ * sorted, and else a tile with its strays. The windows of particles/thread_windows.h span whole
+ * planes, which at 64 bytes a node would take too much memory on a large grid. */
 #include <stdlib.h>
 
 #include "diagnostics/moment_deposit.h"
@@ -22,15 +23,15 @@ PIC_INLINE void add_to_node(uint64_t *counts, int64_t index, pic_term_counts amo
 }
 
 PIC_INLINE pic_term_counts *slot_for(const pic_moment_deposit *deposit, const cache *c,
-                                     const pic_particle_moments *seen, int corner, int dims)
+                                     const pic_particle_moments *moments, int corner, int dims)
 {
-    const int64_t node = seen->index + pic_corner_offset(corner, deposit->motion.stride);
+    const int64_t node = moments->index + pic_corner_offset(corner, deposit->motion.stride);
     if (!c->sums)
         return (pic_term_counts *)deposit->counts + node;
     int slot = 0;
     for (int axis = dims - 1; axis >= 0; axis--)
         slot = slot << c->bits[axis] |
-               ((seen->cell[axis] + (corner >> axis & 1)) & ((1 << c->bits[axis]) - 1));
+               ((moments->cell[axis] + (corner >> axis & 1)) & ((1 << c->bits[axis]) - 1));
     if (__builtin_expect(c->node[slot] != 1 + node, 0)) {
         if (c->node[slot])
             add_to_node(deposit->counts, c->node[slot] - 1, c->sums[slot]);
@@ -48,17 +49,17 @@ PIC_INLINE void deposit_run(const pic_moment_deposit *shared, const pic_containe
     for (int64_t i = first; i < end; i++) {
         if (pic_is_invalid(container.weight[i]))
             continue;
-        pic_particle_moments seen;
-        pic_sight(&deposit, &container, i, dims, is_external, &seen);
+        pic_particle_moments moments;
+        pic_moments_of_particle(&deposit, &container, i, dims, is_external, &moments);
         for (int k = 0; k < deposit.histogram_count; k++)
-            if (pic_is_in_region(&deposit, &seen, k))
-                c.histograms[pic_histogram_bin(&deposit, &seen, k)] +=
-                    pic_round_to_count(seen.counts[PIC_MOMENT_NUMBER]);
+            if (pic_is_in_region(&deposit, &moments, k))
+                c.histograms[pic_histogram_bin(&deposit, &moments, k)] +=
+                    pic_round_to_count(moments.counts[PIC_MOMENT_NUMBER]);
         if (!deposit.counts)
             continue;
 #pragma GCC unroll 8
         for (int k = 0; k < 1 << dims; k++)
-            *slot_for(&deposit, &c, &seen, k, dims) += pic_corner_counts(&seen, k, dims);
+            *slot_for(&deposit, &c, &moments, k, dims) += pic_corner_counts(&moments, k, dims);
     }
 }
 

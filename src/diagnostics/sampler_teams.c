@@ -1,5 +1,5 @@
-/* The launches before and after a device's look. Each serves a whole batch of species, and leaves
- * its results in pinned memory. */
+/* The launches before and after a device's moment deposit. Each serves a whole batch of species,
+ * and leaves its results in pinned memory. */
 #include "diagnostics/moment_deposit.h"
 
 #if PIC_OFFLOAD

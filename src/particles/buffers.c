@@ -13,7 +13,7 @@ static void store_records(const pic_ensemble *ensemble, int64_t count)
 }
 
 /* The same before the host knows the count. The launch also reports the tallies through pinned
- * memory, and clears the other bank for the next pass. */
+ * memory, and clears the spare tallies for the next kernel. */
 static void store_and_report(pic_ensemble *ensemble)
 {
     const pic_device *device = &ensemble->particles->layout->device;
@@ -69,7 +69,7 @@ pic_status pic_shrink_buffers(pic_ensemble *ensemble, pic_error *err)
     return pic_agree(ensemble->particles->layout->comm, err);
 }
 
-/* Brings the host's counts up to date, and grows the groups that were too small. */
+/* Brings the host's counts up to date, and grows the containers that were too small. */
 static pic_status count_arrivals(pic_ensemble *ensemble, int64_t records, pic_error *err)
 {
     pic_particles *particles = ensemble->particles;
@@ -107,7 +107,7 @@ void pic_keep_leaving(const pic_ensemble *ensemble)
                    sizeof ensemble->leaving);
 }
 
-/* Goes on from a report. */
+/* The rest of pic_empty_buffers, once the tallies are in ensemble->reported. */
 static pic_status empty_reported(pic_ensemble *ensemble, pic_error *err)
 {
     ensemble->expected_records = records_in(ensemble, PIC_BUFFER_LOCAL);

@@ -1,16 +1,16 @@
-/* After a pass: stores the newborn and the particles that changed box, and sends off the rest. */
+/* Empties the particle buffers: stores the records for this rank, and sends off the rest. */
 #pragma once
 
 #include "particles/ensemble.h"
 
 /** Stores the local records, and adds the tallies to ensemble->totals.
- *  Leaves ensemble->leaving records in the remote outbox. Not collective. */
+ *  Leaves ensemble->leaving records in the remote buffer. Not collective. */
 pic_status pic_empty_buffers(pic_ensemble *ensemble, pic_error *err);
 
 /** The same after pic_advance_by_teams, which has begun it. */
 pic_status pic_empty_after_teams(pic_ensemble *ensemble, pic_error *err);
 
-/** Lets another kernel post behind the records that are leaving. */
+/** Lets another kernel add records behind those that are leaving. */
 void pic_keep_leaving(const pic_ensemble *ensemble);
 
 /** Makes room for `count` records. Only those that are leaving are kept. */
@@ -19,11 +19,11 @@ pic_status pic_reserve_buffer(pic_ensemble *ensemble, int which, uint64_t count,
 /** Gives back the memory that a large move has taken. Collective. */
 pic_status pic_shrink_buffers(pic_ensemble *ensemble, pic_error *err);
 
-/** Moves the leaving records into the mail. */
+/** Moves the leaving records to ensemble->migration. */
 void pic_pack_leaving(pic_ensemble *ensemble, pic_error *err);
 
-/** Stores and deposits what the mail has brought. Not collective. */
+/** Stores and deposits the records that migration has brought. Not collective. */
 pic_status pic_store_arrivals(pic_ensemble *ensemble, pic_error *err);
 
-/** Swaps what is still in the mail among all ranks, and stores it. Collective. */
+/** Swaps the records that are still unsent among all ranks, and stores them. Collective. */
 pic_status pic_deliver_rest(pic_ensemble *ensemble, pic_error *err);

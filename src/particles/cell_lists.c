@@ -80,8 +80,8 @@ int pic_boxes_in_list(const pic_particles *particles, const int species[2], int 
     return shape->patches - first_patch;
 }
 
-/* The number among all groups of the list's g-th. */
-PIC_INLINE int group_at(const pic_cell_list *list, int g)
+/* The number among all containers of the list's g-th. */
+PIC_INLINE int container_at(const pic_cell_list *list, int g)
 {
     return g < list->boxes ? list->first_container[0] + g
                            : list->first_container[1] + g - list->boxes;
@@ -116,9 +116,9 @@ static void list_on_host(const pic_cell_storage *storage, const pic_particles *p
     uint32_t *start = list->start, *index = list->index;
     pic_upload(device, storage->device, list, list_bytes(list->containers));
     pic_device_clear(device, start, (cells + 1) * sizeof *start);
-    for (int g = 0; g < list->containers;
-         g++) { /* atomics cost more than other threads would save */
-        const pic_container *container = &particles->containers[group_at(list, g)];
+    /* In one thread, since atomics cost more than other threads would save. */
+    for (int g = 0; g < list->containers; g++) {
+        const pic_container *container = &particles->containers[container_at(list, g)];
         const uint32_t first_cell = g * list->box_cells;
         uint64_t *found = list->key + list->before[g];
         for (int64_t i = 0, count = (int64_t)container->count; i < count; i++)
@@ -161,7 +161,7 @@ static void list_on_device(const pic_cell_storage *storage, const pic_particles 
     PIC_KERNEL(device, count, list, containers, start, found)
     for (int64_t k = 0; k < count; k++) {
         const int g = pic_run_holding(list->before, list->containers - 1, k);
-        found[k] = take_place(&containers[group_at(list, g)], k - list->before[g], dims,
+        found[k] = take_place(&containers[container_at(list, g)], k - list->before[g], dims,
                               g * list->box_cells, start, true);
     }
     pic_prefix_sum(device, start, cells + 1, start + cells + 1);
@@ -187,7 +187,7 @@ pic_status pic_list_by_cell(pic_cell_storage *storage, const pic_particles *part
     list->box_cells = 0;
     uint64_t capacity = 0;
     for (int g = 0; g < list->containers; g++) {
-        const pic_container *container = &particles->containers[group_at(list, g)];
+        const pic_container *container = &particles->containers[container_at(list, g)];
         list->before[g + 1] = list->before[g] + (uint32_t)container->count;
         list->box_cells = (uint32_t)pic_max(list->box_cells, pic_box_cells(&container->box));
         capacity += container->capacity;

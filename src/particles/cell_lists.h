@@ -18,14 +18,14 @@ typedef struct {
     uint32_t side_offset; /* 0 for one species */
     uint64_t salt[2];     /* for shuffling each side */
     uint32_t *start;
-    uint32_t *index; /* of each place's particle in its group */
+    uint32_t *index; /* of each place's particle in its container */
     uint64_t *key;   /* room for sorting a cell's places */
 
     uint32_t most_for_thread; /* particles that a cell's one thread works through */
     uint32_t queued, *queue;  /* the cells that wait for a team */
     bool *has_queue;          /* pinned */
 
-    uint32_t before[]; /* for each of the groups, and their end: the particles before it */
+    uint32_t before[]; /* for each of the containers, and their end: the particles before it */
 } pic_cell_list;
 
 /** The memory of a list. */
@@ -55,7 +55,7 @@ PIC_INLINE int64_t pic_listed_cells(const pic_cell_list *list)
     return (int64_t)list->boxes * list->box_cells;
 }
 
-/** Tombstones included. */
+/** Invalid particles included. */
 PIC_INLINE int64_t pic_listed_particles(const pic_cell_list *list)
 {
     return list->before[list->containers];

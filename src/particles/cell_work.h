@@ -10,11 +10,11 @@
 typedef struct {
     uint64_t invalidated[2]; /* of the species, and of its partner */
     uint64_t heaviest;       /* the bits of the largest weight, after merging */
-    uint64_t twins;          /* that splitting will add */
+    uint64_t splits;         /* particles that splitting will add */
     uint64_t saturated;      /* pairs for which the step was too long */
     uint64_t pairs;          /* all that were tried, where any can be saturated */
     pic_weight_tally events; /* in the species' counts */
-    pic_exact_sum loss;      /* for the watch, as in pic_surface_tally */
+    pic_exact_sum loss;      /* while recording; as in pic_surface_tally */
 } pic_pair_tally;
 
 /** What kernels know of a process between particles. The pointers are device pointers. */
@@ -38,7 +38,7 @@ typedef struct {
     pic_pair_tally *reported; /* pinned; the same after it */
 } pic_pair_work;
 
-/** The group of a species in one of the current boxes. */
+/** The container of a species in one of the current boxes. */
 static inline int pic_container_of(const pic_pair_work *work, int species, int box)
 {
     return species * work->ensemble->params.shape.patches + work->first_patch + box;
@@ -47,8 +47,8 @@ static inline int pic_container_of(const pic_pair_work *work, int species, int b
 /** Moves the tallies to `reported`, and leaves zeros. */
 void pic_report_tallies(const pic_pair_work *work);
 
-/** Gives a live particle another weight, and keeps its deposit in step. A weight of 0 buries it;
- *  count that in the tally. */
+/** Gives a live particle another weight, and keeps its deposit in step. A weight of 0 invalidates
+ * it; count that in the tally. */
 PIC_INLINE void pic_reweigh(const pic_push_params *params, int species,
                             const pic_container *container, int64_t i, double weight)
 {

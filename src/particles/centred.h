@@ -17,8 +17,8 @@ typedef struct {
 pic_status pic_moments_of(const pic_particles *particles, int species, const pic_motion *motion,
                           double heaviest, pic_moments *moments, pic_error *err);
 
-/** Writes one component of a group's centred velocities to a device array. */
-void pic_centred_velocities(const pic_particles *particles, int group, const pic_motion *motion,
+/** Writes one component of a container's centred velocities to a device array. */
+void pic_centred_velocities(const pic_particles *particles, int container, const pic_motion *motion,
                             int axis, double *velocities);
 
 /** The opposite, in place: takes freshly loaded velocities back by half a push. */

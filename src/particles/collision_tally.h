@@ -10,7 +10,7 @@ PIC_INLINE double pic_coarse_weight(double weight)
     return pic_from_bits((pic_bits(weight) + (1U << 31)) >> 32 << 32);
 }
 
-/** The events of the processes that feed tracers. All zero counts none. Device pointers. */
+/** The events of the processes that make tracers. All zero counts none. Device pointers. */
 typedef struct {
     double *events;       /* a planar multifab */
     const int32_t *slots; /* each process's component there, or PIC_NOT_A_SOURCE */
@@ -31,20 +31,15 @@ typedef struct {
 } pic_collision_tally;
 
 /** `loss` is the particle's kinetic energy less its products', in J for each kg of its own. */
-PIC_INLINE void pic_tally_collision(const pic_collision_tally *collision_tally, int process,
-                                    double loss)
+PIC_INLINE void pic_tally_collision(const pic_collision_tally *t, int process, double loss)
 {
-    if (collision_tally->events)
-        pic_atomic_add_real(
-            &collision_tally->events[process * collision_tally->apart + collision_tally->node],
-            pic_coarse_weight(collision_tally->weight));
-    const int slot = collision_tally->reaction_sources.slots
-                         ? collision_tally->reaction_sources.slots[process]
-                         : PIC_NOT_A_SOURCE;
+    const pic_reaction_sources *sources = &t->reaction_sources;
+    const int slot = sources->slots ? sources->slots[process] : PIC_NOT_A_SOURCE;
+    const double weight = pic_coarse_weight(t->weight);
+    if (t->events)
+        pic_atomic_add_real(&t->events[process * t->apart + t->node], weight);
     if (slot != PIC_NOT_A_SOURCE)
-        pic_atomic_add_real(&collision_tally->reaction_sources
-                                 .events[slot * collision_tally->apart + collision_tally->node],
-                            pic_coarse_weight(collision_tally->weight));
-    if (collision_tally->losses)
-        pic_tally_energy(&collision_tally->losses[process], collision_tally->counts, loss);
+        pic_atomic_add_real(&sources->events[slot * t->apart + t->node], weight);
+    if (t->losses)
+        pic_tally_energy(&t->losses[process], t->counts, loss);
 }

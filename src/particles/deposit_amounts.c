@@ -53,8 +53,8 @@ static void deposit_directly(const pic_scatterer *s, int64_t count)
     uint64_t *counts = s->counts.counts;
     PIC_KERNEL(&layout->device, count, job, counts)
     for (int64_t i = 0; i < count; i++) {
-#define SCATTER(DIMS) pic_deposit_amount(job, i, counts, DIMS, true)
-        PIC_FOR_DIMS(dims, SCATTER);
+#define DEPOSIT(DIMS) pic_deposit_amount(job, i, counts, DIMS, true)
+        PIC_FOR_DIMS(dims, DEPOSIT);
     }
 }
 

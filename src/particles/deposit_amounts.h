@@ -1,4 +1,4 @@
-/* Scatters an amount from each particle onto a multifab, in fixed point. The three methods give the
+/* Deposits an amount from each particle onto a multifab, in fixed point. The three methods give the
  * same bits. */
 #pragma once
 
@@ -11,12 +11,12 @@ typedef struct {
     int64_t amount_stride;
     double scale; /* counts for each unit of amount */
 
-    /* With these it scatters a derivative. They are packed device arrays, or NULL. */
+    /* With these it deposits a derivative. They are packed device arrays, or NULL. */
     const double *amount_derivatives, *shifts[3]; /* of the positions, in cells */
-    double bias;                                  /* times an amount, is added to its slope */
+    double bias;                                  /* times an amount, is added to its derivative */
 } pic_amount_job;
 
-/** What a scatter keeps between calls. Starts zeroed. */
+/** What a deposit keeps between calls. Starts zeroed. */
 typedef struct {
     pic_multifab counts;
     uint64_t *staging;   /* pinned, where replicas sum through the host */
@@ -40,11 +40,10 @@ double pic_amount_scale(double count, double largest);
 pic_status pic_deposit_amounts(const pic_scatterer *s, const pic_amount_job *job,
                                pic_scatter_method method, pic_error *err);
 
-/** Brings all ranks' counts to the owned nodes. The caller takes them, and zeroes them. Collective.
- */
+/** Brings all ranks' counts to the owned nodes. The caller zeroes them after use. Collective. */
 void pic_collect_amounts(const pic_scatterer *s);
 
-/* The methods, for scatter_amounts.c. `job` is the host's copy of s->job. */
+/* The methods, for deposit_amounts.c. `job` is the host's copy of s->job. */
 pic_status pic_deposit_by_tiles(const pic_scatterer *s, const pic_amount_job *job, pic_error *err);
 pic_status pic_deposit_by_nodes(const pic_scatterer *s, const pic_amount_job *job, pic_error *err);
 
@@ -53,7 +52,7 @@ PIC_INLINE double pic_amount_of(const pic_amount_job *job, int64_t i)
     return job->amounts ? pic_strided(job->amounts, job->amount_stride, i) : 1;
 }
 
-/** Particle i's counts for the corners of its spot, in two's complement. */
+/** Particle i's counts for the corners of its cell, in two's complement. */
 PIC_INLINE void pic_shares_of(const pic_amount_job *job, int64_t i, const pic_location *location,
                               int dims, uint64_t share[8])
 {

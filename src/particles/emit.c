@@ -110,7 +110,7 @@ void pic_injectors_destroy(pic_ensemble *ensemble)
     free(ensemble->injectors);
 }
 
-PIC_INLINE void post_one(const pic_step_context *context, pic_particle p)
+PIC_INLINE void buffer_record(const pic_step_context *context, pic_particle p)
 {
     const int patch = pic_patch_of(context->params, p.x);
     pic_particle *record = pic_claim_records_for(context, patch, 1);
@@ -160,13 +160,13 @@ PIC_INLINE void launch(const pic_step_context *context, const pic_emission *emis
     pic_draw_flux(stream, facet->normal, emission->thermal_speed[0], drift, p->v);
     pic_tally_passage(context, p, emission->surface, PIC_LEAVES);
     if (emission->surface >= context->params->first_dielectric)
-        post_one(context, pic_surface_charge_of(p, PIC_LEAVES));
+        buffer_record(context, pic_surface_charge_of(p, PIC_LEAVES));
 
     pic_kick(p->v, age / 2, &context->params->rules[p->species].motion, &trajectory->fields);
     pic_travel(context, trajectory, age, NULL);
     if (trajectory->absorber == PIC_NO_SURFACE) {
         pic_tally_bounces(context, trajectory);
-        post_one(context, *p);
+        buffer_record(context, *p);
     } else if (!pic_absorb_on_surface(context, trajectory, false)) {
         pic_tally(&context->tallies->unemitted, 1);
     }
@@ -228,12 +228,12 @@ PIC_COLD void emit_one(const pic_step_context *context, const pic_injection *inj
                              pic_energy_of(p.v, motion) * params->recording.masses[p.species] /
                                  params->recording.masses[emission->species[0]]);
         pic_kick(p.v, -0.5, motion, &fields);
-        post_one(context, p);
+        buffer_record(context, p);
     }
 }
 
 /* Emitter k's particles while the source's count goes from `before` to `after`, for one of the
- * `threads` that share them. Replicas take the particles in turn. */
+ * `threads` that share them. Replicas take the particles in rotation. */
 PIC_INLINE void emit_from(const pic_step_context *context, const pic_injection *injection,
                           int64_t k, double before, double after, int64_t thread, int64_t threads)
 {
@@ -252,30 +252,30 @@ static void emit_on_host(const pic_ensemble *ensemble, int64_t step)
     const pic_step_context context = {ensemble->device_params, step, tallies, tallies->claimed};
     for (int s = 0; s < ensemble->options.source_count; s++) {
         const pic_injector injector = ensemble->injectors[s];
-        if (injector.due * injector.own_share > 0)
+        if (injector.to_emit * injector.own_share > 0)
             for (int64_t k = 0; k < injector.emitter_count; k++)
                 emit_from(&context, injector.injection, k, injector.state.count,
-                          injector.state.count + injector.due, 0, 1);
+                          injector.state.count + injector.to_emit, 0, 1);
     }
 }
 
-/* A device gives each emitter one thread, and deals out a further one for each particle that is
- * due, by the emitters' shares. That leaves a thread about one particle, with no prefix sum. */
-PIC_INLINE int64_t threads_for(int64_t emitters, double due, double own_share)
+/* A device gives each emitter one thread, and deals out an extra one for each particle to
+ * emit, by the emitters' shares. That leaves a thread about one particle, with no prefix sum. */
+PIC_INLINE int64_t threads_for(int64_t emitters, double to_emit, double own_share)
 {
-    return due * own_share > 0 ? emitters + (int64_t)(due * own_share) : 0;
+    return to_emit * own_share > 0 ? emitters + (int64_t)(to_emit * own_share) : 0;
 }
 
 PIC_INLINE void emit_by_thread(const pic_step_context *context, const pic_injection *injection,
-                               double before, double due, int64_t thread)
+                               double before, double to_emit, int64_t thread)
 {
     const double *shares = injection->shares_before;
-    const int64_t further = thread - injection->emitter_count;
-    int64_t k = further < 0 ? thread : 0;
-    for (int64_t left = further < 0 ? 1 : injection->emitter_count; left > 1; left -= left / 2)
-        k += (int64_t)(due * shares[k + left / 2]) <= further ? left / 2 : 0;
-    const int64_t first = (int64_t)(due * shares[k]), end = (int64_t)(due * shares[k + 1]);
-    emit_from(context, injection, k, before, before + due, further < 0 ? 0 : 1 + further - first,
+    const int64_t extra = thread - injection->emitter_count;
+    int64_t k = extra < 0 ? thread : 0;
+    for (int64_t left = extra < 0 ? 1 : injection->emitter_count; left > 1; left -= left / 2)
+        k += (int64_t)(to_emit * shares[k + left / 2]) <= extra ? left / 2 : 0;
+    const int64_t first = (int64_t)(to_emit * shares[k]), end = (int64_t)(to_emit * shares[k + 1]);
+    emit_from(context, injection, k, before, before + to_emit, extra < 0 ? 0 : 1 + extra - first,
               1 + end - first);
 }
 
@@ -289,38 +289,38 @@ static void emit_on_device(const pic_ensemble *ensemble, int first, int64_t step
     for (int s = 0; s < pic_min(SOURCES_IN_LAUNCH, ensemble->options.source_count - first); s++) {
         injectors[s] = ensemble->injectors[first + s];
         threads +=
-            threads_for(injectors[s].emitter_count, injectors[s].due, injectors[s].own_share);
+            threads_for(injectors[s].emitter_count, injectors[s].to_emit, injectors[s].own_share);
     }
     if (threads == 0)
         return;
     const double before0 = injectors[0].state.count, before1 = injectors[1].state.count;
     const double before2 = injectors[2].state.count, before3 = injectors[3].state.count;
-    const double due0 = injectors[0].due, due1 = injectors[1].due, due2 = injectors[2].due,
-                 due3 = injectors[3].due;
+    const double to_emit0 = injectors[0].to_emit, to_emit1 = injectors[1].to_emit;
+    const double to_emit2 = injectors[2].to_emit, to_emit3 = injectors[3].to_emit;
     const pic_push_params *params = ensemble->device_params;
     const pic_injection *injections = injectors[0].injection;
     pic_tallies *tallies = ensemble->tallies;
     PIC_KERNEL(&ensemble->particles->layout->device, 0, params, injections, tallies)
     for (int64_t number = 0; number < threads; number++) {
         const double before[] = {before0, before1, before2, before3};
-        const double due[] = {due0, due1, due2, due3};
+        const double to_emit[] = {to_emit0, to_emit1, to_emit2, to_emit3};
         int64_t thread = number;
         int s = 0;
         for (; s < SOURCES_IN_LAUNCH - 1; s++) {
             const int64_t emitters = injections[s].emitter_count;
             const int64_t own =
-                threads_for(emitters, due[s], injections[s].shares_before[emitters]);
+                threads_for(emitters, to_emit[s], injections[s].shares_before[emitters]);
             if (thread < own)
                 break;
             thread -= own;
         }
         emit_by_thread(&(pic_step_context){params, step, tallies, tallies->claimed}, &injections[s],
-                       before[s], due[s], thread);
+                       before[s], to_emit[s], thread);
     }
 }
 
 /* The macroparticles that a source is to emit in a step. A surface emits when its species moves. */
-static double take_due(pic_ensemble *ensemble, int k, int64_t step, pic_error *err)
+static double count_to_emit(pic_ensemble *ensemble, int k, int64_t step, pic_error *err)
 {
     const pic_source *source = &ensemble->options.sources[k];
     const pic_species *species = &ensemble->particles->species[source->emission.species[0]];
@@ -338,14 +338,14 @@ static double take_due(pic_ensemble *ensemble, int k, int64_t step, pic_error *e
     if (state->backlog <= 0 ||
         (source->emission.surface != PIC_NO_SURFACE && !pic_is_pushed(species->push_every, step)))
         return 0;
-    const double due = state->backlog / source->emission.weight;
+    const double to_emit = state->backlog / source->emission.weight;
     state->backlog = 0;
-    if (!(due < MOST_IN_A_STEP))
+    if (!(to_emit < MOST_IN_A_STEP))
         pic_fail(err, PIC_ERR_NUMERICS,
                  "step %" PRId64 ": source.%s would emit %.3g macroparticles at once; check its "
                  "strength and its weight",
-                 step, source->name, due);
-    return due;
+                 step, source->name, to_emit);
+    return to_emit;
 }
 
 pic_status pic_emit(pic_ensemble *ensemble, int64_t step, pic_error *err)
@@ -353,9 +353,9 @@ pic_status pic_emit(pic_ensemble *ensemble, int64_t step, pic_error *err)
     double records = 0;
     for (int k = 0; k < ensemble->options.source_count; k++) {
         pic_injector *injector = &ensemble->injectors[k];
-        injector->due = take_due(ensemble, k, step, err);
+        injector->to_emit = count_to_emit(ensemble, k, step, err);
         /* Each place rounds at a random phase, so ten standard deviations are a safe margin. */
-        const double expected = injector->due * injector->own_share;
+        const double expected = injector->to_emit * injector->own_share;
         if (expected > 0)
             records += (expected + 10 * sqrt(expected) + 32) *
                        (ensemble->options.sources[k].emission.species_count + 1);
@@ -374,6 +374,6 @@ pic_status pic_emit(pic_ensemble *ensemble, int64_t step, pic_error *err)
         for (int k = 0; k < ensemble->options.source_count; k += SOURCES_IN_LAUNCH)
             emit_on_device(ensemble, k, step);
     for (int k = 0; k < ensemble->options.source_count; k++)
-        ensemble->injectors[k].state.count += ensemble->injectors[k].due;
+        ensemble->injectors[k].state.count += ensemble->injectors[k].to_emit;
     return records > 0 ? pic_empty_buffers(ensemble, err) : PIC_OK;
 }

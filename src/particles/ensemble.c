@@ -16,8 +16,8 @@ static int weight_bits(int64_t macroparticles)
 }
 
 /* The power of two that turns weights into counts. All of a species on one node stays below 2^62.
- * It depends only on the census, so a deposit depends only on the particles. It changes with each
- * sixteenfold of their number, and gives 4 billion of them 30 bits each. */
+ * It follows from the particles' number and heaviest weight alone, so it has no history. It changes
+ * with each sixteenfold of that number, and gives 4 billion particles 30 bits each. */
 static double deposit_scale(const pic_census *census)
 {
     const int bits = weight_bits(census->macroparticles);

@@ -12,7 +12,7 @@ typedef struct {
     uint64_t seed;
     double dt; /* s */
     pic_deposit_method method;
-    int64_t sort_every; /* steps; 0 sorts a group when that pays */
+    int64_t sort_every; /* steps; 0 sorts a container when that pays */
     const pic_vector_field *external_e, *external_b;
     int process_count; /* of collisions */
     const pic_geometry *geometry;
@@ -22,14 +22,13 @@ typedef struct {
     const pic_source *sources;
 } pic_ensemble_options;
 
-/** What is the same on all ranks, for one species. */
+/** A species' population over all ranks. */
 typedef struct {
     int64_t macroparticles;
     double heaviest; /* no particle weighs more */
 } pic_census;
 
-/** Between one species and one surface since step 0. A checkpoint stores it as a list of doubles.
- */
+/** Between one species and one surface since step 0. A checkpoint stores it as doubles. */
 typedef struct {
     double absorbed, emitted; /* real particles */
     double received, given;   /* J, diffuse reflections included */
@@ -40,7 +39,7 @@ typedef struct {
     double count;    /* of macroparticles so far, fractions included */
     double made;     /* real particles of each species, as booked */
     double backlog;  /* real particles that are still to come */
-    double followed; /* C: what the surface that it follows had collected at the last look */
+    double followed; /* C: what the surface that it follows had collected a step ago */
 } pic_source_state;
 
 /** What the ranks sum after each step, in one message with the tallies. */
@@ -52,13 +51,13 @@ typedef struct {
 
 typedef struct pic_injection pic_injection;
 
-/** A source at work. */
+/** A source's state while it runs. */
 typedef struct {
     pic_source_state state;
-    double due;       /* macroparticles in the current step */
+    double to_emit;   /* macroparticles in the current step */
     double own_share; /* of this rank's emitters */
     int64_t emitter_count;
-    const pic_injection *injection; /* device; in one array, which the first feed owns */
+    const pic_injection *injection; /* device; in one array, which the first injector owns */
     const void *arrays[3];          /* that it points to */
 } pic_injector;
 
@@ -73,7 +72,7 @@ typedef struct {
     const uint8_t *wall_distance; /* device */
     pic_response *responses;      /* with their yields on the device */
     double *events;               /* real collisions of each process, since step 0 */
-    double *gains;                /* J from each process, and then each source, in a watched step */
+    double *gains;                /* J from each process, and then each source, while recording */
 
     bool *produces; /* for each species and each other, whether its collisions make that one */
 
@@ -87,12 +86,12 @@ typedef struct {
     pic_rank_counts *rank_counts;
     pic_tallies *totals; /* of a whole step; they follow rank_counts in its allocation */
     int64_t expected_records;
-    int64_t leaving; /* records in the remote outbox */
+    int64_t leaving; /* records in the remote buffer */
     pic_migration migration;
 } pic_ensemble;
 
-/** Keeps all the pointers but `materials`, which only solids and sources need. Set each census's
- * `heaviest` next. Not collective. Destroy it even after a failure. */
+/** Keeps all the pointers but `materials`, which only solids and sources need. Set each
+ *  species' `heaviest` next. Not collective. Destroy it even after a failure. */
 pic_status pic_ensemble_create(pic_ensemble *ensemble, pic_particles *particles,
                                pic_electrostatics *es, const pic_ensemble_options *options,
                                const pic_materials *materials, pic_error *err);
@@ -116,13 +115,13 @@ pic_status pic_clear_solids(pic_ensemble *ensemble, pic_error *err);
 /** Counts the particles, and passes each species' `heaviest` on to its products. Collective. */
 void pic_ensemble_recount(pic_ensemble *ensemble);
 
-/** Deposits every particle afresh if the census now calls for other scales, and says so. */
+/** Deposits every particle afresh if the species' counts now call for other scales, and says so. */
 bool pic_ensemble_rescale(pic_ensemble *ensemble);
 
-/** By how much each group's count may change without a change in any scale, or -1. */
+/** By how much each container's count may change before any scale must; -1 if one must now. */
 int64_t pic_margin_of_scales(const pic_ensemble *ensemble);
 
-/** Takes the census, and deposits every particle afresh. Collective. */
+/** Recounts the particles, and deposits every particle afresh. Collective. */
 void pic_ensemble_deposit_all(pic_ensemble *ensemble);
 
 /** Says what the following steps are to record. */

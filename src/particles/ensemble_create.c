@@ -1,4 +1,4 @@
-/* Sets up the rules and tables that the pass reads on the device. */
+/* Sets up the rules and tables that the push kernel reads on the device. */
 #include <stdlib.h>
 
 #include "particles/emit.h"

@@ -119,7 +119,7 @@ PIC_INLINE pic_hit pic_hit_on(const pic_grid *grid, int surface, const int cell[
     return hit;
 }
 
-/** The height above a cut cell's plane, and its *slope against the share. */
+/** The height above a cut cell's plane, and its *derivative by the share. */
 PIC_INLINE double pic_height_in_flight(const pic_cut_cell *cut, const int cell[3],
                                        const pic_flight *f, double share, double *derivative)
 {

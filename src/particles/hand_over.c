@@ -3,8 +3,8 @@
 #include "particles/buffers.h"
 #include "particles/step_context.h"
 
-/* A rank sends its particles in about this many rounds, which bounds the memory for messages. */
-enum { ROUNDS = 16, LEAST_BATCH = 1 << 15 };
+/* A rank sends its particles in about this many batches, which bounds the memory for messages. */
+enum { BATCHES = 16, LEAST_BATCH = 1 << 15 };
 
 pic_status pic_take_in(pic_ensemble *ensemble, const pic_particle *records, int64_t count,
                        pic_error *err)
@@ -18,9 +18,9 @@ pic_status pic_take_in(pic_ensemble *ensemble, const pic_particle *records, int6
     return pic_deliver_rest(ensemble, err);
 }
 
-/* Posts particles `first` to `last` - 1 of a group, unless they stay where they are. */
-static void post(const pic_ensemble *from, const pic_ensemble *to, int g, int64_t first,
-                 int64_t last)
+/* Buffers particles `first` to `last` - 1 of a container, unless they stay where they are. */
+static void buffer_leaving(const pic_ensemble *from, const pic_ensemble *to, int g, int64_t first,
+                           int64_t last)
 {
     const pic_push_params *source = from->device_params, *target = to->device_params;
     const pic_directory *directory = to->migration.device_directory;
@@ -50,7 +50,7 @@ pic_status pic_hand_over(pic_ensemble *from, pic_ensemble *to, pic_error *err)
     int64_t total = 0;
     for (int g = 0; g < particles->container_count; g++)
         total += (int64_t)particles->containers[g].count;
-    const int64_t batch = pic_min(pic_max(total / ROUNDS, LEAST_BATCH), total + 1);
+    const int64_t batch = pic_min(pic_max(total / BATCHES, LEAST_BATCH), total + 1);
 
     int g = 0;
     int64_t next = 0;
@@ -60,7 +60,7 @@ pic_status pic_hand_over(pic_ensemble *from, pic_ensemble *to, pic_error *err)
             const int64_t count = (int64_t)particles->containers[g].count;
             const int64_t last = pic_min(next + room, count);
             if (next < last)
-                post(from, to, g, next, last);
+                buffer_leaving(from, to, g, next, last);
             room -= last - next;
             next = last < count ? last : 0;
             if (last == count && from != to)

@@ -83,7 +83,7 @@ PIC_INLINE pic_particle pic_secondary(const pic_step_context *context,
     return p;
 }
 
-/** Books a journey that has ended on a surface. False, with no effect, if the outbox is full. */
+/** Tallies a trajectory that ends on a surface. False, with no effect, if the buffer is full. */
 PIC_COLD bool pic_absorb_on_surface(const pic_step_context *context,
                                     const pic_trajectory *trajectory, bool has_secondaries)
 {
@@ -121,7 +121,7 @@ PIC_COLD bool pic_absorb_on_surface(const pic_step_context *context,
     return true;
 }
 
-/** The same for particle i of group g. */
+/** The same for particle i of container g. */
 PIC_INLINE void pic_absorb(const pic_step_context *context, const pic_trajectory *trajectory, int g,
                            int64_t i)
 {

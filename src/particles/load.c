@@ -15,15 +15,15 @@ typedef struct {
     double mass, per_c2, weight;
     bool is_lattice;
     int lattice[3];
-} recipe;
+} load_params;
 
-/* A replica takes every so-manyth particle of a cell, from this one on. */
-PIC_INLINE uint32_t first_place(const recipe *r, const int cell[3])
+/* A replica takes one in `replicas` of a cell's particles, from this one on. */
+PIC_INLINE uint32_t first_place(const load_params *r, const int cell[3])
 {
     return (uint32_t)((pic_cell_number(&r->shape.boxes.grid, cell) + r->replica) % r->replicas);
 }
 
-PIC_INLINE double interpolate(const recipe *r, const double *lowest, const double fraction[3])
+PIC_INLINE double interpolate(const load_params *r, const double *lowest, const double fraction[3])
 {
     return pic_interpolate(lowest, &r->shape, PIC_PROFILE_WIDTH, fraction);
 }
@@ -34,7 +34,7 @@ PIC_INLINE double interpolate(const recipe *r, const double *lowest, const doubl
  * with h = kT/(2 m c^2). With 1 + h k/2 for the last root, that is a sum of three gamma
  * distributions, which is thinned by rejection. Flipping some velocities then supplies the factor
  * that a boost brings (Zenitani, Phys. Plasmas 22, 042116, 2015). */
-PIC_COLD void make_relativistic(const recipe *r, pic_particle *p, double kt_per_mass,
+PIC_COLD void make_relativistic(const load_params *r, pic_particle *p, double kt_per_mass,
                                 const double drift[3])
 {
     const double h = 0.5 * kt_per_mass * r->per_c2, second = 3.75 * h, third = 3.75 * h * h;
@@ -73,7 +73,8 @@ PIC_INLINE double centred_in_ring(double fraction, double width, double cell_rad
 }
 
 /* The n-th particle of a box, counted cell by cell. */
-PIC_INLINE pic_particle make_particle(const recipe *r, const pic_container *container, int64_t n)
+PIC_INLINE pic_particle make_particle(const load_params *r, const pic_container *container,
+                                      int64_t n)
 {
     const pic_grid *grid = &r->shape.boxes.grid;
     const int k = pic_run_holding(r->cell_start, (int)pic_box_cells(&container->box) - 1, n);
@@ -120,8 +121,8 @@ PIC_INLINE pic_particle make_particle(const recipe *r, const pic_container *cont
 
 /* Sets where each cell's particles start, and returns their total. A cell's expected count is
  * rounded up or down at random, with no bias. */
-static uint64_t count_cells(const recipe *r, const pic_container *container, const double *profile,
-                            uint32_t *cell_start)
+static uint64_t count_cells(const load_params *r, const pic_container *container,
+                            const double *profile, uint32_t *cell_start)
 {
     const pic_grid *grid = &r->shape.boxes.grid;
     uint64_t total = 0;
@@ -143,7 +144,7 @@ static uint64_t count_cells(const recipe *r, const pic_container *container, con
 }
 
 /* A stride near the golden section that visits every one of `count` places. */
-static uint64_t scattering_stride(uint64_t count)
+static uint64_t shuffling_stride(uint64_t count)
 {
     int64_t stride = (int64_t)(0.618034 * (double)count) + 1;
     while (pic_gcd((int64_t)count, stride) != 1)
@@ -154,14 +155,14 @@ static uint64_t scattering_stride(uint64_t count)
 /* Particles are shuffled within runs of some hundreds of cells. Neighbours in memory then seldom
  * share a node, where their deposits would wait on each other, yet stay close enough for a cache.
  */
-static void fill(const pic_particles *particles, int g, const recipe *r)
+static void fill(const pic_particles *particles, int g, const load_params *r)
 {
     const pic_container *container = &particles->device_containers[g];
     const uint64_t count = particles->containers[g].count;
     const uint64_t runs = pic_box_cells(&particles->containers[g].box) / 512 + 1;
     const uint64_t run = (count - 1) / runs + 1, last_start = (count - 1) / run * run;
-    const uint64_t stride = scattering_stride(run),
-                   last_stride = scattering_stride(count - last_start);
+    const uint64_t stride = shuffling_stride(run),
+                   last_stride = shuffling_stride(count - last_start);
     PIC_KERNEL(&particles->layout->device, count, container, r)
     for (uint64_t i = 0; i < count; i++) {
         const uint64_t place = i % run;
@@ -173,8 +174,8 @@ static void fill(const pic_particles *particles, int g, const recipe *r)
     }
 }
 
-static pic_status load_container(pic_particles *particles, int g, recipe r, const double *profile,
-                                 pic_error *err)
+static pic_status load_container(pic_particles *particles, int g, load_params r,
+                                 const double *profile, pic_error *err)
 {
     const pic_device *device = &particles->layout->device;
     pic_container *container = &particles->containers[g];
@@ -184,7 +185,7 @@ static pic_status load_container(pic_particles *particles, int g, recipe r, cons
         return err->status;
     const uint64_t count = count_cells(&r, container, profile, cell_start);
     r.cell_start = pic_device_clone(device, cell_start, cells, sizeof *cell_start, err);
-    const recipe *on_device = pic_device_clone(device, &r, 1, sizeof r, err);
+    const load_params *on_device = pic_device_clone(device, &r, 1, sizeof r, err);
     if (count && !err->status && pic_particles_reserve(particles, g, count, err) == PIC_OK) {
         container->count = count;
         pic_particles_publish(particles, g);
@@ -206,19 +207,19 @@ pic_status pic_load(pic_particles *particles, int species, const pic_loading *lo
     double *profile = pic_load_profile(shape, loading, err);
     if (!profile)
         return err->status;
-    const recipe r = {.shape = *shape,
-                      .profile = pic_device_clone(&layout->device, profile, shape->nodes,
-                                                  PIC_PROFILE_WIDTH * sizeof *profile, err),
-                      .seed = seed,
-                      .species = species,
-                      .replica = layout->rank - layout->grid_rank,
-                      .replicas = layout->ranks / shape->boxes.ranks,
-                      .mass = particles->species[species].mass,
-                      .per_c2 = particles->species[species].per_c2,
-                      .weight =
-                          loading->lattice ? plan->heaviest / plan->peak_amount : plan->heaviest,
-                      .is_lattice = loading->lattice,
-                      .lattice = {plan->lattice[0], plan->lattice[1], plan->lattice[2]}};
+    const load_params r = {.shape = *shape,
+                           .profile = pic_device_clone(&layout->device, profile, shape->nodes,
+                                                       PIC_PROFILE_WIDTH * sizeof *profile, err),
+                           .seed = seed,
+                           .species = species,
+                           .replica = layout->rank - layout->grid_rank,
+                           .replicas = layout->ranks / shape->boxes.ranks,
+                           .mass = particles->species[species].mass,
+                           .per_c2 = particles->species[species].per_c2,
+                           .weight = loading->lattice ? plan->heaviest / plan->peak_amount
+                                                      : plan->heaviest,
+                           .is_lattice = loading->lattice,
+                           .lattice = {plan->lattice[0], plan->lattice[1], plan->lattice[2]}};
     for (int patch = 0; patch < shape->patches && !err->status; patch++)
         load_container(particles, species * shape->patches + patch, r, profile, err);
     pic_device_free(&layout->device, r.profile);

@@ -41,7 +41,7 @@ pic_status pic_foresee_loading(const pic_shape *shape, const pic_species *specie
                                const pic_loading *loading, const pic_load_plan *plan,
                                const pic_workload *workload, pic_error *err);
 
-/** Fills a species' empty groups, on the device. Replicas deal out each cell's particles. Not
+/** Fills a species' empty containers, on the device. Replicas deal out each cell's particles. Not
  * collective. */
 pic_status pic_load(pic_particles *particles, int species, const pic_loading *loading,
                     const pic_load_plan *plan, uint64_t seed, pic_error *err);

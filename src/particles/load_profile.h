@@ -12,8 +12,8 @@ double *pic_load_profile(const pic_shape *shape, const pic_loading *loading, pic
 
 /** Of the cell whose lowest corner is stored at `index`. */
 PIC_INLINE pic_cell_profile pic_density_in(const double *profile, const pic_shape *shape,
-                                           int64_t index, int column)
+                                           int64_t index, int cell)
 {
     return (pic_cell_profile){&profile[index * PIC_PROFILE_WIDTH + PIC_PROFILE_DENSITY],
-                              PIC_PROFILE_WIDTH, shape, column};
+                              PIC_PROFILE_WIDTH, shape, cell};
 }

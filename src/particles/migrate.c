@@ -38,7 +38,7 @@ void pic_migration_release(pic_migration *migration)
 {
     pic_message_free(&migration->layout->device, migration->out.records);
     pic_message_free(&migration->layout->device, migration->in.records);
-    migration->out = migration->in = (pic_parcel){0};
+    migration->out = migration->in = (pic_record_list){0};
 }
 
 void pic_migration_destroy(pic_migration *migration)
@@ -73,21 +73,21 @@ pic_status pic_migration_redirect(pic_migration *migration, const pic_partition 
 }
 
 /* Its contents are not kept. After a failure it is empty. */
-static bool resize(const pic_migration *migration, pic_parcel *parcel, int64_t count,
+static bool resize(const pic_migration *migration, pic_record_list *list, int64_t count,
                    pic_error *err)
 {
-    if (count > parcel->capacity) {
+    if (count > list->capacity) {
         const int64_t capacity = count + count / 4 + 64;
-        pic_message_free(&migration->layout->device, parcel->records);
+        pic_message_free(&migration->layout->device, list->records);
         if (count > INT_MAX)
             pic_fail(err, PIC_ERR_MEMORY, "over 2^31 particles would reach one rank in a step");
-        parcel->records = count > INT_MAX ? NULL
-                                          : pic_message_alloc(&migration->layout->device, capacity,
-                                                              sizeof(pic_particle), err);
-        parcel->capacity = parcel->records ? capacity : 0;
+        list->records = count > INT_MAX ? NULL
+                                        : pic_message_alloc(&migration->layout->device, capacity,
+                                                            sizeof(pic_particle), err);
+        list->capacity = list->records ? capacity : 0;
     }
-    parcel->count = count <= parcel->capacity ? count : 0;
-    return parcel->count == count;
+    list->count = count <= list->capacity ? count : 0;
+    return list->count == count;
 }
 
 static int64_t add_up(const int *counts, int *starts, int ranks)
@@ -112,15 +112,15 @@ static void pack_on_host(pic_migration *migration, const pic_particle *records, 
                 records[k];
 }
 
-/* Two launches and no copy: the second also reports the counts, and clears the other bank. */
+/* Two launches and no copy: the second also reports the counts, and clears the other set. */
 static void pack_on_device(pic_migration *migration, const pic_particle *records, int64_t count)
 {
     const pic_device *device = &migration->layout->device;
     const pic_directory *directory = migration->device_directory;
     const int ranks = migration->layout->ranks;
-    uint32_t *counts = migration->device_counts + 2 * ranks * migration->bank;
-    migration->bank = !migration->bank;
-    uint32_t *next = migration->device_counts + 2 * ranks * migration->bank;
+    uint32_t *counts = migration->device_counts + 2 * ranks * migration->current;
+    migration->current = !migration->current;
+    uint32_t *next = migration->device_counts + 2 * ranks * migration->current;
     PIC_KERNEL(device, count, directory, records, counts)
     for (int64_t k = 0; k < count; k++)
         if (pic_is_live(records[k].weight))
@@ -159,8 +159,7 @@ void pic_migration_pack(pic_migration *migration, const pic_particle *records, i
     add_up(migration->counts, migration->starts, ranks);
 }
 
-/* Takes messages that there is no room for, so that their senders can go on to hear of the error.
- */
+/* Takes messages that there is no room for, so that their senders go on and hear of the error. */
 static void discard_messages(const pic_migration *migration)
 {
     MPI_Errhandler usual;

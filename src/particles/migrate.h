@@ -1,5 +1,5 @@
 /* Sends particles to the ranks that own them. Those for neighbours go at once, with no collective
- * call; any others wait for a round among all ranks. */
+ * call; any others wait for an exchange among all ranks. */
 #pragma once
 
 #include "particles/particles.h"
@@ -23,23 +23,23 @@ PIC_INLINE int pic_rank_of(const pic_directory *directory, const pic_particle *p
 typedef struct {
     pic_particle *records;
     int64_t count, capacity;
-} pic_parcel;
+} pic_record_list;
 
 typedef struct {
     const pic_layout *layout;
     pic_directory directory; /* the host's copy */
     pic_directory *device_directory;
-    /* Two banks, one of which is cleared while the other is used. Each has every rank's records,
+    /* Two sets, one of which is cleared while the other is used. Each has every rank's records,
      * and then how many of those have been placed. */
     uint32_t *device_counts;
-    int bank;
+    int current;
     int *counts, *starts; /* pinned; of `out`, for each rank */
     int *incoming;        /* the same two of `in` */
     int neighbour_count, *neighbours;
     MPI_Request *requests;
     MPI_Message *messages;
     MPI_Datatype record;
-    pic_parcel out, in;
+    pic_record_list out, in;
 } pic_migration;
 
 /** Deals by id at first. Not collective. Destroy it even after a failure. */
@@ -50,10 +50,10 @@ void pic_migration_destroy(pic_migration *migration);
 pic_status pic_migration_redirect(pic_migration *migration, const pic_partition *owners,
                                   pic_error *err);
 
-/** Frees the parcels, after a large move. */
+/** Frees `out` and `in`, after a large move. */
 void pic_migration_release(pic_migration *migration);
 
-/** Fills `out` from device records, rank by rank. Those of weight 0 are dropped, and after a
+/** Fills `out` from device records, rank by rank. Invalid ones are dropped, and after a
  *  failure all are. */
 void pic_migration_pack(pic_migration *migration, const pic_particle *records, int64_t count,
                         pic_error *err);

@@ -59,7 +59,7 @@ PIC_INLINE pic_external pic_external_at(const pic_motion *m, int64_t index,
     return at;
 }
 
-/** Where the multifabs keep the lowest corner of the cell that holds x, in a group's box. */
+/** Where the multifabs keep the lowest corner of the cell that holds x, in a container's box. */
 PIC_INLINE int64_t pic_index_of(const pic_motion *m, const pic_container *container,
                                 const double x[3], int dims, double fraction[3])
 {
@@ -67,7 +67,7 @@ PIC_INLINE int64_t pic_index_of(const pic_motion *m, const pic_container *contai
            pic_locate(x, container->box.lo, m->stride, dims, fraction);
 }
 
-/** Gathers the fields at x, in a group's box, and accelerates by them. */
+/** Gathers the fields at x, in a container's box, and accelerates by them. */
 PIC_INLINE void pic_gather_and_accelerate(const pic_motion *m, const pic_container *container,
                                           const double x[3], double v[3], double kick, int dims,
                                           bool is_external)
@@ -104,27 +104,27 @@ PIC_INLINE int pic_wall_distance_at(const pic_motion *m, const pic_container *co
 
 /** Whether a move may have met a solid or an inner wall. One that has turned from inward to outward
  *  has been nearer to the axis than its ends are. */
-PIC_INLINE bool pic_is_risky(const pic_motion *m, const double from[3], const double to[3],
-                             bool has_turned, int wall_distance, int dims)
+PIC_INLINE bool pic_may_hit_solid(const pic_motion *m, const double from[3], const double to[3],
+                                  bool has_turned, int wall_distance, int dims)
 {
-    bool is_risky = has_turned & ((wall_distance != PIC_FAR_FROM_SOLIDS) | (m->inner_radius > 0));
+    bool may_hit = has_turned & ((wall_distance != PIC_FAR_FROM_SOLIDS) | (m->inner_radius > 0));
     for (int axis = 0; axis < dims; axis++)
-        is_risky |= __builtin_fabs(__builtin_floor(to[axis]) - __builtin_floor(from[axis])) >=
-                    wall_distance;
-    return is_risky;
+        may_hit |= __builtin_fabs(__builtin_floor(to[axis]) - __builtin_floor(from[axis])) >=
+                   wall_distance;
+    return may_hit;
 }
 
-/** The move of a push in r-z or among solids. Returns pic_is_risky. */
-PIC_INLINE bool pic_move_with_care(double x[3], double v[3], double slowing, const pic_motion *m,
-                                   int wall_distance, int dims, bool is_cylindrical)
+/** The move of a push in r-z or among solids. Returns pic_may_hit_solid. */
+PIC_INLINE bool pic_move_and_test(double x[3], double v[3], double slowing, const pic_motion *m,
+                                  int wall_distance, int dims, bool is_cylindrical)
 {
     const double from[3] = {x[0], x[1], x[2]}, was_outward = v[0];
     if (is_cylindrical)
         pic_move_in_rz(x, v, slowing, m->drift, m->inner_radius);
     else
         pic_move(x, v, slowing, m->drift, dims);
-    return pic_is_risky(m, from, x, is_cylindrical & (was_outward < 0) & (v[0] >= 0), wall_distance,
-                        dims);
+    return pic_may_hit_solid(m, from, x, is_cylindrical & (was_outward < 0) & (v[0] >= 0),
+                             wall_distance, dims);
 }
 
 PIC_INLINE double pic_radius_for_deposit(double x, const pic_motion *m)
@@ -134,8 +134,8 @@ PIC_INLINE double pic_radius_for_deposit(double x, const pic_motion *m)
 }
 
 /** A particle, placed for its deposit. */
-PIC_INLINE pic_particle pic_depositor(const pic_container *container, int64_t i,
-                                      const pic_motion *m, int dims)
+PIC_INLINE pic_particle pic_placed_for_deposit(const pic_container *container, int64_t i,
+                                               const pic_motion *m, int dims)
 {
     pic_particle p = pic_particle_at(container, i, 0, dims);
     if (dims == 2 && m->is_cylindrical)

@@ -1,15 +1,15 @@
 /* When a particle is next a candidate for a collision, by the null-collision method.
  *
- * No particle draws a random number in an ordinary step. Each stores the turn on which it is next
+ * No particle draws a random number in an ordinary step. Each stores the push on which it is next
  * a candidate, drawn for a probability that bounds its chance of colliding at any speed up to
- * `fast_speed`. A faster particle is a candidate on every turn. Waiting times have no memory, so
+ * `fast_speed`. A faster particle is a candidate on every push. Waiting times have no memory, so
  * both give exactly the true rate, and the choice of bound affects only the cost. */
 #pragma once
 
 #include "core/random.h"
 
 typedef struct {
-    double probability;  /* of being a candidate on a turn; 0 for a species that never collides */
+    double probability;  /* of being a candidate in a push; 0 for a species that never collides */
     double per_log_miss; /* 1/ln(1 - probability) */
     double fast_speed;   /* m/s, for each component */
     int pushed_axes;     /* velocity components past these change only in collisions */
@@ -23,15 +23,14 @@ PIC_INLINE bool pic_is_fast(const double v[3], double fast_speed, int from_axis,
     return fast;
 }
 
-/** The turn, from `next_turn` on, on which a particle is next a candidate. The push does not look
- *  at components that it cannot change, so a particle that is fast in one of those is due at once.
- */
+/** The push, from `next_push` on, on which a particle is next a candidate. The kernel tests only
+ *  the components that it changes, so a particle that is fast in another is a candidate at once. */
 PIC_INLINE uint32_t pic_next_collision(const pic_null_rate *null_rate, const double v[3],
-                                       int64_t next_turn, double log_uniform)
+                                       int64_t next_push, double log_uniform)
 {
     if (pic_is_fast(v, null_rate->fast_speed, null_rate->pushed_axes, 3))
-        return (uint32_t)next_turn;
-    return (uint32_t)(next_turn + (int64_t)(log_uniform * null_rate->per_log_miss));
+        return (uint32_t)next_push;
+    return (uint32_t)(next_push + (int64_t)(log_uniform * null_rate->per_log_miss));
 }
 
 /** The same for a particle that has just come into being, ahead of `step`. */

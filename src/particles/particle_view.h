@@ -12,7 +12,7 @@ typedef struct {
     double origin[3], per_spacing[3]; /* turn a position into cells */
     bool to_centres;                  /* of cells, each stored with its lowest corner */
     bool in_rz;                       /* with pic_ring_shift along r */
-    const double *open_volume;        /* as in pic_medium, or NULL */
+    const double *open_volume;        /* on the nodes, outside solids; or NULL */
 } pic_particle_view;
 
 /** The lowest of the nodes or centres around a particle. */

@@ -7,8 +7,8 @@
 #include "particles/moment_sums.h"
 #include "particles/sort_by_teams.h"
 
-/* Indices within a group are 32-bit. */
-static const uint64_t MOST_IN_GROUP = INT32_MAX;
+/* Indices within a container are 32-bit. */
+static const uint64_t MOST_IN_CONTAINER = INT32_MAX;
 
 static pic_tiling tile_shape(const pic_shape *shape, int tile_cells)
 {
@@ -21,7 +21,7 @@ static pic_tiling tile_shape(const pic_shape *shape, int tile_cells)
     return tiling;
 }
 
-/* The counts of the tiles are followed by the scratch for their scan. */
+/* The counts of the tiles are followed by the scratch for their prefix sum. */
 static void create_sort_state(pic_particles *particles, pic_error *err)
 {
     const size_t bytes = sizeof(pic_sort_state) +
@@ -90,7 +90,7 @@ double pic_particles_memory(const pic_particles *particles)
     return (double)bytes + particles->most_spare_bytes;
 }
 
-static void free_columns(const pic_device *device, pic_container *container)
+static void free_attributes(const pic_device *device, pic_container *container)
 {
     for (int k = 0; k < PIC_WIDE_ATTRIBUTES; k++)
         pic_device_free(device, *pic_wide_attribute(container, k));
@@ -100,13 +100,13 @@ static void free_columns(const pic_device *device, pic_container *container)
 
 void pic_particles_release_spare(pic_particles *particles)
 {
-    free_columns(&particles->layout->device, &particles->spare);
+    free_attributes(&particles->layout->device, &particles->spare);
     particles->spare = (pic_container){0};
 }
 
-/* The spare columns must never be the reason that another allocation fails. So they are given up
- * whenever a group grows, and are taken only if the device then still has room for all particles
- * once more, as a rebalancing needs, and for the meshes of an output. */
+/* The spare arrays must never be the reason that another allocation fails. So they are given up
+ * whenever a container grows, and are taken only if the device then still has room for all
+ * particles once more, as a rebalancing needs, and for the meshes of an output. */
 bool pic_particles_reserve_spare(pic_particles *particles)
 {
     enum { ROOM_FOR_NODE = 512, LEAST_ROOM = 4 << 20 }; /* bytes */
@@ -150,7 +150,7 @@ bool pic_particles_reserve_spare(pic_particles *particles)
 void pic_particles_release(pic_particles *particles, int container)
 {
     pic_container *g = &particles->containers[container];
-    free_columns(&particles->layout->device, g);
+    free_attributes(&particles->layout->device, g);
     *g = (pic_container){.tile_start = g->tile_start, .box = g->box, .origin = g->origin};
 }
 
@@ -165,7 +165,7 @@ void pic_particles_destroy(pic_particles *particles)
     }
     pic_device_free(device, particles->device_containers);
     pic_device_free(device, particles->destination);
-    pic_device_free(device, particles->spare_column);
+    pic_device_free(device, particles->spare_attribute);
     pic_device_free(device, particles->sort_state);
     pic_particles_release_spare(particles);
     pic_pinned_free(device, particles->sum_buffer);
@@ -174,15 +174,15 @@ void pic_particles_destroy(pic_particles *particles)
     *particles = (pic_particles){0};
 }
 
-static pic_status grow(const pic_device *device, void **column, uint64_t kept, uint64_t capacity,
+static pic_status grow(const pic_device *device, void **array, uint64_t kept, uint64_t capacity,
                        size_t size, pic_error *err)
 {
     void *larger = pic_device_alloc(device, capacity, size, err);
     if (!larger)
         return err->status;
-    pic_device_copy(device, larger, *column, kept * size);
-    pic_device_free(device, *column);
-    *column = larger;
+    pic_device_copy(device, larger, *array, kept * size);
+    pic_device_free(device, *array);
+    *array = larger;
     return PIC_OK;
 }
 
@@ -192,7 +192,7 @@ pic_status pic_particles_reserve(pic_particles *particles, int container, uint64
     pic_container *g = &particles->containers[container];
     if (count <= g->capacity)
         return PIC_OK;
-    if (count > MOST_IN_GROUP)
+    if (count > MOST_IN_CONTAINER)
         return pic_fail(err, PIC_ERR_MEMORY,
                         "one box would hold %.3g particles of one species, and the limit is 2^31; "
                         "use more ranks or a smaller grid.max_box",
@@ -200,9 +200,10 @@ pic_status pic_particles_reserve(pic_particles *particles, int container, uint64
 
     pic_particles_release_spare(particles);
 
-    /* One column at a time, so that growing needs little more memory than the result. */
+    /* One attribute at a time, so that growing needs little more memory than the result. */
     const pic_device *device = &particles->layout->device;
-    const uint64_t capacity = pic_min((int64_t)(count + count / 8 + 256), (int64_t)MOST_IN_GROUP);
+    const uint64_t capacity =
+        pic_min((int64_t)(count + count / 8 + 256), (int64_t)MOST_IN_CONTAINER);
     const int dims = particles->layout->shape.boxes.grid.dims;
     pic_status status = grow(device, (void **)&g->next_collision, g->count, capacity,
                              sizeof *g->next_collision, err);
@@ -216,13 +217,14 @@ pic_status pic_particles_reserve(pic_particles *particles, int container, uint64
     return status;
 }
 
-pic_status pic_particles_widen(pic_particles *particles, int container, int columns, pic_error *err)
+pic_status pic_particles_widen(pic_particles *particles, int container, int attributes,
+                               pic_error *err)
 {
     pic_container *g = &particles->containers[container];
     pic_particles_release_spare(particles);
     g->extra =
-        pic_device_zeros(&particles->layout->device, g->capacity * columns, sizeof(double), err);
-    g->extra_count = g->extra ? columns : 0;
+        pic_device_zeros(&particles->layout->device, g->capacity * attributes, sizeof(double), err);
+    g->extra_count = g->extra ? attributes : 0;
     pic_particles_publish(particles, container);
     return err->status;
 }

@@ -47,7 +47,7 @@ typedef struct {
     double v[3];   /* m/s, half a push behind the position */
     double weight; /* real particles (per m^2 in 1D, per m in 2D) */
     uint64_t id;
-    uint32_t next_collision; /* the low bits of the next turn on which it may collide */
+    uint32_t next_collision; /* the low bits of the next push on which it may collide */
     int species : 24;
     pic_record_kind kind : 8;
     double path[3]; /* m that it and its ancestors have moved; only pic_get_path sets it */
@@ -66,12 +66,12 @@ typedef struct {
     double *path[3]; /* NULLs unless the species has paths */
     uint64_t *id;
     uint32_t *next_collision;
-    double *extra; /* from pic_particles_widen: columns that lie `capacity` apart */
+    double *extra; /* from pic_particles_widen: attributes that lie `capacity` apart */
     int extra_count;
     /* Tile t's particles start here, as of the last sort; later arrivals follow the last tile.
      * A particle may be anywhere in the box, whichever tile holds it. */
     uint32_t *tile_start;
-    uint64_t count, capacity; /* tombstones included */
+    uint64_t count, capacity; /* invalid particles included */
     pic_box box;
     int64_t origin; /* pic_patch_origin */
 } pic_container;
@@ -83,11 +83,11 @@ typedef struct {
     int count;
 } pic_tiling;
 
-/** What only the host knows of a group. */
+/** What has happened to a container since its last sort. Only the host knows it. */
 typedef struct {
     int64_t invalid;
-    double waste;   /* work that disorder has cost since the last sort, in pushes */
-    int64_t pushes; /* since then */
+    double waste; /* work that disorder has cost, in pushes */
+    int64_t pushes;
 } pic_disorder;
 
 typedef struct pic_sort_state pic_sort_state;
@@ -102,13 +102,13 @@ typedef struct {
     pic_container *device_containers;
     pic_disorder *disorder;
 
-    /* Room for sorting the largest group. */
+    /* Room for sorting the largest container. */
     uint32_t *destination;
-    uint64_t *spare_column;
+    uint64_t *spare_attribute;
     uint64_t scratch_capacity;
     int64_t sorts;
 
-    /* Only on a device. With spare columns, a sort moves all attributes in one launch. */
+    /* Only on a device. With spare arrays, a sort moves all attributes in one launch. */
     pic_sort_state *sort_state;
     pic_container spare;   /* empty, or of scratch_capacity */
     bool spare_is_refused; /* the device is too full for it */
@@ -123,25 +123,25 @@ pic_status pic_particles_create(pic_particles *particles, const pic_layout *layo
                                 pic_error *err);
 void pic_particles_destroy(pic_particles *particles);
 
-/** Makes room for `count` particles in a group, and some more. Not collective. */
+/** Makes room for `count` particles in a container, and some more. Not collective. */
 pic_status pic_particles_reserve(pic_particles *particles, int container, uint64_t count,
                                  pic_error *err);
 
-/** Gives a group further columns, zeroed. They follow its particles through a sort, but no particle
- *  may enter the group afterwards. Not collective. */
-pic_status pic_particles_widen(pic_particles *particles, int container, int columns,
+/** Gives a container extra attributes, zeroed. They follow its particles through a sort, but no
+ * particle may enter the container afterwards. Not collective. */
+pic_status pic_particles_widen(pic_particles *particles, int container, int attributes,
                                pic_error *err);
 
-/** Frees a group's arrays, and leaves it empty. */
+/** Frees a container's arrays, and leaves it empty. */
 void pic_particles_release(pic_particles *particles, int container);
 
-/** Updates the device's copy of a group, after the host has changed it. */
+/** Updates the device's copy of a container, after the host has changed it. */
 void pic_particles_publish(const pic_particles *particles, int container);
 
 /** Live particles of a species on this rank. */
 int64_t pic_particles_alive(const pic_particles *particles, int species);
 
-/** Removes a group's tombstones and orders it by tile. No result depends on the order. */
+/** Removes the invalid particles, and orders the rest by tile. No result depends on the order. */
 pic_status pic_particles_sort(pic_particles *particles, int container, pic_error *err);
 
 /** The same by the tile of x + v * cells_per_speed, clamped to the box, so that a particle stays
@@ -149,12 +149,12 @@ pic_status pic_particles_sort(pic_particles *particles, int container, pic_error
 pic_status pic_particles_sort_ahead(pic_particles *particles, int container,
                                     const double cells_per_speed[3], pic_error *err);
 
-/** Allocates the spare columns, unless they would leave the device short of memory. Returns whether
+/** Allocates the spare arrays, unless they would leave the device short of memory. Returns whether
  *  they are there. */
 bool pic_particles_reserve_spare(pic_particles *particles);
 void pic_particles_release_spare(pic_particles *particles);
 
-/** Sorts every group that holds tombstones. */
+/** Sorts every container that holds invalid particles. */
 pic_status pic_particles_compact(pic_particles *particles, pic_error *err);
 
 enum { PIC_WIDE_ATTRIBUTES = 11 }; /* of 8 bytes; the extra ones are not among them */
@@ -173,7 +173,7 @@ PIC_INLINE void **pic_wide_attribute(pic_container *container, int k)
 size_t pic_particle_bytes(const pic_species *species, int dims);
 enum { PIC_SORT_BYTES = sizeof(uint32_t) + sizeof(uint64_t) };
 
-/** The device bytes that all groups hold, slack and scratch included, with the spare columns at
+/** The device bytes that all containers hold, slack and scratch included, with the spare arrays at
  *  their largest. It never falls. */
 double pic_particles_memory(const pic_particles *particles);
 

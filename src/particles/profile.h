@@ -13,7 +13,7 @@ typedef struct {
     const double *lowest; /* the density on the cell's lowest corner */
     int width;            /* of a node's values */
     const pic_shape *shape;
-    int column; /* the cell's place along the first axis */
+    int cell; /* the cell's place along the first axis */
 } pic_cell_profile;
 
 typedef struct {
@@ -24,8 +24,7 @@ typedef struct {
 PIC_INLINE pic_cell_amounts pic_amounts_of(pic_cell_profile p)
 {
     const pic_grid *grid = &p.shape->boxes.grid;
-    const double around[2] = {pic_circumference(grid, p.column),
-                              pic_circumference(grid, p.column + 1)};
+    const double around[2] = {pic_circumference(grid, p.cell), pic_circumference(grid, p.cell + 1)};
     pic_cell_amounts a = {0};
     for (int k = 0; k < 1 << grid->dims; k++) {
         const double density = p.lowest[(int64_t)pic_corner_offset(k, p.shape->stride) * p.width];

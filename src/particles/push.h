@@ -1,5 +1,5 @@
 /* The leapfrog push, for any kind of number. particles/motion.h includes it for doubles, and
- * sensitivity/nudged.h for numbers that carry a derivative. They define:
+ * sensitivity/complex_step.h for numbers that carry a derivative. They define:
  *
  *      REAL                        the type
  *      NAMED(name)                 a name for that type

@@ -1,8 +1,8 @@
-/* The one pass over the particles in a step: what its kernels read, and what they tally.
+/* The push kernel, a step's one loop over the particles: what it reads, and what it tallies.
  *
  * Gather, push, tests and deposit are fused. A particle that has left its box, may collide or may
- * have met a solid is an event, which pic_process_event handles apart. teams.h has the loops for
- * devices, and threads.c the loop for hosts; both call the same inline physics. */
+ * have met a solid is an event, which pic_process_event handles apart. step/teams.h has the loops
+ * for devices, and step/threads.c the loop for hosts; both call the same inline physics. */
 #pragma once
 
 #include "geometry/cut_cells.h"
@@ -25,12 +25,12 @@ typedef struct {
     uint64_t *deposit;             /* its component of the multifab */
 } pic_species_rules;
 
-/** Newborn particles, and those that change box, wait in an outbox until the pass is over. */
+/** Newborn particles, and those that change box, wait in a buffer until the push is over. */
 enum { PIC_BUFFER_LOCAL, PIC_BUFFER_REMOTE, PIC_BUFFERS };
 enum {
     PIC_LEAST_BUFFER = 1024,        /* records */
     PIC_MOST_STORED_BY_TEAM = 2048, /* records; more take a launch of their own */
-    PIC_TALLY_COPIES = 16,          /* on a device, where atomics on one address take turns */
+    PIC_TALLY_COPIES = 16,          /* on a device, where atomics on one address queue up */
 };
 
 typedef struct {
@@ -65,11 +65,13 @@ typedef struct {
 } pic_container_tally;
 
 /** Followed by a tally for each process, one for each source, an energy for each of those, a tally
- * for each species and surface, and one for each group. All of it is 64-bit words. */
+ * for each species and surface, and one for each container. All of it is 64-bit words. */
 typedef struct {
     uint64_t claimed[PIC_BUFFERS]; /* records asked for, which may be more than fit */
-    uint64_t deferred;             /* events that found their outbox full */
-    uint64_t runaways, overwhelmed, unemitted;
+    uint64_t deferred;             /* events that found their buffer full */
+    uint64_t runaways;             /* particles whose speed shows that the run is unstable */
+    uint64_t overwhelmed;          /* particles with too many collisions in one push */
+    uint64_t unemitted;            /* particles from sources that found their buffer full */
     pic_weight_tally weights[];
 } pic_tallies;
 
@@ -84,13 +86,13 @@ PIC_INLINE pic_weight_tally *pic_source_tallies(pic_tallies *tallies, const pic_
     return &tallies->weights[params->process_count];
 }
 
-/** Only for the watch: what each process has taken, and then what each volume source has given. */
+/** While recording: what each process has taken, and then what each volume source has given. */
 PIC_INLINE pic_exact_sum *pic_energy_tallies(pic_tallies *tallies, const pic_push_params *params)
 {
     return (pic_exact_sum *)&tallies->weights[params->process_count + params->source_count];
 }
 
-/** The counts for which a source's macroparticle stands there. */
+/** The counts that one macroparticle from a source has in those energies. */
 #define PIC_SOURCE_COUNTS (UINT64_C(1) << 40)
 
 PIC_INLINE pic_surface_tally *pic_surface_tallies(pic_tallies *tallies,
@@ -109,16 +111,15 @@ PIC_INLINE pic_container_tally *pic_container_tallies(pic_tallies *tallies,
 
 PIC_INLINE int64_t pic_tally_words(const pic_push_params *params)
 {
-    return (
-        int64_t)((sizeof(pic_tallies) +
-                  (params->process_count + params->source_count) *
-                      (sizeof(pic_weight_tally) + sizeof(pic_exact_sum)) +
-                  params->species_count * (params->surface_count * sizeof(pic_surface_tally) +
-                                           params->shape.patches * sizeof(pic_container_tally))) /
-                 sizeof(uint64_t));
+    const size_t of_process = sizeof(pic_weight_tally) + sizeof(pic_exact_sum); /* or source */
+    const size_t of_species = params->surface_count * sizeof(pic_surface_tally) +
+                              params->shape.patches * sizeof(pic_container_tally);
+    const size_t bytes = sizeof(pic_tallies) + params->species_count * of_species +
+                         (params->process_count + params->source_count) * of_process;
+    return (int64_t)(bytes / sizeof(uint64_t));
 }
 
-/** A subcycled species moves on the last step of each of its turns. */
+/** A subcycled species moves on the last of each `push_every` steps. */
 PIC_INLINE bool pic_is_pushed(int push_every, int64_t step)
 {
     return push_every == 1 || (push_every > 1 && (step + 1) % push_every == 0);
@@ -131,19 +132,21 @@ PIC_INLINE int64_t pic_push_number(int push_every, int64_t step)
 
 /** Whether a particle is a candidate, by the first `axes` components of its velocity. */
 PIC_INLINE bool pic_may_collide(const pic_null_rate *null_rate, const double v[3],
-                                uint32_t next_collision, uint32_t turn, int axes)
+                                uint32_t next_collision, uint32_t push_number, int axes)
 {
     const bool is_fast = pic_is_fast(v, null_rate->fast_speed, 0, axes);
-    return is_fast | ((null_rate->probability > 0) & (next_collision == turn)); /* no branches */
+    return is_fast |
+           ((null_rate->probability > 0) & (next_collision == push_number)); /* no branches */
 }
 
 /** Whether a particle that has just been pushed needs pic_process_event. */
 PIC_INLINE bool pic_is_event(const pic_box *box, const pic_null_rate *null_rate, const double x[3],
-                             const double v[3], uint32_t next_collision, uint32_t turn, int dims,
-                             bool is_external)
+                             const double v[3], uint32_t next_collision, uint32_t push_number,
+                             int dims, bool is_external)
 {
     const bool is_outside = pic_is_outside(box, x, dims);
-    return is_outside | pic_may_collide(null_rate, v, next_collision, turn, is_external ? 3 : dims);
+    return is_outside |
+           pic_may_collide(null_rate, v, next_collision, push_number, is_external ? 3 : dims);
 }
 
 /** Adds particle i's deposit straight to the multifab if it is live, or takes that back exactly. */
@@ -151,7 +154,7 @@ PIC_INLINE void pic_deposit_if_live(const pic_push_params *params, int species,
                                     const pic_container *container, int64_t i, bool adds, int dims)
 {
     const pic_species_rules *rules = &params->rules[species];
-    const pic_particle p = pic_depositor(container, i, &rules->motion, dims);
+    const pic_particle p = pic_placed_for_deposit(container, i, &rules->motion, dims);
     if (pic_is_live(p.weight))
         pic_deposit_atomically(rules->deposit, &rules->motion, container, p.x,
                                p.weight * rules->scale, adds, dims);

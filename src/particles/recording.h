@@ -1,4 +1,4 @@
-/* What the diagnostics ask the pass to record in the next step. It changes no particle. */
+/* What the diagnostics ask the push to record in the next step. It changes no particle. */
 #pragma once
 
 #include "core/angles.h"

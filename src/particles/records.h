@@ -1,4 +1,4 @@
-/* How a record from an outbox joins its group. */
+/* How a record from a particle buffer joins its container. */
 #pragma once
 
 #include "particles/impact.h"
@@ -8,8 +8,8 @@ PIC_INLINE int pic_container_for(const pic_push_params *params, const pic_partic
     return record->species * params->shape.patches + pic_patch_of(params, record->x);
 }
 
-/** Adds a record to its group and deposits it, or returns false if the group is full. A stored
- * record is blanked, so that a second try takes only the rest. */
+/** Adds a record to its container and deposits it, or returns false if the container is full. A
+ * stored record is invalidated, so that a second try takes only the rest. */
 PIC_INLINE bool pic_store_record(const pic_push_params *params, pic_particle *record)
 {
     if (pic_is_invalid(record->weight))

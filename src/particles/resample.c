@@ -1,4 +1,4 @@
-/* A round of merging and splitting. A cell is merged to the target from over one and a
+/* Merging and splitting. A cell is merged to the target from over one and a
  * half times that, and at most doubled from under half of it, so neither undoes the other. */
 #include <math.h>
 
@@ -19,7 +19,7 @@ PIC_INLINE pic_cell cell_at(const pic_container *container, const pic_cell_list 
                       list->start[n + 1] - first};
 }
 
-/* For cell k of a group's box. */
+/* For cell k of a container's box. */
 PIC_INLINE pic_thinning thinning_of(const pic_push_params *params, const pic_container *container,
                                     int species, int64_t k, int64_t step, int target, double per_c2)
 {
@@ -54,15 +54,15 @@ PIC_INLINE void apply_weights(const pic_push_params *params, int species, const 
 PIC_INLINE void mark_and_tally(const pic_cell *cell, uint32_t box, double bound, int thread,
                                int threads, pic_pair_tally *tally)
 {
-    uint64_t heaviest = 0, twins = 0, so_far;
+    uint64_t heaviest = 0, splits = 0, so_far;
     for (int64_t k = thread; k < cell->count; k += threads) {
         const double weight = pic_weight_in(cell, k);
         heaviest = pic_bits(weight) > heaviest ? pic_bits(weight) : heaviest;
-        twins += weight >= bound;
+        splits += weight >= bound;
         cell->scratch[k] = weight >= bound ? 1 + box : 0;
     }
-    if (twins)
-        pic_atomic_add(&tally->twins, twins);
+    if (splits)
+        pic_atomic_add(&tally->splits, splits);
 #pragma omp atomic read
     so_far = tally->heaviest;
     if (heaviest > so_far) {
@@ -71,7 +71,7 @@ PIC_INLINE void mark_and_tally(const pic_cell *cell, uint32_t box, double bound,
     }
 }
 
-/* Merges the crowded cells or queues them for teams, and marks what the sparse ones will split. */
+/* Merges the overfull cells or queues them for teams, and marks what the sparse ones will split. */
 static void merge_and_mark(const pic_pair_work *work, int species, int target, double least)
 {
     const pic_particles *particles = work->ensemble->particles;
@@ -83,7 +83,7 @@ static void merge_and_mark(const pic_pair_work *work, int species, int target, d
     pic_pair_tally *tallies = work->tallies;
 #if PIC_OFFLOAD
     PIC_KERNEL(&particles->layout->device, cells, params, start, list, tallies)
-#else /* an avalanche's crowded cells lie together */
+#else /* an avalanche's overfull cells lie together */
 #pragma omp parallel for schedule(dynamic, cells / 1024 + 1)
 #endif
     for (int64_t n = 0; n < cells; n++) {
@@ -173,17 +173,17 @@ pic_status pic_resample(pic_pair_work *work, int species, const pic_resampling *
 #endif
     pic_report_tallies(work);
 
-    uint64_t twins = 0;
+    uint64_t splits = 0;
     for (int box = 0; box < work->boxes; box++) {
         const int g = pic_container_of(work, species, box);
         PIC_TRY(pic_particles_reserve(
-            particles, g, particles->containers[g].count + work->reported[box].twins, err));
-        twins += work->reported[box].twins;
+            particles, g, particles->containers[g].count + work->reported[box].splits, err));
+        splits += work->reported[box].splits;
     }
-    if (twins)
+    if (splits)
         split_marked(work, species);
     for (int box = 0; box < work->boxes; box++)
         particles->containers[pic_container_of(work, species, box)].count +=
-            work->reported[box].twins;
+            work->reported[box].splits;
     return PIC_OK;
 }

@@ -1,12 +1,12 @@
-/* A counting sort by tile. It finds each particle's destination, then moves one column at a time,
- * so it needs only 12 bytes of scratch for each particle. A device that has room for spare columns
- * moves them all as it finds the destinations (sort_by_teams.c). */
+/* A counting sort by tile. It finds each particle's destination, then moves one attribute at a
+ * time, so it needs only 12 bytes of scratch for each particle. A device that has room for spare
+ * arrays moves all attributes as it finds the destinations (sort_by_teams.c). */
 #include <omp.h>
 #include <stdlib.h>
 
 #include "particles/sort_by_teams.h"
 
-/* Tombstones get the key after the last tile. */
+/* Invalid particles get the key after the last tile. */
 PIC_INLINE uint32_t sort_key(const pic_container *container, pic_tiling tiling, int dims, int64_t i)
 {
     int tile = 0;
@@ -58,8 +58,8 @@ static pic_status rank_on_host(const pic_particles *particles, const pic_contain
     return PIC_OK;
 }
 
-static void scatter(const pic_particles *particles, void *to, const void *from, bool wide,
-                    int64_t count)
+static void move_attribute(const pic_particles *particles, void *to, const void *from, bool wide,
+                           int64_t count)
 {
     const uint32_t *destination = particles->destination;
     PIC_KERNEL(&particles->layout->device, count, to, from, destination)
@@ -74,30 +74,30 @@ static void scatter(const pic_particles *particles, void *to, const void *from, 
 /* Unlike pic_device_copy, this uses all of a host's threads. */
 static void copy_spare(const pic_particles *particles, pic_narrow_word *to, int64_t words)
 {
-    const pic_narrow_word *from = (const pic_narrow_word *)particles->spare_column;
+    const pic_narrow_word *from = (const pic_narrow_word *)particles->spare_attribute;
     PIC_KERNEL(&particles->layout->device, words, to, from)
     for (int64_t i = 0; i < words; i++)
         to[i] = from[i];
 }
 
-/* Each wide column moves into the array that the one before it has left, so only the first needs
+/* Each wide attribute moves into the array that the one before it has left, so only the first needs
  * the spare array and a copy back. */
 static void permute(const pic_particles *particles, pic_container *container, int64_t count,
                     int64_t kept)
 {
-    void *vacant = particles->spare_column;
+    void *vacant = particles->spare_attribute;
     for (int k = 0; k < PIC_WIDE_ATTRIBUTES; k++) {
         void *left = *pic_wide_attribute(container, k);
         if (!left)
             continue;
-        scatter(particles, vacant, left, true, count);
+        move_attribute(particles, vacant, left, true, count);
         *pic_wide_attribute(container, k) = vacant;
         vacant = left;
     }
     copy_spare(particles, vacant, 2 * kept);
     *pic_wide_attribute(container, 0) = vacant;
 
-    scatter(particles, particles->spare_column, container->next_collision, false, count);
+    move_attribute(particles, particles->spare_attribute, container->next_collision, false, count);
     copy_spare(particles, container->next_collision, kept);
 }
 
@@ -105,9 +105,9 @@ static void permute_extra(const pic_particles *particles, const pic_container *c
                           int64_t count, int64_t kept)
 {
     for (int c = 0; c < container->extra_count; c++) {
-        double *column = container->extra + c * container->capacity;
-        scatter(particles, particles->spare_column, column, true, count);
-        copy_spare(particles, (pic_narrow_word *)column, 2 * kept);
+        double *array = container->extra + c * container->capacity;
+        move_attribute(particles, particles->spare_attribute, array, true, count);
+        copy_spare(particles, (pic_narrow_word *)array, 2 * kept);
     }
 }
 
@@ -118,14 +118,14 @@ static pic_status reserve_scratch(pic_particles *particles, uint64_t capacity, p
         return PIC_OK;
     pic_particles_release_spare(particles);
     pic_device_free(device, particles->destination);
-    pic_device_free(device, particles->spare_column);
+    pic_device_free(device, particles->spare_attribute);
     particles->destination = pic_device_alloc(device, capacity, sizeof(uint32_t), err);
-    particles->spare_column = pic_device_alloc(device, capacity, sizeof(uint64_t), err);
+    particles->spare_attribute = pic_device_alloc(device, capacity, sizeof(uint64_t), err);
     particles->scratch_capacity = err->status ? 0 : capacity;
     return err->status;
 }
 
-/* Only columns of one capacity can change places. */
+/* Only arrays of one capacity can change places. */
 static pic_sort_move choose_move(pic_particles *particles, const pic_container *container)
 {
     if (particles->layout->device.is_host || !pic_particles_reserve_spare(particles))

@@ -1,7 +1,7 @@
 /* A team takes a batch of consecutive particles, which belong to few tiles. It counts them in a
  * team-local hash table, and takes one global atomic for each tile: first to total the tiles, and
- * after a scan to claim a run of places in each. A column then passes through team-local memory,
- * so that both its loads and its stores are contiguous. */
+ * after a prefix sum to claim a run of places in each. An attribute then passes through team-local
+ * memory, so that both its loads and its stores are contiguous. */
 #include "particles/sort_by_teams.h"
 
 #include "core/prefix_sum.h"
@@ -23,19 +23,19 @@ typedef struct {
 typedef struct {
     union {
         tile_table table;
-        uint64_t staged[BATCH]; /* one column, in sorted order */
+        uint64_t staged[BATCH]; /* one attribute, in sorted order */
     };
     uint16_t slot[BATCH], place[BATCH]; /* of each particle: in the table, and in sorted order */
     uint32_t destination[BATCH];        /* of each place */
     uint32_t placed;
 } move_memory;
 
-PIC_INLINE void swap_column(pic_container *one, pic_container *other, int c)
+PIC_INLINE void swap_attribute(pic_container *one, pic_container *other, int c)
 {
-    void *column = *pic_wide_attribute(one, c);
-    if (column) {
+    void *array = *pic_wide_attribute(one, c);
+    if (array) {
         *pic_wide_attribute(one, c) = *pic_wide_attribute(other, c);
-        *pic_wide_attribute(other, c) = column;
+        *pic_wide_attribute(other, c) = array;
     }
 }
 
@@ -73,7 +73,7 @@ PIC_INLINE int slot_of(tile_table *table, int32_t key)
     }
 }
 
-/* Tombstones get the key after the last tile. */
+/* Invalid particles get the key after the last tile. */
 PIC_INLINE int32_t key_of(const pic_container *container, const pic_tiling *tiling,
                           const double ahead[3], int64_t i, int dims, bool is_ahead)
 {
@@ -202,7 +202,8 @@ PIC_INLINE void rank_batch(move_memory *team, const uint32_t *keys, int count, u
 }
 
 /* `from` is the batch's start. */
-PIC_INLINE void move_column(move_memory *team, void *to, const void *from, int count, bool is_wide)
+PIC_INLINE void move_attribute(move_memory *team, void *to, const void *from, int count,
+                               bool is_wide)
 {
     const int thread = omp_get_thread_num(), threads = omp_get_num_threads();
     for (int first = thread; first < count; first += LOADS * threads) {
@@ -229,8 +230,8 @@ PIC_INLINE void move_column(move_memory *team, void *to, const void *from, int c
 #pragma omp barrier
 }
 
-/* Teams read the columns' addresses from state->from and state->to, so that one of them can update
- * the group meanwhile. */
+/* Teams read the arrays' addresses from state->from and state->to, so that one of them can update
+ * the container meanwhile. */
 static void move_batches(const pic_particles *particles, int g, int64_t kept, pic_sort_move move)
 {
     pic_container *container = &particles->device_containers[g];
@@ -256,21 +257,21 @@ static void move_batches(const pic_particles *particles, int g, int64_t kept, pi
             }
             if (begin == 0 && move == PIC_SORT_SWAP)
                 for (int c = thread; c < PIC_WIDE_ATTRIBUTES; c += threads)
-                    swap_column(container, &state->spare, c);
+                    swap_attribute(container, &state->spare, c);
 
             rank_batch(&team, &keys[begin], size, state->in_tile, start);
             for (int i = thread; keeps_ranks && i < size; i += threads)
                 keys[begin + i] = team.destination[team.place[i]];
             if (move == PIC_SORT_RANK_ONLY)
                 continue;
-            move_column(&team, state->to.next_collision, &state->from.next_collision[begin], size,
-                        false);
+            move_attribute(&team, state->to.next_collision, &state->from.next_collision[begin],
+                           size, false);
 #pragma nounroll
             for (int c = 0; c < PIC_WIDE_ATTRIBUTES; c++) {
                 const pic_wide_word *from = *pic_wide_attribute(&state->from, c);
                 if (from)
-                    move_column(&team, *pic_wide_attribute(&state->to, c), &from[begin], size,
-                                true);
+                    move_attribute(&team, *pic_wide_attribute(&state->to, c), &from[begin], size,
+                                   true);
             }
         }
     }
@@ -312,7 +313,7 @@ void pic_sort_by_teams(pic_particles *particles, int container, const double cel
     if (move == PIC_SORT_SWAP) {
         swap_next_collision(g, &particles->spare);
         for (int c = 0; c < PIC_WIDE_ATTRIBUTES; c++)
-            swap_column(g, &particles->spare, c);
+            swap_attribute(g, &particles->spare, c);
     }
 }
 #endif

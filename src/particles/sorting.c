@@ -18,8 +18,7 @@ static void sort_ahead(pic_ensemble *ensemble, int g, pic_error *err)
     pic_particles_sort_ahead(ensemble->particles, g, cells_per_speed, err);
 }
 
-/* Waste grows about linearly, so the total is least if a sort comes when the waste equals its cost.
- */
+/* Waste grows about linearly, so the total is least if a sort comes when waste equals its cost. */
 int64_t pic_sort_where_it_pays(pic_ensemble *ensemble, int64_t step, pic_error *err)
 {
     pic_particles *particles = ensemble->particles;
@@ -33,9 +32,9 @@ int64_t pic_sort_where_it_pays(pic_ensemble *ensemble, int64_t step, pic_error *
         const int64_t count = (int64_t)particles->containers[g].count;
         disorder->pushes += is_pushed;
         disorder->waste += is_pushed ? (double)disorder->invalid : 0;
-        const bool is_due = every ? (step + 1) % every < push_every
-                                  : disorder->waste > SORT_COST * (double)count + launch_cost;
-        if ((is_pushed && is_due) || disorder->invalid > count / 4 + 1024)
+        const bool needs_sort = every ? (step + 1) % every < push_every
+                                      : disorder->waste > SORT_COST * (double)count + launch_cost;
+        if ((is_pushed && needs_sort) || disorder->invalid > count / 4 + 1024)
             sort_ahead(ensemble, g, err);
         pushed += is_pushed ? (int64_t)particles->containers[g].count : 0;
     }

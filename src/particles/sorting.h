@@ -3,5 +3,5 @@
 
 #include "particles/ensemble.h"
 
-/** Ahead of a step's pass. Returns how many particles that will push. Not collective. */
+/** Ahead of a step's push. Returns how many particles that will move. Not collective. */
 int64_t pic_sort_where_it_pays(pic_ensemble *ensemble, int64_t step, pic_error *err);

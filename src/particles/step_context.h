@@ -1,14 +1,14 @@
-/* What the events of a pass share, and how they post particles. */
+/* The step context, and how an event invalidates, defers or buffers a particle. */
 #pragma once
 
 #include "particles/push_params.h"
 
-/** What all events of a pass share. */
+/** What all events of a step share. */
 typedef struct {
     const pic_push_params *params;
     int64_t step;
     pic_tallies *tallies; /* may be one thread's own */
-    uint64_t *claimed;    /* the outboxes' counters, which all threads share */
+    uint64_t *claimed;    /* the particle buffers' counters, which all threads share */
 } pic_step_context;
 
 PIC_INLINE void pic_invalidate(const pic_step_context *context, int g, int64_t i)
@@ -17,7 +17,7 @@ PIC_INLINE void pic_invalidate(const pic_step_context *context, int g, int64_t i
     pic_tally(&pic_container_tallies(context->tallies, context->params)[g].invalidated, 1);
 }
 
-/** Takes `count` records of an outbox, or returns NULL and blanks what was left of it. */
+/** Takes `count` records of a buffer, or returns NULL and invalidates what was left of it. */
 PIC_INLINE pic_particle *pic_claim_records(const pic_step_context *context, int which, int count)
 {
     const pic_buffer *buffer = &context->params->buffer[which];
@@ -29,8 +29,8 @@ PIC_INLINE pic_particle *pic_claim_records(const pic_step_context *context, int 
     return NULL;
 }
 
-/** Starts the clocks of the newborn, and counts all the records toward the groups that they join.
- */
+/** Draws the first collisions of the first `births` records, which are newborn, and counts all the
+ *  records toward the containers that they join. */
 PIC_INLINE void pic_register_records(const pic_step_context *context, pic_particle *records,
                                      int births, int count, int patch)
 {
@@ -41,11 +41,9 @@ PIC_INLINE void pic_register_records(const pic_step_context *context, pic_partic
         if (k < births)
             p->next_collision = pic_first_collision(&rules->null_rate, p->v, p->id, params->seed,
                                                     context->step + 1, rules->push_every);
+        const int g = p->species * params->shape.patches + patch;
         if (patch >= 0 && patch < params->shape.patches)
-            pic_tally(&pic_container_tallies(context->tallies,
-                                             params)[p->species * params->shape.patches + patch]
-                           .added,
-                      1);
+            pic_tally(&pic_container_tallies(context->tallies, params)[g].added, 1);
     }
 }
 
@@ -62,7 +60,7 @@ PIC_INLINE pic_particle *pic_claim_records_for(const pic_step_context *context, 
     return pic_claim_records(context, is_local ? PIC_BUFFER_LOCAL : PIC_BUFFER_REMOTE, count);
 }
 
-/** Marks particle i, to be settled again when its outbox has room. */
+/** Marks particle i, to be processed again when its buffer has room. */
 PIC_INLINE void pic_defer(const pic_step_context *context, const pic_container *container,
                           int64_t i)
 {

@@ -12,8 +12,7 @@
 #include "particles/motion.h"
 #include "particles/particles.h"
 
-/** Five particles can hold a cell's weight, momentum and energy, and one more keeps the sum exact.
- */
+/** Five particles can hold a cell's weight, momentum and energy. One more keeps the sum exact. */
 enum { PIC_LEAST_TARGET = 6 };
 
 typedef struct {
@@ -125,8 +124,8 @@ PIC_INLINE int64_t pic_choose_keeper(const pic_cell *cell, double factor)
     return keeper;
 }
 
-PIC_INLINE void pic_enlist(pic_member *member, const pic_cell *cell, const pic_thinning *how,
-                           int64_t place, double chance)
+PIC_INLINE void pic_make_member(pic_member *member, const pic_cell *cell, const pic_thinning *how,
+                                int64_t place, double chance)
 {
     const pic_container *container = cell->container;
     const int64_t i = cell->index[place];
@@ -151,8 +150,8 @@ PIC_INLINE void pic_enlist(pic_member *member, const pic_cell *cell, const pic_t
     member->place = place;
 }
 
-/** For the move that follows a place's enlisting. 53 bits: the odds are as uneven as the weights.
- */
+/** For the move that follows a place's entry into the set. It has 53 bits, since the odds are as
+ *  uneven as the weights. */
 PIC_INLINE double pic_flight_uniform(const pic_thinning *how, int64_t place)
 {
     const pic_words words = pic_random(how->seed, how->salt, 0, PIC_RANDOM_MERGE, (uint32_t)place);
@@ -171,7 +170,7 @@ PIC_INLINE void pic_stream_through(const pic_cell *cell, const pic_thinning *how
         cell->scratch[k] = pic_bits(pic_weight_in(cell, k));
         if (chance >= 1 || k == keeper || alive <= how->target)
             continue;
-        pic_enlist(&set[members++], cell, how, k, chance);
+        pic_make_member(&set[members++], cell, how, k, chance);
         if (members < moments + 2)
             continue;
 

@@ -7,7 +7,7 @@
 
 #include "particles/thin.h"
 
-enum { PIC_THIN_BATCH = 64 }; /* places that are enlisted at once */
+enum { PIC_THIN_BATCH = 64 }; /* places that become members at once */
 
 /** Team-local. Of each pair of arrays, one is read while the other is written. */
 typedef struct {
@@ -34,9 +34,7 @@ static inline int pic_thinning_team_size(int moments)
     return moments < 8 ? 64 : moments < 11 ? 128 : 160;
 }
 
-/** A thread's part in a move. Its last two members are constants, for which the code is
- * specialised.
- */
+/** A thread's part in a move. The code is specialised for its last two members. */
 typedef struct {
     int thread, threads, moments;
     int width;       /* of the matrix, as in pic_null_vector */
@@ -141,7 +139,7 @@ PIC_INLINE void pic_stream_by_team(pic_thinning_team *team, pic_move_role role,
             const double chance = team->factor * pic_from_bits(cell->scratch[k]);
             cell->scratch[k] = pic_bits(pic_weight_in(cell, k));
             team->is_at_risk[j] = !(chance >= 1) && k != team->keeper;
-            pic_enlist(&team->pool[j], cell, how, k, chance);
+            pic_make_member(&team->pool[j], cell, how, k, chance);
             team->uniform[j] = pic_flight_uniform(how, k);
         }
 #pragma omp barrier

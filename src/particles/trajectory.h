@@ -6,7 +6,7 @@
 #include "particles/step_context.h"
 #include "particles/walls.h"
 
-/** Particle i of a group, as it was when its last move began. */
+/** Particle i of a container, as it was when its last move began. */
 PIC_INLINE pic_particle pic_before_move(const pic_push_params *params, int species,
                                         const pic_container *container, int64_t i, int dims)
 {
@@ -120,8 +120,8 @@ PIC_INLINE void pic_diffuse(pic_trajectory *trajectory, const pic_hit *hit,
     trajectory->bounces[trajectory->bounce_count++].after = pic_energy_of(v, &rules->motion);
 }
 
-/** Takes journey->end on for `pushes`, with the velocity that it has halfway. If it meets nothing
- * it ends as `unhindered`, so that no bit depends on whether a particle was traced. */
+/** Takes trajectory->end on for `pushes`, with the velocity that it has halfway. If it meets
+ * nothing it ends as `unhindered`, so that no bit depends on whether a particle was traced. */
 PIC_COLD void pic_travel(const pic_step_context *context, pic_trajectory *trajectory, double pushes,
                          const pic_particle *unhindered)
 {
@@ -190,7 +190,7 @@ PIC_INLINE bool pic_is_in_the_clear(const pic_motion *m, const pic_container *co
            pic_wall_distance_at(m, container, p->x, dims) != PIC_FILLED_CELL;
 }
 
-/** Goes over the move that particle i of a group has just made, if it may have met a surface. */
+/** Goes over the move that particle i has just made, if it may have met a surface. */
 PIC_COLD pic_trajectory pic_retrace(const pic_step_context *context, int species,
                                     const pic_container *container, int64_t i)
 {
@@ -204,8 +204,9 @@ PIC_COLD pic_trajectory pic_retrace(const pic_step_context *context, int species
     trajectory.absorber = PIC_NO_SURFACE;
     trajectory.bounce_count = 0;
     if (pic_is_outside(&container->box, pushed.x, dims) ||
-        pic_is_risky(m, start.x, pushed.x, m->is_cylindrical && start.v[0] < 0 && pushed.v[0] >= 0,
-                     pic_wall_distance_at(m, container, start.x, dims), dims)) {
+        pic_may_hit_solid(m, start.x, pushed.x,
+                          m->is_cylindrical && start.v[0] < 0 && pushed.v[0] >= 0,
+                          pic_wall_distance_at(m, container, start.x, dims), dims)) {
         const pic_site site = pic_site_of(params, container, start.x, dims);
         trajectory.fields = pic_fields_at(m, m->field, m->field_share, &site);
         trajectory.end = start;

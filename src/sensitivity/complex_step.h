@@ -31,7 +31,7 @@ PIC_INLINE pic_complex pic_complex_sqrt(pic_complex a)
 #define SQRT pic_complex_sqrt
 #include "particles/push.h"
 
-/** One species' columns and forces. Plain data, with device pointers. */
+/** One species' attributes and forces. Plain data, with device pointers. */
 struct pic_derivative_job {
     pic_motion motion,
         derivative;        /* the second has the derivatives of the fields, `kick` and `drift` */
@@ -42,28 +42,27 @@ struct pic_derivative_job {
     double *dx[3], *dv[3], *dweight;
 };
 
-/** With the field of a whole push, which for a subcycled species is a sum; or else the current one.
- */
+/** With the field of a whole push, which for a subcycled species is a sum; else the current one. */
 pic_derivative_job pic_derivative_job_for(const pic_sensitivities *all, int parameter, int species,
                                           bool is_whole_push);
 
-/** Values and derivatives at a particle, padded for pic_gather. */
+/** The fields at a particle, and then their derivatives, padded for pic_gather. */
 typedef struct {
     double e[2][4], external_e[2][4], external_b[2][4];
-} pic_felt;
+} pic_gathered_fields;
 
-PIC_INLINE void pic_feel_external(const double *nodes, const double *derivatives,
-                                  const double uniform[3], const double uniform_derivative[3],
-                                  int64_t index, const int stride[3], const double fraction[3],
-                                  const double shift[3], int dims, double felt[2][4])
+PIC_INLINE void pic_gather_external(const double *nodes, const double *derivatives,
+                                    const double uniform[3], const double uniform_derivative[3],
+                                    int64_t index, const int stride[3], const double fraction[3],
+                                    const double shift[3], int dims, double gathered[2][4])
 {
     for (int axis = 0; axis < 3; axis++) {
-        felt[0][axis] = uniform[axis];
-        felt[1][axis] = uniform_derivative[axis];
+        gathered[0][axis] = uniform[axis];
+        gathered[1][axis] = uniform_derivative[axis];
     }
     if (nodes)
         pic_gather_derivative(nodes + 4 * index, derivatives + 4 * index, stride, fraction, shift,
-                              dims, 4, felt[0], felt[1]);
+                              dims, 4, gathered[0], gathered[1]);
 }
 
 /** Where particle i's cell is stored. Also gives its fractions, and their derivatives. */
@@ -78,23 +77,24 @@ PIC_INLINE int64_t pic_locate_complex(const pic_derivative_job *job, int64_t i, 
     return job->corner + pic_locate(x, (int[3]){0}, job->motion.stride, dims, fraction);
 }
 
-PIC_INLINE void pic_feel_externals(const pic_derivative_job *job, int64_t i, int dims,
-                                   pic_felt *felt)
+PIC_INLINE void pic_gather_externals(const pic_derivative_job *job, int64_t i, int dims,
+                                     pic_gathered_fields *gathered)
 {
     const pic_motion *m = &job->motion, *d = &job->derivative;
     double fraction[3], shift[3];
     const int64_t index = pic_locate_complex(job, i, dims, fraction, shift);
-    pic_feel_external(m->external_e, d->external_e, m->uniform_e, d->uniform_e, index, m->stride,
-                      fraction, shift, dims, felt->external_e);
-    pic_feel_external(m->external_b, d->external_b, m->uniform_b, d->uniform_b, index, m->stride,
-                      fraction, shift, dims, felt->external_b);
+    pic_gather_external(m->external_e, d->external_e, m->uniform_e, d->uniform_e, index, m->stride,
+                        fraction, shift, dims, gathered->external_e);
+    pic_gather_external(m->external_b, d->external_b, m->uniform_b, d->uniform_b, index, m->stride,
+                        fraction, shift, dims, gathered->external_b);
 }
 
 /** Particle i's position, and its velocity `pushes` of a push later. Without external fields, only
  *  the first `axes` components of that. */
-PIC_INLINE void pic_kick_complex(const pic_derivative_job *job, int64_t i, const pic_felt *felt,
-                                 double pushes, double per_c2, int dims, int axes, bool is_external,
-                                 pic_complex x[3], pic_complex v[3])
+PIC_INLINE void pic_kick_complex(const pic_derivative_job *job, int64_t i,
+                                 const pic_gathered_fields *gathered, double pushes, double per_c2,
+                                 int dims, int axes, bool is_external, pic_complex x[3],
+                                 pic_complex v[3])
 {
     const pic_motion *m = &job->motion;
     pic_complex field[3];
@@ -102,12 +102,13 @@ PIC_INLINE void pic_kick_complex(const pic_derivative_job *job, int64_t i, const
     for (int axis = 0; axis < axes; axis++) {
         x[axis] = axis < dims ? pic_complex_step(job->x[axis][i], job->dx[axis][i]) : 0;
         v[axis] = pic_complex_step(job->v[axis][i], job->dv[axis][i]);
-        field[axis] = axis < dims ? pic_complex_step(felt->e[0][axis], felt->e[1][axis]) : 0;
+        field[axis] =
+            axis < dims ? pic_complex_step(gathered->e[0][axis], gathered->e[1][axis]) : 0;
         if (is_external) {
             external.e[axis] =
-                pic_complex_step(felt->external_e[0][axis], felt->external_e[1][axis]);
+                pic_complex_step(gathered->external_e[0][axis], gathered->external_e[1][axis]);
             external.b[axis] =
-                pic_complex_step(felt->external_b[0][axis], felt->external_b[1][axis]);
+                pic_complex_step(gathered->external_b[0][axis], gathered->external_b[1][axis]);
         }
     }
     pic_accelerate_complex(v, field, m->field_share * pic_complex_step(1, -job->stretch), &external,

@@ -36,9 +36,9 @@ static double around(const double *profile, const pic_shape *shape, int64_t inde
     return sum;
 }
 
-static void survey_cell(const pic_parameter *parameter, const pic_species *species,
-                        const pic_loading *loading, const double *profile,
-                        const double *derivatives, const pic_walk *w, pic_error *err)
+static void check_cell(const pic_parameter *parameter, const pic_species *species,
+                       const pic_loading *loading, const double *profile, const double *derivatives,
+                       const pic_walk *w, pic_error *err)
 {
     const pic_grid *grid = &w->shape->boxes.grid;
     const bool is_occupied = around(profile, w->shape, w->index, PIC_PROFILE_DENSITY) > 0;
@@ -72,7 +72,7 @@ pic_status pic_survey_parameter(const pic_parameter *parameter, const pic_specie
         double *derivatives = profile_derivatives(shape, &parameter->species[s].loading, err);
         for (pic_walk w = {.shape = shape};
              profile && derivatives && !err->status && pic_next_cell(&w);)
-            survey_cell(parameter, &species[s], &loadings[s], profile, derivatives, &w, err);
+            check_cell(parameter, &species[s], &loadings[s], profile, derivatives, &w, err);
         free(profile);
         free(derivatives);
     }
@@ -87,10 +87,10 @@ typedef struct {
     int parameter;
     int radial_points;   /* of a lattice in r-z, or 0 */
     double mass, volume; /* the derivatives of their logarithms */
-} recipe;
+} load_params;
 
 /* The derivative of a value's logarithm. */
-PIC_INLINE double relative(const recipe *r, int64_t place, const double fraction[3])
+PIC_INLINE double relative(const load_params *r, int64_t place, const double fraction[3])
 {
     const double value = pic_interpolate(r->profile + place, r->shape, PIC_PROFILE_WIDTH, fraction);
     return value > 0
@@ -99,7 +99,7 @@ PIC_INLINE double relative(const recipe *r, int64_t place, const double fraction
                : 0;
 }
 
-PIC_INLINE void load_one(const recipe *r, int64_t i)
+PIC_INLINE void load_one(const load_params *r, int64_t i)
 {
     const pic_container *container = r->container;
     const int dims = r->shape->boxes.grid.dims;
@@ -149,13 +149,13 @@ pic_status pic_load_derivatives(const pic_sensitivities *all, int parameter, int
                                            PIC_PROFILE_WIDTH * sizeof(double), err);
         free(on_host[k]);
     }
-    const recipe *r =
-        pic_device_clone(device,
-                         &(recipe){layout->device_shape, &particles->device_containers[species],
-                                   profiles[0], profiles[1], parameter,
-                                   loading->lattice && grid->is_cylindrical ? plan->lattice[0] : 0,
-                                   p->species[species].mass, grid->dims * p->frame.stretch},
-                         1, sizeof *r, err);
+    const load_params *r = pic_device_clone(
+        device,
+        &(load_params){layout->device_shape, &particles->device_containers[species], profiles[0],
+                       profiles[1], parameter,
+                       loading->lattice && grid->is_cylindrical ? plan->lattice[0] : 0,
+                       p->species[species].mass, grid->dims * p->frame.stretch},
+        1, sizeof *r, err);
     if (!err->status) {
         PIC_KERNEL(device, count, r)
         for (int64_t i = 0; i < count; i++)

@@ -10,17 +10,18 @@ enum { SUM_V = 0, SUM_X = 3, SUM_ONE = 6, SUM_V2 = 7, SUMS = 8 };
 PIC_INLINE void terms_in(const pic_derivative_job *job, int64_t i, double term[SUMS], int dims,
                          bool is_external)
 {
-    pic_felt felt;
+    pic_gathered_fields gathered;
     pic_complex x[3], v[3], square = 0;
     double fraction[3], shift[3];
     const int width = pic_vector_width(dims);
     const int64_t place = width * pic_locate_complex(job, i, dims, fraction, shift);
     const double per_c2 = is_external ? job->motion.per_c2 : 0;
     pic_gather_derivative(job->motion.field + place, job->derivative.field + place,
-                          job->motion.stride, fraction, shift, dims, width, felt.e[0], felt.e[1]);
+                          job->motion.stride, fraction, shift, dims, width, gathered.e[0],
+                          gathered.e[1]);
     if (is_external)
-        pic_feel_externals(job, i, dims, &felt);
-    pic_kick_complex(job, i, &felt, 0.5, per_c2, dims, 3, is_external, x, v);
+        pic_gather_externals(job, i, dims, &gathered);
+    pic_kick_complex(job, i, &gathered, 0.5, per_c2, dims, 3, is_external, x, v);
     const pic_complex weight = pic_complex_step(job->weight[i], job->dweight[i]);
     const pic_complex slowing = pic_slowing_complex(v, per_c2);
     for (int axis = 0; axis < 3; axis++) {

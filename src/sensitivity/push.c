@@ -1,6 +1,4 @@
-/* A device's thread takes one particle. A host's takes a run, whose inner loops become vector
- * loops.
- */
+/* A device's thread takes one particle. A host's takes a run, in vector loops. */
 #include "core/reduce.h"
 #include "sensitivity/complex_step.h"
 #include "sensitivity/stages.h"
@@ -53,8 +51,7 @@ pic_derivative_job pic_derivative_job_for(const pic_sensitivities *all, int para
     return job;
 }
 
-/* What is kept of a run between its loops. The first index is 0 for values, and 1 for derivatives.
- */
+/* What a run keeps between its loops. The first index is 0 for values, and 1 for derivatives. */
 typedef struct {
     double fraction[3][RUN];
     double field[2][3 * RUN + 1]; /* packed: each particle overwrites the padding of the last */
@@ -71,7 +68,7 @@ typedef struct {
     double pushes, moves; /* the second is 1 or 0 */
     double per_c2;
     bool is_external, is_uniform, in_rz;
-} manner;
+} push_case;
 
 PIC_INLINE void locate_one(const pic_derivative_job *job, int64_t first, int k, scratch *s,
                            int dims)
@@ -99,7 +96,7 @@ PIC_INLINE void gather_one(const pic_derivative_job *job, int64_t first, int k, 
                           &s->field[1][dims * k]);
 }
 
-/* The columns that the push will need, and those of the next run. */
+/* The attributes that the push will need, and those of the next run. */
 PIC_INLINE void prefetch(const pic_derivative_job *job, int64_t i, int dims)
 {
     for (int axis = 0; axis < dims; axis++) {
@@ -135,33 +132,34 @@ PIC_INLINE void gather_externals(const pic_derivative_job *job, int64_t first, i
                                  scratch *s, int dims)
 {
     for (int k = 0; k < count; k++) {
-        pic_felt felt;
-        pic_feel_externals(job, first + k, dims, &felt);
+        pic_gathered_fields gathered;
+        pic_gather_externals(job, first + k, dims, &gathered);
         for (int c = 0; c < 6; c++) {
-            s->external_e[c / 3][c % 3][k] = felt.external_e[c / 3][c % 3];
-            s->external_b[c / 3][c % 3][k] = felt.external_b[c / 3][c % 3];
+            s->external_e[c / 3][c % 3][k] = gathered.external_e[c / 3][c % 3];
+            s->external_b[c / 3][c % 3][k] = gathered.external_b[c / 3][c % 3];
         }
     }
 }
 
 PIC_INLINE extremes push_one(const pic_derivative_job *job, int64_t first, int k, const scratch *s,
-                             const manner *how, int dims)
+                             const push_case *how, int dims)
 {
     const int64_t i = first + k;
     const int axes = how->is_external ? 3 : dims;
-    pic_felt felt;
+    pic_gathered_fields gathered;
     for (int which = 0; which < 2; which++) {
         const pic_motion *m = which == 0 ? &job->motion : &job->derivative;
         for (int axis = 0; axis < axes; axis++) {
-            felt.e[which][axis] = axis < dims ? s->field[which][dims * k + axis] : 0;
-            felt.external_e[which][axis] =
+            gathered.e[which][axis] = axis < dims ? s->field[which][dims * k + axis] : 0;
+            gathered.external_e[which][axis] =
                 how->is_uniform ? m->uniform_e[axis] : s->external_e[which][axis][k];
-            felt.external_b[which][axis] =
+            gathered.external_b[which][axis] =
                 how->is_uniform ? m->uniform_b[axis] : s->external_b[which][axis][k];
         }
     }
     pic_complex x[3], v[3], drift[3];
-    pic_kick_complex(job, i, &felt, how->pushes, how->per_c2, dims, axes, how->is_external, x, v);
+    pic_kick_complex(job, i, &gathered, how->pushes, how->per_c2, dims, axes, how->is_external, x,
+                     v);
     for (int axis = 0; axis < dims; axis++)
         drift[axis] =
             how->moves * pic_complex_step(job->motion.drift[axis], job->derivative.drift[axis]);
@@ -190,7 +188,7 @@ PIC_INLINE extremes push_one(const pic_derivative_job *job, int64_t first, int k
 }
 
 PIC_INLINE extremes push_each(const pic_derivative_job *job, int64_t first, int count,
-                              const scratch *s, manner how, int dims)
+                              const scratch *s, push_case how, int dims)
 {
     int64_t deposit = 0, shift = 0;
 #if !PIC_OFFLOAD
@@ -212,7 +210,8 @@ PIC_INLINE extremes push_with_externals(const pic_derivative_job *job, int64_t f
     const double per_c2 = job->motion.per_c2;
     const bool in_rz = dims == 2 && job->motion.is_cylindrical && moves != 0;
 #define PUSH_EACH(PER_C2, IN_RZ)                                                                   \
-    push_each(job, first, count, s, (manner){pushes, moves, PER_C2, true, is_uniform, IN_RZ}, dims)
+    push_each(job, first, count, s, (push_case){pushes, moves, PER_C2, true, is_uniform, IN_RZ},   \
+              dims)
     if (per_c2 == 0)
         return in_rz ? PUSH_EACH(0, true) : PUSH_EACH(0, false);
     return in_rz ? PUSH_EACH(per_c2, true) : PUSH_EACH(per_c2, false);
@@ -227,7 +226,7 @@ PIC_INLINE extremes push_run(const pic_derivative_job *shared, int64_t first, do
     scratch s;
     gather_run(job, first, count, &s, dims);
     if (!is_external)
-        return push_each(job, first, count, &s, (manner){pushes, moves, 0, false, true, false},
+        return push_each(job, first, count, &s, (push_case){pushes, moves, 0, false, true, false},
                          dims);
     /* In uniform fields, a whole run shares the angle of Boris's rotation. */
     if (!PIC_OFFLOAD && !job->motion.external_e && !job->motion.external_b)

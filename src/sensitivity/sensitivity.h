@@ -4,7 +4,7 @@
  * obeys the same linear equations as the field, so each parameter has a pic_electrostatics of its
  * own, whose sources and walls are derivatives. The run itself is not changed by a bit.
  *
- * Each rank holds the whole grid as one box, so particles stay in their groups. */
+ * Each rank holds the whole grid as one box, so particles stay in their containers. */
 #pragma once
 
 #include "core/formula_derivative.h"
@@ -40,8 +40,7 @@ typedef struct {
     const pic_parameter *parameter;
     pic_electrostatics es;
     pic_vector_field external_e, external_b;
-    /* For each species, the largest over its particles. They are one list, for the ranks to share.
-     */
+    /* For each species, the largest of any particle. The two are one array, for one message. */
     double *largest; /* of a bound on what one deposits */
     double *shifts;  /* of the derivative of a position, in cells */
     pic_growth growth;
@@ -58,7 +57,7 @@ typedef struct {
     int64_t particles_before; /* the current step */
 } pic_sensitivities;
 
-/** A particle's derivatives are further columns of its group: these, for each parameter. */
+/** A particle's derivatives are extra attributes of its container: these, for each parameter. */
 enum { PIC_DERIVATIVE_WEIGHT = 0, PIC_DERIVATIVE_V = 1, PIC_DERIVATIVE_X = 4 };
 
 PIC_INLINE int pic_derivative_columns(int dims)
@@ -66,11 +65,11 @@ PIC_INLINE int pic_derivative_columns(int dims)
     return PIC_DERIVATIVE_X + dims;
 }
 
-PIC_INLINE double *pic_derivative_column(const pic_container *container, int parameter, int column,
-                                         int dims)
+PIC_INLINE double *pic_derivative_column(const pic_container *container, int parameter,
+                                         int attribute, int dims)
 {
     return container->extra +
-           (parameter * pic_derivative_columns(dims) + column) * container->capacity;
+           (parameter * pic_derivative_columns(dims) + attribute) * container->capacity;
 }
 
 /** What is added to the derivative of ln(weight) in a deposit, for the charge and the stretch. */
@@ -96,10 +95,10 @@ void pic_sensitivities_destroy(pic_sensitivities *all);
 pic_status pic_sensitivities_start(pic_sensitivities *all, const pic_loading *loadings,
                                    const pic_load_plan *plans, pic_error *err);
 
-/** Gives a species its further columns. This one is not collective. */
+/** Gives a species its extra attributes. This one is not collective. */
 pic_status pic_sensitivities_make_room(const pic_sensitivities *all, int species, pic_error *err);
 
-/** Once a checkpoint has supplied the particles' columns, the potentials and the field sums. */
+/** Once a checkpoint has supplied the particles' derivatives, the potentials and the field sums. */
 pic_status pic_sensitivities_resume(pic_sensitivities *all, int64_t step, pic_error *err);
 
 /** Takes the derivatives from `step` to the next, just before the particles follow. */

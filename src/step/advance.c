@@ -93,12 +93,12 @@ static void process_deferred(const pic_ensemble *ensemble, int64_t step)
 }
 
 static pic_status push_all(pic_advance *advance, int64_t step, int64_t pushed,
-                           const pic_field_update *turn, pic_timer *timer, pic_error *err)
+                           const pic_field_update *update, pic_timer *timer, pic_error *err)
 {
     pic_ensemble *ensemble = advance->ensemble;
     if (PIC_OFFLOAD && !advance->workers) {
-        PIC_TRY(
-            pic_advance_by_teams(advance, step, pushed, turn, pic_margin_of_scales(ensemble), err));
+        PIC_TRY(pic_advance_by_teams(advance, step, pushed, update, pic_margin_of_scales(ensemble),
+                                     err));
         pic_timer_charge(timer, PIC_PHASE_PARTICLES);
         PIC_TRY(pic_empty_after_teams(ensemble, err));
     } else {
@@ -204,7 +204,7 @@ static pic_status book_totals(const pic_advance *advance, int64_t step, pic_erro
     return PIC_OK;
 }
 
-pic_status pic_advance_step(pic_advance *advance, int64_t step, const pic_field_update *turn,
+pic_status pic_advance_step(pic_advance *advance, int64_t step, const pic_field_update *update,
                             pic_timer *timer, pic_error *err)
 {
     pic_ensemble *ensemble = advance->ensemble;
@@ -213,7 +213,7 @@ pic_status pic_advance_step(pic_advance *advance, int64_t step, const pic_field_
     const int64_t pushed = pic_sort_where_it_pays(ensemble, step, err);
     pic_timer_charge(timer, PIC_PHASE_SORT);
     if (pushed && !err->status)
-        push_all(advance, step, pushed, turn, timer, err);
+        push_all(advance, step, pushed, update, timer, err);
     if (ensemble->options.source_count && !err->status) {
         pic_emit(ensemble, step, err);
         pic_timer_charge(timer, PIC_PHASE_PARTICLES);

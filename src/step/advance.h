@@ -17,9 +17,9 @@ typedef struct {
     int team_size;        /* on a device, as are the next three */
     uint32_t *event_lists;
     size_t event_bytes;
-    bool *has_field; /* pinned: the last step's pass has updated the field as well */
+    bool *has_field; /* pinned: the last step's push kernel has updated the field as well */
 
-    /* The ranks learn of each other's wishes with each step's census, at no cost. */
+    /* The wish to stop is summed over the ranks with each step's tallies, in the same message. */
     bool wants_stop, anyone_wants_stop;
 } pic_advance;
 
@@ -30,7 +30,7 @@ pic_status pic_advance_create(pic_advance *advance, pic_ensemble *ensemble,
                               int team_size, pic_error *err);
 void pic_advance_destroy(pic_advance *advance);
 
-/** From `step` to the next. With a queued update of a short line, its pass may do that too, and
- *  then sets *has_field; `turn` is otherwise NULL. Collective. */
-pic_status pic_advance_step(pic_advance *advance, int64_t step, const pic_field_update *turn,
+/** From `step` to the next. On a short 1D grid, the push kernel may also do the field's `update`,
+ *  and then sets *has_field. Otherwise `update` is NULL. Collective. */
+pic_status pic_advance_step(pic_advance *advance, int64_t step, const pic_field_update *update,
                             pic_timer *timer, pic_error *err);

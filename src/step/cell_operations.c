@@ -98,7 +98,7 @@ static bool next_boxes(pic_pair_work *work, const int species[2])
     return false;
 }
 
-/* Adds the current boxes' tallies to `total`, and books their tombstones. */
+/* Adds the current boxes' tallies to `total`, and counts the particles that became invalid. */
 static void collect(const pic_pair_work *work, const int species[2], pic_pair_tally *total)
 {
     pic_disorder *disorder = work->ensemble->particles->disorder;

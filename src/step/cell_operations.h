@@ -1,5 +1,5 @@
 /* Operations on the particles of a cell: Coulomb collisions, recombination, merging and splitting.
- * They follow the pass and the migration, so that each cell has one owner. */
+ * They follow the push and the migration, so that each cell has one owner. */
 #pragma once
 
 #include "collisions/gases.h"
@@ -28,5 +28,5 @@ void pic_pairs_destroy(pic_pairs *pairs);
 /** The device bytes that listing particles by cell takes. */
 double pic_pairs_memory(const pic_pairs *pairs);
 
-/** Does what is due after the push of `step`, and brings the census up to date. Collective. */
+/** Does the operations that follow the push of `step`, and recounts the particles. Collective. */
 pic_status pic_pairs_step(pic_pairs *pairs, int64_t step, pic_error *err);

@@ -1,4 +1,4 @@
-/* A host settles events in batches: their particles have been prefetched meanwhile, and their
+/* A host processes events in batches: their particles have been prefetched meanwhile, and their
  * random numbers come from one vector loop. */
 #include "step/push_blocks.h"
 
@@ -25,7 +25,7 @@ PIC_INLINE bool deposit_one(const pic_push_params *params, const pic_stretch *st
 {
     const int *stride = params->shape.stride;
     const pic_motion *motion = &params->rules[stretch->species].motion;
-    const pic_particle p = pic_depositor(container, i, motion, dims);
+    const pic_particle p = pic_placed_for_deposit(container, i, motion, dims);
     if (!pic_is_live(p.weight))
         return false;
     double fraction[3];

@@ -45,11 +45,11 @@ PIC_COLD pic_collision_tally pic_collision_tally_of(const pic_step_context *cont
     return collision_tally;
 }
 
-/** Settles particle i of a group: walls first, then collisions, then a change of box.
- *  Without a `draws` it draws one where needed.
+/** Processes the event of particle i: walls first, then collisions, then a change of box. If
+ * `draws` is NULL, it makes its own random draws when it needs them.
  *
- *  An event takes effect whole or not at all. If its outbox is full, the particle is only marked,
- *  by a negative weight, and is settled again when there is room: with the same random numbers. */
+ *  An event takes effect whole or not at all. If its particle buffer is full, the particle is
+ *  deferred, and is processed again with the same random numbers when there is room. */
 PIC_INLINE void pic_process_event(const pic_step_context *context, int species, int patch,
                                   int64_t i, const pic_draws *draws, int dims)
 {
@@ -90,19 +90,20 @@ PIC_INLINE void pic_process_event(const pic_step_context *context, int species, 
     }
 
     const pic_collider *collider = rules->collider;
-    const int64_t turn = pic_push_number(rules->push_every, context->step);
+    const int64_t push_number = pic_push_number(rules->push_every, context->step);
     const double v_before[3] = {p.v[0], p.v[1], p.v[2]};
     pic_outcome outcome = {0};
     pic_site site = {.dims = dims};
     if (collider->has_profiles)
         site = pic_start_of_move(params, species, container, i, dims);
     pic_draws drawn;
-    if (collider->target_count && (p.next_collision == (uint32_t)turn ||
+    if (collider->target_count && (p.next_collision == (uint32_t)push_number ||
                                    pic_is_fast(p.v, rules->null_rate.fast_speed, 0, 3))) {
         if (!draws)
             drawn = pic_draw_draws(pic_random_key_of(context), p.id);
-        outcome = pic_collide(&p, collider, &rules->null_rate, &site, draws ? draws : &drawn,
-                              pic_random_key_of(context), turn + 1, &(pic_collision_sink){0});
+        outcome =
+            pic_collide(&p, collider, &rules->null_rate, &site, draws ? draws : &drawn,
+                        pic_random_key_of(context), push_number + 1, &(pic_collision_sink){0});
     }
 
     const bool moves = new_patch != patch && !outcome.is_removed;
@@ -158,7 +159,7 @@ PIC_INLINE void pic_process_event(const pic_step_context *context, int species, 
         pic_put_particle(container, i, &p, dims);
 }
 
-/** Settles and deposits one particle by itself. */
+/** Processes one event by itself, and deposits its particle. */
 PIC_COLD void pic_process_event_alone(const pic_step_context *context, int species, int patch,
                                       int64_t i)
 {

@@ -3,13 +3,13 @@
 #include <math.h>
 
 enum {
-    TURNS_BETWEEN_FITS = 100,
+    PUSHES_BETWEEN_FITS = 100,
     BINS_PER_CLASS = 8, /* a class of speeds spans 9% */
     CLASSES = PIC_BINS / BINS_PER_CLASS,
     SAMPLED_ONE_IN = 8,
 };
 
-/* A clock with no more candidates than this is left as it is. */
+/* A null-collision rate that makes no more candidates in a push than this is left as it is. */
 static const double CHEAP_PROBABILITY = 0.1;
 
 void pic_schedule_collisions(const pic_ensemble *ensemble, int species, int64_t step)
@@ -79,8 +79,8 @@ static pic_status count_classes(const pic_ensemble *ensemble, int species, uint6
     return PIC_OK;
 }
 
-/* The probability with the fewest candidates: by the clock, or for being fast. It leaves a class to
- * spare, as speeds change. */
+/* The probability with the fewest candidates: those that are drawn, and those that are too fast.
+ * It covers one more class than it must, since speeds change. */
 static double best_probability(const pic_collider *collider, const uint64_t *counts)
 {
     double total = 0, bound = 0, best = collider->null_rate.probability, fewest = best;
@@ -107,7 +107,7 @@ pic_status pic_fit_null_rates(pic_advance *advance, int64_t step, pic_error *err
         const pic_collider *collider = &advance->colliders[s];
         uint64_t counts[CLASSES];
         if (!is_fitted(advance, s) || step == 0 ||
-            step % ((int64_t)TURNS_BETWEEN_FITS * ensemble->rules[s].push_every))
+            step % ((int64_t)PUSHES_BETWEEN_FITS * ensemble->rules[s].push_every))
             continue;
         PIC_TRY(count_classes(ensemble, s, counts, err));
         const pic_null_rate null_rate =

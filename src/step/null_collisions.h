@@ -1,4 +1,4 @@
-/* Sets each species' collision clock, and fits it to the particles' speeds. */
+/* Sets each species' null-collision rate, and fits it to the particles' speeds. */
 #pragma once
 
 #include "step/advance.h"
@@ -6,10 +6,10 @@
 /** Draws when each particle of a species is first a candidate for a collision. */
 void pic_schedule_collisions(const pic_ensemble *ensemble, int species, int64_t step);
 
-/** Where a clock that covers all usual energies would make many needless candidates, takes a slower
+/** Where a rate that covers all usual energies would make many needless candidates, takes a lower
  *  one, ahead of `step`. The choice depends on the particles alone. Collective. */
 pic_status pic_fit_null_rates(pic_advance *advance, int64_t step, pic_error *err);
 
-/** After a restart: keeps the clock that the particles' turns were drawn for if it suits the
- *  current processes, and otherwise draws them anew. */
+/** After a restart: keeps the rate for which the particles' next collisions were drawn if it suits
+ *  the current processes, and otherwise draws them anew. */
 void pic_resume_null_rates(pic_advance *advance, int species, pic_null_rate stored, int64_t step);

@@ -1,5 +1,5 @@
 /* Each block goes through vector loops for the arithmetic, and scalar loops where particles address
- * the grid: those move whole edges of a cell, which beats a vector unit's gather and scatter. */
+ * the grid: those move whole edges of a cell, which beats a vector unit's indexed accesses. */
 #include "step/push_blocks.h"
 
 #include <endian.h>
@@ -23,11 +23,11 @@ typedef struct {
 
 /* Copies, so that the compiler knows that no store to a particle changes them. */
 typedef struct {
-    pic_container container; /* with its columns starting at the block */
+    pic_container container; /* with its arrays starting at the block */
     pic_motion motion;
     int64_t corner; /* where the box's lowest node is stored */
     pic_null_rate null_rate;
-    uint32_t turn;
+    uint32_t push_number;
     double scale;
     pic_thread_window window;
 } constants;
@@ -108,10 +108,10 @@ PIC_INLINE void gather_block(scratch *s, const constants *c, int count, int dims
         gather_one(s, c, i, dims, is_external, staggered);
 }
 
-typedef enum { IN_A_BOX, AMONG_SOLIDS, IN_RZ } setting;
+typedef enum { IN_A_BOX, AMONG_SOLIDS, IN_RZ } surroundings;
 
 PIC_INLINE void push_one(scratch *s, const constants *c, int i, double per_c2, bool has_paths,
-                         setting where, int dims, bool is_external)
+                         surroundings where, int dims, bool is_external)
 {
     const int axes = is_external ? 3 : dims;
     const double weight = c->container.weight[i];
@@ -126,12 +126,12 @@ PIC_INLINE void push_one(scratch *s, const constants *c, int i, double per_c2, b
     pic_accelerate(v, &s->field[(int64_t)dims * i], c->motion.field_share, &external,
                    pic_is_live(weight) ? c->motion.kick : 0, per_c2, dims, is_external);
     const double slowing = pic_slowing(v, per_c2);
-    bool is_risky = false;
+    bool may_hit = false;
     if (where == IN_A_BOX)
         pic_move(x, v, slowing, c->motion.drift, dims);
     else
-        is_risky = pic_move_with_care(x, v, slowing, &c->motion, s->wall_distance[i], dims,
-                                      where == IN_RZ);
+        may_hit =
+            pic_move_and_test(x, v, slowing, &c->motion, s->wall_distance[i], dims, where == IN_RZ);
     if (has_paths)
         pic_extend_path(&c->container, i, v, slowing * c->motion.dt);
     for (int axis = 0; axis < axes; axis++) {
@@ -140,22 +140,23 @@ PIC_INLINE void push_one(scratch *s, const constants *c, int i, double per_c2, b
         c->container.v[axis][i] = v[axis];
     }
     const bool is_event =
-        is_risky | pic_is_event(&c->container.box, &c->null_rate, x, v,
-                                c->container.next_collision[i], c->turn, dims, is_external);
+        may_hit | pic_is_event(&c->container.box, &c->null_rate, x, v,
+                               c->container.next_collision[i], c->push_number, dims, is_external);
     s->is_event[i] = pic_is_live(weight) & is_event;
     s->counts[i] = is_event ? 0 : weight * c->scale;
 }
 
 PIC_INLINE void push_each(scratch *s, const constants *c, int count, double per_c2, bool has_paths,
-                          setting where, int dims, bool is_external)
+                          surroundings where, int dims, bool is_external)
 {
 #pragma omp simd
     for (int i = 0; i < count; i++)
         push_one(s, c, i, per_c2, has_paths, where, dims, is_external);
 }
 
-/* No swarm keeps paths here. */
-PIC_INLINE void push_with_care(scratch *s, const constants *c, int count, setting where, int dims)
+/* For r-z or solids, where no species has paths. */
+PIC_INLINE void push_and_test(scratch *s, const constants *c, int count, surroundings where,
+                              int dims)
 {
     for (int i = 0; i < count && c->motion.wall_distance; i++) {
         double x[3];
@@ -175,9 +176,9 @@ PIC_INLINE void push_block(scratch *s, const constants *c, int count, int dims, 
     const bool has_paths = is_external && c->container.path[0];
     const double per_c2 = is_external ? c->motion.per_c2 : 0;
     if (is_external && dims == 2 && c->motion.is_cylindrical)
-        push_with_care(s, c, count, IN_RZ, dims);
+        push_and_test(s, c, count, IN_RZ, dims);
     else if (is_external && c->motion.wall_distance)
-        push_with_care(s, c, count, AMONG_SOLIDS, dims);
+        push_and_test(s, c, count, AMONG_SOLIDS, dims);
     else if (per_c2 == 0 && !has_paths)
         push_each(s, c, count, 0, false, IN_A_BOX, dims, is_external);
     else if (per_c2 == 0)
@@ -188,7 +189,7 @@ PIC_INLINE void push_block(scratch *s, const constants *c, int count, int dims, 
         push_each(s, c, count, per_c2, true, IN_A_BOX, dims, is_external);
 }
 
-/* Tombstones and events deposit nothing here, at a node that is sure to be in the window. */
+/* Invalid particles and events deposit nothing here, at a node that is sure to be in the window. */
 PIC_INLINE void share_one(scratch *s, const constants *c, int i, int dims, bool is_cylindrical)
 {
     const bool deposits = s->counts[i] > 0;
@@ -263,9 +264,9 @@ typedef struct {
     int index[PIC_EVENT_BATCH];
 } event_list;
 
-/* Lists the events among 64 particles from `first` on, settles the list whenever it is full, and
- * returns the strays of that. The flags are folded into one word, so there is a branch for each
- * event and not for each particle. */
+/* Lists the events among 64 particles from `first` on, processes the list whenever it is full,
+ * and returns how many of those were strays. The flags are folded into one word, so there is a
+ * branch for each event and not for each particle. */
 PIC_INLINE int list_events(const pic_step_context *context, const pic_stretch *stretch,
                            const pic_container *container, const uint8_t *is_event, int first,
                            event_list *list, int dims)
@@ -303,7 +304,7 @@ PIC_INLINE void advance_stretch(const pic_step_context *context, const pic_stret
                    .corner =
                        pic_corner_index(container->origin, &container->box, params->shape.stride),
                    .null_rate = rules->null_rate,
-                   .turn = (uint32_t)pic_push_number(rules->push_every, context->step),
+                   .push_number = (uint32_t)pic_push_number(rules->push_every, context->step),
                    .scale = rules->scale,
                    .window = stretch->window};
     const int64_t top_plane = c.corner + container->box.cells[dims - 1] * c.motion.stride[dims - 1];

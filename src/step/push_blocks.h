@@ -4,17 +4,17 @@
 #include "particles/thread_windows.h"
 #include "step/events.h"
 
-/** Particles `first` to `last` - 1 of a group. */
+/** Particles `first` to `last` - 1 of a container. */
 typedef struct {
     int species, patch;
     int64_t first, last;
     pic_thread_window window; /* whole planes of the box; strays add to its multifab */
 } pic_stretch;
 
-/** Pushes, settles and deposits them. */
+/** Pushes them, processes their events, and deposits them. */
 void pic_push_stretch(const pic_step_context *context, const pic_stretch *stretch);
 
-/** Settles and deposits the events at these indices. Returns how many were strays. */
+/** Processes the events at these indices, and deposits them. Returns how many were strays. */
 enum { PIC_EVENT_BATCH = 32 };
 int pic_process_event_batch(const pic_step_context *context, const pic_stretch *stretch,
                             const int events[PIC_EVENT_BATCH], int count);

@@ -1,4 +1,4 @@
-/* The launch that settles the events and ends the pass. */
+/* The launch that processes the events and ends the push. */
 #include "solvers/stage_loops.h"
 #include "step/events.h"
 #include "step/team_push.h"
@@ -101,12 +101,12 @@ static void step_line(const pic_device *device, const pic_team_job *job)
     const int64_t step = job->step, margin = job->margin;
     const int size = job->chunk, chunks = job->chunks;
     const int teams = pic_team_count(chunks), team_size = job->team_size;
-    const unsigned queued = job->turn.stages;
+    const unsigned queued = job->update.stages;
     uint16_t *events = job->events;
     pic_stage_counters *counters = job->counters;
     pic_tallies *tallies = job->tallies, *reported = job->reported;
     const pic_field_nodes *f = job->field;
-    double *mesh_sums = job->turn.mesh_sums;
+    double *mesh_sums = job->update.mesh_sums;
     bool *has_field = job->has_field;
     PIC_TEAMS(device, teams, team_size, params, events, counters, tallies, reported, f, mesh_sums,
               has_field)

@@ -1,4 +1,4 @@
-/* The host's side of the pass on a device: how the particles are cut into chunks. */
+/* The host's side of the push on a device: how the particles are cut into chunks. */
 #include "step/team_job.h"
 
 #if PIC_OFFLOAD
@@ -32,7 +32,7 @@ static pic_status reserve_events(pic_advance *advance, size_t bytes, pic_error *
 }
 
 pic_status pic_advance_by_teams(pic_advance *advance, int64_t step, int64_t pushed,
-                                const pic_field_update *turn, int64_t margin, pic_error *err)
+                                const pic_field_update *update, int64_t margin, pic_error *err)
 {
     const pic_ensemble *ensemble = advance->ensemble;
     const pic_layout *layout = ensemble->particles->layout;
@@ -49,8 +49,8 @@ pic_status pic_advance_by_teams(pic_advance *advance, int64_t step, int64_t push
                               .counters = layout->stage_counters,
                               .tallies = ensemble->tallies,
                               .reported = ensemble->reported,
-                              .field = turn ? ensemble->es->device_nodes : NULL,
-                              .turn = turn ? *turn : (pic_field_update){0},
+                              .field = update ? ensemble->es->device_nodes : NULL,
+                              .update = update ? *update : (pic_field_update){0},
                               .margin = margin,
                               .has_field = advance->has_field};
     bool is_any_external = false;

@@ -23,7 +23,7 @@ enum { PIC_STRAY_WASTE = 5 }; /* pushes that a particle outside its window costs
 #define PIC_KEEP_APART(value) (void)(value)
 #endif
 
-/** Has the tile's constants read again. Kept in registers, they would spill. */
+/** Makes the compiler load the tile's constants again. Kept in registers, they would spill. */
 PIC_INLINE void pic_forget_constants(void)
 {
     __asm__ volatile("" : : : "memory");
@@ -31,7 +31,7 @@ PIC_INLINE void pic_forget_constants(void)
 
 /** Team-local: what is constant over a tile, and would not fit in each thread's registers. */
 typedef struct {
-    /* The window lies in the group's box, and is empty where it would not pay. */
+    /* The window lies in the container's box, and is empty where it would not pay. */
     _Alignas(16) int window[3][2];    /* its lowest cell, and their number */
     _Alignas(16) double bounds[3][2]; /* in cells, for the deposit */
     int64_t corner;                   /* where the multifabs keep its lowest node */
@@ -44,7 +44,7 @@ typedef struct {
     pic_chunk chunk;
     bool has_chunk, is_tile64;
     bool sorting_helps; /* not the particles of a tile that is too empty for a window */
-    uint32_t turn;
+    uint32_t push_number;
     int begin, end; /* the tile's particles in this chunk */
     uint32_t strays, event_count;
 } pic_tile_state;
@@ -209,8 +209,8 @@ PIC_INLINE bool pic_push_one(pic_push_memory memory, uint32_t i, int dims, bool 
     const bool is_cylindrical = is_external && dims == 2 && m->is_cylindrical;
     bool is_event = false;
     if (is_cylindrical || (is_external && m->wall_distance))
-        is_event = pic_move_with_care(x, v, slowing, m, pic_wall_distance_at(m, container, x, dims),
-                                      dims, is_cylindrical);
+        is_event = pic_move_and_test(x, v, slowing, m, pic_wall_distance_at(m, container, x, dims),
+                                     dims, is_cylindrical);
     else
         pic_move(x, v, slowing, m->drift, dims);
     if (is_external && container->path[0])
@@ -223,7 +223,7 @@ PIC_INLINE bool pic_push_one(pic_push_memory memory, uint32_t i, int dims, bool 
         PIC_IN_GLOBAL(container->v[axis])[i] = v[axis];
     }
 
-    is_event |= pic_may_collide(&t->null_rate, v, next_collision, t->turn, axes);
+    is_event |= pic_may_collide(&t->null_rate, v, next_collision, t->push_number, axes);
     if (is_event || (is_cylindrical && pic_is_outside(&container->box, x, dims)))
         return true;
     if (is_cylindrical)
@@ -277,7 +277,7 @@ PIC_INLINE bool pic_take_chunk(pic_tile_state *t, const pic_push_params *params,
         t->scale = rules->scale;
         t->deposit = rules->deposit;
         t->is_tile64 = params->method == PIC_DEPOSIT_TILE64;
-        t->turn = (uint32_t)pic_push_number(rules->push_every, step);
+        t->push_number = (uint32_t)pic_push_number(rules->push_every, step);
     }
     pic_team_copy(&t->motion, &rules->motion, sizeof t->motion);
     pic_team_copy(&t->container, &params->containers[t->chunk.container], sizeof t->container);

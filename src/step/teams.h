@@ -1,9 +1,9 @@
-/* The pass on a device.
+/* The push kernel on a device.
  *
  * A team pushes a chunk of consecutive particles (team_push.h), and lists its events. A second
- * launch settles those, so that their rare code takes none of the push's registers, and its last
+ * launch processes those, so that their rare code takes none of the push's registers, and its last
  * team stores the newborn and reports the tallies. In 1D that launch does the push as well, and
- * may end with the field: a small run's time is mostly that of its launches. */
+ * may end with the field's update: a small run's time is mostly that of its launches. */
 #pragma once
 
 #include "core/stages.h"
@@ -23,7 +23,7 @@ PIC_INLINE int pic_window_width(int dims)
     return dims == 1 ? 1024 : dims == 2 ? 44 : 11;
 }
 
-/** What is left of a tile's width on a device, whose window must hold it. */
+/** The width of a tile on a device: as asked for, unless a window could not hold that. */
 static inline int pic_team_tile(int tile_cells, int dims)
 {
     return tile_cells < pic_window_width(dims) ? tile_cells : pic_window_width(dims) / 2;
@@ -44,7 +44,7 @@ typedef struct {
     const pic_push_params *params;
     int64_t step;
     int team_size;
-    int chunk, chunks;      /* the particles in one, and their number over all pushed groups */
+    int chunk, chunks;      /* the particles in one, and their number over all pushed containers */
     uint16_t *events;       /* places in their chunk; with room for every particle that is pushed */
     uint32_t *event_counts; /* for each chunk */
     pic_stage_counters *counters;
@@ -52,9 +52,9 @@ typedef struct {
     pic_tallies *reported; /* pinned: their sum */
 
     /* With these the last team updates the field, unless the host has anything to do before that:
-     * a failure, a full array, or a group whose count has changed by more than `margin`. */
+     * a failure, a full array, or a container whose count has changed by more than `margin`. */
     const pic_field_nodes *field; /* or NULL */
-    pic_field_update turn;
+    pic_field_update update;
     int64_t margin;
     bool *has_field; /* pinned: whether it did */
 } pic_team_job;
@@ -62,18 +62,18 @@ typedef struct {
 /** Pushes, in 2D and 3D. */
 void pic_push_by_teams(const pic_device *device, const pic_team_job *job, bool is_any_external);
 
-/** Does the rest, and in 1D everything. */
+/** Processes the events and ends the push. In 1D it pushes as well. */
 void pic_process_events_by_teams(const pic_device *device, const pic_team_job *job, int dims);
 
-/** One team's way through the chunks, which are dealt out in rotation through all pushed groups:
+/** One team's way through the pushed containers' chunks, which are dealt out in rotation:
  *
- *      for (pic_chunk c = pic_before_chunks(); pic_next_chunk(&c, pass, step, size, chunks);)
+ *      for (pic_chunk c = pic_before_chunks(); pic_next_chunk(&c, params, step, size, chunks);)
  */
 typedef struct {
     int number;
     int species, container;
-    int begin, end;     /* in the group */
-    int earlier_chunks; /* of the groups before it */
+    int begin, end;     /* in the container */
+    int earlier_chunks; /* of the containers before it */
     int64_t earlier_particles;
 } pic_chunk;
 

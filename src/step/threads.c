@@ -16,7 +16,7 @@ enum {
     NODES_PER_PUSH = 4, /* zeroing so many of a window and adding them up cost about one push */
 };
 
-/* One thread's share of a group. Whoever works on it takes pieces from `next` on. */
+/* One thread's share of a container. Whoever works on it takes pieces from `next` on. */
 typedef struct {
     _Alignas(ALIGNMENT) uint64_t next;
     pic_stretch stretch;

@@ -1,4 +1,4 @@
-/* The pass on a host. */
+/* The push kernel on a host. */
 #pragma once
 
 #include "particles/push_params.h"

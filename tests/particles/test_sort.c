@@ -83,7 +83,7 @@ static void check_sorted(pic_particles *particles, int g, int count, double dead
     const pic_device *device = &particles->layout->device;
     const pic_tiling *tiling = &particles->tiling;
     const int dims = particles->layout->shape.boxes.grid.dims;
-    pic_container *container = &particles->containers[g], host = host_container(container, dims),
+    pic_container *container = &particles->containers[g], host = host_container(container),
                   published;
     uint32_t *start = test_calloc(tiling->count + 1, sizeof *start);
     bool *seen = test_calloc(count + 1, sizeof *seen);
@@ -91,7 +91,7 @@ static void check_sorted(pic_particles *particles, int g, int count, double dead
     pic_download(device, start, container->tile_start, (tiling->count + 1) * sizeof *start);
     pic_download(device, &published, &particles->device_containers[g], sizeof published);
     assert_int_equal(published.count, container->count);
-    assert_memory_equal(&published, container, offsetof(pic_container, extra)); /* the columns */
+    assert_memory_equal(&published, container, offsetof(pic_container, extra)); /* the arrays */
     assert_int_equal(start[0], 0);
     assert_int_equal(start[tiling->count], container->count);
 
@@ -119,7 +119,7 @@ static void check_sorted(pic_particles *particles, int g, int count, double dead
 typedef struct {
     int dims, count;
     double dead_share, cells_per_speed[3];
-    bool is_smaller;  /* than another group, so that it cannot swap with the spare columns */
+    bool is_smaller;  /* than another container, so that it cannot swap with the spare arrays */
     bool lacks_spare; /* as on a full device */
 } sort_case;
 
