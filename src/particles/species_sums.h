@@ -9,7 +9,7 @@
  *                      and function, and the linker would keep only one of two that share those. */
 #ifdef ADD_BY_TEAMS
 
-_Static_assert((int)SUMS <= (int)PIC_MOST_SUMS && sizeof(sum_input) % sizeof(uint64_t) == 0 &&
+_Static_assert(SUMS < PIC_MOST_SUMS + 1 && sizeof(sum_input) % sizeof(uint64_t) == 0 &&
                    sizeof(sum_input) <= sizeof((pic_sum_buffer *)0)->input,
                "the sums and their input must fit a pic_sum_buffer");
 

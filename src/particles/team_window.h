@@ -22,10 +22,17 @@ PIC_INLINE pic_half_sum *pic_half_of(pic_team_window w, int k, bool is_high)
     return (pic_half_sum *)w.sums + is_high * w.size + k;
 }
 
+/** The index is unsigned only here. LLVM would otherwise spend an instruction on sharing its
+ *  widening with the halves. */
+PIC_INLINE uint64_t *pic_wide_sum(pic_team_window w, unsigned k)
+{
+    return &w.sums[k];
+}
+
 PIC_INLINE void pic_clear_sum(pic_team_window w, int k)
 {
     if (w.is_wide)
-        w.sums[k] = 0;
+        *pic_wide_sum(w, k) = 0;
     else
         *pic_half_of(w, k, false) = *pic_half_of(w, k, true) = 0;
 }
@@ -67,8 +74,8 @@ PIC_INLINE void pic_add_to_cell(pic_team_window w, int node, const int stride[3]
 /** Adds sum k to its node of the multifab. `clears` leaves it ready for the next window. */
 PIC_INLINE void pic_flush_sum(pic_team_window w, int k, uint64_t *node, bool clears)
 {
-    const uint64_t sum =
-        w.is_wide ? w.sums[k] : pic_join(*pic_half_of(w, k, true), *pic_half_of(w, k, false));
+    const uint64_t sum = w.is_wide ? *pic_wide_sum(w, k)
+                                   : pic_join(*pic_half_of(w, k, true), *pic_half_of(w, k, false));
     if (sum)
         pic_atomic_add(node, sum);
     if (sum && clears)

@@ -128,7 +128,7 @@ PIC_INLINE void pic_gather_derivative(const double *node, const double *node_der
         return;
     }
     pic_edge edges[4][2], far_ends[2];
-    for (int k = 0; k < 1 << (dims - 1); k++) {
+    for (int k = 0; k < (1 << dims) / 2; k++) {
         const int64_t offset = (int64_t)pic_corner_offset(2 * k, stride) * width;
         edges[k][0] = pic_edge_at(node + offset, width);
         edges[k][1] = pic_edge_at(node_derivative + offset, width);

@@ -82,8 +82,6 @@ PIC_INLINE void locate_one(const pic_derivative_job *job, int64_t first, int k, 
 PIC_INLINE void gather_one(const pic_derivative_job *job, int64_t first, int k, scratch *s,
                            int dims)
 {
-    if (dims < 1) /* for the static analyser */
-        __builtin_unreachable();
     const int width = pic_vector_width(dims);
     const int64_t place = (int64_t)width * s->offset[k];
     double fraction[3], shift[3];

@@ -104,8 +104,7 @@ static const pic_container *container_of(const pic_push_params *params, const pi
     return &params->containers[stretch->species * params->shape.patches + stretch->patch];
 }
 
-/* A window, still without memory, for the box's planes of nodes `low` to `high` along the last
- * axis. */
+/* A window, as yet without memory, of the box's planes `low` to `high` along the last axis. */
 static pic_thread_window planes(const pic_push_params *params, const pic_stretch *stretch, int low,
                                 int high)
 {
