@@ -14,7 +14,7 @@ static void add_container(const pic_particles *particles, int container, uint64_
     PIC_KERNEL(&particles->layout->device, count, g, histogram)
     for (int64_t i = 0; i < count; i++) {
         /* Fibonacci hashing spreads consecutive ids evenly. */
-        if (g->id[i] * UINT64_C(0x9E3779B97F4A7C15) >> 32 >= share || g->weight[i] == 0)
+        if (g->id[i] * UINT64_C(0x9E3779B97F4A7C15) >> 32 >= share || pic_is_invalid(g->weight[i]))
             continue;
         const double v[3] = {g->v[0][i], g->v[1][i], g->v[2][i]};
         const int bin = pic_bin_of(pic_square(v));

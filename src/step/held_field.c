@@ -59,7 +59,7 @@ static void kick_container(const pic_simulation *sim, int g, double kick)
     PIC_KERNEL(&sim->layout.device, count, f, change, container)
     for (int64_t i = 0; i < count; i++) {
 #define KICK(DIMS) kick_one(f, change, container, i, kick, DIMS)
-        if (container->weight[i] != 0)
+        if (!pic_is_invalid(container->weight[i]))
             PIC_FOR_DIMS(dims, KICK);
     }
 }

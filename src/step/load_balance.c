@@ -36,7 +36,7 @@ static void count_species(const pic_particles *particles, int species, const pic
             PIC_KERNEL(device, count, containers, bins, counts)
             for (int64_t i = 0; i < count; i++) {
                 const pic_particle p = pic_particle_at(&containers[g], i, species, bins->grid.dims);
-                if (p.weight > 0)
+                if (pic_is_live(p.weight))
                     pic_atomic_add(&counts[pic_box_of_position(bins, p.x)], 1);
             }
         }
