@@ -133,6 +133,7 @@ def test_a_waveform_is_read(pic, tmp_path, layout):
      "column 2 does not hold the time; set table.w.argument_step = 1e-06"),
     (samples("{t},on,{v}"), {}, "set table.w.column = 3"),
     (samples("{o},{v}"), {"argument_step": 1}, "choose one with table.w.column"),
+    (samples("{o},{v},{t}"), {"argument_column": 3}, "choose one with table.w.column"),
     ("0,5\n7,25\n3,5\n", {"argument_step": 1, "column": 1}, "cannot tell decimal commas"),
     (TWO_CHANNELS, {"column": "CH3"}, 'one of "x-axis second", "1 Volt", "2 Volt"'),
     (TWO_CHANNELS, {"column": "Volt"}, "columns 2 and 3 are both headed"),
@@ -183,12 +184,14 @@ def sigmas(form):
     ("E (keV)\tsigma (10^-16 cm^2)\n" + sigmas("{kev}\t{s}"), {}),
     ("E [eV];Q [\u00c5\u00b2]\n" + sigmas("{e};{s}"), {"scale": 1e-20}),
     ("note,b,a\n" + sigmas("as printed,{s}e-20,{e}"), {"argument_column": "a", "column": "b"}),
+    (sigmas("{s}e-20 {e}"), {"argument_column": 2}),
+    (sigmas("7.5 {e} {s}e-20 9e-20"), {"argument_column": 2}),
     (sigmas("{s}e-20"), {"argument_step": 10}),
     ("# Argon energy\n" + sigmas("{e} {s}e-20"), {}),
     (sigmas("{e},{s}e-20") + "30,\n", {}),
     ("E (eV),sigma (1e-20 m2)\n" + sigmas("{e},{s}e-20"), {}),
-], ids=["energy second", "bare words", "index", "units", "scale", "named", "step", "title", "gap",
-        "converted already"])
+], ids=["energy second", "bare words", "index", "units", "scale", "named", "only one before",
+        "next after", "step", "title", "gap", "converted already"])
 def test_a_cross_section_is_read(pic, tmp_path, text, given):
     (tmp_path / "sigma.csv").write_text(sigmas("{e} {s}e-20"))
     plain = pic(COLLIDING, out="plain")
@@ -204,6 +207,12 @@ def test_a_cross_section_is_read(pic, tmp_path, text, given):
 def test_a_cross_section_in_doubt_is_refused(pic, tmp_path, text, cause):
     (tmp_path / "sigma.csv").write_text(text)
     assert cause in error_of(pic(COLLIDING, status=2))
+
+
+def test_a_cross_section_is_not_guessed_among_the_columns_before_the_energy(pic, tmp_path):
+    (tmp_path / "sigma.csv").write_text(sigmas("9e-20 {s}e-20 {e}"))
+    refusal = error_of(pic(COLLIDING, "process.p.argument_column=3", status=2))
+    assert "columns 1 and 2 could each hold the values; choose one with process.p.column" in refusal
 
 
 MAGNETIZED = "solver.type = none\noutput.particles_every = 3\n" + electrons(

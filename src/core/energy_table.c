@@ -11,28 +11,17 @@ void pic_energy_table_free(pic_energy_table *table)
     *table = (pic_energy_table){0};
 }
 
-static pic_status resize(double **array, size_t count, pic_error *err)
-{
-    double *resized = realloc(*array, count * sizeof *resized);
-    if (!resized)
-        return pic_fail(err, PIC_ERR_MEMORY, "out of host memory for a cross section of %zu points",
-                        count);
-    *array = resized;
-    return PIC_OK;
-}
-
 pic_status pic_energy_table_append(pic_energy_table *table, double energy, double sigma,
                                    pic_error *err)
 {
-    const size_t count = (size_t)table->count;
-    const bool full = (count & (count - 1)) == 0; /* the capacity is the next power of two */
-    if (full) {
-        PIC_TRY(resize(&table->energy, count ? 2 * count : 1, err));
-        PIC_TRY(resize(&table->sigma, count ? 2 * count : 1, err));
-    }
-    table->energy[count] = energy;
-    table->sigma[count] = sigma;
-    table->count++;
+    double *energies = pic_grow(table->energy, table->count, sizeof *energies, err);
+    double *sigmas = pic_grow(table->sigma, table->count, sizeof *sigmas, err);
+    table->energy = energies ? energies : table->energy;
+    table->sigma = sigmas ? sigmas : table->sigma;
+    if (!energies || !sigmas)
+        return err->status;
+    energies[table->count] = energy;
+    sigmas[table->count++] = sigma;
     return PIC_OK;
 }
 

@@ -49,6 +49,8 @@ pic_status pic_energy_table_cut(const pic_energy_table *table, double threshold,
 #define PIC_HIGHEST_ENERGY 1e7
 
 /** Tabulates `scale` times a formula of E from `threshold` up, finely enough that interpolation is
- *  right to about 1e-4. It is never evaluated at 0 or below the threshold. */
-pic_status pic_energy_table_tabulate(const pic_expression *formula, double threshold, double scale,
-                                     pic_energy_table *out, pic_error *err);
+ *  right to about 1e-4. It is never evaluated at 0 or below the threshold. Messages give the
+ *  formula's origin and then `subject`, which may be empty. It does nothing after a failure. */
+pic_status pic_energy_table_tabulate(const pic_expression *formula, const char *subject,
+                                     double threshold, double scale, pic_energy_table *out,
+                                     pic_error *err);

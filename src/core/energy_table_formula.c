@@ -3,6 +3,8 @@
 
 #include <math.h>
 
+#include "core/text.h"
+
 /* Relative errors. A midpoint that passes is kept, which leaves a quarter of its tolerance, so the
  * two stages add up to 9e-5. */
 static const double bisection_tolerance = 4e-5, thinning_tolerance = 8e-5;
@@ -26,6 +28,7 @@ typedef struct {
 
 typedef struct {
     const pic_expression *formula;
+    const char *opening; /* of messages, such as "a.in:7: KEY: the cross section" */
     double scale;
     double octave_peak[OCTAVES];
     pic_energy_table seeds, samples;
@@ -49,13 +52,12 @@ static double value_at(const sampler *s, double energy)
 
 static pic_status check_value(const sampler *s, sample point, pic_error *err)
 {
-    const char *origin = pic_expression_origin(s->formula);
     if (!isfinite(point.sigma))
-        return pic_fail(err, PIC_ERR_INPUT, "%s: the cross section is %s at E = %.9g eV", origin,
+        return pic_fail(err, PIC_ERR_INPUT, "%s is %s at E = %.9g eV", s->opening,
                         isnan(point.sigma) ? "not a number" : "infinite", point.energy);
     if (point.sigma < 0)
-        return pic_fail(err, PIC_ERR_INPUT, "%s: the cross section is negative (%g) at E = %.9g eV",
-                        origin, point.sigma, point.energy);
+        return pic_fail(err, PIC_ERR_INPUT, "%s is negative (%g) at E = %.9g eV", s->opening,
+                        point.sigma, point.energy);
     return PIC_OK;
 }
 
@@ -88,9 +90,8 @@ static pic_status bisect(sampler *s, sample low, sample high, int depth_left, pi
 {
     sample middle = {.energy = 0.5 * (low.energy + high.energy)};
     if (s->samples.count > MAX_SAMPLES)
-        return pic_fail(err, PIC_ERR_INPUT,
-                        "%s: the cross section varies too fast to tabulate near E = %.9g eV",
-                        pic_expression_origin(s->formula), middle.energy);
+        return pic_fail(err, PIC_ERR_INPUT, "%s varies too fast to tabulate near E = %.9g eV",
+                        s->opening, middle.energy);
     if (depth_left > 0 && low.energy < middle.energy && middle.energy < high.energy) {
         middle.sigma = value_at(s, middle.energy);
         PIC_TRY(check_value(s, middle, err));
@@ -144,15 +145,19 @@ static pic_status tabulate(sampler *s, double threshold, pic_energy_table *out, 
     }
 }
 
-pic_status pic_energy_table_tabulate(const pic_expression *formula, double threshold, double scale,
-                                     pic_energy_table *out, pic_error *err)
+pic_status pic_energy_table_tabulate(const pic_expression *formula, const char *subject,
+                                     double threshold, double scale, pic_energy_table *out,
+                                     pic_error *err)
 {
     *out = (pic_energy_table){0};
+    PIC_TRY(err->status);
     if (!(threshold >= 0 && threshold < PIC_HIGHEST_ENERGY))
         return pic_fail(err, PIC_ERR_INPUT,
                         "%s: the threshold must be from 0 to below %g eV, not %g",
                         pic_expression_origin(formula), PIC_HIGHEST_ENERGY, threshold);
-    sampler s = {.formula = formula, .scale = scale};
+    const char *opening = PIC_TEXT(PIC_MESSAGE_SIZE, "%s:%s%s", pic_expression_origin(formula),
+                                   *subject ? " " : "", subject);
+    sampler s = {.formula = formula, .opening = opening, .scale = scale};
     const pic_status status = tabulate(&s, threshold, out, err);
     pic_energy_table_free(&s.seeds);
     pic_energy_table_free(&s.samples);

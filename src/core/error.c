@@ -39,6 +39,16 @@ void *pic_alloc(size_t count, size_t size, pic_error *err)
     return memory;
 }
 
+void *pic_grow(void *array, size_t count, size_t size, pic_error *err)
+{
+    if (count & (count - 1)) /* the capacity is the next power of two */
+        return array;
+    void *grown = reallocarray(array, count ? 2 * count : 1, size);
+    if (!grown)
+        pic_fail(err, PIC_ERR_MEMORY, "out of host memory for a list of %zu items", count);
+    return grown;
+}
+
 void pic_warn(pic_warnings *warnings, const char *format, ...)
 {
     if (warnings->count == PIC_MAX_WARNINGS) {

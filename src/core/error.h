@@ -25,6 +25,10 @@ pic_status pic_agree(MPI_Comm comm, pic_error *err);
 /** Zeroed host memory, for free(); a count of 0 is fine. On failure, NULL and an error. */
 void *pic_alloc(size_t count, size_t size, pic_error *err);
 
+/** Makes room for one more item in an array of `count` that has grown from NULL only through this
+ *  call, and returns its new address. On failure, NULL and an error; `array` stays. */
+void *pic_grow(void *array, size_t count, size_t size, pic_error *err);
+
 enum { PIC_MAX_WARNINGS = 64 };
 
 /** Starts zeroed. Warnings past the limit are dropped, and the last one says so. */

@@ -1,4 +1,4 @@
-/* Formatting of text into temporary buffers. */
+/* Formatting of text into buffers of fixed size. */
 #pragma once
 
 #include <stddef.h>
@@ -13,3 +13,6 @@ enum { PIC_KEY_SIZE = 256 };
 /** snprintf, returning `text`. */
 __attribute__((format(printf, 3, 4))) const char *pic_format(char *text, size_t size,
                                                              const char *format, ...);
+
+/** Adds an item to a list, after `separator` unless it is the first, as far as it fits. */
+void pic_append_item(char *list, size_t size, const char *separator, const char *item);

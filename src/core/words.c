@@ -1,9 +1,11 @@
 #include "core/words.h"
 
 #include <ctype.h>
+#include <fnmatch.h>
 #include <stdio.h>
 #include <string.h>
 #include <strings.h>
+#include <sys/param.h>
 
 bool pic_is_name(const char *text)
 {
@@ -56,6 +58,14 @@ int pic_word_place(const char *list, const char *word)
     return -1;
 }
 
+bool pic_word_matches(const char *patterns, const char *word)
+{
+    for (char pattern[PIC_NAME_SIZE]; pic_next_word(&patterns, pattern);)
+        if (fnmatch(pattern, word, 0) == 0)
+            return true;
+    return false;
+}
+
 pic_token pic_next_token(const char **cursor)
 {
     const char *start = *cursor + strspn(*cursor, PIC_BLANKS);
@@ -77,11 +87,6 @@ pic_token pic_next_token(const char **cursor)
     return next;
 }
 
-static int smaller(int a, int b)
-{
-    return a < b ? a : b;
-}
-
 static bool same_letter(char a, char b)
 {
     return tolower((unsigned char)a) == tolower((unsigned char)b);
@@ -100,11 +105,11 @@ static int count_edits(const char *a, int a_length, const char *b, int b_length)
         const int *above = rows[(i + 2) % 3], *two_above = rows[(i + 1) % 3];
         row[0] = i;
         for (int j = 1; j <= b_length; j++) {
-            row[j] = smaller(smaller(above[j], row[j - 1]) + 1,
-                             above[j - 1] + !same_letter(a[i - 1], b[j - 1]));
+            row[j] =
+                MIN(MIN(above[j], row[j - 1]) + 1, above[j - 1] + !same_letter(a[i - 1], b[j - 1]));
             if (i > 1 && j > 1 && same_letter(a[i - 1], b[j - 2]) &&
                 same_letter(a[i - 2], b[j - 1]))
-                row[j] = smaller(row[j], two_above[j - 2] + 1);
+                row[j] = MIN(row[j], two_above[j - 2] + 1);
         }
     }
     return rows[a_length % 3][b_length];
@@ -114,11 +119,11 @@ int pic_spelling_distance(const char *a, const char *b)
 {
     enum { MOST_EDITS = 3, SHORTEST_ABBREVIATION = 3 };
     const int a_length = (int)strlen(a), b_length = (int)strlen(b);
-    const int shorter = smaller(a_length, b_length), longer = a_length + b_length - shorter;
+    const int shorter = MIN(a_length, b_length), longer = MAX(a_length, b_length);
     if (longer > LONGEST_COMPARED)
         return PIC_UNLIKE;
     const int edits = count_edits(a, a_length, b, b_length);
-    if (edits <= smaller((longer + 1) / 3, MOST_EDITS))
+    if (edits <= MIN((longer + 1) / 3, MOST_EDITS))
         return edits;
     if (shorter >= SHORTEST_ABBREVIATION && strncasecmp(a, b, (size_t)shorter) == 0)
         return MOST_EDITS + 1;

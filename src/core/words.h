@@ -24,6 +24,9 @@ bool pic_next_word(const char **list, char word[PIC_NAME_SIZE]);
 /** The index of `word` in a list separated by spaces, ignoring case; -1 if it is not there. */
 int pic_word_place(const char *list, const char *word);
 
+/** Whether `word` matches one of a list of shell patterns separated by spaces. Case matters. */
+bool pic_word_matches(const char *patterns, const char *word);
+
 typedef enum { PIC_TOKEN_END, PIC_TOKEN_NUMBER, PIC_TOKEN_NAME, PIC_TOKEN_SYMBOL } pic_token_kind;
 
 typedef struct {

@@ -5,7 +5,6 @@
 #include "collisions/collide.h"
 #include "diagnostics/table_overrun.h"
 #include "input/drives.h"
-#include "input/short_circuits.h"
 
 /* Typical of electrons' elastic collisions at a few eV: m^2, and m^3/s. */
 static const double USUAL_CROSS_SECTION = 1e-19, USUAL_RATE_COEFFICIENT = 1e-13;

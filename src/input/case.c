@@ -26,16 +26,6 @@ bool pic_is_zero(const pic_expression *formula)
            (!pic_expression_variables(formula) && pic_expression_at(formula, (pic_point){0}) == 0);
 }
 
-void pic_tabulate_key(pic_case *c, const char *key, const pic_expression *formula,
-                      pic_energy_table *table)
-{
-    pic_error failure = {0};
-    if (!c->err->status && pic_energy_table_tabulate(formula, 0, 1, table, &failure) != PIC_OK) {
-        const char *subject = "the cross section ", *cause = strstr(failure.message, subject);
-        pic_deck_fail(c->deck, key, "%s", cause ? cause + strlen(subject) : failure.message);
-    }
-}
-
 int pic_read_count(pic_case *c, const char *key, int most)
 {
     const int64_t count = pic_deck_integer(c->deck, key);
@@ -136,8 +126,7 @@ static bool read_overwrite(pic_case *c, const char *dir)
 
 static void read_output(pic_case *c, const char *deck_path)
 {
-    const char *name = strrchr(deck_path, '/') ? strrchr(deck_path, '/') + 1 : deck_path;
-    const char *dot = strrchr(name, '.');
+    const char *name = basename(deck_path), *dot = strrchr(name, '.');
     const int length = dot && dot > name ? (int)(dot - name) : (int)strlen(name);
     pic_deck_default(
         c->deck, "output.dir",
@@ -165,10 +154,9 @@ static void read_output(pic_case *c, const char *deck_path)
 static pic_status read_parts(pic_case *c, const char *path)
 {
     static void (*const parts[])(pic_case *) = {
-        pic_read_tables,       pic_read_domain,    pic_read_gases,   pic_read_species,
-        pic_read_processes,    pic_read_responses, pic_read_sources, pic_read_loadings,
-        pic_read_resamplings,  pic_read_tracers,   read_tuning,      read_parallel,
-        pic_read_sensitivities};
+        pic_read_tables,    pic_read_domain,    pic_read_gases,   pic_read_species,
+        pic_read_processes, pic_read_responses, pic_read_sources, pic_read_populations,
+        pic_read_tracers,   read_tuning,        read_parallel,    pic_read_sensitivities};
     for (size_t k = 0; k < sizeof parts / sizeof *parts; k++) {
         parts[k](c);
         PIC_TRY(c->err->status);

@@ -27,9 +27,8 @@ typedef struct {
     pic_scan_options scan;
     double wall_limit; /* s; 0 for none */
     bool is_mpi_gpu_aware, spins;
-    char
-        *left_out; /* for free(), or NULL: a line for each LXCat block not taken, with the reason */
-    char *tables;  /* for free(), or NULL: lines on how the files of tables were read */
+    char *left_out; /* for free(), or NULL: a line on why each LXCat block was not taken */
+    char *tables;   /* for free(), or NULL: lines on how the files of tables were read */
     pic_warnings *warnings;
     pic_error *err;
 } pic_case;
@@ -51,8 +50,7 @@ void pic_read_species(pic_case *c);
 void pic_read_processes(pic_case *c);
 void pic_read_responses(pic_case *c);
 void pic_read_sources(pic_case *c);
-void pic_read_loadings(pic_case *c);
-void pic_read_resamplings(pic_case *c);
+void pic_read_populations(pic_case *c); /* loading, merging and splitting */
 void pic_read_tracers(pic_case *c);
 void pic_read_sensitivities(pic_case *c);
 void pic_read_diagnostics_keys(pic_case *c);
@@ -73,14 +71,9 @@ const char *pic_surface_prefix(const pic_case *c, int surface, char prefix[PIC_K
 /** PIC_NO_SURFACE after a failure. */
 int pic_surface_named_by(pic_case *c, const char *key);
 
-/** By a source. */
-bool pic_is_emitted(const pic_model *model, int species);
-
 /* The parts of pic_read_processes. */
 void pic_read_lxcat(pic_case *c);
 void pic_read_scattering(pic_case *c);
-/** The process has its name, type and species already. */
-void pic_read_pair_process(pic_case *c, pic_process *process, const char *name);
 
 /** Appends a process with no gas and no products. NULL after a failure. */
 pic_process *pic_add_process(pic_case *c);
@@ -88,20 +81,6 @@ pic_process *pic_add_process(pic_case *c);
 /** Fills in the products that are still missing, and checks that charge is conserved. A failure
  *  names `key`. */
 void pic_complete_products(pic_case *c, pic_process *process, const char *key);
-
-/** Refuses a process whose products change the charge. A swarm, which has no field of its own, may
- *  leave the molecule's ion untracked. */
-void pic_check_charge(pic_case *c, const pic_process *process, const char *key);
-
-/** The charge in C that a process leaves for its ion. */
-double pic_charge_of_ion(const pic_case *c, const pic_process *process);
-
-/** From process.NAME.table or .cross_section, with .column and .scale. */
-void pic_read_cross_section(pic_case *c, pic_process *process, const char *name);
-
-/** Tabulates a key's formula of E, which must not be negative. */
-void pic_tabulate_key(pic_case *c, const char *key, const pic_expression *formula,
-                      pic_energy_table *table);
 
 /** A key's whole number, which must not exceed `most`. */
 int pic_read_count(pic_case *c, const char *key, int most);
@@ -117,9 +96,6 @@ unsigned pic_position_variables(const pic_case *c);
 
 /** Whether a formula is absent, or is the constant 0. */
 bool pic_is_zero(const pic_expression *formula);
-
-/** GROUP.NAME.mass or .mass_amu, in kg. */
-double pic_read_mass(pic_case *c, const char *group, const char *name);
 
 /** The gas whose positive or negative ion a species is, or PIC_NO_GAS. */
 int pic_ion_of(pic_case *c, int species);

@@ -7,12 +7,25 @@
 
 enum { TIMES = 32, WALL_POINTS = 64 };
 
+typedef struct {
+    const pic_expression *formula;
+    pic_point point; /* where it varies most, if it depends on position */
+    char key[PIC_KEY_SIZE];
+    bool is_potential;
+    bool is_field; /* it acts only when the field is solved */
+} pic_drive;
+
 double pic_quasi_random(int k)
 {
     return fmod((k + 1) * 0.6180339887498949, 1);
 }
 
-double pic_drive_at(const pic_drive *drive, double time)
+static bool varies(const pic_drive *drive)
+{
+    return pic_expression_variables(drive->formula) & PIC_VAR_TIME;
+}
+
+static double value_at(const pic_drive *drive, double time)
 {
     pic_point point = drive->point;
     point.time = time;
@@ -28,7 +41,7 @@ static double range_of(const pic_drive *drive, const pic_model *model)
 {
     double low = INFINITY, high = -INFINITY;
     for (int k = 0; k < TIMES; k++) {
-        const double value = pic_drive_at(drive, pic_quasi_random(k) * duration(model));
+        const double value = value_at(drive, pic_quasi_random(k) * duration(model));
         low = fmin(low, value);
         high = fmax(high, value);
     }
@@ -49,8 +62,7 @@ static void choose_point(const pic_model *model, int wall, pic_drive *drive)
                 grid->cells[axis] * (axis == along ? (k + 0.5) / WALL_POINTS : pic_quasi_random(k));
         x[normal] = wall % 2 * grid->cells[normal];
         trial.point = pic_point_at(grid, x, 0);
-        const double size =
-            pic_drive_varies(drive) ? range_of(&trial, model) : fabs(pic_drive_at(&trial, 0));
+        const double size = varies(drive) ? range_of(&trial, model) : fabs(value_at(&trial, 0));
         if (size > best) {
             best = size;
             drive->point = trial.point;
@@ -94,7 +106,8 @@ static pic_drive drive_of_source(const pic_source *source, bool is_modulation)
     return drive;
 }
 
-bool pic_next_drive(const pic_model *model, int *cursor, pic_drive *drive)
+/* Walks over the drives, constant ones included, from *cursor = 0 until it returns false. */
+static bool next_drive(const pic_model *model, int *cursor, pic_drive *drive)
 {
     const int conductors = PIC_WALLS + model->geometry.electrodes;
     while (*cursor < conductors + 2 * model->source_count) {
@@ -113,9 +126,9 @@ double pic_drive_voltage(const pic_model *model)
     pic_drive drive;
     for (int k = 0; k < TIMES; k++)
         low[k] = high[k] = NAN;
-    for (int cursor = 0; pic_next_drive(model, &cursor, &drive);) {
+    for (int cursor = 0; next_drive(model, &cursor, &drive);) {
         for (int k = 0; k < TIMES && drive.is_potential; k++) {
-            const double value = pic_drive_at(&drive, pic_quasi_random(k) * duration(model));
+            const double value = value_at(&drive, pic_quasi_random(k) * duration(model));
             low[k] = fmin(low[k], value);
             high[k] = fmax(high[k], value);
             voltage = fmax(voltage, high[k] - low[k]);
@@ -128,10 +141,10 @@ double pic_drive_voltage(const pic_model *model)
 static bool oscillates(const pic_drive *drive, const pic_model *model)
 {
     bool rises = false, falls = false;
-    double last = pic_drive_at(drive, duration(model) / 2);
-    for (int k = 0; k < TIMES && pic_drive_varies(drive); k++) {
+    double last = value_at(drive, duration(model) / 2);
+    for (int k = 0; k < TIMES && varies(drive); k++) {
         const double share = 0.5 + 0.5 * (k + pic_quasi_random(k * k)) / TIMES;
-        const double value = pic_drive_at(drive, share * duration(model));
+        const double value = value_at(drive, share * duration(model));
         rises |= value > last;
         falls |= value < last;
         last = value;
@@ -143,12 +156,12 @@ double pic_drive_mismatch(const pic_model *model, int64_t lag)
 {
     double mismatch = 0;
     pic_drive drive;
-    for (int cursor = 0; pic_next_drive(model, &cursor, &drive);) {
+    for (int cursor = 0; next_drive(model, &cursor, &drive);) {
         const double range = oscillates(&drive, model) ? range_of(&drive, model) : 0;
         for (int k = 0; k < TIMES && range > 0; k++) {
             const double time = (1 - pic_quasi_random(k) / 4) * duration(model);
-            const double earlier = pic_drive_at(&drive, time - (double)lag * model->dt);
-            mismatch = fmax(mismatch, fabs(pic_drive_at(&drive, time) - earlier) / range);
+            const double earlier = value_at(&drive, time - (double)lag * model->dt);
+            mismatch = fmax(mismatch, fabs(value_at(&drive, time) - earlier) / range);
         }
     }
     return mismatch;
@@ -206,8 +219,7 @@ static void check_drive(const pic_case *c, const pic_drive *drive)
         const double first = k ? (steps - length) * k / (stretches - 1) : 0;
         double values[SAMPLES] = {0}, low = INFINITY, high = -INFINITY;
         for (int i = 0; i < count; i++) {
-            values[i] =
-                pic_drive_at(drive, (first + (i + pic_quasi_random(i * i)) / PER_STEP) * step);
+            values[i] = value_at(drive, (first + (i + pic_quasi_random(i * i)) / PER_STEP) * step);
             low = fmin(low, values[i]);
             high = fmax(high, values[i]);
         }
@@ -232,7 +244,7 @@ static void check_drive(const pic_case *c, const pic_drive *drive)
 void pic_warn_of_fast_drives(const pic_case *c)
 {
     pic_drive drive;
-    for (int cursor = 0; pic_next_drive(&c->model, &cursor, &drive);)
-        if (pic_drive_varies(&drive))
+    for (int cursor = 0; next_drive(&c->model, &cursor, &drive);)
+        if (varies(&drive))
             check_drive(c, &drive);
 }

@@ -3,24 +3,6 @@
 
 #include "input/case.h"
 
-typedef struct {
-    const pic_expression *formula;
-    pic_point point; /* where it varies most, if it depends on position */
-    char key[PIC_KEY_SIZE];
-    bool is_potential;
-    bool is_field; /* it acts only when the field is solved */
-} pic_drive;
-
-/** Walks over the drives, constant ones included, from *cursor = 0 until it returns false. */
-bool pic_next_drive(const pic_model *model, int *cursor, pic_drive *drive);
-
-static inline bool pic_drive_varies(const pic_drive *drive)
-{
-    return pic_expression_variables(drive->formula) & PIC_VAR_TIME;
-}
-
-double pic_drive_at(const pic_drive *drive, double time);
-
 /** The k-th of a sequence of numbers from 0 to 1 that fall evenly, in step with no period. */
 double pic_quasi_random(int k);
 

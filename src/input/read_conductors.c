@@ -26,7 +26,7 @@ int pic_surface_named_by(pic_case *c, const char *key)
             continue;
         if (strcmp(name, own) == 0)
             return surface;
-        snprintf(all + strlen(all), sizeof all - strlen(all), "%s%s", all[0] ? ", " : "", own);
+        pic_append_item(all, sizeof all, ", ", own);
     }
     pic_deck_fail(c->deck, key, "there is no surface named %s; this case has %s", name,
                   all[0] ? all : "none");

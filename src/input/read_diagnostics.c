@@ -7,7 +7,8 @@
 #include "diagnostics/meters.h"
 #include "input/case.h"
 
-#define KEY(group, word) PIC_KEY(group ".%s." word, name)
+#define DISTRIBUTION_KEY(word) PIC_KEY("distribution.%s." word, name)
+#define COLUMN_KEY(word) PIC_KEY("column.%s." word, name)
 
 enum {
     FEW_SAMPLES = 100,
@@ -138,8 +139,7 @@ static void read_sampling(pic_case *c, pic_diagnostic_options *options)
     if (steps > 0 && samples < FEW_SAMPLES && !is_given)
         pic_warn(c->warnings,
                  "the particles will be sampled only %" PRId64 " times in the %" PRId64
-                 " averaged steps, "
-                 "so their moments may be far off; lower output.sample_every",
+                 " averaged steps, so their moments may be far off; lower output.sample_every",
                  samples, steps + 1);
     if (options->phase_bins)
         warn_of_empty_phases(c, options);
@@ -148,13 +148,13 @@ static void read_sampling(pic_case *c, pic_diagnostic_options *options)
 static void read_probe(pic_case *c, pic_probe *probe, const char *name)
 {
     const pic_grid *grid = &c->model.grid;
+    const char *key = PIC_KEY("probe.%s.position", name);
     snprintf(probe->name, sizeof probe->name, "%s", name);
-    pic_deck_numbers(c->deck, KEY("probe", "position"), grid->dims, grid->dims, probe->x);
+    pic_deck_numbers(c->deck, key, grid->dims, grid->dims, probe->x);
     for (int axis = 0; axis < grid->dims; axis++) {
         const double cells = grid->cells[axis], x = pic_in_cells(grid, axis, probe->x[axis]);
         if (!(x > -1e-6 && x < cells + 1e-6))
-            pic_deck_fail(c->deck, KEY("probe", "position"),
-                          "lies outside the grid, whose %c runs from %g to %g m",
+            pic_deck_fail(c->deck, key, "lies outside the grid, whose %c runs from %g to %g m",
                           pic_axis_name(grid, axis), grid->origin[axis],
                           pic_coordinate(grid, axis, cells));
         probe->x[axis] = fmin(fmax(x, 0), cells);
@@ -163,25 +163,25 @@ static void read_probe(pic_case *c, pic_probe *probe, const char *name)
 
 static void read_distribution(pic_case *c, pic_diagnostic_options *options, const char *name)
 {
-#define OWN(word) KEY("distribution", word)
     pic_distribution *which = &options->distributions[options->distribution_count++];
     pic_histogram *h = &which->histogram;
     snprintf(which->name, sizeof which->name, "%s", name);
-    *h = (pic_histogram){.species = pic_deck_read_name(c->deck, OWN("species"), "species"),
+    *h = (pic_histogram){.species =
+                             pic_deck_read_name(c->deck, DISTRIBUTION_KEY("species"), "species"),
                          .surface = PIC_NO_SURFACE,
-                         .energies = pic_read_count(c, OWN("bins"), MOST_BINS),
+                         .energies = pic_read_count(c, DISTRIBUTION_KEY("bins"), MOST_BINS),
                          .angles = 1,
                          .first = options->histogram_size};
-    which->top = pic_deck_number(c->deck, OWN("max_eV"));
-    need_average(c, OWN("species"));
-    if (pic_deck_has(c->deck, OWN("surface"))) {
-        h->surface = pic_surface_named_by(c, OWN("surface"));
-        h->angles = pic_read_count(c, OWN("angle_bins"), MOST_ANGLES);
-        pic_deck_forbid(c->deck, OWN("inside"), "the distribution has a surface");
+    which->top = pic_deck_number(c->deck, DISTRIBUTION_KEY("max_eV"));
+    need_average(c, DISTRIBUTION_KEY("species"));
+    if (pic_deck_has(c->deck, DISTRIBUTION_KEY("surface"))) {
+        h->surface = pic_surface_named_by(c, DISTRIBUTION_KEY("surface"));
+        h->angles = pic_read_count(c, DISTRIBUTION_KEY("angle_bins"), MOST_ANGLES);
+        pic_deck_forbid(c->deck, DISTRIBUTION_KEY("inside"), "the distribution has a surface");
     } else {
-        pic_deck_forbid(c->deck, OWN("angle_bins"), "the distribution has no surface");
-        which->inside =
-            pic_deck_optional_formula(c->deck, OWN("inside"), pic_position_variables(c));
+        pic_deck_forbid(c->deck, DISTRIBUTION_KEY("angle_bins"), "the distribution has no surface");
+        which->inside = pic_deck_optional_formula(c->deck, DISTRIBUTION_KEY("inside"),
+                                                  pic_position_variables(c));
     }
     if (c->err->status)
         return;
@@ -189,12 +189,11 @@ static void read_distribution(pic_case *c, pic_diagnostic_options *options, cons
         const pic_response *response =
             &c->model.responses[h->species * pic_surface_count(&c->model.geometry) + h->surface];
         if (response->action != PIC_ABSORB && response->reflectivity == 1)
-            pic_deck_fail(c->deck, OWN("surface"),
+            pic_deck_fail(c->deck, DISTRIBUTION_KEY("surface"),
                           "reflects all of that species, and only absorbed particles count");
     }
     h->per_energy = h->energies * c->model.species[h->species].mass / (which->top * PIC_Q_E);
     options->histogram_size += (int64_t)(h->energies + 1) * h->angles;
-#undef OWN
 }
 
 static int mesh_named_by(pic_case *c, const pic_diagnostic_options *options, const char *key)
@@ -216,32 +215,30 @@ static int mesh_named_by(pic_case *c, const pic_diagnostic_options *options, con
 
 static void read_column(pic_case *c, pic_diagnostic_options *options, const char *name)
 {
-#define OWN(word) KEY("column", word)
     pic_deck *deck = c->deck;
     const pic_grid *grid = &c->model.grid;
-    const char letter = (char)pic_deck_choice(deck, OWN("axis"));
-    const int direction = pic_deck_choice(deck, OWN("accumulate"));
+    const char letter = (char)pic_deck_choice(deck, COLUMN_KEY("axis"));
+    const int direction = pic_deck_choice(deck, COLUMN_KEY("accumulate"));
     pic_column_request *request = &options->columns[options->column_count++];
     pic_column_options *how = &request->options;
-    request->mesh = mesh_named_by(c, options, OWN("of"));
+    request->mesh = mesh_named_by(c, options, COLUMN_KEY("of"));
     request->accumulates = direction != PIC_ACCUMULATE_NO;
-    *how = (pic_column_options){.operation = pic_deck_choice(deck, OWN("operation")),
+    *how = (pic_column_options){.operation = pic_deck_choice(deck, COLUMN_KEY("operation")),
                                 .is_reversed = direction == PIC_ACCUMULATE_REVERSE,
-                                .has_initial = pic_deck_has(deck, OWN("initial")),
-                                .scale = pic_deck_number(deck, OWN("scale")),
-                                .transform = pic_deck_choice(deck, OWN("transform"))};
+                                .has_initial = pic_deck_has(deck, COLUMN_KEY("initial")),
+                                .scale = pic_deck_number(deck, COLUMN_KEY("scale")),
+                                .transform = pic_deck_choice(deck, COLUMN_KEY("transform"))};
     while (how->axis < grid->dims && pic_axis_name(grid, how->axis) != letter)
         how->axis++;
     if (how->axis == grid->dims)
-        pic_deck_fail(deck, OWN("axis"), "the grid has no axis %c", letter);
+        pic_deck_fail(deck, COLUMN_KEY("axis"), "the grid has no axis %c", letter);
     if (how->operation == PIC_ALONG_MEAN)
-        pic_deck_forbid(deck, OWN("initial"), "the operation is a mean");
+        pic_deck_forbid(deck, COLUMN_KEY("initial"), "the operation is a mean");
     else if (how->has_initial)
-        how->initial = pic_deck_number(deck, OWN("initial"));
+        how->initial = pic_deck_number(deck, COLUMN_KEY("initial"));
     request->where = pic_deck_optional_formula(
-        deck, OWN("where"), pic_position_variables(c) & ~(PIC_VAR_X << how->axis));
+        deck, COLUMN_KEY("where"), pic_position_variables(c) & ~(PIC_VAR_X << how->axis));
     pic_list_column(options, name);
-#undef OWN
 }
 
 /* Dots in a process's name become _, which may make it another's. */

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "core/ascending.h"
-#include "input/read_tables.h"
+#include "input/case.h"
 #include "input/tables/map_columns.h"
 
 #define MAP_KEY "external.B_table"
@@ -21,9 +21,7 @@ typedef struct {
 static void read_column_names(pic_case *c, pic_map_options *options)
 {
     const char *items[PIC_MOST_CHOSEN];
-    if (!pic_deck_has(c->deck, MAP_KEY "_columns"))
-        return;
-    const int count = pic_deck_texts(c->deck, MAP_KEY "_columns", 1, PIC_MOST_CHOSEN, items);
+    const int count = pic_deck_texts(c->deck, MAP_KEY "_columns", 0, PIC_MOST_CHOSEN, items);
     for (int k = 0; k < count; k++) {
         if (items[k][strspn(items[k], "0123456789 \t")]) {
             options->names[options->named++] = (pic_column_name){.text = items[k]};
@@ -41,14 +39,6 @@ static void read_column_names(pic_case *c, pic_map_options *options)
     }
 }
 
-static pic_status read_file(const pic_table_file *file, const pic_map_options *options,
-                            field_map *map, pic_error *err)
-{
-    PIC_TRY(pic_choose_map_columns(file, options, &map->choice, err));
-    PIC_TRY(pic_read_rows(file, &map->choice, &map->rows, err));
-    return pic_report_table(&options->report, file, &map->choice, &map->rows, err);
-}
-
 static void read_rows(pic_case *c, field_map *map)
 {
     pic_map_options options = {.dims = c->model.grid.dims,
@@ -63,7 +53,9 @@ static void read_rows(pic_case *c, field_map *map)
     pic_table_file file;
     pic_error reading = {0};
     if (pic_table_file_open(map->path, &file, &reading) != PIC_OK ||
-        read_file(&file, &options, map, &reading) != PIC_OK)
+        pic_choose_map_columns(&file, &options, &map->choice, &reading) != PIC_OK ||
+        pic_read_rows(&file, &map->choice, &map->rows, &reading) != PIC_OK ||
+        pic_report_table(&options.report, &file, &map->choice, &map->rows, &reading) != PIC_OK)
         pic_deck_fail(c->deck, MAP_KEY, "%s", reading.message);
     pic_table_file_close(&file);
 }

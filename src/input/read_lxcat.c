@@ -163,12 +163,6 @@ static void add_processes(pic_case *c, const pic_lxcat_set *set, int gas, lxcat_
     c->left_out = joined;
 }
 
-static pic_lxcat_list read_list(pic_case *c, const char *key, int most, const char **items)
-{
-    return (pic_lxcat_list){
-        items, pic_deck_has(c->deck, key) ? pic_deck_texts(c->deck, key, 1, most, items) : 0};
-}
-
 /* `moving` has room for every species. */
 static void read_gas(pic_case *c, int gas, lxcat_species *known, const char **moving)
 {
@@ -179,8 +173,9 @@ static void read_gas(pic_case *c, int gas, lxcat_species *known, const char **mo
         .target = target_of(c, gas),
         .option_prefix = GAS_KEY(gas, ""),
         .projectiles = {moving, 0},
-        .database = read_list(c, GAS_KEY(gas, "database"), MOST_DATABASES, databases),
-        .skip = read_list(c, GAS_KEY(gas, "skip"), MOST_SKIPS, skips),
+        .database = {databases, pic_deck_texts(c->deck, GAS_KEY(gas, "database"), 0, MOST_DATABASES,
+                                               databases)},
+        .skip = {skips, pic_deck_texts(c->deck, GAS_KEY(gas, "skip"), 0, MOST_SKIPS, skips)},
         .three_body_density = pic_deck_number_or(c->deck, GAS_KEY(gas, "three_body_density"), 0),
     };
     for (int s = 0; s < c->model.species_count; s++) {

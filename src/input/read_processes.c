@@ -1,12 +1,11 @@
 /* The collision processes that the deck spells out. */
 #include <math.h>
-#include <stdlib.h>
 
 #include "input/read_tables.h"
 
-#define PROCESS_KEY(word) PIC_KEY("process.%s." word, name)
+#define KEY(word) PIC_KEY("process.%s." word, process->name)
 #define FORBID(words, reason)                                                                      \
-    pic_deck_forbid_all(c->deck, PIC_KEY("process.%s", name), words, reason)
+    pic_deck_forbid_all(c->deck, PIC_KEY("process.%s", process->name), words, reason)
 
 /* Exponential sampling takes a formula's nu_max up to here, in eV. */
 static const double FORMULA_RANGE = 1000;
@@ -15,11 +14,9 @@ pic_process *pic_add_process(pic_case *c)
 {
     pic_chemistry *chemistry = &c->model.chemistry;
     pic_process *more =
-        realloc(chemistry->processes, (chemistry->process_count + 1) * sizeof *more);
-    if (!more) {
-        pic_fail(c->err, PIC_ERR_MEMORY, "out of host memory");
+        pic_grow(chemistry->processes, chemistry->process_count, sizeof *more, c->err);
+    if (!more)
         return NULL;
-    }
     chemistry->processes = more;
     more += chemistry->process_count++;
     *more = (pic_process){.gas = PIC_NO_GAS,
@@ -29,50 +26,12 @@ pic_process *pic_add_process(pic_case *c)
     return more;
 }
 
-typedef enum { ELECTRON, ION, ANION } role;
-
-/* The one species that is an electron, or the ion or the anion of the process's gas. */
-static int only_species(pic_case *c, const pic_process *process, role wanted, const char *key)
-{
-    const pic_species *species = c->model.species;
-    int found = PIC_NO_PRODUCT;
-    for (int s = 0; s < c->model.species_count; s++) {
-        if (wanted == ELECTRON
-                ? !pic_is_electron(&species[s])
-                : (wanted == ION ? pic_ion_of(c, s) : pic_anion_of(c, s)) != process->gas)
-            continue;
-        if (found != PIC_NO_PRODUCT)
-            pic_deck_fail(c->deck, key,
-                          "%s could make either %s or %s; give the process its products, or for an "
-                          "LXCat file give the species their lxcat_name",
-                          process->name, species[found].name, species[s].name);
-        found = s;
-    }
-    return found;
-}
-
-void pic_complete_products(pic_case *c, pic_process *process, const char *key)
+static void read_products(pic_case *c, pic_process *process)
 {
     const pic_collision_kind *kind = &pic_kinds[process->type];
-    const pic_species *projectile = &c->model.species[process->species];
-    if (kind->freed_electrons && process->ejected == PIC_NO_PRODUCT)
-        process->ejected = pic_is_electron(projectile) ? process->species
-                                                       : only_species(c, process, ELECTRON, key);
-    /* The deck need not name an optional ion that is negative. */
-    const bool is_anion = pic_charge_of_ion(c, process) < 0;
-    if (process->formed == PIC_NO_PRODUCT &&
-        (kind->ion == PIC_MUST_HAVE || (kind->ion == PIC_MAY_HAVE && is_anion)))
-        process->formed = only_species(c, process, is_anion ? ANION : ION, key);
-    pic_check_charge(c, process, key);
-}
-
-static void read_products(pic_case *c, pic_process *process, const char *name)
-{
-    const pic_collision_kind *kind = &pic_kinds[process->type];
-    const char *key = PROCESS_KEY("products"), *names[2];
+    const char *key = KEY("products"), *names[2];
     const bool frees = kind->freed_electrons > 0, forms = kind->ion != PIC_HAS_NONE;
-    const int count =
-        pic_deck_has(c->deck, key) ? pic_deck_texts(c->deck, key, 1, frees + forms, names) : 0;
+    const int count = pic_deck_texts(c->deck, key, 0, frees + forms, names);
     for (int k = 0; k < count; k++) {
         const int s = pic_deck_find_name(c->deck, key, "species", names[k]);
         if (s < 0)
@@ -84,36 +43,40 @@ static void read_products(pic_case *c, pic_process *process, const char *name)
                           kind->word);
         *slot = s;
     }
-    pic_complete_products(c, process, count ? key : PROCESS_KEY("type"));
+    pic_complete_products(c, process, count ? key : KEY("type"));
 }
 
-void pic_read_cross_section(pic_case *c, pic_process *process, const char *name)
+/* From a formula of E, times process.NAME.scale. */
+static void tabulate(pic_case *c, pic_process *process, const char *key, const char *subject)
+{
+    const double scale = pic_deck_number(c->deck, KEY("scale"));
+    pic_energy_table_tabulate(pic_deck_formula(c->deck, key, PIC_VAR_ENERGY), subject,
+                              process->threshold, scale, &process->cross_section, c->err);
+}
+
+static void read_cross_section(pic_case *c, pic_process *process)
 {
     pic_energy_table *table = &process->cross_section;
-    if (!pic_deck_has(c->deck, PROCESS_KEY("table"))) {
-        const double scale = pic_deck_number(c->deck, PROCESS_KEY("scale"));
-        const pic_expression *formula =
-            pic_deck_formula(c->deck, PROCESS_KEY("cross_section"), PIC_VAR_ENERGY);
+    if (!pic_deck_has(c->deck, KEY("table"))) {
+        tabulate(c, process, KEY("cross_section"), "the cross section");
         FORBID("column argument_column argument_step", "the process has no table");
-        if (!c->err->status)
-            pic_energy_table_tabulate(formula, process->threshold, scale, table, c->err);
         snprintf(process->source, sizeof process->source, "a formula");
         process->range = FORMULA_RANGE;
         return;
     }
     const pic_curve curve =
-        pic_read_curve(c, PIC_KEY("process.%s", name), PROCESS_KEY("table"), true);
+        pic_read_curve(c, PIC_KEY("process.%s", process->name), KEY("table"), true);
     if (!curve.count)
         return;
     *table = (pic_energy_table){curve.count, curve.argument, curve.value};
     snprintf(process->source, sizeof process->source, "%s, column %d",
-             pic_deck_text(c->deck, PROCESS_KEY("table")), curve.column);
+             pic_deck_text(c->deck, KEY("table")), curve.column);
     process->range = table->energy[table->count - 1];
 }
 
-static void forbid_keys_of_other_kinds(pic_case *c, const pic_collision_kind *kind,
-                                       const char *name)
+static void forbid_keys_of_other_kinds(pic_case *c, const pic_process *process)
 {
+    const pic_collision_kind *kind = &pic_kinds[process->type];
     if (kind->between_particles)
         FORBID("gas third_body",
                "this type of collision is with a partner species, not with a gas");
@@ -132,24 +95,91 @@ static void forbid_keys_of_other_kinds(pic_case *c, const pic_collision_kind *ki
         FORBID("coulomb_log", "the process is not of type coulomb");
 }
 
-static void read_gas_process(pic_case *c, pic_process *process, const char *name)
+static void read_gas_process(pic_case *c, pic_process *process)
 {
-    process->gas = pic_deck_read_name(c->deck, PROCESS_KEY("gas"), "gas");
+    process->gas = pic_deck_read_name(c->deck, KEY("gas"), "gas");
     if (c->err->status)
         return;
     if (!c->model.species[process->species].push_every)
         FORBID("species", "that species is frozen");
-    if (pic_deck_has(c->deck, PROCESS_KEY("third_body")))
-        process->third_body = pic_deck_read_name(c->deck, PROCESS_KEY("third_body"), "gas");
+    if (pic_deck_has(c->deck, KEY("third_body")))
+        process->third_body = pic_deck_read_name(c->deck, KEY("third_body"), "gas");
 
-    const char *threshold = PROCESS_KEY("threshold_eV");
+    const char *threshold = KEY("threshold_eV");
     if (pic_kinds[process->type].threshold == PIC_MUST_HAVE || pic_deck_has(c->deck, threshold))
         process->threshold = pic_deck_number(c->deck, threshold);
     if (process->threshold > 0 && process->threshold < 1e-12)
         pic_warn(c->warnings, "%s is %g; it is in eV, not in joules", threshold,
                  process->threshold);
-    read_products(c, process, name);
-    pic_read_cross_section(c, process, name);
+    read_products(c, process);
+    read_cross_section(c, process);
+}
+
+static void read_coulomb(pic_case *c, pic_process *process)
+{
+    const pic_species *species = c->model.species;
+    const int one = process->species, other = process->partner;
+    if (!species[one].push_every && !species[other].push_every)
+        pic_deck_fail(c->deck, KEY("partner"),
+                      "Coulomb collisions need a species that is not frozen");
+    for (const pic_process *earlier = c->model.chemistry.processes; earlier < process; earlier++)
+        if (earlier->type == process->type &&
+            ((earlier->species == one && earlier->partner == other) ||
+             (earlier->species == other && earlier->partner == one)))
+            pic_deck_fail(c->deck, KEY("partner"),
+                          "process %s already collides %s with %s, and acts on both", earlier->name,
+                          species[one].name, species[other].name);
+
+    if (pic_deck_has(c->deck, KEY("coulomb_log"))) {
+        process->coulomb_log = pic_deck_number(c->deck, KEY("coulomb_log"));
+        snprintf(process->source, sizeof process->source, "a Coulomb logarithm of %g",
+                 process->coulomb_log);
+    } else {
+        snprintf(process->source, sizeof process->source, "each cell's Coulomb logarithm");
+    }
+}
+
+static void read_recombination(pic_case *c, pic_process *process)
+{
+    const pic_species *one = &c->model.species[process->species];
+    const pic_species *other = &c->model.species[process->partner];
+    if (fabs(one->charge + other->charge) > 1e-12 * fabs(one->charge))
+        pic_deck_fail(c->deck, KEY("partner"),
+                      "the charges of %s and %s (%g e and %g e) do not cancel", one->name,
+                      other->name, one->charge / PIC_Q_E, other->charge / PIC_Q_E);
+
+    if (pic_deck_has(c->deck, KEY("rate_coefficient"))) {
+        FORBID("cross_section table column", "the process has a rate_coefficient");
+        tabulate(c, process, KEY("rate_coefficient"), "the rate coefficient");
+        process->is_rate = true;
+        snprintf(process->source, sizeof process->source, "a rate coefficient");
+    } else if (pic_deck_has(c->deck, KEY("cross_section")) || pic_deck_has(c->deck, KEY("table"))) {
+        read_cross_section(c, process);
+    } else {
+        pic_deck_fail(c->deck, KEY("rate_coefficient"),
+                      "is required (or give cross_section or table)");
+    }
+}
+
+/* A collision between particles. */
+static void read_pair_process(pic_case *c, pic_process *process)
+{
+    process->partner = pic_deck_read_name(c->deck, KEY("partner"), "species");
+    process->every = pic_deck_integer(c->deck, KEY("every"));
+    if (c->err->status)
+        return;
+    for (int k = 0; k < 2; k++) {
+        const pic_species *species = &c->model.species[k ? process->partner : process->species];
+        if (species->charge == 0)
+            pic_deck_fail(c->deck, k ? KEY("partner") : KEY("species"), "%s has no charge",
+                          species->name);
+    }
+    if (process->every > 1)
+        pic_warn_if_past_end(c, KEY("every"), process->every, "the process never acts");
+    if (pic_kinds[process->type].is_continuous)
+        read_coulomb(c, process);
+    else
+        read_recombination(c, process);
 }
 
 static void read_process(pic_case *c, const char *name)
@@ -158,13 +188,13 @@ static void read_process(pic_case *c, const char *name)
     if (!process)
         return;
     snprintf(process->name, sizeof process->name, "%s", name);
-    process->type = pic_deck_choice(c->deck, PROCESS_KEY("type"));
-    process->species = pic_deck_read_name(c->deck, PROCESS_KEY("species"), "species");
-    forbid_keys_of_other_kinds(c, &pic_kinds[process->type], name);
+    process->type = pic_deck_choice(c->deck, KEY("type"));
+    process->species = pic_deck_read_name(c->deck, KEY("species"), "species");
+    forbid_keys_of_other_kinds(c, process);
     if (pic_kinds[process->type].between_particles)
-        pic_read_pair_process(c, process, name);
+        read_pair_process(c, process);
     else
-        read_gas_process(c, process, name);
+        read_gas_process(c, process);
 }
 
 void pic_read_processes(pic_case *c)

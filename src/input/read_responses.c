@@ -41,7 +41,7 @@ static void read_yield(pic_case *c, const char *prefix, const pic_species *speci
         return;
     response->secondary_speed = sqrt(kt / c->model.species[response->secondary].mass);
 
-    pic_tabulate_key(c, OWN_KEY("yield"), formula, &response->yield);
+    pic_energy_table_tabulate(formula, "", 0, 1, &response->yield, c->err);
     for (int k = 0; k < response->yield.count; k++)
         if (response->yield.sigma[k] > MOST_YIELD)
             pic_deck_fail(c->deck, OWN_KEY("yield"), "passes %g at %g eV; cap it with min()",

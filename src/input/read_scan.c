@@ -51,8 +51,7 @@ void pic_read_scan(pic_case *c)
         return;
     scan->points = (int)points;
     scan->seeds = (int)seeds;
-    if (pic_deck_has(c->deck, "scan.ranks"))
-        scan->ranks = (int)pic_min(pic_deck_integer(c->deck, "scan.ranks"), INT32_MAX);
+    scan->ranks = (int)pic_min((int64_t)pic_deck_number_or(c->deck, "scan.ranks", 0), INT32_MAX);
 }
 
 void pic_check_scanned_constants(pic_case *c)

@@ -1,6 +1,7 @@
 /* What each parameter does to the case, and the cases for which a derivative would be wrong. */
 #include <math.h>
 
+#include "core/words.h"
 #include "input/case.h"
 #include "input/deck/derivatives.h"
 
@@ -60,44 +61,28 @@ static void refuse_events(pic_case *c, const char *name)
 
 static void check_keys(const reader *r)
 {
-    static const char *const velocities[] = {"species.NAME.temperature*", "species.NAME.drift",
-                                             "species.NAME.mass*", "gas.NAME.mass*", NULL};
-    static const char *const carried[] = {"species.NAME.density",
-                                          "species.NAME.charge_e",
-                                          "*.potential",
-                                          "*.normal_field",
-                                          "*.surface_charge",
-                                          "external.[EB]",
-                                          "time.step",
-                                          "grid.size",
-                                          "grid.origin",
-                                          NULL};
-    static const char *const harmless[] = {"time.*",
-                                           "output.*",
-                                           "checkpoint.*",
-                                           "tracer.*",
-                                           "column.*",
-                                           "distribution.*",
-                                           "scan.*",
-                                           "species.NAME.weight",
-                                           "gas.NAME.density",
-                                           "gas.NAME.pressure",
-                                           "gas.NAME.temperature",
-                                           NULL};
+    static const char velocities[] =
+        "species.NAME.temperature* species.NAME.drift species.NAME.mass* gas.NAME.mass*";
+    static const char carried[] =
+        "species.NAME.density species.NAME.charge_e *.potential *.normal_field *.surface_charge "
+        "external.[EB] time.step grid.size grid.origin";
+    static const char harmless[] =
+        "time.* output.* checkpoint.* tracer.* column.* distribution.* scan.* species.NAME.weight "
+        "gas.NAME.density gas.NAME.pressure gas.NAME.temperature";
     const pic_model *model = &r->c->model;
     const char *name = r->parameter->name, *key;
     const pic_key *row;
     bool has_effect = false;
     for (int cursor = 0; (key = pic_next_dependent_key(r->derivatives, &cursor, &row));) {
-        const bool sets_velocity = pic_matches_any(row->pattern, velocities);
+        const bool sets_velocity = pic_word_matches(velocities, row->pattern);
         if (sets_velocity && model->species_count && model->species->per_c2 != 0)
             refuse(r->c, name,
                    PIC_KEY("%s depends on %s, and derivatives are not carried through a "
                            "relativistic loading",
                            key, name));
-        if (sets_velocity || pic_matches_any(row->pattern, carried))
+        if (sets_velocity || pic_word_matches(carried, row->pattern))
             has_effect = true;
-        else if (!pic_matches_any(row->pattern, harmless))
+        else if (!pic_word_matches(harmless, row->pattern))
             refuse(r->c, name,
                    PIC_KEY("%s depends on %s, and derivatives are not carried through that key",
                            key, name));

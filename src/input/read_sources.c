@@ -66,12 +66,11 @@ static void read_strength(pic_case *c, pic_source *source)
                follows = source->follows != PIC_NO_SURFACE;
     const bool is_flux = pic_deck_has(deck, KEY("flux"));
     const char *key = is_volume ? KEY("rate") : is_flux ? KEY("flux") : KEY("current_density");
-    if (is_volume) {
-        pic_deck_forbid(deck, KEY("current_density"), "the source has no surface");
-        pic_deck_forbid(deck, KEY("flux"), "the source has no surface");
-    } else {
+    if (is_volume)
+        pic_deck_forbid_all(deck, PIC_KEY("source.%s", source->name), "current_density flux",
+                            "the source has no surface");
+    else
         pic_deck_forbid(deck, KEY("rate"), "the source has a surface; give a current_density");
-    }
     if (charge == 0 && (follows || !(is_volume || is_flux)))
         pic_deck_fail(deck, follows ? KEY("follows") : key,
                       "the species has no charge; give a flux");
@@ -116,14 +115,4 @@ void pic_read_sources(pic_case *c)
         read_strength(c, source);
         source->emission.weight = pic_deck_number_or(c->deck, KEY("weight"), 0);
     }
-}
-
-bool pic_is_emitted(const pic_model *model, int species)
-{
-    bool is_emitted = false;
-    for (const pic_source *source = model->sources; source < model->sources + model->source_count;
-         source++)
-        for (int k = 0; k < source->emission.species_count; k++)
-            is_emitted |= source->emission.species[k] == species;
-    return is_emitted;
 }

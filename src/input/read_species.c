@@ -1,14 +1,16 @@
-/* Gases, species, and their initial state. */
+/* Gases, species, their initial state, and their merging and splitting. */
 #include <math.h>
 
 #include "input/case.h"
+#include "particles/thin.h"
 
 #define GAS_KEY(word) PIC_KEY("gas.%s." word, name)
 #define SPECIES_KEY(word) PIC_KEY("species.%s." word, name)
 
-enum { MOST_PUSH_EVERY = 1000000 };
+enum { MOST_PUSH_EVERY = 1000000, MOST_TARGET = 1000000000 };
 
-double pic_read_mass(pic_case *c, const char *group, const char *name)
+/* GROUP.NAME.mass or .mass_amu, in kg. */
+static double read_mass(pic_case *c, const char *group, const char *name)
 {
     const char *in_kg = PIC_KEY("%s.%s.mass", group, name);
     const char *in_amu = PIC_KEY("%s.%s.mass_amu", group, name);
@@ -23,7 +25,7 @@ double pic_read_mass(pic_case *c, const char *group, const char *name)
 static void read_gas(pic_case *c, const char *name, pic_gas *gas)
 {
     snprintf(gas->name, sizeof gas->name, "%s", name);
-    gas->mass = pic_read_mass(c, "gas", name);
+    gas->mass = read_mass(c, "gas", name);
     gas->is_pressure = pic_deck_has(c->deck, GAS_KEY("pressure"));
     gas->temperature_formula =
         pic_deck_formula(c->deck, GAS_KEY("temperature"), pic_position_variables(c));
@@ -84,12 +86,12 @@ static void read_identity(pic_case *c, int s)
         pic_deck_forbid(c->deck, SPECIES_KEY("charge_e"), "the type sets the charge");
     } else if (gas >= 0) {
         species->mass =
-            has_mass ? pic_read_mass(c, "species", name) : c->model.chemistry.gases[gas].mass;
+            has_mass ? read_mass(c, "species", name) : c->model.chemistry.gases[gas].mass;
         species->charge = is_positive ? PIC_Q_E : -PIC_Q_E;
         pic_deck_forbid(c->deck, SPECIES_KEY("charge_e"),
                         is_positive ? "ion_of sets the charge" : "anion_of sets the charge");
     } else if (has_mass) {
-        species->mass = pic_read_mass(c, "species", name);
+        species->mass = read_mass(c, "species", name);
         species->charge = pic_deck_number(c->deck, SPECIES_KEY("charge_e")) * PIC_Q_E;
         if (species->charge != 0 && fabs(species->charge) < 1e-9 * PIC_Q_E)
             pic_warn(c->warnings,
@@ -100,15 +102,6 @@ static void read_identity(pic_case *c, int s)
     }
 }
 
-static void read_motion(pic_case *c, pic_species *species)
-{
-    const char *name = species->name;
-    if (pic_deck_flag(c->deck, SPECIES_KEY("frozen")))
-        pic_deck_forbid(c->deck, SPECIES_KEY("push_every"), "the species is frozen");
-    else
-        species->push_every = pic_read_count(c, SPECIES_KEY("push_every"), MOST_PUSH_EVERY);
-}
-
 void pic_read_species(pic_case *c)
 {
     pic_model *model = &c->model;
@@ -117,12 +110,25 @@ void pic_read_species(pic_case *c)
     model->loadings = pic_alloc(count, sizeof *model->loadings, c->err);
     for (int s = 0; s < count && !c->err->status; s++) {
         pic_species *species = &model->species[model->species_count++];
-        snprintf(species->name, sizeof species->name, "%s", pic_deck_name(c->deck, "species", s));
+        const char *name = pic_deck_name(c->deck, "species", s);
+        snprintf(species->name, sizeof species->name, "%s", name);
         read_identity(c, s);
-        read_motion(c, species);
+        if (pic_deck_flag(c->deck, SPECIES_KEY("frozen")))
+            pic_deck_forbid(c->deck, SPECIES_KEY("push_every"), "the species is frozen");
+        else
+            species->push_every = pic_read_count(c, SPECIES_KEY("push_every"), MOST_PUSH_EVERY);
         if (pic_deck_flag(c->deck, "particles.relativistic"))
             species->per_c2 = 1 / (PIC_C * PIC_C);
     }
+}
+
+static bool is_emitted(const pic_model *model, int species)
+{
+    for (int k = 0; k < model->source_count; k++)
+        for (int i = 0; i < model->sources[k].emission.species_count; i++)
+            if (model->sources[k].emission.species[i] == species)
+                return true;
+    return false;
 }
 
 static bool is_product(const pic_model *model, int species)
@@ -134,7 +140,7 @@ static bool is_product(const pic_model *model, int species)
     for (int k = 0; k < model->species_count * pic_surface_count(&model->geometry); k++)
         if (model->responses[k].yield.count && model->responses[k].secondary == species)
             return true;
-    return pic_is_emitted(model, species);
+    return is_emitted(model, species);
 }
 
 static void read_loading(pic_case *c, int s)
@@ -160,7 +166,7 @@ static void read_loading(pic_case *c, int s)
     else if (!is_empty || pic_deck_has(c->deck, SPECIES_KEY("particles_per_cell")))
         loading->per_cell = pic_deck_number(c->deck, SPECIES_KEY("particles_per_cell"));
 
-    const bool is_described = (loading->weight > 0 && !pic_is_emitted(&c->model, s)) ||
+    const bool is_described = (loading->weight > 0 && !is_emitted(&c->model, s)) ||
                               loading->per_cell > 0 || loading->lattice || loading->drift[0] ||
                               !pic_is_zero(loading->temperature);
     if (!loading->density && is_described)
@@ -172,8 +178,39 @@ static void read_loading(pic_case *c, int s)
         loading->density = NULL;
 }
 
-void pic_read_loadings(pic_case *c)
+static void read_resampling(pic_case *c, const pic_species *species, pic_resampling *resampling)
 {
-    for (int s = 0; s < c->model.species_count; s++)
+    const char *name = species->name;
+    if (!pic_deck_has(c->deck, SPECIES_KEY("target_per_cell"))) {
+        pic_deck_forbid_all(c->deck, PIC_KEY("species.%s", name), "resample_every least_weight",
+                            "the species has no target_per_cell");
+        return;
+    }
+    resampling->target = pic_read_count(c, SPECIES_KEY("target_per_cell"), MOST_TARGET);
+    if (resampling->target < PIC_LEAST_TARGET)
+        pic_deck_fail(c->deck, SPECIES_KEY("target_per_cell"),
+                      "must be at least %d, to keep a cell's charge, momentum and energy",
+                      PIC_LEAST_TARGET);
+
+    resampling->every = pic_deck_integer(c->deck, SPECIES_KEY("resample_every"));
+    pic_warn_if_past_end(c, SPECIES_KEY("resample_every"), resampling->every,
+                         "nothing is merged or split");
+
+    /* Without a field of their own, weights only count against each other. */
+    if (species->push_every && c->model.field.solver == PIC_SOLVER_NONE)
+        pic_deck_default(c->deck, SPECIES_KEY("least_weight"), "1e-200");
+    if (species->push_every)
+        resampling->least_weight = pic_deck_number(c->deck, SPECIES_KEY("least_weight"));
+    else
+        pic_deck_forbid(c->deck, SPECIES_KEY("least_weight"), "a frozen species is never split");
+}
+
+void pic_read_populations(pic_case *c)
+{
+    pic_model *model = &c->model;
+    for (int s = 0; s < model->species_count; s++)
         read_loading(c, s);
+    model->resamplings = pic_alloc(model->species_count, sizeof *model->resamplings, c->err);
+    for (int s = 0; s < model->species_count && !c->err->status; s++)
+        read_resampling(c, &model->species[s], &model->resamplings[s]);
 }

@@ -15,7 +15,7 @@ static void read_release(pic_case *c, pic_tracer *tracer)
     tracer->every = pic_deck_integer(c->deck, KEY("every"));
     tracer->method = pic_deck_choice(c->deck, KEY("method"));
     const pic_expression *rate = pic_deck_formula(c->deck, KEY("release"), PIC_VAR_ENERGY);
-    pic_tabulate_key(c, KEY("release"), rate, &tracer->release);
+    pic_energy_table_tabulate(rate, "", 0, 1, &tracer->release, c->err);
     if (!c->err->status && !pic_expression_variables(rate))
         tracer->release.count = 1;
 }
@@ -68,9 +68,7 @@ static void read_diffusion(pic_case *c, pic_tracer *tracer)
         pic_deck_forbid(c->deck, KEY("reflected_by"), "the tracer does not diffuse");
 
     const char *names[PIC_WALLS];
-    const int count = pic_deck_has(c->deck, KEY("reflected_by"))
-                          ? pic_deck_texts(c->deck, KEY("reflected_by"), 1, PIC_WALLS, names)
-                          : 0;
+    const int count = pic_deck_texts(c->deck, KEY("reflected_by"), 0, PIC_WALLS, names);
     for (int wall = 0; wall < PIC_WALLS; wall++)
         tracer->absorbers |= (unsigned)pic_is_wall(grid, wall) << wall;
     for (int k = 0; k < count; k++) {

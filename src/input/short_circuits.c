@@ -1,4 +1,6 @@
-#include "input/short_circuits.h"
+/* Electrodes that touch a wall at another potential. The field at such a joint, and the capacitance
+ * across it, grow without limit as the cells shrink. */
+#include "input/assess.h"
 
 #include <math.h>
 

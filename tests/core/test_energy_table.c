@@ -230,7 +230,8 @@ static void formulas_are_right_to_1e_4_with_few_points(void **state)
         pic_expression *formula = compile(cases[i].text);
         pic_energy_table table;
         pic_error err = {0};
-        if (pic_energy_table_tabulate(formula, cases[i].threshold, 1e-20, &table, &err))
+        if (pic_energy_table_tabulate(formula, "the cross section", cases[i].threshold, 1e-20,
+                                      &table, &err))
             fail_msg("%s: %s", cases[i].text, err.message);
         const double lowest = fmax(cases[i].threshold, PIC_LOWEST_ENERGY);
         assert_in_range(table.count, 2, cases[i].most_points);
@@ -251,7 +252,7 @@ static pic_error tabulate(const char *text, double threshold, pic_energy_table *
 {
     pic_expression *formula = compile(text);
     pic_error err = {0};
-    pic_energy_table_tabulate(formula, threshold, 1, table, &err);
+    pic_energy_table_tabulate(formula, "the cross section", threshold, 1, table, &err);
     pic_expression_destroy(&formula);
     return err;
 }

@@ -63,16 +63,12 @@ static void note(pic_deck_changes *changes, const line *before, const line *now,
                               either->is_checksum};
 }
 
-static char *copy_of(const char *text, pic_error *err)
-{
-    char *copy = pic_alloc(strlen(text) + 1, 1, err);
-    return copy ? strcpy(copy, text) : NULL;
-}
-
 pic_deck_changes pic_compare_decks(const char *before, const char *now, const char *const *ignored,
                                    pic_error *err)
 {
-    pic_deck_changes changes = {.texts = {copy_of(before, err), copy_of(now, err)}};
+    pic_deck_changes changes = {.texts = {strdup(before), strdup(now)}};
+    if (!changes.texts[0] || !changes.texts[1])
+        pic_fail(err, PIC_ERR_MEMORY, "out of host memory");
     int old_count, new_count;
     line *old = lines_of(changes.texts[0], &old_count, err);
     line *new = lines_of(changes.texts[1], &new_count, err);
@@ -123,10 +119,9 @@ void pic_warn_of_changes(const pic_deck_changes *changes, const char *other, pic
                     : PIC_TEXT(LIST_SIZE - 2, "%s was %s and is now %s", change->key,
                                shown(change->before, (char[VALUE_SIZE]){0}),
                                shown(change->now, (char[VALUE_SIZE]){0}));
-            const size_t length = strlen(list);
-            if (length + strlen("; ") + strlen(item) >= sizeof list)
+            if (strlen(list) + strlen("; ") + strlen(item) >= sizeof list)
                 break;
-            snprintf(list + length, sizeof list - length, "%s%s", length ? "; " : "", item);
+            pic_append_item(list, sizeof list, "; ", item);
         }
         pic_warn(warnings, "the deck differs from that of %s: %s", other, list);
     }

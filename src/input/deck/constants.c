@@ -58,9 +58,7 @@ const pic_expression *pic_deck_compile(pic_deck *deck, const pic_entry *entry, i
                               count < 0 ? deck->constant_count : count, &expression, deck->err);
     }
     free(used);
-    if (expression && !pic_deck_append(deck, &deck->expressions, expression))
-        pic_expression_destroy(&expression);
-    return expression;
+    return expression ? pic_deck_keep(deck, expression) : NULL;
 }
 
 static pic_status declare(pic_deck *deck, pic_entry *entry)
@@ -94,11 +92,9 @@ void pic_deck_define_table(pic_deck *deck, const char *name, pic_table *table)
 
 const pic_expression *pic_deck_adopt_table(pic_deck *deck, const char *key, pic_table *table)
 {
-    pic_expression *expression =
-        pic_deck_keep(deck, table) ? pic_expression_of_table(table, key, deck->err) : NULL;
-    if (expression && !pic_deck_append(deck, &deck->expressions, expression))
-        pic_expression_destroy(&expression);
-    return expression;
+    return pic_deck_keep(deck, table)
+               ? pic_deck_keep(deck, pic_expression_of_table(table, key, deck->err))
+               : NULL;
 }
 
 /* A constant in the depth-first search for the order of evaluation. The search keeps its path
@@ -115,11 +111,10 @@ static pic_status refuse_cycle(pic_deck *deck, const visit *start)
     char chain[PIC_MESSAGE_SIZE / 2] = "";
     const visit *link = start;
     do {
-        const size_t length = strlen(chain);
-        snprintf(chain + length, sizeof chain - length, "%s -> ", name_of(link->entry));
+        pic_append_item(chain, sizeof chain, " -> ", name_of(link->entry));
         link = link->needs;
     } while (link != start);
-    return pic_deck_fail(deck, start->entry->key, "depends on itself: %s%s", chain,
+    return pic_deck_fail(deck, start->entry->key, "depends on itself: %s -> %s", chain,
                          name_of(start->entry));
 }
 

@@ -1,4 +1,4 @@
-/* Creating and destroying a deck, and its store of keys and names. */
+/* A deck's store of keys and names, and its memory. */
 #include "input/deck/store.h"
 
 #include <search.h>
@@ -24,14 +24,10 @@ static void *out_of_memory(pic_deck *deck)
 
 bool pic_deck_append(pic_deck *deck, pic_pointers *list, void *pointer)
 {
-    if (list->count == list->capacity) {
-        const int capacity = 2 * list->capacity + 8;
-        void **grown = reallocarray(list->at, (size_t)capacity, sizeof *grown);
-        if (!grown)
-            return out_of_memory(deck);
-        list->at = grown;
-        list->capacity = capacity;
-    }
+    void **grown = pic_grow(list->at, list->count, sizeof *grown, deck->err);
+    if (!grown)
+        return false;
+    list->at = grown;
     list->at[list->count++] = pointer;
     return true;
 }
@@ -68,10 +64,12 @@ static void *find_record(void *const *tree, const char *key)
 
 static void *add_record(pic_deck *deck, void **tree, const char *key, size_t size)
 {
-    const char **record = pic_deck_keep(deck, calloc(1, size));
-    if (!record || !(*record = pic_deck_keep(deck, strdup(key))))
-        return NULL;
-    return tsearch(record, tree, compare_keys) ? record : out_of_memory(deck);
+    const char **record = calloc(1, size);
+    if (record && (*record = pic_deck_keep(deck, strdup(key))) &&
+        tsearch(record, tree, compare_keys))
+        return record;
+    free(record);
+    return out_of_memory(deck);
 }
 
 pic_entry *pic_deck_entry(const pic_deck *deck, const char *key)
@@ -103,11 +101,8 @@ static pic_status add_name(pic_deck *deck, const char *group_key, const char *na
     if (pic_deck_name_place(deck, group_key, name) >= 0)
         return PIC_OK;
     name_group *group = find_record(&deck->group_tree, group_key);
-    if (!group) {
-        group = add_record(deck, &deck->group_tree, group_key, sizeof *group);
-        if (!group || !pic_deck_append(deck, &deck->groups, group))
-            return deck->err->status;
-    }
+    if (!group && !(group = add_record(deck, &deck->group_tree, group_key, sizeof *group)))
+        return deck->err->status;
     group_member *member =
         add_record(deck, &deck->member_tree, PIC_KEY("%s.%s", group_key, name), sizeof *member);
     if (member) {
@@ -193,17 +188,6 @@ void pic_deck_drop(pic_deck *deck, const char *prefix)
     }
 }
 
-pic_status pic_deck_fail_at(pic_deck *deck, const char *label, const char *key, const char *format,
-                            ...)
-{
-    char cause[PIC_MESSAGE_SIZE];
-    va_list args;
-    va_start(args, format);
-    vsnprintf(cause, sizeof cause, format, args);
-    va_end(args);
-    return pic_fail(deck->err, PIC_ERR_INPUT, "%s: %.*s: %s", label, PIC_KEY_SIZE, key, cause);
-}
-
 /* The key's own entry if it was given, or else the first that differs only in its last word. */
 static const pic_entry *entry_to_blame(const pic_deck *deck, const char *key)
 {
@@ -226,7 +210,7 @@ pic_status pic_deck_fail(pic_deck *deck, const char *key, const char *format, ..
     va_start(args, format);
     vsnprintf(cause, sizeof cause, format, args);
     va_end(args);
-    return pic_deck_fail_at(deck, entry ? entry->label : deck->default_place.label, key, "%s",
+    return PIC_DECK_FAIL_AT(deck, entry ? entry->label : deck->default_place.label, key, "%s",
                             cause);
 }
 
@@ -271,26 +255,10 @@ pic_status pic_deck_finish(pic_deck *deck, pic_warnings *warnings)
     return PIC_OK;
 }
 
-pic_status pic_deck_read(const char *path, char *const *overrides, int override_count,
-                         const pic_key *keys, pic_deck **out, pic_error *err)
+static void free_group(void *group)
 {
-    *out = pic_alloc(1, sizeof **out, err);
-    pic_deck *deck = *out;
-    if (!deck)
-        return err->status;
-    deck->keys = keys;
-    deck->err = err;
-    if (pic_deck_read_lines(deck, path, overrides, override_count) == PIC_OK &&
-        pic_deck_find_data(deck) == PIC_OK)
-        pic_deck_evaluate_constants(deck);
-    if (err->status != PIC_OK)
-        pic_deck_destroy(out);
-    return err->status;
-}
-
-static void leave_record(void *record)
-{
-    (void)record;
+    free(((name_group *)group)->names.at);
+    free(group);
 }
 
 void pic_deck_destroy(pic_deck **handle)
@@ -298,18 +266,12 @@ void pic_deck_destroy(pic_deck **handle)
     if (!handle || !*handle)
         return;
     pic_deck *deck = *handle;
-    tdestroy(deck->entry_tree, leave_record);
-    tdestroy(deck->group_tree, leave_record);
-    tdestroy(deck->member_tree, leave_record);
-    for (int i = 0; i < deck->groups.count; i++)
-        free(((name_group *)deck->groups.at[i])->names.at);
-    for (int i = 0; i < deck->expressions.count; i++)
-        pic_expression_destroy(&(pic_expression *){deck->expressions.at[i]});
+    tdestroy(deck->entry_tree, free);
+    tdestroy(deck->group_tree, free_group);
+    tdestroy(deck->member_tree, free);
     for (int i = 0; i < deck->memory.count; i++)
         free(deck->memory.at[i]);
     free(deck->evaluated.at);
-    free(deck->groups.at);
-    free(deck->expressions.at);
     free(deck->memory.at);
     free(deck->entries.at);
     free(deck);

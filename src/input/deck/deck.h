@@ -79,7 +79,8 @@ double pic_deck_number_or(pic_deck *deck, const char *key, double otherwise);
 const pic_expression *pic_deck_optional_formula(pic_deck *deck, const char *key,
                                                 unsigned variables);
 
-/* The same for lists, which must have from `least` to `most` items. Each returns the count. */
+/* The same for lists, which must have from `least` to `most` items. Each returns the count.
+ * With a `least` of 0, the key may be left out. */
 int pic_deck_numbers(pic_deck *deck, const char *key, int least, int most, double *values);
 int pic_deck_texts(pic_deck *deck, const char *key, int least, int most, const char **values);
 int pic_deck_formulas(pic_deck *deck, const char *key, int least, int most, unsigned variables,
@@ -125,6 +126,5 @@ void pic_deck_write_checksums(const pic_deck *deck, FILE *file);
 /** Whether a key matches one of these shell patterns, which end with NULL. */
 bool pic_matches_any(const char *key, const char *const *patterns);
 
-/** A hash of the given keys but those `left_out`, with the constants and the files that they name.
- */
+/** A hash of the given keys but those `left_out`, with the constants and files that they name. */
 uint64_t pic_deck_fingerprint(const pic_deck *deck, const char *const *left_out);

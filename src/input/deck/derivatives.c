@@ -40,9 +40,7 @@ static const pic_expression *differentiate(const pic_deck_derivatives *derivativ
         return NULL;
     pic_expression *derivative = pic_expression_derivative(
         of, &(pic_derivative_rules){find, derivatives, frame, own_share}, dependence, deck->err);
-    if (derivative && !pic_deck_append(deck, &deck->expressions, derivative))
-        pic_expression_destroy(&derivative);
-    return derivative;
+    return derivative ? pic_deck_keep(deck, derivative) : NULL;
 }
 
 pic_deck_derivatives *pic_deck_differentiate(pic_deck *deck, const char *name)

@@ -2,35 +2,22 @@
 #include "input/deck/store.h"
 
 #include <string.h>
-#include <strings.h>
 
 enum { MOST_WORDS = 8 };
 
 typedef struct {
-    int count; /* 0 if the key is too long to be one */
-    char word[MOST_WORDS][PIC_KEY_SIZE];
+    int count;                    /* 0 if the key is too long to be one */
+    const char *word[MOST_WORDS]; /* in `text` */
+    char text[PIC_KEY_SIZE];
 } key_words;
 
 static void split_key(const char *key, key_words *words)
 {
-    words->count = 0;
-    if (strlen(key) >= PIC_KEY_SIZE)
-        return;
-    for (int i = 0; i < MOST_WORDS; i++) {
-        const size_t length = strcspn(key, ".");
-        *(char *)mempcpy(words->word[i], key, length) = '\0';
-        if (!key[length]) {
-            words->count = i + 1;
-            return;
-        }
-        key += length + 1;
-    }
-}
-
-static void append_word(char key[PIC_KEY_SIZE], const char *word)
-{
-    const size_t length = strlen(key);
-    snprintf(key + length, PIC_KEY_SIZE - length, "%s%s", length ? "." : "", word);
+    char *rest = strlen(key) < PIC_KEY_SIZE ? strcpy(words->text, key) : NULL;
+    for (words->count = 0; rest && words->count < MOST_WORDS; words->count++)
+        words->word[words->count] = strsep(&rest, ".");
+    if (rest)
+        words->count = 0;
 }
 
 static bool stands_for_name(const char *pattern_word)
@@ -47,16 +34,20 @@ static const char *spellings_of(const char *pattern_word)
     return pattern_word;
 }
 
-static bool match_fixed_word(const char *pattern_word, const char *typed, char *spelled)
+/* Appends the spelling nearest to `typed`, and returns its distance. */
+static int correct_fixed_word(const char *pattern_word, const char *typed, char *candidate)
 {
-    char spelling[PIC_NAME_SIZE];
+    char spelling[PIC_NAME_SIZE], nearest[PIC_NAME_SIZE] = "";
+    int least = PIC_UNLIKE;
     for (const char *list = spellings_of(pattern_word); pic_next_word(&list, spelling);) {
-        if (strcasecmp(spelling, typed) == 0) {
-            append_word(spelled, spelling);
-            return true;
+        const int distance = pic_spelling_distance(typed, spelling);
+        if (distance < least) {
+            least = distance;
+            strcpy(nearest, spelling);
         }
     }
-    return false;
+    pic_append_item(candidate, PIC_KEY_SIZE, ".", nearest);
+    return least;
 }
 
 /* Takes any word for a name, and points *bad_name at one that cannot be. */
@@ -71,10 +62,10 @@ static bool match_pattern(const char *pattern_text, const key_words *typed, char
     *bad_name = NULL;
     for (int i = 0; i < pattern.count; i++) {
         if (stands_for_name(pattern.word[i])) {
-            append_word(spelled, typed->word[i]);
+            pic_append_item(spelled, PIC_KEY_SIZE, ".", typed->word[i]);
             if (!pic_is_name(typed->word[i]))
                 *bad_name = typed->word[i];
-        } else if (!match_fixed_word(pattern.word[i], typed->word[i], spelled)) {
+        } else if (correct_fixed_word(pattern.word[i], typed->word[i], spelled) != 0) {
             return false;
         }
     }
@@ -102,22 +93,6 @@ bool pic_deck_alternative(const pic_key *row, const char *key, char alternative[
     return true;
 }
 
-/* Appends the spelling nearest to `typed`, and returns its distance. */
-static int correct_fixed_word(const char *pattern_word, const char *typed, char *candidate)
-{
-    char spelling[PIC_NAME_SIZE], nearest[PIC_NAME_SIZE] = "";
-    int least = PIC_UNLIKE;
-    for (const char *list = spellings_of(pattern_word); pic_next_word(&list, spelling);) {
-        const int distance = pic_spelling_distance(typed, spelling);
-        if (distance < least) {
-            least = distance;
-            strcpy(nearest, spelling);
-        }
-    }
-    append_word(candidate, nearest);
-    return least;
-}
-
 /* Whether the deck has this name under `group`. A name that ends a key, as in scan.const.NAME or
  * boundary.WALL.yield.NAME, is that of a constant or a species. */
 static bool is_known_name(const pic_deck *deck, const char *group, const char *name)
@@ -139,7 +114,7 @@ static void suggest_by_words(const pic_deck *deck, const key_words *pattern, con
     bool recognised = !is_short;
     for (int i = 0, next = 0; i < pattern->count; i++) {
         if (is_short && i == gap) {
-            append_word(candidate, pattern->word[i]);
+            pic_append_item(candidate, PIC_KEY_SIZE, ".", pattern->word[i]);
             continue;
         }
         const char *word = typed->word[next++];
@@ -147,7 +122,7 @@ static void suggest_by_words(const pic_deck *deck, const key_words *pattern, con
             const bool is_known = is_known_name(deck, candidate, word);
             distance += is_known ? 0 : is_short || !pic_is_name(word) ? PIC_UNLIKE : 1;
             recognised |= is_known;
-            append_word(candidate, word);
+            pic_append_item(candidate, PIC_KEY_SIZE, ".", word);
         } else {
             const int edits = correct_fixed_word(pattern->word[i], word, candidate);
             distance += 2 * edits;
@@ -166,7 +141,7 @@ pic_status pic_deck_refuse_key(pic_deck *deck, const char *label, const char *ke
     for (const pic_key *row = deck->keys; row->pattern; row++) {
         const char *bad_name;
         if (match_pattern(row->pattern, &typed, (char[PIC_KEY_SIZE]){0}, &bad_name))
-            return pic_deck_fail_at(deck, label, key,
+            return PIC_DECK_FAIL_AT(deck, label, key,
                                     "\"%s\" is not a name: use 1 to %d letters, digits and _",
                                     bad_name, PIC_NAME_SIZE - 1);
         split_key(row->pattern, &pattern);
@@ -177,5 +152,5 @@ pic_status pic_deck_refuse_key(pic_deck *deck, const char *label, const char *ke
         if (typed.count != pattern.count && pic_spelling_distance(key, row->pattern) == 1)
             pic_suggest_at(&suggestion, row->pattern, 2);
     }
-    return pic_deck_fail_at(deck, label, key, "unknown key%s", suggestion.hint);
+    return PIC_DECK_FAIL_AT(deck, label, key, "unknown key%s", suggestion.hint);
 }

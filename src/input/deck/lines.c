@@ -29,19 +29,14 @@ typedef struct {
 
 static pic_status read_file(reader *r, const char *path, const char *asked_from);
 
-static int folder_length(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    return slash ? (int)(slash + 1 - path) : 0;
-}
-
 static pic_status include(reader *r, const source *from, const char *label, char *value)
 {
     const char *name = pic_deck_unquote(value);
     if (!*name)
-        return pic_deck_fail_at(r->deck, label, "FILE", "has no value");
-    const char *path = pic_deck_print(
-        r->deck, "%.*s%s", *name == '/' ? 0 : folder_length(from->path), from->path, name);
+        return PIC_DECK_FAIL_AT(r->deck, label, "FILE", "has no value");
+    const char *path = pic_deck_print(r->deck, "%.*s%s",
+                                      *name == '/' ? 0 : (int)(basename(from->path) - from->path),
+                                      from->path, name);
     const char *asked_from = pic_deck_print(r->deck, "%s: FILE: ", label);
     return path && asked_from ? read_file(r, path, asked_from) : r->deck->err->status;
 }
@@ -56,7 +51,7 @@ static pic_status read_pair(reader *r, const source *from, const char *label, ch
     const char *key = pic_trim(text);
     char *value = pic_trim(equals + 1);
     if (++r->key_count > KEY_LIMIT)
-        return pic_deck_fail_at(r->deck, label, key, "the deck has more than the limit of %d keys",
+        return PIC_DECK_FAIL_AT(r->deck, label, key, "the deck has more than the limit of %d keys",
                                 KEY_LIMIT);
     if (strcasecmp(key, "FILE") == 0)
         return include(r, from, label, value);
@@ -197,7 +192,8 @@ static FILE *open_at_once(const char *path)
 
 static pic_status find_folder(reader *r, source *file)
 {
-    const char *folder = pic_deck_print(r->deck, "%.*s.", folder_length(file->path), file->path);
+    const char *folder =
+        pic_deck_print(r->deck, "%.*s.", (int)(basename(file->path) - file->path), file->path);
     if (!folder)
         return r->deck->err->status;
     char *absolute = realpath(folder, NULL);
@@ -249,7 +245,7 @@ static pic_status read_overrides(reader *r, const source *from, char *const *arg
                 continue;
             const char *culprit = strchr("\r\n", *c) ? "a line break" : "a control character";
             *c = '\0';
-            return pic_deck_fail_at(r->deck, "command line", pic_trim(strsep(&text, "=")),
+            return PIC_DECK_FAIL_AT(r->deck, "command line", pic_trim(strsep(&text, "=")),
                                     "a value cannot hold %s", culprit);
         }
         if (*text)
@@ -258,8 +254,8 @@ static pic_status read_overrides(reader *r, const source *from, char *const *arg
     return PIC_OK;
 }
 
-pic_status pic_deck_read_lines(pic_deck *deck, const char *path, char *const *overrides,
-                               int override_count)
+static pic_status read_deck(pic_deck *deck, const char *path, char *const *overrides,
+                            int override_count)
 {
     reader r = {.deck = deck};
     source command_line = {.path = "", .asked_from = "command line"};
@@ -267,5 +263,18 @@ pic_status pic_deck_read_lines(pic_deck *deck, const char *path, char *const *ov
     deck->default_place = (pic_place){pic_deck_keep(deck, strdup(path)), command_line.folder};
     PIC_TRY(deck->err->status);
     PIC_TRY(read_file(&r, path, ""));
-    return read_overrides(&r, &command_line, overrides, override_count);
+    PIC_TRY(read_overrides(&r, &command_line, overrides, override_count));
+    PIC_TRY(pic_deck_find_data(deck));
+    return pic_deck_evaluate_constants(deck);
+}
+
+pic_status pic_deck_read(const char *path, char *const *overrides, int override_count,
+                         const pic_key *keys, pic_deck **out, pic_error *err)
+{
+    if (!(*out = pic_alloc(1, sizeof **out, err)))
+        return err->status;
+    **out = (pic_deck){.keys = keys, .err = err};
+    if (read_deck(*out, path, overrides, override_count) != PIC_OK)
+        pic_deck_destroy(out);
+    return err->status;
 }

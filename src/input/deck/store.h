@@ -28,7 +28,7 @@ typedef struct pic_entry {
 /** A growing array of pointers. */
 typedef struct {
     void **at;
-    int count, capacity;
+    int count;
 } pic_pointers;
 
 struct pic_deck {
@@ -37,11 +37,10 @@ struct pic_deck {
     pic_place default_place;
     pic_pointers entries;
     void *entry_tree, *group_tree, *member_tree; /* for tsearch */
-    pic_pointers groups;
     pic_constant *constants;
     int constant_count;
-    pic_pointers evaluated;           /* the constants' entries, each after those that it uses */
-    pic_pointers memory, expressions; /* freed with the deck */
+    pic_pointers evaluated; /* the constants' entries, each after those that it uses */
+    pic_pointers memory;    /* freed with the deck; a compiled formula is one allocation too */
 };
 
 /* deck.c. Memory lives as long as the deck; running out gives NULL or false, and an error. */
@@ -59,9 +58,9 @@ int pic_deck_name_place(const pic_deck *deck, const char *group, const char *nam
 pic_status pic_deck_assign(pic_deck *deck, pic_place place, const char *key, const char *value);
 
 /** Fails with "LABEL: KEY: cause". */
-__attribute__((format(printf, 4, 5))) pic_status pic_deck_fail_at(pic_deck *deck, const char *label,
-                                                                  const char *key,
-                                                                  const char *format, ...);
+#define PIC_DECK_FAIL_AT(deck, label, key, ...)                                                    \
+    pic_fail((deck)->err, PIC_ERR_INPUT, "%s: %.*s: %s", label, PIC_KEY_SIZE, key,                 \
+             PIC_TEXT(PIC_MESSAGE_SIZE, __VA_ARGS__))
 
 /* key_patterns.c */
 
@@ -73,10 +72,6 @@ pic_status pic_deck_refuse_key(pic_deck *deck, const char *label, const char *ke
 
 /** The key that this one replaces; false if it has none. */
 bool pic_deck_alternative(const pic_key *row, const char *key, char alternative[PIC_KEY_SIZE]);
-
-/* lines.c */
-pic_status pic_deck_read_lines(pic_deck *deck, const char *path, char *const *overrides,
-                               int override_count);
 
 /* files.c */
 

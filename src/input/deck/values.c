@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 /* The key's entry, or its default's, with a fitting count of items. NULL after any failure, and
- * for a list that may be empty and was left out. */
+ * for a list that may be left out, and was. */
 static const pic_entry *read_entry(pic_deck *deck, const char *key, int least, int most)
 {
     if (deck->err->status != PIC_OK)
@@ -29,50 +29,41 @@ static const pic_entry *read_entry(pic_deck *deck, const char *key, int least, i
     if (!entry || deck->err->status != PIC_OK)
         return NULL;
     entry->was_read = true;
-    return pic_deck_check_count(deck, entry, least, most) == PIC_OK ? entry : NULL;
+    return pic_deck_check_count(deck, entry, least ? least : 1, most) == PIC_OK ? entry : NULL;
 }
 
-static pic_status check_sign(pic_deck *deck, const pic_entry *entry, double value)
+static void check_sign(pic_deck *deck, const pic_entry *entry, double value)
 {
     if (entry->row->sign == PIC_POSITIVE && value <= 0)
-        return pic_deck_fail(deck, entry->key, "must be positive, but is %.15g", value);
+        pic_deck_fail(deck, entry->key, "must be positive, but is %.15g", value);
     if (entry->row->sign == PIC_NOT_NEGATIVE && value < 0)
-        return pic_deck_fail(deck, entry->key, "must not be negative, but is %.15g", value);
-    return PIC_OK;
+        pic_deck_fail(deck, entry->key, "must not be negative, but is %.15g", value);
 }
 
-static pic_status make_whole(pic_deck *deck, const pic_entry *entry, double *value)
+static double whole_number(pic_deck *deck, const char *key, double value)
 {
-    const double whole = round(*value);
+    const double whole = round(value);
     if (fabs(whole) > 0x1p53)
-        return pic_deck_fail(deck, entry->key, "must be at most 2^53 in size, but is %.15g", whole);
+        pic_deck_fail(deck, key, "must be at most 2^53 in size, but is %.15g", whole);
     /* Room for the round-off in 1e-6/1e-9; the cap keeps large numbers from shedding a fraction. */
-    if (fabs(*value - whole) > fmin(1e-12 * fabs(whole), 0.05))
-        return pic_deck_fail(deck, entry->key, "must be a whole number, but is %.15g", *value);
-    *value = whole;
-    return PIC_OK;
-}
-
-static pic_status read_number(pic_deck *deck, const pic_entry *entry, int item, double *value)
-{
-    const pic_expression *expression = pic_deck_compile(deck, entry, item, 0);
-    if (!expression)
-        return deck->err->status;
-    *value = pic_expression_at(expression, (pic_point){0});
-    if (entry->row->type == PIC_KEY_INTEGER)
-        PIC_TRY(make_whole(deck, entry, value));
-    return check_sign(deck, entry, *value);
+    if (fabs(value - whole) > fmin(1e-12 * fabs(whole), 0.05))
+        pic_deck_fail(deck, key, "must be a whole number, but is %.15g", value);
+    return deck->err->status ? 0 : whole;
 }
 
 int pic_deck_numbers(pic_deck *deck, const char *key, int least, int most, double *values)
 {
     const pic_entry *entry = read_entry(deck, key, least, most);
-    for (int i = 0; entry && i < entry->item_count; i++)
-        if (read_number(deck, entry, i, &values[i]) != PIC_OK)
-            entry = NULL;
+    for (int i = 0; entry && i < entry->item_count && !deck->err->status; i++) {
+        const pic_expression *expression = pic_deck_compile(deck, entry, i, 0);
+        values[i] = expression ? pic_expression_at(expression, (pic_point){0}) : 0;
+        if (entry->row->type == PIC_KEY_INTEGER)
+            values[i] = whole_number(deck, key, values[i]);
+        check_sign(deck, entry, values[i]);
+    }
     for (int i = 0; deck->err->status != PIC_OK && i < most; i++)
         values[i] = 0;
-    return entry ? entry->item_count : 0;
+    return entry && !deck->err->status ? entry->item_count : 0;
 }
 
 double pic_deck_number(pic_deck *deck, const char *key)
@@ -89,32 +80,21 @@ double pic_deck_number_or(pic_deck *deck, const char *key, double otherwise)
 
 int64_t pic_deck_integer(pic_deck *deck, const char *key)
 {
-    double value = pic_deck_number(deck, key);
-    if (deck->err->status != PIC_OK ||
-        make_whole(deck, pic_deck_entry(deck, key), &value) != PIC_OK)
-        return 0;
-    return (int64_t)value;
-}
-
-static pic_status read_formula(pic_deck *deck, const pic_entry *entry, int item, unsigned variables,
-                               const pic_expression **formula)
-{
-    *formula = pic_deck_compile(deck, entry, item, variables);
-    if (!*formula || pic_expression_variables(*formula))
-        return deck->err->status;
-    return check_sign(deck, entry, pic_expression_at(*formula, (pic_point){0}));
+    return (int64_t)whole_number(deck, key, pic_deck_number(deck, key));
 }
 
 int pic_deck_formulas(pic_deck *deck, const char *key, int least, int most, unsigned variables,
                       const pic_expression **values)
 {
     const pic_entry *entry = read_entry(deck, key, least, most);
-    for (int i = 0; entry && i < entry->item_count; i++)
-        if (read_formula(deck, entry, i, variables, &values[i]) != PIC_OK)
-            entry = NULL;
+    for (int i = 0; entry && i < entry->item_count && !deck->err->status; i++) {
+        values[i] = pic_deck_compile(deck, entry, i, variables);
+        if (values[i] && !pic_expression_variables(values[i]))
+            check_sign(deck, entry, pic_expression_at(values[i], (pic_point){0}));
+    }
     for (int i = 0; deck->err->status != PIC_OK && i < most; i++)
         values[i] = NULL;
-    return entry ? entry->item_count : 0;
+    return entry && !deck->err->status ? entry->item_count : 0;
 }
 
 const pic_expression *pic_deck_formula(pic_deck *deck, const char *key, unsigned variables)
@@ -129,27 +109,20 @@ const pic_expression *pic_deck_optional_formula(pic_deck *deck, const char *key,
     return pic_deck_has(deck, key) ? pic_deck_formula(deck, key, variables) : NULL;
 }
 
-static pic_status read_text(pic_deck *deck, const pic_entry *entry, int item, const char **text)
-{
-    *text = entry->items[item];
-    if (entry->row->type == PIC_KEY_NAME && !pic_is_name(*text))
-        return pic_deck_fail(deck, entry->key,
-                             "\"%.100s\" is not a name: use 1 to %d letters, digits and _", *text,
-                             PIC_NAME_SIZE - 1);
-    if (entry->row->type == PIC_KEY_INPUT_PATH && access(*text, R_OK) != 0)
-        return pic_deck_fail(deck, entry->key, "cannot open %.600s: %s", *text, strerror(errno));
-    return PIC_OK;
-}
-
 int pic_deck_texts(pic_deck *deck, const char *key, int least, int most, const char **values)
 {
     const pic_entry *entry = read_entry(deck, key, least, most);
-    for (int i = 0; entry && i < entry->item_count; i++)
-        if (read_text(deck, entry, i, &values[i]) != PIC_OK)
-            entry = NULL;
+    for (int i = 0; entry && i < entry->item_count && !deck->err->status; i++) {
+        values[i] = entry->items[i];
+        if (entry->row->type == PIC_KEY_NAME && !pic_is_name(values[i]))
+            pic_deck_fail(deck, key, "\"%.100s\" is not a name: use 1 to %d letters, digits and _",
+                          values[i], PIC_NAME_SIZE - 1);
+        if (entry->row->type == PIC_KEY_INPUT_PATH && access(values[i], R_OK) != 0)
+            pic_deck_fail(deck, key, "cannot open %.600s: %s", values[i], strerror(errno));
+    }
     for (int i = 0; deck->err->status != PIC_OK && i < most; i++)
         values[i] = "";
-    return entry ? entry->item_count : 0;
+    return entry && !deck->err->status ? entry->item_count : 0;
 }
 
 const char *pic_deck_text(pic_deck *deck, const char *key)
@@ -181,8 +154,7 @@ int pic_deck_choice(pic_deck *deck, const char *key)
     for (int k = 0; (choice = pic_key_choice(entry->row, k)).word; k++) {
         if (strcasecmp(choice.word, entry->items[0]) == 0)
             return choice.value;
-        const size_t length = strlen(choices);
-        snprintf(choices + length, sizeof choices - length, "%s%s", k ? ", " : "", choice.word);
+        pic_append_item(choices, sizeof choices, ", ", choice.word);
         pic_suggest(&suggestion, choice.word);
     }
     pic_deck_fail(deck, key, "\"%.100s\" is not one of %s%s", entry->items[0], choices,

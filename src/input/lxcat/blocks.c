@@ -4,6 +4,8 @@
 #include <string.h>
 #include <strings.h>
 
+#define DASHES "-----"
+
 const char *pic_lxcat_after(const char *text, const char *label)
 {
     text = pic_skip_blanks(text);
@@ -34,11 +36,6 @@ static bool read_keyword(pic_lxcat_block *block, const char *text)
         }
     }
     return false;
-}
-
-static bool is_dashes(pic_line line)
-{
-    return pic_lxcat_after(line.text, "-----") != NULL;
 }
 
 const char *pic_lxcat_pair(const char *text, double pair[2])
@@ -102,7 +99,7 @@ static bool find_head(pic_lxcat_block *block, pic_error *err)
                 break;
             block->first = line;
             in_head = true;
-        } else if (is_dashes(line)) {
+        } else if (pic_lxcat_after(line.text, DASHES)) {
             if (in_head || has_numbers_below(block->file, line)) {
                 block->opening = line;
                 if (!block->first.text)
@@ -118,8 +115,8 @@ static bool find_head(pic_lxcat_block *block, pic_error *err)
         }
     }
     if (in_head)
-        pic_fail_at(err, block->file->path, block->first.number,
-                    "the block has no table between lines of dashes; is the file truncated?");
+        PIC_REFUSE_BLOCK(err, block,
+                         "the block has no table between lines of dashes; is the file truncated?");
     return false;
 }
 
@@ -128,19 +125,19 @@ static pic_status find_closing(pic_lxcat_block *block, pic_error *err)
     const char *path = block->file->path;
     double pair[2];
     for (pic_line line = block->opening; pic_text_next(block->file, &line);) {
-        if (is_dashes(line)) {
+        if (pic_lxcat_after(line.text, DASHES)) {
             block->closing = line;
             if (has_numbers_below(block->file, line))
-                return pic_fail_at(err, path, line.number, "numbers follow the closing dashes");
+                return PIC_FAIL_AT(err, path, line.number, "numbers follow the closing dashes");
             return PIC_OK;
         }
         if (!pic_starts_as_number(pic_skip_blanks(line.text)) && !pic_lxcat_pair(line.text, pair))
-            return pic_fail_at(err, path, line.number,
+            return PIC_FAIL_AT(err, path, line.number,
                                "expected numbers or the closing dashes of the table that starts on "
                                "line %d, not '%.60s'",
                                block->opening.number, line.text);
     }
-    return pic_fail_at(err, path, block->opening.number,
+    return PIC_FAIL_AT(err, path, block->opening.number,
                        "the table has no closing dashes; the file is truncated");
 }
 
@@ -185,7 +182,7 @@ static void read_names(pic_lxcat_block *block)
         pic_lxcat_trim(block->projectile, species, (size_t)(slash - species));
         pic_lxcat_trim(block->target, slash + 1, strlen(slash + 1));
     }
-    memcpy(block->group, block->target, sizeof block->group);
+    memcpy(block->species, block->target, sizeof block->species);
     const char *process = pic_lxcat_field(block, "PROCESS:");
     if (process)
         pic_lxcat_trim(block->reaction, process, strlen(process));
@@ -210,7 +207,7 @@ bool pic_lxcat_next_block(pic_lxcat_block *block, pic_error *err)
     read_names(block);
     read_level(block);
     if (!block->target[0])
-        pic_fail_at(err, block->file->path, block->first.number,
-                    "the block names no target, under a keyword or on a SPECIES line");
+        PIC_REFUSE_BLOCK(err, block,
+                         "the block names no target, under a keyword or on a SPECIES line");
     return block->target[0] != '\0';
 }

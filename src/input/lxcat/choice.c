@@ -5,22 +5,9 @@
 #include <string.h>
 #include <strings.h>
 
-#define DIGITS "0123456789"
-
-static const char *without_folders(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
-}
-
 const char *pic_lxcat_place(const pic_lxcat_entry *entry)
 {
-    return without_folders(entry->process.source);
-}
-
-static const char *projectile_of(const pic_lxcat_reader *reader, const pic_lxcat_origin *origin)
-{
-    return reader->entries[origin->first].process.projectile;
+    return basename(entry->process.source);
 }
 
 const char *pic_lxcat_list_sets(const pic_lxcat_reader *reader, int projectile,
@@ -33,8 +20,8 @@ const char *pic_lxcat_list_sets(const pic_lxcat_reader *reader, int projectile,
         const pic_lxcat_origin *origin = &reader->origins[k];
         if (projectile != PIC_LXCAT_ANY_PROJECTILE && origin->projectile != projectile)
             continue;
-        const char *ion = projectile_of(reader, origin), *database = origin->database;
-        const char *remark = strstr(database, " (");
+        const char *ion = reader->entries[origin->first].process.projectile;
+        const char *database = origin->database, *remark = strstr(database, " (");
         const bool is_ion = strcmp(ion, PIC_LXCAT_ELECTRON) != 0;
         const size_t room = PIC_LXCAT_LIST_SIZE - sizeof more - used;
         const size_t length = (size_t)snprintf(
@@ -108,11 +95,12 @@ typedef enum { NO_MATCH, PART_OF_NAME, WHOLE_NAME } match;
 static match match_set(const pic_lxcat_reader *reader, int k, const char *item)
 {
     const size_t length = strlen(item);
-    if (length <= 3 && strspn(item, DIGITS) == length) /* longer ones are years in files' names */
+    if (length <= 3 &&
+        strspn(item, PIC_NUMERALS) == length) /* longer ones are years in files' names */
         return strtol(item, NULL, 10) == k + 1 ? WHOLE_NAME : NO_MATCH;
     const char *database = reader->origins[k].database;
     const char *path = reader->request.paths[reader->origins[k].file];
-    const char *file = strchr(item, '/') ? path : without_folders(path);
+    const char *file = strchr(item, '/') ? path : basename(path);
     if (!strcasecmp(file, item) ||
         (!strncasecmp(database, item, length) && strchr(" ", database[length])))
         return WHOLE_NAME;

@@ -1,4 +1,4 @@
-/* Twins: blocks that describe one process, and would count twice. Sorting makes them neighbours. */
+/* Blocks that describe one process, and would count twice. Sorting makes them neighbours. */
 #include "input/lxcat/stages.h"
 
 #include <math.h>
@@ -138,7 +138,7 @@ static pic_status sweep_taken(pic_lxcat_reader *reader, const candidate *sorted,
     return PIC_OK;
 }
 
-/* A skipped block is still part of the effective cross section, unless its twin is. */
+/* A skipped block is still part of the effective cross section, unless its duplicate is. */
 static void sweep_effective(const candidate *sorted, int count)
 {
     const candidate *last = NULL;

@@ -2,7 +2,6 @@
 #include "input/lxcat/stages.h"
 
 #include <math.h>
-#include <string.h>
 
 /* Appends a point, and before it the place where the sign changes, so that clamping is exact. */
 static pic_status append_signed(pic_energy_table *table, double energy, double sigma,
@@ -87,24 +86,12 @@ static pic_status sum_inelastic(const pic_lxcat_entry *entries, int count, pic_e
     return err->status;
 }
 
-enum { LISTED_RANGES = 4, RANGE_TEXT_SIZE = 48 };
-
-static void list_range(char *list, int index, double from, double to)
-{
-    char *end = list + strlen(list);
-    const char *joint = index > 0 ? " and " : "";
-    if (index == LISTED_RANGES)
-        snprintf(end, RANGE_TEXT_SIZE, " and at higher energies");
-    else if (index < LISTED_RANGES && isinf(to))
-        snprintf(end, RANGE_TEXT_SIZE, "%sfrom %g eV up", joint, from);
-    else if (index < LISTED_RANGES)
-        snprintf(end, RANGE_TEXT_SIZE, "%sfrom %g to %g eV", joint, from, to);
-}
+enum { LISTED_RANGES = 4, LIST_SIZE = 256 };
 
 static void clamp_negative(const pic_lxcat_reader *reader, pic_lxcat_process *process)
 {
     pic_energy_table *table = &process->cross_section;
-    char where[(LISTED_RANGES + 1) * RANGE_TEXT_SIZE] = "";
+    char where[LIST_SIZE] = "";
     double deepest = 0;
     int ranges = 0;
     for (int i = 0; i < table->count; i++) {
@@ -115,7 +102,13 @@ static void clamp_negative(const pic_lxcat_reader *reader, pic_lxcat_process *pr
             deepest = fmin(deepest, table->sigma[i]);
             table->sigma[i] = 0;
         }
-        list_range(where, ranges++, from, i < table->count ? table->energy[i] : INFINITY);
+        const char *range = i < table->count
+                                ? PIC_TEXT(LIST_SIZE, "from %g to %g eV", from, table->energy[i])
+                                : PIC_TEXT(LIST_SIZE, "from %g eV up", from);
+        if (ranges <= LISTED_RANGES)
+            pic_append_item(where, sizeof where, " and ",
+                            ranges < LISTED_RANGES ? range : "at higher energies");
+        ranges++;
     }
     if (ranges > 0)
         pic_warn(reader->warnings,

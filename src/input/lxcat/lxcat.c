@@ -42,9 +42,8 @@ static pic_status find_origin(pic_lxcat_reader *reader, const pic_lxcat_block *b
         break;
     }
     if (reader->origin_count == PIC_LXCAT_MAX_ORIGINS)
-        return pic_fail_at(reader->err, block->file->path, block->first.number,
-                           "more than the limit of %d sets for %s", PIC_LXCAT_MAX_ORIGINS,
-                           reader->request.target);
+        return PIC_REFUSE_BLOCK(reader->err, block, "more than the limit of %d sets for %s",
+                                PIC_LXCAT_MAX_ORIGINS, reader->request.target);
     entry->origin = reader->origin_count++;
     pic_lxcat_origin *origin = &reader->origins[entry->origin];
     *origin = (pic_lxcat_origin){file, block->section, reader->count - 1, 1, projectile, ""};
@@ -57,8 +56,8 @@ static pic_status add_block(pic_lxcat_reader *reader, const pic_lxcat_block *blo
 {
     const char *target = reader->request.target;
     if (reader->count == PIC_LXCAT_MAX_BLOCKS)
-        return pic_fail_at(reader->err, block->file->path, block->first.number,
-                           "more than the limit of %d blocks for %s", PIC_LXCAT_MAX_BLOCKS, target);
+        return PIC_REFUSE_BLOCK(reader->err, block, "more than the limit of %d blocks for %s",
+                                PIC_LXCAT_MAX_BLOCKS, target);
     pic_lxcat_entry *entry = &reader->entries[reader->count++];
     pic_lxcat_label(block, entry);
     PIC_TRY(find_origin(reader, block, file));
@@ -90,7 +89,7 @@ static bool concerns(const pic_lxcat_block *block, const char *target)
 {
     const size_t named = strlen(target);
     return (!strncmp(block->target, target, named) && strchr(" \t", block->target[named])) ||
-           (named > 0 && (!strcmp(block->level, target) || !strcmp(block->group, target)));
+           (named > 0 && (!strcmp(block->level, target) || !strcmp(block->species, target)));
 }
 
 static pic_status gather_file(pic_lxcat_reader *reader, int index, other_targets *others)
@@ -206,8 +205,6 @@ pic_status pic_lxcat_read(const pic_lxcat_request *request, pic_lxcat_set *out,
 
 void pic_lxcat_free(pic_lxcat_set *set)
 {
-    if (!set)
-        return;
     for (int i = 0; i < set->count; i++)
         pic_energy_table_free(&set->processes[i].cross_section);
     free(set->processes);

@@ -7,9 +7,6 @@
 #include <string.h>
 #include <strings.h>
 
-#include "core/text.h"
-#include "core/words.h"
-
 /* The text after a leading number, or NULL. "15,76" is no number, and neither is "1/7300". */
 static const char *leading_number(const char *text, double *value)
 {
@@ -57,7 +54,7 @@ static pic_status read_parameters(const pic_lxcat_block *block, parameters *out,
         if (!pic_starts_as_number(pic_skip_blanks(line.text)))
             break;
         if (!leading_number(line.text, &out->value[out->count]))
-            return pic_fail_at(err, block->file->path, line.number,
+            return PIC_FAIL_AT(err, block->file->path, line.number,
                                "expected a number with a decimal point, not '%.60s'", line.text);
     }
     return PIC_OK;
@@ -73,8 +70,8 @@ static pic_status read_mass_ratio(const pic_lxcat_block *block, double *ratio, p
              !named_number(block, "COMMENT:", "m/M", ratio))
         *ratio = 0;
     if (*ratio < 0 || *ratio >= 1)
-        return pic_fail_at(err, block->file->path, block->first.number,
-                           "%g cannot be the electron's mass over the target's", *ratio);
+        return PIC_REFUSE_BLOCK(err, block, "%g cannot be the electron's mass over the target's",
+                                *ratio);
     return PIC_OK;
 }
 
@@ -99,8 +96,8 @@ static pic_status read_threshold(const pic_lxcat_block *block, pic_lxcat_entry *
         (comment && is_in_ev(leading_number(comment, threshold))) ||
         named_number(block, "COMMENT:", "ELOSS", threshold))
         return PIC_OK;
-    return pic_fail_at(err, block->file->path, block->first.number,
-                       "the block gives no threshold; put it, in eV, under the target's name");
+    return PIC_REFUSE_BLOCK(err, block,
+                            "the block gives no threshold; put it, in eV, under the target's name");
 }
 
 static pic_status interpret_attachment(const pic_lxcat_block *block,
@@ -139,8 +136,7 @@ static pic_status interpret_electron(const pic_lxcat_block *block, const pic_lxc
 
     PIC_TRY(read_threshold(block, entry, err));
     if (isinf(process->threshold))
-        return pic_fail_at(err, block->file->path, block->first.number,
-                           "the threshold is not finite");
+        return PIC_REFUSE_BLOCK(err, block, "the threshold is not finite");
     if (process->threshold < 0)
         entry->verdict = PIC_LXCAT_SUPERELASTIC;
     entry->is_in_effective = entry->verdict == PIC_LXCAT_TAKEN;

@@ -1,10 +1,8 @@
-/* The stages of reading LXCat files: finding blocks, understanding them, and choosing among them.
- */
+/* The stages of reading LXCat files: finding blocks, interpreting them, and choosing some. */
 #pragma once
 
 #include <stdio.h>
 
-#include "core/energy_table.h"
 #include "input/lxcat/lxcat.h"
 #include "input/tables/text_file.h"
 
@@ -18,11 +16,15 @@ typedef struct {
     int section;           /* counts the headings above it */
     char database[PIC_LABEL_SIZE]; /* empty unless a heading gives it */
     char target[PIC_LABEL_SIZE];
-    char group[PIC_LABEL_SIZE];      /* the target as a SPECIES line gives it */
+    char species[PIC_LABEL_SIZE];    /* the target as a SPECIES line gives it */
     char level[PIC_LABEL_SIZE];      /* the excited level it starts from, if a comment names one */
     char projectile[PIC_LABEL_SIZE]; /* empty unless a SPECIES line gives it */
     char reaction[PIC_LABEL_SIZE];
 } pic_lxcat_block;
+
+/** Fails with the FILE:LINE at which a block starts. */
+#define PIC_REFUSE_BLOCK(err, block, ...)                                                          \
+    PIC_FAIL_AT(err, (block)->file->path, (block)->first.number, __VA_ARGS__)
 
 /** Why a block of the target is left out. */
 typedef enum {

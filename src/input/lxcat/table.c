@@ -42,11 +42,11 @@ static pic_status check_units(const pic_lxcat_block *block, const char *projecti
         }
         if ((energy && !has_unit(energy, strcspn(energy, "|"), "eV", "ev")) ||
             (sigma && !has_unit(sigma, strcspn(sigma, "|"), "m2", "m^2")))
-            return pic_fail_at(err, block->file->path, line.number,
+            return PIC_FAIL_AT(err, block->file->path, line.number,
                                "the columns must be in eV and m2, but the line reads '%.100s'",
                                line.text);
         if (energy && strcasestr(energy, "lab") && strcmp(projectile, PIC_LXCAT_ELECTRON) != 0)
-            return pic_fail_at(err, block->file->path, line.number,
+            return PIC_FAIL_AT(err, block->file->path, line.number,
                                "an ion's energies must be those of the centre of mass, but the "
                                "line reads '%.100s'",
                                line.text);
@@ -59,18 +59,18 @@ static pic_status take_row(const char *path, pic_line line, pic_energy_table *ta
     double pair[2];
     const char *rest = pic_lxcat_pair(line.text, pair);
     if (!rest || pic_starts_as_number(rest))
-        return pic_fail_at(err, path, line.number,
+        return PIC_FAIL_AT(err, path, line.number,
                            "expected two numbers with decimal points, not '%.60s'", line.text);
     const double energy = pair[0], sigma = pair[1];
     if (!isfinite(energy) || !isfinite(sigma) || energy < 0 || sigma < 0)
-        return pic_fail_at(err, path, line.number,
+        return PIC_FAIL_AT(err, path, line.number,
                            "energy and cross section must be finite and not negative, not '%.60s'",
                            line.text);
     if (sigma > largest_cross_section)
-        return pic_fail_at(err, path, line.number, "the cross section %g is too large to be in m2",
+        return PIC_FAIL_AT(err, path, line.number, "the cross section %g is too large to be in m2",
                            sigma);
     if (table->count == PIC_MAX_TABLE_ROWS)
-        return pic_fail_at(err, path, line.number, "more than the limit of %d rows",
+        return PIC_FAIL_AT(err, path, line.number, "more than the limit of %d rows",
                            PIC_MAX_TABLE_ROWS);
     return pic_energy_table_append(table, energy, sigma, err);
 }
@@ -121,7 +121,7 @@ static pic_status check_misplaced(const pic_lxcat_block *block, const pic_energy
         const double expected = pic_energy_table_at(&curve, energy, true);
         if (energy < (1 - energy_jitter) * highest &&
             fabs(table->sigma[i] - expected) > sigma_misfit * expected)
-            pic_fail_at(err, block->file->path, line.number,
+            PIC_FAIL_AT(err, block->file->path, line.number,
                         "the energy falls from %g to %g eV, and the row does not fit among the "
                         "earlier ones",
                         highest, energy);
@@ -144,7 +144,7 @@ pic_status pic_lxcat_table(const pic_lxcat_block *block, pic_lxcat_entry *entry,
             entry->misplaced_line = line.number;
     }
     if (table->count == 0)
-        return pic_fail_at(err, block->file->path, block->opening.number, "the table has no rows");
+        return PIC_FAIL_AT(err, block->file->path, block->opening.number, "the table has no rows");
     if (!entry->misplaced_line)
         return PIC_OK;
     if (rises)

@@ -168,21 +168,21 @@ static pic_status normalise(const pic_lxcat_block *block, const pic_lxcat_reques
 {
     const double density = request->three_body_density > 0 ? request->three_body_density : stated;
     const double peak = pic_lxcat_peak(&process->cross_section);
-    const char *path = block->file->path, *prefix = request->option_prefix;
+    const char *prefix = request->option_prefix;
     if (!(density > 0))
-        return pic_fail_at(err, path, block->first.number,
-                           "the attachment is three-body, %s, but the block %s gas density for "
-                           "which it is given; set %sthree_body_density in m^-3 (1e6 if it is "
-                           "normalised to 1 cm^-3)",
-                           peak < three_body_size ? "by its size" : "by its comment",
-                           density == 0 ? "does not state the" : "does not clearly state one",
-                           prefix);
+        return PIC_REFUSE_BLOCK(
+            err, block,
+            "the attachment is three-body, %s, but the block %s gas density for "
+            "which it is given; set %sthree_body_density in m^-3 (1e6 if it is "
+            "normalised to 1 cm^-3)",
+            peak < three_body_size ? "by its size" : "by its comment",
+            density == 0 ? "does not state the" : "does not clearly state one", prefix);
     if (peak > 0 && !(peak / density > least_peak && peak / density < most_peak))
-        return pic_fail_at(err, path, block->first.number,
-                           "three-body attachment that peaks at %.3g m^2 cannot be for a gas "
-                           "density of %g m^-3 (oxygen's is 2e-40 m^2 at 1e6 m^-3); set "
-                           "%sthree_body_density to the density for which it is given",
-                           peak, density, prefix);
+        return PIC_REFUSE_BLOCK(err, block,
+                                "three-body attachment that peaks at %.3g m^2 cannot be for a gas "
+                                "density of %g m^-3 (oxygen's is 2e-40 m^2 at 1e6 m^-3); set "
+                                "%sthree_body_density to the density for which it is given",
+                                peak, density, prefix);
     process->three_body_density = density;
     for (int i = 0; i < process->cross_section.count; i++)
         process->cross_section.sigma[i] /= density;

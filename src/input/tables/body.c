@@ -57,7 +57,8 @@ static void extend(run *current, run *longest, pic_line line, const pic_row *r, 
         *longest = *current;
 }
 
-/* Whether tabs alone part a row from the settings that the line above has in its first columns. */
+/* Whether tabs alone separate a row from the settings that the line above has in its first columns.
+ */
 static bool is_beside_text(const pic_table_file *file, pic_line above, int indent)
 {
     if (indent < 2 || !above.text)
@@ -183,7 +184,7 @@ static bool is_all_whole(const pic_row *r)
     return true;
 }
 
-/* With one number, or with one for each axis. */
+/* Whether a line gives the count of rows, as one number or as one for each axis. */
 static bool gives_count(const pic_row *r, int count)
 {
     double product = 1;
@@ -248,7 +249,7 @@ pic_status pic_find_body(pic_table_file *file, pic_error *err)
     pic_line last_line;
     const run body = find_longest_run(file, &last_line);
     if (!body.count)
-        return pic_fail_at(err, file->text.path, last_line.number ? last_line.number : 1,
+        return PIC_FAIL_AT(err, file->text.path, last_line.number ? last_line.number : 1,
                            "the file ends with no rows of numbers");
     const pic_row typical = split(file, body.last.text, body.form.separator);
     file->separator = typical.separator;

@@ -24,12 +24,12 @@ static pic_status put_in_order(const pic_table_file *file, const pic_curve_optio
         const bool falls = argument[rows->count - 1] < argument[0] && fall < rise;
         const int row = falls ? rise : fall;
         if (options->is_cross_section)
-            return pic_fail_at(err, file->text.path, rows->line[row],
+            return PIC_FAIL_AT(err, file->text.path, rows->line[row],
                                "the energy %s; if it is not in column %d, set %s.argument_column",
                                falls ? "rises in a table whose energies fall"
                                      : "falls below that of the row before",
                                column, options->prefix);
-        return pic_fail_at(err, file->text.path, rows->line[row],
+        return PIC_FAIL_AT(err, file->text.path, rows->line[row],
                            "%s is out of order at %g; if it is not the argument, set "
                            "%s.argument_column, or %s.argument_step if no column is",
                            column == 1 ? "its first column" : PIC_COLUMN_LABEL(file, column),

@@ -1,7 +1,7 @@
 /* A function of one argument from a table's file: a waveform, a profile or a cross section. */
 #pragma once
 
-#include "input/tables/report.h"
+#include "input/tables/rows.h"
 
 typedef struct {
     const char *prefix; /* of the keys that messages name, such as table.w */

@@ -1,15 +1,15 @@
-/* Which columns hold a curve. They are the first two, unless the deck or the file says otherwise.
- */
+/* Which columns hold a curve: the first two, unless the deck or the file says otherwise. */
 #include <math.h>
 #include <string.h>
 
-#include "core/text.h"
 #include "input/tables/curve.h"
 
-#define KEY(word) PIC_TEXT(256, "%s." word, c->options->prefix)
+#define KEY(word) PIC_KEY("%s." word, c->options->prefix)
+#define WARN(format, ...)                                                                          \
+    pic_warn(c->options->report.warnings, "%s" format, c->options->report.key, __VA_ARGS__)
 #define LABEL(column) PIC_COLUMN_LABEL(c->file, column)
 #define REFUSE(...)                                                                                \
-    pic_fail_at(c->err, c->file->text.path,                                                        \
+    PIC_FAIL_AT(c->err, c->file->text.path,                                                        \
                 c->file->heading_line ? c->file->heading_line : c->file->first_line, __VA_ARGS__)
 
 typedef struct {
@@ -48,7 +48,7 @@ static int next_numeric(const chooser *c, int after)
     return 0;
 }
 
-/* pandas and R write them first, and give them no name. */
+/* pandas and R write row numbers in the first column, and give it no name. */
 static bool is_unnamed_index(const chooser *c, int column)
 {
     const pic_table_column *index = column_at(c, column);
@@ -56,7 +56,7 @@ static bool is_unnamed_index(const chooser *c, int column)
            !*index->heading.text && c->file->width > 2;
 }
 
-/* As X is, before CH1 and under a sample rate. */
+/* Such as an oscilloscope's column X, which stands before CH1 and under a sample rate. */
 static bool is_axis_of_samples(const chooser *c, int column)
 {
     return c->file->step.line && column == 1 && !column_at(c, 1)->heading.unit &&
@@ -101,7 +101,7 @@ static pic_status ask_for_step(const chooser *c, const char *cause)
 }
 
 /* The first column holds numbers, but another is headed as the argument. */
-static pic_status weigh_heading(chooser *c, int named)
+static pic_status choose_first_or_headed(chooser *c, int named)
 {
     const pic_table_column *first = column_at(c, 1), *other = column_at(c, named);
     const double scale = c->options->argument_scale, unit = other->heading.unit;
@@ -123,8 +123,7 @@ static pic_status weigh_heading(chooser *c, int named)
         (c->options->is_cross_section && first->heading.unit))
         return REFUSE("%s", doubt);
     if (!c->file->may_be_title)
-        pic_warn(c->options->report.warnings, "%s is read with column 1 as its %s, but %s",
-                 c->options->report.key, c->noun, doubt);
+        WARN(" is read with column 1 as its %s, but %s", c->noun, doubt);
     return PIC_OK;
 }
 
@@ -135,9 +134,9 @@ static pic_status find_argument(chooser *c)
     const int named = column_of(c, is_of_energy ? PIC_HOLDS_ENERGY : PIC_HOLDS_TIME);
     if (!c->file->has_leading_text) {
         c->argument = 1;
-        return named > 1 ? weigh_heading(c, named) : PIC_OK;
+        return named > 1 ? choose_first_or_headed(c, named) : PIC_OK;
     }
-    /* An empty column parts the numbers from settings beside them. */
+    /* An empty column separates the numbers from settings beside them. */
     c->argument = named;
     for (int k = 2; !c->argument && k <= c->file->width; k++)
         if (column_at(c, k)->is_numeric && column_at(c, k - 1)->is_empty)
@@ -182,11 +181,10 @@ static pic_status check_argument(chooser *c)
     if (has_step && !c->is_timed_by_header && quantity != PIC_HOLDS_TIME &&
         (own->counts_rows || (own->counts_up && !follows_step)) && file->step.value != 1 &&
         !scales_argument(c))
-        pic_warn(c->options->report.warnings,
-                 "%s: %s may hold row numbers, and line %d gives a time step; set %s = %.9g, or "
-                 "%s = %d if the column is the argument",
-                 c->options->report.key, LABEL(c->argument), file->step.line, KEY("argument_step"),
-                 file->step.value * mean_step(own), KEY("argument_column"), c->argument);
+        WARN(": %s may hold row numbers, and line %d gives a time step; set %s = %.9g, or "
+             "%s = %d if the column is the argument",
+             LABEL(c->argument), file->step.line, KEY("argument_step"),
+             file->step.value * mean_step(own), KEY("argument_column"), c->argument);
     return PIC_OK;
 }
 
@@ -207,6 +205,12 @@ static int next_values(const chooser *c, int after)
     return 0;
 }
 
+static pic_status refuse_rivals(const chooser *c, int one, int other)
+{
+    return REFUSE("columns %d and %d could each hold the values; choose one with %s", one, other,
+                  KEY("column"));
+}
+
 /* Without a column for the argument, the first may yet count the rows or give a time. */
 static pic_status find_values_beside_step(chooser *c)
 {
@@ -219,13 +223,12 @@ static pic_status find_values_beside_step(chooser *c)
         (column_at(c, first)->counts_rows && quantity != PIC_HOLDS_SIGNAL))
         c->values = next_values(c, first) ? next_values(c, first) : second;
     else if (quantity != PIC_HOLDS_SIGNAL && quantity != PIC_HOLDS_CROSS_SECTION)
-        return REFUSE("columns %d and %d could each hold the values; choose one with %s", first,
-                      second, KEY("column"));
+        return refuse_rivals(c, first, second);
     return PIC_OK;
 }
 
 /* Column 2 may number the rows, or give the first one's time in another unit. */
-static int pass_over_second_argument(const chooser *c)
+static int skip_second_argument(const chooser *c)
 {
     const pic_heading *heading = &column_at(c, 2)->heading;
     const bool is_index = heading->quantity == PIC_HOLDS_ROW_NUMBERS && holds_row_numbers(c, 2);
@@ -236,10 +239,8 @@ static int pass_over_second_argument(const chooser *c)
                  : quantity_in(c, 1) == PIC_HOLDS_TIME &&
                        advances_by(column_at(c, 2), mean_step(column_at(c, 1))))
         return next;
-    pic_warn(c->options->report.warnings,
-             "%s is read with %s as its values, but that may hold %s; set %s = %d, or to 2",
-             c->options->report.key, LABEL(2), is_index ? "row numbers" : "the time", KEY("column"),
-             next);
+    WARN(" is read with %s as its values, but that may hold %s; set %s = %d, or to 2", LABEL(2),
+         is_index ? "row numbers" : "the time", KEY("column"), next);
     return 2;
 }
 
@@ -253,7 +254,7 @@ static pic_status find_values(chooser *c)
         const bool is_energy = c->options->is_cross_section && second->heading.unit &&
                                second->heading.quantity == PIC_HOLDS_ENERGY &&
                                quantity_in(c, 1) == PIC_HOLDS_ENERGY;
-        c->values = pass_over_second_argument(c);
+        c->values = skip_second_argument(c);
         if (next && (is_energy || !second->count))
             return REFUSE("%s holds %s; set %s = %d, or to another column", LABEL(2),
                           is_energy ? "energies" : "no numbers", KEY("column"), next);
@@ -261,13 +262,14 @@ static pic_status find_values(chooser *c)
     }
     if (c->options->is_cross_section && column_of(c, PIC_HOLDS_CROSS_SECTION) != c->argument)
         c->values = column_of(c, PIC_HOLDS_CROSS_SECTION);
-    for (int k = 0; !c->values && k < c->file->width; k++) {
-        const int column = (c->argument + k) % c->file->width + 1; /* those after it come first */
-        c->values = may_hold_values(c, column) ? column : 0;
-    }
-    return c->values ? PIC_OK
-                     : REFUSE("no column beside %s seems to hold values; choose one with %s",
-                              LABEL(c->argument), KEY("column"));
+    if (c->values || (c->values = next_values(c, c->argument)))
+        return PIC_OK;
+    /* Before the argument, no place is the usual one, so only a single candidate will do. */
+    if (!(c->values = next_values(c, 0)))
+        return REFUSE("no column beside %s seems to hold values; choose one with %s",
+                      LABEL(c->argument), KEY("column"));
+    const int rival = next_values(c, c->values);
+    return rival ? refuse_rivals(c, c->values, rival) : PIC_OK;
 }
 
 static pic_status refuse_same_column(const chooser *c)
@@ -288,10 +290,8 @@ static double scale_of_function(const chooser *c, int column, const char *key, d
 {
     const double unit = column_at(c, column)->heading.unit;
     if (isnan(given) && unit && unit != 1)
-        pic_warn(
-            c->options->report.warnings,
-            "%s: the unit of %s is not converted; set %s = %g, or to 1 if a formula converts it",
-            c->options->report.key, LABEL(column), key, unit);
+        WARN(": the unit of %s is not converted; set %s = %g, or to 1 if a formula converts it",
+             LABEL(column), key, unit);
     return isnan(given) ? 1 : given;
 }
 
@@ -328,19 +328,11 @@ static void choose_factors(const chooser *c, pic_column_choice *choice, double *
     const double first = column_at(c, c->argument)->first;
     choice->factor[0] = file->step.value;
     *offset = file->start.line ? file->start.value : -first * file->step.value;
-    pic_warn(
-        options->report.warnings,
-        "%s: %s holds row numbers, so the times are taken from the header: from %g s, in steps "
-        "of %g s; set %s = %.9g to start at 0, or %s = %d to keep the row numbers",
-        options->report.key, LABEL(c->argument), *offset + first * file->step.value,
-        file->step.value, KEY("argument_step"),
-        file->step.value * mean_step(column_at(c, c->argument)), KEY("argument_column"),
-        c->argument);
-}
-
-static bool is_given(pic_column_name name)
-{
-    return name.text || name.is_number;
+    WARN(": %s holds row numbers, so the times are taken from the header: from %g s, in steps "
+         "of %g s; set %s = %.9g to start at 0, or %s = %d to keep the row numbers",
+         LABEL(c->argument), *offset + first * file->step.value, file->step.value,
+         KEY("argument_step"), file->step.value * mean_step(column_at(c, c->argument)),
+         KEY("argument_column"), c->argument);
 }
 
 pic_status pic_choose_curve_columns(const pic_table_file *file, const pic_curve_options *options,
@@ -350,9 +342,9 @@ pic_status pic_choose_curve_columns(const pic_table_file *file, const pic_curve_
                             .options = options,
                             .noun = options->is_cross_section ? "energy" : "argument",
                             .err = err};
-    if (is_given(options->values))
+    if (options->values.text || options->values.is_number)
         PIC_TRY(pic_find_column(file, options->values, 1, KEY("column"), &c->values, err));
-    if (is_given(options->argument)) {
+    if (options->argument.text || options->argument.is_number) {
         PIC_TRY(
             pic_find_column(file, options->argument, 1, KEY("argument_column"), &c->argument, err));
     } else if (!options->argument_step) {

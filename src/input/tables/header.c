@@ -5,12 +5,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/words.h"
 #include "input/tables/table_file.h"
 
 enum { LINES_SEARCHED = 3 }; /* for headings, upward from the first row */
 
-/* As a separator, two blanks or more. */
+/* The separator that stands for a tab, or for two blanks or more. */
 enum { WIDE_GAP = 1 };
 
 static const char *skip_comment_mark(const char *text)
@@ -82,7 +81,8 @@ static bool heads_a_vector(const pic_table_file *file, const pic_cell *cells, in
            !pic_parse_heading(cells[count - 1], (pic_cell){0}).axis;
 }
 
-/* Between single blanks, the words of a title such as "rise time" could pass for headings. */
+/* Between single blanks, the words of a title such as "rise time" could be mistaken for headings.
+ */
 static bool may_be_title(const pic_table_file *file, const char *text, char separator)
 {
     return separator == ' ' && !strpbrk(text, "([") && !pic_starts_units(file->cells[0]) &&
@@ -295,13 +295,6 @@ static void read_setting(const pic_table_file *file, pic_line line, const char *
     }
 }
 
-static pic_header_unit *unit_for(pic_table_file *file, pic_quantity quantity)
-{
-    return quantity == PIC_HOLDS_LENGTH ? &file->length_unit
-           : quantity == PIC_HOLDS_B    ? &file->field_unit
-                                        : NULL;
-}
-
 static bool is_label_of_units(const char *word, size_t length)
 {
     length -= length && tolower((unsigned char)word[length - 1]) == 's';
@@ -318,13 +311,14 @@ static void read_units(pic_table_file *file, const char *text)
         const bool is_in = length == 2 && strncasecmp(text, "in", 2) == 0;
         const bool may_be_unit = follows_label || follows_in || (has_label && length > 1 && !is_in);
         const pic_unit unit = pic_parse_unit(text, may_be_unit && length < 60 ? (int)length : 0);
-        pic_header_unit *named = unit_for(file, unit.quantity);
-        if (named)
+        const bool is_named = unit.quantity == PIC_HOLDS_LENGTH || unit.quantity == PIC_HOLDS_B;
+        pic_header_unit *named = &file->units[unit.quantity];
+        if (is_named)
             *(declares ? &named->declared : &named->mentioned) = unit.size;
         const bool is_label = is_label_of_units(text, length);
         text += length;
         follows_label = is_label && strcspn(text, ":=,;") < strspn(text, gaps);
-        declares = follows_label || (declares && named);
+        declares = follows_label || (declares && is_named);
         follows_in = is_in;
         has_label |= is_label;
     }

@@ -1,7 +1,6 @@
 #include "input/tables/heading.h"
 
 #include <ctype.h>
-#include <fnmatch.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -54,14 +53,6 @@ const char *pic_simplify_name(pic_cell cell, char simple[PIC_HEADING_SIZE])
     return simple;
 }
 
-static bool matches_any(const char *patterns, const char *simple)
-{
-    for (char pattern[PIC_NAME_SIZE]; pic_next_word(&patterns, pattern);)
-        if (fnmatch(pattern, simple, 0) == 0)
-            return true;
-    return false;
-}
-
 static void classify(pic_cell name, pic_heading *heading)
 {
     char simple[PIC_HEADING_SIZE];
@@ -69,12 +60,12 @@ static void classify(pic_cell name, pic_heading *heading)
     if (name.length == 1 && *name.text == 't') /* T is a temperature */
         heading->quantity = PIC_HOLDS_TIME;
     for (size_t k = 0; !heading->quantity && k < sizeof names / sizeof *names; k++) {
-        if (matches_any(names[k].patterns, simple)) {
+        if (pic_word_matches(names[k].patterns, simple)) {
             heading->quantity = names[k].quantity;
             heading->axis = names[k].axis;
         }
     }
-    heading->is_channel = matches_any(CHANNELS, simple);
+    heading->is_channel = pic_word_matches(CHANNELS, simple);
 }
 
 /* Alone, a letter such as V or T is a name, and "in" is a word. */

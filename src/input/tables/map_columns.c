@@ -1,12 +1,11 @@
 #include "input/tables/map_columns.h"
 
 #include <math.h>
-#include <stdio.h>
 #include <string.h>
 
-#include "core/text.h"
-
-#define KEY(suffix) PIC_TEXT(256, "%s" suffix, c->options->report.key)
+#define KEY(suffix) PIC_KEY("%s" suffix, c->options->report.key)
+#define WARN(format, ...)                                                                          \
+    pic_warn(c->options->report.warnings, "%s" format, c->options->report.key, __VA_ARGS__)
 
 typedef struct {
     const pic_table_file *file;
@@ -31,7 +30,7 @@ static pic_status refuse(const chooser *c, const char *cause)
                         : c->dims == 1 ? "x, B_x, B_y and B_z"
                         : c->dims == 2 ? "x, y, B_x, B_y and perhaps B_z"
                                        : "x, y, z, B_x, B_y and B_z";
-    return pic_fail_at(c->err, file->text.path,
+    return PIC_FAIL_AT(c->err, file->text.path,
                        file->heading_line ? file->heading_line : file->first_line,
                        "%s; set %s to the columns of %s, with 0 for a component that is zero",
                        cause, KEY("_columns"), order);
@@ -126,7 +125,7 @@ static const char *match_coordinates(chooser *c, char letters[4])
     if (c->dims != 2)
         return NULL;
 
-    /* The plane has other names. Only for y = 0 is the sign of the third component plain. */
+    /* The plane has other names. Only for y = 0 is the sign of the third component certain. */
     const pic_table_column *y = pic_column_at(c->file, find_headed(c, PIC_HOLDS_LENGTH, 'y', 0));
     if (c->options->is_cylindrical && strcmp(varying, "xz") == 0)
         return y->low == 0 ? "xyz" : NULL;
@@ -194,12 +193,10 @@ static pic_status take_in_order(chooser *c)
         const char axis = heading_of(c, column)->axis;
         const int expected = k < c->dims ? c->axes[k] : c->components[k - c->dims];
         if (axis && axis != expected && coordinates + components) {
-            pic_warn(
-                c->options->report.warnings,
-                "%s: the headings do not fit the grid, so the columns are taken in their order, "
-                "and %s as %s%c; set %s to confirm or change that",
-                c->options->report.key, PIC_COLUMN_LABEL(c->file, column), k < c->dims ? "" : "B_",
-                expected, KEY("_columns"));
+            WARN(": the headings do not fit the grid, so the columns are taken in their order, "
+                 "and %s as %s%c; set %s to confirm or change that",
+                 PIC_COLUMN_LABEL(c->file, column), k < c->dims ? "" : "B_", expected,
+                 KEY("_columns"));
             break;
         }
     }
@@ -214,18 +211,11 @@ static void warn_of_unknown_heading(const chooser *c, const pic_column_choice *c
         if (heading->axis || !*heading->name ||
             pic_starts_units(pic_make_cell(heading->text, strchr(heading->text, 0))))
             continue;
-        pic_warn(c->options->report.warnings,
-                 "%s: %s is taken as %s for its place, since its heading names no axis; set %s to "
-                 "confirm or change that",
-                 c->options->report.key, PIC_COLUMN_LABEL(c->file, choice->column[k]),
-                 choice->use[k], KEY("_columns"));
+        WARN(": %s is taken as %s for its place, since its heading names no axis; set %s to "
+             "confirm or change that",
+             PIC_COLUMN_LABEL(c->file, choice->column[k]), choice->use[k], KEY("_columns"));
         return;
     }
-}
-
-static pic_header_unit unit_in_header(const chooser *c, pic_quantity quantity)
-{
-    return quantity == PIC_HOLDS_LENGTH ? c->file->length_unit : c->file->field_unit;
 }
 
 /* A heading may give one unit for several columns, as in "Bx, By, Bz (G)". */
@@ -236,26 +226,24 @@ static double unit_of(const chooser *c, const int *columns, int count, int k, pi
         if (heading->unit && heading->quantity == quantity)
             return heading->unit;
     }
-    return unit_in_header(c, quantity).declared;
+    return c->file->units[quantity].declared;
 }
 
 /* For columns that are taken in m or T only because no unit is known for them. */
 static void warn_of_other_unit(const chooser *c, int column, pic_quantity quantity, const char *key)
 {
-    const double mentioned = unit_in_header(c, quantity).mentioned;
+    const double mentioned = c->file->units[quantity].mentioned;
     const pic_heading *heading = heading_of(c, column);
     const char *si = quantity == PIC_HOLDS_LENGTH ? "m" : "T";
     if (mentioned && mentioned != 1)
-        pic_warn(c->options->report.warnings,
-                 "%s is read in %s, but its header mentions another unit; set %s = %g, or to 1",
-                 c->options->report.key, si, key, mentioned);
+        WARN(" is read in %s, but its header mentions another unit; set %s = %g, or to 1", si, key,
+             mentioned);
     else if (strpbrk(heading->text + strlen(heading->name), "(["))
-        pic_warn(c->options->report.warnings,
-                 "%s: the unit of %s is not known, and is taken as %s; set %s to its size",
-                 c->options->report.key, PIC_COLUMN_LABEL(c->file, column), si, key);
+        WARN(": the unit of %s is not known, and is taken as %s; set %s to its size",
+             PIC_COLUMN_LABEL(c->file, column), si, key);
 }
 
-/* A key sets one unit for all its columns, so one warning serves. */
+/* A key sets one unit for all its columns, so one warning is enough. */
 static void choose_units(const chooser *c, const int *columns, int count, pic_quantity quantity,
                          double *factors)
 {

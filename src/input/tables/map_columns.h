@@ -1,7 +1,7 @@
 /* Which columns of a map of the magnetic field hold its coordinates and its components. */
 #pragma once
 
-#include "input/tables/report.h"
+#include "input/tables/rows.h"
 
 typedef struct {
     int dims;

@@ -1,4 +1,5 @@
-#include "input/tables/report.h"
+/* What the user is told of a table's file: how it was read, and what was in doubt. */
+#include "input/tables/rows.h"
 
 #include <math.h>
 #include <stdio.h>

@@ -5,8 +5,6 @@
 
 #include "input/tables/text_file.h"
 
-#define DIGITS "0123456789"
-
 static bool is_blank(char c)
 {
     return c == ' ' || c == '\t';
@@ -38,7 +36,7 @@ static char find_separator(const char *text, const char *end)
             continue;
         if (*c == ';')
             return ';';
-        if (!strchr(DIGITS "+-.eEdD,\" \t", *c))
+        if (!strchr(PIC_NUMERALS "+-.eEdD,\" \t", *c))
             break;
         comma |= *c == ',';
         if (c > text && is_blank(*c) && !is_blank(c[-1]) && c[-1] != ',') {
@@ -96,12 +94,12 @@ static void note_decimal_marks(pic_cell number, pic_row *r)
     if (!comma)
         return;
     const bool may_group = number.text + number.length == comma + 4 && comma - number.text <= 3 &&
-                           strspn(comma + 1, DIGITS) == 3 && number.value >= 1;
+                           strspn(comma + 1, PIC_NUMERALS) == 3 && number.value >= 1;
     r->has_comma = true;
     r->has_decimal_comma |= !may_group;
 }
 
-/* Whether `text` starts with a power of ten that a blank has parted from its number. */
+/* Whether `text` starts with a power of ten that a blank has separated from its number. */
 static bool starts_with_exponent(const char *text)
 {
     static const char *const times[] = {"x", "X", "*", "\u00D7", "\u00B7"};
@@ -139,7 +137,7 @@ static void add_cell(pic_row *r, pic_cell c, pic_cell *cells)
     r->last_number = r->width;
     r->leading_numbers += r->numbers == r->width;
     note_decimal_marks(c, r);
-    const char *after_digits = c.text + strspn(c.text, DIGITS);
+    const char *after_digits = c.text + strspn(c.text, PIC_NUMERALS);
     r->may_split_numbers |= r->separator == ',' && r->width > 1 &&
                             after_digits == c.text + c.length && after_digits[0] == ',' &&
                             isdigit((unsigned char)after_digits[1]);
@@ -179,5 +177,5 @@ pic_cell pic_cell_at(const pic_row *r, int column)
 
 bool pic_is_whole(pic_cell c)
 {
-    return c.length > 0 && (int)strspn(c.text, DIGITS) >= c.length;
+    return c.length > 0 && (int)strspn(c.text, PIC_NUMERALS) >= c.length;
 }

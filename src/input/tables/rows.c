@@ -5,11 +5,13 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define REFUSE(line, ...) PIC_FAIL_AT(reader->err, reader->file->text.path, line, __VA_ARGS__)
+
 /* Line numbers are those of the first such row, or 0 if there is none. */
 typedef struct {
     const pic_table_file *file;
     const pic_column_choice *choice;
-    const char *path;
+    pic_error *err;
     bool is_cross_section, uses_first_column;
     int value_column, last_needed;
     pic_rows *rows;
@@ -33,7 +35,7 @@ static int chosen_numbers(const table_reader *reader, const pic_row *r)
     return count;
 }
 
-/* A damaged row of numbers must not pass for a title or a footer. */
+/* A damaged row of numbers must not be mistaken for a title or a footer. */
 static bool is_text(const table_reader *reader, const pic_row *r, const char *text)
 {
     const pic_cell first = pic_cell_at(r, 1), second = pic_cell_at(r, 2);
@@ -50,14 +52,13 @@ static bool is_text(const table_reader *reader, const pic_row *r, const char *te
            (!reader->first_line && pic_is_label(first));
 }
 
-static pic_status refuse_empty(const table_reader *reader, int line, int column, pic_error *err)
+static pic_status refuse_empty(const table_reader *reader, int line, int column)
 {
-    return pic_fail_at(err, reader->path, line,
-                       "column %d is empty (each tab, comma or semicolon starts a column)", column);
+    return REFUSE(line, "column %d is empty (each tab, comma or semicolon starts a column)",
+                  column);
 }
 
-static pic_status read_cell(const table_reader *reader, const pic_row *r, int line, int k,
-                            pic_error *err)
+static pic_status read_cell(const table_reader *reader, const pic_row *r, int line, int k)
 {
     const int column = reader->choice->column[k];
     const pic_cell c = pic_cell_at(r, column);
@@ -75,24 +76,20 @@ static pic_status read_cell(const table_reader *reader, const pic_row *r, int li
         return PIC_OK;
     }
     if (r->width < column)
-        return pic_fail_at(err, reader->path, line, "column %d is needed, but the row has only %d",
-                           column, r->width);
+        return REFUSE(line, "column %d is needed, but the row has only %d", column, r->width);
     if (c.length == 0)
-        return refuse_empty(reader, line, column, err);
+        return refuse_empty(reader, line, column);
     const int shown = c.length < 60 ? c.length : 60;
     if (!c.is_number)
-        return pic_fail_at(err, reader->path, line, "'%.*s' in column %d is not a number", shown,
-                           c.text, column);
+        return REFUSE(line, "'%.*s' in column %d is not a number", shown, c.text, column);
     if (!isfinite(c.value))
-        return pic_fail_at(err, reader->path, line, "the %s '%.*s' is not finite", meaning, shown,
-                           c.text);
+        return REFUSE(line, "the %s '%.*s' is not finite", meaning, shown, c.text);
     if (c.value < 0 && reader->is_cross_section)
-        return pic_fail_at(err, reader->path, line, "the %s %.*s is negative", meaning, shown,
-                           c.text);
+        return REFUSE(line, "the %s %.*s is negative", meaning, shown, c.text);
     return PIC_OK;
 }
 
-static pic_status check_form(table_reader *reader, const pic_row *r, int line, pic_error *err)
+static pic_status check_form(table_reader *reader, const pic_row *r, int line)
 {
     const pic_row *first = &reader->first;
     if (!reader->first_line) {
@@ -100,17 +97,17 @@ static pic_status check_form(table_reader *reader, const pic_row *r, int line, p
         reader->first_line = line;
     }
     if (r->indent != first->indent)
-        return pic_fail_at(err, reader->path, line,
-                           "the row has %d leading tabs, but line %d has %d; a missing %s would "
-                           "shift the columns",
-                           r->indent, reader->first_line, first->indent,
-                           reader->is_cross_section ? "energy" : "argument");
+        return REFUSE(line,
+                      "the row has %d leading tabs, but line %d has %d; a missing %s would "
+                      "shift the columns",
+                      r->indent, reader->first_line, first->indent,
+                      reader->is_cross_section ? "energy" : "argument");
     if (r->width != first->width && r->filled_width != first->filled_width &&
         r->width_before_remark != first->width_before_remark)
-        return pic_fail_at(err, reader->path, line,
-                           "the row has %d columns, but line %d has %d; a missing cell or a "
-                           "decimal comma would shift them",
-                           r->width, reader->first_line, first->width);
+        return REFUSE(line,
+                      "the row has %d columns, but line %d has %d; a missing cell or a "
+                      "decimal comma would shift them",
+                      r->width, reader->first_line, first->width);
     note_first(&reader->point_line, r->has_point, line);
     note_first(&reader->comma_line, r->has_comma, line);
     note_first(&reader->decimal_comma_line, r->has_decimal_comma, line);
@@ -150,25 +147,23 @@ static bool skips_row(table_reader *reader, const pic_row *r, int line)
     return true;
 }
 
-static pic_status take_row(table_reader *reader, const pic_row *r, int line, pic_error *err)
+static pic_status take_row(table_reader *reader, const pic_row *r, int line)
 {
     pic_rows *rows = reader->rows;
     if (reader->text_line)
-        return pic_fail_at(err, reader->path, reader->text_line,
-                           "text in the midst of the numbers; start a comment with #");
+        return REFUSE(reader->text_line,
+                      "text in the midst of the numbers; start a comment with #");
     if (reader->gap_line)
-        return refuse_empty(reader, reader->gap_line, reader->value_column, err);
+        return refuse_empty(reader, reader->gap_line, reader->value_column);
     if (rows->count == PIC_MAX_TABLE_ROWS)
-        return pic_fail_at(err, reader->path, line, "more than the limit of %d rows",
-                           PIC_MAX_TABLE_ROWS);
+        return REFUSE(line, "more than the limit of %d rows", PIC_MAX_TABLE_ROWS);
     for (int k = 0; k < reader->choice->count; k++)
-        PIC_TRY(read_cell(reader, r, line, k, err));
+        PIC_TRY(read_cell(reader, r, line, k));
     if (r->has_loose_exponent)
-        return pic_fail_at(err, reader->path, line,
-                           "a power of ten stands apart from the %s; write 2.5e-20",
-                           reader->is_cross_section ? "cross section" : "number");
+        return REFUSE(line, "a power of ten stands apart from the %s; write 2.5e-20",
+                      reader->is_cross_section ? "cross section" : "number");
     if (!has_only_arguments(reader, r))
-        PIC_TRY(check_form(reader, r, line, err));
+        PIC_TRY(check_form(reader, r, line));
     rows->line[rows->count++] = line;
     return PIC_OK;
 }
@@ -184,7 +179,7 @@ static bool ends_in_fraction(pic_cell c)
 /* The line above the table, or the first text after it, may be a row that has lost its first
  * number. A label with a count, as in "points 101", is not; nor is a word with a number that cannot
  * be one of the table's own cross sections in m^2, as in "mass 39.9". */
-static pic_status check_neighbour(const table_reader *reader, pic_line line, pic_error *err)
+static pic_status check_neighbour(const table_reader *reader, pic_line line)
 {
     const pic_row r =
         pic_split_row(line.text, reader->last_needed, reader->first.separator, reader->file->cells);
@@ -199,38 +194,37 @@ static pic_status check_neighbour(const table_reader *reader, pic_line line, pic
         pic_is_word(label) && pic_is_label(label) && label.length > 3 && !ends_in_fraction(label);
     if (is_setting || (is_name && !is_in_m2))
         return PIC_OK;
-    return pic_fail_at(err, reader->path, line.number,
-                       "'%.*s' in column 1 is not %s; start a title or a remark with #",
-                       label.length < 60 ? label.length : 60, label.text,
-                       reader->is_cross_section ? "an energy" : "a number");
+    return REFUSE(line.number, "'%.*s' in column 1 is not %s; start a title or a remark with #",
+                  label.length < 60 ? label.length : 60, label.text,
+                  reader->is_cross_section ? "an energy" : "a number");
 }
 
 /* What a comma means shows only in the file as a whole. */
-static pic_status check_commas(const table_reader *reader, pic_error *err)
+static pic_status check_commas(const table_reader *reader)
 {
     const pic_table_file *file = reader->file;
     if (reader->comma_line && reader->point_line)
-        return pic_fail_at(err, reader->path, reader->comma_line,
-                           "a number holds a comma, but line %d has a decimal point; use either "
-                           "decimal commas or points, and do not group thousands",
-                           reader->point_line);
+        return REFUSE(reader->comma_line,
+                      "a number holds a comma, but line %d has a decimal point; use either "
+                      "decimal commas or points, and do not group thousands",
+                      reader->point_line);
     if (reader->comma_line && !reader->decimal_comma_line)
-        return pic_fail_at(err, reader->path, reader->comma_line,
-                           "cannot tell a decimal comma from one that groups thousands; write "
-                           "decimal points");
+        return REFUSE(reader->comma_line,
+                      "cannot tell a decimal comma from one that groups thousands; write "
+                      "decimal points");
     if (reader->lone_number_line && reader->other_separator_line)
-        return pic_fail_at(err, reader->path, reader->lone_number_line,
-                           "the row may be one number with a decimal comma, since commas do not "
-                           "separate the columns of line %d",
-                           reader->other_separator_line);
+        return REFUSE(reader->lone_number_line,
+                      "the row may be one number with a decimal comma, since commas do not "
+                      "separate the columns of line %d",
+                      reader->other_separator_line);
     const bool may_be_one_column = !reader->choice->column[0] && reader->lone_number_line &&
                                    !reader->several_numbers_line &&
                                    !(file->columns[1].counts_rows && !reader->uses_first_column);
     if ((!reader->unsplit_line || may_be_one_column) && !reader->point_line &&
         !file->has_heading_for_each)
-        return pic_fail_at(err, reader->path, reader->first_line,
-                           "cannot tell decimal commas from those between columns; write decimal "
-                           "points, or separate the columns with semicolons");
+        return REFUSE(reader->first_line,
+                      "cannot tell decimal commas from those between columns; write decimal "
+                      "points, or separate the columns with semicolons");
     return PIC_OK;
 }
 
@@ -242,7 +236,7 @@ static pic_row split_line(const table_reader *reader, const char *text)
     return pic_split_row(text, reader->last_needed, reader->file->separator, reader->file->cells);
 }
 
-static pic_status read_lines(table_reader *reader, pic_error *err)
+static pic_status read_lines(table_reader *reader)
 {
     const pic_table_file *file = reader->file;
     pic_rows *rows = reader->rows;
@@ -258,7 +252,7 @@ static pic_status read_lines(table_reader *reader, pic_error *err)
                 continue;
             rows->skipped_inside += rows->count ? rows->skipped - skipped_before : 0;
             skipped_before = rows->skipped;
-            PIC_TRY(take_row(reader, &r, line.number, err));
+            PIC_TRY(take_row(reader, &r, line.number));
         } else if (rows->count == 0) {
             title = line;
         } else if (!footer.text) {
@@ -267,14 +261,13 @@ static pic_status read_lines(table_reader *reader, pic_error *err)
         }
     }
     if (!reader->first_line)
-        return pic_fail_at(err, reader->path, line.number,
-                           "the file ends with no rows of numbers in column %d",
-                           reader->value_column);
+        return REFUSE(line.number, "the file ends with no rows of numbers in column %d",
+                      reader->value_column);
     if (title.text && title.number == reader->first_line - 1 && !file->has_leading_text)
-        PIC_TRY(check_neighbour(reader, title, err));
+        PIC_TRY(check_neighbour(reader, title));
     if (footer.text)
-        PIC_TRY(check_neighbour(reader, footer, err));
-    return check_commas(reader, err);
+        PIC_TRY(check_neighbour(reader, footer));
+    return check_commas(reader);
 }
 
 pic_status pic_read_rows(const pic_table_file *file, const pic_column_choice *choice,
@@ -282,7 +275,7 @@ pic_status pic_read_rows(const pic_table_file *file, const pic_column_choice *ch
 {
     table_reader reader = {.file = file,
                            .choice = choice,
-                           .path = file->text.path,
+                           .err = err,
                            .is_cross_section = choice->kind == PIC_TABLE_OF_CROSS_SECTION,
                            .rows = rows};
     *rows = (pic_rows){.line = pic_alloc(file->most_rows, sizeof *rows->line, err)};
@@ -293,7 +286,7 @@ pic_status pic_read_rows(const pic_table_file *file, const pic_column_choice *ch
         reader.last_needed = column > reader.last_needed ? column : reader.last_needed;
         note_first(&reader.value_column, k >= choice->arguments, column);
     }
-    return err->status ? err->status : read_lines(&reader, err);
+    return err->status ? err->status : read_lines(&reader);
 }
 
 void pic_rows_free(pic_rows *rows)

@@ -1,4 +1,4 @@
-/* The numbers in chosen columns of a table's file. */
+/* The numbers in chosen columns of a table's file, and what the user is told of them. */
 #pragma once
 
 #include "input/tables/table_file.h"
@@ -33,3 +33,18 @@ typedef struct {
 pic_status pic_read_rows(const pic_table_file *file, const pic_column_choice *choice,
                          pic_rows *rows, pic_error *err);
 void pic_rows_free(pic_rows *rows);
+
+typedef struct {
+    const char *key; /* that names the file */
+    pic_warnings *warnings;
+    char **description; /* for free(), or NULL; lines are added to it */
+} pic_table_report;
+
+/** Describes each column's heading, use and range, and warns of lines that were skipped. */
+pic_status pic_report_table(const pic_table_report *report, const pic_table_file *file,
+                            const pic_column_choice *choice, const pic_rows *rows, pic_error *err);
+
+/** What multiplies a column: `given`, from `key`, or if that is NaN its heading's `unit`, or if
+ *  that is 0 then 1. Warns if the two differ by more than the factor `tolerance`. */
+double pic_choose_unit(const pic_table_report *report, const char *key, double given, double unit,
+                       double tolerance);

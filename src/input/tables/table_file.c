@@ -1,11 +1,8 @@
 #include "input/tables/table_file.h"
 
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-#include "core/text.h"
 
 pic_row pic_split_body_row(const pic_table_file *file, const char *text, int last_needed)
 {
@@ -79,7 +76,7 @@ const char *pic_column_label(const pic_table_file *file, int column, char label[
                     : pic_format(label, 256, "column %d", column);
 }
 
-/* From 0, for another heading, to 4. B and b may head different columns. */
+/* How well a heading matches, from 0 (not at all) to 4. B and b may head different columns. */
 static int likeness(const pic_heading *heading, const char *text)
 {
     const char *dot = strrchr(heading->name, '.');
@@ -98,18 +95,16 @@ static pic_status refuse_heading(const pic_table_file *file, const char *text, c
                                  pic_error *err)
 {
     if (!file->heading_line)
-        return pic_fail_at(err, file->text.path, file->first_line,
+        return PIC_FAIL_AT(err, file->text.path, file->first_line,
                            "no line above has a heading for each of the %d columns, so \"%.60s\" "
                            "is not found; give %s a column's number",
                            file->width, text, key);
     char list[PIC_MESSAGE_SIZE / 2] = "";
-    for (int k = 1; k <= file->width; k++) {
-        const size_t length = strlen(list);
+    for (int k = 1; k <= file->width; k++)
         if (*file->columns[k].heading.text)
-            snprintf(list + length, sizeof list - length, "%s\"%s\"", length ? ", " : "",
-                     file->columns[k].heading.text);
-    }
-    return pic_fail_at(err, file->text.path, file->heading_line,
+            pic_append_item(list, sizeof list, ", ",
+                            PIC_KEY("\"%s\"", file->columns[k].heading.text));
+    return PIC_FAIL_AT(err, file->text.path, file->heading_line,
                        "no column is headed \"%.60s\"; give %s a column's number, or one of %s",
                        text, key, list);
 }
@@ -130,7 +125,7 @@ pic_status pic_find_column(const pic_table_file *file, pic_column_name name, int
         }
     }
     if (twin)
-        return pic_fail_at(err, file->text.path, file->heading_line,
+        return PIC_FAIL_AT(err, file->text.path, file->heading_line,
                            "columns %d and %d are both headed \"%.60s\"; give %s a number", *column,
                            twin, name.text, key);
     if (best)

@@ -49,8 +49,8 @@ typedef struct {
     int width;
     pic_table_column *columns; /* from 1 to width; column 0 stays zeroed */
 
-    pic_header_value step, start; /* of time, in s */
-    pic_header_unit length_unit, field_unit;
+    pic_header_value step, start;              /* of time, in s */
+    pic_header_unit units[PIC_QUANTITY_COUNT]; /* only those of length and of B are read */
 } pic_table_file;
 
 /** Close it even after a failure. */

@@ -2,7 +2,6 @@
 
 #include <ctype.h>
 #include <errno.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -69,19 +68,9 @@ bool pic_text_next(const pic_text *file, pic_line *line)
     return true;
 }
 
-pic_status pic_fail_at(pic_error *err, const char *path, int line, const char *format, ...)
-{
-    char cause[PIC_MESSAGE_SIZE];
-    va_list args;
-    va_start(args, format);
-    vsnprintf(cause, sizeof cause, format, args);
-    va_end(args);
-    return pic_fail(err, PIC_ERR_INPUT, "%s:%d: %s", path, line, cause);
-}
-
 const char *pic_skip_blanks(const char *text)
 {
-    return text + strspn(text, " \t");
+    return text + strspn(text, PIC_BLANKS);
 }
 
 bool pic_starts_as_number(const char *text)

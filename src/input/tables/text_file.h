@@ -2,6 +2,8 @@
 #pragma once
 
 #include "core/error.h"
+#include "core/text.h"
+#include "core/words.h"
 
 enum { PIC_MAX_TEXT_BYTES = 64 << 20, PIC_MAX_TABLE_ROWS = 1000000 };
 
@@ -23,8 +25,8 @@ typedef struct {
 bool pic_text_next(const pic_text *file, pic_line *line);
 
 /** Records PIC_ERR_INPUT as "PATH:LINE: cause". */
-__attribute__((format(printf, 4, 5))) pic_status pic_fail_at(pic_error *err, const char *path,
-                                                             int line, const char *format, ...);
+#define PIC_FAIL_AT(err, path, line, ...)                                                          \
+    pic_fail(err, PIC_ERR_INPUT, "%s:%d: %s", path, line, PIC_TEXT(PIC_MESSAGE_SIZE, __VA_ARGS__))
 
 const char *pic_skip_blanks(const char *text);
 

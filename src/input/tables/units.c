@@ -1,4 +1,5 @@
-#include "input/tables/units.h"
+/* The units that the headings of data files name. */
+#include "input/tables/heading.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -39,14 +40,9 @@ static const struct {
 
 static pic_unit plain_unit(const char *text)
 {
-    char symbol[PIC_NAME_SIZE];
-    for (size_t k = 0; k < sizeof units / sizeof *units; k++) {
-        if (pic_word_place(units[k].words, text) >= 0)
+    for (size_t k = 0; k < sizeof units / sizeof *units; k++)
+        if (pic_word_place(units[k].words, text) >= 0 || pic_word_matches(units[k].symbols, text))
             return units[k].unit;
-        for (const char *list = units[k].symbols; pic_next_word(&list, symbol);)
-            if (strcmp(symbol, text) == 0)
-                return units[k].unit;
-    }
     return (pic_unit){0};
 }
 

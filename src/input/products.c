@@ -1,4 +1,4 @@
-/* Whether a collision with a gas conserves charge. read_pairs.c checks recombination. */
+/* The products of a collision with a gas, and whether they conserve charge. */
 #include <math.h>
 
 #include "input/case.h"
@@ -6,7 +6,8 @@
 /* Caesium's, in eV. No common anion binds its electron as strongly. */
 static const double LOWEST_IONIZATION_ENERGY = 3.89;
 
-double pic_charge_of_ion(const pic_case *c, const pic_process *process)
+/* The charge in C that a process leaves for its ion. */
+static double charge_of_ion(const pic_case *c, const pic_process *process)
 {
     const pic_collision_kind *kind = &pic_kinds[process->type];
     return kind->freed_electrons * PIC_Q_E +
@@ -26,7 +27,7 @@ static bool seems_detachment(const pic_case *c, const pic_process *process)
 static void check_lost_charge(pic_case *c, const pic_process *process, const char *key)
 {
     const pic_collision_kind *kind = &pic_kinds[process->type];
-    const double charge = pic_charge_of_ion(c, process);
+    const double charge = charge_of_ion(c, process);
     const char *gas = c->model.chemistry.gases[process->gas].name;
     if (kind->ion == PIC_MUST_HAVE)
         pic_deck_fail(c->deck, key, "%s makes ions, but no species has %s = %s", kind->word,
@@ -89,7 +90,8 @@ static void check_sum(pic_case *c, const pic_process *process, const char *key)
                       process->name, net / PIC_Q_E);
 }
 
-void pic_check_charge(pic_case *c, const pic_process *process, const char *key)
+/* A swarm, which has no field of its own, may leave the molecule's ion untracked. */
+static void check_charge(pic_case *c, const pic_process *process, const char *key)
 {
     const pic_collision_kind *kind = &pic_kinds[process->type];
     const pic_species *species = c->model.species;
@@ -108,4 +110,41 @@ void pic_check_charge(pic_case *c, const pic_process *process, const char *key)
                  "%s: %s stay, and %s appear; check process.%s.type",
                  process->name, c->model.chemistry.gases[process->gas].name,
                  species[process->species].name, species[process->formed].name, process->name);
+}
+
+typedef enum { ELECTRON, ION, ANION } role;
+
+/* The one species that is an electron, or the ion or the anion of the process's gas. */
+static int only_species(pic_case *c, const pic_process *process, role wanted, const char *key)
+{
+    const pic_species *species = c->model.species;
+    int found = PIC_NO_PRODUCT;
+    for (int s = 0; s < c->model.species_count; s++) {
+        if (wanted == ELECTRON
+                ? !pic_is_electron(&species[s])
+                : (wanted == ION ? pic_ion_of(c, s) : pic_anion_of(c, s)) != process->gas)
+            continue;
+        if (found != PIC_NO_PRODUCT)
+            pic_deck_fail(c->deck, key,
+                          "%s could make either %s or %s; give the process its products, or for an "
+                          "LXCat file give the species their lxcat_name",
+                          process->name, species[found].name, species[s].name);
+        found = s;
+    }
+    return found;
+}
+
+void pic_complete_products(pic_case *c, pic_process *process, const char *key)
+{
+    const pic_collision_kind *kind = &pic_kinds[process->type];
+    const pic_species *projectile = &c->model.species[process->species];
+    if (kind->freed_electrons && process->ejected == PIC_NO_PRODUCT)
+        process->ejected = pic_is_electron(projectile) ? process->species
+                                                       : only_species(c, process, ELECTRON, key);
+    /* The deck need not name an optional ion that is negative. */
+    const bool is_anion = charge_of_ion(c, process) < 0;
+    if (process->formed == PIC_NO_PRODUCT &&
+        (kind->ion == PIC_MUST_HAVE || (kind->ion == PIC_MAY_HAVE && is_anion)))
+        process->formed = only_species(c, process, is_anion ? ANION : ION, key);
+    check_charge(c, process, key);
 }
