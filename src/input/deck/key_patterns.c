@@ -65,7 +65,9 @@ static bool match_pattern(const char *pattern_text, const key_words *typed, char
             pic_append_item(spelled, PIC_KEY_SIZE, ".", typed->word[i]);
             if (!pic_is_name(typed->word[i]))
                 *bad_name = typed->word[i];
-        } else if (correct_fixed_word(pattern.word[i], typed->word[i], spelled) != 0) {
+        } else if (pic_word_place(spellings_of(pattern.word[i]), typed->word[i]) >= 0) {
+            correct_fixed_word(pattern.word[i], typed->word[i], spelled); /* only its case */
+        } else {
             return false;
         }
     }
