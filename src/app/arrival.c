@@ -114,8 +114,7 @@ static void examine_restart(pic_run *run, pic_arrival *arrival)
 {
     const char *dir = run->input.output.dir;
     arrival->was_named = run->command.restart_file;
-    arrival->continues = pic_is_same_file(
-        run->checkpoint, PIC_PATH("%s/checkpoints/" PIC_STEP_FILE, dir, arrival->step));
+    arrival->continues = pic_is_same_file(run->checkpoint, PIC_CHECKPOINT_PATH(dir, arrival->step));
     arrival->repeats = !arrival->was_named && !run->command.is_steered &&
                        agrees_with_record(&run->input, run->output.record, KEYS(JOB_KEYS));
     compare_with_earlier_run(run, arrival);

@@ -35,8 +35,7 @@ static pic_status begin_at_newest(pic_run *run, const pic_step_files *files)
     for (int k = count - 1;; k--) {
         int64_t step = files->steps ? files->steps[k] : 0;
         MPI_Bcast(&step, 1, MPI_INT64_T, 0, run->comm);
-        if (begin_at(run, PIC_PATH("%s/checkpoints/" PIC_STEP_FILE, dir, step)) != PIC_ERR_IO ||
-            k == 0)
+        if (begin_at(run, PIC_CHECKPOINT_PATH(dir, step)) != PIC_ERR_IO || k == 0)
             return run->err.status;
         pic_warn(&run->warnings, "skipped a damaged checkpoint: %s", run->err.message);
         run->err = (pic_error){0};

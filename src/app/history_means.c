@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "io/tables.h"
+
 /* Values are taken relative to the first, to keep their digits. */
 typedef struct {
     double rows, first, sum, squares, largest;
@@ -15,15 +17,8 @@ typedef struct {
     double peak;
 } windowed;
 
-typedef struct {
-    const char *name;
+struct pic_history_column {
     windowed plain, squared;
-} column;
-
-struct pic_history_sums {
-    char *header;
-    int width;
-    column *columns;
 };
 
 static void add(series *s, double value)
@@ -56,43 +51,25 @@ static void add_row(pic_history_sums *sums, pic_history_windows windows, char *l
     }
 }
 
-static bool read_header(pic_history_sums *sums, FILE *file)
+bool pic_history_sums_read(pic_history_sums *sums, FILE *file, pic_history_windows windows,
+                           int least_rows)
 {
-    if (getline(&sums->header, &(size_t){0}, file) <= 0)
-        return false;
-    sums->width = 1;
-    for (const char *letter = sums->header; *letter; letter++)
-        sums->width += *letter == ',';
-    sums->columns = calloc(sums->width, sizeof *sums->columns);
-    char *cursor = sums->header;
-    for (int k = 0; sums->columns && k < sums->width; k++)
-        sums->columns[k].name = strsep(&cursor, ",\n");
-    return sums->columns;
-}
-
-pic_history_sums *pic_history_sums_read(FILE *file, pic_history_windows windows, int least_rows)
-{
-    pic_history_sums *sums = calloc(1, sizeof *sums);
-    if (sums && read_header(sums, file)) {
-        char *line = NULL;
-        for (size_t size = 0; getline(&line, &size, file) > 0;)
-            add_row(sums, windows, line);
-        free(line);
-        const series *quarter = sums->columns[0].plain.quarter;
-        if (fmin(quarter[0].rows, quarter[1].rows) >= least_rows)
-            return sums;
-    }
-    pic_history_sums_free(sums);
-    return NULL;
+    char *line = NULL;
+    size_t size = 0;
+    if (getline(&line, &size, file) > 0)
+        sums->names = pic_column_names(line, &sums->width, &(pic_error){0});
+    sums->columns = sums->names ? calloc(sums->width, sizeof *sums->columns) : NULL;
+    while (sums->columns && getline(&line, &size, file) > 0)
+        add_row(sums, windows, line);
+    free(line);
+    const series *quarter = sums->columns ? sums->columns[0].plain.quarter : NULL;
+    return quarter && fmin(quarter[0].rows, quarter[1].rows) >= least_rows;
 }
 
 void pic_history_sums_free(pic_history_sums *sums)
 {
-    if (!sums)
-        return;
-    free(sums->header);
+    free((void *)sums->names);
     free(sums->columns);
-    free(sums);
 }
 
 static double mean_of(const series *s)
@@ -109,10 +86,10 @@ static double variance_of(const series *s)
 pic_means pic_history_means(const pic_history_sums *sums, const char *pattern, bool squared)
 {
     pic_means means = {0};
-    for (const column *c = sums->columns; c < sums->columns + sums->width; c++) {
-        if (fnmatch(pattern, c->name, 0))
+    for (int c = 0; c < sums->width; c++) {
+        if (fnmatch(pattern, sums->names[c], 0))
             continue;
-        const windowed *w = squared ? &c->squared : &c->plain;
+        const windowed *w = squared ? &sums->columns[c].squared : &sums->columns[c].plain;
         means.peak = fmax(means.peak, w->peak);
         for (int k = 0; k < 2; k++) {
             means.quarter[k] += mean_of(&w->quarter[k]);

@@ -23,10 +23,16 @@ typedef struct {
     double block[PIC_BLOCKS]; /* means, in order of time; NaN without rows */
 } pic_means;
 
-typedef struct pic_history_sums pic_history_sums;
+/** Starts zeroed. */
+typedef struct {
+    int width;
+    char **names;
+    struct pic_history_column *columns;
+} pic_history_sums;
 
-/** NULL if the file is empty, or if either quarter has fewer than `least_rows`. */
-pic_history_sums *pic_history_sums_read(FILE *file, pic_history_windows windows, int least_rows);
+/** False if the file is empty, or if either quarter has fewer than `least_rows`. */
+bool pic_history_sums_read(pic_history_sums *sums, FILE *file, pic_history_windows windows,
+                           int least_rows);
 void pic_history_sums_free(pic_history_sums *sums);
 
 /** Of the sum of the columns whose names match a shell pattern. */

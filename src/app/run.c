@@ -9,6 +9,7 @@
 #include "app/launch.h"
 #include "app/source_memory.h"
 #include "app/stop.h"
+#include "app/summary.h"
 #include "input/assess.h"
 #include "step/load_balance.h"
 
@@ -146,12 +147,7 @@ pic_status pic_run_open(pic_run *run)
 pic_status pic_run_conclude(pic_run *run)
 {
     pic_add_caveats(run);
-    if (run->has_stopped)
-        return pic_explain_stop(run);
-    PIC_TRY(pic_compare_ranks(run));
-    if (run->rank == 0)
-        pic_write_summary(run);
-    return pic_agree(run->comm, &run->err);
+    return run->has_stopped ? pic_explain_stop(run) : pic_summarize(run);
 }
 
 pic_status pic_run_to_end(pic_run *run)
@@ -160,7 +156,8 @@ pic_status pic_run_to_end(pic_run *run)
         return run->err.status;
     run->spill.is_allowed = true;
     while (!run->err.status && run->sim->step < run->input.model.steps && !run->has_stopped) {
-        run->sim->advance.wants_stop = pic_wants_stop(run);
+        run->sim->advance.wants_stop =
+            run->spill.has_happened || pic_is_time_to_stop(run, run->sim->timer.mark);
         pic_run_step(run);
     }
     pic_progress_end(&run->progress);
@@ -176,6 +173,5 @@ void pic_run_free(pic_run *run)
     pic_simulation_destroy(&run->sim);
     pic_plan_free(&run->plan);
     pic_case_free(&run->input);
-    free(run->loads.devices);
     free((void *)run->spill.blocks);
 }

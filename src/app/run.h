@@ -23,13 +23,6 @@ typedef struct {
     pic_timer timer;
 } pic_cost;
 
-/** Over all ranks, at the end. */
-typedef struct {
-    double imbalance;
-    double particle_bytes, peak_host_bytes; /* the most of any rank */
-    int *devices;                           /* on rank 0: each rank's device number */
-} pic_rank_loads;
-
 typedef struct {
     pic_command command;
     MPI_Comm comm;
@@ -52,7 +45,6 @@ typedef struct {
     unsigned runaways; /* a bit for each parameter that has had its warning */
     double pushed_in_first;
     pic_cost cost;
-    pic_rank_loads loads;
 
     pic_warnings warnings;
     int warnings_shown;
@@ -80,10 +72,6 @@ void pic_run_free(pic_run *run);
 /** Creates the simulation, at step 0 or at a checkpoint's. Collective. */
 pic_status pic_begin(pic_run *run);
 
-/** Sets `loads`. Collective. */
-pic_status pic_compare_ranks(pic_run *run);
-
 /* Only rank 0 calls these. */
 void pic_print_report(const pic_run *run);
 void pic_print_new_warnings(pic_run *run);
-pic_status pic_write_summary(pic_run *run);

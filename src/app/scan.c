@@ -6,7 +6,7 @@
 
 #include "app/arrival.h"
 #include "app/earlier_results.h"
-#include "app/scan_table.h"
+#include "app/scan_members.h"
 #include "app/stop.h"
 #include "input/deck/record.h"
 

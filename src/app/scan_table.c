@@ -1,9 +1,8 @@
-#include "app/scan_table.h"
-
+/* scan.csv: for each point, the means over its seeds, and their derivatives. */
 #include <math.h>
 #include <stdlib.h>
 
-#include "app/scan_results.h"
+#include "app/scan_members.h"
 
 /* Each finished member's result: a row with the columns of its history. */
 typedef struct {
@@ -11,40 +10,119 @@ typedef struct {
     const pic_member *members;
     char *header;
     int width;
+    char **names;
     double *rows;
 } results;
 
-static void take_header(results *r, const char *line, const char *path, pic_error *err)
+enum { TIME_COLUMN = 1, MANY_CYCLES = 100 };
+
+static bool is_running_total(const char *column)
 {
-    const pic_scan_options *scan = &r->job->input.scan;
-    if (r->header) {
-        if (strcmp(line, r->header) != 0)
-            pic_fail(err, PIC_ERR_INPUT, "%s: has other columns than the members before it", path);
-        return;
+    return pic_matches(column,
+                       "@(process.*.events|source.*.made|surface.*.@(collected|supplied))") ||
+           (pic_matches(column, "*.@(absorbed|emitted|energy_to|energy_from).*") &&
+            !pic_matches(column, "@(probe|surface|tracer|sensitivity).*"));
+}
+
+typedef struct {
+    int64_t count, *steps;
+} row_steps;
+
+/* Leaves the file where it was. */
+static row_steps read_steps(FILE *file, pic_error *err)
+{
+    const off_t start = ftello(file);
+    row_steps rows = {0};
+    char *line = NULL;
+    size_t size = 0;
+    while (getline(&line, &size, file) > 0)
+        rows.count++;
+    rows.steps = pic_alloc(rows.count, sizeof *rows.steps, err);
+    fseeko(file, start, SEEK_SET);
+    for (int64_t k = 0; rows.steps && k < rows.count && getline(&line, &size, file) > 0; k++)
+        rows.steps[k] = strtoll(line, NULL, 10);
+    fseeko(file, start, SEEK_SET);
+    free(line);
+    return rows;
+}
+
+typedef struct {
+    int64_t first, last;
+} row_pair;
+
+/* The rows between which rates are taken: from the first averaged one to the last. A subcycled
+ * species' totals rise in steps, so the two should be whole cycles apart, or else many. */
+static row_pair choose_rows(row_steps rows, const pic_member *member)
+{
+    const int64_t *step = rows.steps, end = rows.count - 1;
+    int64_t first = end;
+    while (first > 0 && step[first - 1] >= member->average_from)
+        first--;
+    while (first > 0 && step[end] - step[first] < step[1] - step[0])
+        first--;
+    for (;; first--) {
+        const int64_t span = step[end] - step[first];
+        for (int64_t last = end; last > first && 2 * (step[last] - step[first]) >= span; last--)
+            if ((step[last] - step[first]) % member->cycle == 0)
+                return (row_pair){first, last};
+        if (first == 0 || span / MANY_CYCLES >= member->cycle)
+            return (row_pair){first, end};
     }
-    r->width = 1;
-    for (const char *letter = line; *letter; letter++)
-        r->width += *letter == ',';
-    r->header = pic_alloc(strlen(line) + 1, 1, err);
-    r->rows = pic_alloc((size_t)scan->points * scan->seeds, r->width * sizeof *r->rows, err);
-    if (r->header)
-        strcpy(r->header, line);
+}
+
+/* Reads the rows after the header. Each column of the member's result gets its mean from
+ * `average_from` on, but a total since step 0 gets its rate. False if there is no such row. */
+static bool reduce_history(const results *r, int m, FILE *file, pic_error *err)
+{
+    const pic_member *member = &r->members[m];
+    double *result = &r->rows[(size_t)m * r->width];
+    const row_steps rows = read_steps(file, err);
+    double *rise = pic_alloc(r->width, sizeof *rise, err), taken = 0;
+    const row_pair pair = rows.count && !err->status ? choose_rows(rows, member) : (row_pair){0};
+    char *line = NULL;
+    size_t size = 0;
+    for (int64_t row = 0; row < rows.count && !err->status && getline(&line, &size, file) > 0;
+         row++) {
+        const bool is_averaged = rows.steps[row] >= member->average_from;
+        const int sign = (row == pair.last) - (row == pair.first);
+        char *cursor = line;
+        taken += is_averaged;
+        for (int k = 0; k < r->width && (is_averaged || sign); k++) {
+            const double value = cursor ? strtod(strsep(&cursor, ","), NULL) : NAN;
+            result[k] += is_averaged ? (value - result[k]) / taken : 0;
+            rise[k] += sign ? sign * value : 0;
+        }
+    }
+    for (int k = 0; k < r->width && taken > 0; k++)
+        if (is_running_total(r->names[k]))
+            result[k] = rise[k] / rise[TIME_COLUMN];
+    free(line);
+    free(rise);
+    free(rows.steps);
+    return taken > 0;
 }
 
 static void read_member(results *r, int member, pic_error *err)
 {
+    const pic_scan_options *scan = &r->job->input.scan;
     const char *path = PIC_PATH("%s/history.csv", PIC_MEMBER_FOLDER(r->job, member));
     FILE *file = pic_open_file(path, "r", err);
+    if (!file)
+        return;
     char *line = NULL;
-    if (file && getline(&line, &(size_t){0}, file) > 0)
-        take_header(r, line, path, err);
-    if (!err->status &&
-        (!r->rows || !pic_reduce_history(file, r->header, r->width, &r->members[member],
-                                         &r->rows[(size_t)member * r->width], err)))
+    const bool has_header = getline(&line, &(size_t){0}, file) > 0;
+    if (has_header && !r->header) {
+        r->names = pic_column_names(line, &r->width, err);
+        r->rows = pic_alloc((size_t)scan->points * scan->seeds, r->width * sizeof *r->rows, err);
+        r->header = line;
+        line = NULL;
+    } else if (has_header && strcmp(line, r->header) != 0) {
+        pic_fail(err, PIC_ERR_INPUT, "%s: has other columns than the members before it", path);
+    }
+    if (!err->status && (!r->rows || !reduce_history(r, member, file, err)))
         pic_fail(err, PIC_ERR_IO, "%s: lacks its last rows", path);
     free(line);
-    if (file)
-        fclose(file);
+    fclose(file);
 }
 
 /* A weighted sum of up to three points, taken for each seed on its own. */
@@ -118,11 +196,10 @@ static void write_row(FILE *file, const results *r, int point)
     fputs(point < 0 ? "seeds" : PIC_NUMBER(finished), file);
 
     for (int axis = -1; axis < scan->axis_count; axis++) {
-        const char *label = r->header;
-        for (int column = 0; column < r->width; column++, label += strcspn(label, ",\n") + 1) {
-            const char *own = PIC_PATH("%.*s", (int)strcspn(label, ",\n"), label);
+        for (int column = 1; column < r->width; column++) { /* not the step */
+            const char *own = r->names[column];
             const char *name = axis < 0 ? own : PIC_PATH("d(%s)/d(%s)", own, scan->axes[axis].name);
-            if (column == 0 || (axis >= 0 && !needs_derivative(r, own, axis)))
+            if (axis >= 0 && !needs_derivative(r, own, axis))
                 continue;
             if (point < 0)
                 fprintf(file, ",%s,%s.error", name, name);
@@ -149,6 +226,7 @@ pic_status pic_write_scan_table(const pic_run *job, const pic_member *members, p
         write_row(file, &r, point);
     pic_finish_draft(file, path, err);
     free(r.header);
+    free((void *)r.names);
     free(r.rows);
     return err->status;
 }

@@ -84,7 +84,7 @@ static pic_source_load load_of(const pic_model *model, const pic_source *source,
     return load;
 }
 
-static pic_source_load sum_loads(const pic_model *model, const pic_source **largest)
+pic_source_load pic_load_of_sources(const pic_model *model)
 {
     const double voltage = model->source_count ? applied_voltage(model) : 0;
     pic_source_load total = {0};
@@ -92,26 +92,18 @@ static pic_source_load sum_loads(const pic_model *model, const pic_source **larg
     for (int k = 0; k < model->source_count; k++) {
         const pic_source_load load = load_of(model, &model->sources[k], voltage);
         total = (pic_source_load){total.made + load.made, total.held + load.held,
-                                  total.bytes + load.bytes};
-        if (load.bytes > most) {
-            most = load.bytes;
-            *largest = &model->sources[k];
-        }
+                                  total.bytes + load.bytes,
+                                  load.bytes > most ? &model->sources[k] : total.largest};
+        most = fmax(most, load.bytes);
     }
     return total;
-}
-
-pic_source_load pic_load_of_sources(const pic_model *model)
-{
-    return sum_loads(model, &(const pic_source *){NULL});
 }
 
 void pic_check_source_memory(pic_run *run)
 {
     const pic_model *model = &run->input.model;
-    const pic_source *largest = NULL;
-    const pic_source_load load = sum_loads(model, &largest);
-    if (!largest)
+    const pic_source_load load = pic_load_of_sources(model);
+    if (!load.largest)
         return;
     const double on_gpu = PIC_IS_GPU && !run->device.is_host ? pic_device_room(&run->device) : 0;
     const double room = run->ranks * (on_gpu > 0 ? on_gpu : pic_host_memory() / run->ranks_on_node);
@@ -121,6 +113,6 @@ void pic_check_source_memory(pic_run *run)
                  "the sources will fill the grid with about %.2g macroparticles, so the run needs "
                  "%.3g GB of memory, and has %.3g GB; raise source.%s.weight, or set "
                  "species.%s.target_per_cell",
-                 load.held, 1e-9 * needed, 1e-9 * room, largest->name,
-                 model->species[largest->emission.species[0]].name);
+                 load.held, 1e-9 * needed, 1e-9 * room, load.largest->name,
+                 model->species[load.largest->emission.species[0]].name);
 }

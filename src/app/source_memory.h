@@ -5,9 +5,10 @@
 
 /** Over all ranks. A source that follows a current is not counted. */
 typedef struct {
-    double made;  /* macroparticles in the whole run */
-    double held;  /* the most of them at one time */
-    double bytes; /* for those */
+    double made;               /* macroparticles in the whole run */
+    double held;               /* the most of them at one time */
+    double bytes;              /* for those */
+    const pic_source *largest; /* by bytes; NULL if none takes any */
 } pic_source_load;
 
 pic_source_load pic_load_of_sources(const pic_model *model);

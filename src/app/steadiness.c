@@ -1,10 +1,9 @@
 /* Two tests of everything that holds the run's state. Its mean must be the same in the last two
  * quarters of the history, and it must have no drift that would take it much further. */
-#include "app/steadiness.h"
-
 #include <math.h>
 
 #include "app/history_means.h"
+#include "app/summary.h"
 #include "input/drives.h"
 
 static const double TOLERANCE = 0.02;      /* of a quantity's scale */
@@ -18,7 +17,7 @@ enum { MOST_LAGS = 2000 };
 
 typedef struct {
     const pic_model *model;
-    const pic_history_sums *sums;
+    pic_history_sums sums;
     double share_of_quarter; /* that the compared windows span */
     double mismatch;         /* of the drives between those windows */
     json_t *changes;
@@ -123,14 +122,14 @@ static void judge(judgement *j, quantity q)
 
 static double increase_of(const judgement *j, const char *pattern)
 {
-    const pic_means means = pic_history_means(j->sums, pattern, false);
+    const pic_means means = pic_history_means(&j->sums, pattern, false);
     return means.quarter[1] - means.quarter[0];
 }
 
 /* A total that is judged against its own size, which it returns. */
 static double judge_total(judgement *j, const char *name, double most_change)
 {
-    const pic_means means = pic_history_means(j->sums, name, false);
+    const pic_means means = pic_history_means(&j->sums, name, false);
     judge(j, (quantity){name, means, fabs(means.quarter[0]), most_change, false});
     return means.quarter[0];
 }
@@ -157,7 +156,7 @@ static void judge_charging(judgement *j, int surface)
     const pic_model *model = j->model;
     const char *own = pic_surface_name(&model->grid, &model->geometry, surface);
     const char *name = PIC_KEY("surface.%s.collected", own);
-    const pic_means means = pic_history_means(j->sums, name, false);
+    const pic_means means = pic_history_means(&j->sums, name, false);
     double turnover = 0; /* C */
     for (const pic_species *s = model->species; s < model->species + model->species_count; s++)
         turnover += fabs(s->charge) * (increase_of(j, PIC_KEY("%s.absorbed.%s", s->name, own)) +
@@ -173,10 +172,10 @@ static void judge_circuit(judgement *j, const pic_circuit *circuit, double volta
     const char *name =
         PIC_KEY("surface.%s.potential",
                 pic_surface_name(&j->model->grid, &j->model->geometry, circuit->surface));
-    const pic_means means = pic_history_means(j->sums, name, false);
+    const pic_means means = pic_history_means(&j->sums, name, false);
     const double scale = fmax(voltage, means.largest);
     judge(j, (quantity){name, means, scale, 0, true});
-    judge(j, (quantity){PIC_KEY("%s_squared", name), pic_history_means(j->sums, name, true),
+    judge(j, (quantity){PIC_KEY("%s_squared", name), pic_history_means(&j->sums, name, true),
                         2 * scale * scale, 0, true});
     if (circuit->elastance > 0 || (circuit->kind == PIC_CIRCUIT_CURRENT && !circuit->source))
         judge_charging(j, circuit->surface);
@@ -194,18 +193,18 @@ static void judge_all(judgement *j)
         judge_total(j, PIC_KEY("tracer.%s.amount", model->tracers[k].name), 0);
 }
 
-static pic_history_sums *read_history(FILE *file, int64_t interval, judgement *j)
+static bool read_history(FILE *file, int64_t interval, judgement *j)
 {
     const int64_t rows = interval ? j->model->steps / interval : 0, quarter = (rows + 1) / 4;
     if (quarter < LEAST_ROWS)
-        return NULL;
+        return false;
     const pic_history_windows windows = {
         .last_step = rows * interval,
         .row_interval = interval,
         .quarter = window_for(j->model, quarter, interval, &j->mismatch),
         .block = window_for(j->model, quarter / PIC_BLOCKS_IN_QUARTER, interval, &(double){0})};
     j->share_of_quarter = (double)windows.quarter / (double)(quarter * interval);
-    return pic_history_sums_read(file, windows, LEAST_ROWS);
+    return pic_history_sums_read(&j->sums, file, windows, LEAST_ROWS);
 }
 
 void pic_judge_steadiness(const pic_run *run, json_t *summary)
@@ -218,13 +217,12 @@ void pic_judge_steadiness(const pic_run *run, json_t *summary)
         return;
     json_t *verdict = pic_json_add_object(summary, "steady_state");
     judgement j = {.model = model, .changes = pic_json_add_object(verdict, "changes")};
-    pic_history_sums *sums = read_history(file, run->input.output.history_every, &j);
+    const bool has_rows = read_history(file, run->input.output.history_every, &j);
     fclose(file);
-    j.sums = sums;
-    if (sums)
+    if (has_rows)
         judge_all(&j);
     const char *text =
-        !sums        ? "The history has too few rows to tell whether the run is steady; lower "
+        !has_rows    ? "The history has too few rows to tell whether the run is steady; lower "
                        "output.history_every."
         : j.worst[0] ? PIC_PATH("Not in a steady state: %s.", j.worst)
         : j.doubtful[0]
@@ -234,9 +232,9 @@ void pic_judge_steadiness(const pic_run *run, json_t *summary)
                        j.doubtful)
             : "In a steady state: the species, circuits, surface charges and tracers have settled.";
     json_object_set_new(verdict, "reached",
-                        sums && (j.worst[0] || !j.doubtful[0]) ? json_boolean(!j.worst[0])
-                                                               : json_null());
+                        has_rows && (j.worst[0] || !j.doubtful[0]) ? json_boolean(!j.worst[0])
+                                                                   : json_null());
     pic_json_add_text(verdict, "verdict", text);
     fprintf(run->log, "%s\n", text);
-    pic_history_sums_free(sums);
+    pic_history_sums_free(&j.sums);
 }

@@ -33,15 +33,9 @@ bool pic_is_time_to_stop(const pic_run *run, double now)
     return caught || (run->input.wall_limit > 0 && now - run->began > run->input.wall_limit);
 }
 
-bool pic_wants_stop(const pic_run *run)
-{
-    return run->spill.has_happened || pic_is_time_to_stop(run, run->sim->timer.mark);
-}
-
 pic_status pic_explain_stop(pic_run *run)
 {
-    const char *checkpoint =
-        PIC_PATH("%s/checkpoints/" PIC_STEP_FILE, run->input.output.dir, run->sim->step);
+    const char *checkpoint = PIC_CHECKPOINT_PATH(run->input.output.dir, run->sim->step);
     if (run->spill.has_happened)
         pic_fail(&run->err, PIC_ERR_MEMORY,
                  "out of device memory at step %" PRId64 ". The state is in %s; continue with "

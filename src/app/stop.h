@@ -7,9 +7,6 @@
  *  the process at once. */
 void pic_catch_signals(void);
 
-/** Whether this rank wants to stop. */
-bool pic_wants_stop(const pic_run *run);
-
 /** Once the checkpoint is written: says why, or fails if the device is full. Collective. */
 pic_status pic_explain_stop(pic_run *run);
 

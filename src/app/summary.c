@@ -1,8 +1,7 @@
-/* summary.json. */
+#include "app/summary.h"
+
 #include <stdlib.h>
 
-#include "app/steadiness.h"
-#include "app/swarm_summary.h"
 #include "step/load_balance.h"
 
 /* Not getrusage, whose figure may be that of the program that launched this one. */
@@ -24,17 +23,6 @@ static double particle_bytes(const pic_simulation *sim)
 {
     return pic_particles_memory(&sim->particles) + pic_pairs_memory(&sim->pairs) +
            (double)sim->advance.event_bytes;
-}
-
-pic_status pic_compare_ranks(pic_run *run)
-{
-    double most[2] = {particle_bytes(run->sim), peak_resident_bytes()};
-    MPI_Allreduce(MPI_IN_PLACE, most, 2, MPI_DOUBLE, MPI_MAX, run->comm);
-    run->loads = (pic_rank_loads){pic_imbalance(run->sim), most[0], most[1],
-                                  pic_alloc(run->ranks, sizeof(int), &run->err)};
-    PIC_TRY(pic_agree(run->comm, &run->err));
-    MPI_Gather(&run->device.id, 1, MPI_INT, run->loads.devices, 1, MPI_INT, 0, run->comm);
-    return PIC_OK;
 }
 
 /* Returns the milliseconds per step. */
@@ -78,7 +66,9 @@ static void add_sensitivities(json_t *summary, const pic_sensitivities *all)
     }
 }
 
-pic_status pic_write_summary(pic_run *run)
+/* `most` has the particles' bytes and the peak resident bytes of whichever rank has the most. */
+static void write_summary(pic_run *run, const double most[2], double imbalance,
+                          const int *device_ids)
 {
     const pic_simulation *sim = run->sim;
     char device[64];
@@ -92,7 +82,7 @@ pic_status pic_write_summary(pic_run *run)
     pic_json_add_text(summary, "device", device);
     json_t *devices = run->device.is_host ? NULL : pic_json_add_array(summary, "devices");
     for (int rank = 0; devices && rank < run->ranks; rank++)
-        json_array_append_new(devices, json_integer(run->loads.devices[rank]));
+        json_array_append_new(devices, json_integer(device_ids[rank]));
     pic_json_add_number(summary, "ranks", run->ranks);
     pic_json_add_number(summary, "threads", omp_get_max_threads());
     pic_json_add_text(summary, "solver", pic_solver_name(sim->model->field.solver));
@@ -101,9 +91,9 @@ pic_status pic_write_summary(pic_run *run)
     pic_json_add_number(summary, "sorts", (double)sim->particles.sorts);
     pic_json_add_number(summary, "particle_bytes", particle_bytes(sim));
     pic_json_add_number(summary, "peak_host_bytes", peak_resident_bytes());
-    pic_json_add_number(summary, "most_particle_bytes", run->loads.particle_bytes);
-    pic_json_add_number(summary, "most_peak_host_bytes", run->loads.peak_host_bytes);
-    pic_json_add_number(summary, "imbalance", run->loads.imbalance);
+    pic_json_add_number(summary, "most_particle_bytes", most[0]);
+    pic_json_add_number(summary, "most_peak_host_bytes", most[1]);
+    pic_json_add_number(summary, "imbalance", imbalance);
     pic_json_add_number(summary, "rebalances", (double)sim->rebalances);
     pic_json_add_number(summary, "boxes", sim->layout.shape.boxes.count);
     const double ms_per_step = add_cost(summary, &run->cost);
@@ -121,5 +111,19 @@ pic_status pic_write_summary(pic_run *run)
         fprintf(run->log,
                 "Finished at step %" PRId64 ", at %.4g ms per step. The results are in %s\n",
                 sim->step, ms_per_step, run->input.output.dir);
-    return run->err.status;
+}
+
+pic_status pic_summarize(pic_run *run)
+{
+    double most[2] = {particle_bytes(run->sim), peak_resident_bytes()};
+    MPI_Allreduce(MPI_IN_PLACE, most, 2, MPI_DOUBLE, MPI_MAX, run->comm);
+    const double imbalance = pic_imbalance(run->sim);
+    int *device_ids = pic_alloc(run->ranks, sizeof *device_ids, &run->err);
+    if (pic_agree(run->comm, &run->err) == PIC_OK) {
+        MPI_Gather(&run->device.id, 1, MPI_INT, device_ids, 1, MPI_INT, 0, run->comm);
+        if (run->rank == 0)
+            write_summary(run, most, imbalance, device_ids);
+    }
+    free(device_ids);
+    return pic_agree(run->comm, &run->err);
 }

@@ -1,7 +1,7 @@
 /* The swarm coefficients in summary.json, and the main ones on the screen. */
 #include <math.h>
 
-#include "app/swarm_summary.h"
+#include "app/summary.h"
 #include "diagnostics/swarm_estimates.h"
 
 static const double TOWNSEND = 1e-21; /* V m^2 */

@@ -81,11 +81,6 @@ typedef struct {
     int64_t count;
 } pic_cell_particles;
 
-PIC_INLINE int64_t pic_count_in(const pic_side *side, int64_t cell)
-{
-    return side->start[cell + 1] - side->start[cell];
-}
-
 /** In 1/m^3. */
 PIC_INLINE double pic_per_volume(const pic_pairing *pairing, int64_t cell)
 {
@@ -99,7 +94,7 @@ PIC_INLINE pic_cell_particles pic_particles_in_cell(const pic_side *side, int64_
 {
     const uint32_t first = side->start[cell];
     return (pic_cell_particles){side, side->index + first, side->key + first,
-                                pic_count_in(side, cell)};
+                                side->start[cell + 1] - first};
 }
 
 PIC_INLINE pic_cell_particles pic_shuffled_cell(const pic_side *side, int64_t cell)

@@ -51,31 +51,20 @@ static void sum_powers_by_teams(const pic_simulation *sim, int s, double usual, 
 }
 #endif
 
-static void sum_powers_by_threads(const pic_field_nodes *f, int64_t nodes, int s, double usual,
-                                  double sums[POWERS])
-{
-    double squares = 0, cubes = 0, amounts = 0;
-#pragma omp parallel for reduction(+ : squares, cubes, amounts) if (nodes > 4096)
-    for (int64_t index = 0; index < nodes; index++) {
-        double term[POWERS] = {0};
-        add_powers(f, s, usual, index, term);
-        squares += term[0];
-        cubes += term[1];
-        amounts += term[2];
-    }
-    memcpy(sums, (double[POWERS]){squares, cubes, amounts}, POWERS * sizeof *sums);
-}
-
 /* Over all nodes. Collective. */
 static void sum_powers(const pic_simulation *sim, int s, double usual, double sums[POWERS])
 {
+    const int64_t nodes = sim->layout.shape.nodes;
     double own[POWERS] = {0};
-    if (sim->layout.device.is_host)
-        sum_powers_by_threads(sim->es.device_nodes, sim->layout.shape.nodes, s, usual, own);
+    if (sim->layout.device.is_host) {
+#pragma omp parallel for reduction(+ : own) if (nodes > 4096)
+        for (int64_t index = 0; index < nodes; index++)
+            add_powers(sim->es.device_nodes, s, usual, index, own);
+    } else {
 #if PIC_OFFLOAD
-    else
         sum_powers_by_teams(sim, s, usual, own);
 #endif
+    }
     MPI_Allreduce(own, sums, POWERS, MPI_DOUBLE, MPI_SUM, sim->layout.grid_comm);
 }
 

@@ -19,11 +19,7 @@ static pic_mesh *add(pic_diagnostic_options *options, pic_mesh mesh, const char 
 
 static void list_plain(pic_diagnostic_options *options, const pic_model *model)
 {
-#define PLAIN(AXIS, ...)                                                                           \
-    (pic_mesh)                                                                                     \
-    {                                                                                              \
-        .kind = PIC_PLAIN_MESH, .axis = (AXIS), .unit = { __VA_ARGS__ }                            \
-    }
+#define PLAIN(AXIS, ...) ((pic_mesh){.kind = PIC_PLAIN_MESH, .axis = (AXIS), .unit = {__VA_ARGS__}})
     add(options, PLAIN(-1, 2, 1, -3, -1), "phi", "");
     for (int axis = 0; axis < model->grid.dims; axis++)
         add(options, PLAIN(axis, 1, 1, -3, -1), "E_", (char[2]){pic_axis_name(&model->grid, axis)});

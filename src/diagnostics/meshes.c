@@ -67,17 +67,12 @@ void pic_add_plain_meshes(const pic_multifab *to, const pic_simulation *sim)
     pic_add_plain_meshes_of(to->values, NULL, sim->layout.shape.nodes, sim);
 }
 
-pic_status pic_mesh_sum_reserve(pic_mesh_sum *sum, const pic_simulation *sim, pic_error *err)
-{
-    if (sum->sum.values)
-        return PIC_OK;
-    sum->sum = pic_multifab_planar(&sim->layout, pic_mesh_count(sim->model), err);
-    return pic_agree(sim->layout.comm, err);
-}
-
 pic_status pic_mesh_sum_add(pic_mesh_sum *sum, const pic_simulation *sim, pic_error *err)
 {
-    PIC_TRY(pic_mesh_sum_reserve(sum, sim, err));
+    if (!sum->sum.values) {
+        sum->sum = pic_multifab_planar(&sim->layout, pic_mesh_count(sim->model), err);
+        PIC_TRY(pic_agree(sim->layout.comm, err));
+    }
     add_meshes(sum->sum.values, NULL, sim->layout.shape.nodes,
                sim->es.observed.mesh_sums != sum->sum.values, sim);
     sum->samples++;

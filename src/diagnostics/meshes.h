@@ -37,8 +37,5 @@ typedef struct {
     int64_t from, samples;
 } pic_mesh_sum;
 
-/** Allocates the sum if it is empty. Collective then. */
-pic_status pic_mesh_sum_reserve(pic_mesh_sum *sum, const pic_simulation *sim, pic_error *err);
-
 /** Adds the current step's values. Collective. */
 pic_status pic_mesh_sum_add(pic_mesh_sum *sum, const pic_simulation *sim, pic_error *err);

@@ -2,10 +2,56 @@
 
 #include <math.h>
 
-#include "diagnostics/speed_histogram.h"
+#include "core/lorentz.h"
 
 /* Fewer macroparticles past a table's end are strays, unless they are a tenth of the species. */
 enum { LEAST_PARTICLES = 10 };
+static const double SAMPLE_SIZE = 50000;
+
+/* For each pic_bin_of(v^2), with the stored velocities. */
+typedef struct {
+    uint64_t count[PIC_BINS];  /* macroparticles */
+    uint64_t weight[PIC_BINS]; /* in units of 2^-40 of the heaviest */
+} speed_histogram;
+
+static void add_container(const pic_particles *particles, int container, uint64_t share,
+                          double per_weight, speed_histogram *histogram)
+{
+    const pic_container *g = &particles->device_containers[container];
+    const int64_t count = (int64_t)particles->containers[container].count;
+    PIC_KERNEL(&particles->layout->device, count, g, histogram)
+    for (int64_t i = 0; i < count; i++) {
+        /* Fibonacci hashing spreads consecutive ids evenly. */
+        if (g->id[i] * UINT64_C(0x9E3779B97F4A7C15) >> 32 >= share || pic_is_invalid(g->weight[i]))
+            continue;
+        const double v[3] = {g->v[0][i], g->v[1][i], g->v[2][i]};
+        const int bin = pic_bin_of(pic_square(v));
+        pic_atomic_add(&histogram->count[bin], 1);
+        pic_atomic_add(&histogram->weight[bin], (uint64_t)(g->weight[i] * per_weight));
+    }
+}
+
+/* The sample is chosen by id, so it is the same on any ranks. Collective. */
+static pic_status sample_speeds(const pic_particles *particles, int species,
+                                const pic_census *census, speed_histogram *histogram,
+                                pic_error *err)
+{
+    const pic_layout *layout = particles->layout;
+    const int patches = layout->shape.patches;
+    const uint64_t share =
+        (uint64_t)(0x1p32 * SAMPLE_SIZE / fmax((double)census->macroparticles, 1));
+    speed_histogram *on_device = pic_device_zeros(&layout->device, 1, sizeof *on_device, err);
+    if (on_device) {
+        for (int container = species * patches; container < (species + 1) * patches; container++)
+            if (particles->containers[container].count)
+                add_container(particles, container, share, 0x1p40 / census->heaviest, on_device);
+        pic_download(&layout->device, histogram, on_device, sizeof *histogram);
+    }
+    pic_device_free(&layout->device, on_device);
+    PIC_TRY(pic_agree(layout->comm, err));
+    MPI_Allreduce(MPI_IN_PLACE, histogram, 2 * PIC_BINS, MPI_UINT64_T, MPI_SUM, layout->comm);
+    return PIC_OK;
+}
 
 static double last_energy(const pic_process *process)
 {
@@ -37,7 +83,7 @@ typedef struct {
 
 /* Each bin counts at its lowest speed, and a gas that varies at its peak density. */
 static rates rates_of(const pic_process *process, const pic_target *target,
-                      const pic_speed_histogram *speeds)
+                      const speed_histogram *speeds)
 {
     rates sum = {0};
     uint64_t particles = 0, past = 0;
@@ -64,7 +110,7 @@ static rates rates_of(const pic_process *process, const pic_target *target,
 }
 
 static void judge_type(const pic_simulation *sim, const pic_collider *collider,
-                       pic_process_type type, const pic_speed_histogram *speeds,
+                       pic_process_type type, const speed_histogram *speeds,
                        pic_table_overrun *worst)
 {
     const pic_process *leader = NULL;
@@ -101,9 +147,8 @@ pic_status pic_find_table_overrun(const pic_simulation *sim, int species, pic_ta
                       chemistry->processes[p].gas != PIC_NO_GAS && can_overrun(sim, p);
     if (!has_tables || !census->macroparticles)
         return PIC_OK;
-    pic_speed_histogram speeds;
-    PIC_TRY(pic_sample_speeds(&sim->particles, species, census->macroparticles, census->heaviest,
-                              &speeds, err));
+    speed_histogram speeds;
+    PIC_TRY(sample_speeds(&sim->particles, species, census, &speeds, err));
     for (int type = 0; type < PIC_KIND_COUNT; type++)
         judge_type(sim, &sim->plan->colliders[species], (pic_process_type)type, &speeds, worst);
     return PIC_OK;

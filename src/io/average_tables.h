@@ -1,7 +1,14 @@
-/* The small files beside average.h5. Only rank 0 calls these. */
+/* The small files beside average.h5. */
 #pragma once
 
 #include "diagnostics/output_fields.h"
+
+/** balance.json, once a step has passed. On rank 0, *closure becomes that of the power, or NaN.
+ *  Collective. */
+pic_status pic_write_balances(const char *dir, const pic_diagnostics *d, const pic_simulation *sim,
+                              double *closure, pic_error *err);
+
+/* Only rank 0 writes these. */
 
 /** distribution.NAME.csv, and for a surface .angles.csv and .joint.csv too. */
 pic_status pic_write_distributions(const char *dir, const pic_diagnostics *d,

@@ -1,9 +1,9 @@
-#include "io/balances.h"
-
+/* balance.json: where the particles and the power came from and went, over the averaged steps. */
 #include <math.h>
 #include <stdlib.h>
 
 #include "diagnostics/inventory.h"
+#include "io/average_tables.h"
 #include "io/files.h"
 #include "io/json.h"
 

@@ -3,9 +3,18 @@
 #pragma once
 
 #include "diagnostics/totals_state.h"
-#include "io/provenance.h"
 
 enum { PIC_CHECKPOINT_FORMAT = 2 };
+
+/** What a checkpoint says about the run that wrote it. Older ones read as zeros. */
+typedef struct {
+    char *deck;   /* its record; on rank 0 */
+    int64_t keep; /* checkpoint.keep */
+    int64_t first_step, history_every;
+} pic_provenance;
+
+/** On one rank. Free `deck`, which is NULL unless it is asked for and can be read. */
+pic_provenance pic_read_provenance(const char *checkpoint, bool with_deck);
 
 /* These three are collective. */
 

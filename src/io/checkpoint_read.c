@@ -1,5 +1,6 @@
 #include <inttypes.h>
 #include <math.h>
+#include <stdlib.h>
 
 #include "io/checkpoint.h"
 #include "io/checkpoint_particles.h"
@@ -163,4 +164,27 @@ pic_status pic_checkpoint_read(const char *path, pic_simulation *sim, pic_runnin
     pic_register_totals(&state, totals, sim);
     PIC_TRY(pic_h5_close(&h5, err));
     return pic_simulation_resume(sim, err);
+}
+
+pic_provenance pic_read_provenance(const char *checkpoint, bool with_deck)
+{
+    pic_provenance run = {0};
+    pic_error failure = {0};
+    pic_h5 h5;
+    if (pic_h5_open(&h5, MPI_COMM_SELF, checkpoint, &failure) != PIC_OK)
+        return run;
+    if (pic_h5_has(&h5, "/run")) {
+        const int64_t length = pic_h5_get_integer(&h5, "/run", "deck_length");
+        run = (pic_provenance){.deck = with_deck && length > 0 ? pic_alloc(length + 1, 1, &h5.error)
+                                                               : NULL,
+                               .keep = pic_h5_get_integer(&h5, "/run", "keep"),
+                               .first_step = pic_h5_get_integer(&h5, "/run", "first_step"),
+                               .history_every = pic_h5_get_integer(&h5, "/run", "history_every")};
+        if (run.deck)
+            pic_h5_read_list(&h5, "/run/deck", H5T_NATIVE_UCHAR, 0, length, run.deck);
+    }
+    if (pic_h5_close(&h5, &failure) == PIC_OK)
+        return run;
+    free(run.deck);
+    return (pic_provenance){0};
 }

@@ -34,6 +34,18 @@ static void write_model(pic_h5 *h5, const pic_model *model)
     }
 }
 
+static void write_provenance(pic_h5 *h5, const pic_provenance *run)
+{
+    int64_t length = run->deck ? (int64_t)strlen(run->deck) : 0;
+    pic_h5_group(h5, "/run");
+    pic_h5_write_list(h5, "/run/deck", H5T_NATIVE_UCHAR, length, run->deck);
+    MPI_Bcast(&length, 1, MPI_INT64_T, 0, h5->comm);
+    pic_h5_set_integer(h5, "/run", "deck_length", length);
+    pic_h5_set_integer(h5, "/run", "keep", run->keep);
+    pic_h5_set_integer(h5, "/run", "first_step", run->first_step);
+    pic_h5_set_integer(h5, "/run", "history_every", run->history_every);
+}
+
 /* Lists and multifabs become datasets, and the other values attributes. */
 static void write_item(pic_h5 *h5, const pic_state_item *item, int rank)
 {
@@ -64,7 +76,7 @@ pic_status pic_checkpoint_write(const char *path, pic_simulation *sim, pic_runni
     if (pic_agree(sim->layout.comm, err) == PIC_OK &&
         pic_h5_create(&h5, sim->layout.comm, path, true, err) == PIC_OK) {
         write_model(&h5, sim->model);
-        pic_write_provenance(&h5, run);
+        write_provenance(&h5, run);
         for (int s = 0; s < sim->model->species_count; s++)
             pic_write_particles(&h5, sim, s);
         /* The last registered comes first. So a list is written before any attributes of its own,

@@ -3,7 +3,6 @@
 #include <ctype.h>
 #include <stdlib.h>
 
-#include "core/device.h"
 #include "io/files.h"
 
 /* Finds the step of the next whole row. `file` may be NULL. */

@@ -1,8 +1,7 @@
 /* The rows that history.csv has when a run comes back to it at `step`. Only rank 0 calls these. */
 #pragma once
 
-#include "core/error.h"
-#include "io/provenance.h"
+#include "io/checkpoint.h"
 
 /** Copies the file if it goes on past the step, since those rows are about to be cut off. */
 pic_status pic_keep_later_rows(const char *path, int64_t step, pic_warnings *warnings,

@@ -22,16 +22,10 @@ static int is_step_file(const struct dirent *entry)
     return step_of(entry->d_name) >= 0;
 }
 
-static int by_step(const struct dirent **a, const struct dirent **b)
-{
-    return (step_of((*a)->d_name) > step_of((*b)->d_name)) -
-           (step_of((*a)->d_name) < step_of((*b)->d_name));
-}
-
 pic_step_files pic_list_step_files(const char *dir, const char *folder, pic_error *err)
 {
     struct dirent **entries;
-    const int count = scandir(PIC_PATH("%s/%s", dir, folder), &entries, is_step_file, by_step);
+    const int count = scandir(PIC_PATH("%s/%s", dir, folder), &entries, is_step_file, versionsort);
     if (count < 0) {
         if (errno != ENOENT && errno != ENOTDIR)
             pic_fail(err, PIC_ERR_IO, "%s/%s: cannot be listed: %s", dir, folder, strerror(errno));

@@ -14,6 +14,8 @@
 /** Snapshots and checkpoints have this name, in their own folders. */
 #define PIC_STEP_FILE "step_%010" PRId64 ".h5"
 #define PIC_STEP_PATTERN "step_[0-9][0-9][0-9][0-9][0-9][0-9][0-9][0-9][0-9]+([0-9]).h5"
+#define PIC_SNAPSHOT_PATH(dir, step) PIC_PATH("%s/fields/" PIC_STEP_FILE, dir, step)
+#define PIC_CHECKPOINT_PATH(dir, step) PIC_PATH("%s/checkpoints/" PIC_STEP_FILE, dir, step)
 
 /** The steps that have a file in DIR/FOLDER, oldest first. Free `steps`. */
 typedef struct {

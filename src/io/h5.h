@@ -9,7 +9,7 @@
 #include "core/text.h"
 #include "fields/multifab.h"
 
-typedef struct pic_h5 {
+typedef struct {
     hid_t file, transfer;
     MPI_Comm comm;
     bool is_writing, is_durable;

@@ -313,3 +313,15 @@ pic_status pic_history_append(pic_history history, const char *path, const pic_s
     free(amounts);
     return pic_agree(sim->layout.comm, err);
 }
+
+char **pic_column_names(const char *header, int *width, pic_error *err)
+{
+    *width = 1;
+    for (const char *letter = header; *letter; letter++)
+        *width += *letter == ',';
+    char **names = (char **)pic_alloc(*width * sizeof *names + strlen(header) + 1, 1, err);
+    char *cursor = names ? strcpy((char *)(names + *width), header) : NULL;
+    for (int k = 0; names && k < *width; k++)
+        names[k] = strsep(&cursor, ",\n");
+    return names;
+}

@@ -64,6 +64,16 @@ static void describe_method(pic_h5 *h5, const char *meshes, const pic_model *mod
     pic_h5_set_text(h5, meshes, "chargeCorrection", "none");
 }
 
+/* A component that has one value throughout its `shape`. */
+static void write_constant(pic_h5 *h5, const char *path, double value, int rank,
+                           const uint64_t *shape)
+{
+    pic_h5_group(h5, path);
+    pic_h5_set_double(h5, path, "value", value);
+    pic_h5_set(h5, path, "shape", H5T_NATIVE_UINT64, rank, shape);
+    pic_h5_set_double(h5, path, "unitSI", 1);
+}
+
 static void write_meshes(pic_h5 *h5, const char *meshes, const pic_model *model,
                          const pic_output_fields *output_fields)
 {
@@ -94,11 +104,7 @@ static void write_meshes(pic_h5 *h5, const char *meshes, const pic_model *model,
     }
     if (grid->is_cylindrical) { /* readers need all three to make Cartesian components */
         const char *path = PIC_H5_PATH("%s/E/t", meshes);
-        pic_h5_group(h5, path);
-        pic_h5_set_double(h5, path, "value", 0);
-        pic_h5_set(h5, path, "shape", H5T_NATIVE_UINT64, 3,
-                   (uint64_t[]){1, grid->cells[1] + 1, grid->cells[0] + 1});
-        pic_h5_set_double(h5, path, "unitSI", 1);
+        write_constant(h5, path, 0, 3, (uint64_t[]){1, grid->cells[1] + 1, grid->cells[0] + 1});
         pic_h5_set(h5, path, "position", H5T_NATIVE_DOUBLE, 2, (double[2]){0});
     }
 }
@@ -109,14 +115,6 @@ static void describe_attribute(pic_h5 *h5, const char *record, dimension unit,
     describe_record(h5, record, unit);
     pic_h5_set(h5, record, "macroWeighted", H5T_NATIVE_UINT32, PIC_SCALAR, &macro_weighted);
     pic_h5_set_double(h5, record, "weightingPower", weighting_power);
-}
-
-static void write_constant(pic_h5 *h5, const char *path, double value, uint64_t count)
-{
-    pic_h5_group(h5, path);
-    pic_h5_set_double(h5, path, "value", value);
-    pic_h5_set(h5, path, "shape", H5T_NATIVE_UINT64, 1, &count);
-    pic_h5_set_double(h5, path, "unitSI", 1);
 }
 
 static void write_component(pic_h5 *h5, const char *path, const pic_simulation *sim, int s,
@@ -142,15 +140,15 @@ static void write_species(pic_h5 *h5, const char *group, const pic_simulation *s
         if (axis < grid->dims)
             write_component(h5, position, sim, s, PIC_ATTRIBUTE_POSITION, axis);
         else if (grid->is_cylindrical)
-            write_constant(h5, position, 0, count);
+            write_constant(h5, position, 0, 1, &count);
         else
             continue;
-        write_constant(h5, PIC_H5_PATH("%s/positionOffset/%s", group, name), 0, count);
+        write_constant(h5, PIC_H5_PATH("%s/positionOffset/%s", group, name), 0, 1, &count);
     }
     write_component(h5, IN_GROUP("weighting"), sim, s, PIC_ATTRIBUTE_WEIGHT, 0);
     write_component(h5, IN_GROUP("id"), sim, s, PIC_ATTRIBUTE_ID, 0);
-    write_constant(h5, IN_GROUP("charge"), species->charge, count);
-    write_constant(h5, IN_GROUP("mass"), species->mass, count);
+    write_constant(h5, IN_GROUP("charge"), species->charge, 1, &count);
+    write_constant(h5, IN_GROUP("mass"), species->mass, 1, &count);
 
     describe_attribute(h5, IN_GROUP("position"), (dimension){{1}}, 0, 0);
     describe_attribute(h5, IN_GROUP("positionOffset"), (dimension){{1}}, 0, 0);

@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include "io/average_tables.h"
-#include "io/balances.h"
 #include "io/openpmd.h"
 
 pic_output pic_output_create(const pic_output_options *options, const pic_model *model,
@@ -42,7 +41,7 @@ static bool is_due(int64_t every, const pic_simulation *sim)
 static bool keep_first_snapshot(const pic_output_options *options, const pic_simulation *sim,
                                 const pic_arrival *arrival, pic_error *err)
 {
-    const char *path = PIC_PATH("%s/fields/" PIC_STEP_FILE, options->dir, sim->step);
+    const char *path = PIC_SNAPSHOT_PATH(options->dir, sim->step);
     if (access(path, F_OK) ||
         !(is_due(options->fields_every, sim) || is_due(options->particles_every, sim)))
         return false;
@@ -119,8 +118,8 @@ static pic_status write_snapshot(const pic_output *output, const pic_simulation 
     pic_output_fields output_fields;
     if (pic_output_fields_of_step(&output_fields, &output->totals.diagnostics, sim, err) ==
             PIC_OK &&
-        pic_write_snapshot(PIC_PATH("%s/fields/" PIC_STEP_FILE, dir, sim->step), sim,
-                           &output_fields, with_particles, err) == PIC_OK &&
+        pic_write_snapshot(PIC_SNAPSHOT_PATH(dir, sim->step), sim, &output_fields, with_particles,
+                           err) == PIC_OK &&
         sim->layout.rank == 0 && sim->step == sim->model->steps && !output->totals.average.samples)
         pic_write_planes(dir, &output_fields, &sim->model->grid, err);
     pic_output_fields_free(&output_fields);
@@ -163,7 +162,7 @@ static void sync_earlier_output(const pic_output *output, const pic_simulation *
     const char *dir = output->options->dir;
     for (int64_t step = output->synced_step; step <= sim->step; step++) {
         step = next_snapshot(output->options, step, sim->step);
-        pic_sync(PIC_PATH("%s/fields/" PIC_STEP_FILE, dir, step), err);
+        pic_sync(PIC_SNAPSHOT_PATH(dir, step), err);
     }
     pic_sync(PIC_PATH("%s/fields", dir), err);
     pic_sync(PIC_PATH("%s/history.csv", dir), err);
@@ -200,8 +199,8 @@ pic_status pic_output_checkpoint(pic_output *output, pic_simulation *sim, pic_er
         sync_earlier_output(output, sim, err);
     PIC_TRY(pic_agree(sim->layout.comm, err));
     output->synced_step = sim->step;
-    PIC_TRY(pic_checkpoint_write(PIC_PATH("%s/checkpoints/" PIC_STEP_FILE, dir, sim->step), sim,
-                                 &output->totals, &run, err));
+    PIC_TRY(
+        pic_checkpoint_write(PIC_CHECKPOINT_PATH(dir, sim->step), sim, &output->totals, &run, err));
     if (sim->layout.rank == 0)
         pic_prune_checkpoints(&output->retention, dir, sim->step, run.keep, err);
     return pic_agree(sim->layout.comm, err);

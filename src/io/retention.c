@@ -3,9 +3,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "core/device.h"
+#include "io/checkpoint.h"
 #include "io/files.h"
-#include "io/provenance.h"
 
 pic_retention pic_survey_checkpoints(const char *dir, int64_t keep, pic_error *err)
 {
@@ -14,9 +13,7 @@ pic_retention pic_survey_checkpoints(const char *dir, int64_t keep, pic_error *e
                                .newest = files.count ? files.steps[files.count - 1] : -1};
     for (int k = 0; keep && retention.expiring && k < files.count; k++) {
         const int64_t own =
-            pic_read_provenance(PIC_PATH("%s/checkpoints/" PIC_STEP_FILE, dir, files.steps[k]),
-                                false)
-                .keep;
+            pic_read_provenance(PIC_CHECKPOINT_PATH(dir, files.steps[k]), false).keep;
         if (own > 0)
             retention.expiring[retention.count++] = (pic_expiring_checkpoint){
                 files.steps[k], pic_max(own, keep) - (files.count - 1 - k)};
@@ -39,7 +36,7 @@ pic_status pic_prune_checkpoints(pic_retention *retention, const char *dir, int6
         if (--old->newer_needed > 0)
             staying[count++] = *old;
         else
-            unlink(PIC_PATH("%s/checkpoints/" PIC_STEP_FILE, dir, old->step));
+            unlink(PIC_CHECKPOINT_PATH(dir, old->step));
     }
     staying[count++] = (pic_expiring_checkpoint){step, keep};
     free(retention->expiring);

@@ -18,6 +18,9 @@ pic_history pic_history_open(const char *path, const pic_simulation *sim, const 
 pic_status pic_history_append(pic_history history, const char *path, const pic_simulation *sim,
                               const pic_diagnostics *d, double *top_speed, pic_error *err);
 
+/** The names in a header line, as one block for free(). */
+char **pic_column_names(const char *header, int *width, pic_error *err);
+
 /** One row for each node of a 1D grid. Collective. */
 pic_status pic_write_profiles(const char *path, const pic_simulation *sim,
                               const pic_output_fields *average, pic_error *err);
