@@ -188,10 +188,12 @@ def test_warnings_are_remembered_across_a_restart(pic):
 
 
 def assert_is_whole(folder):
+    assert list(folder.rglob("*.h5")) and (folder / "history.csv").exists()
     for path in folder.rglob("*.h5"):
         with h5py.File(path) as file:
-            file.visititems(lambda _, item: None if not isinstance(item, h5py.Dataset)
-                            or item[()] is not None else "unreadable")
+            assert len(file) > 0
+            assert file.visititems(lambda _, item: None if not isinstance(item, h5py.Dataset)
+                                   or item[()] is not None else "unreadable") is None
     for path in folder.glob("*.csv"):
         text = path.read_text()
         assert text.endswith("\n") and len({row.count(",") for row in text.splitlines()}) == 1
