@@ -25,7 +25,7 @@ static void place(const pic_device *device, double *x, int64_t count, int dims, 
     }
 }
 
-static void time_methods(const pic_scatterer *s, const pic_amount_job *job, pic_error *err)
+static void time_methods(const pic_depositor *s, const pic_amount_job *job, pic_error *err)
 {
     double best[METHODS] = {INFINITY, INFINITY, INFINITY};
     for (int k = 0; k < REPEATS * METHODS; k++) {
@@ -46,9 +46,9 @@ static void time_grid(pic_device device, double *x, int64_t count, int dims, int
         grid.cells[axis] = side;
     const pic_boxes boxes = pic_boxes_divide(&grid, grid.cells, 1);
     pic_layout layout;
-    pic_scatterer scatterer = {0};
+    pic_depositor depositor = {0};
     if (pic_layout_create(&layout, MPI_COMM_SELF, device, &boxes, err) == PIC_OK)
-        pic_scatterer_create(&scatterer, &layout, err);
+        pic_depositor_create(&depositor, &layout, err);
     pic_amount_job job = {.view = pic_particle_view_on(&layout.shape, count), .scale = 0x1p30};
     for (int axis = 0; axis < dims; axis++)
         job.view.position[axis] = (const char *)&x[axis * count];
@@ -56,9 +56,9 @@ static void time_grid(pic_device device, double *x, int64_t count, int dims, int
         place(&device, x, count, dims, side, is_sorted);
         printf("| %dD, %d across | %.3g | %s |", dims, side, (double)count / pow(side, dims),
                is_sorted ? "sorted" : "random");
-        time_methods(&scatterer, &job, err);
+        time_methods(&depositor, &job, err);
     }
-    pic_scatterer_destroy(&scatterer);
+    pic_depositor_destroy(&depositor);
     pic_layout_destroy(&layout);
 }
 

@@ -133,7 +133,7 @@ void pic_let_go(pic_domain *domain)
 {
     if (--domain->holders)
         return;
-    pic_scatterer_destroy(&domain->scatterer);
+    pic_depositor_destroy(&domain->depositor);
     domain->release(domain);
 }
 

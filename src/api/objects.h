@@ -12,7 +12,7 @@ struct pic_domain {
     const double *open_volume; /* as in pic_surfaces; NULL on a plain Cartesian grid */
     bool trusts_pointers;
     bool is_lent;            /* by a simulation */
-    pic_scatterer scatterer; /* empty until the first deposit */
+    pic_depositor depositor; /* empty until the first deposit */
     int holders;             /* the caller's handle, and each field and solver */
     void (*release)(pic_domain *self);
 };

@@ -57,11 +57,11 @@ static pic_status choose_scale(const pic_domain *domain, pic_amount_job *job, pi
                                pic_error *err)
 {
     const pic_layout *layout = domain->layout;
-    const pic_amount_job *on_device = domain->scatterer.job;
+    const pic_amount_job *on_device = domain->depositor.job;
     const int64_t count = job->view.count;
     int64_t elsewhere = 0, outside = 0, first = count;
     double largest = 0;
-    pic_upload(&layout->device, domain->scatterer.job, job, sizeof *job);
+    pic_upload(&layout->device, domain->depositor.job, job, sizeof *job);
     PIC_REDUCTION(&layout->device, count,
                   reduction(+ : elsewhere, outside) reduction(min : first) reduction(max : largest),
                   on_device)
@@ -95,7 +95,7 @@ static void add_density(const pic_field *field, int component, double unit)
     const double *volume = field->domain->open_volume;
     const bool is_nodal = field->centring == PIC_ON_NODES;
     const uint8_t *flags = layout->flags;
-    uint64_t *counts = field->domain->scatterer.counts.counts;
+    uint64_t *counts = field->domain->depositor.counts.counts;
     double *values = pic_multifab_component(&field->fab, component).values;
     PIC_KERNEL(&layout->device, nodes, volume, flags, counts, values)
     for (int64_t index = 0; index < nodes; index++) {
@@ -113,7 +113,7 @@ static pic_status deposit(pic_field *field, int component, const pic_points *poi
                           pic_error *err)
 {
     pic_domain *domain = field->domain;
-    pic_scatterer *scatterer = &domain->scatterer;
+    pic_depositor *depositor = &domain->depositor;
     pic_amount_job job = {.view = view_of(domain, points, err)};
     job.view.to_centres = field->centring == PIC_ON_CELLS;
     job.view.open_volume = domain->open_volume;
@@ -133,19 +133,19 @@ static pic_status deposit(pic_field *field, int component, const pic_points *poi
         pic_fail(err, PIC_ERR_INPUT,
                  "the amounts' factor is %g, but must be finite, not 0, and the same on all ranks",
                  factor);
-    if (!err->status && !scatterer->job &&
-        pic_scatterer_create(scatterer, domain->layout, err) != PIC_OK)
-        pic_scatterer_destroy(scatterer);
+    if (!err->status && !depositor->job &&
+        pic_depositor_create(depositor, domain->layout, err) != PIC_OK)
+        pic_depositor_destroy(depositor);
     PIC_TRY(pic_agree(domain->comm, err));
 
     PIC_TRY(choose_scale(domain, &job, strays, err));
-    pic_deposit_amounts(scatterer, &job, method, err);
+    pic_deposit_amounts(depositor, &job, method, err);
     if (pic_agree(domain->comm, err) != PIC_OK) {
-        pic_scatterer_destroy(scatterer);
+        pic_depositor_destroy(depositor);
         return err->status;
     }
     pic_await_sum(field, false);
-    pic_collect_amounts(scatterer);
+    pic_collect_amounts(depositor);
     add_density(field, component, factor / job.scale);
     const pic_multifab changed = pic_multifab_component(&field->fab, component);
     pic_multifab_fill_ghosts(&changed);

@@ -163,7 +163,7 @@ static pic_status take_steps(pic_sim *sim, int64_t steps, pic_error *err)
     run->sim->timer.mark = omp_get_wtime(); /* the caller's time is no phase of ours */
     for (; steps > 0 && !run->err.status; steps--) {
         if (!run->holds_boxes && pic_may_rebalance(run->sim))
-            pic_scatterer_destroy(&sim->domain.scatterer);
+            pic_depositor_destroy(&sim->domain.depositor);
         pic_run_step(run);
     }
     conclude_at_end(run);

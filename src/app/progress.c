@@ -34,7 +34,7 @@ void pic_progress_show(pic_progress *progress, const pic_simulation *sim)
 
     int64_t particles = 0;
     for (int s = 0; s < sim->model->species_count; s++)
-        particles += sim->ensemble.census[s].macroparticles;
+        particles += sim->ensemble.population[s].macroparticles;
     const int64_t left = (int64_t)((now - progress->started) * (1 - done) / done + 0.5);
     if (progress->is_bar)
         fprintf(progress->file, "\r\033[K[%-*.*s] ", BAR_WIDTH, (int)(BAR_WIDTH * done),

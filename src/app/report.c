@@ -3,7 +3,6 @@
 
 #include "app/run.h"
 #include "app/source_memory.h"
-#include "input/read_tables.h"
 
 static const char *plural(int64_t count)
 {
@@ -54,7 +53,7 @@ static void print_species(const pic_run *run, int s)
     for (int p = 0; p < model->chemistry.process_count; p++)
         processes += model->chemistry.processes[p].species == s;
     fprintf(out, "  species     %s: %.0f macroparticles, %d collision process%s", species->name,
-            run->sim ? (double)run->sim->ensemble.census[s].macroparticles
+            run->sim ? (double)run->sim->ensemble.population[s].macroparticles
                      : run->plan.loads[s].macroparticles,
             processes, processes == 1 ? "" : "es");
     if (species->push_every > 1)
@@ -148,8 +147,8 @@ void pic_print_report(const pic_run *run)
     for (int s = 0; s < run->input.model.species_count; s++)
         print_species(run, s);
     print_surfaces(out, &run->input.model);
-    if (run->command.check_only)
-        pic_print_tables(out, &run->input);
+    if (run->command.check_only && run->input.tables)
+        fputs(run->input.tables, out);
     for (int k = 0; k < run->input.model.tracer_count; k++)
         fprintf(out, "  tracer      %s\n", run->input.model.tracers[k].name);
     for (int k = 0; k < run->input.model.parameter_count; k++)

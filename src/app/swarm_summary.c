@@ -196,7 +196,7 @@ void pic_summarize_swarms(pic_run *run, json_t *summary)
                 (double)swarm->every)
             r.stretch.first = r.stretch.last / 2;
         add_conditions(&r, run->sim);
-        const bool is_extinct = !run->sim->ensemble.census[s].macroparticles;
+        const bool is_extinct = !run->sim->ensemble.population[s].macroparticles;
         if (r.stretch.last - r.stretch.first >= PIC_LEAST_BATCHES)
             add_coefficients(&r);
         else if (!is_extinct)

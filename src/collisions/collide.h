@@ -21,7 +21,7 @@ typedef struct {
     double direction[3]; /* of scattering */
 } pic_draws;
 
-PIC_INLINE pic_draws pic_draw_draws(pic_random_key random_key, uint64_t id)
+PIC_INLINE pic_draws pic_make_draws(pic_random_key random_key, uint64_t id)
 {
     const pic_words words = pic_draw_words(random_key, id, 0);
     pic_draws draws = {pic_uniform(words.v[0]), pic_log(pic_uniform(words.v[1])), {0}, {0}};
@@ -136,7 +136,7 @@ PIC_INLINE pic_outcome pic_collide(pic_particle *p, const pic_collider *collider
                 break;
         }
         if (random_key.trial)
-            draws = pic_draw_draws(random_key, p->id);
+            draws = pic_make_draws(random_key, p->id);
         pic_trial(p, collider, site, substep < 1 ? uniform / substep : uniform, &draws, random_key,
                   sink, &outcome);
         if (later == 0 || outcome.is_removed)

@@ -30,7 +30,7 @@ typedef struct {
     const pic_table *table; /* makes the name a function of one argument */
 } pic_constant;
 
-typedef struct pic_expression pic_expression;
+typedef struct pic_expression pic_expression; /* one allocation, so free() may release it */
 
 /** Compiles `text`, which may use the variables in `allowed`, the built-in constants and these
  *  `constants`. `origin` ("FILE:LINE: KEY") starts every message about it, and is copied. */

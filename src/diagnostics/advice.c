@@ -266,7 +266,7 @@ pic_status pic_advise(pic_advice *advice, const pic_resolution *initial, const p
             continue;
         const pic_motion motion = pic_current_motion(&sim->ensemble, s);
         pic_moments moments;
-        PIC_TRY(pic_moments_of(&sim->particles, s, &motion, sim->ensemble.census[s].heaviest,
+        PIC_TRY(pic_moments_of(&sim->particles, s, &motion, sim->ensemble.population[s].heaviest,
                                &moments, err));
         judge_collisions(advice, sim, s, &moments);
         PIC_TRY(pic_find_table_overrun(sim, s, &advice->overrun, err));

@@ -34,8 +34,8 @@ pic_status pic_take_inventory(double *list, const pic_simulation *sim, pic_error
     for (int s = 0; s < model->species_count; s++) {
         const pic_motion motion = pic_current_motion(ensemble, s);
         pic_moments moments;
-        PIC_TRY(pic_moments_of(&sim->particles, s, &motion, ensemble->census[s].heaviest, &moments,
-                               err));
+        PIC_TRY(pic_moments_of(&sim->particles, s, &motion, ensemble->population[s].heaviest,
+                               &moments, err));
         inventory.number[s] = moments.number;
         inventory.energy[s] = moments.energy;
     }

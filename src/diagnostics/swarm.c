@@ -88,13 +88,13 @@ pic_status pic_swarm_observe(pic_swarm *swarm, const pic_simulation *sim, int sp
                              pic_error *err)
 {
     pic_swarm_row *row = (pic_swarm_row *)swarm->rows;
-    const pic_census *census = &sim->ensemble.census[species];
-    if (!swarm->every || sim->step % swarm->every || !census->macroparticles ||
+    const pic_population *population = &sim->ensemble.population[species];
+    if (!swarm->every || sim->step % swarm->every || !population->macroparticles ||
         (swarm->samples && (int64_t)row->step != sim->step - swarm->every))
         return PIC_OK;
     const pic_motion motion = pic_current_motion(&sim->ensemble, species);
     pic_cloud cloud;
-    PIC_TRY(pic_cloud_of(&sim->particles, species, &motion, census->heaviest,
+    PIC_TRY(pic_cloud_of(&sim->particles, species, &motion, population->heaviest,
                          (double)sim->step * sim->model->dt, &cloud, err));
     if (cloud.number == 0)
         return PIC_OK;
@@ -103,7 +103,7 @@ pic_status pic_swarm_observe(pic_swarm *swarm, const pic_simulation *sim, int sp
                        (double)swarm->every / sim->model->species[species].push_every, motion.dt);
     row->step = (double)sim->step;
     row->cloud = cloud;
-    row->macroparticles = (double)census->macroparticles;
+    row->macroparticles = (double)population->macroparticles;
     row->absorbed = 0;
     for (int wall = 0; wall < PIC_WALLS; wall++)
         row->absorbed += pic_wall_flux_of(&sim->ensemble, species, wall)->absorbed;

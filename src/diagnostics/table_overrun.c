@@ -33,18 +33,19 @@ static void add_container(const pic_particles *particles, int container, uint64_
 
 /* The sample is chosen by id, so it is the same on any ranks. Collective. */
 static pic_status sample_speeds(const pic_particles *particles, int species,
-                                const pic_census *census, speed_histogram *histogram,
+                                const pic_population *population, speed_histogram *histogram,
                                 pic_error *err)
 {
     const pic_layout *layout = particles->layout;
     const int patches = layout->shape.patches;
     const uint64_t share =
-        (uint64_t)(0x1p32 * SAMPLE_SIZE / fmax((double)census->macroparticles, 1));
+        (uint64_t)(0x1p32 * SAMPLE_SIZE / fmax((double)population->macroparticles, 1));
     speed_histogram *on_device = pic_device_zeros(&layout->device, 1, sizeof *on_device, err);
     if (on_device) {
         for (int container = species * patches; container < (species + 1) * patches; container++)
             if (particles->containers[container].count)
-                add_container(particles, container, share, 0x1p40 / census->heaviest, on_device);
+                add_container(particles, container, share, 0x1p40 / population->heaviest,
+                              on_device);
         pic_download(&layout->device, histogram, on_device, sizeof *histogram);
     }
     pic_device_free(&layout->device, on_device);
@@ -140,15 +141,15 @@ pic_status pic_find_table_overrun(const pic_simulation *sim, int species, pic_ta
                                   pic_error *err)
 {
     const pic_chemistry *chemistry = &sim->model->chemistry;
-    const pic_census *census = &sim->ensemble.census[species];
+    const pic_population *population = &sim->ensemble.population[species];
     bool has_tables = false;
     for (int p = 0; p < chemistry->process_count; p++)
         has_tables |= chemistry->processes[p].species == species &&
                       chemistry->processes[p].gas != PIC_NO_GAS && can_overrun(sim, p);
-    if (!has_tables || !census->macroparticles)
+    if (!has_tables || !population->macroparticles)
         return PIC_OK;
     speed_histogram speeds;
-    PIC_TRY(sample_speeds(&sim->particles, species, census, &speeds, err));
+    PIC_TRY(sample_speeds(&sim->particles, species, population, &speeds, err));
     for (int type = 0; type < PIC_KIND_COUNT; type++)
         judge_type(sim, &sim->plan->colliders[species], (pic_process_type)type, &speeds, worst);
     return PIC_OK;

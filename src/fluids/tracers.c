@@ -49,7 +49,7 @@ static double deposit_release(pic_tracers *t, int which, pic_error *err)
     if (!isfinite(largest))
         pic_fail(err, PIC_ERR_NUMERICS, "tracer.%s.release: overflows", tracer->name);
     const double scale =
-        pic_amount_scale((double)t->ensemble->census[tracer->species].macroparticles, largest);
+        pic_amount_scale((double)t->ensemble->population[tracer->species].macroparticles, largest);
 
     amounts = t->amounts;
     for (int g = first; amounts && g < end && !err->status; g++) {
@@ -61,11 +61,11 @@ static double deposit_release(pic_tracers *t, int which, pic_error *err)
                               scale};
         for (int axis = 0; axis < 3; axis++)
             job.view.position[axis] = (const char *)container->x[axis];
-        pic_deposit_amounts(&t->scatterer, &job, tracer->method, err);
+        pic_deposit_amounts(&t->depositor, &job, tracer->method, err);
         amounts += container->count;
     }
     if (pic_agree(layout->comm, err) == PIC_OK)
-        pic_collect_amounts(&t->scatterer);
+        pic_collect_amounts(&t->depositor);
     return scale;
 }
 
@@ -75,7 +75,7 @@ static void find_gains(const pic_tracers *t, int which, double unit)
     const pic_layout *layout = t->density.layout;
     const pic_tracer_rules *rules = &t->rules[which];
     const int64_t nodes = layout->shape.nodes;
-    uint64_t *counts = t->scatterer.counts.counts;
+    uint64_t *counts = t->depositor.counts.counts;
     double *gain = t->work.values;
     PIC_KERNEL(&layout->device, nodes, rules, counts, gain)
     for (int64_t index = 0; index < nodes; index++) {

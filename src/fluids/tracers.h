@@ -39,7 +39,7 @@ typedef struct {
     pic_operator laplacian;     /* minus it, without solids; empty unless a tracer diffuses */
     pic_tracer_rules *rules;    /* device */
     pic_energy_table *releases; /* with device pointers */
-    pic_scatterer scatterer;
+    pic_depositor depositor;
     pic_multifab work; /* a substep's gain, and its result */
     double *amounts;   /* device; one for each particle of a species */
     int64_t amount_capacity;

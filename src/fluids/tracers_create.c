@@ -135,7 +135,7 @@ pic_status pic_tracers_create(pic_tracers *tracers, pic_ensemble *ensemble,
         .rules = pic_device_alloc(&layout->device, count, sizeof *tracers->rules, err),
         .releases = pic_alloc(count, sizeof *tracers->releases, err)};
     int32_t *slots = pic_alloc(ensemble->params.process_count, sizeof *slots, err);
-    if (slots && pic_scatterer_create(&tracers->scatterer, layout, err) == PIC_OK)
+    if (slots && pic_depositor_create(&tracers->depositor, layout, err) == PIC_OK)
         count_source_events(tracers, slots, err);
     for (int which = 0; slots && which < count && !err->status; which++)
         prepare(tracers, which, slots, err);
@@ -159,7 +159,7 @@ void pic_tracers_destroy(pic_tracers *tracers)
     pic_device_free(device, tracers->amounts);
     pic_pinned_free(device, tracers->staging);
     pic_operator_destroy(&tracers->laplacian, device);
-    pic_scatterer_destroy(&tracers->scatterer);
+    pic_depositor_destroy(&tracers->depositor);
     pic_multifab_free(&tracers->events);
     pic_multifab_free(&tracers->work);
     pic_multifab_free(&tracers->density);

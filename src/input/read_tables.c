@@ -87,9 +87,3 @@ void pic_read_tables(pic_case *c)
         free(curve.value);
     }
 }
-
-void pic_print_tables(FILE *out, const pic_case *c)
-{
-    if (c->tables)
-        fputs(c->tables, out);
-}

@@ -8,6 +8,3 @@
  *  failure. */
 pic_curve pic_read_curve(pic_case *c, const char *prefix, const char *file_key,
                          bool is_cross_section);
-
-/** For --check: each file's columns, with their headings, uses and ranges. */
-void pic_print_tables(FILE *out, const pic_case *c);

@@ -7,7 +7,7 @@
 
 enum { BATCH = 1 << 17 }; /* particles that a rank reads at once */
 
-/* The attributes that have derivatives, in the order of pic_derivative_column. */
+/* The attributes that have derivatives, in the order of pic_derivative_attribute. */
 static const char *const DIFFERENTIATED[] = {"weight", "vx", "vy", "vz", "x", "y", "z"};
 
 #define DERIVATIVES_GROUP(model, parameter, s)                                                     \
@@ -30,7 +30,7 @@ void pic_write_particles(pic_h5 *h5, const pic_simulation *sim, int species)
     WRITE(PIC_ATTRIBUTE_WEIGHT, 0, "%s/weight", group);
     WRITE(PIC_ATTRIBUTE_ID, 0, "%s/id", group);
     WRITE(PIC_ATTRIBUTE_NEXT_COLLISION, 0, "%s/due", group);
-    const int each = pic_derivative_columns(model->grid.dims);
+    const int each = pic_derivative_attributes(model->grid.dims);
     for (int k = 0; k < model->parameter_count; k++) {
         const char *own = DERIVATIVES_GROUP(model, k, species);
         pic_h5_group(h5, own);
@@ -142,14 +142,14 @@ static void read_with_derivatives(const batch *b, pic_simulation *sim)
     if (pic_sensitivities_make_room(&sim->sensitivities, s, &b->h5->error) != PIC_OK)
         return;
     read_share(b, b->group, "id", H5T_NATIVE_UINT64, device, container->id);
-    for (int c = 0; c < pic_derivative_columns(dims); c++) {
+    for (int c = 0; c < pic_derivative_attributes(dims); c++) {
         read_share(b, b->group, DIFFERENTIATED[c], H5T_NATIVE_DOUBLE, device,
                    c >= PIC_DERIVATIVE_X   ? container->x[c - PIC_DERIVATIVE_X]
                    : c >= PIC_DERIVATIVE_V ? container->v[c - PIC_DERIVATIVE_V]
                                            : container->weight);
         for (int k = 0; k < sim->model->parameter_count; k++)
             read_share(b, DERIVATIVES_GROUP(sim->model, k, s), DIFFERENTIATED[c], H5T_NATIVE_DOUBLE,
-                       device, pic_derivative_column(container, k, c, dims));
+                       device, pic_derivative_attribute(container, k, c, dims));
     }
 }
 

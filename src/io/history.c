@@ -282,8 +282,8 @@ pic_status pic_history_append(pic_history history, const char *path, const pic_s
         pic_tracer_amount(&sim->tracers, k, &amounts[k], err);
     for (int s = 0; s < sim->model->species_count && !err->status; s++) {
         const pic_motion motion = pic_current_motion(&sim->ensemble, s);
-        pic_moments_of(&sim->particles, s, &motion, sim->ensemble.census[s].heaviest, &moments[s],
-                       err);
+        pic_moments_of(&sim->particles, s, &motion, sim->ensemble.population[s].heaviest,
+                       &moments[s], err);
         if (!err->status && moments[s].number > 0 && motion.per_c2 == 0)
             *top_speed = fmax(*top_speed, sqrt(2 * moments[s].energy /
                                                (moments[s].number * sim->model->species[s].mass)));

@@ -127,7 +127,7 @@ static void write_component(pic_h5 *h5, const char *path, const pic_simulation *
 static void write_species(pic_h5 *h5, const char *group, const pic_simulation *sim, int s)
 {
     const pic_species *species = &sim->model->species[s];
-    const uint64_t count = sim->ensemble.census[s].macroparticles;
+    const uint64_t count = sim->ensemble.population[s].macroparticles;
     const pic_grid *grid = &sim->model->grid;
 #define IN_GROUP(name) PIC_H5_PATH("%s/" name, group)
     pic_h5_group(h5, IN_GROUP("position"));

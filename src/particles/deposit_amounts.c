@@ -5,10 +5,10 @@
 
 #include "core/atomic_trials.h"
 
-pic_status pic_scatterer_create(pic_scatterer *s, const pic_layout *layout, pic_error *err)
+pic_status pic_depositor_create(pic_depositor *s, const pic_layout *layout, pic_error *err)
 {
     const pic_device *device = &layout->device;
-    *s = (pic_scatterer){
+    *s = (pic_depositor){
         .counts = pic_multifab_planar(layout, 1, err),
         .job = pic_device_alloc(device, 1, sizeof *s->job, err),
         .has_team_add =
@@ -19,14 +19,14 @@ pic_status pic_scatterer_create(pic_scatterer *s, const pic_layout *layout, pic_
     return pic_require_atomic(device, PIC_UINT64, PIC_ATOMIC_ADD, "every deposit", err);
 }
 
-void pic_scatterer_destroy(pic_scatterer *s)
+void pic_depositor_destroy(pic_depositor *s)
 {
     if (s->counts.layout) {
         pic_device_free(&s->counts.layout->device, s->job);
         pic_pinned_free(&s->counts.layout->device, s->staging);
     }
     pic_multifab_free(&s->counts);
-    *s = (pic_scatterer){0};
+    *s = (pic_depositor){0};
 }
 
 pic_status pic_check_scatter_method(const pic_device *device, pic_scatter_method method,
@@ -45,7 +45,7 @@ double pic_amount_scale(double count, double largest)
     return largest > 0 ? ldexp(1, (int)pic_min(bits - 1 - ilogb(largest), 1000)) : 1;
 }
 
-static void deposit_directly(const pic_scatterer *s, int64_t count)
+static void deposit_directly(const pic_depositor *s, int64_t count)
 {
     const pic_layout *layout = s->counts.layout;
     const pic_amount_job *job = s->job;
@@ -60,7 +60,7 @@ static void deposit_directly(const pic_scatterer *s, int64_t count)
 
 /* docs/performance.md has the measurements. Where a host's threads are too many for a copy of the
  * nodes each, they seldom meet on one. */
-static pic_scatter_method choose(const pic_scatterer *s, int64_t count)
+static pic_scatter_method choose(const pic_depositor *s, int64_t count)
 {
     const pic_layout *layout = s->counts.layout;
     const bool is_sparse =
@@ -69,7 +69,7 @@ static pic_scatter_method choose(const pic_scatterer *s, int64_t count)
     return is_sparse || !s->has_team_add ? PIC_SCATTER_DIRECT : PIC_SCATTER_TILES;
 }
 
-pic_status pic_deposit_amounts(const pic_scatterer *s, const pic_amount_job *job,
+pic_status pic_deposit_amounts(const pic_depositor *s, const pic_amount_job *job,
                                pic_scatter_method method, pic_error *err)
 {
     const pic_device *device = &s->counts.layout->device;
@@ -87,7 +87,7 @@ pic_status pic_deposit_amounts(const pic_scatterer *s, const pic_amount_job *job
     return PIC_OK;
 }
 
-void pic_collect_amounts(const pic_scatterer *s)
+void pic_collect_amounts(const pic_depositor *s)
 {
     const pic_layout *layout = s->counts.layout;
     if (pic_is_replicated(layout))

@@ -22,11 +22,11 @@ typedef struct {
     uint64_t *staging;   /* pinned, where replicas sum through the host */
     pic_amount_job *job; /* device */
     bool has_team_add, has_fetch_add;
-} pic_scatterer;
+} pic_depositor;
 
 /** Not collective. Destroy it even after a failure. */
-pic_status pic_scatterer_create(pic_scatterer *s, const pic_layout *layout, pic_error *err);
-void pic_scatterer_destroy(pic_scatterer *s);
+pic_status pic_depositor_create(pic_depositor *s, const pic_layout *layout, pic_error *err);
+void pic_depositor_destroy(pic_depositor *s);
 
 /** Fails if the device lacks an atomic operation that the method needs. */
 pic_status pic_check_scatter_method(const pic_device *device, pic_scatter_method method,
@@ -37,15 +37,15 @@ pic_status pic_check_scatter_method(const pic_device *device, pic_scatter_method
 double pic_amount_scale(double count, double largest);
 
 /** Adds to the counts. It skips particles that are not on this rank's boxes. Not collective. */
-pic_status pic_deposit_amounts(const pic_scatterer *s, const pic_amount_job *job,
+pic_status pic_deposit_amounts(const pic_depositor *s, const pic_amount_job *job,
                                pic_scatter_method method, pic_error *err);
 
 /** Brings all ranks' counts to the owned nodes. The caller zeroes them after use. Collective. */
-void pic_collect_amounts(const pic_scatterer *s);
+void pic_collect_amounts(const pic_depositor *s);
 
 /* The methods, for deposit_amounts.c. `job` is the host's copy of s->job. */
-pic_status pic_deposit_by_tiles(const pic_scatterer *s, const pic_amount_job *job, pic_error *err);
-pic_status pic_deposit_by_nodes(const pic_scatterer *s, const pic_amount_job *job, pic_error *err);
+pic_status pic_deposit_by_tiles(const pic_depositor *s, const pic_amount_job *job, pic_error *err);
+pic_status pic_deposit_by_nodes(const pic_depositor *s, const pic_amount_job *job, pic_error *err);
 
 PIC_INLINE double pic_amount_of(const pic_amount_job *job, int64_t i)
 {

@@ -36,7 +36,7 @@ PIC_INLINE void enter(const pic_amount_job *job, int64_t first, uint32_t n, uint
         order[place] = n;
 }
 
-static void enter_all(const pic_scatterer *s, int64_t first, int64_t count, uint32_t *end,
+static void enter_all(const pic_depositor *s, int64_t first, int64_t count, uint32_t *end,
                       uint32_t *order)
 {
     const pic_amount_job *job = s->job;
@@ -48,7 +48,7 @@ static void enter_all(const pic_scatterer *s, int64_t first, int64_t count, uint
     }
 }
 
-pic_status pic_deposit_by_nodes(const pic_scatterer *s, const pic_amount_job *job, pic_error *err)
+pic_status pic_deposit_by_nodes(const pic_depositor *s, const pic_amount_job *job, pic_error *err)
 {
     const pic_device *device = &s->counts.layout->device;
     const pic_amount_job *on_device = s->job;

@@ -89,7 +89,7 @@ static void by_teams(const pic_device *device, const pic_amount_job *job, int64_
 }
 #endif
 
-pic_status pic_deposit_by_tiles(const pic_scatterer *s, const pic_amount_job *job, pic_error *err)
+pic_status pic_deposit_by_tiles(const pic_depositor *s, const pic_amount_job *job, pic_error *err)
 {
 #if PIC_OFFLOAD
     const pic_layout *layout = s->counts.layout;

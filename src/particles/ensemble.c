@@ -18,10 +18,10 @@ static int weight_bits(int64_t macroparticles)
 /* The power of two that turns weights into counts. All of a species on one node stays below 2^62.
  * It follows from the particles' number and heaviest weight alone, so it has no history. It changes
  * with each sixteenfold of that number, and gives 4 billion particles 30 bits each. */
-static double deposit_scale(const pic_census *census)
+static double deposit_scale(const pic_population *population)
 {
-    const int bits = weight_bits(census->macroparticles);
-    return census->heaviest > 0 ? ldexp(1, bits - 1 - ilogb(census->heaviest)) : 1;
+    const int bits = weight_bits(population->macroparticles);
+    return population->heaviest > 0 ? ldexp(1, bits - 1 - ilogb(population->heaviest)) : 1;
 }
 
 static void deposit_afresh(pic_ensemble *ensemble)
@@ -30,7 +30,7 @@ static void deposit_afresh(pic_ensemble *ensemble)
     const pic_push_params *params = ensemble->device_params;
     const int species = ensemble->params.species_count, patches = ensemble->params.shape.patches;
     for (int s = 0; s < species; s++) {
-        ensemble->rules[s].scale = deposit_scale(&ensemble->census[s]);
+        ensemble->rules[s].scale = deposit_scale(&ensemble->population[s]);
         pic_electrostatics_set_unit(ensemble->es, s, 1 / ensemble->rules[s].scale);
     }
     pic_upload(device, (void *)ensemble->params.rules, ensemble->rules,
@@ -46,11 +46,11 @@ static void deposit_afresh(pic_ensemble *ensemble)
 }
 
 /* Returns whether that changed anything. */
-static bool raise_heaviest(pic_census *census, int species, double weight)
+static bool raise_heaviest(pic_population *population, int species, double weight)
 {
-    const bool rises = census[species].heaviest < weight;
+    const bool rises = population[species].heaviest < weight;
     if (rises)
-        census[species].heaviest = weight;
+        population[species].heaviest = weight;
     return rises;
 }
 
@@ -59,21 +59,22 @@ static void inherit_weights(const pic_ensemble *ensemble)
 {
     const pic_ensemble_options *options = &ensemble->options;
     const int species = ensemble->params.species_count, surfaces = ensemble->params.surface_count;
-    pic_census *census = ensemble->census;
+    pic_population *population = ensemble->population;
     for (int k = 0; k < options->source_count; k++) {
         const pic_emission *emission = &options->sources[k].emission;
         for (int s = 0; s < emission->species_count; s++)
-            raise_heaviest(census, emission->species[s], emission->weight);
+            raise_heaviest(population, emission->species[s], emission->weight);
     }
     for (bool has_changed = true; has_changed;) {
         has_changed = false;
         for (int k = 0; k < species * species; k++)
             if (ensemble->produces[k])
-                has_changed |= raise_heaviest(census, k % species, census[k / species].heaviest);
+                has_changed |=
+                    raise_heaviest(population, k % species, population[k / species].heaviest);
         for (int k = 0; k < species * surfaces; k++)
             if (options->responses[k].yield.count)
-                has_changed |= raise_heaviest(census, options->responses[k].secondary,
-                                              census[k / surfaces].heaviest);
+                has_changed |= raise_heaviest(population, options->responses[k].secondary,
+                                              population[k / surfaces].heaviest);
     }
 }
 
@@ -121,7 +122,7 @@ void pic_ensemble_recount(pic_ensemble *ensemble)
     MPI_Allreduce(MPI_IN_PLACE, alive, species, MPI_UINT64_T, MPI_SUM,
                   ensemble->particles->layout->comm);
     for (int s = 0; s < species; s++)
-        ensemble->census[s].macroparticles = (int64_t)alive[s];
+        ensemble->population[s].macroparticles = (int64_t)alive[s];
     inherit_weights(ensemble);
 }
 
@@ -135,7 +136,7 @@ bool pic_ensemble_rescale(pic_ensemble *ensemble)
 {
     bool has_changed = false;
     for (int s = 0; s < ensemble->params.species_count; s++)
-        has_changed |= deposit_scale(&ensemble->census[s]) != ensemble->rules[s].scale;
+        has_changed |= deposit_scale(&ensemble->population[s]) != ensemble->rules[s].scale;
     if (has_changed)
         deposit_afresh(ensemble);
     return has_changed;
@@ -145,13 +146,13 @@ int64_t pic_margin_of_scales(const pic_ensemble *ensemble)
 {
     int64_t margin = INT32_MAX;
     for (int s = 0; s < ensemble->params.species_count; s++) {
-        const pic_census *census = &ensemble->census[s];
-        if (deposit_scale(census) != ensemble->rules[s].scale)
+        const pic_population *population = &ensemble->population[s];
+        if (deposit_scale(population) != ensemble->rules[s].scale)
             return -1;
-        const int64_t limit = INT64_C(1) << (62 - weight_bits(census->macroparticles));
-        margin = pic_min(margin, limit - 1 - census->macroparticles);
-        if (weight_bits(census->macroparticles) < MOST_WEIGHT_BITS)
-            margin = pic_min(margin, census->macroparticles - (limit >> WEIGHT_BITS_APART));
+        const int64_t limit = INT64_C(1) << (62 - weight_bits(population->macroparticles));
+        margin = pic_min(margin, limit - 1 - population->macroparticles);
+        if (weight_bits(population->macroparticles) < MOST_WEIGHT_BITS)
+            margin = pic_min(margin, population->macroparticles - (limit >> WEIGHT_BITS_APART));
     }
     return margin / ensemble->params.shape.patches;
 }

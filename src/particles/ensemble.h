@@ -26,7 +26,7 @@ typedef struct {
 typedef struct {
     int64_t macroparticles;
     double heaviest; /* no particle weighs more */
-} pic_census;
+} pic_population;
 
 /** Between one species and one surface since step 0. A checkpoint stores it as doubles. */
 typedef struct {
@@ -66,7 +66,7 @@ typedef struct {
     pic_electrostatics *es;
     pic_ensemble_options options;
 
-    pic_census *census;
+    pic_population *population;
     pic_wall_flux *wall_flux;     /* for each species and surface */
     pic_injector *injectors;      /* for each source */
     const uint8_t *wall_distance; /* device */

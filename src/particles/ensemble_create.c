@@ -91,7 +91,7 @@ pic_status pic_ensemble_create(pic_ensemble *ensemble, pic_particles *particles,
         .particles = particles,
         .es = es,
         .options = *options,
-        .census = pic_alloc(species, sizeof(pic_census), err),
+        .population = pic_alloc(species, sizeof(pic_population), err),
         .wall_flux = pic_alloc(species, surfaces * sizeof(pic_wall_flux), err),
         .responses = pic_alloc(species, surfaces * sizeof(pic_response), err),
         .wall_distance =
@@ -178,7 +178,7 @@ void pic_ensemble_destroy(pic_ensemble *ensemble)
     pic_device_free(device, ensemble->params.rules);
     pic_device_free(device, ensemble->device_params);
     pic_pinned_free(device, ensemble->reported);
-    free(ensemble->census);
+    free(ensemble->population);
     free(ensemble->wall_flux);
     free(ensemble->responses);
     free(ensemble->events);

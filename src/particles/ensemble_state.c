@@ -15,9 +15,9 @@ static void register_species(pic_state *state, pic_ensemble *ensemble, int s)
     const pic_grid *grid = &ensemble->particles->layout->shape.boxes.grid;
     const pic_geometry *geometry = ensemble->options.geometry;
     const char *name = ensemble->particles->species[s].name, *group = PIC_KEY("/species/%s", name);
-    pic_census *census = &ensemble->census[s];
-    pic_register(state, group, "count", PIC_AS_INTEGER(census->macroparticles), PIC_REQUIRED);
-    pic_register(state, group, "heaviest", PIC_AS_REAL(census->heaviest), PIC_REQUIRED);
+    pic_population *population = &ensemble->population[s];
+    pic_register(state, group, "count", PIC_AS_INTEGER(population->macroparticles), PIC_REQUIRED);
+    pic_register(state, group, "heaviest", PIC_AS_REAL(population->heaviest), PIC_REQUIRED);
     for (int surface = 0; surface < pic_surface_count(geometry); surface++)
         if (pic_is_surface(grid, surface))
             pic_register(state, PIC_KEY("/surfaces/%s", pic_surface_name(grid, geometry, surface)),

@@ -160,10 +160,10 @@ pic_status pic_resample(pic_pair_work *work, int species, const pic_resampling *
                         pic_error *err)
 {
     pic_particles *particles = work->ensemble->particles;
-    const double least =
-        particles->species[species].push_every
-            ? fmax(options->least_weight, LIGHTEST_SHARE * work->ensemble->census[species].heaviest)
-            : INFINITY;
+    const double least = particles->species[species].push_every
+                             ? fmax(options->least_weight,
+                                    LIGHTEST_SHARE * work->ensemble->population[species].heaviest)
+                             : INFINITY;
     PIC_TRY(pic_list_by_cell(&work->list, particles, (int[2]){species, species}, work->first_patch,
                              work->boxes, (uint64_t[2]){0}, err));
     merge_and_mark(work, species, options->target, least);

@@ -74,7 +74,7 @@ pic_status pic_deposit_derivatives(const pic_sensitivities *all, int parameter, 
     const pic_layout *layout = all->ensemble->particles->layout;
     const context c = {pic_derivative_job_for(all, parameter, species, false), scale,
                        layout->shape.boxes.grid.dims};
-    pic_scatterer into_field = all->scatterer;
+    pic_depositor into_field = all->depositor;
     into_field.counts = pic_multifab_component(&all->tangents[parameter].es.incoming, species);
     if (layout->device.is_host)
         return pic_deposit_by_threads(deposit_on_host, &c, c.job.count, &into_field.counts, err);

@@ -15,16 +15,16 @@ bool pic_growth_is_due(const pic_growth *growth, int64_t step)
     return growth->lost_from == 0 && (double)step >= exp2(growth->marks / PIC_MARKS_PER_DOUBLING);
 }
 
-void pic_growth_record(pic_growth *growth, int64_t step, pic_wall_distance now, double parameter)
+void pic_growth_record(pic_growth *growth, int64_t step, pic_growth_sizes now, double parameter)
 {
-    now = (pic_wall_distance){fmax(now.field, growth->past->field),
-                              fmax(now.field_derivative, growth->past->field_derivative),
-                              fmax(now.shift, growth->past->shift), now.drive};
+    now = (pic_growth_sizes){fmax(now.field, growth->past->field),
+                             fmax(now.field_derivative, growth->past->field_derivative),
+                             fmax(now.shift, growth->past->shift), now.drive};
     for (; pic_growth_is_due(growth, step); growth->marks++) {
         memmove(growth->past + 1, growth->past, PIC_MARKS_PER_DOUBLING * sizeof now);
         growth->past[0] = now;
     }
-    const pic_wall_distance *half = &growth->past[PIC_MARKS_PER_DOUBLING];
+    const pic_growth_sizes *half = &growth->past[PIC_MARKS_PER_DOUBLING];
     const double size = parameter != 0 ? fabs(parameter) : 1;
     const double allowed = MOST_GROWTH * fmax(half->field > 0 ? now.field / half->field : 1,
                                               now.drive > 0 ? now.drive / half->drive : 1);

@@ -113,7 +113,7 @@ PIC_INLINE void load_one(const load_params *r, int64_t i)
         const int64_t at = place + PIC_PROFILE_DRIFT + axis;
         const double drift =
             pic_interpolate(r->profile + at, r->shape, PIC_PROFILE_WIDTH, fraction);
-        pic_derivative_column(container, r->parameter, PIC_DERIVATIVE_V + axis, dims)[i] =
+        pic_derivative_attribute(container, r->parameter, PIC_DERIVATIVE_V + axis, dims)[i] =
             (p.v[axis] - drift) * heating +
             pic_interpolate(r->derivatives + at, r->shape, PIC_PROFILE_WIDTH, fraction);
     }
@@ -124,7 +124,7 @@ PIC_INLINE void load_one(const load_params *r, int64_t i)
         pic_amount_at(pic_density_in(r->profile, r->shape, index, (int)p.x[0]), fraction, ring);
     const double derivative =
         pic_amount_at(pic_density_in(r->derivatives, r->shape, index, (int)p.x[0]), fraction, ring);
-    pic_derivative_column(container, r->parameter, PIC_DERIVATIVE_WEIGHT, dims)[i] =
+    pic_derivative_attribute(container, r->parameter, PIC_DERIVATIVE_WEIGHT, dims)[i] =
         p.weight * ((amount > 0 ? derivative / amount : 0) + r->volume);
 }
 

@@ -26,7 +26,8 @@ pic_derivative_job pic_derivative_job_for(const pic_sensitivities *all, int para
         .count = (int64_t)container->count,
         .corner = container->origin,
         .weight = container->weight,
-        .dweight = pic_derivative_column(container, parameter, PIC_DERIVATIVE_WEIGHT, grid->dims)};
+        .dweight =
+            pic_derivative_attribute(container, parameter, PIC_DERIVATIVE_WEIGHT, grid->dims)};
     job.derivative.kick = job.motion.kick * (p->species[species].charge - p->species[species].mass +
                                              p->frame.time_stretch);
     for (int axis = 0; axis < 3; axis++) {
@@ -43,10 +44,10 @@ pic_derivative_job pic_derivative_job_for(const pic_sensitivities *all, int para
         job.x[axis] = container->x[axis];
         job.v[axis] = container->v[axis];
         job.dv[axis] =
-            pic_derivative_column(container, parameter, PIC_DERIVATIVE_V + axis, grid->dims);
+            pic_derivative_attribute(container, parameter, PIC_DERIVATIVE_V + axis, grid->dims);
         if (axis < grid->dims)
             job.dx[axis] =
-                pic_derivative_column(container, parameter, PIC_DERIVATIVE_X + axis, grid->dims);
+                pic_derivative_attribute(container, parameter, PIC_DERIVATIVE_X + axis, grid->dims);
     }
     return job;
 }

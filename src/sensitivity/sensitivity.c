@@ -39,7 +39,7 @@ pic_status pic_sensitivities_create(pic_sensitivities *all, pic_ensemble *ensemb
                                .count = count,
                                .job = pic_device_alloc(&layout->device, 1, sizeof *all->job, err)};
     if (!layout->device.is_host)
-        pic_scatterer_create(&all->scatterer, layout, err);
+        pic_depositor_create(&all->depositor, layout, err);
     for (int k = 0; k < count && pic_agree(layout->comm, err) == PIC_OK; k++) {
         all->tangents[k].parameter = &parameters[k];
         create_tangent(&all->tangents[k], ensemble, materials, err);
@@ -57,7 +57,7 @@ void pic_sensitivities_destroy(pic_sensitivities *all)
         pic_multifab_free(&tangent->external_b.nodes);
         free(tangent->largest);
     }
-    pic_scatterer_destroy(&all->scatterer);
+    pic_depositor_destroy(&all->depositor);
     pic_device_free(&all->ensemble->particles->layout->device, all->job);
     *all = (pic_sensitivities){0};
 }
@@ -86,8 +86,8 @@ static pic_status deposit(pic_sensitivities *all, int k, int64_t step, bool all_
         if (!all_afresh && !pic_was_pushed(ensemble->rules[s].push_every, step))
             continue;
         /* Ruyten's weights may steepen a share by half. */
-        const double scale =
-            pic_amount_scale((double)ensemble->census[s].macroparticles, 2 * tangent->largest[s]);
+        const double scale = pic_amount_scale((double)ensemble->population[s].macroparticles,
+                                              2 * tangent->largest[s]);
         if (tangent->es.sources[s].unit != 1 / scale)
             pic_electrostatics_set_unit(&tangent->es, s, 1 / scale);
         if (tangent->largest[s] > 0)
@@ -106,7 +106,7 @@ static int64_t count_particles(const pic_ensemble *ensemble)
 {
     int64_t count = 0;
     for (int s = 0; s < ensemble->params.species_count; s++)
-        count += ensemble->census[s].macroparticles;
+        count += ensemble->population[s].macroparticles;
     return count;
 }
 
@@ -114,7 +114,7 @@ pic_status pic_sensitivities_make_room(const pic_sensitivities *all, int species
 {
     return pic_particles_widen(
         all->ensemble->particles, species,
-        all->count * pic_derivative_columns(all->ensemble->params.shape.boxes.grid.dims), err);
+        all->count * pic_derivative_attributes(all->ensemble->params.shape.boxes.grid.dims), err);
 }
 
 pic_status pic_sensitivities_start(pic_sensitivities *all, const pic_loading *loadings,
@@ -192,9 +192,9 @@ static void record_growth(pic_tangent *tangent, const pic_ensemble *ensemble, in
     const pic_layout *layout = ensemble->particles->layout;
     const int *cells = layout->shape.boxes.grid.cells;
     const int64_t size = pic_multifab_size(&tangent->es.field);
-    pic_wall_distance now = {pic_largest(&layout->device, ensemble->es->field.values, size),
-                             pic_largest(&layout->device, tangent->es.field.values, size), 0,
-                             tangent->growth.drive};
+    pic_growth_sizes now = {pic_largest(&layout->device, ensemble->es->field.values, size),
+                            pic_largest(&layout->device, tangent->es.field.values, size), 0,
+                            tangent->growth.drive};
     for (int s = 0; s < ensemble->params.species_count; s++)
         now.shift = fmax(now.shift, tangent->shifts[s] /
                                         (double)pic_max(cells[0], pic_max(cells[1], cells[2])));

@@ -52,7 +52,7 @@ typedef struct {
     pic_ensemble *ensemble;
     int count;
     pic_tangent tangents[PIC_MOST_SLOPES];
-    pic_scatterer scatterer;  /* on a device */
+    pic_depositor depositor;  /* on a device */
     pic_derivative_job *job;  /* device */
     int64_t particles_before; /* the current step */
 } pic_sensitivities;
@@ -60,16 +60,16 @@ typedef struct {
 /** A particle's derivatives are extra attributes of its container: these, for each parameter. */
 enum { PIC_DERIVATIVE_WEIGHT = 0, PIC_DERIVATIVE_V = 1, PIC_DERIVATIVE_X = 4 };
 
-PIC_INLINE int pic_derivative_columns(int dims)
+PIC_INLINE int pic_derivative_attributes(int dims)
 {
     return PIC_DERIVATIVE_X + dims;
 }
 
-PIC_INLINE double *pic_derivative_column(const pic_container *container, int parameter,
-                                         int attribute, int dims)
+PIC_INLINE double *pic_derivative_attribute(const pic_container *container, int parameter,
+                                            int attribute, int dims)
 {
     return container->extra +
-           (parameter * pic_derivative_columns(dims) + attribute) * container->capacity;
+           (parameter * pic_derivative_attributes(dims) + attribute) * container->capacity;
 }
 
 /** What is added to the derivative of ln(weight) in a deposit, for the charge and the stretch. */

@@ -189,7 +189,7 @@ static pic_status book_totals(const pic_advance *advance, int64_t step, pic_erro
                         step);
 
     for (int s = 0; s < params->species_count; s++) {
-        ensemble->census[s].macroparticles = (int64_t)ensemble->rank_counts->alive[s];
+        ensemble->population[s].macroparticles = (int64_t)ensemble->rank_counts->alive[s];
         book_wall_flux(ensemble, s, pic_surface_tallies(totals, params, s));
     }
     for (int k = 0; k < params->source_count; k++)

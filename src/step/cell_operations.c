@@ -152,8 +152,8 @@ static void resample(pic_pairs *pairs, int species, pic_error *err)
     MPI_Allreduce(MPI_IN_PLACE, &total.heaviest, 1, MPI_UINT64_T, MPI_MAX,
                   ensemble->particles->layout->comm);
     if (total.heaviest) /* it falls too, so that a decaying species can go on splitting */
-        ensemble->census[species].heaviest = pic_from_bits(total.heaviest);
-    if (ensemble->census[species].heaviest > MOST_WEIGHT)
+        ensemble->population[species].heaviest = pic_from_bits(total.heaviest);
+    if (ensemble->population[species].heaviest > MOST_WEIGHT)
         pic_fail(
             err, PIC_ERR_NUMERICS,
             "step %" PRId64

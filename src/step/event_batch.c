@@ -10,7 +10,7 @@ typedef struct {
 
 PIC_INLINE void draw_one(batch_draws *all, pic_random_key random_key, int k)
 {
-    const pic_draws draws = pic_draw_draws(random_key, all->id[k]);
+    const pic_draws draws = pic_make_draws(random_key, all->id[k]);
     all->uniform[k] = draws.uniform;
     all->log_uniform[k] = draws.log_uniform;
     for (int a = 0; a < 3; a++) {

@@ -100,7 +100,7 @@ PIC_INLINE void pic_process_event(const pic_step_context *context, int species, 
     if (collider->target_count && (p.next_collision == (uint32_t)push_number ||
                                    pic_is_fast(p.v, rules->null_rate.fast_speed, 0, 3))) {
         if (!draws)
-            drawn = pic_draw_draws(pic_random_key_of(context), p.id);
+            drawn = pic_make_draws(pic_random_key_of(context), p.id);
         outcome =
             pic_collide(&p, collider, &rules->null_rate, &site, draws ? draws : &drawn,
                         pic_random_key_of(context), push_number + 1, &(pic_collision_sink){0});

@@ -14,7 +14,7 @@ double pic_imbalance(const pic_simulation *sim)
     for (int s = 0; s < sim->model->species_count; s++) {
         const double work = pic_work_of_particle(sim->model->species[s].push_every);
         own += work * (double)pic_particles_alive(&sim->particles, s);
-        all += work * (double)sim->ensemble.census[s].macroparticles;
+        all += work * (double)sim->ensemble.population[s].macroparticles;
     }
     MPI_Allreduce(MPI_IN_PLACE, &own, 1, MPI_DOUBLE, MPI_MAX, sim->layout.comm);
     return all > 0 ? own * sim->layout.ranks / all : 1;

@@ -58,7 +58,8 @@ static pic_status count_classes(const pic_ensemble *ensemble, int species, uint6
 {
     const pic_layout *layout = ensemble->particles->layout;
     const pic_container *containers = ensemble->particles->device_containers;
-    const uint64_t mask = ensemble->census[species].macroparticles > 10000 ? SAMPLED_ONE_IN - 1 : 0;
+    const uint64_t mask =
+        ensemble->population[species].macroparticles > 10000 ? SAMPLED_ONE_IN - 1 : 0;
     uint64_t *shared = pic_device_zeros(&layout->device, CLASSES, sizeof *shared, err);
     for (int g = species * layout->shape.patches;
          shared && g < (species + 1) * layout->shape.patches; g++) {

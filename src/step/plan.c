@@ -169,7 +169,7 @@ pic_status pic_plan_create(pic_plan *plan, pic_model *model, MPI_Comm comm, pic_
         plan->particle_bytes +=
             plan->loads[s].macroparticles * 1.125 *
             ((double)pic_particle_bytes(species, model->grid.dims) + PIC_SORT_BYTES +
-             8.0 * model->parameter_count * pic_derivative_columns(model->grid.dims));
+             8.0 * model->parameter_count * pic_derivative_attributes(model->grid.dims));
     }
     for (int k = 0; k < model->parameter_count; k++)
         PIC_TRY(pic_survey_parameter(&model->parameters[k], model->species, model->loadings,

@@ -21,7 +21,7 @@ pic_status pic_simulation_step(pic_simulation *sim, pic_error *err)
 {
     for (int s = 0; s < sim->model->species_count; s++)
         if (pic_is_pushed(sim->model->species[s].push_every, sim->step))
-            sim->particle_steps += (double)sim->ensemble.census[s].macroparticles;
+            sim->particle_steps += (double)sim->ensemble.population[s].macroparticles;
 
     if (sim->sensitivities.count) {
         pic_sensitivities_push(&sim->sensitivities, sim->step);
@@ -156,14 +156,14 @@ pic_status pic_simulation_start(pic_simulation *sim, pic_error *err)
     const pic_model *model = sim->model;
     for (int s = 0; s < model->species_count && !err->status; s++) {
         pic_load(&sim->particles, s, &model->loadings[s], &sim->plan->loads[s], model->seed, err);
-        sim->ensemble.census[s].heaviest = sim->plan->loads[s].heaviest;
+        sim->ensemble.population[s].heaviest = sim->plan->loads[s].heaviest;
     }
     if (!err->status)
         pic_clear_solids(&sim->ensemble, err);
     PIC_TRY(pic_agree(sim->layout.comm, err));
     pic_ensemble_deposit_all(&sim->ensemble);
     for (int s = 0; s < model->species_count && model->geometry.count; s++)
-        if (sim->plan->loads[s].macroparticles > 20 && !sim->ensemble.census[s].macroparticles)
+        if (sim->plan->loads[s].macroparticles > 20 && !sim->ensemble.population[s].macroparticles)
             return pic_fail(err, PIC_ERR_INPUT, "%s: puts all of %s inside solids",
                             pic_expression_origin(model->loadings[s].density),
                             model->species[s].name);
