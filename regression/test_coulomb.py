@@ -251,7 +251,7 @@ def test_the_automatic_coulomb_logarithm(pic, partner, ev, density):
 
 @pytest.mark.parametrize("push_every", [1, 3])
 def test_collisions_with_a_gas_keep_their_rate(pic, push_every):
-    """These electrons turn at random in each step, and are too fast for the clock of collisions
+    """These electrons turn at random in each step, and are too fast for the null-collision rate
     with the gas only when they move near an axis. The field is negligible, but with a solver the
     push is the plain one, which looks at x alone."""
     v, dt, steps, sigma = thermal_speed(2 * 2000, M_E), 1e-10, 60, 1e-20

@@ -41,9 +41,9 @@ def test_pressure_and_temperature_that_vary(pic):
     deck += electrons(**beam(count, 0, speed_of(50)))
     run = pic(deck + process("p", "ionization", threshold_eV=15, cross_section=steady(0.09)))
     assert_count(events(run, "p"), 0.09 * count * np.log(4) / 3)
-    warmth = 300 * (1 + 3 * places_of(run, "i"))
-    scaled = ARGON * velocities(run, "i", ARGON)**2 / (K_B * warmth)
-    for half in (warmth[:, 0] < 600, warmth[:, 0] > 600):
+    temperature = 300 * (1 + 3 * places_of(run, "i"))
+    scaled = ARGON * velocities(run, "i", ARGON)**2 / (K_B * temperature)
+    for half in (temperature[:, 0] < 600, temperature[:, 0] > 600):
         assert_mean(scaled[half], 1)
 
 
@@ -140,8 +140,8 @@ def test_charge_exchange_with_the_parent_gas_keeps_the_particle(pic):
     assert_count(events(run, "p"), 0.09 * 20000)
 
 
-def test_a_slower_clock_keeps_the_rates(pic):
-    """The cross section is huge at 1 keV, so the clock is fitted to the beams, from step 100 on.
+def test_a_lower_null_rate_keeps_the_rates(pic):
+    """The cross section is huge at 1 keV, so the null rate is fitted to the beams from step 100.
     The fastest is then a candidate on every step."""
     beams = {1: 6000, 3: 300, 9: 30}
     deck = chamber(300, mass=HEAVY)

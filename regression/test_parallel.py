@@ -124,7 +124,7 @@ def test_such_a_particle_is_absorbed_once(pic, high_wall, absorber):
         assert list(history[f"bullet.absorbed.{wall}"]) == [0, expected, expected, expected]
 
 
-def test_an_avalanche_outgrows_outboxes_arrays_and_deposit_scales(pic):
+def test_an_avalanche_outgrows_buffers_arrays_and_deposit_scales(pic):
     serial = pic(AVALANCHE, out="serial")
     history = serial.history
     count = history["electrons.macroparticles"]

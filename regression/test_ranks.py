@@ -42,6 +42,14 @@ def test_rebalancing_changes_no_bit(pic, dims, ranks, keys):
 
 
 @pytest.mark.slow
+def test_a_solid_may_have_the_name_of_a_stored_setting(pic):
+    solid = keys_of("electrode.solids", inside="(x - 25*dx)^2 + (y - 30*dx)^2 < (3*dx)^2",
+                    potential=0)
+    run = pic(CORNER, *solid, *WORTH_REBALANCING, OFTEN, "parallel.share=boxes", ranks=3)
+    assert run.summary["rebalances"] >= 1
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize("ranks", [2, 4])
 def test_a_plasma_in_one_corner_is_balanced(pic, ranks):
     case = [CORNER, "const.per_cell=6", "grid.cells=160,156", "time.step=1e-11",

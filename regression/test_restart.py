@@ -303,7 +303,15 @@ def damage_the_list_of_processes(path):
     flip_a_bit(path, path.read_bytes().index(b"\x06ionize") + 1)
 
 
+def without(group, attribute):
+    def damage(path):
+        with h5py.File(path, "r+") as file:
+            del file[group].attrs[attribute]
+    return damage
+
+
 @pytest.mark.parametrize("damage, ranks", [
+    (without("/processes/ionize", "events"), 1), (without("/", "top_speed"), 1),
     (cut_short, 1), (damage_a_velocity, 1), (damage_a_velocity, 3),
     (damage_the_list_of_species, 1), (damage_the_list_of_processes, 1),
 ])

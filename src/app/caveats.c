@@ -9,7 +9,7 @@ static const double WORST_CLOSURE = 0.03;
 pic_status pic_check_fresh_averages(pic_run *run)
 {
     const pic_diagnostics *d = &run->output.totals.diagnostics;
-    if (d->has_flawed_past)
+    if (d->has_old_waveforms)
         pic_warn(
             &run->warnings,
             "the checkpoint is from a version of pic whose currents were wrong with push_every "

@@ -12,7 +12,7 @@ typedef struct {
     pic_folder *folder;
     const pic_output_options *options;
     const pic_model *model;
-    const pic_arrival *arrival;
+    const pic_folder_entry *entry;
 } claim;
 
 static bool is_written(const char *name, const void *context)
@@ -31,7 +31,7 @@ static bool is_written(const char *name, const void *context)
     return !strcmp(name, c->folder->record) ||
            pic_matches(name,
                        "@(history.csv|summary.json|warnings.txt|fields/" PIC_STEP_PATTERN ")") ||
-           (!c->arrival->continues && pic_matches(name, "checkpoints/" PIC_STEP_PATTERN)) ||
+           (!c->entry->continues && pic_matches(name, "checkpoints/" PIC_STEP_PATTERN)) ||
            (averages && pic_matches(name, "@(average.h5|balance.json)")) ||
            (averages && c->model->grid.dims == 1 && pic_matches(name, "average.csv")) ||
            (averages && d->phase_bins && pic_matches(name, "@(phases.h5|waveforms.csv)"));
@@ -60,7 +60,7 @@ static int set_averages_aside(const claim *c, bool takes_all, pic_error *err)
     return moved;
 }
 
-/* Returns how many files were of steps after the arrival's. */
+/* Returns how many files were of steps after the entry's. */
 static int set_later_steps_aside(const claim *c, const char *part, const char *ending,
                                  pic_error *err)
 {
@@ -68,7 +68,7 @@ static int set_later_steps_aside(const claim *c, const char *part, const char *e
     const pic_step_files files = pic_list_step_files(dir, part, err);
     int moved = 0;
     for (int k = 0; k < files.count; k++) {
-        if (files.steps[k] <= c->arrival->step)
+        if (files.steps[k] <= c->entry->step)
             continue;
         pic_set_aside(PIC_PATH("%s/%s/" PIC_STEP_FILE, dir, part, files.steps[k]), ending, err);
         moved++;
@@ -81,47 +81,47 @@ static int set_later_steps_aside(const claim *c, const char *part, const char *e
  * The same deck writes the same output again, so only another's is set aside. */
 static void set_later_output_aside(const claim *c, pic_warnings *warnings, pic_error *err)
 {
-    const pic_arrival *arrival = c->arrival;
+    const pic_folder_entry *entry = c->entry;
     const char *dir = c->folder->dir;
     const int checkpoints =
-        set_later_steps_aside(c, "checkpoints", arrival->was_named ? "superseded" : "damaged", err);
-    if (arrival->repeats)
+        set_later_steps_aside(c, "checkpoints", entry->was_named ? "superseded" : "damaged", err);
+    if (entry->repeats)
         return;
     const int moved = set_later_steps_aside(c, "fields", "superseded", err) +
-                      (arrival->was_named ? checkpoints : 0);
+                      (entry->was_named ? checkpoints : 0);
     if (moved)
         pic_warn(warnings,
                  "%d files in %s are from after step %" PRId64 ", and now end in .superseded",
-                 moved, dir, arrival->step);
-    if (set_averages_aside(c, moved || checkpoints || !arrival->extends_averages, err))
+                 moved, dir, entry->step);
+    if (set_averages_aside(c, moved || checkpoints || !entry->extends_averages, err))
         pic_warn(warnings, "the earlier averages in %s now end in .superseded", dir);
-    pic_keep_later_rows(PIC_PATH("%s/history.csv", dir), arrival->step, warnings, err);
+    pic_keep_later_rows(PIC_PATH("%s/history.csv", dir), entry->step, warnings, err);
 }
 
 static void continue_in_folder(const claim *c, pic_warnings *warnings, pic_error *err)
 {
     static const char *const reports[] = {"warnings.txt", "summary.json"};
-    const pic_arrival *arrival = c->arrival;
+    const pic_folder_entry *entry = c->entry;
     const char *dir = c->folder->dir;
     for (size_t k = 0; k < sizeof reports / sizeof *reports; k++)
         if (pic_author_of(c->folder, reports[k]) == PIC_WRITTEN_BY_PIC)
             pic_set_aside(PIC_PATH("%s/%s", dir, reports[k]),
-                          PIC_PATH("before_%" PRId64, arrival->step), err);
-    pic_warn_of_history_gap(PIC_PATH("%s/history.csv", dir), arrival->step, &arrival->earlier,
+                          PIC_PATH("before_%" PRId64, entry->step), err);
+    pic_warn_of_history_gap(PIC_PATH("%s/history.csv", dir), entry->step, &entry->earlier,
                             warnings);
     set_later_output_aside(c, warnings, err);
 }
 
 pic_status pic_claim_folder(pic_folder *folder, const pic_output_options *options,
-                            const pic_model *model, const pic_arrival *arrival,
+                            const pic_model *model, const pic_folder_entry *entry,
                             pic_warnings *warnings, pic_error *err)
 {
-    const claim c = {folder, options, model, arrival};
+    const claim c = {folder, options, model, entry};
     const char *dir = options->dir;
     if (pic_holds_scan(dir))
         return pic_fail(err, PIC_ERR_INPUT, "output.dir: %s holds a scan; choose another", dir);
     PIC_TRY(pic_spare_other_files(folder, is_written, &c, err));
-    if (arrival->continues) {
+    if (entry->continues) {
         continue_in_folder(&c, warnings, err);
     } else {
         const pic_step_files others = pic_list_step_files(dir, "checkpoints", err);

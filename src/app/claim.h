@@ -8,5 +8,5 @@
  *  PIC_ERR_INPUT, one that holds another run's checkpoints, a scan, or a file of the user's that is
  *  in the way. */
 pic_status pic_claim_folder(pic_folder *folder, const pic_output_options *options,
-                            const pic_model *model, const pic_arrival *arrival,
+                            const pic_model *model, const pic_folder_entry *entry,
                             pic_warnings *warnings, pic_error *err);

@@ -3,9 +3,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "app/arrival.h"
 #include "app/atomics.h"
 #include "app/caveats.h"
+#include "app/folder_entry.h"
 #include "app/launch.h"
 #include "app/source_memory.h"
 #include "app/stop.h"
@@ -128,12 +128,12 @@ pic_status pic_run_open(pic_run *run)
     if (!run->command.check_only || run->command.restarts)
         PIC_TRY(pic_begin(run));
     PIC_TRY(pic_check_fresh_averages(run));
-    PIC_TRY(pic_arrive(run));
+    PIC_TRY(pic_enter_folder(run));
     if (run->rank == 0) {
         if (!run->had_finished || run->command.check_only)
             pic_print_report(run);
         pic_print_new_warnings(run);
-        pic_report_arrival(run);
+        pic_report_entry(run);
         if (run->has_started)
             pic_write_record(run, run->output.record, PIC_PATH("before_%" PRId64, run->sim->step));
     }

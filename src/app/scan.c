@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "app/arrival.h"
 #include "app/earlier_results.h"
+#include "app/folder_entry.h"
 #include "app/scan_members.h"
 #include "app/stop.h"
 #include "input/deck/record.h"
@@ -320,7 +320,7 @@ static pic_status run_scan(const scan *s)
     job->has_started = !job->command.check_only && !job->had_finished;
     if (job->rank == 0) {
         report(s);
-        pic_report_arrival(job);
+        pic_report_entry(job);
     }
     if (!job->command.check_only)
         job->warnings.count = 0; /* the members give those that apply to them */

@@ -1,7 +1,6 @@
 #include "app/stop.h"
 
 #include <signal.h>
-#include <string.h>
 
 /* Signals belong to the process, so this is the one global variable. */
 static _Atomic int caught;

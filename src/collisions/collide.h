@@ -121,8 +121,8 @@ PIC_INLINE pic_outcome pic_collide(pic_particle *p, const pic_collider *collider
     pic_outcome outcome = {0};
     for (double rest = 1;;) {
         const double bound = rest * collider->bound[pic_bin_of(pic_square(p->v))];
-        outcome.is_overwhelmed = bound > PIC_MOST_COLLISIONS;
-        if (uniform >= bound || outcome.is_overwhelmed)
+        outcome.collides_too_often = bound > PIC_MOST_COLLISIONS;
+        if (uniform >= bound || outcome.collides_too_often)
             break;
         int later = 0; /* substeps after the current one */
         double substep = rest;

@@ -35,12 +35,12 @@ typedef struct {
     pic_requirement threshold;                     /* process.NAME.threshold_eV */
 
     int freed_electrons; /* particles of the species `ejected` that each event makes */
-    pic_requirement ion; /* the molecule becomes one of `formed`, with the charge that is left */
+    pic_requirement ion; /* whether the molecule becomes an ion, of the species `formed` */
     bool removes_projectile, removes_partner;
 
     bool is_elastic;     /* it keeps the kinetic energy, and transfers momentum */
     bool has_scattering; /* process.NAME.scattering may choose its angles */
-    bool shares_energy;  /* with a freed electron; only electrons can choose the share and angles */
+    bool shares_energy;  /* an electron shares its energy with the one that it frees */
     bool is_continuous;  /* many small deflections: it has no cross section, and no events */
 } pic_collision_kind;
 

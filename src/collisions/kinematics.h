@@ -10,23 +10,24 @@ typedef struct {
     int collisions, last_process, earlier_process;
     int births;
     bool is_removed;
-    bool is_overwhelmed; /* past PIC_MOST_COLLISIONS */
+    bool collides_too_often; /* it would collide over PIC_MOST_COLLISIONS times */
 } pic_outcome;
 
 /** Where the effects of collisions go. With NULLs they are only counted, and can be replayed. */
 typedef struct {
     pic_particle *births;
     pic_weight_tally *process_tallies;
-    uint64_t counts;                            /* the particle's weight, in counts */
+    uint64_t counts;                            /* the particle's weight, in fixed point */
     const pic_collision_tally *collision_tally; /* may be NULL in any case */
 } pic_collision_sink;
 
 typedef struct {
     uint64_t seed;
     int64_t step;
-    uint32_t trial;
+    uint32_t trial; /* counts the substeps of one push in which the particle may collide */
 } pic_random_key;
 
+/** Four random words. pic_make_draws takes draws 0 and 1, so the kinematics may take 2 and 3. */
 PIC_INLINE pic_words pic_draw_words(pic_random_key random_key, uint64_t id, uint32_t draw)
 {
     return pic_random(random_key.seed, id, random_key.step, PIC_RANDOM_COLLISION,
@@ -37,14 +38,14 @@ PIC_INLINE pic_words pic_draw_words(pic_random_key random_key, uint64_t id, uint
 typedef struct {
     double molecule[3];
     double g[3];      /* the particle's velocity in the molecule's frame */
-    double centre[3]; /* of mass: in the molecule's frame if relativistic, else in the grid's */
+    double centre[3]; /* of mass: in the molecule's frame if relativistic, else the laboratory's */
     bool is_relativistic;
 } pic_encounter;
 
-/** The velocity v in the grid's frame of what has `speed` along `direction` in the centre-of-mass
+/** The velocity v in the laboratory of what has `speed` along `direction` in the centre-of-mass
  *  frame. */
-PIC_INLINE void pic_to_grid_frame(const pic_encounter *e, const pic_target *target, double speed,
-                                  const double direction[3], double v[3])
+PIC_INLINE void pic_to_lab_frame(const pic_encounter *e, const pic_target *target, double speed,
+                                 const double direction[3], double v[3])
 {
     for (int a = 0; a < 3; a++)
         v[a] = e->is_relativistic ? speed * direction[a] : e->centre[a] + speed * direction[a];
@@ -61,7 +62,7 @@ PIC_INLINE double pic_speed_about_centre(const pic_encounter *e, const pic_targe
     if (!e->is_relativistic)
         return target->gas_share * __builtin_sqrt(energy);
     const double g2 = pic_g2_of_energy(target, energy);
-    return target->gas_share * __builtin_sqrt(g2) / pic_mass_excess(target, g2);
+    return target->gas_share * __builtin_sqrt(g2) / pic_invariant_mass_ratio(target, g2);
 }
 
 PIC_INLINE void pic_give_birth(const pic_particle *parent, int species, const double v[3],
@@ -167,14 +168,14 @@ PIC_INLINE void pic_ionize(pic_particle *p, const pic_target *target, const pic_
         pic_direction(words.v[0], words.v[1], v);
 
     const double speed = pic_speed_about_centre(e, target, left * (1 - share));
-    pic_to_grid_frame(e, target, speed, direction, p->v);
+    pic_to_lab_frame(e, target, speed, direction, p->v);
     double freed = target->gas_share * __builtin_sqrt(left * share) * channel->ejected_speed_ratio;
     if (e->is_relativistic)
         freed = __builtin_sqrt(pic_u2_of_kinetic(0.5 * freed * freed, target->per_c2));
-    pic_to_grid_frame(e, target, freed, v, v);
+    pic_to_lab_frame(e, target, freed, v, v);
     pic_give_birth(p, channel->ejected, v, random_key, sink, outcome);
     if (channel->recoil > 0)
-        pic_to_grid_frame(e, target, -channel->recoil * speed, direction, v);
+        pic_to_lab_frame(e, target, -channel->recoil * speed, direction, v);
     pic_give_birth(p, channel->formed, channel->recoil > 0 ? v : e->molecule, random_key, sink,
                    outcome);
 }
@@ -190,10 +191,10 @@ PIC_INLINE void pic_apply_collision(pic_particle *p, const pic_target *target,
                                     const pic_collision_sink *sink, pic_outcome *outcome)
 {
     const double g2 = pic_square(e->g);
-    const double per_excess = e->is_relativistic ? 1 / pic_mass_excess(target, g2) : 1;
+    const double per_mass_ratio = e->is_relativistic ? 1 / pic_invariant_mass_ratio(target, g2) : 1;
     double direction[3], v[3];
     for (int a = 0; a < 3; a++) {
-        e->centre[a] = e->is_relativistic ? (1 - target->gas_share) * per_excess * e->g[a]
+        e->centre[a] = e->is_relativistic ? (1 - target->gas_share) * per_mass_ratio * e->g[a]
                                           : p->v[a] - target->gas_share * e->g[a];
         direction[a] = isotropic[a];
     }
@@ -201,15 +202,15 @@ PIC_INLINE void pic_apply_collision(pic_particle *p, const pic_target *target,
     double left = (e->is_relativistic ? pic_energy_of_g2(target, g2) : g2) -
                   channel->threshold / target->energy_per_g2;
     left = left > 0 ? left : 0;
+    if (channel->sharpness_per_g2 > 0 && channel->type != PIC_IONIZATION) /* that has its own */
+        pic_scatter_forward(e, channel, direction);
     switch (channel->type) {
     case PIC_BACKSCATTER:
-        pic_to_grid_frame(e, target, -target->gas_share * per_excess, e->g, p->v);
+        pic_to_lab_frame(e, target, -target->gas_share * per_mass_ratio, e->g, p->v);
         break;
     case PIC_ELASTIC:
     case PIC_EXCITATION:
-        if (channel->sharpness_per_g2 > 0)
-            pic_scatter_forward(e, channel, direction);
-        pic_to_grid_frame(e, target, pic_speed_about_centre(e, target, left), direction, p->v);
+        pic_to_lab_frame(e, target, pic_speed_about_centre(e, target, left), direction, p->v);
         break;
     case PIC_IONIZATION:
         pic_ionize(p, target, channel, e, left, direction, random_key, sink, outcome);
@@ -218,8 +219,8 @@ PIC_INLINE void pic_apply_collision(pic_particle *p, const pic_target *target,
     case PIC_CHARGE_EXCHANGE: { /* both fly straight on, and the molecule is now the ion */
         const double recoil = channel->type == PIC_ATTACHMENT ? 0 : channel->recoil;
         pic_incident_direction(e, direction);
-        pic_to_grid_frame(e, target, -recoil * pic_speed_about_centre(e, target, left), direction,
-                          v);
+        pic_to_lab_frame(e, target, -recoil * pic_speed_about_centre(e, target, left), direction,
+                         v);
         pic_replace_projectile(p, channel->formed, v, random_key, sink, outcome);
         break;
     }

@@ -36,7 +36,7 @@ typedef struct {
 
 /** The invariant mass of the pair over the sum of its masses, where the particle's proper velocity
  *  in the molecule's frame has the square g2. */
-PIC_INLINE double pic_mass_excess(const pic_target *target, double g2)
+PIC_INLINE double pic_invariant_mass_ratio(const pic_target *target, double g2)
 {
     return __builtin_sqrt(1 + 2 * target->gas_share * (1 - target->gas_share) * target->per_c2 *
                                   pic_kinetic_per_mass(g2, target->per_c2));
@@ -46,15 +46,16 @@ PIC_INLINE double pic_mass_excess(const pic_target *target, double g2)
  *  it is g2. */
 PIC_INLINE double pic_energy_of_g2(const pic_target *target, double g2)
 {
-    return 4 * pic_kinetic_per_mass(g2, target->per_c2) / (1 + pic_mass_excess(target, g2));
+    return 4 * pic_kinetic_per_mass(g2, target->per_c2) /
+           (1 + pic_invariant_mass_ratio(target, g2));
 }
 
 /** The inverse. */
 PIC_INLINE double pic_g2_of_energy(const pic_target *target, double energy)
 {
-    const double excess =
+    const double mass_ratio =
         1 + 0.5 * target->gas_share * (1 - target->gas_share) * target->per_c2 * energy;
-    return pic_u2_of_kinetic(0.25 * energy * (1 + excess), target->per_c2);
+    return pic_u2_of_kinetic(0.25 * energy * (1 + mass_ratio), target->per_c2);
 }
 
 /** Takes the processes of a species with this gas and third body, into host memory. Leaves

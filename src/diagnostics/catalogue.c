@@ -49,10 +49,10 @@ static void list_derivatives(pic_diagnostic_options *options, const pic_model *m
 static void list_moments(pic_diagnostic_options *options, const pic_model *model, int s)
 {
     static const pic_mesh kinds[] = {
-        {"flux_", PIC_FLUX_MESH, .unit = {-2, 0, -1}},
-        {"current_", PIC_CURRENT_MESH, .unit = {-2, 0, 0, 1}},
-        {"temperature_", PIC_TEMPERATURE_MESH, .unit = {0, 0, 0, 0, 1}},
-        {"power_", PIC_POWER_MESH, .unit = {-1, 1, -3}}};
+        [PIC_FLUX_MESH] = {"flux_", PIC_FLUX_MESH, .unit = {-2, 0, -1}},
+        [PIC_CURRENT_MESH] = {"current_", PIC_CURRENT_MESH, .unit = {-2, 0, 0, 1}},
+        [PIC_TEMPERATURE_MESH] = {"temperature_", PIC_TEMPERATURE_MESH, .unit = {0, 0, 0, 0, 1}},
+        [PIC_POWER_MESH] = {"power_", PIC_POWER_MESH, .unit = {-1, 1, -3}}};
     const char *name = model->species[s].name;
     for (pic_mesh_kind kind = PIC_FLUX_MESH; kind <= PIC_POWER_MESH; kind++) {
         const bool is_vector = kind == PIC_FLUX_MESH || kind == PIC_CURRENT_MESH;

@@ -27,7 +27,7 @@ static void lay_out(pic_diagnostics *d, const pic_model *model)
         record->samples = take(d, 1);
         record->exposure = take(d, processes);
         record->readings = take(d, 1);
-        record->lateness = take(d, 1);
+        record->time_offset = take(d, 1);
         record->waves = take(d, 2L * pic_meter_count(model));
     }
 }

@@ -131,7 +131,7 @@ static void record_waveforms(const pic_diagnostics *d, const pic_simulation *sim
     const int bin = pic_phase_bin(d->options, middle);
     const pic_record *record = &d->records[PIC_FIRST_PHASE + bin];
     ++*record->readings;
-    *record->lateness += remainder(middle - bin * period / bins, period);
+    *record->time_offset += remainder(middle - bin * period / bins, period);
     for (int surface = 0; surface < pic_meter_count(model); surface++) {
         record->waves[2L * surface] += spans[surface].potential;
         record->waves[2L * surface + 1] += spans[surface].current;

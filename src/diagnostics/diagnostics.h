@@ -13,11 +13,11 @@
 enum { PIC_PLAIN_SUMS, PIC_MOMENT_SUMS, PIC_EVENT_SUMS, PIC_SUMS };
 typedef struct {
     pic_multifab sums[PIC_SUMS];
-    double *samples;  /* that the first two hold */
-    double *exposure; /* for each process: the steps that its events stand for */
-    double *readings; /* of the meters */
-    double *lateness; /* steps: the sum of their times, from the middle of the phase */
-    double *waves;    /* for each meter, the sums of potential and of current */
+    double *samples;     /* that the first two hold */
+    double *exposure;    /* for each process: the steps that its events stand for */
+    double *readings;    /* of the meters */
+    double *time_offset; /* steps: the sum of their times, from the middle of the phase */
+    double *waves;       /* for each meter, the sums of potential and of current */
 } pic_record;
 
 /** The record of the average has no plain sums, which are taken on every step and kept apart. The
@@ -47,7 +47,7 @@ typedef struct {
     double *delivered;              /* J, through each conductor */
     double *histograms;             /* real particles */
     bool was_reset;                 /* by a restart from a checkpoint with other diagnostics */
-    bool has_flawed_past;           /* restarted from a version with a lagging held field */
+    bool has_old_waveforms;         /* restarted from a version with a lagging held field */
 
     /* These belong to the simulation that it is attached to. */
     pic_device device;

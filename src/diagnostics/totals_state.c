@@ -34,8 +34,11 @@ static bool register_meters(pic_state *state, pic_meters *meters, const pic_mode
             pic_register(state, PIC_KEY("/surfaces/%s", name), "last.reading",
                          PIC_AS_RECORD(meters->now[surface]), PIC_OPTIONAL);
     }
+    const bool has_rows = state->restore && pic_register(state, "/diagnostics", "meter_log",
+                                                         PIC_AS_GROUP, PIC_OPTIONAL);
     const bool has_log =
-        pic_register(state, "/diagnostics", "readings", PIC_AS_INTEGER(meters->rows), PIC_OPTIONAL);
+        pic_register(state, "/diagnostics", "readings", PIC_AS_INTEGER(meters->rows),
+                     has_rows ? PIC_REQUIRED : PIC_OPTIONAL);
     meters->rows = pic_max(meters->rows, 0);
     if (meters->rows && pic_meters_reserve(meters, meters->rows, state->err) == PIC_OK)
         pic_register(state, "/diagnostics", "meter_log",
@@ -56,7 +59,7 @@ static bool holds_anything(const pic_record *record, int sums)
 static void register_diagnostics(pic_state *state, pic_diagnostics *d, const pic_model *model)
 {
     const bool has_log = register_meters(state, &d->meters, model);
-    d->has_flawed_past = !has_log && pic_cycle_steps(model) > 1;
+    d->has_old_waveforms = !has_log && pic_cycle_steps(model) > 1;
     if (!pic_register(state, "", "diagnostics", PIC_AS_GROUP, PIC_OPTIONAL) ||
         !pic_register_setting(state, "/diagnostics", "signature",
                               pic_diagnostics_signature(d, model))) {
@@ -72,8 +75,8 @@ static void register_diagnostics(pic_state *state, pic_diagnostics *d, const pic
                 pic_register(state, "/diagnostics", PIC_KEY("sums_%d_%d_%d", k, sums, c),
                              PIC_AS_MULTIFAB(record->sums[sums], c),
                              holds_anything(record, sums) ? PIC_REQUIRED : PIC_UNSAVED);
-        if (state->restore && d->has_flawed_past) { /* the waveforms start anew */
-            *record->readings = *record->lateness = 0;
+        if (state->restore && d->has_old_waveforms) { /* the waveforms start anew */
+            *record->readings = *record->time_offset = 0;
             memset(record->waves, 0, 2 * sizeof(double) * pic_meter_count(model));
         }
     }
@@ -130,7 +133,7 @@ void pic_register_totals(pic_state *state, pic_running_totals *totals, const pic
     pic_register(state, "", "swarm", PIC_AS_GROUP, PIC_OPTIONAL);
     for (int s = 0; s < sim->model->species_count; s++)
         register_swarm(state, totals, sim->model, s);
-    pic_register(state, "", "top_speed", PIC_AS_REAL(totals->top_speed), PIC_OPTIONAL);
+    pic_register(state, "", "top_speed", PIC_AS_REAL(totals->top_speed), PIC_REQUIRED);
     for (int kind = 0; kind < PIC_ADVICE_KINDS; kind++)
         register_finding(state, &totals->advice.findings[kind], kind, sim->model);
 }

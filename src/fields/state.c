@@ -44,7 +44,8 @@ static bool restore_from_list(const pic_state *state, const pic_state_item *item
 {
     const pic_state_move *move = state->source;
     const pic_state_item *old = move->listed->items;
-    while (old && (strcmp(old->name, item->name) != 0 || strcmp(old->group, item->group) != 0))
+    while (old && (old->value.kind != item->value.kind || strcmp(old->name, item->name) != 0 ||
+                   strcmp(old->group, item->group) != 0))
         old = old->next;
     if (!old || old->value.words != item->value.words) {
         if (old || item->presence == PIC_REQUIRED)

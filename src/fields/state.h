@@ -48,7 +48,7 @@ typedef struct pic_state_item {
     pic_state_value value;
     pic_presence presence;
     struct pic_state_item *next;
-    int64_t copy[]; /* of a host value, in a list */
+    int64_t copy[]; /* of a host value, as it was when it was registered */
 } pic_state_item;
 
 /** For listing, set only `err`. For restoring, set all but `items`. */

@@ -13,9 +13,9 @@ struct pic_tracer_rules {
     bool diffuses;
     unsigned absorbers;
     const uint8_t *on_solid;
-    int feeder_count;
-    const double *events[PIC_MOST_FEEDERS];
-    double yields[PIC_MOST_FEEDERS];
+    int process_count;
+    const double *events[PIC_MOST_TRACER_PROCESSES];
+    double yields[PIC_MOST_TRACER_PROCESSES];
 };
 
 /** Whether a node is owned, and not held at 0. */

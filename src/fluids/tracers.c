@@ -27,7 +27,7 @@ static void find_release_rates(const pic_tracers *t, int which, int g, double *a
 }
 
 /* Deposits a species' rates. Returns the counts that stand for a rate of 1/s. Collective. */
-static double deposit_release(pic_tracers *t, int which, pic_error *err)
+static double deposit_release_rates(pic_tracers *t, int which, pic_error *err)
 {
     const pic_particles *particles = t->ensemble->particles;
     const pic_layout *layout = particles->layout;
@@ -81,7 +81,7 @@ static void find_gains(const pic_tracers *t, int which, double unit)
     for (int64_t index = 0; index < nodes; index++) {
         double made = unit * (double)counts[index];
         counts[index] = 0;
-        for (int k = 0; k < rules->feeder_count; k++)
+        for (int k = 0; k < rules->process_count; k++)
             made += rules->yields[k] * rules->events[k][index];
         gain[index] = pic_holds_tracer(rules, index)
                           ? made * rules->arrives / pic_open_volume_at(rules->nodes, index)
@@ -130,7 +130,7 @@ pic_status pic_tracers_step(pic_tracers *tracers, int64_t step, pic_error *err)
         double unit = 0;
         if (tracer->species != PIC_NO_SPECIES && (step + 1) % tracer->every == 0)
             unit = (double)tracer->every * tracers->ensemble->options.dt /
-                   deposit_release(tracers, which, err);
+                   deposit_release_rates(tracers, which, err);
         PIC_TRY(err->status);
         find_gains(tracers, which, unit);
         const double substeps =

@@ -6,7 +6,7 @@
 #include "particles/deposit_amounts.h"
 #include "particles/ensemble.h"
 
-enum { PIC_NO_SPECIES = -1, PIC_MOST_FEEDERS = 64, PIC_MOST_SUBSTEPS = 1000 };
+enum { PIC_NO_SPECIES = -1, PIC_MOST_TRACER_PROCESSES = 64, PIC_MOST_SUBSTEPS = 1000 };
 
 typedef struct {
     char name[PIC_NAME_SIZE];
@@ -20,9 +20,9 @@ typedef struct {
     int64_t every;            /* steps */
     pic_scatter_method method;
 
-    int feeder_count;
-    int feeders[PIC_MOST_FEEDERS];   /* processes */
-    double yields[PIC_MOST_FEEDERS]; /* for each event */
+    int process_count;
+    int processes[PIC_MOST_TRACER_PROCESSES]; /* whose events make it */
+    double yields[PIC_MOST_TRACER_PROCESSES]; /* for each event */
 } pic_tracer;
 
 typedef struct pic_tracer_rules pic_tracer_rules;

@@ -57,9 +57,9 @@ static void count_source_events(pic_tracers *t, int32_t *slots, pic_error *err)
     for (int p = 0; p < processes; p++)
         slots[p] = PIC_NOT_A_SOURCE;
     for (const pic_tracer *tracer = t->options; tracer < t->options + t->count; tracer++)
-        for (int k = 0; k < tracer->feeder_count; k++)
-            if (slots[tracer->feeders[k]] == PIC_NOT_A_SOURCE)
-                slots[tracer->feeders[k]] = used++;
+        for (int k = 0; k < tracer->process_count; k++)
+            if (slots[tracer->processes[k]] == PIC_NOT_A_SOURCE)
+                slots[tracer->processes[k]] = used++;
     if (!used)
         return;
     t->events = pic_multifab_planar(layout, used, err);
@@ -91,9 +91,9 @@ static void prepare(pic_tracers *t, int which, const int32_t *slots, pic_error *
                               .diffuses = tracer->diffusion > 0,
                               .absorbers = tracer->absorbers,
                               .on_solid = t->on_solid,
-                              .feeder_count = tracer->feeder_count};
-    for (int k = 0; k < tracer->feeder_count; k++) {
-        rules.events[k] = pic_multifab_component(&t->events, slots[tracer->feeders[k]]).values;
+                              .process_count = tracer->process_count};
+    for (int k = 0; k < tracer->process_count; k++) {
+        rules.events[k] = pic_multifab_component(&t->events, slots[tracer->processes[k]]).values;
         rules.yields[k] = tracer->yields[k];
     }
     const pic_tracer_rules *on_device = &t->rules[which];

@@ -3,7 +3,6 @@
 #include <math.h>
 
 #include "collisions/collide.h"
-#include "diagnostics/table_overrun.h"
 #include "input/drives.h"
 
 /* Typical of electrons' elastic collisions at a few eV: m^2, and m^3/s. */

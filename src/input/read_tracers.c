@@ -36,20 +36,21 @@ static int find_process(pic_case *c, const char *key, const char *name)
 
 static void read_reaction_sources(pic_case *c, pic_tracer *tracer)
 {
-    const char *names[PIC_MOST_FEEDERS];
+    const char *names[PIC_MOST_TRACER_PROCESSES];
     if (!pic_deck_has(c->deck, KEY("process"))) {
         pic_deck_forbid(c->deck, KEY("yield"), "the tracer names no process");
         return;
     }
-    const int count = pic_deck_texts(c->deck, KEY("process"), 1, PIC_MOST_FEEDERS, names);
-    const int yields = pic_deck_numbers(c->deck, KEY("yield"), 1, PIC_MOST_FEEDERS, tracer->yields);
+    const int count = pic_deck_texts(c->deck, KEY("process"), 1, PIC_MOST_TRACER_PROCESSES, names);
+    const int yields =
+        pic_deck_numbers(c->deck, KEY("yield"), 1, PIC_MOST_TRACER_PROCESSES, tracer->yields);
     if (yields != 1 && yields != count)
         pic_deck_fail(c->deck, KEY("yield"), "needs one number, or one for each process");
     for (int k = 0; k < count && !c->err->status; k++) {
-        tracer->feeders[tracer->feeder_count++] = find_process(c, KEY("process"), names[k]);
+        tracer->processes[tracer->process_count++] = find_process(c, KEY("process"), names[k]);
         tracer->yields[k] = tracer->yields[yields > 1 ? k : 0];
         for (int before = 0; before < k; before++)
-            if (tracer->feeders[before] == tracer->feeders[k])
+            if (tracer->processes[before] == tracer->processes[k])
                 pic_deck_fail(c->deck, KEY("process"), "names %s twice", names[k]);
     }
 }

@@ -88,7 +88,7 @@ pic_status pic_write_waveforms(const char *dir, const pic_diagnostics *d, const 
             fputs("time", file);
         else if (*phase->readings > 0)
             fprintf(file, "%.17g",
-                    (k * d->options->period / bins + *phase->lateness / *phase->readings) *
+                    (k * d->options->period / bins + *phase->time_offset / *phase->readings) *
                         model->dt);
         else
             continue;

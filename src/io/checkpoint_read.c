@@ -9,7 +9,8 @@
 /* Format 1 differs in two ways. It lacks these values, which keep their initial ones. */
 static bool is_left_out_by_format_1(pic_h5 *h5, const char *path)
 {
-    return pic_matches(path, "@(/cylindrical|/species/*/relativistic|/surfaces/*)") &&
+    return pic_matches(path, "@(/cylindrical|/species/*/relativistic|/surfaces/*|/top_speed|"
+                             "/processes/*/pairs|/processes/*/saturated)") &&
            pic_h5_get_integer(h5, "/", "format_version") == 1;
 }
 

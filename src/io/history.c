@@ -224,7 +224,8 @@ static off_t length_before(FILE *file, const char *header, int64_t step)
 }
 
 /* The same for a file that lacks the surfaces' columns, which it then goes on without. */
-static off_t length_of_narrow(FILE *file, const pic_simulation *sim, row *columns, pic_error *err)
+static off_t length_with_first_columns(FILE *file, const pic_simulation *sim, row *columns,
+                                       pic_error *err)
 {
     row narrow = {.most = columns->first_width, .diagnostics = columns->diagnostics};
     char *header = pic_needs_materials(sim->model) || sim->model->tracer_count ||
@@ -247,7 +248,7 @@ pic_history pic_history_open(const char *path, const pic_simulation *sim, const 
     off_t kept = 0;
     if (earlier) {
         kept = length_before(earlier, header, sim->step);
-        kept = kept ? kept : length_of_narrow(earlier, sim, &columns, err);
+        kept = kept ? kept : length_with_first_columns(earlier, sim, &columns, err);
         fclose(earlier);
         if (!kept) {
             const char *ending = PIC_PATH("before_%" PRId64, sim->step);

@@ -39,24 +39,24 @@ static bool is_due(int64_t every, const pic_simulation *sim)
 /* The earlier run's snapshot of the first step may hold more, so it stays, or else is set aside.
  * Returns whether it stays. */
 static bool keep_first_snapshot(const pic_output_options *options, const pic_simulation *sim,
-                                const pic_arrival *arrival, pic_error *err)
+                                const pic_folder_entry *entry, pic_error *err)
 {
     const char *path = PIC_SNAPSHOT_PATH(options->dir, sim->step);
     if (access(path, F_OK) ||
         !(is_due(options->fields_every, sim) || is_due(options->particles_every, sim)))
         return false;
-    if (arrival->repeats || (!arrival->changes_output && sim->step < sim->model->steps))
+    if (entry->repeats || (!entry->changes_output && sim->step < sim->model->steps))
         return true;
     pic_set_aside(path, "superseded", err);
     return false;
 }
 
 pic_status pic_output_open(pic_output *output, const pic_simulation *sim,
-                           const pic_arrival *arrival, pic_warnings *warnings, pic_error *err)
+                           const pic_folder_entry *entry, pic_warnings *warnings, pic_error *err)
 {
     const pic_output_options *options = output->options;
     if (sim->layout.rank == 0 && !err->status) {
-        output->has_first_snapshot = keep_first_snapshot(options, sim, arrival, err);
+        output->has_first_snapshot = keep_first_snapshot(options, sim, entry, err);
         output->retention = pic_survey_checkpoints(options->dir, options->checkpoints_kept, err);
         if (options->fields_every || options->particles_every)
             pic_make_folder(PIC_PATH("%s/fields", options->dir), err);
@@ -64,7 +64,7 @@ pic_status pic_output_open(pic_output *output, const pic_simulation *sim,
             pic_make_folder(PIC_PATH("%s/checkpoints", options->dir), err);
         output->history =
             pic_history_open(PIC_PATH("%s/history.csv", options->dir), sim,
-                             &output->totals.diagnostics, arrival->continues, warnings, err);
+                             &output->totals.diagnostics, entry->continues, warnings, err);
     }
     MPI_Bcast(&output->has_first_snapshot, 1, MPI_C_BOOL, 0, sim->layout.comm);
     return pic_agree(sim->layout.comm, err);

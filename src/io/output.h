@@ -39,7 +39,7 @@ typedef struct {
     bool changes_output;    /* its files hold other things than the earlier run's */
     bool extends_averages;  /* it adds to those that are there, with the same physics */
     pic_provenance earlier; /* the checkpoint's run */
-} pic_arrival;
+} pic_folder_entry;
 
 /** Keeps `options`, and touches no file yet. Attach its diagnostics next. Destroy it even after a
  * failure. */
@@ -54,7 +54,7 @@ bool pic_is_checkpoint_due(const pic_output *output, const pic_simulation *sim);
 /** Opens the files of a run that stands at its first step. Rank 0 has claimed the folder, or has
  *  put its failure to do so in `err`. */
 pic_status pic_output_open(pic_output *output, const pic_simulation *sim,
-                           const pic_arrival *arrival, pic_warnings *warnings, pic_error *err);
+                           const pic_folder_entry *entry, pic_warnings *warnings, pic_error *err);
 
 /** Writes whatever is due at the current step, other than a checkpoint. It may reorder particles,
  *  but changes no result. */

@@ -31,7 +31,8 @@ static void register_source(pic_state *state, pic_ensemble *ensemble, int k)
     const pic_source *source = &ensemble->options.sources[k];
     const char *group = PIC_KEY("/sources/%s", source->name);
     pic_source_state *own = &ensemble->injectors[k].state;
-    if (pic_register(state, group, "state", PIC_AS_RECORD(*own), PIC_OPTIONAL) &&
+    if (pic_register(state, "/sources", source->name, PIC_AS_GROUP, PIC_OPTIONAL) &&
+        pic_register(state, group, "state", PIC_AS_RECORD(*own), PIC_REQUIRED) &&
         pic_register_setting(state, group, "follows", source->follows))
         return;
     if (state->restore) {

@@ -3,7 +3,6 @@
 
 #include "fields/sample.h"
 #include "particles/load_profile.h"
-#include "particles/weighting.h"
 
 static const double MOST_PER_CELL = 2e9;
 

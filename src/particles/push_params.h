@@ -70,7 +70,7 @@ typedef struct {
     uint64_t claimed[PIC_BUFFERS]; /* records asked for, which may be more than fit */
     uint64_t deferred;             /* events that found their buffer full */
     uint64_t runaways;             /* particles whose speed shows that the run is unstable */
-    uint64_t overwhelmed;          /* particles with too many collisions in one push */
+    uint64_t too_many_collisions;  /* particles with too many collisions in one push */
     uint64_t unemitted;            /* particles from sources that found their buffer full */
     pic_weight_tally weights[];
 } pic_tallies;

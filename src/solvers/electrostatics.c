@@ -7,7 +7,10 @@
 
 const char *pic_solver_name(pic_solver_type type)
 {
-    static const char *const names[] = {"auto", "hypre", "direct", "none"};
+    static const char *const names[] = {[PIC_SOLVER_AUTO] = "auto",
+                                        [PIC_SOLVER_HYPRE] = "hypre",
+                                        [PIC_SOLVER_DIRECT] = "direct",
+                                        [PIC_SOLVER_NONE] = "none"};
     return names[type];
 }
 
@@ -111,8 +114,10 @@ static pic_status create_solver(pic_electrostatics *es, const pic_materials *mat
         PIC_TRY(pic_hypre_create(es->layout, op, tolerance, &es->solver, err));
     if (es->options.solver == PIC_SOLVER_DIRECT)
         PIC_TRY(pic_direct_create(es->layout, op, &es->solver, err));
-    if (!es->solver)
-        return PIC_OK;
+    if (!es->solver) /* any type but none must have made one */
+        return es->options.solver == PIC_SOLVER_NONE
+                   ? PIC_OK
+                   : pic_fail(err, PIC_ERR_INPUT, "no solver has this type");
     es->solver->most_iterations = es->options.most_iterations;
     es->nodes.vector = es->solver->solve_packed ? es->solver->vector : es->work.values;
     es->nodes.entry = es->solver->entry;

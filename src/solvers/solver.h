@@ -21,10 +21,9 @@ struct pic_solver {
                         pic_error *err);
     void (*destroy)(pic_solver *self);
 
-    /* An iterative solver starts from its last solution, and has these three; others leave them
-     * NULL. The first replaces that solution. The second keeps it as one of `count` unit solutions.
-     * The third adds multiples of those to it, so phi need not be copied back. `changes` is pinned.
-     */
+    /* An iterative solver starts from its last solution; others leave these NULL. start_from
+     * replaces that solution. keep_unit keeps it as the response to 1 V on one of `count` circuits.
+     * add_units adds those responses, times each circuit's change of potential (pinned memory). */
     void (*start_from)(pic_solver *self, const pic_multifab *phi);
     void (*keep_unit)(pic_solver *self, int unit, int count, pic_error *err);
     void (*add_units)(pic_solver *self, const double *changes, int count);

@@ -177,7 +177,7 @@ static pic_status book_totals(const pic_advance *advance, int64_t step, pic_erro
                         "of light; the run is unstable, so check time.step, and the voltages and "
                         "densities",
                         step);
-    if (totals->overwhelmed)
+    if (totals->too_many_collisions)
         return pic_fail(err, PIC_ERR_NUMERICS,
                         "step %" PRId64 ": a particle would collide over %g times in one step; "
                         "check the cross sections, the gas density and time.step",

@@ -144,8 +144,8 @@ PIC_INLINE void pic_process_event(const pic_step_context *context, int species, 
                                 pic_energy_of(v_before, &rules->motion) -
                                     (outcome.is_removed ? 0 : pic_energy_of(p.v, &rules->motion)));
     }
-    if (outcome.is_overwhelmed)
-        pic_tally(&context->tallies->overwhelmed, 1);
+    if (outcome.collides_too_often)
+        pic_tally(&context->tallies->too_many_collisions, 1);
     if (records) {
         if (moves)
             records[outcome.births] = p;

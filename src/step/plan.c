@@ -1,7 +1,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "collisions/collide.h"
 #include "step/model.h"
 
 void pic_model_free(pic_model *model)
@@ -58,7 +57,7 @@ static double grid_bytes(const pic_model *model, const pic_boxes *boxes)
     for (int gas = 0; gas < model->chemistry.gas_count; gas++)
         words += pic_gas_varies(&model->chemistry.gases[gas]) ? PIC_GAS_WIDTH : 0;
     for (int k = 0; k < model->tracer_count; k++)
-        words += 3 + model->tracers[k].feeder_count + 3 * (k == 0);
+        words += 3 + model->tracers[k].process_count + 3 * (k == 0);
     words += model->field.geometry ? 2 * dims + 12 + model->field.circuit_count : 0;
     words += pic_has_dielectrics(&model->geometry) ? 2 * species + 4 : 0;
     words += model->field.solver == PIC_SOLVER_HYPRE    ? 16 * dims

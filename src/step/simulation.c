@@ -1,9 +1,7 @@
 #include "step/simulation.h"
 
-#include <math.h>
 #include <stdlib.h>
 
-#include "core/team.h"
 #include "particles/buffers.h"
 #include "particles/centred.h"
 #include "step/held_field.h"

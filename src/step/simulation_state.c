@@ -39,11 +39,14 @@ static void register_null_rate(pic_state *state, pic_simulation *sim, int s)
 /* A process that a checkpoint lacks counts from zero. */
 static void register_process(pic_state *state, pic_simulation *sim, int p)
 {
-    const char *group = PIC_KEY("/processes/%s", sim->model->chemistry.processes[p].name);
+    const char *name = sim->model->chemistry.processes[p].name,
+               *group = PIC_KEY("/processes/%s", name);
+    if (!pic_register(state, "/processes", name, PIC_AS_GROUP, PIC_OPTIONAL))
+        return;
     pic_pair_saturation *saturation = &sim->pairs.saturation[p];
-    pic_register(state, group, "events", PIC_AS_REAL(sim->ensemble.events[p]), PIC_OPTIONAL);
-    pic_register(state, group, "pairs", PIC_AS_REAL(saturation->pairs), PIC_OPTIONAL);
-    pic_register(state, group, "saturated", PIC_AS_REAL(saturation->saturated), PIC_OPTIONAL);
+    pic_register(state, group, "events", PIC_AS_REAL(sim->ensemble.events[p]), PIC_REQUIRED);
+    pic_register(state, group, "pairs", PIC_AS_REAL(saturation->pairs), PIC_REQUIRED);
+    pic_register(state, group, "saturated", PIC_AS_REAL(saturation->saturated), PIC_REQUIRED);
 }
 
 void pic_register_simulation(pic_state *state, pic_simulation *sim)

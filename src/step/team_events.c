@@ -77,7 +77,7 @@ PIC_INLINE bool end_push(const pic_push_params *params, pic_tallies *tallies, pi
     const int64_t records =
         pic_min((int64_t)tallies->claimed[PIC_BUFFER_LOCAL], (int64_t)buffer->capacity);
     bool needs_host = records > PIC_MOST_STORED_BY_TEAM ||
-                      (tallies->deferred | tallies->runaways | tallies->overwhelmed);
+                      (tallies->deferred | tallies->runaways | tallies->too_many_collisions);
     for (int64_t k = threads - 1 - thread; k < words; k += threads)
         ((uint64_t *)reported)[k] = ((const uint64_t *)tallies)[k];
     for (int64_t k = thread; k < records && records <= PIC_MOST_STORED_BY_TEAM; k += threads)

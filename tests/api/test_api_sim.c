@@ -44,7 +44,7 @@ static void deposit_electrons(pic_sim *sim, pic_field *field)
     }
 }
 
-TEST(two_simulations_and_their_loans_leave_each_other_alone)
+TEST(two_simulations_and_their_views_leave_each_other_alone)
 {
     pic_sim *alone = begin(MPI_COMM_SELF, DECK, NULL, NULL);
     OK(pic_sim_step(alone, 20, &err));
@@ -200,7 +200,7 @@ TEST(a_failed_simulation_says_so_again)
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(two_simulations_and_their_loans_leave_each_other_alone),
+        cmocka_unit_test(two_simulations_and_their_views_leave_each_other_alone),
         cmocka_unit_test(borrowed_particles_fill_a_borrowed_tracer_with_their_density),
         cmocka_unit_test(misuse_is_named_and_does_no_harm),
         cmocka_unit_test(a_checkpoint_on_demand_holds_the_callers_changes),

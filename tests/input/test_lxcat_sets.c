@@ -1,4 +1,4 @@
-/* LXCat blocks as a set: effective cross sections, three-body attachment, and twins. */
+/* LXCat blocks as a set: effective cross sections, three-body attachment, and duplicates. */
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>
@@ -39,14 +39,14 @@ static void effective_holds_each_two_body_process_once(void **state)
 
     /* Of two blocks for one process, the one that is kept is subtracted; failing that, the first.
      */
-    const char *const twins[] = {"IONIZATION\nX -> X^+\n20\n" TABLE("20 1e-20\n"),
-                                 "IONIZATION\nX -> ionized\n20.1\n" TABLE("20 1e-20\n")};
+    const char *const duplicates[] = {"IONIZATION\nX -> X^+\n20\n" TABLE("20 1e-20\n"),
+                                      "IONIZATION\nX -> ionized\n20.1\n" TABLE("20 1e-20\n")};
     for (int k = 0; k < 2; k++) {
         const char *const items[] = {"a.txt:9", "b.txt:1"};
         const double elastic[] = {9e-20, 8e-20, 8e-20};
         for (int skipped = 0; skipped < 3; skipped++) {
             request.skip = (pic_lxcat_list){items + (skipped == 1), 1 + (skipped == 2)};
-            read_texts(EFFECTIVE IONIZATION("X^+"), twins[k]);
+            read_texts(EFFECTIVE IONIZATION("X^+"), duplicates[k]);
             assert_taken(2 - (skipped == 2), 0);
             assert_close(sigma_at(0, 40, true), elastic[skipped]);
         }

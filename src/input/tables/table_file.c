@@ -112,22 +112,22 @@ static pic_status refuse_heading(const pic_table_file *file, const char *text, c
 pic_status pic_find_column(const pic_table_file *file, pic_column_name name, int least,
                            const char *key, int *column, pic_error *err)
 {
-    int best = 0, twin = 0;
+    int best = 0, tied = 0;
     const bool may_be_heading = name.text && !(name.is_number && pic_starts_as_number(name.text));
     for (int k = 1; may_be_heading && k <= file->width; k++) {
         const int score = likeness(&file->columns[k].heading, name.text);
         if (score > best) {
             best = score;
-            twin = 0;
+            tied = 0;
             *column = k;
-        } else if (score && score == best && !twin) {
-            twin = k;
+        } else if (score && score == best && !tied) {
+            tied = k;
         }
     }
-    if (twin)
+    if (tied)
         return PIC_FAIL_AT(err, file->text.path, file->heading_line,
                            "columns %d and %d are both headed \"%.60s\"; give %s a number", *column,
-                           twin, name.text, key);
+                           tied, name.text, key);
     if (best)
         return PIC_OK;
     if (!name.is_number)

@@ -1,4 +1,4 @@
-#include "app/arrival.h"
+#include "app/folder_entry.h"
 
 #include <libgen.h>
 #include <stdlib.h>
@@ -73,11 +73,11 @@ static pic_provenance earlier_run(const pic_run *run)
 }
 
 /* Fills in what follows from the keys that differ, and lists them. */
-static void compare_with_earlier_run(pic_run *run, pic_arrival *arrival)
+static void compare_with_earlier_run(pic_run *run, pic_folder_entry *entry)
 {
-    pic_provenance *earlier = &arrival->earlier;
+    pic_provenance *earlier = &entry->earlier;
     *earlier = earlier_run(run);
-    arrival->changes_output = true;
+    entry->changes_output = true;
     if (!earlier->deck)
         return;
     pic_deck_changes changes =
@@ -85,72 +85,71 @@ static void compare_with_earlier_run(pic_run *run, pic_arrival *arrival)
     pic_warn_of_changes(&changes, run->checkpoint[0] ? "the checkpoint's run" : "the earlier run",
                         &run->warnings);
     const pic_running_totals *totals = &run->output.totals;
-    arrival->changes_output = pic_count_changes(&changes, KEYS(OUTPUT_KEYS));
-    arrival->extends_averages =
+    entry->changes_output = pic_count_changes(&changes, KEYS(OUTPUT_KEYS));
+    entry->extends_averages =
         totals->average.samples && !totals->diagnostics.was_reset &&
         pic_count_changes(&changes, KEYS(JOB_KEYS, END_KEYS, OUTPUT_KEYS)) == changes.count;
     /* Of an older checkpoint's history, only the row just before it is known. */
-    if (earlier->first_step == arrival->step && !earlier->history_every &&
-        !arrival->changes_output) {
+    if (earlier->first_step == entry->step && !earlier->history_every && !entry->changes_output) {
         earlier->history_every = run->input.output.history_every;
-        earlier->first_step = pic_max(arrival->step - earlier->history_every, 0);
+        earlier->first_step = pic_max(entry->step - earlier->history_every, 0);
     }
     pic_deck_changes_free(&changes);
 }
 
 /* With no step left, other physics would only mislabel the results. A caller of the C API needs the
  * last state, so without its checkpoint the run starts anew. */
-static bool is_nothing_left(const pic_run *run, const pic_arrival *arrival)
+static bool is_nothing_left(const pic_run *run, const pic_folder_entry *entry)
 {
-    const bool is_at_end = arrival->continues && arrival->step == run->input.model.steps;
+    const bool is_at_end = entry->continues && entry->step == run->input.model.steps;
     if (!has_summary_of_last_step(&run->input) ||
-        (!is_at_end && (arrival->was_named || run->command.is_steered)))
+        (!is_at_end && (entry->was_named || run->command.is_steered)))
         return false;
-    return (is_at_end && !arrival->changes_output) ||
+    return (is_at_end && !entry->changes_output) ||
            agrees_with_record(&run->input, run->output.record, KEYS(JOB_KEYS, END_KEYS));
 }
 
-static void examine_restart(pic_run *run, pic_arrival *arrival)
+static void examine_restart(pic_run *run, pic_folder_entry *entry)
 {
     const char *dir = run->input.output.dir;
-    arrival->was_named = run->command.restart_file;
-    arrival->continues = pic_is_same_file(run->checkpoint, PIC_CHECKPOINT_PATH(dir, arrival->step));
-    arrival->repeats = !arrival->was_named && !run->command.is_steered &&
-                       agrees_with_record(&run->input, run->output.record, KEYS(JOB_KEYS));
-    compare_with_earlier_run(run, arrival);
-    run->had_finished = !run->command.writes_nothing && is_nothing_left(run, arrival);
+    entry->was_named = run->command.restart_file;
+    entry->continues = pic_is_same_file(run->checkpoint, PIC_CHECKPOINT_PATH(dir, entry->step));
+    entry->repeats = !entry->was_named && !run->command.is_steered &&
+                     agrees_with_record(&run->input, run->output.record, KEYS(JOB_KEYS));
+    compare_with_earlier_run(run, entry);
+    run->had_finished = !run->command.writes_nothing && is_nothing_left(run, entry);
     if (!run->had_finished && !run->checkpoint[0])
         pic_warn(&run->warnings, "%s holds no checkpoint, so the run starts from step 0", dir);
 }
 
-pic_status pic_arrive(pic_run *run)
+pic_status pic_enter_folder(pic_run *run)
 {
     const pic_command *command = &run->command;
     const bool writes = !command->check_only && !command->writes_nothing;
     if (!writes && !command->restarts)
         return PIC_OK;
     const char *dir = run->input.output.dir;
-    pic_arrival arrival = {.step = run->sim->step};
+    pic_folder_entry entry = {.step = run->sim->step};
     if (run->rank == 0 && (!writes || pic_lock_folder(dir, &run->lock, &run->err) == PIC_OK) &&
         (run->output.record = pic_record_of(run->input.deck, &run->err))) {
         run->folder = pic_inspect_folder(dir, run->input.deck);
         run->folder.checkpoint = command->restart_file;
         if (command->restarts)
-            examine_restart(run, &arrival);
+            examine_restart(run, &entry);
     }
     MPI_Bcast(&run->had_finished, 1, MPI_C_BOOL, 0, run->comm);
     if (pic_agree(run->comm, &run->err) == PIC_OK && writes && !run->had_finished) {
         if (run->rank == 0)
-            pic_claim_folder(&run->folder, &run->input.output, &run->input.model, &arrival,
+            pic_claim_folder(&run->folder, &run->input.output, &run->input.model, &entry,
                              &run->warnings, &run->err);
         run->has_started =
-            pic_output_open(&run->output, run->sim, &arrival, &run->warnings, &run->err) == PIC_OK;
+            pic_output_open(&run->output, run->sim, &entry, &run->warnings, &run->err) == PIC_OK;
     }
-    free(arrival.earlier.deck);
+    free(entry.earlier.deck);
     return run->err.status;
 }
 
-void pic_report_arrival(const pic_run *run)
+void pic_report_entry(const pic_run *run)
 {
     if (run->folder.previous[0])
         fprintf(run->log, "The folder's earlier results were moved to %s\n", run->folder.previous);

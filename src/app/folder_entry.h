@@ -5,12 +5,12 @@
 
 /** Lists the keys that a restart changes. Then it takes the folder, and sets `has_started`, unless
  *  the run only checks, writes nothing, or `had_finished`. Collective. */
-pic_status pic_arrive(pic_run *run);
+pic_status pic_enter_folder(pic_run *run);
 
 /* One rank calls these. */
 
 /** Says where earlier results have gone, or that there is nothing to do. */
-void pic_report_arrival(const pic_run *run);
+void pic_report_entry(const pic_run *run);
 
 /** Writes the deck's record. One that is there gets the `ending`. */
 pic_status pic_write_record(pic_run *run, const char *record, const char *ending);
