@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "api/sim_private.h"
-#include "app/launch.h"
+#include "app/run.h"
 #include "step/load_balance.h"
 
 /* What belongs to the caller's thread, and is changed for the time of a call. */

@@ -1,4 +1,4 @@
-#include "app/caveats.h"
+#include "app/run.h"
 
 #include <math.h>
 

@@ -1,4 +1,4 @@
-#include "app/launch.h"
+#include "app/run.h"
 
 #include <sched.h>
 #include <stdlib.h>

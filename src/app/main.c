@@ -4,9 +4,7 @@
 #include <unistd.h>
 
 #include "app/atomics.h"
-#include "app/launch.h"
-#include "app/scan.h"
-#include "app/stop.h"
+#include "app/run.h"
 #include "input/keys.h"
 
 enum { EXIT_BAD_INPUT = 2, EXIT_STOPPED = 75 };

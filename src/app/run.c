@@ -4,11 +4,8 @@
 #include <unistd.h>
 
 #include "app/atomics.h"
-#include "app/caveats.h"
 #include "app/folder_entry.h"
-#include "app/launch.h"
 #include "app/source_memory.h"
-#include "app/stop.h"
 #include "app/summary.h"
 #include "input/assess.h"
 #include "step/load_balance.h"

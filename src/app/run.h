@@ -75,3 +75,41 @@ pic_status pic_begin(pic_run *run);
 /* Only rank 0 calls these. */
 void pic_print_report(const pic_run *run);
 void pic_print_new_warnings(pic_run *run);
+
+/** Runs each member of the scan in a deck that has been read. Collective. */
+pic_status pic_run_scan(pic_run *job);
+
+/* caveats.c: warnings about how far a run's numbers can be trusted. */
+
+/** Says when a restart begins some averages anew, and refuses one that has no step left for that.
+ */
+pic_status pic_check_fresh_averages(pic_run *run);
+
+/** Adds what shows only at the end. */
+void pic_add_caveats(pic_run *run);
+
+/** Warns once of each parameter whose derivatives have run away. */
+void pic_warn_of_runaways(pic_run *run);
+
+/* launch.c: what the launcher has given this process: ranks, threads and a device. */
+
+/** Starts MPI, and sets the run's members from `comm` to `device`. */
+void pic_launch(pic_run *run);
+
+/** Warns of threads or ranks that would get in each other's way. Collective. */
+void pic_check_placement(pic_run *run);
+
+/** Gives a run its ranks, and returns this one's place on its node. Collective. */
+int pic_set_ranks(pic_run *run, MPI_Comm comm);
+
+/* stop.c: reasons to stop early, at the end of a step and with a checkpoint. */
+
+/** Makes SIGTERM, SIGINT, SIGHUP, SIGXCPU, SIGUSR1 and SIGUSR2 ask for a stop. A second SIGINT ends
+ *  the process at once. */
+void pic_catch_signals(void);
+
+/** Once the checkpoint is written: says why, or fails if the device is full. Collective. */
+pic_status pic_explain_stop(pic_run *run);
+
+/** Whether a signal or the wall limit asks for it. `now` is by omp_get_wtime. */
+bool pic_is_time_to_stop(const pic_run *run, double now);

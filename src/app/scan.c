@@ -1,4 +1,5 @@
-#include "app/scan.h"
+/* One deck, run for each combination of some constants' values and for several seeds. */
+#include "app/run.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -7,7 +8,6 @@
 #include "app/earlier_results.h"
 #include "app/folder_entry.h"
 #include "app/scan_members.h"
-#include "app/stop.h"
 #include "input/deck/record.h"
 
 /* The ranks form groups, which take the members in rotation. */

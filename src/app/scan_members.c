@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 
-#include "app/launch.h"
 #include "input/deck/files.h"
 
 int pic_axis_stride(const pic_scan_options *scan, int axis)

@@ -1,4 +1,4 @@
-#include "app/stop.h"
+#include "app/run.h"
 
 #include <signal.h>
 

@@ -3,6 +3,7 @@
  *      dn/dt = sources - n/lifetime + diffusion Laplacian(n) */
 #pragma once
 
+#include "fields/state.h"
 #include "particles/deposit_amounts.h"
 #include "particles/ensemble.h"
 
@@ -63,3 +64,6 @@ pic_status pic_tracers_step(pic_tracers *tracers, int64_t step, pic_error *err);
 
 /** The integral of one's density. Collective. */
 pic_status pic_tracer_amount(const pic_tracers *tracers, int which, double *amount, pic_error *err);
+
+/** Adds to the list of state. A tracer that a checkpoint lacks keeps its initial density. */
+void pic_register_tracers(pic_state *state, pic_tracers *tracers);

@@ -1,4 +1,4 @@
-#include "fluids/tracers_state.h"
+#include "fluids/tracers.h"
 
 void pic_register_tracers(pic_state *state, pic_tracers *tracers)
 {

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "io/particle_attributes.h"
-#include "particles/hand_over.h"
+#include "particles/buffers.h"
 
 enum { BATCH = 1 << 17 }; /* particles that a rank reads at once */
 

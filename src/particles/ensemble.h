@@ -3,6 +3,7 @@
 #pragma once
 
 #include "fields/sample.h"
+#include "fields/state.h"
 #include "particles/migrate.h"
 #include "particles/push_params.h"
 #include "particles/source.h"
@@ -129,3 +130,17 @@ void pic_set_recording(pic_ensemble *ensemble, pic_recording recording);
 
 /** Has every step count these events. */
 void pic_set_reaction_sources(pic_ensemble *ensemble, pic_reaction_sources reaction_sources);
+
+/* ensemble_state.c: the particles' part of the list of state. The particles themselves are not in
+ * that list. */
+
+/** The sums of a field, or of its derivative, that subcycled species are pushed with. */
+void pic_register_field_sums(pic_state *state, const char *root, pic_electrostatics *es,
+                             const pic_particles *particles);
+
+/** The totals of species, surfaces and sources, and the field sums. */
+void pic_register_ensemble(pic_state *state, pic_ensemble *ensemble);
+
+/** Ahead of a step's push. Returns how many particles that will move. No result depends on it. Not
+ * collective. */
+int64_t pic_sort_where_it_pays(pic_ensemble *ensemble, int64_t step, pic_error *err);

@@ -1,4 +1,4 @@
-#include "particles/ensemble_state.h"
+#include "particles/ensemble.h"
 
 void pic_register_field_sums(pic_state *state, const char *root, pic_electrostatics *es,
                              const pic_particles *particles)

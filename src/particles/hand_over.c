@@ -1,4 +1,3 @@
-#include "particles/hand_over.h"
 
 #include "particles/buffers.h"
 #include "particles/step_context.h"

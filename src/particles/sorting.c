@@ -1,4 +1,5 @@
-#include "particles/sorting.h"
+/* When to sort. */
+#include "particles/ensemble.h"
 
 #include <math.h>
 

@@ -8,6 +8,7 @@
 #pragma once
 
 #include "core/formula_derivative.h"
+#include "fields/state.h"
 #include "particles/centred.h"
 #include "particles/deposit_amounts.h"
 #include "particles/ensemble.h"
@@ -117,3 +118,6 @@ pic_status pic_moment_derivatives(const pic_sensitivities *all, int parameter, i
 
 pic_status pic_field_energy_derivative(const pic_sensitivities *all, int parameter, double energy,
                                        double *derivative, pic_error *err);
+
+/** Adds to the list of state. The particles' derivatives are stored with the particles. */
+void pic_register_sensitivities(pic_state *state, pic_sensitivities *all);

@@ -1,7 +1,7 @@
-#include "sensitivity/sensitivity_state.h"
+#include "sensitivity/sensitivity.h"
 
-#include "particles/ensemble_state.h"
-#include "solvers/electrostatics_state.h"
+#include "particles/ensemble.h"
+#include "solvers/electrostatics.h"
 
 void pic_register_sensitivities(pic_state *state, pic_sensitivities *all)
 {

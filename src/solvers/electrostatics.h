@@ -2,6 +2,7 @@
  * walls' values, and takes the gradient. */
 #pragma once
 
+#include "fields/state.h"
 #include "solvers/circuits.h"
 #include "solvers/electrostatics_nodes.h"
 #include "solvers/solver.h"
@@ -104,3 +105,9 @@ pic_status pic_field_energy(const pic_electrostatics *es, double *energy, pic_er
 /** The same with the product of two gradients, on one layout and with one operator. */
 pic_status pic_mutual_energy(const pic_electrostatics *es, const pic_electrostatics *other,
                              double *energy, pic_error *err);
+
+/** The state on the nodes, which the derivative of a field has too. */
+void pic_register_potential(pic_state *state, const char *group, pic_electrostatics *es);
+
+/** All of it, at `step`. Refuses a circuit that has been added or changed. */
+void pic_register_electrostatics(pic_state *state, pic_electrostatics *es, int64_t step);

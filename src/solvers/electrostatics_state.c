@@ -1,4 +1,4 @@
-#include "solvers/electrostatics_state.h"
+#include "solvers/electrostatics.h"
 
 #include <math.h>
 

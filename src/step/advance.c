@@ -5,7 +5,7 @@
 
 #include "particles/buffers.h"
 #include "particles/emit.h"
-#include "particles/sorting.h"
+#include "particles/ensemble.h"
 #include "step/events.h"
 #include "step/team_job.h"
 

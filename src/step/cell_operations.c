@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "collisions/pairing.h"
-#include "particles/hand_over.h"
+#include "particles/buffers.h"
 
 static const double MOST_WEIGHT = 1e200;
 

@@ -4,7 +4,6 @@
 
 #include "fields/halo.h"
 #include "particles/buffers.h"
-#include "particles/hand_over.h"
 
 static const double TOLERATED_IMBALANCE = 1.07;
 

@@ -1,8 +1,4 @@
 /* Calls each module's part of the list of state, and registers what belongs to the time step. */
-#include "fluids/tracers_state.h"
-#include "particles/ensemble_state.h"
-#include "sensitivity/sensitivity_state.h"
-#include "solvers/electrostatics_state.h"
 #include "step/null_collisions.h"
 #include "step/simulation.h"
 
