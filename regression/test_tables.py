@@ -61,9 +61,11 @@ def test_data_dir_supplies_only_a_bare_name_that_is_not_at_hand(pic, tmp_path):
 
 
 def test_a_missing_data_file_is_named_with_its_source(pic):
-    message = error_of(pic(ROOT / "inputs/turner1.in", "data.dir=nowhere", "--check", status=2))
+    run = pic(ROOT / "inputs/turner1.in", "data.dir=nowhere", "--check", status=2)
+    message = error_of(run)
     assert "turner_benchmark_he_electron_table.dat" in message and "Set data.dir" in message
     assert "supplement of Turner" in message
+    assert "nothing collides" not in run.stderr + run.stdout
 
 
 MAGNETIZED = "solver.type = none\noutput.particles_every = 10\n" + electrons(

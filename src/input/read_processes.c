@@ -207,7 +207,7 @@ void pic_read_processes(pic_case *c)
     if (!c->err->status)
         pic_read_scattering(c);
 
-    for (int gas = 0; gas < chemistry->gas_count; gas++) {
+    for (int gas = 0; gas < chemistry->gas_count && !c->err->status; gas++) {
         bool is_used = false;
         for (int p = 0; p < chemistry->process_count; p++)
             is_used |=
