@@ -147,7 +147,7 @@ def test_no_rank_holds_the_whole_grid_or_all_the_particles(pic):
 
 @pytest.mark.slow
 def test_a_step_talks_only_to_neighbours(pic):
-    """On a row of ranks that is two ghost exchanges and one migration each way, and the census."""
+    """On a row of ranks that is two ghost exchanges and one migration each way, and one sum."""
     def sent(steps):
         run = pic(DISCHARGE[1], "solver.type=none", "boundary.x_hi.potential=0", NEVER,
                   "output.swarm_every=0", "output.history_every=0", "output.particles_every=0",

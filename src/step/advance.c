@@ -42,8 +42,8 @@ pic_status pic_advance_create(pic_advance *advance, pic_ensemble *ensemble,
         advance->gas_profiles[gas] = pic_gas_profile(&chemistry->gases[gas], layout, err);
     for (int s = 0; s < species; s++)
         give_collisions(advance, s, err);
-    for (const pic_process *p = chemistry->processes;
-         p < chemistry->processes + chemistry->process_count; p++) {
+    for (int k = 0; k < chemistry->process_count; k++) {
+        const pic_process *p = &chemistry->processes[k];
         if (p->ejected != PIC_NO_PRODUCT)
             ensemble->produces[p->species * species + p->ejected] = true;
         if (p->formed != PIC_NO_PRODUCT)
