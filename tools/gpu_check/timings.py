@@ -44,7 +44,8 @@ def workloads(helium: list[str], is_small: bool) -> list[Workload]:
         return [turner, plane, solid]
     return [turner, plane, solid,
             Workload("plasma.in", ["inputs/plasma.in", "time.steps=4000"]),
-            Workload("gec", ["benchmarks/decks/gec.in", "time.steps=20"], "0.6 ms")]
+            Workload("gec", ["benchmarks/decks/gec.in"], "0.6 ms"),
+            Workload("probe3d", ["benchmarks/decks/probe3d.in"])]
 
 
 def streaming_ns(runner: Runner, dims: int, timed: Result) -> float:
