@@ -11,6 +11,8 @@ set(environment OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
 # Open MPI 5's names for the same.
 list(APPEND environment PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
      PRTE_MCA_hwloc_default_binding_policy=none)
+# Each rank would spend a third of its start on listing PCI devices, which no test needs.
+list(APPEND environment HWLOC_COMPONENTS=-linuxio HWLOC_PLUGINS_PATH=/nonexistent)
 set(markers "not slow and not device")
 set(wrapper "")
 set(sample "") # which cases of regression/samples.txt to run; by default, every case
