@@ -103,7 +103,7 @@ PIC_INLINE void pic_moments_of_particle(const pic_moment_deposit *deposit,
     }
     moments->counts = container->weight[i] * deposit->scale *
                       (pic_terms){1, v[0], v[1], v[2], moments->u2 / gamma, work, gamma};
-    if (is_external && dims == 2 && m->is_cylindrical)
+    if (dims == 2 && m->is_cylindrical)
         moments->fraction[0] = pic_radius_for_deposit(x[0], m) - moments->cell[0];
 }
 

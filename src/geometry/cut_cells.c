@@ -74,23 +74,21 @@ int64_t pic_cut_cells_signature(const pic_cut_cells *cut_cells)
     return (int64_t)(hash >> 1);
 }
 
-const uint8_t *pic_upload_wall_distance(const pic_materials *m, const pic_device *device,
-                                        pic_error *err)
+pic_cut_cells pic_upload_cut_cells(const pic_cut_cells *cut_cells, const pic_device *device,
+                                   pic_error *err)
 {
-    uint8_t *wall_distance = pic_alloc(m->shape.nodes, 1, err);
-    if (!wall_distance)
-        return NULL;
-    for (pic_walk w = {.shape = &m->shape}; pic_next_cell(&w);) {
-        bool is_beside = false;
-        for (int k = 0; k < pic_neighbourhood(m->shape.boxes.grid.dims); k++) {
-            const int64_t near = w.index + pic_neighbour_offset(k, &m->shape);
-            is_beside |= m->filling[near] || m->cutter[near];
-        }
-        wall_distance[w.index] = m->filling[w.index]  ? PIC_FILLED_CELL
-                                 : m->cutter[w.index] ? 0
-                                                      : 2 - is_beside;
-    }
-    const uint8_t *on_device = pic_device_clone(device, wall_distance, m->shape.nodes, 1, err);
-    free(wall_distance);
-    return on_device;
+    pic_cut_cells table = *cut_cells;
+    /* Most cells that a flight crosses are not listed, so most slots should be empty. */
+    table.slot_bits = 64 - __builtin_clzll(4 * table.count + 1);
+    const size_t size = (size_t)1 << table.slot_bits;
+    uint32_t *slots = pic_alloc(size, sizeof *slots, err);
+    if (!slots)
+        return (pic_cut_cells){0};
+    table.slots = slots;
+    for (uint32_t k = 0; k < table.count; k++)
+        slots[pic_slot_of_cut_cell(&table, table.list[k].cell)] = k + 1;
+    table.list = pic_device_clone(device, table.list, table.count, sizeof *table.list, err);
+    table.slots = pic_device_clone(device, slots, size, sizeof *slots, err);
+    free(slots);
+    return table;
 }

@@ -11,10 +11,12 @@ typedef struct {
     double normal[3], offset;
 } pic_cut_cell;
 
-/** In the order of their cells. */
 typedef struct {
     int64_t count;
-    const pic_cut_cell *list;
+    const pic_cut_cell *list; /* in the order of their cells */
+    /* Only from pic_upload_cut_cells: a hash table of 1 + each one's place, with 0 for none. */
+    const uint32_t *slots;
+    int slot_bits;
 } pic_cut_cells;
 
 /** From each rank's own boxes. Free `list`. Collective. */
@@ -24,19 +26,27 @@ pic_status pic_find_cut_cells(const pic_materials *m, MPI_Comm comm, pic_cut_cel
 /** A hash of where the solids are, to a thousandth of a cell; 0 without any. */
 int64_t pic_cut_cells_signature(const pic_cut_cells *cut_cells);
 
-/** A cell's wall distance is 0 if it is cut, 1 beside a cut or filled cell, and otherwise 2. A
- *  particle may have met a solid if it has left it by that many cells or more, along some axis. */
-enum { PIC_FILLED_CELL = UINT8_MAX };
-const uint8_t *pic_upload_wall_distance(const pic_materials *m, const pic_device *device,
-                                        pic_error *err);
+/** A copy for pic_cut_cell_at, with device pointers. Free `list` and `slots` even after a failure.
+ */
+pic_cut_cells pic_upload_cut_cells(const pic_cut_cells *cut_cells, const pic_device *device,
+                                   pic_error *err);
+
+/** The slot that holds a cell, or the empty one where it belongs. Fibonacci hashing, with linear
+ *  probing. */
+PIC_INLINE uint64_t pic_slot_of_cut_cell(const pic_cut_cells *cut_cells, uint64_t cell)
+{
+    const uint32_t *slots = cut_cells->slots;
+    uint64_t slot = cell * 0x9e3779b97f4a7c15 >> (64 - cut_cells->slot_bits);
+    while (slots[slot] && cut_cells->list[slots[slot] - 1].cell != cell)
+        slot = (slot + 1) & ((UINT64_C(1) << cut_cells->slot_bits) - 1);
+    return slot;
+}
 
 /** NULL if the cell is not listed. */
 PIC_INLINE const pic_cut_cell *pic_cut_cell_at(const pic_cut_cells *cut_cells, uint64_t cell)
 {
-    int64_t low = 0;
-    for (int64_t left = cut_cells->count; left > 1; left -= left / 2)
-        low += cut_cells->list[low + left / 2].cell <= cell ? left / 2 : 0;
-    return cut_cells->count && cut_cells->list[low].cell == cell ? &cut_cells->list[low] : NULL;
+    const uint32_t entry = cut_cells->slots[pic_slot_of_cut_cell(cut_cells, cell)];
+    return entry ? &cut_cells->list[entry - 1] : NULL;
 }
 
 /** Above 0 where x, in cells, is on the open side of a cut cell's plane. */

@@ -25,7 +25,7 @@ pic_motion pic_current_motion(const pic_ensemble *ensemble, int species)
                          .staggered = ensemble->es->options.staggered,
                          .is_external = !pic_vector_field_is_zero(e) ||
                                         !pic_vector_field_is_zero(b) || s->per_c2 != 0 ||
-                                        s->has_paths || is_traced(ensemble, species),
+                                        s->has_paths,
                          .is_cylindrical = grid->is_cylindrical,
                          .inner_radius = pic_inner_radius(grid),
                          .wall_distance = ensemble->wall_distance,
@@ -86,7 +86,6 @@ pic_status pic_ensemble_create(pic_ensemble *ensemble, pic_particles *particles,
     const pic_device *device = &layout->device;
     const int species = particles->species_count, processes = options->process_count;
     const int surfaces = pic_surface_count(options->geometry);
-    const pic_cut_cells *cut_cells = options->cut_cells;
     *ensemble = (pic_ensemble){
         .particles = particles,
         .es = es,
@@ -115,8 +114,7 @@ pic_status pic_ensemble_create(pic_ensemble *ensemble, pic_particles *particles,
         .source_count = options->source_count,
         .surface_count = surfaces,
         .first_dielectric = PIC_WALLS + options->geometry->electrodes,
-        .cut_cells = {cut_cells->count, pic_device_clone(device, cut_cells->list, cut_cells->count,
-                                                         sizeof *cut_cells->list, err)},
+        .cut_cells = pic_upload_cut_cells(options->cut_cells, device, err),
         .field = es->field.values,
         .surface_deposits = es->surface_deposits.counts,
         .rules = pic_device_clone(device, ensemble->rules, species, sizeof *ensemble->rules, err),
@@ -171,6 +169,7 @@ void pic_ensemble_destroy(pic_ensemble *ensemble)
     pic_injectors_destroy(ensemble);
     pic_device_free(device, ensemble->wall_distance);
     pic_device_free(device, ensemble->params.cut_cells.list);
+    pic_device_free(device, ensemble->params.cut_cells.slots);
     for (int which = 0; which < PIC_BUFFERS; which++)
         pic_device_free(device, ensemble->params.buffer[which].records);
     pic_device_free(device, ensemble->tallies);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/lorentz.h"
+#include "geometry/wall_distance.h"
 #include "particles/particles.h"
 #include "particles/weighting.h"
 
@@ -17,11 +18,28 @@ typedef struct {
     double per_c2;                     /* as in pic_species */
     int stride[3];
     bool staggered;
-    bool is_external; /* it takes the general push, for anything but a plain Cartesian box */
+    bool is_external; /* it takes the general push, for external fields, relativity or paths */
     bool is_cylindrical;
     double inner_radius;          /* in cells */
     const uint8_t *wall_distance; /* from pic_upload_wall_distance; NULL without solids */
 } pic_motion;
+
+/** What a push has to do. A kernel is specialised by making some of these constants. */
+typedef struct {
+    int dims;
+    bool is_external, in_rz, has_solids;
+} pic_push_case;
+
+PIC_INLINE pic_push_case pic_case_of(const pic_motion *m, int dims)
+{
+    return (pic_push_case){dims, m->is_external, dims == 2 && m->is_cylindrical, m->wall_distance};
+}
+
+/** The components of the velocity that a push reads and changes. */
+PIC_INLINE int pic_pushed_axes(pic_push_case how)
+{
+    return how.is_external || how.in_rz ? 3 : how.dims;
+}
 
 /** Applies a macro to the dimension and to pic_motion's is_external, as constants. */
 #define PIC_FOR_PUSH_KIND(dims, is_external, APPLY)                                                \
@@ -92,8 +110,6 @@ PIC_INLINE void pic_drift(pic_particle *p, double pushes, const pic_motion *m, i
         pic_move(p->x, p->v, slowing, m->drift, dims);
 }
 
-enum { PIC_FAR_FROM_SOLIDS = 1 << 30 };
-
 PIC_INLINE int pic_wall_distance_at(const pic_motion *m, const pic_container *container,
                                     const double x[3], int dims)
 {
@@ -102,29 +118,33 @@ PIC_INLINE int pic_wall_distance_at(const pic_motion *m, const pic_container *co
                             : PIC_FAR_FROM_SOLIDS;
 }
 
-/** Whether a move may have met a solid or an inner wall. One that has turned from inward to outward
- *  has been nearer to the axis than its ends are. */
-PIC_INLINE bool pic_may_hit_solid(const pic_motion *m, const double from[3], const double to[3],
-                                  bool has_turned, int wall_distance, int dims)
+/** Whether a move that ends in its box may have met a solid. In r-z it may also have turned nearer
+ *  to the axis than its ends are, but no nearer than its first radial velocity would take it. */
+PIC_INLINE bool pic_may_hit_solid(const pic_motion *m, const pic_box *box, const double from[3],
+                                  double outward, const double to[3], double wall_distance,
+                                  pic_push_case how)
 {
-    bool may_hit = has_turned & ((wall_distance != PIC_FAR_FROM_SOLIDS) | (m->inner_radius > 0));
-    for (int axis = 0; axis < dims; axis++)
+    bool may_hit = false;
+    if (how.in_rz) {
+        const double inmost = from[0] + outward * m->drift[0];
+        may_hit = (inmost < box->lo[0]) | (inmost < __builtin_floor(from[0]) + 1 - wall_distance);
+    }
+    for (int axis = 0; axis < how.dims && how.has_solids; axis++)
         may_hit |= __builtin_fabs(__builtin_floor(to[axis]) - __builtin_floor(from[axis])) >=
                    wall_distance;
     return may_hit;
 }
 
-/** The move of a push in r-z or among solids. Returns pic_may_hit_solid. */
+/** The move of a push. Returns pic_may_hit_solid. */
 PIC_INLINE bool pic_move_and_test(double x[3], double v[3], double slowing, const pic_motion *m,
-                                  int wall_distance, int dims, bool is_cylindrical)
+                                  const pic_box *box, int wall_distance, pic_push_case how)
 {
-    const double from[3] = {x[0], x[1], x[2]}, was_outward = v[0];
-    if (is_cylindrical)
+    const double from[3] = {x[0], x[1], x[2]}, outward = v[0];
+    if (how.in_rz)
         pic_move_in_rz(x, v, slowing, m->drift, m->inner_radius);
     else
-        pic_move(x, v, slowing, m->drift, dims);
-    return pic_may_hit_solid(m, from, x, is_cylindrical & (was_outward < 0) & (v[0] >= 0),
-                             wall_distance, dims);
+        pic_move(x, v, slowing, m->drift, how.dims);
+    return pic_may_hit_solid(m, box, from, outward, x, wall_distance, how);
 }
 
 PIC_INLINE double pic_radius_for_deposit(double x, const pic_motion *m)

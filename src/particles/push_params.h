@@ -139,16 +139,6 @@ PIC_INLINE bool pic_may_collide(const pic_null_rate *null_rate, const double v[3
            ((null_rate->probability > 0) & (next_collision == push_number)); /* no branches */
 }
 
-/** Whether a particle that has just been pushed needs pic_process_event. */
-PIC_INLINE bool pic_is_event(const pic_box *box, const pic_null_rate *null_rate, const double x[3],
-                             const double v[3], uint32_t next_collision, uint32_t push_number,
-                             int dims, bool is_external)
-{
-    const bool is_outside = pic_is_outside(box, x, dims);
-    return is_outside |
-           pic_may_collide(null_rate, v, next_collision, push_number, is_external ? 3 : dims);
-}
-
 /** Adds particle i's deposit straight to the multifab if it is live, or takes that back exactly. */
 PIC_INLINE void pic_deposit_if_live(const pic_push_params *params, int species,
                                     const pic_container *container, int64_t i, bool adds, int dims)

@@ -176,18 +176,23 @@ PIC_COLD void pic_travel(const pic_step_context *context, pic_trajectory *trajec
         pic_kick(p->v, pushes - 0.5 - velocity_time, m, &trajectory->fields);
 }
 
-/** A quick test for most events: a move of under a cell that ends well clear of every surface. */
+/** A quick test for most events: a move that ends in its box, and too far from every surface to
+ *  have met one. */
 PIC_INLINE bool pic_is_in_the_clear(const pic_motion *m, const pic_container *container,
                                     const pic_particle *p, int dims)
 {
-    bool is_short = !m->is_cylindrical ||
-                    (p->v[0] * p->v[0] + p->v[2] * p->v[2]) * m->drift[0] * m->drift[0] < 1;
-    for (int axis = 0; axis < dims; axis++)
-        is_short &= __builtin_fabs(p->v[axis]) * m->drift[axis] < 1;
-    return is_short && !pic_is_outside(&container->box, p->x, dims) &&
-           (m->inner_radius == 0 || p->x[0] >= 1) &&
-           pic_wall_distance_at(m, container, p->x, dims) >= 2 &&
-           pic_wall_distance_at(m, container, p->x, dims) != PIC_FILLED_CELL;
+    if (pic_is_outside(&container->box, p->x, dims))
+        return false;
+    const int distance = pic_wall_distance_at(m, container, p->x, dims);
+    bool is_clear = distance != PIC_FILLED_CELL;
+    for (int axis = 0; axis < dims; axis++) {
+        const bool is_radial = axis == 0 && m->is_cylindrical;
+        const double reach =
+            (__builtin_fabs(p->v[axis]) + (is_radial ? __builtin_fabs(p->v[2]) : 0)) *
+            m->drift[axis];
+        is_clear &= reach < distance - 1 && !(is_radial && p->x[0] - reach < container->box.lo[0]);
+    }
+    return is_clear;
 }
 
 /** Goes over the move that particle i has just made, if it may have met a surface. */
@@ -204,9 +209,9 @@ PIC_COLD pic_trajectory pic_retrace(const pic_step_context *context, int species
     trajectory.absorber = PIC_NO_SURFACE;
     trajectory.bounce_count = 0;
     if (pic_is_outside(&container->box, pushed.x, dims) ||
-        pic_may_hit_solid(m, start.x, pushed.x,
-                          m->is_cylindrical && start.v[0] < 0 && pushed.v[0] >= 0,
-                          pic_wall_distance_at(m, container, start.x, dims), dims)) {
+        pic_may_hit_solid(m, &container->box, start.x, start.v[0], pushed.x,
+                          pic_wall_distance_at(m, container, start.x, dims),
+                          pic_case_of(m, dims))) {
         const pic_site site = pic_site_of(params, container, start.x, dims);
         trajectory.fields = pic_fields_at(m, m->field, m->field_share, &site);
         trajectory.end = start;

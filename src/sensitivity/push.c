@@ -28,6 +28,7 @@ pic_derivative_job pic_derivative_job_for(const pic_sensitivities *all, int para
         .weight = container->weight,
         .dweight =
             pic_derivative_attribute(container, parameter, PIC_DERIVATIVE_WEIGHT, grid->dims)};
+    job.motion.is_external |= grid->is_cylindrical; /* whose move needs all three components */
     job.derivative.kick = job.motion.kick * (p->species[species].charge - p->species[species].mass +
                                              p->frame.time_stretch);
     for (int axis = 0; axis < 3; axis++) {

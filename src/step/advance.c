@@ -18,7 +18,8 @@ static void give_collisions(pic_advance *advance, int s, pic_error *err)
     rules->collider =
         pic_device_clone(&layout->device, &advance->uploaded[s], 1, sizeof(pic_collider), err);
     rules->null_rate = advance->colliders[s].null_rate;
-    rules->null_rate.pushed_axes = rules->motion.is_external ? 3 : layout->shape.boxes.grid.dims;
+    rules->null_rate.pushed_axes =
+        pic_pushed_axes(pic_case_of(&rules->motion, layout->shape.boxes.grid.dims));
 }
 
 pic_status pic_advance_create(pic_advance *advance, pic_ensemble *ensemble,

@@ -1,7 +1,7 @@
 /* One thread's work on a run of particles, in blocks that stay in its first-level cache. */
 #pragma once
 
-#include "particles/thread_windows.h"
+#include "step/block.h"
 #include "step/events.h"
 
 /** Particles `first` to `last` - 1 of a container. */
@@ -18,9 +18,3 @@ void pic_push_stretch(const pic_step_context *context, const pic_stretch *stretc
 enum { PIC_EVENT_BATCH = 32 };
 int pic_process_event_batch(const pic_step_context *context, const pic_stretch *stretch,
                             const int events[PIC_EVENT_BATCH], int count);
-
-/** A cell is in the window if its lowest node is fewer than this many past the window's start. */
-PIC_INLINE unsigned pic_window_room(pic_thread_window window, const int stride[3], int dims)
-{
-    return window.end - window.begin - pic_corner_offset((1 << dims) - 1, stride);
-}

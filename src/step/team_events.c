@@ -122,7 +122,7 @@ static void step_line(const pic_device *device, const pic_team_job *job)
             if (omp_get_thread_num() == 0)
                 t->chunk = pic_before_chunks();
             while (pic_take_chunk(t, params, step, size, chunks, events)) {
-                pic_push_chunk(memory, params, context.tallies, 1, true);
+                pic_push_chunk(memory, params, context.tallies, 1, PIC_PUSH_ANY);
                 process_chunk(&context, &t->chunk, t->events, (int)t->event_count, 1);
             }
             if (pic_is_last_team(counters, &team.flags.is_last) &&

@@ -31,6 +31,18 @@ static pic_status reserve_events(pic_advance *advance, size_t bytes, pic_error *
     return err->status;
 }
 
+static pic_push_kernel simplest_kernel(const pic_ensemble *ensemble, int dims)
+{
+    bool is_plain = true;
+    for (int s = 0; s < ensemble->params.species_count; s++) {
+        const pic_push_case how = pic_case_of(&ensemble->rules[s].motion, dims);
+        if (how.is_external)
+            return PIC_PUSH_ANY;
+        is_plain &= !how.in_rz && !how.has_solids;
+    }
+    return is_plain ? PIC_PUSH_IN_A_BOX : PIC_PUSH_ELECTROSTATIC;
+}
+
 pic_status pic_advance_by_teams(pic_advance *advance, int64_t step, int64_t pushed,
                                 const pic_field_update *update, int64_t margin, pic_error *err)
 {
@@ -53,11 +65,8 @@ pic_status pic_advance_by_teams(pic_advance *advance, int64_t step, int64_t push
                               .update = update ? *update : (pic_field_update){0},
                               .margin = margin,
                               .has_field = advance->has_field};
-    bool is_any_external = false;
-    for (int s = 0; s < ensemble->params.species_count; s++)
-        is_any_external |= ensemble->rules[s].motion.is_external;
     if (dims > 1)
-        pic_push_by_teams(&layout->device, &job, is_any_external);
+        pic_push_by_teams(&layout->device, &job, simplest_kernel(ensemble, dims));
     pic_process_events_by_teams(&layout->device, &job, dims);
     return PIC_OK;
 }

@@ -14,33 +14,31 @@ _Static_assert(2 * NODES_2D <= 3 * NODES_3D && sizeof(team_memory) < 48 << 10,
 
 PIC_INLINE void push_chunks(team_memory *team, const pic_push_params *params, int64_t step,
                             int size, int chunks, uint16_t *events, uint32_t *event_counts,
-                            pic_tallies *tallies, bool may_be_external)
+                            pic_tallies *tallies, pic_push_kernel kernel)
 {
     const pic_push_memory memory = {&team->tile, team->field, team->counts};
     if (omp_get_thread_num() == 0)
         team->tile.chunk = pic_before_chunks();
     while (pic_take_chunk(&team->tile, params, step, size, chunks, events)) {
         if (params->shape.boxes.grid.dims == 2)
-            pic_push_chunk(memory, params, tallies, 2, may_be_external);
+            pic_push_chunk(memory, params, tallies, 2, kernel);
         else
-            pic_push_chunk(memory, params, tallies, 3, may_be_external);
+            pic_push_chunk(memory, params, tallies, 3, kernel);
         if (omp_get_thread_num() == 0)
             event_counts[team->tile.chunk.number] = team->tile.event_count;
     }
 }
 
-#define LAUNCH(MAY_BE_EXTERNAL)                                                                    \
+#define LAUNCH(KERNEL)                                                                             \
     PIC_TEAMS(device, teams, team_size, params, events, event_counts, tallies)                     \
     {                                                                                              \
         team_memory team;                                                                          \
         PIC_TEAM_LOCAL(team)                                                                       \
         PIC_THREADS(params, step, size, chunks, events, event_counts, tallies)                     \
-        push_chunks(&team, params, step, size, chunks, events, event_counts, tallies,              \
-                    MAY_BE_EXTERNAL);                                                              \
+        push_chunks(&team, params, step, size, chunks, events, event_counts, tallies, KERNEL);     \
     }
 
-/* In one kernel, the general push's spills would reach the plain push too. */
-void pic_push_by_teams(const pic_device *device, const pic_team_job *job, bool is_any_external)
+void pic_push_by_teams(const pic_device *device, const pic_team_job *job, pic_push_kernel kernel)
 {
     const pic_push_params *params = job->params;
     const int64_t step = job->step;
@@ -49,10 +47,12 @@ void pic_push_by_teams(const pic_device *device, const pic_team_job *job, bool i
     uint16_t *events = job->events;
     uint32_t *event_counts = job->event_counts;
     pic_tallies *tallies = job->tallies;
-    if (is_any_external) {
-        LAUNCH(true)
+    if (kernel == PIC_PUSH_IN_A_BOX) {
+        LAUNCH(PIC_PUSH_IN_A_BOX)
+    } else if (kernel == PIC_PUSH_ELECTROSTATIC) {
+        LAUNCH(PIC_PUSH_ELECTROSTATIC)
     } else {
-        LAUNCH(false)
+        LAUNCH(PIC_PUSH_ANY)
     }
 }
 #endif

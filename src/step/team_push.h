@@ -188,12 +188,12 @@ PIC_INLINE void pic_deposit_in_window(pic_push_memory memory, const double x[3],
 }
 
 /** Pushes particle i, and deposits it unless it is an event. Returns whether it is one. */
-PIC_INLINE bool pic_push_one(pic_push_memory memory, uint32_t i, int dims, bool is_external)
+PIC_INLINE bool pic_push_one(pic_push_memory memory, uint32_t i, pic_push_case how)
 {
     pic_tile_state *t = memory.tile;
     const pic_motion *m = &t->motion;
     const pic_container *container = &t->container;
-    const int axes = is_external ? 3 : dims;
+    const int dims = how.dims, axes = pic_pushed_axes(how);
     const double weight = PIC_LOAD_NOW(container->weight, i);
     double x[3], v[3];
     const uint32_t next_collision = PIC_LOAD_NOW(container->next_collision, i);
@@ -204,16 +204,12 @@ PIC_INLINE bool pic_push_one(pic_push_memory memory, uint32_t i, int dims, bool 
     if (pic_is_invalid(weight))
         return false;
 
-    pic_accelerate_in_tile(memory, x, v, dims, is_external);
-    const double slowing = is_external ? pic_slowing(v, m->per_c2) : 1;
-    const bool is_cylindrical = is_external && dims == 2 && m->is_cylindrical;
-    bool is_event = false;
-    if (is_cylindrical || (is_external && m->wall_distance))
-        is_event = pic_move_and_test(x, v, slowing, m, pic_wall_distance_at(m, container, x, dims),
-                                     dims, is_cylindrical);
-    else
-        pic_move(x, v, slowing, m->drift, dims);
-    if (is_external && container->path[0])
+    pic_accelerate_in_tile(memory, x, v, dims, how.is_external);
+    const double slowing = how.is_external ? pic_slowing(v, m->per_c2) : 1;
+    const int wall_distance =
+        how.has_solids ? pic_wall_distance_at(m, container, x, dims) : PIC_FAR_FROM_SOLIDS;
+    bool is_event = pic_move_and_test(x, v, slowing, m, &container->box, wall_distance, how);
+    if (how.is_external && container->path[0])
         pic_extend_path(container, i, v, slowing * m->dt);
     if (dims == 3)
         pic_forget_constants();
@@ -224,9 +220,9 @@ PIC_INLINE bool pic_push_one(pic_push_memory memory, uint32_t i, int dims, bool 
     }
 
     is_event |= pic_may_collide(&t->null_rate, v, next_collision, t->push_number, axes);
-    if (is_event || (is_cylindrical && pic_is_outside(&container->box, x, dims)))
+    if (is_event || (how.in_rz && pic_is_outside(&container->box, x, dims)))
         return true;
-    if (is_cylindrical)
+    if (how.in_rz)
         x[0] = pic_radius_for_deposit(x[0], m);
     bool is_inside = true;
     for (int axis = 0; axis < dims; axis++)
@@ -235,23 +231,34 @@ PIC_INLINE bool pic_push_one(pic_push_memory memory, uint32_t i, int dims, bool 
         pic_deposit_in_window(memory, x, weight * t->scale, dims);
         return false;
     }
-    if (!is_cylindrical && pic_is_outside(&container->box, x, dims))
+    if (!how.in_rz && pic_is_outside(&container->box, x, dims))
         return true;
     pic_atomic_fetch_add32(&t->strays, t->sorting_helps);
     pic_deposit_atomically(t->deposit, m, container, x, weight * t->scale, true, dims);
     return false;
 }
 
-PIC_INLINE void pic_push_tile(pic_push_memory memory, int dims, bool is_external)
+PIC_INLINE void pic_push_tile(pic_push_memory memory, pic_push_case how)
 {
     pic_tile_state *t = memory.tile;
     const uint32_t end = t->end, threads = omp_get_num_threads();
 #pragma GCC unroll 1
     for (uint32_t i = t->begin + omp_get_thread_num(); i < end; i += threads) {
         pic_forget_constants();
-        if (pic_push_one(memory, i, dims, is_external))
+        if (pic_push_one(memory, i, how))
             t->events[pic_atomic_fetch_add32(&t->event_count, 1)] = (uint16_t)(i - t->chunk.begin);
     }
+}
+
+PIC_INLINE void pic_push_tile_as(pic_push_memory memory, int dims, pic_push_kernel kernel)
+{
+    const pic_push_case how = pic_case_of(&memory.tile->motion, dims);
+    if (kernel == PIC_PUSH_IN_A_BOX)
+        pic_push_tile(memory, (pic_push_case){.dims = dims});
+    else if (kernel == PIC_PUSH_ANY && how.is_external)
+        pic_push_tile(memory, (pic_push_case){dims, true, how.in_rz, how.has_solids});
+    else
+        pic_push_tile(memory, (pic_push_case){dims, false, how.in_rz, how.has_solids});
 }
 
 /** Takes the team's next chunk, or returns false. One thread has set t->chunk by pic_before_chunks.
@@ -286,7 +293,7 @@ PIC_INLINE bool pic_take_chunk(pic_tile_state *t, const pic_push_params *params,
 
 /** Leaves the chunk's events listed, for all threads to read. */
 PIC_INLINE void pic_push_chunk(pic_push_memory memory, const pic_push_params *params,
-                               pic_tallies *tallies, int dims, bool may_be_external)
+                               pic_tallies *tallies, int dims, pic_push_kernel kernel)
 {
     pic_tile_state *t = memory.tile;
     for (bool is_last = false; !is_last;) {
@@ -295,10 +302,7 @@ PIC_INLINE void pic_push_chunk(pic_push_memory memory, const pic_push_params *pa
 #pragma omp barrier
         pic_visit_window(memory, false, dims);
 #pragma omp barrier
-        if (may_be_external && t->motion.is_external)
-            pic_push_tile(memory, dims, true);
-        else
-            pic_push_tile(memory, dims, false);
+        pic_push_tile_as(memory, dims, kernel);
 #pragma omp barrier
         pic_visit_window(memory, true, dims);
         is_last = t->end == t->chunk.end;

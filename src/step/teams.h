@@ -59,8 +59,12 @@ typedef struct {
     bool *has_field; /* pinned: whether it did */
 } pic_team_job;
 
+/** Each can do what those before it can. In one kernel, the spills of a later one would reach the
+ *  others too. */
+typedef enum { PIC_PUSH_IN_A_BOX, PIC_PUSH_ELECTROSTATIC, PIC_PUSH_ANY } pic_push_kernel;
+
 /** Pushes, in 2D and 3D. */
-void pic_push_by_teams(const pic_device *device, const pic_team_job *job, bool is_any_external);
+void pic_push_by_teams(const pic_device *device, const pic_team_job *job, pic_push_kernel kernel);
 
 /** Processes the events and ends the push. In 1D it pushes as well. */
 void pic_process_events_by_teams(const pic_device *device, const pic_team_job *job, int dims);

@@ -1,0 +1,119 @@
+/* What a block of particles reads from the grid. */
+#include <string.h>
+
+#include "step/block.h"
+
+static bool gathers_external(const pic_block *b)
+{
+    return b->motion.external_e || b->motion.external_b;
+}
+
+void pic_prepare_gather(const pic_block *b, pic_block_scratch *s)
+{
+    memset(s->wall_distance, PIC_FAR_FROM_SOLIDS, sizeof s->wall_distance);
+    for (int axis = 0; b->how.is_external && !gathers_external(b) && axis < 3; axis++) {
+        for (int i = 0; i < PIC_BLOCK; i++) {
+            s->external[0][axis][i] = b->motion.uniform_e[axis];
+            s->external[1][axis][i] = b->motion.uniform_b[axis];
+        }
+    }
+}
+
+PIC_INLINE void locate_one(const pic_block *b, pic_block_scratch *s, int i, int dims)
+{
+    double x[3], fraction[3];
+    for (int axis = 0; axis < dims; axis++)
+        x[axis] = b->container.x[axis][b->first + i];
+    s->shares.offset[i] = pic_locate(x, b->container.box.lo, b->motion.stride, dims, fraction);
+    for (int axis = 0; axis < dims; axis++)
+        s->fraction[axis][i] = fraction[axis];
+}
+
+PIC_INLINE void locate_each(const pic_block *b, pic_block_scratch *s, int dims)
+{
+#pragma omp simd
+    for (int i = 0; i < b->count; i++)
+        locate_one(b, s, i, dims);
+}
+
+PIC_INLINE void gather_one(const pic_block *b, pic_block_scratch *s, int64_t i, int dims,
+                           bool is_external, bool staggered)
+{
+    const int64_t width = pic_vector_width(dims), index = b->corner + s->shares.offset[i];
+    double fraction[3];
+    for (int axis = 0; axis < dims; axis++)
+        fraction[axis] = s->fraction[axis][i];
+    pic_gather(b->motion.field + width * index, b->motion.stride, fraction, dims, (int)width,
+               staggered, &s->field[dims * i]);
+    if (is_external) {
+        const pic_external at = pic_external_at(&b->motion, index, fraction, dims);
+        for (int axis = 0; axis < 3; axis++) {
+            s->external[0][axis][i] = at.e[axis];
+            s->external[1][axis][i] = at.b[axis];
+        }
+    }
+}
+
+/* Copies each cell's two ends, and then interpolates in vectors. */
+PIC_INLINE void gather_on_line(const pic_block *b, pic_block_scratch *s, bool staggered)
+{
+    const double *field = b->motion.field + b->corner;
+    double ends[2 * PIC_BLOCK];
+#pragma GCC unroll 8
+    for (int64_t i = 0; i < b->count; i++)
+        memcpy(&ends[2 * i], &field[s->shares.offset[i]], 2 * sizeof *field);
+#pragma omp simd
+    for (int64_t i = 0; i < b->count; i++)
+        pic_gather(&ends[2 * i], b->motion.stride, &s->fraction[0][i], 1, 1, staggered,
+                   &s->field[i]);
+}
+
+PIC_INLINE void gather_each(const pic_block *b, pic_block_scratch *s, int dims, bool is_external,
+                            bool staggered)
+{
+    if (dims == 1 && !is_external) {
+        gather_on_line(b, s, staggered);
+        return;
+    }
+    int64_t i = 0;
+    for (; !is_external && i + PIC_LINE <= b->count; i += PIC_LINE) {
+        pic_prefetch_next_block(b, i, dims, true);
+#pragma GCC unroll 8
+        for (int k = 0; k < PIC_LINE; k++)
+            gather_one(b, s, i + k, dims, is_external, staggered);
+    }
+    for (; i < b->count; i++) {
+        if (i % PIC_LINE == 0)
+            pic_prefetch_next_block(b, i, dims, true);
+        gather_one(b, s, i, dims, is_external, staggered);
+    }
+}
+
+PIC_INLINE void gather_in(const pic_block *b, pic_block_scratch *s, int dims)
+{
+    locate_each(b, s, dims);
+    if (gathers_external(b))
+        gather_each(b, s, dims, true, b->motion.staggered);
+    else if (b->motion.staggered)
+        gather_each(b, s, dims, false, true);
+    else
+        gather_each(b, s, dims, false, false);
+}
+
+/* A byte that is stored with each cell. */
+PIC_INLINE void look_up(const pic_block *b, const pic_block_scratch *s, const uint8_t *of_cells,
+                        uint8_t values[PIC_BLOCK])
+{
+#pragma GCC unroll 8
+    for (int i = 0; i < b->count; i++)
+        values[i] = of_cells[b->corner + s->shares.offset[i]];
+}
+
+void pic_gather_block(const pic_block *block, pic_block_scratch *restrict s)
+{
+    const pic_block copy = *block, *b = &copy;
+#define GATHER(DIMS) gather_in(b, s, DIMS)
+    PIC_FOR_DIMS(b->how.dims, GATHER);
+    if (b->how.has_solids)
+        look_up(b, s, b->motion.wall_distance, s->wall_distance);
+}
