@@ -39,6 +39,28 @@ PIC_INLINE void pic_gas_at(const double *profile, const pic_site *site, double s
                    PIC_GAS_WIDTH, false, state);
 }
 
+/** A target's density there, times its third body's, over their peaks. */
+PIC_INLINE double pic_density_share(const pic_target *target, const pic_site *site)
+{
+    double gas[PIC_GAS_WIDTH], third[PIC_GAS_WIDTH];
+    pic_gas_at(target->profile, site, gas);
+    pic_gas_at(target->third_profile, site, third);
+    return gas[PIC_GAS_DENSITY] * third[PIC_GAS_DENSITY];
+}
+
+/** On the expected collisions in a push, at this velocity and place. */
+PIC_INLINE double pic_bound_at(const pic_collider *collider, const double v[3],
+                               const pic_site *site)
+{
+    const int bin = pic_bin_of(pic_square(v));
+    if (!collider->has_profiles)
+        return collider->bound[bin];
+    double bound = 0;
+    for (int t = 0; t < collider->target_count; t++)
+        bound += collider->targets[t].bound[bin] * pic_density_share(&collider->targets[t], site);
+    return bound;
+}
+
 /** The kinetic energy of a particle and of its products so far, in J per kg of its own mass. */
 PIC_INLINE double pic_energy_with_products(const pic_particle *p, const pic_collision_sink *sink,
                                            const pic_outcome *outcome, double per_c2)
@@ -116,11 +138,11 @@ PIC_INLINE pic_outcome pic_collide(pic_particle *p, const pic_collider *collider
     pic_draws draws = *first;
     double uniform = draws.uniform;
     if (!pic_is_fast(p->v, null_rate->fast_speed, 0, 3))
-        uniform *= null_rate->probability; /* a candidate has already passed this test */
+        uniform *= pic_candidate_probability(null_rate, site->index); /* it has passed that test */
 
     pic_outcome outcome = {0};
     for (double rest = 1;;) {
-        const double bound = rest * collider->bound[pic_bin_of(pic_square(p->v))];
+        const double bound = rest * pic_bound_at(collider, p->v, site);
         outcome.collides_too_often = bound > PIC_MOST_COLLISIONS;
         if (uniform >= bound || outcome.collides_too_often)
             break;

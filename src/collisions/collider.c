@@ -6,9 +6,6 @@
 /* Particles with more energy than this in one component are rare enough to test on every push. */
 static const double USUAL_ENERGY = 1000; /* eV */
 
-/* Keeps the longest wait, 23/probability pushes, within the 32 bits of next_collision. */
-static const double LEAST_PROBABILITY = 1e-6;
-
 /* Interpolation lifts a constant frequency by about 1e-4, which must not add a substep. */
 static const double SUBSTEP_SLACK = 1.001;
 
@@ -34,31 +31,36 @@ static double exponential_factor(const pic_collider *collider, const pic_process
     return most > 0 ? -expm1(-most) / most : 1;
 }
 
-static void fill_bounds(const pic_collider *collider, double *bound)
+static void fill_bounds(pic_target *target, double *total, pic_error *err)
 {
-    for (int t = 0; t < collider->target_count; t++) {
-        const pic_target *target = &collider->targets[t];
-        const double fastest_molecule = PIC_LONGEST_NORMAL * target->thermal_speed;
-        /* A boost to the molecule's frame changes gamma by less than this factor. */
-        const double doppler = 1 + 2 * fastest_molecule * sqrt(target->per_c2);
-        for (int bin = 0; bin < PIC_BINS; bin++) {
-            const double low = pic_bin_start(bin), high = pic_bin_start(bin + 1);
-            const double margin = fastest_molecule * pic_gamma(high, target->per_c2) * doppler;
-            bound[bin] +=
-                doppler * pic_target_peak(target, fmax(sqrt(low) - margin, 0), sqrt(high) + margin);
-        }
+    const double fastest_molecule = PIC_LONGEST_NORMAL * target->thermal_speed;
+    /* A boost to the molecule's frame changes gamma by less than this factor. */
+    const double doppler = 1 + 2 * fastest_molecule * sqrt(target->per_c2);
+    double *bound = pic_alloc(PIC_BINS, sizeof *bound, err);
+    target->bound = bound;
+    for (int bin = 0; bound && bin < PIC_BINS; bin++) {
+        const double low = pic_bin_start(bin), high = pic_bin_start(bin + 1);
+        const double margin = fastest_molecule * pic_gamma(high, target->per_c2) * doppler;
+        bound[bin] =
+            doppler * pic_target_peak(target, fmax(sqrt(low) - margin, 0), sqrt(high) + margin);
+        total[bin] += bound[bin];
     }
+}
+
+double pic_fast_speed_below(int bin)
+{
+    return sqrt(pic_bin_start(bin) / 3) * (1 - 1e-12);
 }
 
 pic_null_rate pic_collider_null_rate(const pic_collider *collider, double probability)
 {
-    probability = fmax(probability, LEAST_PROBABILITY);
+    probability = fmax(probability, PIC_LEAST_PROBABILITY);
     int end = 0;
     while (end < PIC_BINS - 1 && collider->bound[end] <= probability)
         end++;
     return (pic_null_rate){.probability = fmin(probability, 1),
                            .per_log_miss = probability < 1 ? 1 / log1p(-probability) : 0,
-                           .fast_speed = sqrt(pic_bin_start(end) / 3) * (1 - 1e-12)};
+                           .fast_speed = pic_fast_speed_below(end)};
 }
 
 static bool has_process(const pic_process *processes, int count, int species, int gas,
@@ -110,14 +112,16 @@ pic_status pic_collider_build(pic_collider *collider, const pic_chemistry *chemi
         return err->status;
 
     const double factor = exponential ? exponential_factor(collider, chemistry->processes) : 1;
-    for (int t = 0; t < collider->target_count; t++)
-        ((pic_target *)collider->targets)[t].exposure *= factor;
-    fill_bounds(collider, bound);
+    for (int t = 0; t < collider->target_count; t++) {
+        pic_target *target = (pic_target *)&collider->targets[t];
+        target->exposure *= factor;
+        fill_bounds(target, bound, err);
+    }
     /* Three components at the limit have three times its energy. */
     const double usual_speed = sqrt(3 * 2 * USUAL_ENERGY * PIC_Q_E / all_species[species].mass);
     collider->null_rate =
         pic_collider_null_rate(collider, pic_collider_peak(collider, 0, usual_speed));
-    return PIC_OK;
+    return err->status;
 }
 
 void pic_collider_free(pic_collider *collider)
@@ -153,6 +157,7 @@ pic_collider pic_collider_upload(const pic_collider *collider, const double *con
         t.profile = profiles[t.gas];
         t.third_profile = t.third_body == PIC_NO_GAS ? NULL : profiles[t.third_body];
         uploaded.has_profiles |= t.profile || t.third_profile;
+        t.bound = pic_device_clone(device, t.bound, PIC_BINS, sizeof *t.bound, err);
         t.tree = pic_channel_tree_upload(&t.tree, device, err);
         t.channels = pic_device_clone(device, t.channels, t.channel_count, sizeof *t.channels, err);
         pic_upload(device, &targets[uploaded.target_count], &t, sizeof t);
@@ -167,6 +172,7 @@ void pic_collider_release(pic_collider *uploaded, const pic_device *device)
         pic_download(device, &target, &uploaded->targets[t], sizeof target);
         pic_channel_tree_release(&target.tree, device);
         pic_device_free(device, target.channels);
+        pic_device_free(device, target.bound);
     }
     pic_device_free(device, uploaded->targets);
     pic_device_free(device, uploaded->bound);

@@ -7,7 +7,7 @@
 typedef struct pic_collider {
     pic_null_rate null_rate; /* that covers all usual energies */
     double substep_above;    /* the largest probability of one trial */
-    const double *bound;     /* for each bin of v^2, on the expected collisions in a push */
+    const double *bound; /* for each bin of v^2, on the expected collisions in a push, anywhere */
     int target_count;
     const pic_target *targets;
     bool has_profiles; /* some gas varies */
@@ -22,6 +22,9 @@ void pic_collider_free(pic_collider *collider);
 
 /** The largest bound on nu dt, for speeds from `slowest` to `fastest`. */
 double pic_collider_peak(const pic_collider *collider, double slowest, double fastest);
+
+/** The limit on each component that keeps v^2 below this bin. */
+double pic_fast_speed_below(int bin);
 
 /** The null-collision rate with this probability, and the highest `fast_speed` that it covers. */
 pic_null_rate pic_collider_null_rate(const pic_collider *collider, double probability);

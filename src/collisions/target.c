@@ -145,6 +145,7 @@ void pic_target_free(pic_target *target)
 {
     pic_channel_tree_free(&target->tree);
     free((void *)target->channels);
+    free((void *)target->bound);
 }
 
 double pic_target_peak(const pic_target *target, double slowest, double fastest)

@@ -27,6 +27,7 @@ typedef struct {
     double energy_per_g2; /* eV: half the reduced mass, over q_e */
     double least_g2;      /* the rate is held below this relative speed, where sigma may diverge */
     double per_c2;        /* as in pic_species */
+    const double *bound;  /* its part of the collider's, at its peak density */
     pic_channel_tree tree;
     const pic_channel *channels;
     int channel_count;

@@ -28,11 +28,15 @@ typedef struct {
 typedef struct {
     int dims;
     bool is_external, in_rz, has_solids;
+    bool has_levels; /* as in pic_null_rate; pic_case_of leaves it false */
 } pic_push_case;
 
 PIC_INLINE pic_push_case pic_case_of(const pic_motion *m, int dims)
 {
-    return (pic_push_case){dims, m->is_external, dims == 2 && m->is_cylindrical, m->wall_distance};
+    return (pic_push_case){.dims = dims,
+                           .is_external = m->is_external,
+                           .in_rz = dims == 2 && m->is_cylindrical,
+                           .has_solids = m->wall_distance};
 }
 
 /** The components of the velocity that a push reads and changes. */

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "collisions/cell_bounds.h"
 #include "particles/buffers.h"
 #include "particles/emit.h"
 #include "particles/ensemble.h"
@@ -18,6 +19,12 @@ static void give_collisions(pic_advance *advance, int s, pic_error *err)
     rules->collider =
         pic_device_clone(&layout->device, &advance->uploaded[s], 1, sizeof(pic_collider), err);
     rules->null_rate = advance->colliders[s].null_rate;
+    if (advance->uploaded[s].has_profiles) {
+        rules->null_rate = pic_null_rate_by_cell(layout, rules->null_rate.fast_speed, err);
+        if (!err->status)
+            pic_renew_levels(&rules->null_rate, &advance->colliders[s], &advance->uploaded[s],
+                             layout, err);
+    }
     rules->null_rate.pushed_axes =
         pic_pushed_axes(pic_case_of(&rules->motion, layout->shape.boxes.grid.dims));
 }
@@ -65,6 +72,7 @@ void pic_advance_destroy(pic_advance *advance)
     for (int s = 0; advance->uploaded && s < advance->ensemble->params.species_count; s++) {
         pic_collider_release(&advance->uploaded[s], device);
         pic_device_free(device, advance->ensemble->rules[s].collider);
+        pic_release_levels(&advance->ensemble->rules[s].null_rate, device);
     }
     for (int gas = 0; advance->gas_profiles && gas < advance->chemistry->gas_count; gas++)
         pic_device_free(device, advance->gas_profiles[gas]);

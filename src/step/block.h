@@ -38,7 +38,7 @@ typedef struct {
 /** Sets what is the same for all particles of a species, once for all its blocks. */
 void pic_prepare_gather(const pic_block *b, pic_block_scratch *s);
 
-/** Finds the fields and the wall distance. */
+/** Finds the fields and the wall distance, and uses up the cells' ticks. */
 void pic_gather_block(const pic_block *block, pic_block_scratch *restrict s);
 
 /** Accelerates and moves the particles, and finds the events and what to deposit. */

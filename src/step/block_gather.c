@@ -109,6 +109,16 @@ PIC_INLINE void look_up(const pic_block *b, const pic_block_scratch *s, const ui
         values[i] = of_cells[b->corner + s->shares.offset[i]];
 }
 
+PIC_INLINE void use_ticks(const pic_block *b, const pic_block_scratch *s)
+{
+    uint32_t *next_collision = &b->container.next_collision[b->first];
+    uint8_t levels[PIC_BLOCK];
+    look_up(b, s, b->null_rate.levels, levels);
+#pragma omp simd
+    for (int i = 0; i < b->count; i++)
+        next_collision[i] = pic_use_ticks(next_collision[i], b->push_number, levels[i]);
+}
+
 void pic_gather_block(const pic_block *block, pic_block_scratch *restrict s)
 {
     const pic_block copy = *block, *b = &copy;
@@ -116,4 +126,6 @@ void pic_gather_block(const pic_block *block, pic_block_scratch *restrict s)
     PIC_FOR_DIMS(b->how.dims, GATHER);
     if (b->how.has_solids)
         look_up(b, s, b->motion.wall_distance, s->wall_distance);
+    if (b->null_rate.levels)
+        use_ticks(b, s);
 }

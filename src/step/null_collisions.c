@@ -1,16 +1,23 @@
 #include "step/null_collisions.h"
 
 #include <math.h>
+#include <stdlib.h>
+
+#include "collisions/cell_bounds.h"
+#include "collisions/collide.h"
+#include "particles/trajectory.h"
 
 enum {
-    PUSHES_BETWEEN_FITS = 100,
     BINS_PER_CLASS = 8, /* a class of speeds spans 9% */
     CLASSES = PIC_BINS / BINS_PER_CLASS,
     SAMPLED_ONE_IN = 8,
 };
 
-/* A null-collision rate that makes no more candidates in a push than this is left as it is. */
-static const double CHEAP_PROBABILITY = 0.1;
+/* In candidates for each particle and push: what a new rate must save, and what it may spend on
+ * covering higher speeds than it must. */
+static const double WORTH_SAVING = 0.02, SPENT_ON_MARGIN = 0.005;
+
+static const double DENSITY_UNIT = 0x1p-32; /* of a target's peak */
 
 void pic_schedule_collisions(const pic_ensemble *ensemble, int species, int64_t step)
 {
@@ -28,19 +35,23 @@ void pic_schedule_collisions(const pic_ensemble *ensemble, int species, int64_t 
     }
 }
 
-static bool is_fitted(const pic_advance *advance, int species)
+/* Takes the speed, and without levels the probability too. */
+static pic_status set_null_rate(pic_advance *advance, int species, pic_null_rate null_rate,
+                                pic_error *err)
 {
-    return advance->colliders[species].null_rate.probability > CHEAP_PROBABILITY;
-}
-
-static void set_null_rate(pic_ensemble *ensemble, int species, pic_null_rate null_rate)
-{
+    const pic_ensemble *ensemble = advance->ensemble;
+    const pic_layout *layout = ensemble->particles->layout;
     pic_species_rules *rules = &ensemble->rules[species];
-    rules->null_rate.probability = null_rate.probability;
-    rules->null_rate.per_log_miss = null_rate.per_log_miss;
     rules->null_rate.fast_speed = null_rate.fast_speed;
-    pic_upload(&ensemble->particles->layout->device, (void *)&ensemble->params.rules[species],
-               rules, sizeof *rules);
+    if (rules->null_rate.levels) {
+        PIC_TRY(pic_renew_levels(&rules->null_rate, &advance->colliders[species],
+                                 &advance->uploaded[species], layout, err));
+    } else {
+        rules->null_rate.probability = null_rate.probability;
+        rules->null_rate.per_log_miss = null_rate.per_log_miss;
+    }
+    pic_upload(&layout->device, (void *)&ensemble->params.rules[species], rules, sizeof *rules);
+    return PIC_OK;
 }
 
 /* What decides whether a particle is fast: the square of the speed that it would have if all its
@@ -53,83 +64,162 @@ PIC_INLINE int class_of(const double v[3])
     return pic_bin_of(3 * largest) / BINS_PER_CLASS;
 }
 
-static pic_status count_classes(const pic_ensemble *ensemble, int species, uint64_t *counts,
-                                pic_error *err)
+/* Adds a particle to its class's count, and each target's density to the sums that follow those. A
+ * density counts only up to where the particle is a candidate anyway. */
+PIC_INLINE void add_to_sample(const pic_push_params *params, int species,
+                              const pic_container *container, int64_t i, uint64_t *sums)
+{
+    const int dims = params->shape.boxes.grid.dims;
+    const pic_collider *collider = params->rules[species].collider;
+    const pic_particle p = pic_particle_at(container, i, species, dims);
+    pic_atomic_add(&sums[class_of(p.v)], 1);
+    for (int t = 0; collider->has_profiles && t < collider->target_count; t++) {
+        const pic_site site = pic_site_of(params, container, p.x, dims);
+        const double density = pic_density_share(&collider->targets[t], &site);
+        const double bound = collider->targets[t].bound[pic_bin_of(pic_square(p.v))];
+        pic_atomic_add(&sums[CLASSES + t],
+                       (uint64_t)((density * bound > 1 ? 1 / bound : density) / DENSITY_UNIT));
+    }
+}
+
+static pic_status take_sample(const pic_ensemble *ensemble, int species, uint64_t *sums, int words,
+                              pic_error *err)
 {
     const pic_layout *layout = ensemble->particles->layout;
-    const pic_container *containers = ensemble->particles->device_containers;
+    const pic_push_params *params = ensemble->device_params;
     const uint64_t mask =
         ensemble->population[species].macroparticles > 10000 ? SAMPLED_ONE_IN - 1 : 0;
-    uint64_t *shared = pic_device_zeros(&layout->device, CLASSES, sizeof *shared, err);
+    uint64_t *shared = pic_device_zeros(&layout->device, words, sizeof *shared, err);
     for (int g = species * layout->shape.patches;
          shared && g < (species + 1) * layout->shape.patches; g++) {
         const int64_t count = (int64_t)ensemble->particles->containers[g].count;
-        PIC_KERNEL(&layout->device, 0, containers, shared)
+        PIC_KERNEL(&layout->device, 0, params, shared)
         for (int64_t i = 0; i < count; i++) {
-            if (!(containers[g].id[i] & mask) && pic_is_live(containers[g].weight[i])) {
-                const pic_particle p = pic_particle_at(&containers[g], i, species, 0);
-                pic_atomic_add(&shared[class_of(p.v)], 1);
-            }
+            const pic_container *container = &params->containers[g];
+            if (!(container->id[i] & mask) && pic_is_live(container->weight[i]))
+                add_to_sample(params, species, container, i, shared);
         }
     }
-    if (shared)
-        pic_download(&layout->device, counts, shared, CLASSES * sizeof *counts);
+    if (shared && sums)
+        pic_download(&layout->device, sums, shared, words * sizeof *sums);
     pic_device_free(&layout->device, shared);
     PIC_TRY(pic_agree(layout->comm, err));
-    MPI_Allreduce(MPI_IN_PLACE, counts, CLASSES, MPI_UINT64_T, MPI_SUM, layout->comm);
+    MPI_Allreduce(MPI_IN_PLACE, sums, words, MPI_UINT64_T, MPI_SUM, layout->comm);
     return PIC_OK;
 }
 
-/* The probability with the fewest candidates: those that are drawn, and those that are too fast.
- * It covers one more class than it must, since speeds change. */
-static double best_probability(const pic_collider *collider, const uint64_t *counts)
+static double size_of_sample(const uint64_t *sums)
 {
-    double total = 0, bound = 0, best = collider->null_rate.probability, fewest = best;
+    uint64_t total = 0;
     for (int k = 0; k < CLASSES; k++)
-        total += (double)counts[k];
+        total += sums[k];
+    return (double)total;
+}
+
+/* What it costs to cover the speeds up to the end of each class. */
+typedef struct {
+    double bound[CLASSES];      /* for a particle in the mean of the sample's gases */
+    double candidates[CLASSES]; /* those that are drawn, and those that are too fast */
+} coverage;
+
+/* A class counts as fast in the last one that is covered, since speeds change. */
+static coverage coverage_of(const pic_collider *collider, bool has_profiles, const uint64_t *sums)
+{
+    const double total = size_of_sample(sums);
+    double bound = 0;
     double faster = total;
-    for (int k = 0; k + 1 < CLASSES && faster > 0; k++) {
-        for (int bin = k ? (k + 1) * BINS_PER_CLASS : 0; bin < (k + 2) * BINS_PER_CLASS; bin++)
-            bound = fmax(bound, collider->bound[bin]);
-        faster -= (double)counts[k];
-        const double candidates = bound + (1 - bound) * faster / total;
-        if (bound < 1 && candidates < fewest) {
-            fewest = candidates;
-            best = bound;
+    coverage all;
+    for (int k = 0; k < CLASSES; k++) {
+        for (int bin = k * BINS_PER_CLASS; bin < (k + 1) * BINS_PER_CLASS; bin++) {
+            double in_bin = has_profiles ? 0 : collider->bound[bin];
+            for (int t = 0; has_profiles && t < collider->target_count; t++)
+                in_bin += collider->targets[t].bound[bin] * (double)sums[CLASSES + t] *
+                          DENSITY_UNIT / total;
+            bound = fmax(bound, in_bin);
+        }
+        all.bound[k] = bound;
+        all.candidates[k] = fmin(bound + fmax(1 - bound, 0) * faster / total, 1);
+        faster -= (double)sums[k];
+    }
+    return all;
+}
+
+/* The last class to cover, or -1 if none saves enough on the current rate. */
+static int best_class(const coverage *all, const pic_null_rate *current)
+{
+    double fewest = 1;
+    for (int k = 0; k < CLASSES; k++)
+        fewest = fmin(fewest, all->candidates[k]);
+    int best = CLASSES - 1;
+    while (all->candidates[best] > fewest + SPENT_ON_MARGIN)
+        best--;
+    const int covered = class_of((double[3]){current->fast_speed});
+    const double now =
+        current->levels
+            ? all->candidates[covered]
+            : fmin(current->probability + all->candidates[covered] - fmin(all->bound[covered], 1),
+                   1);
+    return all->candidates[best] < fmin(0.9 * now, now - WORTH_SAVING) ? best : -1;
+}
+
+/* Speeds change fastest at the start. A rate that is cheap already can save only on particles
+ * above the usual energies, which few runs have. */
+static bool is_fitted_at(const pic_collider *collider, int push_every, int64_t step)
+{
+    if (!collider->target_count || !push_every || step % push_every)
+        return false;
+    const int64_t push = step / push_every;
+    if (collider->null_rate.probability <= WORTH_SAVING)
+        return push % 1000 == 0;
+    return push % 100 == 0 || push == 3 || push == 20;
+}
+
+static pic_status fit(pic_advance *advance, int species, int64_t step, pic_error *err)
+{
+    const pic_ensemble *ensemble = advance->ensemble;
+    const pic_collider *collider = &advance->colliders[species];
+    const pic_null_rate *current = &ensemble->rules[species].null_rate;
+    const int words = CLASSES + collider->target_count;
+    uint64_t *sums = pic_alloc(words, sizeof *sums, err);
+    if (take_sample(ensemble, species, sums, words, err) == PIC_OK && sums &&
+        size_of_sample(sums) > 0) {
+        const coverage all = coverage_of(collider, current->levels, sums);
+        const int best = best_class(&all, current);
+        if (best >= 0) {
+            set_null_rate(advance, species,
+                          current->levels ? (pic_null_rate){.fast_speed = pic_fast_speed_below(
+                                                                (best + 1) * BINS_PER_CLASS)}
+                                          : pic_collider_null_rate(collider, all.bound[best]),
+                          err);
+            pic_schedule_collisions(ensemble, species, step);
+            pic_agree(ensemble->particles->layout->comm, err);
         }
     }
-    return best;
+    free(sums);
+    return err->status;
 }
 
 pic_status pic_fit_null_rates(pic_advance *advance, int64_t step, pic_error *err)
 {
-    pic_ensemble *ensemble = advance->ensemble;
-    for (int s = 0; s < ensemble->params.species_count; s++) {
-        const pic_collider *collider = &advance->colliders[s];
-        uint64_t counts[CLASSES];
-        if (!is_fitted(advance, s) || step == 0 ||
-            step % ((int64_t)PUSHES_BETWEEN_FITS * ensemble->rules[s].push_every))
-            continue;
-        PIC_TRY(count_classes(ensemble, s, counts, err));
-        const pic_null_rate null_rate =
-            pic_collider_null_rate(collider, best_probability(collider, counts));
-        if (fabs(null_rate.probability / ensemble->rules[s].null_rate.probability - 1) > 0.1) {
-            set_null_rate(ensemble, s, null_rate);
-            pic_schedule_collisions(ensemble, s, step);
-        }
-    }
+    for (int s = 0; s < advance->ensemble->params.species_count; s++)
+        if (is_fitted_at(&advance->colliders[s], advance->ensemble->rules[s].push_every, step))
+            PIC_TRY(fit(advance, s, step, err));
     return PIC_OK;
 }
 
-void pic_resume_null_rates(pic_advance *advance, int species, pic_null_rate stored, int64_t step)
+void pic_resume_null_rates(pic_advance *advance, int species, pic_null_rate stored, int64_t step,
+                           pic_error *err)
 {
-    pic_ensemble *ensemble = advance->ensemble;
-    const pic_null_rate *current = &ensemble->rules[species].null_rate;
-    if (is_fitted(advance, species) && stored.probability > 0 &&
-        stored.probability < current->probability)
-        set_null_rate(ensemble, species,
-                      pic_collider_null_rate(&advance->colliders[species], stored.probability));
+    const pic_collider *collider = &advance->colliders[species];
+    const pic_null_rate *current = &advance->ensemble->rules[species].null_rate;
+    if (current->levels && stored.probability == current->probability) {
+        set_null_rate(advance, species, stored, err);
+    } else if (!current->levels && collider->target_count) {
+        const pic_null_rate same = pic_collider_null_rate(collider, stored.probability);
+        if (same.fast_speed == stored.fast_speed)
+            set_null_rate(advance, species, same, err);
+    }
     if (stored.probability != current->probability || stored.fast_speed != current->fast_speed ||
         stored.pushed_axes != current->pushed_axes)
-        pic_schedule_collisions(ensemble, species, step);
+        pic_schedule_collisions(advance->ensemble, species, step);
 }

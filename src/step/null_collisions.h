@@ -6,10 +6,11 @@
 /** Draws when each particle of a species is first a candidate for a collision. */
 void pic_schedule_collisions(const pic_ensemble *ensemble, int species, int64_t step);
 
-/** Where a rate that covers all usual energies would make many needless candidates, takes a lower
- *  one, ahead of `step`. The choice depends on the particles alone. Collective. */
+/** Now and then takes the rate that makes the fewest candidates, if that saves enough,
+ *  ahead of `step`. The choice depends on the particles alone. Collective. */
 pic_status pic_fit_null_rates(pic_advance *advance, int64_t step, pic_error *err);
 
 /** After a restart: keeps the rate for which the particles' next collisions were drawn if it suits
  *  the current processes, and otherwise draws them anew. */
-void pic_resume_null_rates(pic_advance *advance, int species, pic_null_rate stored, int64_t step);
+void pic_resume_null_rates(pic_advance *advance, int species, pic_null_rate stored, int64_t step,
+                           pic_error *err);

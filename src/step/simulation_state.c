@@ -29,7 +29,7 @@ static void register_null_rate(pic_state *state, pic_simulation *sim, int s)
                               (pic_null_rate){.probability = stored[0],
                                               .fast_speed = stored[1],
                                               .pushed_axes = (int)stored[2]},
-                              sim->step);
+                              sim->step, state->err);
 }
 
 /* A process that a checkpoint lacks counts from zero. */

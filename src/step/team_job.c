@@ -38,7 +38,7 @@ static pic_push_kernel simplest_kernel(const pic_ensemble *ensemble, int dims)
         const pic_push_case how = pic_case_of(&ensemble->rules[s].motion, dims);
         if (how.is_external)
             return PIC_PUSH_ANY;
-        is_plain &= !how.in_rz && !how.has_solids;
+        is_plain &= !how.in_rz && !how.has_solids && !ensemble->rules[s].null_rate.levels;
     }
     return is_plain ? PIC_PUSH_IN_A_BOX : PIC_PUSH_ELECTROSTATIC;
 }

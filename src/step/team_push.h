@@ -196,7 +196,7 @@ PIC_INLINE bool pic_push_one(pic_push_memory memory, uint32_t i, pic_push_case h
     const int dims = how.dims, axes = pic_pushed_axes(how);
     const double weight = PIC_LOAD_NOW(container->weight, i);
     double x[3], v[3];
-    const uint32_t next_collision = PIC_LOAD_NOW(container->next_collision, i);
+    uint32_t next_collision = PIC_LOAD_NOW(container->next_collision, i);
     for (int axis = 0; axis < axes; axis++) {
         x[axis] = axis < dims ? PIC_LOAD_NOW(container->x[axis], i) : 0;
         v[axis] = PIC_LOAD_NOW(container->v[axis], i);
@@ -206,8 +206,12 @@ PIC_INLINE bool pic_push_one(pic_push_memory memory, uint32_t i, pic_push_case h
 
     pic_accelerate_in_tile(memory, x, v, dims, how.is_external);
     const double slowing = how.is_external ? pic_slowing(v, m->per_c2) : 1;
-    const int wall_distance =
-        how.has_solids ? pic_wall_distance_at(m, container, x, dims) : PIC_FAR_FROM_SOLIDS;
+    double fraction[3];
+    const int64_t cell = pic_index_of(m, container, x, dims, fraction);
+    const int wall_distance = how.has_solids ? m->wall_distance[cell] : PIC_FAR_FROM_SOLIDS;
+    if (how.has_levels)
+        container->next_collision[i] = next_collision =
+            pic_use_ticks(next_collision, t->push_number, t->null_rate.levels[cell]);
     bool is_event = pic_move_and_test(x, v, slowing, m, &container->box, wall_distance, how);
     if (how.is_external && container->path[0])
         pic_extend_path(container, i, v, slowing * m->dt);
@@ -252,13 +256,17 @@ PIC_INLINE void pic_push_tile(pic_push_memory memory, pic_push_case how)
 
 PIC_INLINE void pic_push_tile_as(pic_push_memory memory, int dims, pic_push_kernel kernel)
 {
-    const pic_push_case how = pic_case_of(&memory.tile->motion, dims);
-    if (kernel == PIC_PUSH_IN_A_BOX)
+    pic_push_case how = pic_case_of(&memory.tile->motion, dims);
+    how.has_levels = memory.tile->null_rate.levels;
+    if (kernel == PIC_PUSH_IN_A_BOX) {
         pic_push_tile(memory, (pic_push_case){.dims = dims});
-    else if (kernel == PIC_PUSH_ANY && how.is_external)
-        pic_push_tile(memory, (pic_push_case){dims, true, how.in_rz, how.has_solids});
-    else
-        pic_push_tile(memory, (pic_push_case){dims, false, how.in_rz, how.has_solids});
+    } else if (kernel == PIC_PUSH_ANY && how.is_external) {
+        how.is_external = true;
+        pic_push_tile(memory, how);
+    } else {
+        how.is_external = false;
+        pic_push_tile(memory, how);
+    }
 }
 
 /** Takes the team's next chunk, or returns false. One thread has set t->chunk by pic_before_chunks.
