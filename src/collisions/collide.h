@@ -62,15 +62,41 @@ PIC_INLINE double pic_bound_at(const pic_collider *collider, const double v[3],
 }
 
 /** The kinetic energy of a particle and of its products so far, in J per kg of its own mass. */
-PIC_INLINE double pic_energy_with_products(const pic_particle *p, const pic_collision_sink *sink,
-                                           const pic_outcome *outcome, double per_c2)
+PIC_INLINE double pic_energy_with_products(const pic_particle *p, const pic_particle *births,
+                                           const pic_outcome *outcome, const double *masses,
+                                           double per_c2)
 {
-    const double *masses = sink->collision_tally->masses;
     double energy = outcome->is_removed ? 0 : pic_kinetic_per_mass(pic_square(p->v), per_c2);
     for (int k = 0; masses && k < outcome->births; k++)
-        energy += masses[sink->births[k].species] / masses[p->species] *
-                  pic_kinetic_per_mass(pic_square(sink->births[k].v), per_c2);
+        energy += masses[births[k].species] / masses[p->species] *
+                  pic_kinetic_per_mass(pic_square(births[k].v), per_c2);
     return energy;
+}
+
+/** A particle's meeting with a molecule of one target, before a channel is picked. */
+typedef struct {
+    pic_encounter encounter;
+    double energy;    /* eV, in the centre-of-mass frame */
+    double per_sigma; /* expected collisions in a push, for each m^2 of cross section */
+} pic_meeting;
+
+/** `exposure` and `thermal_speed` are the target's at the particle's place. */
+PIC_INLINE pic_meeting pic_meet(const double v[3], const pic_target *target, double exposure,
+                                double thermal_speed, const double normal[3], bool is_relativistic)
+{
+    pic_encounter e = {.is_relativistic = is_relativistic};
+    for (int a = 0; a < 3; a++) {
+        e.molecule[a] = normal[a] * thermal_speed;
+        e.g[a] = v[a] - e.molecule[a];
+    }
+    if (is_relativistic) {
+        pic_boost(v, e.molecule, 1, target->per_c2, e.g);
+        exposure /= pic_gamma(pic_square(v), target->per_c2);
+    }
+    const double g2 = pic_square(e.g) > target->least_g2 ? pic_square(e.g) : target->least_g2;
+    return (pic_meeting){
+        e, target->energy_per_g2 * (is_relativistic ? pic_energy_of_g2(target, g2) : g2),
+        exposure * __builtin_sqrt(g2)};
 }
 
 /** One trial against each gas in turn. It succeeds if `chance` is below the expected collisions in
@@ -83,39 +109,30 @@ PIC_INLINE void pic_trial(pic_particle *p, const pic_collider *collider, const p
         const pic_target *target = &collider->targets[t];
         double exposure = target->exposure, thermal_speed = target->thermal_speed;
         if (collider->has_profiles) {
-            double gas[PIC_GAS_WIDTH], third[PIC_GAS_WIDTH];
+            double gas[PIC_GAS_WIDTH];
             pic_gas_at(target->profile, site, gas);
-            pic_gas_at(target->third_profile, site, third);
-            exposure *= gas[PIC_GAS_DENSITY] * third[PIC_GAS_DENSITY];
+            exposure *= pic_density_share(target, site);
             thermal_speed *= __builtin_sqrt(gas[PIC_GAS_TEMPERATURE]);
             if (exposure <= 0)
                 continue;
         }
-        pic_encounter e = {.is_relativistic = target->per_c2 != 0};
-        for (int a = 0; a < 3; a++) {
-            e.molecule[a] = draws->normal[a] * thermal_speed;
-            e.g[a] = p->v[a] - e.molecule[a];
-        }
-        if (e.is_relativistic) {
-            pic_boost(p->v, e.molecule, 1, target->per_c2, e.g);
-            exposure /= pic_gamma(pic_square(p->v), target->per_c2);
-        }
-        const double g2 = pic_square(e.g) > target->least_g2 ? pic_square(e.g) : target->least_g2;
-        const double energy = e.is_relativistic ? pic_energy_of_g2(target, g2) : g2;
-        const double per_sigma = exposure * __builtin_sqrt(g2);
-        double pick = chance / per_sigma;
-        const int picked = pic_pick_channel(&target->tree, target->energy_per_g2 * energy, &pick);
+        pic_meeting met =
+            pic_meet(p->v, target, exposure, thermal_speed, draws->normal, target->per_c2 != 0);
+        double pick = chance / met.per_sigma;
+        const int picked = pic_pick_channel(&target->tree, met.energy, &pick);
         if (picked != PIC_NO_CHANNEL) {
             const pic_channel *channel = &target->channels[picked];
-            const double before = sink->collision_tally
-                                      ? pic_energy_with_products(p, sink, outcome, target->per_c2)
-                                      : 0;
-            pic_apply_collision(p, target, channel, &e, draws->direction, random_key, sink,
-                                outcome);
-            if (sink->collision_tally)
-                pic_tally_collision(sink->collision_tally, channel->process,
-                                    before -
-                                        pic_energy_with_products(p, sink, outcome, target->per_c2));
+            const pic_collision_tally *tally = sink->collision_tally;
+            const double before = tally ? pic_energy_with_products(p, sink->births, outcome,
+                                                                   tally->masses, target->per_c2)
+                                        : 0;
+            pic_apply_collision(p, target, channel, &met.encounter, draws->direction, random_key,
+                                sink, outcome);
+            if (tally)
+                pic_tally_collision(tally, channel->process,
+                                    before - pic_energy_with_products(p, sink->births, outcome,
+                                                                      tally->masses,
+                                                                      target->per_c2));
             outcome->collisions++;
             outcome->earlier_process = outcome->last_process;
             outcome->last_process = channel->process;
@@ -123,13 +140,38 @@ PIC_INLINE void pic_trial(pic_particle *p, const pic_collider *collider, const p
                 pic_tally_weight(&sink->process_tallies[channel->process], sink->counts);
             return;
         }
-        chance = pick * per_sigma;
+        chance = pick * met.per_sigma;
     }
 }
 
-/** Collides a candidate, and sets its next collision. The rest of the push is cut into equal
- *  substeps, in each of which the bound stays below substep_above. One uniform number finds the
- *  first substep that passes the bound, and what is left of it decides that trial. */
+/** Cuts the *rest of a push into equal substeps, in each of which its `bound` stays below
+ *  substep_above. A *uniform number below the bound finds the first substep that passes it, and
+ *  what is left of that number becomes the trial's chance. Leaves in *rest what follows that
+ * substep, or returns false if none passes. */
+PIC_INLINE bool pic_find_substep(const pic_collider *collider, double bound, double *rest,
+                                 double *uniform)
+{
+    int later = 0; /* substeps after the current one */
+    double substep = *rest;
+    if (bound > collider->substep_above) {
+        later = (int)(bound / collider->substep_above);
+        substep = *rest / (later + 1);
+        const double passes = bound / (later + 1);
+        for (; later >= 0 && *uniform >= passes; later--)
+            *uniform = (*uniform - passes) / (1 - passes);
+    }
+    *uniform = substep < 1 ? *uniform / substep : *uniform;
+    *rest = substep * later;
+    return later >= 0;
+}
+
+/** The first of a trial's draws; the others are seldom needed after the first trial. */
+PIC_INLINE double pic_trial_uniform(pic_random_key random_key, uint64_t id)
+{
+    return pic_uniform(pic_draw_words(random_key, id, 0).v[0]);
+}
+
+/** Collides a candidate, and sets its next collision. */
 PIC_INLINE pic_outcome pic_collide(pic_particle *p, const pic_collider *collider,
                                    const pic_null_rate *null_rate, const pic_site *site,
                                    const pic_draws *first, pic_random_key random_key,
@@ -144,29 +186,16 @@ PIC_INLINE pic_outcome pic_collide(pic_particle *p, const pic_collider *collider
     for (double rest = 1;;) {
         const double bound = rest * pic_bound_at(collider, p->v, site);
         outcome.collides_too_often = bound > PIC_MOST_COLLISIONS;
-        if (uniform >= bound || outcome.collides_too_often)
+        if (uniform >= bound || outcome.collides_too_often ||
+            !pic_find_substep(collider, bound, &rest, &uniform))
             break;
-        int later = 0; /* substeps after the current one */
-        double substep = rest;
-        if (bound > collider->substep_above) {
-            later = (int)(bound / collider->substep_above);
-            substep = rest / (later + 1);
-            const double passes = bound / (later + 1);
-            for (; later >= 0 && uniform >= passes; later--)
-                uniform = (uniform - passes) / (1 - passes);
-            if (later < 0)
-                break;
-        }
         if (random_key.trial)
             draws = pic_make_draws(random_key, p->id);
-        pic_trial(p, collider, site, substep < 1 ? uniform / substep : uniform, &draws, random_key,
-                  sink, &outcome);
-        if (later == 0 || outcome.is_removed)
+        pic_trial(p, collider, site, uniform, &draws, random_key, sink, &outcome);
+        if (rest == 0 || outcome.is_removed)
             break;
-        rest = substep * later;
         random_key.trial++;
-        uniform =
-            pic_uniform(pic_draw_words(random_key, p->id, 0).v[0]); /* the rest is seldom needed */
+        uniform = pic_trial_uniform(random_key, p->id);
     }
     p->next_collision = pic_next_collision(null_rate, p->v, next_push, first->log_uniform);
     return outcome;

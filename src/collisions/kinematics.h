@@ -16,6 +16,7 @@ typedef struct {
 /** Where the effects of collisions go. With NULLs they are only counted, and can be replayed. */
 typedef struct {
     pic_particle *births;
+    int birth_room; /* further ones are only counted */
     pic_weight_tally *process_tallies;
     uint64_t counts;                            /* the particle's weight, in fixed point */
     const pic_collision_tally *collision_tally; /* may be NULL in any case */
@@ -71,7 +72,7 @@ PIC_INLINE void pic_give_birth(const pic_particle *parent, int species, const do
 {
     if (species == PIC_NO_PRODUCT)
         return;
-    if (sink->births) {
+    if (outcome->births < sink->birth_room) {
         const pic_words name = pic_random(random_key.seed, parent->id, random_key.step,
                                           PIC_RANDOM_NEWBORN_ID, outcome->births);
         sink->births[outcome->births] =
@@ -180,11 +181,18 @@ PIC_INLINE void pic_ionize(pic_particle *p, const pic_target *target, const pic_
                    outcome);
 }
 
+/** Whether pic_apply_collision changes nothing but the projectile's velocity. */
+PIC_INLINE bool pic_only_scatters(const pic_channel *channel)
+{
+    return channel->type == PIC_ELASTIC || channel->type == PIC_BACKSCATTER ||
+           channel->type == PIC_EXCITATION;
+}
+
 #pragma GCC diagnostic push
 #pragma GCC diagnostic error "-Wswitch" /* so that a kind without a case does not compile */
 /** Carries out a collision. `e` needs its molecule and g, and `isotropic` is a random direction.
- *  A case sets p->v, makes products with pic_give_birth, or calls pic_replace_projectile. It may
- *  run twice, and must then draw the same random numbers. */
+ *  A case sets p->v, makes products with pic_give_birth, or calls pic_replace_projectile. After
+ *  many collisions in one push it runs again, and must then draw the same random numbers. */
 PIC_INLINE void pic_apply_collision(pic_particle *p, const pic_target *target,
                                     const pic_channel *channel, pic_encounter *e,
                                     const double isotropic[3], pic_random_key random_key,
@@ -199,8 +207,7 @@ PIC_INLINE void pic_apply_collision(pic_particle *p, const pic_target *target,
         direction[a] = isotropic[a];
     }
     /* The centre-of-mass energy less the threshold, in units of energy_per_g2. */
-    double left = (e->is_relativistic ? pic_energy_of_g2(target, g2) : g2) -
-                  channel->threshold / target->energy_per_g2;
+    double left = (e->is_relativistic ? pic_energy_of_g2(target, g2) : g2) - channel->threshold;
     left = left > 0 ? left : 0;
     if (channel->sharpness_per_g2 > 0 && channel->type != PIC_IONIZATION) /* that has its own */
         pic_scatter_forward(e, channel, direction);

@@ -57,7 +57,7 @@ static pic_status build_tree(pic_target *target, const pic_process *processes, p
         if (pic_kinds[channel->type].is_elastic && channel->sharpness_per_g2 > 0)
             total_from_transfer(target, channel, given, &rates[c], err);
         else
-            pic_energy_table_cut(given, channel->threshold, &rates[c], err);
+            pic_energy_table_cut(given, processes[channel->process].threshold, &rates[c], err);
     }
     if (!err->status)
         pic_channel_tree_build(&target->tree, rates, count, err);
@@ -75,7 +75,7 @@ static pic_channel channel_of(const pic_target *target, const pic_chemistry *che
     const double mass = all_species[process->species].mass;
     pic_channel channel = {.type = process->type,
                            .process = p,
-                           .threshold = process->threshold,
+                           .threshold = process->threshold / target->energy_per_g2,
                            .ejected = process->ejected,
                            .formed = process->formed,
                            .recoil = mass / gas->mass,

@@ -8,7 +8,7 @@
 typedef struct {
     pic_process_type type;
     int process;                /* its number among all processes */
-    double threshold;           /* eV */
+    double threshold;           /* in units of energy_per_g2 */
     int ejected, formed;        /* as in pic_process */
     double ejected_speed_ratio; /* over the projectile's, at equal energies */
     double recoil;              /* m/M, or 0 where an electron frees another */

@@ -19,6 +19,7 @@ typedef struct {
     int64_t corner; /* where the box's lowest node is stored */
     uint32_t push_number;
     double scale;
+    bool deposits_candidates; /* that have met no surface, since they go to pic_scatter_batch */
 
     int64_t first; /* the block's place in the container */
     int count;

@@ -30,13 +30,13 @@ PIC_INLINE void push_one(const pic_block *b, pic_block_scratch *s, int k, double
         container->v[axis][i] = v[axis];
     }
     const bool is_outside = pic_is_outside(&container->box, x, dims);
-    const bool is_event =
-        may_hit | is_outside |
+    const bool may_collide =
         pic_may_collide(&b->null_rate, v, container->next_collision[i], b->push_number, axes);
-    s->is_event[k] = pic_is_live(weight) & is_event;
-    s->counts[k] = is_event ? 0 : weight * b->scale;
+    const bool waits = may_hit | is_outside | (may_collide & !b->deposits_candidates);
+    s->is_event[k] = pic_is_live(weight) & (waits | may_collide);
+    s->counts[k] = waits ? 0 : weight * b->scale;
     for (int axis = 0; axis < dims; axis++)
-        s->place[axis][k] = is_event ? 0 : x[axis];
+        s->place[axis][k] = waits ? 0 : x[axis];
 }
 
 PIC_INLINE void push_each(const pic_block *b, pic_block_scratch *s, double per_c2, bool has_paths,

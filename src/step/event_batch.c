@@ -21,7 +21,7 @@ PIC_INLINE void draw_one(batch_draws *all, pic_random_key random_key, int k)
 
 /* Returns whether the particle lay outside the window. */
 PIC_INLINE bool deposit_one(const pic_push_params *params, const pic_stretch *stretch,
-                            const pic_container *container, int i, int dims)
+                            const pic_container *container, int i, bool adds, int dims)
 {
     const int *stride = params->shape.stride;
     const pic_motion *motion = &params->rules[stretch->species].motion;
@@ -32,13 +32,23 @@ PIC_INLINE bool deposit_one(const pic_push_params *params, const pic_stretch *st
     const uint64_t node =
         pic_index_of(motion, container, p.x, dims, fraction) - stretch->window.begin;
     if (node >= pic_window_room(stretch->window, stride, dims)) {
-        pic_change_deposit(params, stretch->species, container, i, true);
+        pic_change_deposit(params, stretch->species, container, i, adds);
         return true;
     }
     uint64_t share[8];
     pic_share(p.weight * params->rules[stretch->species].scale, fraction, dims, share);
+    for (int k = 0; k < 1 << dims; k++)
+        share[k] = adds ? share[k] : -share[k];
     pic_add_shares(&stretch->window.counts[node], stride, share, dims, false);
     return false;
+}
+
+void pic_take_back_deposit(const pic_push_params *params, const pic_stretch *stretch, int i)
+{
+    const pic_container *container =
+        &params->containers[stretch->species * params->shape.patches + stretch->patch];
+#define TAKE_BACK(DIMS) deposit_one(params, stretch, container, i, false, DIMS)
+    PIC_FOR_DIMS(params->shape.boxes.grid.dims, TAKE_BACK);
 }
 
 PIC_INLINE int process_each(const pic_step_context *context, const pic_stretch *stretch,
@@ -55,7 +65,7 @@ PIC_INLINE int process_each(const pic_step_context *context, const pic_stretch *
         pic_process_event(context, stretch->species, stretch->patch, events[k], &draws, dims);
     }
     for (int k = 0; k < count; k++)
-        strays += deposit_one(context->params, stretch, container, events[k], dims);
+        strays += deposit_one(context->params, stretch, container, events[k], true, dims);
     return strays;
 }
 

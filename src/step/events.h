@@ -13,7 +13,16 @@ PIC_INLINE pic_random_key pic_random_key_of(const pic_step_context *context)
     return (pic_random_key){.seed = context->params->seed, .step = context->step};
 }
 
-/** Repeats a particle's collisions, now that there is somewhere to put their effects. */
+/** Those of one ionization. */
+enum { PIC_USUAL_BIRTHS = 2 };
+
+PIC_INLINE bool pic_records_collisions(const pic_push_params *params)
+{
+    return params->recording.events || params->recording.masses || params->reaction_sources.events;
+}
+
+/** Repeats the collisions of a particle that has had many in one push, now that there is somewhere
+ *  to put all their effects. */
 PIC_COLD void pic_replay(const pic_step_context *context, pic_particle before, const pic_site *site,
                          const pic_draws *draws, pic_collision_sink sink)
 {
@@ -97,13 +106,14 @@ PIC_INLINE void pic_process_event(const pic_step_context *context, int species, 
     if (collider->has_profiles)
         site = pic_start_of_move(params, species, container, i, dims);
     pic_draws drawn;
+    pic_particle newborn[PIC_USUAL_BIRTHS];
+    pic_collision_sink sink = {.births = newborn, .birth_room = PIC_USUAL_BIRTHS};
     if (collider->target_count && (p.next_collision == (uint32_t)push_number ||
                                    pic_is_fast(p.v, rules->null_rate.fast_speed, 0, 3))) {
         if (!draws)
             drawn = pic_make_draws(pic_random_key_of(context), p.id);
-        outcome =
-            pic_collide(&p, collider, &rules->null_rate, &site, draws ? draws : &drawn,
-                        pic_random_key_of(context), push_number + 1, &(pic_collision_sink){0});
+        outcome = pic_collide(&p, collider, &rules->null_rate, &site, draws ? draws : &drawn,
+                              pic_random_key_of(context), push_number + 1, &sink);
     }
 
     const bool moves = new_patch != patch && !outcome.is_removed;
@@ -119,13 +129,11 @@ PIC_INLINE void pic_process_event(const pic_step_context *context, int species, 
 
     pic_tally_bounces(context, &trajectory);
     pic_weight_tally *process_tallies = pic_process_tallies(context->tallies);
-    const bool is_recorded =
-        outcome.collisions &&
-        (params->recording.events || params->recording.masses || params->reaction_sources.events);
+    const bool is_recorded = outcome.collisions && pic_records_collisions(params);
     pic_collision_tally collision_tally;
     if (is_recorded)
         collision_tally = pic_collision_tally_of(context, species, container, i, counts);
-    if (outcome.births || outcome.collisions > 2 - is_recorded) {
+    if (outcome.births > PIC_USUAL_BIRTHS || outcome.collisions > 2 - is_recorded) {
         pic_particle again = p;
         for (int axis = 0; axis < 3; axis++)
             again.v[axis] = v_before[axis];
@@ -133,16 +141,20 @@ PIC_INLINE void pic_process_event(const pic_step_context *context, int species, 
         const pic_draws same_draws = draws ? *draws : drawn;
         const pic_site same_site = site;
         pic_replay(context, again, &same_site, &same_draws,
-                   (pic_collision_sink){records, process_tallies, counts,
+                   (pic_collision_sink){records, outcome.births, process_tallies, counts,
                                         is_recorded ? &collision_tally : NULL});
     } else if (outcome.collisions) {
         pic_tally_weight(&process_tallies[outcome.last_process], counts);
         if (outcome.collisions == 2)
             pic_tally_weight(&process_tallies[outcome.earlier_process], counts);
+        for (int k = 0; k < outcome.births; k++)
+            records[k] = newborn[k];
         if (is_recorded)
             pic_tally_collision(&collision_tally, outcome.last_process,
                                 pic_energy_of(v_before, &rules->motion) -
-                                    (outcome.is_removed ? 0 : pic_energy_of(p.v, &rules->motion)));
+                                    pic_energy_with_products(&p, newborn, &outcome,
+                                                             collision_tally.masses,
+                                                             rules->motion.per_c2));
     }
     if (outcome.collides_too_often)
         pic_tally(&context->tallies->too_many_collisions, 1);

@@ -18,3 +18,6 @@ void pic_push_stretch(const pic_step_context *context, const pic_stretch *stretc
 enum { PIC_EVENT_BATCH = 32 };
 int pic_process_event_batch(const pic_step_context *context, const pic_stretch *stretch,
                             const int events[PIC_EVENT_BATCH], int count);
+
+/** Undoes the deposit of particle i, which is to become an event after all. */
+void pic_take_back_deposit(const pic_push_params *params, const pic_stretch *stretch, int i);

@@ -1,0 +1,262 @@
+/* Vector loops draw the random numbers and meet the molecules. Scalar loops read the tables, and
+ * drop the particles that are done, so that the next vector loop is full. */
+#include "step/scatter_batch.h"
+
+#include <string.h>
+
+enum {
+    SIZE = PIC_SCATTER_BATCH,
+    MOST_SCATTERINGS = 2, /* in one push; a particle with more takes the long way */
+};
+
+/* What becomes of each candidate. */
+typedef struct {
+    _Alignas(64) double v[3][SIZE];
+    double log_uniform[SIZE];
+    int process[MOST_SCATTERINGS][SIZE];
+    uint8_t scatterings[SIZE];
+    bool is_left[SIZE]; /* to pic_process_event */
+} results;
+
+/* The candidates that may still collide in this push, side by side. */
+typedef struct {
+    _Alignas(64) uint64_t id[SIZE];
+    double v[3][SIZE];
+    double rest[SIZE], uniform[SIZE]; /* as in pic_find_substep */
+    int candidate[SIZE], bin[SIZE];
+    int count;
+} trials;
+
+/* Each trial's draws, and its meeting with the first target. */
+typedef struct {
+    _Alignas(64) double normal[3][SIZE], direction[3][SIZE];
+    double energy[SIZE], per_sigma[SIZE], pick[SIZE];
+} meetings;
+
+bool pic_scatters_in_batches(const pic_push_params *params, int species)
+{
+    const pic_species_rules *rules = &params->rules[species];
+    return rules->collider->target_count && !rules->collider->has_profiles &&
+           rules->motion.per_c2 == 0 && !pic_records_collisions(params);
+}
+
+/* To whole vectors. The places past the count hold zeros, or earlier trials. */
+static int padded(int count)
+{
+    return (count + 7) & -8;
+}
+
+PIC_INLINE void draw_uniform(trials *t, results *r, const pic_null_rate *null_rate,
+                             pic_random_key random_key, int k, bool is_first)
+{
+    const double v[3] = {t->v[0][k], t->v[1][k], t->v[2][k]};
+    const pic_draws draws = pic_make_draws(random_key, t->id[k]);
+    const bool has_passed = is_first & !pic_is_fast(v, null_rate->fast_speed, 0, 3);
+    t->uniform[k] = draws.uniform * (has_passed ? null_rate->probability : 1);
+    t->bin[k] = pic_bin_of(pic_square(v));
+    if (is_first)
+        r->log_uniform[k] = draws.log_uniform;
+}
+
+PIC_INLINE void draw_uniforms(trials *restrict t, results *restrict r, pic_null_rate null_rate,
+                              pic_random_key random_key, bool is_first)
+{
+    const int count = padded(t->count);
+#pragma omp simd
+    for (int k = 0; k < count; k++)
+        draw_uniform(t, r, &null_rate, random_key, k, is_first);
+}
+
+PIC_INLINE void move_trial(trials *t, int to, int from)
+{
+    t->id[to] = t->id[from];
+    t->candidate[to] = t->candidate[from];
+    t->rest[to] = t->rest[from];
+    for (int a = 0; a < 3; a++)
+        t->v[a][to] = t->v[a][from];
+}
+
+/* Keeps the trials that pass the bound for their speed. */
+static void test_bounds(trials *restrict t, results *restrict r, const pic_collider *collider)
+{
+    const int runaway = pic_bin_of(PIC_RUNAWAY_SPEED * PIC_RUNAWAY_SPEED);
+    int kept = 0;
+    for (int k = 0; k < t->count; k++) {
+        const double bound = t->rest[k] * collider->bound[t->bin[k]];
+        if (__builtin_expect(bound > 1 || t->bin[k] >= runaway, 0)) {
+            r->is_left[t->candidate[k]] = true;
+            continue;
+        }
+        double uniform = t->uniform[k];
+        const bool is_below = uniform < bound;
+        const bool passes = is_below & pic_find_substep(collider, bound, &t->rest[k], &uniform);
+        move_trial(t, kept, k);
+        t->uniform[kept] = uniform;
+        kept += passes;
+    }
+    t->count = kept;
+}
+
+PIC_INLINE pic_meeting meet(const trials *t, const meetings *m, const pic_target *target, int k)
+{
+    const double v[3] = {t->v[0][k], t->v[1][k], t->v[2][k]};
+    const double normal[3] = {m->normal[0][k], m->normal[1][k], m->normal[2][k]};
+    return pic_meet(v, target, target->exposure, target->thermal_speed, normal, false);
+}
+
+PIC_INLINE void draw_meeting(const trials *t, meetings *m, const pic_target *target,
+                             pic_random_key random_key, int k)
+{
+    const pic_draws draws = pic_make_draws(random_key, t->id[k]);
+    for (int a = 0; a < 3; a++) {
+        m->normal[a][k] = draws.normal[a];
+        m->direction[a][k] = draws.direction[a];
+    }
+    const pic_meeting met = meet(t, m, target, k);
+    m->energy[k] = met.energy;
+    m->per_sigma[k] = met.per_sigma;
+    m->pick[k] = t->uniform[k] / met.per_sigma;
+}
+
+static void draw_meetings(const trials *restrict t, meetings *restrict m, const pic_target *first,
+                          pic_random_key random_key)
+{
+    const pic_target target = *first;
+    const int count = padded(t->count);
+#pragma omp simd
+    for (int k = 0; k < count; k++)
+        draw_meeting(t, m, &target, random_key, k);
+}
+
+/* The trials that have found a channel. */
+typedef struct {
+    const pic_target *target[SIZE];
+    int channel[SIZE], trial[SIZE];
+    int count;
+} hits;
+
+/* Tries each target in turn on the trials that the earlier ones have missed. */
+static void pick_channels(const trials *restrict t, meetings *restrict m,
+                          const pic_collider *collider, hits *restrict h)
+{
+    int open[SIZE], left = t->count, found = 0;
+    for (int k = 0; k < left; k++)
+        open[k] = k;
+    for (int n = 0; n < collider->target_count && left; n++) {
+        const pic_target *target = &collider->targets[n];
+        for (int j = 0; n > 0 && j < left; j++) {
+            const int k = open[j];
+            const pic_meeting met = meet(t, m, target, k);
+            m->pick[k] = m->pick[k] * m->per_sigma[k] / met.per_sigma;
+            m->energy[k] = met.energy;
+            m->per_sigma[k] = met.per_sigma;
+        }
+        int missed = 0;
+        for (int j = 0; j < left; j++) {
+            const int k = open[j],
+                      channel = pic_pick_channel(&target->tree, m->energy[k], &m->pick[k]);
+            h->target[found] = target;
+            h->channel[found] = channel;
+            h->trial[found] = open[missed] = k;
+            found += channel != PIC_NO_CHANNEL;
+            missed += channel == PIC_NO_CHANNEL;
+        }
+        left = missed;
+    }
+    h->count = found;
+}
+
+static void scatter(trials *restrict t, const meetings *restrict m, const hits *restrict h,
+                    results *restrict r)
+{
+    for (int j = 0; j < h->count; j++) {
+        const int k = h->trial[j], candidate = t->candidate[k];
+        const pic_channel *channel = &h->target[j]->channels[h->channel[j]];
+        if (!pic_only_scatters(channel) || r->scatterings[candidate] == MOST_SCATTERINGS) {
+            r->is_left[candidate] = true;
+            t->rest[k] = 0;
+            continue;
+        }
+        pic_particle p = {.v = {t->v[0][k], t->v[1][k], t->v[2][k]}};
+        const double direction[3] = {m->direction[0][k], m->direction[1][k], m->direction[2][k]};
+        pic_meeting met = meet(t, m, h->target[j], k);
+        pic_apply_collision(&p, h->target[j], channel, &met.encounter, direction,
+                            (pic_random_key){0}, &(pic_collision_sink){0}, &(pic_outcome){0});
+        for (int a = 0; a < 3; a++)
+            r->v[a][candidate] = t->v[a][k] = p.v[a];
+        r->process[r->scatterings[candidate]++][candidate] = channel->process;
+    }
+}
+
+static void keep_unfinished(trials *t)
+{
+    int kept = 0;
+    for (int k = 0; k < t->count; k++) {
+        const bool goes_on = t->rest[k] > 0;
+        move_trial(t, kept, k);
+        kept += goes_on;
+    }
+    t->count = kept;
+}
+
+PIC_INLINE uint32_t next_collision_of(const results *r, const pic_null_rate *null_rate,
+                                      int64_t next_push, int k)
+{
+    const double v[3] = {r->v[0][k], r->v[1][k], r->v[2][k]};
+    return pic_next_collision(null_rate, v, next_push, r->log_uniform[k]);
+}
+
+static int store_results(const pic_step_context *context, const pic_species_rules *rules,
+                         const pic_container *container, const results *restrict r, int *indices,
+                         int count)
+{
+    const pic_null_rate null_rate = rules->null_rate;
+    const int64_t next_push = pic_push_number(rules->push_every, context->step) + 1;
+    pic_weight_tally *tallies = pic_process_tallies(context->tallies);
+    int left = 0;
+    for (int k = 0; k < count; k++) {
+        const int i = indices[k];
+        if (r->is_left[k]) {
+            indices[left++] = i;
+            continue;
+        }
+        for (int a = 0; a < 3; a++)
+            container->v[a][i] = r->v[a][k];
+        container->next_collision[i] = next_collision_of(r, &null_rate, next_push, k);
+        const uint64_t counts = pic_round_to_count(container->weight[i] * rules->scale);
+        /* Adding nothing to process 0 is cheaper than a branch that is taken at random. */
+        pic_tally_weight(&tallies[r->process[0][k]], counts & -(uint64_t)(r->scatterings[k] > 0));
+        for (int n = 1; n < r->scatterings[k]; n++)
+            pic_tally_weight(&tallies[r->process[n][k]], counts);
+    }
+    return left;
+}
+
+int pic_scatter_batch(const pic_step_context *context, int species, const pic_container *container,
+                      int indices[PIC_SCATTER_BATCH], int count)
+{
+    const pic_species_rules *rules = &context->params->rules[species];
+    results r = {0};
+    trials t = {.count = count};
+    for (int k = 0; k < count; k++) { /* memcpy keeps these from becoming slow vector gathers */
+        memcpy(&t.id[k], &container->id[indices[k]], sizeof *t.id);
+        for (int a = 0; a < 3; a++)
+            r.v[a][k] = t.v[a][k] = container->v[a][indices[k]];
+        t.rest[k] = 1;
+        t.candidate[k] = k;
+    }
+    for (pic_random_key random_key = pic_random_key_of(context); t.count; random_key.trial++) {
+        meetings m;
+        hits h;
+        if (random_key.trial == 0)
+            draw_uniforms(&t, &r, rules->null_rate, random_key, true);
+        else
+            draw_uniforms(&t, &r, rules->null_rate, random_key, false);
+        test_bounds(&t, &r, rules->collider);
+        draw_meetings(&t, &m, rules->collider->targets, random_key);
+        pick_channels(&t, &m, rules->collider, &h);
+        scatter(&t, &m, &h, &r);
+        keep_unfinished(&t);
+    }
+    return store_results(context, rules, container, &r, indices, count);
+}
