@@ -29,6 +29,9 @@ static pic_status lend_species(pic_sim *sim, const char *name, int patch, pic_ac
     if (access == PIC_TO_CHANGE_VELOCITIES && sim->run.sim->sensitivities.count)
         pic_fail(err, PIC_ERR_INPUT,
                  "the derivatives of sensitivity.parameters would miss a change");
+    if (!err->status && particles->species[s].is_single)
+        pic_fail(err, PIC_ERR_INPUT,
+                 "the particles are lent as doubles, which needs particles.precision = double");
     PIC_TRY(err->status);
     const int g = s * patches + patch;
     if (particles->disorder[g].invalid)

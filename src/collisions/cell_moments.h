@@ -43,8 +43,10 @@ PIC_INLINE void pic_kick(const pic_pairing *pairing, const pic_side *side, int64
 {
     const pic_null_rate *null_rate = &side->rules->null_rate;
     double kicked[3];
-    for (int a = 0; a < 3; a++)
-        side->container->v[a][i] = kicked[a] = u[a] + kick[a];
+    for (int a = 0; a < 3; a++) {
+        kicked[a] = u[a] + kick[a];
+        pic_set_velocity(side->container, a, i, kicked[a]);
+    }
     if (pic_is_fast(u, null_rate->fast_speed, null_rate->pushed_axes, 3) !=
         pic_is_fast(kicked, null_rate->fast_speed, null_rate->pushed_axes, 3))
         side->container->next_collision[i] =

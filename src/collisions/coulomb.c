@@ -80,8 +80,8 @@ PIC_INLINE void collide_batch(encounters *cell, const pic_side *one, const uint3
     pic_pair_batch *batch = cell->batch;
     for (int k = 0; k < count; k++) {
         for (int a = 0; a < 3; a++) {
-            batch->u1[a][k] = one->container->v[a][i[k]];
-            batch->u2[a][k] = other ? other->container->v[a][j[k]] : 0;
+            batch->u1[a][k] = pic_velocity(one->container, a, i[k]);
+            batch->u2[a][k] = other ? pic_velocity(other->container, a, j[k]) : 0;
         }
         const double w1 = one->container->weight[i[k]],
                      w2 = other ? other->container->weight[j[k]] : 1;

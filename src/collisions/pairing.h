@@ -140,7 +140,7 @@ PIC_INLINE void pic_add_pair_tally(pic_pair_tally *shared, const pic_pair_tally 
 PIC_INLINE void pic_get_velocity(const pic_side *side, int64_t i, double u[3])
 {
     for (int a = 0; a < 3; a++)
-        u[a] = side->container->v[a][i];
+        u[a] = pic_velocity(side->container, a, i);
 }
 
 /** The centre-of-mass frame of two particles. */

@@ -70,11 +70,9 @@ PIC_INLINE void pic_moments_of_particle(const pic_moment_deposit *deposit,
     const pic_motion *m = &deposit->motion;
     const int width = pic_vector_width(dims);
     double x[3], u[3], field[4], work = 0;
-    for (int axis = 0; axis < 3; axis++) {
-        x[axis] = axis < dims ? container->x[axis][i] : 0;
-        u[axis] = container->v[axis][i];
+    pic_get_motion(container, i, dims, x, u);
+    for (int axis = 0; axis < 3; axis++)
         moments->cell[axis] = (int)x[axis];
-    }
     moments->index = pic_index_of(m, container, x, dims, moments->fraction);
     pic_gather(m->field + width * moments->index, m->stride, moments->fraction, dims, width,
                m->staggered, field);

@@ -52,15 +52,26 @@ void pic_sampler_destroy(pic_sampler *sampler, const pic_device *device)
     *sampler = (pic_sampler){0};
 }
 
-/* The largest magnitude. With `flags`, the values are vectors on nodes, and ghosts do not count. */
+/* The largest magnitude. The values are vectors on nodes, and ghosts do not count. */
 static double largest(const double *values, int64_t count, const uint8_t *flags, int width)
 {
     const int shift = __builtin_ctz(width);
     int64_t most = 0; /* magnitudes order as their bits do, which a vector loop can compare */
 #pragma omp parallel for reduction(max : most) if (count > 4096)
     for (int64_t k = 0; k < count; k++)
-        if (!flags || flags[k >> shift] & PIC_NODE_IN_BOX)
+        if (flags[k >> shift] & PIC_NODE_IN_BOX)
             most = pic_max(most, (int64_t)pic_bits(__builtin_fabs(values[k])));
+    return pic_from_bits(most);
+}
+
+static double largest_velocity(const pic_container *stored, int axis)
+{
+    const pic_container container = *stored;
+    const int64_t count = (int64_t)container.count;
+    int64_t most = 0;
+#pragma omp parallel for reduction(max : most) firstprivate(container) if (count > 4096)
+    for (int64_t i = 0; i < count; i++)
+        most = pic_max(most, (int64_t)pic_bits(__builtin_fabs(pic_velocity(&container, axis, i))));
     return pic_from_bits(most);
 }
 
@@ -79,9 +90,8 @@ static void bound_by_threads(const pic_moment_batch *batch, const pic_simulation
         double *fastest = &bounds[PIC_FIELD_BOUNDS + k];
         *fastest = 0;
         for (int patch = 0; patch < patches && batch->wanted >> k & 1; patch++)
-            for (int axis = 0; axis < 3 && containers[patch].count; axis++)
-                *fastest = fmax(*fastest, largest(containers[patch].v[axis],
-                                                  (int64_t)containers[patch].count, NULL, 1));
+            for (int axis = 0; axis < 3; axis++)
+                *fastest = fmax(*fastest, largest_velocity(&containers[patch], axis));
     }
 }
 

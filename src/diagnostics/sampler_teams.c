@@ -23,9 +23,12 @@ PIC_INLINE double largest_velocity(const pic_container *containers, int patches,
     for (const pic_container *container = containers; container < containers + patches;
          container++) {
         const int64_t count = (int64_t)container->count;
-        const double *vx = container->v[0], *vy = container->v[1], *vz = container->v[2];
-        for (; i < count; i += step)
-            largest = pic_larger(pic_larger(pic_larger(largest, vx[i]), vy[i]), vz[i]);
+        const pic_container copy = *container; /* which no store can change */
+        for (; i < count; i += step) {
+            double x[3], v[3];
+            pic_get_motion(&copy, i, 0, x, v);
+            largest = pic_larger(pic_larger(pic_larger(largest, v[0]), v[1]), v[2]);
+        }
         i -= count;
     }
     return largest;

@@ -24,7 +24,7 @@ static void add_container(const pic_particles *particles, int container, uint64_
         /* Fibonacci hashing spreads consecutive ids evenly. */
         if (g->id[i] * UINT64_C(0x9E3779B97F4A7C15) >> 32 >= share || pic_is_invalid(g->weight[i]))
             continue;
-        const double v[3] = {g->v[0][i], g->v[1][i], g->v[2][i]};
+        const double v[3] = {pic_velocity(g, 0, i), pic_velocity(g, 1, i), pic_velocity(g, 2, i)};
         const int bin = pic_bin_of(pic_square(v));
         pic_atomic_add(&histogram->count[bin], 1);
         pic_atomic_add(&histogram->weight[bin], (uint64_t)(g->weight[i] * per_weight));

@@ -20,7 +20,8 @@ static void find_release_rates(const pic_tracers *t, int which, int g, double *a
             amounts[i] *= *rate;
             continue;
         }
-        const double v[3] = {container->v[0][i], container->v[1][i], container->v[2][i]};
+        const double v[3] = {pic_velocity(container, 0, i), pic_velocity(container, 1, i),
+                             pic_velocity(container, 2, i)};
         amounts[i] *= pic_yield_at(&(pic_energy_table){points, energy, rate},
                                    to_ev * pic_kinetic_per_mass(pic_square(v), per_c2));
     }
@@ -61,6 +62,7 @@ static double deposit_release_rates(pic_tracers *t, int which, pic_error *err)
                               scale};
         for (int axis = 0; axis < 3; axis++)
             job.view.position[axis] = (const char *)container->x[axis];
+        job.view.quantum = container->quantum;
         pic_deposit_amounts(&t->depositor, &job, tracer->method, err);
         amounts += container->count;
     }

@@ -303,6 +303,9 @@ const pic_key pic_keys[] = {
 
     {"particles.relativistic", PIC_KEY_FLAG, .fallback = "false",
      .meaning = "If true, the motion and the collisions of all species are relativistic."},
+    {"particles.precision", PIC_KEY_CHOICE, .fallback = "double",
+     .choices = PIC_CHOICES({"double", PIC_PRECISION_DOUBLE}, {"single", PIC_PRECISION_SINGLE}),
+     .meaning = "How positions and velocities are stored. single takes 4 bytes for each component instead of 8, and allows at most 131072 cells along an axis. Weights, fields and all arithmetic stay in double precision."},
     {"particles.gather", PIC_KEY_CHOICE, .fallback = "momentum",
      .choices = PIC_CHOICES({"momentum", PIC_GATHER_MOMENTUM}, {"energy", PIC_GATHER_ENERGY}),
      .meaning = "How the field is interpolated to the particles: so as to conserve momentum, or energy. energy avoids numerical (grid) heating in cells wider than the Debye length. The cells must still resolve the sheaths: where they do not, energy can be far worse than momentum."},

@@ -54,6 +54,8 @@ static void refuse_events(pic_case *c, const char *name)
         refuse(c, name,
                "with particles.gather = energy the force jumps between cells, which a derivative "
                "would miss");
+    if (model->species_count && model->species[0].is_single)
+        refuse(c, name, "derivatives are carried only with particles.precision = double");
     if (model->field.circuit_count)
         refuse(c, name,
                "derivatives are not carried through circuits, floating conductors or potential_at");

@@ -119,6 +119,13 @@ void pic_read_species(pic_case *c)
             species->push_every = pic_read_count(c, SPECIES_KEY("push_every"), MOST_PUSH_EVERY);
         if (pic_deck_flag(c->deck, "particles.relativistic"))
             species->per_c2 = 1 / (PIC_C * PIC_C);
+        species->is_single =
+            pic_deck_choice(c->deck, "particles.precision") == PIC_PRECISION_SINGLE;
+        if (species->is_single && pic_fraction_bits(&model->grid) < PIC_LEAST_FRACTION_BITS)
+            pic_deck_fail(c->deck, "particles.precision",
+                          "single allows at most %d cells along an axis, since its 31 bits must "
+                          "also place a particle within its cell; use double",
+                          1 << (31 - PIC_LEAST_FRACTION_BITS));
     }
 }
 

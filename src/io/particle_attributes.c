@@ -24,6 +24,22 @@ static const void *stored(const pic_container *container, pic_attribute attribut
     }
 }
 
+/* Positions or velocities in single precision, as the doubles that they stand for. */
+static void fetch_single(const pic_device *device, const pic_container *container,
+                         pic_attribute attribute, int axis, double *values, pic_error *err)
+{
+    void *words = pic_alloc(container->count, sizeof(float), err);
+    if (!words)
+        return;
+    pic_download(device, words, stored(container, attribute, axis),
+                 container->count * sizeof(float));
+    for (uint64_t i = 0; i < container->count; i++)
+        values[i] = attribute == PIC_ATTRIBUTE_VELOCITY
+                        ? ((const float *)words)[i]
+                        : pic_from_fixed(((const int32_t *)words)[i], container->quantum);
+    free(words);
+}
+
 static void fetch(const pic_simulation *sim, int species, pic_attribute attribute, int axis,
                   size_t size, char *values, pic_error *err)
 {
@@ -39,6 +55,10 @@ static void fetch(const pic_simulation *sim, int species, pic_attribute attribut
             pic_centred_velocities(&sim->particles, g, &motion, axis, centred);
             pic_download(device, values, centred, container->count * size);
             pic_device_free(device, centred);
+        } else if (pic_is_single(container) &&
+                   (attribute == PIC_ATTRIBUTE_VELOCITY || attribute == PIC_ATTRIBUTE_POSITION ||
+                    attribute == PIC_ATTRIBUTE_CELLS)) {
+            fetch_single(device, container, attribute, axis, (double *)values, err);
         } else {
             pic_download(device, values, stored(container, attribute, axis),
                          container->count * size);

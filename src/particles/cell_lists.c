@@ -96,7 +96,7 @@ PIC_INLINE uint64_t take_place(const pic_container *container, int64_t i, int di
     uint32_t cell = 0;
     for (int axis = dims - 1; axis >= 0; axis--)
         cell = cell * container->box.cells[axis] +
-               ((int)container->x[axis][i] - container->box.lo[axis]);
+               ((int)pic_position(container, axis, i) - container->box.lo[axis]);
     cell += first_cell;
     return (uint64_t)cell << 32 |
            (is_atomic ? pic_atomic_fetch_add32(&counts[cell], 1) : counts[cell]++);

@@ -76,7 +76,7 @@ void pic_stagger_velocities(const pic_particles *particles, int species, const p
             double x[3], v[3];
             pic_shifted(g, &m, i, -0.5, dims, x, v);
             for (int axis = 0; axis < 3; axis++)
-                g->v[axis][i] = v[axis];
+                pic_set_velocity(g, axis, i, v[axis]);
         }
     }
 }

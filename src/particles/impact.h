@@ -145,7 +145,7 @@ PIC_INLINE void pic_absorb_at_plain_wall(const pic_step_context *context, int sp
     const pic_motion *m = &params->rules[species].motion;
     const pic_site site = pic_start_of_move(params, species, &params->containers[g], i, dims);
     const pic_external fields = pic_fields_in(m, m->field, m->field_share, &site, dims);
-    pic_particle p = pic_particle_at(&params->containers[g], i, species, dims);
+    pic_particle p = pic_after_move(context, species, &params->containers[g], i, dims);
     const int axis = wall / 2;
     const double behind =
         (pic_component(p.x, axis) - wall % 2 * params->shape.boxes.grid.cells[axis]) /

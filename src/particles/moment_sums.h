@@ -24,10 +24,7 @@ static inline double pic_per_weight(double heaviest)
 PIC_INLINE void pic_shifted_in(const pic_container *container, const pic_motion *m, int64_t i,
                                double pushes, int dims, double x[3], double v[3])
 {
-    for (int axis = 0; axis < 3; axis++) {
-        x[axis] = axis < dims ? container->x[axis][i] : 0;
-        v[axis] = container->v[axis][i];
-    }
+    pic_get_motion(container, i, dims, x, v);
     pic_gather_and_accelerate(m, container, x, v, pushes * m->kick, dims, m->is_external);
 }
 

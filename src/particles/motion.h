@@ -3,7 +3,7 @@
 
 #include "core/lorentz.h"
 #include "geometry/wall_distance.h"
-#include "particles/particles.h"
+#include "particles/rounding.h"
 #include "particles/weighting.h"
 
 /** How one species moves. The pointers are device pointers, to multifabs of vectors. */
@@ -28,7 +28,7 @@ typedef struct {
 typedef struct {
     int dims;
     bool is_external, in_rz, has_solids;
-    bool has_levels; /* as in pic_null_rate; pic_case_of leaves it false */
+    bool has_levels, is_single; /* as in pic_null_rate and pic_container; not from pic_case_of */
 } pic_push_case;
 
 PIC_INLINE pic_push_case pic_case_of(const pic_motion *m, int dims)
@@ -139,16 +139,21 @@ PIC_INLINE bool pic_may_hit_solid(const pic_motion *m, const pic_box *box, const
     return may_hit;
 }
 
-/** The move of a push. Returns pic_may_hit_solid. */
+/** The move of a push. In single precision v must be rounded. Returns pic_may_hit_solid. */
 PIC_INLINE bool pic_move_and_test(double x[3], double v[3], double slowing, const pic_motion *m,
-                                  const pic_box *box, int wall_distance, pic_push_case how)
+                                  const pic_container *container, int wall_distance, double dither,
+                                  pic_push_case how)
 {
     const double from[3] = {x[0], x[1], x[2]}, outward = v[0];
     if (how.in_rz)
         pic_move_in_rz(x, v, slowing, m->drift, m->inner_radius);
     else
         pic_move(x, v, slowing, m->drift, how.dims);
-    return pic_may_hit_solid(m, box, from, outward, x, wall_distance, how);
+    if (how.is_single)
+        pic_round_position(container, x, dither, how.dims);
+    if (how.is_single && how.in_rz)
+        pic_round_velocity(v, 3);
+    return pic_may_hit_solid(m, &container->box, from, outward, x, wall_distance, how);
 }
 
 PIC_INLINE double pic_radius_for_deposit(double x, const pic_motion *m)

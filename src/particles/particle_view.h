@@ -1,6 +1,7 @@
 /* Where particles that may lie anywhere, in arrays of any stride, fall on a rank's boxes. */
 #pragma once
 
+#include "particles/particles.h"
 #include "particles/weighting.h"
 
 /** Plain data with device pointers. Strides are in bytes. */
@@ -9,6 +10,7 @@ typedef struct {
     int64_t count;
     const char *position[3];
     int64_t stride;
+    double quantum; /* if not 0, the positions are a container's in fixed point, with no stride */
     double origin[3], per_spacing[3]; /* turn a position into cells */
     bool to_centres;                  /* of cells, each stored with its lowest corner */
     bool in_rz;                       /* with pic_ring_shift along r */
@@ -67,8 +69,10 @@ PIC_INLINE pic_location pic_location_of(const pic_particle_view *view, int64_t i
     double x[3];
     int cell[3] = {0};
     for (int axis = 0; axis < dims; axis++) {
-        x[axis] = (pic_strided(view->position[axis], view->stride, i) - view->origin[axis]) *
-                  view->per_spacing[axis];
+        x[axis] = view->quantum != 0
+                      ? pic_from_fixed(((const int32_t *)view->position[axis])[i], view->quantum)
+                      : (pic_strided(view->position[axis], view->stride, i) - view->origin[axis]) *
+                            view->per_spacing[axis];
         if (!pic_bring_inside(grid, axis, &x[axis]))
             return location;
         cell[axis] = (int)pic_min((int)x[axis], grid->cells[axis] - 1);

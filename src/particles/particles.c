@@ -1,5 +1,6 @@
 #include "particles/particles.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 #include "core/device_memory.h"
@@ -34,6 +35,17 @@ static void create_sort_state(pic_particles *particles, pic_error *err)
     free(state);
 }
 
+int pic_fraction_bits(const pic_grid *grid)
+{
+    const int64_t longest = pic_max(pic_max(grid->cells[0], grid->cells[1]), grid->cells[2]);
+    return 31 - (63 - __builtin_clzll(2 * longest - 1));
+}
+
+static const pic_species *species_of(const pic_particles *particles, int container)
+{
+    return &particles->species[container / particles->layout->shape.patches];
+}
+
 pic_status pic_particles_create(pic_particles *particles, const pic_layout *layout,
                                 const pic_species *species, int species_count, int tile_cells,
                                 pic_error *err)
@@ -48,8 +60,11 @@ pic_status pic_particles_create(pic_particles *particles, const pic_layout *layo
                                  .disorder = pic_alloc(count, sizeof(pic_disorder), err)};
     PIC_TRY(err->status);
     particles->container_count = count;
+    const double per_quantum = ldexp(1, pic_fraction_bits(&shape->boxes.grid));
     for (int g = 0; g < count; g++)
         particles->containers[g] = (pic_container){
+            .quantum = species_of(particles, g)->is_single ? 1 / per_quantum : 0,
+            .per_quantum = per_quantum,
             .box = pic_patch_box(shape, g % shape->patches),
             .origin = pic_patch_origin(shape, g % shape->patches),
             .tile_start = pic_device_zeros(&layout->device, particles->tiling.count + 1,
@@ -63,20 +78,19 @@ pic_status pic_particles_create(pic_particles *particles, const pic_layout *layo
     return err->status;
 }
 
-static const pic_species *species_of(const pic_particles *particles, int container)
+/* For each particle in pic_stored_array's k-th; 0 if the species lacks it. */
+static size_t array_bytes(const pic_species *species, int dims, int k)
 {
-    return &particles->species[container / particles->layout->shape.patches];
-}
-
-/* Whether a species has pic_wide_attribute's k-th. */
-static bool has_attribute(const pic_species *species, int dims, int k)
-{
-    return k < 3 ? k < dims : k < 6 || k >= 9 || species->has_paths;
+    const bool has_it = k < 3 ? k < dims : k < 6 || k >= 9 || species->has_paths;
+    return !has_it ? 0 : pic_is_wide_array(k, species->is_single) ? 8 : 4;
 }
 
 size_t pic_particle_bytes(const pic_species *species, int dims)
 {
-    return (dims + 5 + 3 * species->has_paths) * sizeof(double) + sizeof(uint32_t);
+    size_t bytes = 0;
+    for (int k = 0; k < PIC_STORED_ARRAYS; k++)
+        bytes += array_bytes(species, dims, k);
+    return bytes;
 }
 
 double pic_particles_memory(const pic_particles *particles)
@@ -92,9 +106,8 @@ double pic_particles_memory(const pic_particles *particles)
 
 static void free_attributes(const pic_device *device, pic_container *container)
 {
-    for (int k = 0; k < PIC_WIDE_ATTRIBUTES; k++)
-        pic_device_free(device, *pic_wide_attribute(container, k));
-    pic_device_free(device, container->next_collision);
+    for (int k = 0; k < PIC_STORED_ARRAYS; k++)
+        pic_device_free(device, *pic_stored_array(container, k));
     pic_device_free(device, container->extra);
 }
 
@@ -117,8 +130,10 @@ bool pic_particles_reserve_spare(pic_particles *particles)
     pic_device device = particles->layout->device;
     device.spill = NULL;
     pic_species widest = {0};
-    for (int s = 0; s < particles->species_count; s++)
+    for (int s = 0; s < particles->species_count; s++) {
         widest.has_paths |= particles->species[s].has_paths;
+        widest.is_single = particles->species[s].is_single; /* all have one precision */
+    }
 
     pic_error refusal = {0};
     const uint64_t capacity = particles->scratch_capacity;
@@ -129,13 +144,10 @@ bool pic_particles_reserve_spare(pic_particles *particles)
         bytes + others + (double)shape->nodes * ROOM_FOR_NODE + LEAST_ROOM;
     if (particles->spare_is_refused)
         return false;
-    for (int k = 0; k < PIC_WIDE_ATTRIBUTES && !refusal.status; k++)
-        if (has_attribute(&widest, shape->boxes.grid.dims, k))
-            *pic_wide_attribute(spare, k) =
-                pic_device_alloc(&device, capacity, sizeof(double), &refusal);
-    if (!refusal.status)
-        spare->next_collision =
-            pic_device_alloc(&device, capacity, sizeof *spare->next_collision, &refusal);
+    for (int k = 0; k < PIC_STORED_ARRAYS && !refusal.status; k++)
+        if (array_bytes(&widest, shape->boxes.grid.dims, k))
+            *pic_stored_array(spare, k) = pic_device_alloc(
+                &device, capacity, array_bytes(&widest, shape->boxes.grid.dims, k), &refusal);
     if (refusal.status) {
         pic_particles_release_spare(particles);
         particles->spare_is_refused = true;
@@ -151,7 +163,11 @@ void pic_particles_release(pic_particles *particles, int container)
 {
     pic_container *g = &particles->containers[container];
     free_attributes(&particles->layout->device, g);
-    *g = (pic_container){.tile_start = g->tile_start, .box = g->box, .origin = g->origin};
+    *g = (pic_container){.quantum = g->quantum,
+                         .per_quantum = g->per_quantum,
+                         .tile_start = g->tile_start,
+                         .box = g->box,
+                         .origin = g->origin};
 }
 
 void pic_particles_destroy(pic_particles *particles)
@@ -205,12 +221,12 @@ pic_status pic_particles_reserve(pic_particles *particles, int container, uint64
     const uint64_t capacity =
         pic_min((int64_t)(count + count / 8 + 256), (int64_t)MOST_IN_CONTAINER);
     const int dims = particles->layout->shape.boxes.grid.dims;
-    pic_status status = grow(device, (void **)&g->next_collision, g->count, capacity,
-                             sizeof *g->next_collision, err);
-    for (int k = 0; k < PIC_WIDE_ATTRIBUTES && status == PIC_OK; k++)
-        if (has_attribute(species_of(particles, container), dims, k))
-            status =
-                grow(device, pic_wide_attribute(g, k), g->count, capacity, sizeof(double), err);
+    pic_status status = PIC_OK;
+    for (int k = 0; k < PIC_STORED_ARRAYS && status == PIC_OK; k++) {
+        const size_t size = array_bytes(species_of(particles, container), dims, k);
+        if (size)
+            status = grow(device, pic_stored_array(g, k), g->count, capacity, size, err);
+    }
     if (status == PIC_OK)
         g->capacity = capacity;
     pic_particles_publish(particles, container);

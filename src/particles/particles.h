@@ -13,6 +13,7 @@ typedef struct {
     int push_every;           /* steps; 0 if frozen */
     bool reflects[PIC_WALLS]; /* else the wall absorbs it */
     bool has_paths;           /* it keeps each particle's displacement */
+    bool is_single;           /* see pic_container */
     double per_c2;            /* 1/c^2 if relativistic, when its velocities are gamma v; else 0 */
 } pic_species;
 
@@ -60,9 +61,21 @@ PIC_INLINE void pic_invalidate_record(pic_particle *record)
     record->weight = 0;
 }
 
-/** The particles of one species in one box. */
+/** The particles of one species in one box.
+ *
+ *  In single precision a velocity is a float, and a position is in fixed point: the number n stands
+ *  for n + 1/2 quanta. Only the storage differs. pic_position and pic_velocity read either kind. */
 typedef struct {
-    double *x[3], *v[3], *weight;
+    union {
+        double *x[3];
+        int32_t *fixed_x[3];
+    };
+    union {
+        double *v[3];
+        float *single_v[3];
+    };
+    double quantum, per_quantum; /* cells: a power of two, or 0 in double precision */
+    double *weight;
     double *path[3]; /* NULLs unless the species has paths */
     uint64_t *id;
     uint32_t *next_collision;
@@ -157,17 +170,28 @@ void pic_particles_release_spare(pic_particles *particles);
 /** Sorts every container that holds invalid particles. */
 pic_status pic_particles_compact(pic_particles *particles, pic_error *err);
 
-enum { PIC_WIDE_ATTRIBUTES = 11 }; /* of 8 bytes; the extra ones are not among them */
+enum { PIC_STORED_ARRAYS = 12 }; /* the extra attributes are not among them */
 
-/** Where a container keeps the array of wide attribute k, which is NULL if it lacks that one. */
-PIC_INLINE void **pic_wide_attribute(pic_container *container, int k)
+/** Where a container keeps its array k, which is NULL if it lacks that attribute. */
+PIC_INLINE void **pic_stored_array(pic_container *container, int k)
 {
-    return k < 3    ? (void **)&container->x[k]
-           : k < 6  ? (void **)&container->v[k - 3]
-           : k < 9  ? (void **)&container->path[k - 6]
-           : k == 9 ? (void **)&container->weight
-                    : (void **)&container->id;
+    return k < 3     ? (void **)&container->x[k]
+           : k < 6   ? (void **)&container->v[k - 3]
+           : k < 9   ? (void **)&container->path[k - 6]
+           : k == 9  ? (void **)&container->weight
+           : k == 10 ? (void **)&container->id
+                     : (void **)&container->next_collision;
 }
+
+/** Whether array k has 8 bytes for each particle, or else 4. */
+PIC_INLINE bool pic_is_wide_array(int k, bool is_single)
+{
+    return k < 6 ? !is_single : k < 11;
+}
+
+/** The bits of a fixed-point position that count fractions of a cell, out of 31. */
+int pic_fraction_bits(const pic_grid *grid);
+enum { PIC_LEAST_FRACTION_BITS = 14 };
 
 /** Device bytes for each particle, without slack or scratch. */
 size_t pic_particle_bytes(const pic_species *species, int dims);
@@ -177,6 +201,72 @@ enum { PIC_SORT_BYTES = sizeof(uint32_t) + sizeof(uint64_t) };
  *  their largest. It never falls. */
 double pic_particles_memory(const pic_particles *particles);
 
+PIC_INLINE bool pic_is_single(const pic_container *container)
+{
+    return container->quantum != 0;
+}
+
+/** The sign is no part of the position; see pic_is_unmoved. */
+PIC_INLINE double pic_from_fixed(int32_t fixed, double quantum)
+{
+    return ((fixed & INT32_MAX) + 0.5) * quantum;
+}
+
+/** For a position in the grid, which stays in its cell. */
+PIC_INLINE int32_t pic_to_fixed(double x, double per_quantum)
+{
+    return (int32_t)(x * per_quantum);
+}
+
+/* These two let a kernel make the precision a constant. */
+PIC_INLINE double pic_position_as(const pic_container *container, int axis, int64_t i,
+                                  bool is_single)
+{
+    return is_single ? pic_from_fixed(container->fixed_x[axis][i], container->quantum)
+                     : container->x[axis][i];
+}
+
+PIC_INLINE double pic_velocity_as(const pic_container *container, int axis, int64_t i,
+                                  bool is_single)
+{
+    return is_single ? container->single_v[axis][i] : container->v[axis][i];
+}
+
+PIC_INLINE double pic_position(const pic_container *container, int axis, int64_t i)
+{
+    return pic_position_as(container, axis, i, pic_is_single(container));
+}
+
+PIC_INLINE double pic_velocity(const pic_container *container, int axis, int64_t i)
+{
+    return pic_velocity_as(container, axis, i, pic_is_single(container));
+}
+
+PIC_INLINE void pic_set_velocity(const pic_container *container, int axis, int64_t i, double v)
+{
+    if (pic_is_single(container))
+        container->single_v[axis][i] = (float)v;
+    else
+        container->v[axis][i] = v;
+}
+
+/** Sets 0 for a position past the grid's dimensions. */
+PIC_INLINE void pic_get_motion(const pic_container *container, int64_t i, int dims, double x[3],
+                               double v[3])
+{
+    if (pic_is_single(container)) {
+        for (int axis = 0; axis < 3; axis++) {
+            x[axis] = axis < dims ? pic_position_as(container, axis, i, true) : 0;
+            v[axis] = container->single_v[axis][i];
+        }
+        return;
+    }
+    for (int axis = 0; axis < 3; axis++) {
+        x[axis] = axis < dims ? container->x[axis][i] : 0;
+        v[axis] = container->v[axis][i];
+    }
+}
+
 PIC_INLINE pic_particle pic_particle_at(const pic_container *container, int64_t i, int species,
                                         int dims)
 {
@@ -184,17 +274,20 @@ PIC_INLINE pic_particle pic_particle_at(const pic_container *container, int64_t 
                       .id = container->id[i],
                       .next_collision = container->next_collision[i],
                       .species = species};
-    for (int axis = 0; axis < 3; axis++) {
-        p.x[axis] = axis < dims ? container->x[axis][i] : 0;
-        p.v[axis] = container->v[axis][i];
-    }
+    pic_get_motion(container, i, dims, p.x, p.v);
     return p;
 }
 
 PIC_INLINE void pic_put_particle(const pic_container *container, int64_t i, const pic_particle *p,
                                  int dims)
 {
-    for (int axis = 0; axis < 3; axis++) {
+    const bool is_single = pic_is_single(container);
+    for (int axis = 0; axis < 3 && is_single; axis++) {
+        if (axis < dims)
+            container->fixed_x[axis][i] = pic_to_fixed(p->x[axis], container->per_quantum);
+        container->single_v[axis][i] = (float)p->v[axis];
+    }
+    for (int axis = 0; axis < 3 && !is_single; axis++) {
         if (axis < dims)
             container->x[axis][i] = p->x[axis];
         container->v[axis][i] = p->v[axis];

@@ -7,14 +7,25 @@
 #include "particles/sort_by_teams.h"
 
 /* Invalid particles get the key after the last tile. */
-PIC_INLINE uint32_t sort_key(const pic_container *container, pic_tiling tiling, int dims, int64_t i)
+PIC_INLINE uint32_t sort_key(const pic_container *container, pic_tiling tiling, int dims, int64_t i,
+                             bool is_single)
 {
     int tile = 0;
     for (int axis = 2; axis >= 0; axis--)
         if (axis < dims)
-            tile = tile * tiling.across[axis] +
-                   (((int)container->x[axis][i] - container->box.lo[axis]) >> tiling.shift);
+            tile =
+                tile * tiling.across[axis] +
+                (((int)pic_position_as(container, axis, i, is_single) - container->box.lo[axis]) >>
+                 tiling.shift);
     return pic_is_live(container->weight[i]) ? tile : tiling.count;
+}
+
+PIC_INLINE void find_keys(const pic_container *container, pic_tiling tiling, int dims,
+                          int64_t begin, int64_t end, uint32_t *keys, bool is_single)
+{
+#pragma omp simd
+    for (int64_t i = begin; i < end; i++)
+        keys[i] = sort_key(container, tiling, dims, i, is_single);
 }
 
 /* Threads count into private rows, which keeps the order within a tile and needs no atomics. */
@@ -34,9 +45,10 @@ static pic_status rank_on_host(const pic_particles *particles, const pic_contain
 #pragma omp for schedule(static)
         for (int part = 0; part < parts; part++) {
             const int64_t begin = count * part / parts, end = count * (part + 1) / parts;
-#pragma omp simd
-            for (int64_t i = begin; i < end; i++)
-                destination[i] = sort_key(container, tiling, dims, i);
+            if (pic_is_single(container))
+                find_keys(container, tiling, dims, begin, end, destination, true);
+            else
+                find_keys(container, tiling, dims, begin, end, destination, false);
             for (int64_t i = begin; i < end; i++)
                 next[part * row + destination[i]]++;
         }
@@ -80,25 +92,25 @@ static void copy_spare(const pic_particles *particles, pic_narrow_word *to, int6
         to[i] = from[i];
 }
 
-/* Each wide attribute moves into the array that the one before it has left, so only the first needs
- * the spare array and a copy back. */
-static void permute(const pic_particles *particles, pic_container *container, int64_t count,
-                    int64_t kept)
+/* Each attribute of one width moves into the array that the one before it has left, so only the
+ * first needs the spare array and a copy back. */
+static void permute(const pic_particles *particles, pic_container *container, bool wide,
+                    int64_t count, int64_t kept)
 {
-    void *vacant = particles->spare_attribute;
-    for (int k = 0; k < PIC_WIDE_ATTRIBUTES; k++) {
-        void *left = *pic_wide_attribute(container, k);
-        if (!left)
+    void *vacant = particles->spare_attribute, **first = NULL;
+    for (int k = 0; k < PIC_STORED_ARRAYS; k++) {
+        void **array = pic_stored_array(container, k), *left = *array;
+        if (!left || pic_is_wide_array(k, pic_is_single(container)) != wide)
             continue;
-        move_attribute(particles, vacant, left, true, count);
-        *pic_wide_attribute(container, k) = vacant;
+        move_attribute(particles, vacant, left, wide, count);
+        first = first ? first : array;
+        *array = vacant;
         vacant = left;
     }
-    copy_spare(particles, vacant, 2 * kept);
-    *pic_wide_attribute(container, 0) = vacant;
-
-    move_attribute(particles, particles->spare_attribute, container->next_collision, false, count);
-    copy_spare(particles, container->next_collision, kept);
+    if (first) {
+        copy_spare(particles, vacant, (1 + wide) * kept);
+        *first = vacant;
+    }
 }
 
 static void permute_extra(const pic_particles *particles, const pic_container *container,
@@ -153,7 +165,8 @@ pic_status pic_particles_sort_ahead(pic_particles *particles, int container,
     permute_extra(particles, g, count, kept);
     g->count = kept;
     if (move == PIC_SORT_RANK_ONLY) {
-        permute(particles, g, count, kept);
+        permute(particles, g, true, count, kept);
+        permute(particles, g, false, count, kept);
         pic_particles_publish(particles, container);
     }
     particles->disorder[container] = (pic_disorder){0};

@@ -32,18 +32,11 @@ typedef struct {
 
 PIC_INLINE void swap_attribute(pic_container *one, pic_container *other, int c)
 {
-    void *array = *pic_wide_attribute(one, c);
+    void *array = *pic_stored_array(one, c);
     if (array) {
-        *pic_wide_attribute(one, c) = *pic_wide_attribute(other, c);
-        *pic_wide_attribute(other, c) = array;
+        *pic_stored_array(one, c) = *pic_stored_array(other, c);
+        *pic_stored_array(other, c) = array;
     }
-}
-
-PIC_INLINE void swap_next_collision(pic_container *one, pic_container *other)
-{
-    uint32_t *next_collision = one->next_collision;
-    one->next_collision = other->next_collision;
-    other->next_collision = next_collision;
 }
 
 PIC_INLINE void clear_table(tile_table *table)
@@ -80,8 +73,9 @@ PIC_INLINE int32_t key_of(const pic_container *container, const pic_tiling *tili
     const double weight = container->weight[i];
     double x[3];
     for (int axis = 0; axis < dims; axis++)
-        x[axis] = is_ahead ? container->x[axis][i] + container->v[axis][i] * ahead[axis]
-                           : container->x[axis][i];
+        x[axis] = is_ahead ? pic_position(container, axis, i) +
+                                 pic_velocity(container, axis, i) * ahead[axis]
+                           : pic_position(container, axis, i);
     int32_t tile = 0;
     for (int axis = dims - 1; axis >= 0; axis--) {
         const int low = container->box.lo[axis], high = low + container->box.cells[axis] - 1;
@@ -129,15 +123,10 @@ static void count_tiles(const pic_particles *particles, int g, const double cell
             const pic_tiling tiling = state->tiling;
             const double ahead[3] = {along_x, along_y, along_z};
             const bool is_ahead = along_x != 0 || along_y != 0 || along_z != 0;
-            for (int c = thread; begin == 0 && c <= PIC_WIDE_ATTRIBUTES; c += threads) {
-                if (c == PIC_WIDE_ATTRIBUTES) {
-                    state->from.next_collision = container->next_collision;
-                    state->to.next_collision = state->spare.next_collision;
-                } else {
-                    *pic_wide_attribute(&state->from, c) =
-                        *pic_wide_attribute((pic_container *)container, c);
-                    *pic_wide_attribute(&state->to, c) = *pic_wide_attribute(&state->spare, c);
-                }
+            for (int c = thread; begin == 0 && c < PIC_STORED_ARRAYS; c += threads) {
+                *pic_stored_array(&state->from, c) =
+                    *pic_stored_array((pic_container *)container, c);
+                *pic_stored_array(&state->to, c) = *pic_stored_array(&state->spare, c);
             }
             clear_table(&table);
 #pragma omp barrier
@@ -250,13 +239,10 @@ static void move_batches(const pic_particles *particles, int g, int64_t kept, pi
              begin += (int64_t)omp_get_num_teams() * BATCH) {
             const int thread = omp_get_thread_num(), threads = omp_get_num_threads();
             const int size = (int)pic_min(count - begin, BATCH);
-            if (begin == 0 && thread == 0) {
+            if (begin == 0 && thread == 0)
                 container->count = kept;
-                if (move == PIC_SORT_SWAP)
-                    swap_next_collision(container, &state->spare);
-            }
             if (begin == 0 && move == PIC_SORT_SWAP)
-                for (int c = thread; c < PIC_WIDE_ATTRIBUTES; c += threads)
+                for (int c = thread; c < PIC_STORED_ARRAYS; c += threads)
                     swap_attribute(container, &state->spare, c);
 
             rank_batch(&team, &keys[begin], size, state->in_tile, start);
@@ -264,38 +250,47 @@ static void move_batches(const pic_particles *particles, int g, int64_t kept, pi
                 keys[begin + i] = team.destination[team.place[i]];
             if (move == PIC_SORT_RANK_ONLY)
                 continue;
-            move_attribute(&team, state->to.next_collision, &state->from.next_collision[begin],
-                           size, false);
 #pragma nounroll
-            for (int c = 0; c < PIC_WIDE_ATTRIBUTES; c++) {
-                const pic_wide_word *from = *pic_wide_attribute(&state->from, c);
-                if (from)
-                    move_attribute(&team, *pic_wide_attribute(&state->to, c), &from[begin], size,
-                                   true);
+            for (int c = 0; c < PIC_STORED_ARRAYS; c++) {
+                const pic_narrow_word *from = *pic_stored_array(&state->from, c);
+                void *to = *pic_stored_array(&state->to, c);
+                if (from && pic_is_wide_array(c, pic_is_single(container)))
+                    move_attribute(&team, to, &from[2 * begin], size, true);
+                else if (from)
+                    move_attribute(&team, to, &from[begin], size, false);
             }
         }
     }
 }
 
-static void copy_back(const pic_particles *particles, int64_t kept)
+/* All loads come before the first store, so that they wait together. */
+PIC_INLINE void copy_particle_back(pic_sort_state *state, int64_t i, bool is_single)
+{
+    void *own[PIC_STORED_ARRAYS];
+    uint64_t word[PIC_STORED_ARRAYS];
+#pragma unroll
+    for (int c = 0; c < PIC_STORED_ARRAYS; c++) {
+        const void *sorted = *pic_stored_array(&state->to, c);
+        own[c] = *pic_stored_array(&state->from, c);
+        word[c] = !own[c]                           ? 0
+                  : pic_is_wide_array(c, is_single) ? ((const pic_wide_word *)sorted)[i]
+                                                    : ((const pic_narrow_word *)sorted)[i];
+    }
+#pragma unroll
+    for (int c = 0; c < PIC_STORED_ARRAYS; c++) {
+        if (own[c] && pic_is_wide_array(c, is_single))
+            ((pic_wide_word *)own[c])[i] = word[c];
+        else if (own[c])
+            ((pic_narrow_word *)own[c])[i] = (uint32_t)word[c];
+    }
+}
+
+static void copy_back(const pic_particles *particles, int64_t kept, bool is_single)
 {
     pic_sort_state *state = particles->sort_state;
     PIC_KERNEL(&particles->layout->device, kept, state)
-    for (int64_t i = 0; i < kept; i++) {
-        pic_wide_word *own[PIC_WIDE_ATTRIBUTES];
-        uint64_t word[PIC_WIDE_ATTRIBUTES];
-        const uint32_t next_collision = state->to.next_collision[i];
-#pragma unroll
-        for (int c = 0; c < PIC_WIDE_ATTRIBUTES; c++) {
-            own[c] = *pic_wide_attribute(&state->from, c);
-            word[c] = own[c] ? ((const pic_wide_word *)*pic_wide_attribute(&state->to, c))[i] : 0;
-        }
-        state->from.next_collision[i] = next_collision;
-#pragma unroll
-        for (int c = 0; c < PIC_WIDE_ATTRIBUTES; c++)
-            if (own[c])
-                own[c][i] = word[c];
-    }
+    for (int64_t i = 0; i < kept; i++)
+        is_single ? copy_particle_back(state, i, true) : copy_particle_back(state, i, false);
 }
 
 void pic_sort_by_teams(pic_particles *particles, int container, const double cells_per_speed[3],
@@ -309,11 +304,8 @@ void pic_sort_by_teams(pic_particles *particles, int container, const double cel
     pic_prefix_sum_into(&particles->layout->device, g->tile_start, in_tile, keys, &in_tile[keys]);
     move_batches(particles, container, kept, move);
     if (move == PIC_SORT_COPY_BACK && kept)
-        copy_back(particles, kept);
-    if (move == PIC_SORT_SWAP) {
-        swap_next_collision(g, &particles->spare);
-        for (int c = 0; c < PIC_WIDE_ATTRIBUTES; c++)
-            swap_attribute(g, &particles->spare, c);
-    }
+        copy_back(particles, kept, pic_is_single(g));
+    for (int c = 0; move == PIC_SORT_SWAP && c < PIC_STORED_ARRAYS; c++)
+        swap_attribute(g, &particles->spare, c);
 }
 #endif

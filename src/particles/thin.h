@@ -36,8 +36,9 @@ PIC_INLINE double pic_weight_in(const pic_cell *cell, int64_t place)
 
 PIC_INLINE double pic_speed2_of(const pic_container *container, int64_t i)
 {
-    return container->v[0][i] * container->v[0][i] + container->v[1][i] * container->v[1][i] +
-           container->v[2][i] * container->v[2][i];
+    double x[3], v[3];
+    pic_get_motion(container, i, 0, x, v);
+    return v[0] * v[0] + v[1] * v[1] + v[2] * v[2];
 }
 
 /** Equal speeds are shuffled by id, so the order never depends on that in memory. */
@@ -130,13 +131,12 @@ PIC_INLINE void pic_make_member(pic_member *member, const pic_cell *cell, const 
     const pic_container *container = cell->container;
     const int64_t i = cell->index[place];
     const double u2 = pic_speed2_of(container, i);
-    double f[3];
-    for (int axis = 0; axis < 3; axis++) {
-        member->term[axis] = container->v[axis][i];
-        f[axis] = axis < how->dims ? container->x[axis][i] - (int)container->x[axis][i] - 0.5 : 0;
-    }
+    double x[3], f[3];
+    pic_get_motion(container, i, how->dims, x, member->term);
+    for (int axis = 0; axis < 3; axis++)
+        f[axis] = axis < how->dims ? x[axis] - (int)x[axis] - 0.5 : 0;
     if (how->rz_motion)
-        f[0] += pic_radius_for_deposit(container->x[0][i], how->rz_motion) - container->x[0][i];
+        f[0] += pic_radius_for_deposit(x[0], how->rz_motion) - x[0];
     member->term[3] = u2 / (1 + __builtin_sqrt(1 + how->per_c2 * u2)); /* (gamma - 1) c^2 */
     member->term[4] = f[0];
     member->term[5] = f[1];

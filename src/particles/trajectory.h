@@ -6,12 +6,30 @@
 #include "particles/step_context.h"
 #include "particles/walls.h"
 
-/** Particle i of a container, as it was when its last move began. */
+/** The particle of an event, at the end of its move. */
+PIC_INLINE pic_particle pic_after_move(const pic_step_context *context, int species,
+                                       const pic_container *container, int64_t i, int dims)
+{
+    pic_particle p = pic_particle_at(container, i, species, dims);
+    if (pic_is_unmoved(container, i)) {
+        const pic_species_rules *rules = &context->params->rules[species];
+        pic_drift(&p, 1, &rules->motion, dims);
+        pic_round_position(container, p.x,
+                           pic_dither((uint32_t)pic_push_number(rules->push_every, context->step)),
+                           dims);
+        pic_round_velocity(p.v, 3);
+    }
+    return p;
+}
+
+/** The same where its move began. */
 PIC_INLINE pic_particle pic_before_move(const pic_push_params *params, int species,
                                         const pic_container *container, int64_t i, int dims)
 {
     const pic_grid *grid = &params->shape.boxes.grid;
     pic_particle p = pic_particle_at(container, i, species, dims);
+    if (pic_is_unmoved(container, i))
+        return p;
     pic_drift(&p, -1, &params->rules[species].motion, dims);
     for (int axis = 0; axis < dims; axis++) {
         const int lo = container->box.lo[axis], hi = lo + container->box.cells[axis];
@@ -202,7 +220,7 @@ PIC_COLD pic_trajectory pic_retrace(const pic_step_context *context, int species
     const pic_push_params *params = context->params;
     const pic_motion *m = &params->rules[species].motion;
     const int dims = params->shape.boxes.grid.dims;
-    const pic_particle pushed = pic_particle_at(container, i, species, dims);
+    const pic_particle pushed = pic_after_move(context, species, container, i, dims);
     const pic_particle start = pic_before_move(params, species, container, i, dims);
     pic_trajectory trajectory; /* not cleared, since most end here */
     trajectory.end = pushed;

@@ -18,7 +18,7 @@ typedef struct {
     pic_push_case how;
     int64_t corner; /* where the box's lowest node is stored */
     uint32_t push_number;
-    double scale;
+    double scale, dither;
     bool deposits_candidates; /* that have met no surface, since they go to pic_scatter_batch */
 
     int64_t first; /* the block's place in the container */
@@ -54,17 +54,24 @@ PIC_INLINE unsigned pic_window_room(pic_thread_window window, const int stride[3
     return window.end - window.begin - pic_corner_offset((1 << dims) - 1, stride);
 }
 
+/** Where a container keeps particle i in an array of positions or velocities. */
+PIC_INLINE const char *pic_address_in(const pic_block *b, const void *array, int64_t i)
+{
+    return (const char *)array + i * (b->how.is_single ? sizeof(float) : sizeof(double));
+}
+
 /** Memory would idle during the loops that address the grid, so they fetch the next block. */
 PIC_INLINE void pic_prefetch_next_block(const pic_block *b, int64_t i, int dims, bool positions)
 {
     const pic_container *container = &b->container;
     const int64_t ahead = b->first + PIC_BLOCK + i;
     for (int axis = 0; axis < dims; axis++)
-        __builtin_prefetch(&(positions ? container->x : container->v)[axis][ahead], 0, 2);
+        __builtin_prefetch(
+            pic_address_in(b, (positions ? container->x : container->v)[axis], ahead), 0, 2);
     if (positions)
         __builtin_prefetch(&container->weight[ahead], 0, 2);
     else
         __builtin_prefetch(&container->next_collision[ahead], 0, 2);
     if (!positions && dims == 2 && b->how.in_rz)
-        __builtin_prefetch(&container->v[2][ahead], 0, 2);
+        __builtin_prefetch(pic_address_in(b, container->v[2], ahead), 0, 2);
 }

@@ -19,21 +19,22 @@ void pic_prepare_gather(const pic_block *b, pic_block_scratch *s)
     }
 }
 
-PIC_INLINE void locate_one(const pic_block *b, pic_block_scratch *s, int i, int dims)
+PIC_INLINE void locate_one(const pic_block *b, pic_block_scratch *s, int i, int dims,
+                           bool is_single)
 {
     double x[3], fraction[3];
     for (int axis = 0; axis < dims; axis++)
-        x[axis] = b->container.x[axis][b->first + i];
+        x[axis] = pic_position_as(&b->container, axis, b->first + i, is_single);
     s->shares.offset[i] = pic_locate(x, b->container.box.lo, b->motion.stride, dims, fraction);
     for (int axis = 0; axis < dims; axis++)
         s->fraction[axis][i] = fraction[axis];
 }
 
-PIC_INLINE void locate_each(const pic_block *b, pic_block_scratch *s, int dims)
+PIC_INLINE void locate_each(const pic_block *b, pic_block_scratch *s, int dims, bool is_single)
 {
 #pragma omp simd
     for (int i = 0; i < b->count; i++)
-        locate_one(b, s, i, dims);
+        locate_one(b, s, i, dims, is_single);
 }
 
 PIC_INLINE void gather_one(const pic_block *b, pic_block_scratch *s, int64_t i, int dims,
@@ -91,7 +92,10 @@ PIC_INLINE void gather_each(const pic_block *b, pic_block_scratch *s, int dims, 
 
 PIC_INLINE void gather_in(const pic_block *b, pic_block_scratch *s, int dims)
 {
-    locate_each(b, s, dims);
+    if (b->how.is_single)
+        locate_each(b, s, dims, true);
+    else
+        locate_each(b, s, dims, false);
     if (gathers_external(b))
         gather_each(b, s, dims, true, b->motion.staggered);
     else if (b->motion.staggered)

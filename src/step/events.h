@@ -67,7 +67,7 @@ PIC_INLINE void pic_process_event(const pic_step_context *context, int species, 
     const pic_species_rules *rules = &params->rules[species];
     const int g = species * params->shape.patches + patch;
     const pic_container *container = &params->containers[g];
-    pic_particle p = pic_particle_at(container, i, species, dims);
+    pic_particle p = pic_after_move(context, species, container, i, dims);
     const uint64_t counts = pic_round_to_count(p.weight * rules->scale);
 
     const double limit = rules->motion.per_c2 != 0 ? PIC_RUNAWAY_PROPER_SPEED : PIC_RUNAWAY_SPEED;
@@ -76,8 +76,10 @@ PIC_INLINE void pic_process_event(const pic_step_context *context, int species, 
         pic_invalidate(context, g, i);
         return;
     }
-    const bool is_traced =
-        rules->is_traced && !pic_is_in_the_clear(&rules->motion, container, &p, dims);
+    /* In single precision, only a move that has met nothing is stored. */
+    const bool is_traced = rules->is_traced &&
+                           pic_is_unmoved(container, i) == pic_is_single(container) &&
+                           !pic_is_in_the_clear(&rules->motion, container, &p, dims);
     pic_trajectory trajectory;
     trajectory.bounce_count = 0;
     if (is_traced) {

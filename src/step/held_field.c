@@ -38,12 +38,12 @@ PIC_INLINE void kick_one(const pic_field_nodes *f, const double *change,
     const int width = pic_vector_width(dims);
     double x[3] = {0}, fraction[3], field[4];
     for (int axis = 0; axis < dims; axis++)
-        x[axis] = container->x[axis][i];
+        x[axis] = pic_position(container, axis, i);
     const int64_t index = pic_corner_index(container->origin, &container->box, f->shape.stride) +
                           pic_locate(x, container->box.lo, f->shape.stride, dims, fraction);
     pic_gather(change + width * index, f->shape.stride, fraction, dims, width, f->staggered, field);
     for (int axis = 0; axis < dims; axis++)
-        container->v[axis][i] += kick * field[axis];
+        pic_set_velocity(container, axis, i, pic_velocity(container, axis, i) + kick * field[axis]);
 }
 
 /* `kick` is q/m times the time. */

@@ -69,7 +69,7 @@ static void list_events(event_lists *lists, const pic_block *b, const pic_block_
         const int i = (int)b->first + k;
         __builtin_prefetch(&b->container.id[i]);
         for (int axis = 1; axis < 3; axis++)
-            __builtin_prefetch(&b->container.v[axis][i]);
+            __builtin_prefetch(pic_address_in(b, b->container.v[axis], i));
         if (s->counts[k] == 0) {
             list_event(lists, i);
             continue;
@@ -96,6 +96,8 @@ void pic_push_stretch(const pic_step_context *context, const pic_stretch *stretc
                    .push_number = (uint32_t)pic_push_number(rules->push_every, context->step),
                    .scale = rules->scale,
                    .deposits_candidates = pic_scatters_in_batches(params, stretch->species)};
+    b.how.is_single = pic_is_single(container);
+    b.dither = pic_dither(b.push_number);
     pic_block_scratch s;
     pic_prepare_gather(&b, &s);
 

@@ -221,7 +221,7 @@ static int store_results(const pic_step_context *context, const pic_species_rule
             continue;
         }
         for (int a = 0; a < 3; a++)
-            container->v[a][i] = r->v[a][k];
+            pic_set_velocity(container, a, i, r->v[a][k]);
         container->next_collision[i] = next_collision_of(r, &null_rate, next_push, k);
         const uint64_t counts = pic_round_to_count(container->weight[i] * rules->scale);
         /* Adding nothing to process 0 is cheaper than a branch that is taken at random. */
@@ -241,7 +241,7 @@ int pic_scatter_batch(const pic_step_context *context, int species, const pic_co
     for (int k = 0; k < count; k++) { /* memcpy keeps these from becoming slow vector gathers */
         memcpy(&t.id[k], &container->id[indices[k]], sizeof *t.id);
         for (int a = 0; a < 3; a++)
-            r.v[a][k] = t.v[a][k] = container->v[a][indices[k]];
+            r.v[a][k] = t.v[a][k] = pic_velocity(container, a, indices[k]);
         t.rest[k] = 1;
         t.candidate[k] = k;
     }

@@ -40,7 +40,9 @@ static pic_push_kernel simplest_kernel(const pic_ensemble *ensemble, int dims)
             return PIC_PUSH_ANY;
         is_plain &= !how.in_rz && !how.has_solids && !ensemble->rules[s].null_rate.levels;
     }
-    return is_plain ? PIC_PUSH_IN_A_BOX : PIC_PUSH_ELECTROSTATIC;
+    if (!is_plain)
+        return PIC_PUSH_ELECTROSTATIC;
+    return ensemble->particles->species->is_single ? PIC_PUSH_SINGLE_IN_A_BOX : PIC_PUSH_IN_A_BOX;
 }
 
 pic_status pic_advance_by_teams(pic_advance *advance, int64_t step, int64_t pushed,

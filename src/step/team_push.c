@@ -49,6 +49,8 @@ void pic_push_by_teams(const pic_device *device, const pic_team_job *job, pic_pu
     pic_tallies *tallies = job->tallies;
     if (kernel == PIC_PUSH_IN_A_BOX) {
         LAUNCH(PIC_PUSH_IN_A_BOX)
+    } else if (kernel == PIC_PUSH_SINGLE_IN_A_BOX) {
+        LAUNCH(PIC_PUSH_SINGLE_IN_A_BOX)
     } else if (kernel == PIC_PUSH_ELECTROSTATIC) {
         LAUNCH(PIC_PUSH_ELECTROSTATIC)
     } else {

@@ -38,7 +38,7 @@ typedef struct {
     pic_motion motion;
     pic_container container;
     pic_null_rate null_rate;
-    double scale;
+    double scale, dither;
     uint64_t *deposit;
     uint16_t *events;
     pic_chunk chunk;
@@ -187,6 +187,20 @@ PIC_INLINE void pic_deposit_in_window(pic_push_memory memory, const double x[3],
     pic_add_to_cell(pic_window_in(memory, dims), node, stride, share, dims);
 }
 
+PIC_INLINE void pic_load_motion(const pic_container *container, uint32_t i, pic_push_case how,
+                                double x[3], double v[3])
+{
+    for (int axis = 0; axis < 3; axis++) {
+        x[axis] = axis >= how.dims ? 0
+                  : how.is_single  ? pic_from_fixed(PIC_LOAD_NOW(container->fixed_x[axis], i),
+                                                    container->quantum)
+                                   : PIC_LOAD_NOW(container->x[axis], i);
+        v[axis] = axis >= pic_pushed_axes(how) ? 0
+                  : how.is_single              ? PIC_LOAD_NOW(container->single_v[axis], i)
+                                               : PIC_LOAD_NOW(container->v[axis], i);
+    }
+}
+
 /** Pushes particle i, and deposits it unless it is an event. Returns whether it is one. */
 PIC_INLINE bool pic_push_one(pic_push_memory memory, uint32_t i, pic_push_case how)
 {
@@ -195,36 +209,47 @@ PIC_INLINE bool pic_push_one(pic_push_memory memory, uint32_t i, pic_push_case h
     const pic_container *container = &t->container;
     const int dims = how.dims, axes = pic_pushed_axes(how);
     const double weight = PIC_LOAD_NOW(container->weight, i);
-    double x[3], v[3];
+    double x[3], v[3], fraction[3];
     uint32_t next_collision = PIC_LOAD_NOW(container->next_collision, i);
-    for (int axis = 0; axis < axes; axis++) {
-        x[axis] = axis < dims ? PIC_LOAD_NOW(container->x[axis], i) : 0;
-        v[axis] = PIC_LOAD_NOW(container->v[axis], i);
-    }
+    pic_load_motion(container, i, how, x, v);
     if (pic_is_invalid(weight))
         return false;
 
     pic_accelerate_in_tile(memory, x, v, dims, how.is_external);
+    if (how.is_single)
+        pic_round_velocity(v, 3);
+    const double from[3] = {x[0], x[1], x[2]}, unturned[3] = {v[0], v[1], v[2]};
     const double slowing = how.is_external ? pic_slowing(v, m->per_c2) : 1;
-    double fraction[3];
     const int64_t cell = pic_index_of(m, container, x, dims, fraction);
     const int wall_distance = how.has_solids ? m->wall_distance[cell] : PIC_FAR_FROM_SOLIDS;
     if (how.has_levels)
         container->next_collision[i] = next_collision =
             pic_use_ticks(next_collision, t->push_number, t->null_rate.levels[cell]);
-    bool is_event = pic_move_and_test(x, v, slowing, m, &container->box, wall_distance, how);
+    bool is_event = pic_move_and_test(x, v, slowing, m, container, wall_distance, t->dither, how);
     if (how.is_external && container->path[0])
         pic_extend_path(container, i, v, slowing * m->dt);
     if (dims == 3)
         pic_forget_constants();
-    for (int axis = 0; axis < axes; axis++) {
+    for (int axis = 0; axis < 3 && !how.is_single; axis++) {
         if (axis < dims)
             PIC_IN_GLOBAL(container->x[axis])[i] = x[axis];
-        PIC_IN_GLOBAL(container->v[axis])[i] = v[axis];
+        if (axis < axes)
+            PIC_IN_GLOBAL(container->v[axis])[i] = v[axis];
     }
 
+    /* Where it can, the test of the box waits for a particle that has left the window. */
+    const bool tests_box_now = how.in_rz || how.is_single;
     is_event |= pic_may_collide(&t->null_rate, v, next_collision, t->push_number, axes);
-    if (is_event || (how.in_rz && pic_is_outside(&container->box, x, dims)))
+    is_event = is_event || (tests_box_now && pic_is_outside(&container->box, x, dims));
+    for (int axis = 0; axis < 3 && how.is_single; axis++) {
+        if (axis < dims)
+            PIC_IN_GLOBAL(container->fixed_x[axis])
+            [i] = pic_fixed_after_push(container, axis, from[axis], x[axis], is_event, true);
+        if (axis < axes)
+            PIC_IN_GLOBAL(container->single_v[axis])
+            [i] = (float)(is_event ? unturned[axis] : v[axis]);
+    }
+    if (is_event)
         return true;
     if (how.in_rz)
         x[0] = pic_radius_for_deposit(x[0], m);
@@ -235,7 +260,7 @@ PIC_INLINE bool pic_push_one(pic_push_memory memory, uint32_t i, pic_push_case h
         pic_deposit_in_window(memory, x, weight * t->scale, dims);
         return false;
     }
-    if (!how.in_rz && pic_is_outside(&container->box, x, dims))
+    if (!tests_box_now && pic_is_outside(&container->box, x, dims))
         return true;
     pic_atomic_fetch_add32(&t->strays, t->sorting_helps);
     pic_deposit_atomically(t->deposit, m, container, x, weight * t->scale, true, dims);
@@ -254,17 +279,24 @@ PIC_INLINE void pic_push_tile(pic_push_memory memory, pic_push_case how)
     }
 }
 
+/** Makes constants of those parts of the case that decide which components a push needs. */
 PIC_INLINE void pic_push_tile_as(pic_push_memory memory, int dims, pic_push_kernel kernel)
 {
     pic_push_case how = pic_case_of(&memory.tile->motion, dims);
     how.has_levels = memory.tile->null_rate.levels;
-    if (kernel == PIC_PUSH_IN_A_BOX) {
-        pic_push_tile(memory, (pic_push_case){.dims = dims});
+    how.is_single = pic_is_single(&memory.tile->container);
+    if (kernel == PIC_PUSH_IN_A_BOX || kernel == PIC_PUSH_SINGLE_IN_A_BOX) {
+        pic_push_tile(memory,
+                      (pic_push_case){.dims = dims, .is_single = kernel != PIC_PUSH_IN_A_BOX});
     } else if (kernel == PIC_PUSH_ANY && how.is_external) {
         how.is_external = true;
         pic_push_tile(memory, how);
-    } else {
+    } else if (how.in_rz) {
         how.is_external = false;
+        how.in_rz = true;
+        pic_push_tile(memory, how);
+    } else {
+        how.is_external = how.in_rz = false;
         pic_push_tile(memory, how);
     }
 }
@@ -293,6 +325,7 @@ PIC_INLINE bool pic_take_chunk(pic_tile_state *t, const pic_push_params *params,
         t->deposit = rules->deposit;
         t->is_tile64 = params->method == PIC_DEPOSIT_TILE64;
         t->push_number = (uint32_t)pic_push_number(rules->push_every, step);
+        t->dither = pic_dither(t->push_number);
     }
     pic_team_copy(&t->motion, &rules->motion, sizeof t->motion);
     pic_team_copy(&t->container, &params->containers[t->chunk.container], sizeof t->container);

@@ -59,9 +59,13 @@ typedef struct {
     bool *has_field; /* pinned: whether it did */
 } pic_team_job;
 
-/** Each can do what those before it can. In one kernel, the spills of a later one would reach the
- *  others too. */
-typedef enum { PIC_PUSH_IN_A_BOX, PIC_PUSH_ELECTROSTATIC, PIC_PUSH_ANY } pic_push_kernel;
+/** In one kernel, the spills of a more general push would reach the others too. */
+typedef enum {
+    PIC_PUSH_IN_A_BOX, /* in double precision and uniform gases, with no external force */
+    PIC_PUSH_SINGLE_IN_A_BOX,
+    PIC_PUSH_ELECTROSTATIC, /* anything but pic_motion's is_external */
+    PIC_PUSH_ANY,
+} pic_push_kernel;
 
 /** Pushes, in 2D and 3D. */
 void pic_push_by_teams(const pic_device *device, const pic_team_job *job, pic_push_kernel kernel);

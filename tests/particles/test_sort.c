@@ -3,47 +3,49 @@
 #include <omp.h>
 
 #include "grids.h"
-#include "particles/particles.h"
+#include "particles/rounding.h"
 
 /* A container with the same box, count and attributes, in host memory. */
 static pic_container host_container(const pic_container *like)
 {
     pic_container container = *like;
-    for (int k = 0; k < PIC_WIDE_ATTRIBUTES; k++)
-        if (*pic_wide_attribute(&container, k))
-            *pic_wide_attribute(&container, k) = test_calloc(container.count + 1, sizeof(double));
-    container.next_collision = test_calloc(container.count + 1, sizeof *container.next_collision);
+    for (int k = 0; k < PIC_STORED_ARRAYS; k++)
+        if (*pic_stored_array(&container, k))
+            *pic_stored_array(&container, k) = test_calloc(container.count + 1, sizeof(double));
     return container;
 }
 
 static void free_host_container(pic_container *container)
 {
-    for (int k = 0; k < PIC_WIDE_ATTRIBUTES; k++)
-        if (*pic_wide_attribute(container, k))
-            test_free(*pic_wide_attribute(container, k));
-    test_free(container->next_collision);
+    for (int k = 0; k < PIC_STORED_ARRAYS; k++)
+        if (*pic_stored_array(container, k))
+            test_free(*pic_stored_array(container, k));
 }
 
 static void copy_container(void (*copy)(const pic_device *, void *, const void *, size_t),
                            const pic_device *device, pic_container *to, pic_container *from)
 {
-    for (int k = 0; k < PIC_WIDE_ATTRIBUTES; k++)
-        if (*pic_wide_attribute(from, k))
-            copy(device, *pic_wide_attribute(to, k), *pic_wide_attribute(from, k),
-                 from->count * sizeof(double));
-    copy(device, to->next_collision, from->next_collision,
-         from->count * sizeof *from->next_collision);
+    for (int k = 0; k < PIC_STORED_ARRAYS; k++)
+        if (*pic_stored_array(from, k))
+            copy(device, *pic_stored_array(to, k), *pic_stored_array(from, k),
+                 from->count * (pic_is_wide_array(k, pic_is_single(from)) ? 8 : 4));
 }
 
 /* All of a particle follows from its id. */
-static pic_particle particle_named(uint64_t id, const pic_box *box, int dims, double dead_share)
+static pic_particle particle_named(uint64_t id, const pic_container *container, int dims,
+                                   double dead_share)
 {
+    const pic_box *box = &container->box;
     uint64_t seed = id;
     pic_particle p = {.id = id, .next_collision = (uint32_t)draw_bits(&seed)};
     p.weight = draw_between(&seed, 0, 1) < dead_share ? 0 : draw_between(&seed, 1, 2);
     for (int axis = 0; axis < 3; axis++) {
         p.x[axis] = axis < dims ? box->lo[axis] + draw_between(&seed, 0, box->cells[axis]) : 0;
         p.v[axis] = p.weight > 0 ? draw_between(&seed, -1, 1) : 0;
+    }
+    if (pic_is_single(container)) {
+        pic_round_position(container, p.x, 0, dims);
+        pic_round_velocity(p.v, 3);
     }
     return p;
 }
@@ -58,7 +60,7 @@ static int fill_container(pic_particles *particles, int g, int count, double dea
     pic_container host = host_container(container);
     int alive = 0;
     for (int i = 0; i < count; i++) {
-        const pic_particle p = particle_named(i, &container->box, dims, dead_share);
+        const pic_particle p = particle_named(i, container, dims, dead_share);
         pic_put_particle(&host, i, &p, dims);
         alive += p.weight > 0;
     }
@@ -99,7 +101,7 @@ static void check_sorted(pic_particles *particles, int g, int count, double dead
         assert_in_range(start[tile + 1], start[tile], container->count);
         for (uint32_t i = start[tile]; i < start[tile + 1]; i++) {
             const pic_particle p = pic_particle_at(&host, i, 0, dims);
-            const pic_particle original = particle_named(p.id, &container->box, dims, dead_share);
+            const pic_particle original = particle_named(p.id, container, dims, dead_share);
             assert_true(p.id < (uint64_t)count && !seen[p.id] && p.weight > 0);
             seen[p.id] = true;
             assert_memory_equal(&p, &original, sizeof p);
@@ -119,6 +121,7 @@ static void check_sorted(pic_particles *particles, int g, int count, double dead
 typedef struct {
     int dims, count;
     double dead_share, cells_per_speed[3];
+    bool is_single;
     bool is_smaller;  /* than another container, so that it cannot swap with the spare arrays */
     bool lacks_spare; /* as on a full device */
 } sort_case;
@@ -127,7 +130,8 @@ static void check_sort(uint64_t *seed, sort_case c)
 {
     const pic_boxes boxes = draw_boxes(seed, c.dims, c.dims == 1 ? 2000 : 30, 1);
     const pic_layout layout = {.device = pic_device_open(0), .shape = pic_shape_of_rank(&boxes, 0)};
-    const pic_species species[2] = {{.mass = 1}, {.mass = 2}};
+    const pic_species species[2] = {{.mass = 1, .is_single = c.is_single},
+                                    {.mass = 2, .is_single = c.is_single}};
     pic_error err = {0};
     pic_particles particles;
     assert_int_equal(
@@ -159,6 +163,7 @@ TEST(sorting_keeps_the_living_and_orders_them_by_tile)
         check_sort(&seed, (sort_case){.dims = 1 + trial % 3,
                                       .count = 1 + draw_below(&seed, 20000),
                                       .dead_share = trial < 12 ? 0 : 0.3,
+                                      .is_single = trial / 6 % 2,
                                       .is_smaller = trial % 2,
                                       .lacks_spare = trial % 5 == 4});
     }
