@@ -102,11 +102,14 @@ static int add_table(pic_channel_tree *tree, const pic_energy_table *channels, i
     pic_energy_table parts[PIC_TABLE_PARTS];
     for (int next = first; next < end && !err->status; table->parts++) {
         const int count = table->parts < alone ? 1 : (int)pic_min(run, end - next);
-        const int part = count == 1 ? next : -add_table(tree, channels, next, next + count, err);
-        parts[table->parts] = count == 1 ? channels[next] : total_of(&tree->tables[-part], err);
+        const int part =
+            count == 1 ? next : PIC_NO_CHANNEL - add_table(tree, channels, next, next + count, err);
+        parts[table->parts] =
+            count == 1 ? channels[next] : total_of(&tree->tables[PIC_NO_CHANNEL - part], err);
         table->part[table->parts] = part;
         next += count;
     }
+    table->part[table->parts] = PIC_NO_CHANNEL;
     if (!err->status && merge(table, parts, err) == PIC_OK)
         build_guide(table, err);
     for (int c = 0; c < table->parts; c++)

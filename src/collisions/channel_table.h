@@ -29,10 +29,11 @@ enum { PIC_TABLE_PARTS = 8, PIC_NO_CHANNEL = -1 };
 
 typedef struct {
     int points, parts;
-    const double *energy;      /* eV; from 0 to beyond any particle; given twice at a jump */
-    const double *cumulative;  /* for each energy, running sums over the parts */
-    const int32_t *guide;      /* for each bin of energy, the last point at or below its start */
-    int part[PIC_TABLE_PARTS]; /* a channel, or minus the number of a table */
+    const double *energy;     /* eV; from 0 to beyond any particle; given twice at a jump */
+    const double *cumulative; /* for each energy, running sums over the parts */
+    const int32_t *guide;     /* for each bin of energy, the last point at or below its start */
+    /* Each is a channel, or PIC_NO_CHANNEL less the number of a table. PIC_NO_CHANNEL ends them. */
+    int part[PIC_TABLE_PARTS + 1];
 } pic_channel_table;
 
 /** Table 0 is the root. */
@@ -60,34 +61,31 @@ PIC_INLINE int pic_pick_channel(const pic_channel_tree *tree, double energy, dou
 {
     const int bin = pic_bin_of(energy);
     for (const pic_channel_table *table = tree->tables;;) {
-        int point = table->guide[bin];
-        for (int high = table->guide[bin + 1]; point < high;) {
+        /* Most bins hold one point or none, so one pass without a branch usually does. */
+        int point = table->guide[bin], high = table->guide[bin + 1];
+        do {
             const int middle = (point + high + 1) / 2;
-            if (table->energy[middle] <= energy)
-                point = middle;
-            else
-                high = middle - 1;
-        }
+            const bool is_reached = table->energy[middle] <= energy;
+            point = is_reached ? middle : point;
+            high = is_reached ? high : middle - 1;
+        } while (point < high);
         const int parts = table->parts;
         const double *below = &table->cumulative[(int64_t)point * parts], *above = below + parts;
         const double along =
             (energy - table->energy[point]) / (table->energy[point + 1] - table->energy[point]);
 
-        double passed = below[parts - 1] + along * (above[parts - 1] - below[parts - 1]);
-        if (*pick >= passed) {
-            *pick -= passed;
-            return PIC_NO_CHANNEL;
+        double sums[PIC_TABLE_PARTS + 1];
+        int passed = 0;
+        sums[0] = 0;
+#pragma clang loop vectorize(disable) unroll(disable)
+        for (int part = 0; part < parts; part++) {
+            sums[part + 1] = below[part] + along * (above[part] - below[part]);
+            passed += *pick >= sums[part + 1];
         }
-        int part = 0;
-        for (passed = 0; part < parts - 1; part++) {
-            const double sum = below[part] + along * (above[part] - below[part]);
-            if (*pick < sum)
-                break;
-            passed = sum;
-        }
-        if (table->part[part] >= 0)
-            return table->part[part];
-        *pick -= passed;
-        table = &tree->tables[-table->part[part]];
+        *pick -= sums[passed];
+        const int part = table->part[passed];
+        if (part >= PIC_NO_CHANNEL)
+            return part;
+        table = &tree->tables[PIC_NO_CHANNEL - part];
     }
 }

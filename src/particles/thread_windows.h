@@ -43,12 +43,19 @@ typedef struct {
     int offset[PIC_BLOCK];            /* of the cell's lowest node */
 } pic_block_shares;
 
+/** Particle i's share for corner k. On a line, neighbouring edges come so soon after each other
+ * that their overlapping stores would stall, so there the ends are kept and added apart. */
+PIC_INLINE uint64_t *pic_share_in(const pic_block_shares *block, int64_t i, int k, int dims)
+{
+    return (uint64_t *)(dims == 1 ? &block->edges[k][i] : &block->edges[k / 2][2 * i + k % 2]);
+}
+
 PIC_INLINE void pic_put_shares(pic_block_shares *block, int i, int offset, const uint64_t share[8],
                                int dims)
 {
     block->offset[i] = offset;
     for (int k = 0; k < 1 << dims; k++)
-        block->edges[k / 2][2 * i + k % 2] = share[k];
+        *pic_share_in(block, i, k, dims) = share[k];
 }
 
 /** Adds particle i's shares to `counts`, from which its offset counts. */
@@ -57,7 +64,9 @@ PIC_INLINE void pic_add_edges(const pic_block_shares *block, int64_t i, uint64_t
 {
     typedef uint64_t edge __attribute__((vector_size(16), aligned(8), may_alias));
     const int64_t node = block->offset[i];
-    for (int k = 0; k < 1 << dims; k += 2)
+    for (int k = 0; dims == 1 && k < 2; k++)
+        ((volatile uint64_t *)counts)[node + k] += *pic_share_in(block, i, k, dims);
+    for (int k = 0; dims > 1 && k < 1 << dims; k += 2)
         *(edge *)&counts[node + pic_corner_offset(k, stride)] +=
             *(const edge *)&block->edges[k / 2][2 * i];
 }

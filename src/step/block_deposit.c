@@ -35,7 +35,7 @@ PIC_INLINE bool deposit_one(const pic_block *b, const pic_block_scratch *s, int6
         for (int k = 0; k < 1 << dims; k++)
             pic_atomic_add(
                 &b->window.multifab[b->window.begin + node + pic_corner_offset(k, stride)],
-                s->shares.edges[k / 2][2 * i + k % 2]);
+                *pic_share_in(&s->shares, i, k, dims));
         return true;
     }
     pic_add_edges(&s->shares, i, b->window.counts, stride, dims);
@@ -47,13 +47,17 @@ PIC_INLINE int deposit_each(const pic_block *b, const pic_block_scratch *s, bool
 {
     int strays = 0;
     int64_t i = 0;
+    /* In 3D, with few particles to a cell, those in a row add to overlapping edges, and each would
+     * wait for the one before. So eight runs through the block take turns. */
+    const int64_t run = b->count / PIC_LINE;
     for (; i + PIC_LINE <= b->count; i += PIC_LINE) {
         pic_prefetch_next_block(b, i, dims, false);
         if (dims == 1)
             pic_prefetch_next_block(b, i, dims, true);
 #pragma GCC unroll 8
         for (int k = 0; k < PIC_LINE; k++)
-            strays += deposit_one(b, s, i + k, may_stray, dims);
+            strays +=
+                deposit_one(b, s, dims == 3 ? i / PIC_LINE + k * run : i + k, may_stray, dims);
     }
     for (; i < b->count; i++)
         strays += deposit_one(b, s, i, may_stray, dims);

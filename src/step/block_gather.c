@@ -69,6 +69,33 @@ PIC_INLINE void gather_on_line(const pic_block *b, pic_block_scratch *s, bool st
                    &s->field[i]);
 }
 
+/* pic_gather in 2D, with the same bits, for the four particles from i on. Each half of a vector
+ * takes an edge of one particle, and after the blend along y each quarter takes a node. */
+PIC_INLINE void gather_four(const pic_block *b, pic_block_scratch *s, int64_t i, bool staggered)
+{
+    typedef double four __attribute__((vector_size(32), aligned(8), may_alias));
+    const double *low = b->motion.field + 2 * b->corner,
+                 *high = low + 2 * (int64_t)b->motion.stride[1];
+    pic_edge pairs[2], along[2];
+    for (int k = 0; k < 2; k++) {
+        const int64_t one = 2 * (int64_t)s->shares.offset[i + 2 * k],
+                      other = 2 * (int64_t)s->shares.offset[i + 2 * k + 1];
+        const pic_edge below = __builtin_shufflevector(
+            *(const four *)&low[one], *(const four *)&low[other], 0, 1, 2, 3, 4, 5, 6, 7);
+        const pic_edge above = __builtin_shufflevector(
+            *(const four *)&high[one], *(const four *)&high[other], 0, 1, 2, 3, 4, 5, 6, 7);
+        for (int lane = 0; lane < 8; lane++)
+            along[1][lane] = staggered && lane % 2 == 1 ? 0 : s->fraction[1][i + 2 * k + lane / 4];
+        pairs[k] = below + along[1] * (above - below);
+    }
+    for (int lane = 0; lane < 8; lane++)
+        along[0][lane] = staggered && lane % 2 == 0 ? 0 : s->fraction[0][i + lane / 2];
+    const pic_edge left = __builtin_shufflevector(pairs[0], pairs[1], 0, 1, 4, 5, 8, 9, 12, 13);
+    const pic_edge right = __builtin_shufflevector(pairs[0], pairs[1], 2, 3, 6, 7, 10, 11, 14, 15);
+    const pic_edge field = left + along[0] * (right - left);
+    memcpy(&s->field[2 * i], &field, sizeof field);
+}
+
 PIC_INLINE void gather_each(const pic_block *b, pic_block_scratch *s, int dims, bool is_external,
                             bool staggered)
 {
@@ -80,8 +107,12 @@ PIC_INLINE void gather_each(const pic_block *b, pic_block_scratch *s, int dims, 
     for (; !is_external && i + PIC_LINE <= b->count; i += PIC_LINE) {
         pic_prefetch_next_block(b, i, dims, true);
 #pragma GCC unroll 8
-        for (int k = 0; k < PIC_LINE; k++)
-            gather_one(b, s, i + k, dims, is_external, staggered);
+        for (int k = 0; k < PIC_LINE; k += dims == 2 ? 4 : 1) {
+            if (dims == 2)
+                gather_four(b, s, i + k, staggered);
+            else
+                gather_one(b, s, i + k, dims, false, staggered);
+        }
     }
     for (; i < b->count; i++) {
         if (i % PIC_LINE == 0)

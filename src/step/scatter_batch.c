@@ -80,16 +80,20 @@ PIC_INLINE void move_trial(trials *t, int to, int from)
 static void test_bounds(trials *restrict t, results *restrict r, const pic_collider *collider)
 {
     const int runaway = pic_bin_of(PIC_RUNAWAY_SPEED * PIC_RUNAWAY_SPEED);
-    int kept = 0;
+    int below[SIZE], count = 0, kept = 0;
     for (int k = 0; k < t->count; k++) {
+        below[count] = k;
+        count += (t->uniform[k] < t->rest[k] * collider->bound[t->bin[k]]) | (t->bin[k] >= runaway);
+    }
+    for (int j = 0; j < count; j++) {
+        const int k = below[j];
         const double bound = t->rest[k] * collider->bound[t->bin[k]];
         if (__builtin_expect(bound > 1 || t->bin[k] >= runaway, 0)) {
             r->is_left[t->candidate[k]] = true;
             continue;
         }
         double uniform = t->uniform[k];
-        const bool is_below = uniform < bound;
-        const bool passes = is_below & pic_find_substep(collider, bound, &t->rest[k], &uniform);
+        const bool passes = pic_find_substep(collider, bound, &t->rest[k], &uniform);
         move_trial(t, kept, k);
         t->uniform[kept] = uniform;
         kept += passes;
