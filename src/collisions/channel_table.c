@@ -44,7 +44,7 @@ static pic_status merge(pic_channel_table *table, const pic_energy_table *parts,
     size_t count = 0;
     const int width = table->parts;
     double *distinct = list_energies(parts, width, &count, err);
-    double *energy = pic_alloc(2 * count, sizeof *energy, err);
+    double *energy = pic_alloc(2 * count + PIC_COUNTED_POINTS, sizeof *energy, err);
     double *row = pic_alloc(2 * count, width * sizeof *row, err);
     table->energy = energy;
     table->cumulative = row;
@@ -62,6 +62,8 @@ static pic_status merge(pic_channel_table *table, const pic_energy_table *parts,
             }
         }
     }
+    for (int k = 0; energy && k < PIC_COUNTED_POINTS; k++)
+        energy[table->points + k] = BEYOND_ANY_ENERGY;
     free(distinct);
     return err->status;
 }
@@ -144,7 +146,8 @@ pic_channel_tree pic_channel_tree_upload(const pic_channel_tree *tree, const pic
     pic_channel_table *tables = pic_device_alloc(device, tree->count, sizeof *tables, err);
     for (int k = 0; tables && k < tree->count; k++) {
         pic_channel_table t = tree->tables[k];
-        t.energy = pic_device_clone(device, t.energy, t.points, sizeof *t.energy, err);
+        t.energy = pic_device_clone(device, t.energy, t.points + PIC_COUNTED_POINTS,
+                                    sizeof *t.energy, err);
         t.cumulative =
             pic_device_clone(device, t.cumulative, t.points, t.parts * sizeof *t.cumulative, err);
         t.guide = pic_device_clone(device, t.guide, PIC_BINS + 1, sizeof *t.guide, err);

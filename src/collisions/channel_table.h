@@ -26,6 +26,7 @@ PIC_INLINE int pic_bin_of(double value)
 double pic_bin_start(int bin);
 
 enum { PIC_TABLE_PARTS = 8, PIC_NO_CHANNEL = -1 };
+enum { PIC_COUNTED_POINTS = 4 }; /* a table's last energy is repeated so often after its end */
 
 typedef struct {
     int points, parts;
@@ -55,20 +56,32 @@ void pic_channel_tree_release(const pic_channel_tree *uploaded, const pic_device
 /** The largest value of the total cross section times sqrt(E), between two energies. */
 double pic_channel_tree_peak(const pic_channel_tree *tree, double from, double to);
 
+/** The last point at or below an energy in this bin. Most bins hold so few points that counting
+ *  them, which takes no branch, finds it. */
+PIC_INLINE int pic_point_below(const pic_channel_table *table, int bin, double energy)
+{
+    const int first = table->guide[bin];
+    int passed = 0;
+    for (int k = 1; k <= PIC_COUNTED_POINTS; k++)
+        passed += table->energy[first + k] <= energy;
+    int point = first + passed;
+    for (int high = passed == PIC_COUNTED_POINTS ? table->guide[bin + 1] : 0; point < high;) {
+        const int middle = (point + high + 1) / 2;
+        if (table->energy[middle] <= energy)
+            point = middle;
+        else
+            high = middle - 1;
+    }
+    return point;
+}
+
 /** The channel in whose share of the total cross section `*pick` falls. If it falls beyond them
  *  all, returns PIC_NO_CHANNEL and takes the total off it. */
 PIC_INLINE int pic_pick_channel(const pic_channel_tree *tree, double energy, double *pick)
 {
     const int bin = pic_bin_of(energy);
     for (const pic_channel_table *table = tree->tables;;) {
-        /* Most bins hold one point or none, so one pass without a branch usually does. */
-        int point = table->guide[bin], high = table->guide[bin + 1];
-        do {
-            const int middle = (point + high + 1) / 2;
-            const bool is_reached = table->energy[middle] <= energy;
-            point = is_reached ? middle : point;
-            high = is_reached ? high : middle - 1;
-        } while (point < high);
+        const int point = pic_point_below(table, bin, energy);
         const int parts = table->parts;
         const double *below = &table->cumulative[(int64_t)point * parts], *above = below + parts;
         const double along =
@@ -77,7 +90,7 @@ PIC_INLINE int pic_pick_channel(const pic_channel_tree *tree, double energy, dou
         double sums[PIC_TABLE_PARTS + 1];
         int passed = 0;
         sums[0] = 0;
-#pragma clang loop vectorize(disable) unroll(disable)
+#pragma GCC unroll 1
         for (int part = 0; part < parts; part++) {
             sums[part + 1] = below[part] + along * (above[part] - below[part]);
             passed += *pick >= sums[part + 1];

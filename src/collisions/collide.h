@@ -144,25 +144,43 @@ PIC_INLINE void pic_trial(pic_particle *p, const pic_collider *collider, const p
     }
 }
 
-/** Cuts the *rest of a push into equal substeps, in each of which its `bound` stays below
- *  substep_above. A *uniform number below the bound finds the first substep that passes it, and
- *  what is left of that number becomes the trial's chance. Leaves in *rest what follows that
- * substep, or returns false if none passes. */
-PIC_INLINE bool pic_find_substep(const pic_collider *collider, double bound, double *rest,
-                                 double *uniform)
+/** The rest of a push is cut into equal substeps, in each of which the bound stays below
+ *  substep_above. One uniform number finds the first substep that passes the bound, and what is
+ *  left of it decides that trial. */
+typedef struct {
+    double length; /* in pushes */
+    double bound;  /* on the probability of a collision in one */
+    double later;  /* how many follow the current one; -1 once all are over */
+    double uniform;
+} pic_substeps;
+
+/** `bound` is for the `rest` of the push. */
+PIC_INLINE pic_substeps pic_cut_into_substeps(double bound, double rest, double uniform,
+                                              double substep_above)
 {
-    int later = 0; /* substeps after the current one */
-    double substep = *rest;
-    if (bound > collider->substep_above) {
-        later = (int)(bound / collider->substep_above);
-        substep = *rest / (later + 1);
-        const double passes = bound / (later + 1);
-        for (; later >= 0 && *uniform >= passes; later--)
-            *uniform = (*uniform - passes) / (1 - passes);
+    pic_substeps s = {rest, bound, 0, uniform};
+    if (bound > substep_above) {
+        s.later = __builtin_floor(bound / substep_above);
+        s.length = rest / (s.later + 1);
+        s.bound = bound / (s.later + 1);
     }
-    *uniform = substep < 1 ? *uniform / substep : *uniform;
-    *rest = substep * later;
-    return later >= 0;
+    return s;
+}
+
+PIC_INLINE bool pic_skips_substep(pic_substeps s)
+{
+    return (s.later >= 0) & (s.uniform >= s.bound);
+}
+
+PIC_INLINE pic_substeps pic_next_substep(pic_substeps s)
+{
+    return (pic_substeps){s.length, s.bound, s.later - 1, (s.uniform - s.bound) / (1 - s.bound)};
+}
+
+/** For pic_trial. */
+PIC_INLINE double pic_chance_in_substep(pic_substeps s)
+{
+    return s.length < 1 ? s.uniform / s.length : s.uniform;
 }
 
 /** The first of a trial's draws; the others are seldom needed after the first trial. */
@@ -186,12 +204,19 @@ PIC_INLINE pic_outcome pic_collide(pic_particle *p, const pic_collider *collider
     for (double rest = 1;;) {
         const double bound = rest * pic_bound_at(collider, p->v, site);
         outcome.collides_too_often = bound > PIC_MOST_COLLISIONS;
-        if (uniform >= bound || outcome.collides_too_often ||
-            !pic_find_substep(collider, bound, &rest, &uniform))
+        if (uniform >= bound || outcome.collides_too_often)
+            break;
+        pic_substeps substeps =
+            pic_cut_into_substeps(bound, rest, uniform, collider->substep_above);
+        while (pic_skips_substep(substeps))
+            substeps = pic_next_substep(substeps);
+        if (substeps.later < 0)
             break;
         if (random_key.trial)
             draws = pic_make_draws(random_key, p->id);
-        pic_trial(p, collider, site, uniform, &draws, random_key, sink, &outcome);
+        pic_trial(p, collider, site, pic_chance_in_substep(substeps), &draws, random_key, sink,
+                  &outcome);
+        rest = substeps.length * substeps.later;
         if (rest == 0 || outcome.is_removed)
             break;
         random_key.trial++;

@@ -2,6 +2,7 @@
  * drop the particles that are done, so that the next vector loop is full. */
 #include "step/scatter_batch.h"
 
+#include <math.h>
 #include <string.h>
 
 enum {
@@ -22,7 +23,9 @@ typedef struct {
 typedef struct {
     _Alignas(64) uint64_t id[SIZE];
     double v[3][SIZE];
-    double rest[SIZE], uniform[SIZE]; /* as in pic_find_substep */
+    double rest[SIZE];    /* of the push */
+    double uniform[SIZE]; /* and then the chance */
+    double bound[SIZE];
     int candidate[SIZE], bin[SIZE];
     int count;
 } trials;
@@ -76,6 +79,42 @@ PIC_INLINE void move_trial(trials *t, int to, int from)
         t->v[a][to] = t->v[a][from];
 }
 
+/* While the substeps are sought, `rest` holds the length of one. */
+PIC_INLINE pic_substeps substeps_of(const trials *t, const double *later, int k)
+{
+    return (pic_substeps){t->rest[k], t->bound[k], later[k], t->uniform[k]};
+}
+
+/* Returns whether the current substep is to be skipped. */
+PIC_INLINE bool keep_substeps(trials *t, double *later, int k, pic_substeps s)
+{
+    t->rest[k] = s.length;
+    t->bound[k] = s.bound;
+    later[k] = s.later;
+    t->uniform[k] = s.uniform;
+    return pic_skips_substep(s) & (k < t->count);
+}
+
+PIC_INLINE bool cut_into_substeps(trials *t, double *later, int k, double substep_above)
+{
+    return keep_substeps(
+        t, later, k, pic_cut_into_substeps(t->bound[k], t->rest[k], t->uniform[k], substep_above));
+}
+
+PIC_INLINE bool skip_substep(trials *t, double *later, int k)
+{
+    const pic_substeps s = substeps_of(t, later, k);
+    return keep_substeps(t, later, k, pic_skips_substep(s) ? pic_next_substep(s) : s);
+}
+
+/* A trial that has passed in no substep gets a chance with which it misses every target. */
+PIC_INLINE void enter_substep(trials *t, const double *later, int k)
+{
+    const double chance = pic_chance_in_substep(substeps_of(t, later, k));
+    t->uniform[k] = later[k] < 0 ? INFINITY : chance;
+    t->rest[k] *= later[k];
+}
+
 /* Keeps the trials that pass the bound for their speed. */
 static void test_bounds(trials *restrict t, results *restrict r, const pic_collider *collider)
 {
@@ -92,13 +131,30 @@ static void test_bounds(trials *restrict t, results *restrict r, const pic_colli
             r->is_left[t->candidate[k]] = true;
             continue;
         }
-        double uniform = t->uniform[k];
-        const bool passes = pic_find_substep(collider, bound, &t->rest[k], &uniform);
         move_trial(t, kept, k);
-        t->uniform[kept] = uniform;
-        kept += passes;
+        t->uniform[kept] = t->uniform[k];
+        t->bound[kept++] = bound;
     }
     t->count = kept;
+}
+
+static void find_substeps(trials *restrict t, double substep_above)
+{
+    _Alignas(64) double later[SIZE];
+    const int count = padded(t->count);
+    int skipping = 0;
+#pragma omp simd reduction(| : skipping)
+    for (int k = 0; k < count; k++)
+        skipping |= cut_into_substeps(t, later, k, substep_above);
+    while (skipping) {
+        skipping = 0;
+#pragma omp simd reduction(| : skipping)
+        for (int k = 0; k < count; k++)
+            skipping |= skip_substep(t, later, k);
+    }
+#pragma omp simd
+    for (int k = 0; k < count; k++)
+        enter_substep(t, later, k);
 }
 
 PIC_INLINE pic_meeting meet(const trials *t, const meetings *m, const pic_target *target, int k)
@@ -257,6 +313,7 @@ int pic_scatter_batch(const pic_step_context *context, int species, const pic_co
         else
             draw_uniforms(&t, &r, rules->null_rate, random_key, false);
         test_bounds(&t, &r, rules->collider);
+        find_substeps(&t, rules->collider->substep_above);
         draw_meetings(&t, &m, rules->collider->targets, random_key);
         pick_channels(&t, &m, rules->collider, &h);
         scatter(&t, &m, &h, &r);
