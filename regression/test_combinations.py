@@ -64,6 +64,8 @@ def features(rng, axes):
              every=rng.choice([1, 3])),
         keys("output", meshes="all", sample_every=rng.choice([1, 2, 5])),
         keys("probe.p", position=("1.5*dx",) * len(axes)),
+        keys("particles", precision="single"),
+        keys("gas.G", density=f"4e21*(1 + 10*exp(-(({last} - 4*dx)/dx)^2))"),
     ]
 
 

@@ -454,6 +454,9 @@ CHANGE_THE_PHYSICS = {
     "particles.relativistic": ["particles.relativistic=true",  # gamma is 5/4
                                gives(mean_eV("dust"), M_LIGHT * 299792458**2 / 4 / Q_E),
                                *LIGHT, "species.dust.drift=0,0.6*299792458,0"],
+    "particles.precision": ["particles.precision=single",
+                            gives(mean_eV("dust"), M_LIGHT * 2.0**48 / 2 / Q_E, 1e-12),
+                            *LIGHT, "species.dust.drift=0,2^24 + 0.9,0"],
     # Both particles of the first cell then feel the field at its centre.
     "particles.gather": ["particles.gather=energy",
                          gives(lambda run: along_x("dust", "momentum", 40)(run)[:2],

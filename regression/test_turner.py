@@ -22,8 +22,7 @@ def run(tmp_path_factory):
                    threads=2, timeout=1800)
 
 
-@pytest.mark.slow
-def test_its_density(run):
+def assert_density_is_published(run):
     x, *_, mean, _, deviation = np.loadtxt(data("case1_results.dat")).T
     average = run.table("average")
     assert_close(average["x"], x, 1e-5)
@@ -33,6 +32,17 @@ def test_its_density(run):
     assert X2_RANGE[0] < x2 < X2_RANGE[1]
     # Four of the published deviations between runs, and the rounding of the published value.
     assert middle == pytest.approx(MID_PLANE_DENSITY, abs=4 * deviation[len(x) // 2] + 0.005e14)
+
+
+@pytest.mark.slow
+def test_its_density(run):
+    assert_density_is_published(run)
+
+
+@pytest.mark.slow
+def test_its_density_in_single_precision(pic):
+    assert_density_is_published(pic(INPUTS / "turner1.in", *turner_data(),
+                                    "particles.precision=single", threads=2, timeout=1800))
 
 
 @pytest.mark.slow

@@ -104,6 +104,10 @@ TEST(misuse_is_named_and_does_no_harm)
     pic_sim_info info;
     FAILS(pic_sim_create(MPI_COMM_WORLD, "none.in", NULL, &sim, &err), PIC_ERR_INPUT, "none.in");
     assert_null(sim);
+    sim = begin(MPI_COMM_WORLD, DECK, "particles.precision=single", "time.steps=2");
+    FAILS(pic_sim_borrow_species(sim, "electrons", 0, PIC_TO_READ, &particles, &err), PIC_ERR_INPUT,
+          "particles.precision = double");
+    pic_sim_destroy(&sim);
     sim = begin(MPI_COMM_WORLD, DECK, "const.unused=1", "time.steps=2");
     assert_non_null(pic_sim_warning(sim, 0));
     assert_null(pic_sim_warning(sim, 99));
