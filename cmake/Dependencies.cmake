@@ -26,6 +26,8 @@ endfunction()
 
 pic_use(HYPRE HYPRE.h HYPRE hypre)
 pic_use(JANSSON jansson.h jansson)
+find_package(LAPACK REQUIRED) # BLA_VENDOR chooses among several
+target_link_libraries(libpic PUBLIC LAPACK::LAPACK)
 if(PIC_FFTW)
   pic_use(FFTW fftw3.h fftw3)
 endif()

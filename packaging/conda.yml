@@ -12,6 +12,8 @@ dependencies:
   - hypre>=3.2
   - hdf5 >=2.2 mpi_openmpi*
   - jansson
+  - libblas
+  - liblapack
   - fftw
   # For pic-plot and the tests.
   - cmocka

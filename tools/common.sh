@@ -7,7 +7,7 @@ host_packages=(
     clang-19 libomp-19-dev cmake ninja-build ccache pkgconf
     gcc g++ # the MPI and HDF5 wrappers call it
     libopenmpi-dev openmpi-bin libhypre-dev libhdf5-openmpi-dev
-    libfftw3-dev libjansson-dev libcmocka-dev
+    libfftw3-dev libblas-dev liblapack-dev libjansson-dev libcmocka-dev
     python3 python3-numpy python3-h5py python3-matplotlib python3-pytest
 )
 

@@ -25,6 +25,8 @@ class Pic(CMakePackage):  # type: ignore[misc]  # Spack has no type hints
     depends_on("hdf5+mpi")
     depends_on("hypre+mpi")
     depends_on("jansson")
+    depends_on("blas")
+    depends_on("lapack")
     depends_on("fftw-api@3", when="+fftw")
     depends_on("cuda@12", when="device=nvidia")
     depends_on("rocm-device-libs", when="device=amd")
@@ -39,6 +41,8 @@ class Pic(CMakePackage):  # type: ignore[misc]  # Spack has no type hints
         arguments = [
             self.define("BUILD_TESTING", False),
             self.define("PIC_NATIVE", False),  # Spack passes its target's flags
+            self.define("BLAS_LIBRARIES", self.spec["blas"].libs.joined(";")),
+            self.define("LAPACK_LIBRARIES", self.spec["lapack"].libs.joined(";")),
             self.define("PIC_PLOT_PYTHON", self.spec["python"].command.path),
             self.define_from_variant("PIC_FFTW", "fftw"),
             self.define_from_variant("PIC_DEVICE", "device"),
