@@ -196,7 +196,8 @@ PLATE = ["electrode.a.inside=x < 0.3", "electrode.a.potential=1"]
      "source.s: no part of x_lo can emit"),
     (["electrode.a.inside=x - 0.31"], "must be a condition"),
     (["electrode.x_lo.inside=x < 0.3"], "another surface is already called x_lo"),
-    ([*PLATE, "solver.type=direct"], "direct needs a Cartesian grid without electrodes"),
+    ([*PLATE, "solver.type=direct", "grid.cells=4,4,4", "grid.size=1,1,1"],
+     "direct takes no electrodes or dielectrics in 3D"),
     (["dielectric.d.inside=x < 0.2", "dielectric.d.permittivity=4*eps0"], "relative to vacuum"),
 ])
 def test_senseless_geometry_is_refused(pic, overrides, cause, ranks):

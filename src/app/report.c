@@ -105,6 +105,20 @@ static void print_surfaces(FILE *out, const pic_model *model)
     }
 }
 
+static void print_factor_memory(const pic_run *run)
+{
+    const pic_model *model = &run->input.model;
+    const double most = pic_factor_bytes(&model->grid, &model->geometry);
+    if (model->field.solver != PIC_SOLVER_DIRECT || most == 0)
+        return;
+    fprintf(run->log,
+            "  memory      that counts up to %.2f MB on each rank for the solver's factors",
+            1e-6 * most);
+    if (run->sim && run->sim->es.solver)
+        fprintf(run->log, ", which take %.2f", 1e-6 * run->sim->es.solver->factor_bytes);
+    fputc('\n', run->log);
+}
+
 static void print_memory(const pic_run *run)
 {
     const pic_source_load sources = pic_load_of_sources(&run->input.model);
@@ -112,6 +126,7 @@ static void print_memory(const pic_run *run)
     fprintf(run->log, "  memory      about %.1f MB: %.1f for particles and %.1f for the grid\n",
             1e-6 * (particle_bytes + run->plan.grid_bytes), 1e-6 * particle_bytes,
             1e-6 * run->plan.grid_bytes);
+    print_factor_memory(run);
     if (sources.made > 0)
         fprintf(run->log,
                 "  memory      that counts about %.2g macroparticles at a time, of the %.2g that "

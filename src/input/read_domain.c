@@ -75,6 +75,23 @@ static void read_time(pic_case *c)
         pic_deck_fail(c->deck, "time.end", "is %.3g steps away, and the limit is 2^53", steps);
 }
 
+static void choose_solver(pic_case *c)
+{
+    const pic_grid *grid = &c->model.grid;
+    const pic_geometry *geometry = &c->model.geometry;
+    const pic_solver_type asked = c->model.field.solver;
+    if (asked == PIC_SOLVER_DIRECT && grid->dims == 3 && geometry->count)
+        pic_deck_fail(c->deck, "solver.type",
+                      "direct takes no electrodes or dielectrics in 3D; use auto");
+    const pic_solver_type chosen = c->model.field.solver = pic_choose_solver(asked, grid, geometry);
+    const double bytes = pic_factor_bytes(grid, geometry);
+    if (chosen != asked && chosen != PIC_SOLVER_DIRECT && bytes > 0)
+        pic_warn(c->warnings,
+                 "the grid is too large for the direct solver, whose factors could take %.3g GB on "
+                 "each rank, so the solver is %s; solver.type = %s says so without this notice",
+                 1e-9 * bytes, pic_solver_name(chosen), pic_solver_name(chosen));
+}
+
 static void read_solver(pic_case *c)
 {
     pic_field_options *field = &c->model.field;
@@ -93,11 +110,7 @@ static void read_solver(pic_case *c)
     field->every = pic_deck_integer(c->deck, "solver.every");
     if (field->tolerance >= 1)
         pic_deck_fail(c->deck, "solver.tolerance", "must be below 1");
-    if (field->solver == PIC_SOLVER_DIRECT &&
-        !pic_is_plain_grid(&c->model.grid, &c->model.geometry))
-        pic_deck_fail(c->deck, "solver.type",
-                      "direct needs a Cartesian grid without electrodes or dielectrics; use hypre");
-    field->solver = pic_choose_solver(field->solver, &c->model.grid, &c->model.geometry);
+    choose_solver(c);
 }
 
 void pic_read_vector(pic_case *c, const char *key, const pic_expression *formulas[3])

@@ -1,4 +1,5 @@
-/* The direct solver: transforms along the shorter axes, and tridiagonal solves along the longest.
+/* The direct solver. On a plain grid it transforms along the shorter axes, and solves tridiagonal
+ * systems along the longest. With solids or in r-z it uses nested dissection.
  * Every rank solves the whole grid, so the result does not depend on ranks or boxes. */
 #include <omp.h>
 #include <stdlib.h>
@@ -8,6 +9,9 @@
 #include "solvers/solver.h"
 
 enum { MOST_SUITED_NODES = 5200000, MOST_SUITED_TRANSFORM_CELLS = 2048 };
+
+/* On each rank. Factoring a 2D grid of this size takes about half a minute. */
+static const double MOST_FACTOR_BYTES = 1.2e9;
 
 /* Fewer unknowns than this take less time than waking threads. */
 enum { FEWEST_THREADED_UNKNOWNS = 4000 };
@@ -21,6 +25,7 @@ typedef struct {
     int transformed;      /* how many of them, from the first */
     pic_transform transform[2];
     pic_columns columns;
+    pic_dissection dissection;   /* in place of the transforms and columns, if it has a vector */
     const pic_direct_plan *plan; /* on a device */
     void *scratch;               /* a stretch for each of a host's threads, or the plan's buffers */
     size_t scratch_size;         /* doubles in one stretch */
@@ -41,8 +46,15 @@ static int slowest_axis(const pic_grid *grid)
     return slowest;
 }
 
-bool pic_direct_suits(const pic_grid *grid)
+double pic_factor_bytes(const pic_grid *grid, const pic_geometry *geometry)
 {
+    return pic_is_plain_grid(grid, geometry) || grid->dims == 3 ? 0 : pic_dissection_bytes(grid);
+}
+
+bool pic_direct_suits(const pic_grid *grid, const pic_geometry *geometry)
+{
+    if (!pic_is_plain_grid(grid, geometry))
+        return grid->dims < 3 && pic_dissection_bytes(grid) <= MOST_FACTOR_BYTES;
     double nodes = 1;
     for (int axis = 0; axis < grid->dims; axis++) {
         if (axis != slowest_axis(grid) && grid->cells[axis] > MOST_SUITED_TRANSFORM_CELLS)
@@ -121,6 +133,10 @@ static void sweep_own_columns(const direct_solver *solver)
 
 static void solve_on_host(const direct_solver *solver)
 {
+    if (solver->dissection.vector) {
+        pic_dissection_solve_on_host(&solver->dissection);
+        return;
+    }
     if (solver->transformed == 0) {
         pic_columns_sweep(&solver->columns, solver->base.vector, 0, 1);
         return;
@@ -177,7 +193,9 @@ static void destroy(pic_solver *self)
     pic_device_free(device, solver->plan);
     pic_device_free(device, solver->scratch);
     pic_device_free(device, solver->owned);
-    pic_device_free(device, self->vector);
+    if (!solver->dissection.vector)
+        pic_device_free(device, self->vector);
+    pic_dissection_destroy(&solver->dissection, device);
     pic_device_free(device, self->entry);
     pic_pinned_free(device, solver->staging);
     free(solver);
@@ -200,27 +218,21 @@ static int32_t entry_of_node(const direct_solver *solver, int64_t index)
     return entry;
 }
 
-static pic_status create_entries(direct_solver *solver, pic_error *err)
+static void place_entries(direct_solver *solver, const int32_t *entry, pic_error *err)
 {
     const pic_layout *layout = solver->layout;
     const int64_t nodes = layout->shape.nodes, size = solver->size;
     const bool shared = layout->shape.boxes.ranks > 1;
-    int32_t *entry = pic_alloc(nodes, sizeof *entry, err);
     uint8_t *owned = pic_alloc(shared ? size : 0, sizeof *owned, err);
-    if (entry && owned) {
-        for (int64_t index = 0; index < nodes; index++) {
-            entry[index] = entry_of_node(solver, index);
-            if (shared && entry[index] >= 0 &&
-                (pic_node_flags(&layout->shape, index) & PIC_NODE_OWNED))
+    if (owned) {
+        for (int64_t index = 0; shared && index < nodes; index++)
+            if (entry[index] >= 0 && pic_node_flags(&layout->shape, index) & PIC_NODE_OWNED)
                 owned[entry[index]] = true;
-        }
         solver->base.entry = pic_device_clone(&layout->device, entry, nodes, sizeof *entry, err);
         if (shared)
             solver->owned = pic_device_clone(&layout->device, owned, size, sizeof *owned, err);
     }
-    free(entry);
     free(owned);
-    return err->status;
 }
 
 static void prepare_threads(direct_solver *solver, pic_error *err)
@@ -242,7 +254,8 @@ static void prepare_teams(direct_solver *solver, pic_error *err)
     pic_direct_plan plan = {.vector = solver->base.vector,
                             .transformed = solver->transformed,
                             .transform = {solver->transform[0], solver->transform[1]},
-                            .columns = solver->columns};
+                            .columns = solver->columns,
+                            .dissection = solver->dissection};
     for (int k = 0; k < solver->transformed; k++)
         plan.buffer_points =
             (int)pic_max(plan.buffer_points, 2L * pic_transform_length(&solver->transform[k]));
@@ -286,26 +299,49 @@ static const char *method_name(const direct_solver *solver)
                : "matrix transform and tridiagonal";
 }
 
-static pic_status set_up(direct_solver *solver, const pic_layout *layout, const pic_operator *op,
-                         pic_error *err)
+static pic_status set_up_transforms(direct_solver *solver, const pic_operator *op, int32_t *entry,
+                                    pic_error *err)
 {
-    const pic_device *device = &layout->device;
-    pic_solver *base = &solver->base;
-    solver->layout = layout;
-    *base = (pic_solver){.solve = solve, .solve_packed = solve_packed, .destroy = destroy};
-    if (!op->is_plain)
-        return pic_fail(err, PIC_ERR_INPUT,
-                        "the direct solver needs a Cartesian grid without solids");
+    const pic_device *device = &solver->layout->device;
     PIC_TRY(order_axes(solver, &op->shape.boxes.grid, err));
     for (int k = 0; k < solver->transformed; k++)
         PIC_TRY(pic_transform_create(&solver->transform[k], device, &solver->axes[k], err));
     PIC_TRY(pic_columns_create(&solver->columns, device, solver->axes, op, err));
-    PIC_TRY(create_entries(solver, err));
-    base->vector = pic_device_zeros(device, solver->size, sizeof(double), err);
+    for (int64_t index = 0; index < op->shape.nodes; index++)
+        entry[index] = entry_of_node(solver, index);
+    solver->base.vector = pic_device_zeros(device, solver->size, sizeof(double), err);
+    solver->base.method = method_name(solver);
+    return err->status;
+}
+
+/* Collective. */
+static pic_status set_up_dissection(direct_solver *solver, const pic_operator *op, int32_t *entry,
+                                    pic_error *err)
+{
+    const pic_grid *grid = &op->shape.boxes.grid;
+    if (grid->dims == 3)
+        return pic_fail(err, PIC_ERR_INPUT, "the direct solver takes no solids in 3D");
+    if (pic_dissection_bytes(grid) > MOST_FACTOR_BYTES)
+        return pic_fail(err, PIC_ERR_INPUT,
+                        "the grid is too large for the direct solver's factors");
+    PIC_TRY(pic_dissection_create(&solver->dissection, solver->layout, op, entry, err));
+    solver->size = solver->dissection.unknowns;
+    solver->base.vector = solver->dissection.vector;
+    solver->base.factor_bytes = (double)solver->dissection.bytes;
+    solver->base.method = "nested dissection";
+    return PIC_OK;
+}
+
+static pic_status set_up(direct_solver *solver, const pic_operator *op, int32_t *entry,
+                         pic_error *err)
+{
+    const pic_layout *layout = solver->layout;
+    const pic_device *device = &layout->device;
+    PIC_TRY((op->is_plain ? set_up_transforms : set_up_dissection)(solver, op, entry, err));
+    place_entries(solver, entry, err);
     if (layout->shape.boxes.ranks > 1 && !device->mpi_reaches)
         solver->staging = pic_pinned_alloc(device, solver->size, sizeof(double), err);
     (device->is_host ? prepare_threads : prepare_teams)(solver, err);
-    base->method = method_name(solver);
     return err->status;
 }
 
@@ -314,8 +350,14 @@ pic_status pic_direct_create(const pic_layout *layout, const pic_operator *op, p
 {
     *out = NULL;
     direct_solver *solver = pic_alloc(1, sizeof *solver, err);
+    int32_t *entry = pic_alloc(layout->shape.nodes, sizeof *entry, err);
     if (solver)
-        set_up(solver, layout, op, err);
+        *solver = (direct_solver){
+            .base = {.solve = solve, .solve_packed = solve_packed, .destroy = destroy},
+            .layout = layout};
+    if (pic_agree(layout->comm, err) == PIC_OK && solver && entry)
+        set_up(solver, op, entry, err);
+    free(entry);
     if (pic_agree(layout->comm, err) == PIC_OK)
         *out = (pic_solver *)solver;
     else

@@ -1,7 +1,7 @@
 /* The direct solver on a device, as stages that a kernel may run between others. */
 #pragma once
 
-#include "core/stages.h"
+#include "solvers/dissection_stages.h"
 #include "solvers/team_columns.h"
 #include "solvers/team_transform.h"
 
@@ -13,11 +13,13 @@ typedef struct pic_direct_plan {
     pic_columns columns;
     pic_complex *buffers; /* for each team, where a line is too long for its own memory; or NULL */
     int buffer_points;    /* of one team */
+    pic_dissection dissection; /* takes the place of all those, if it has a vector */
 } pic_direct_plan;
 
 /** Team-local. */
 typedef union {
     pic_column_memory columns;
+    pic_dissection_memory dissection;
     pic_complex buffers[2 * PIC_TEAM_POINTS];
 } pic_direct_memory;
 
@@ -40,6 +42,10 @@ PIC_INLINE void pic_transform_stage(pic_stages *stages, pic_direct_memory *memor
 PIC_INLINE void pic_direct_stages(pic_stages *stages, pic_direct_memory *memory,
                                   const pic_direct_plan *plan)
 {
+    if (plan->dissection.vector) {
+        pic_dissection_stages(stages, &memory->dissection, &plan->dissection);
+        return;
+    }
     const int axes = plan->transformed, shift = pic_column_shift(&plan->columns);
     const int tasks = ((plan->columns.count - 1) >> shift) + 1;
     for (int k = -axes; k <= axes; k++) {

@@ -17,10 +17,10 @@ const char *pic_solver_name(pic_solver_type type)
 pic_solver_type pic_choose_solver(pic_solver_type type, const pic_grid *grid,
                                   const pic_geometry *geometry)
 {
-    if (type != PIC_SOLVER_AUTO)
+    const bool would_factor = type == PIC_SOLVER_DIRECT && pic_factor_bytes(grid, geometry) > 0;
+    if (type != PIC_SOLVER_AUTO && !would_factor)
         return type;
-    return pic_is_plain_grid(grid, geometry) && pic_direct_suits(grid) ? PIC_SOLVER_DIRECT
-                                                                       : PIC_SOLVER_HYPRE;
+    return pic_direct_suits(grid, geometry) ? PIC_SOLVER_DIRECT : PIC_SOLVER_HYPRE;
 }
 
 /* A node feels a Neumann wall that it lies on, and a Dirichlet wall that it lies next to. */

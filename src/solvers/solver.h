@@ -14,6 +14,7 @@ struct pic_solver {
     const char *method;  /* for the report */
     int64_t iterations;  /* over all solves */
     int most_iterations; /* in one solve; the caller may change it */
+    double factor_bytes; /* that nested dissection keeps on this rank; or 0 */
 
     /** From the owned nodes of `rhs` to those of `phi`, which may be the same multifab. The ghosts
      *  need filling afterwards. Collective; all ranks return the same status. */
@@ -39,21 +40,25 @@ struct pic_solver {
     int teams;
 };
 
-/** Replaces PIC_SOLVER_AUTO by what it means on this grid. `geometry` may be NULL. */
+/** Replaces PIC_SOLVER_AUTO by what it means on this grid, and PIC_SOLVER_DIRECT too where the grid
+ *  is too large to factor. `geometry` may be NULL. */
 pic_solver_type pic_choose_solver(pic_solver_type type, const pic_grid *grid,
                                   const pic_geometry *geometry);
 
 /* Both are collective, and keep `layout` but not `op`. On failure *out is NULL. */
 
-/** For a plain grid. Its result depends on neither the boxes nor the ranks. */
+/** For any operator but one with solids in 3D. Its result depends on neither boxes nor ranks. */
 pic_status pic_direct_create(const pic_layout *layout, const pic_operator *op, pic_solver **out,
                              pic_error *err);
 /** For any operator. Its result depends on the number of ranks, but not on the boxes. */
 pic_status pic_hypre_create(const pic_layout *layout, const pic_operator *op, double tolerance,
                             pic_solver **out, pic_error *err);
 
-/** Whether the grid is small enough for every rank to solve it whole. */
-bool pic_direct_suits(const pic_grid *grid);
+/** Whether the direct solver applies, and every rank can solve the whole grid. */
+bool pic_direct_suits(const pic_grid *grid, const pic_geometry *geometry);
+
+/** A bound on the direct solver's factor_bytes, from the grid alone. */
+double pic_factor_bytes(const pic_grid *grid, const pic_geometry *geometry);
 
 /** HYPRE's own global state: inside MPI's lifetime. A HYPRE that is built for GPUs takes `device`.
  *  A second start does nothing. */

@@ -45,7 +45,7 @@ pic_boxes pic_field_boxes(const pic_model *model, const pic_partition *partition
                                    : partition->boxes;
 }
 
-/* Deposits, potential, field, the solver, one snapshot and one average. */
+/* Deposits, potential, field, the solver with its factors, one snapshot and one average. */
 static double grid_bytes(const pic_model *model, const pic_boxes *boxes)
 {
     const int dims = model->grid.dims, species = model->species_count;
@@ -63,7 +63,10 @@ static double grid_bytes(const pic_model *model, const pic_boxes *boxes)
     words += model->field.solver == PIC_SOLVER_HYPRE    ? 16 * dims
              : model->field.solver == PIC_SOLVER_DIRECT ? 4 * boxes->ranks
                                                         : 0;
-    return stored * words * (1 + model->parameter_count) * sizeof(double);
+    const double factors = model->field.solver == PIC_SOLVER_DIRECT
+                               ? pic_factor_bytes(&model->grid, &model->geometry) * boxes->ranks
+                               : 0;
+    return (stored * words * sizeof(double) + factors) * (1 + model->parameter_count);
 }
 
 /* Returns a bound on the vector's length over this rank's nodes. */

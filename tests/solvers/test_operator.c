@@ -1,5 +1,7 @@
 /* The operator, with solids and in r-z, against theory. Every grid is the unit box. All ranks make
  * the same assertions, so that they fail together. */
+#include <omp.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "fields/sample.h"
@@ -15,6 +17,7 @@ typedef struct {
     double b;
     function *exact, *source; /* the source may be NULL, for 0 */
     function *given;          /* on fixed nodes; NULL if that is `exact` too */
+    double permittivity;      /* 0 for PERMITTIVITY */
 } problem;
 
 static const double PERMITTIVITY = 4;
@@ -60,6 +63,8 @@ static void create_operator(discrete *d, const problem *p, unsigned dirichlet)
     add_solid(&geometry, p->electrodes[1]);
     geometry.electrodes = geometry.count;
     add_solid(&geometry, p->dielectric);
+    if (p->permittivity > 0)
+        solids[geometry.electrodes].permittivity = p->permittivity;
     pic_materials m;
     CHECK(pic_materials_create(&m, &geometry, &d->layout.shape, &err));
     CHECK(
@@ -145,6 +150,20 @@ static void apply(const discrete *d, double *u)
     pic_device_free(device, op);
 }
 
+/* From `in` to the host's `solution`. Returns the bytes of the solver's factors. */
+static double solve(const discrete *d, pic_solver_type type, double *solution)
+{
+    pic_solver *solver;
+    CHECK(type == PIC_SOLVER_DIRECT ? pic_direct_create(&d->layout, &d->op, &solver, &err)
+                                    : pic_hypre_create(&d->layout, &d->op, 1e-13, &solver, &err));
+    CHECK(solver->solve(solver, &d->in, &d->out, &err));
+    const double bytes = solver->factor_bytes;
+    solver->destroy(solver);
+    pic_download(&d->layout.device, solution, d->out.values,
+                 d->layout.shape.nodes * sizeof *solution);
+    return bytes;
+}
+
 /* The solution's root-mean-square error over the nodes that are not fixed. */
 static double error_of(const problem *p, int cells, pic_solver_type type)
 {
@@ -156,13 +175,7 @@ static double error_of(const problem *p, int cells, pic_solver_type type)
     for (int64_t i = 0; i < nodes; i++)
         d->u[i] = d->volume[i] > 0 ? value_at(d, p->source, i) - d->u[i] : NAN;
     pic_upload(&d->layout.device, d->in.values, d->u, nodes * sizeof *d->u);
-
-    pic_solver *solver;
-    CHECK(type == PIC_SOLVER_DIRECT ? pic_direct_create(&d->layout, &d->op, &solver, &err)
-                                    : pic_hypre_create(&d->layout, &d->op, 1e-13, &solver, &err));
-    CHECK(solver->solve(solver, &d->in, &d->out, &err));
-    solver->destroy(solver);
-    pic_download(&d->layout.device, d->u, d->out.values, nodes * sizeof *d->u);
+    solve(d, type, d->u);
 
     double squares = 0, count = 0, on_fixed = 0;
     for (int64_t i = 0; i < nodes; i++) {
@@ -246,8 +259,11 @@ TEST(a_capacitor_with_a_dielectric_layer_and_cut_edges_is_exact)
                                 {"DNPP", false, {"x > 0.637"}, "x < 0.25", .exact = layers},
                                 {"DDNNPP", false, {"x > 0.637"}, "x < 0.25", .exact = layers},
                                 {"NNDN", true, {"y > 0.637"}, "y < 0.25", .exact = layers_along_z}};
-    for (int k = 0; k < COUNT(problems); k++) /* a surface is found to 1e-6 of a cell */
+    for (int k = 0; k < COUNT(problems); k++) { /* a surface is found to 1e-6 of a cell */
         assert_near(error_of(&problems[k], 16, PIC_SOLVER_HYPRE), 0, 1e-8);
+        if (strlen(problems[k].walls) < 6)
+            assert_near(error_of(&problems[k], 16, PIC_SOLVER_DIRECT), 0, 1e-8);
+    }
 }
 
 static double paraboloid(const double x[3])
@@ -264,6 +280,7 @@ TEST(a_paraboloid_is_exact_in_r_z_and_on_the_axis)
 {
     const problem p = {"NDND", true, .b = 10, .exact = paraboloid, .source = paraboloid_source};
     assert_near(error_of(&p, 8, PIC_SOLVER_HYPRE), 0, 1e-12);
+    assert_near(error_of(&p, 8, PIC_SOLVER_DIRECT), 0, 1e-13);
 }
 
 /* Between radii of 0.23, at 1 V, and 0.87, at 0 V. */
@@ -324,18 +341,103 @@ TEST(both_solvers_take_the_helmholtz_term)
     }
 }
 
-TEST(the_direct_solver_refuses_solids_and_r_z)
+typedef struct {
+    char walls[5], electrode[200], dielectric[100];
+} shape_texts;
+
+/* The electrode is an ellipse and a disc, whose centre is a node so that it covers one. */
+static problem draw_problem(uint64_t *seed, int cells, shape_texts *texts)
 {
-    const problem problems[] = {{"DDDD", .dielectric = "x < 0.5"},
-                                {"NDDD", .is_cylindrical = true}};
-    for (int k = 0; k < COUNT(problems); k++) {
-        discrete *d = discretise(&problems[k], 8);
-        pic_solver *solver;
-        pic_error err = {0};
-        assert_int_equal(pic_direct_create(&d->layout, &d->op, &solver, &err), PIC_ERR_INPUT);
-        assert_null(solver);
+    static const char *const ends[] = {"NN", "ND", "DN", "DD", "PP", "PP"};
+    const int dims = draw_below(seed, 5) ? 2 : 1;
+    problem p = {.walls = texts->walls, .is_cylindrical = dims == 2 && !draw_below(seed, 3)};
+    p.b = draw_below(seed, 4) ? 0 : draw_magnitude(seed, 1, 1e4);
+    const char *along_x = ends[draw_below(seed, p.is_cylindrical ? 2 : 6)];
+    snprintf(texts->walls, sizeof texts->walls, "%s%s", along_x,
+             dims == 2 ? ends[draw_below(seed, 6)] : "");
+
+    double v[8];
+    for (int k = 0; k < COUNT(v); k++)
+        v[k] = draw_between(seed, 0, 1);
+    const int rows = cells + cells / 4;
+    snprintf(texts->electrode, sizeof texts->electrode,
+             "(x - %g)^2 + (y - %g)^2 < %g^2 or (x - %g)^2 + 9*(y - %g)^2 < %g^2",
+             floor(v[0] * cells) / cells, (dims - 1) * floor(v[1] * rows) / rows, 0.02 + v[2] / 4,
+             v[3], v[4], v[5] / 2);
+    snprintf(texts->dielectric, sizeof texts->dielectric, "sin(%g*x + 5*y) < cos(%g*y)/2",
+             20 * v[6], 20 * v[7]);
+    p.electrodes[0] = draw_below(seed, 2) ? texts->electrode : NULL;
+    p.dielectric = texts->dielectric;
+    p.permittivity = draw_magnitude(seed, 1, 100);
+    return p;
+}
+
+static void draw_source(const discrete *d, uint64_t seed)
+{
+    const int64_t nodes = d->layout.shape.nodes;
+    seed += 1000 * (uint64_t)d->layout.rank;
+    for (int64_t i = 0; i < nodes; i++)
+        d->u[i] = d->volume[i] > 0 ? draw_between(&seed, -1, 2) : NAN;
+    pic_upload(&d->layout.device, d->in.values, d->u, nodes * sizeof *d->u);
+}
+
+/* HYPRE's residual of 1e-13 is multiplied by a condition number of up to 1e6. The sizes reach from
+ * one leaf to several of a team's subtrees. */
+TEST(the_direct_solver_agrees_with_hypre_on_random_shapes)
+{
+    int singular = 0;
+    for (int trial = 0; trial < (PIC_OFFLOAD ? 16 : 150); trial++) {
+        uint64_t seed = trial;
+        const int cells = (int)draw_magnitude(&seed, 2, 48);
+        shape_texts texts;
+        const problem p = draw_problem(&seed, cells, &texts);
+        discrete *d = discretise(&p, cells);
+        singular += pic_operator_is_singular(&d->op);
+        draw_source(d, seed);
+        const double bytes = solve(d, PIC_SOLVER_DIRECT, d->u);
+        solve(d, PIC_SOLVER_HYPRE, d->v);
+        double squares = 0, errors = 0;
+        for (int64_t i = 0; i < d->layout.shape.nodes; i++) {
+            squares += d->volume[i] > 0 ? pow(d->v[i], 2) : 0;
+            errors += d->volume[i] > 0 ? pow(d->u[i] - d->v[i], 2) : 0;
+        }
+        const double forecast =
+            pic_factor_bytes(&d->layout.shape.boxes.grid, &(pic_geometry){.count = 1});
+        errors = sqrt(total(errors));
         discard(d);
+        if (!(errors <= 1e-7 * sqrt(total(squares)) && bytes > 0 && bytes <= forecast))
+            fail_msg("trial %d: an error of %g, and %g bytes of %g", trial, errors, bytes,
+                     forecast);
     }
+    assert_true(singular > 0);
+}
+
+/* The grid is large enough for a host to use its threads. */
+TEST(the_bits_of_nested_dissection_ignore_threads)
+{
+    if (PIC_OFFLOAD)
+        skip();
+    discrete *d = discretise(&(problem){"NNPP", true, .dielectric = "x^2 + y^2 < 0.5"}, 120);
+    draw_source(d, 1);
+    const int threads = omp_get_max_threads();
+    omp_set_num_threads(1);
+    solve(d, PIC_SOLVER_DIRECT, d->u);
+    omp_set_num_threads(3);
+    solve(d, PIC_SOLVER_DIRECT, d->v);
+    omp_set_num_threads(threads);
+    const bool differ = memcmp((char *)d->u, (char *)d->v, d->layout.shape.nodes * sizeof *d->u);
+    discard(d);
+    assert_true(total(differ) == 0);
+}
+
+TEST(the_direct_solver_refuses_solids_in_3d)
+{
+    discrete *d = discretise(&(problem){"DDDDDD", .dielectric = "x < 0.5"}, 8);
+    pic_solver *solver;
+    pic_error err = {0};
+    assert_int_equal(pic_direct_create(&d->layout, &d->op, &solver, &err), PIC_ERR_INPUT);
+    assert_null(solver);
+    discard(d);
 }
 
 TEST(a_negative_b_is_refused)
@@ -359,7 +461,9 @@ int main(int argc, char **argv)
         cmocka_unit_test(a_paraboloid_is_exact_in_r_z_and_on_the_axis),
         cmocka_unit_test(curved_electrodes_converge_at_second_order),
         cmocka_unit_test(both_solvers_take_the_helmholtz_term),
-        cmocka_unit_test(the_direct_solver_refuses_solids_and_r_z),
+        cmocka_unit_test(the_direct_solver_agrees_with_hypre_on_random_shapes),
+        cmocka_unit_test(the_bits_of_nested_dissection_ignore_threads),
+        cmocka_unit_test(the_direct_solver_refuses_solids_in_3d),
         cmocka_unit_test(a_negative_b_is_refused),
     };
     const int failures = cmocka_run_group_tests(tests, NULL, NULL);

@@ -377,7 +377,7 @@ static void only_the_direct_solver_takes_needle_shaped_cells(void **state __attr
     close_problem(p);
 }
 
-static void auto_is_direct_on_plain_grids_that_are_not_large(void **state __attribute__((unused)))
+static void auto_is_direct_on_grids_that_are_not_large(void **state __attribute__((unused)))
 {
     const pic_grid grids[] = {
         make_grid("DD", 100000000, 1, 1, 1), make_grid("DDDD", 2048, 2048, 1, 1),
@@ -389,9 +389,11 @@ static void auto_is_direct_on_plain_grids_that_are_not_large(void **state __attr
     pic_grid small = make_grid("NDDD", 8, 8, 1, 1);
     assert_int_equal(pic_choose_solver(PIC_SOLVER_HYPRE, &small, NULL), PIC_SOLVER_HYPRE);
     assert_int_equal(pic_choose_solver(PIC_SOLVER_AUTO, &small, &(pic_geometry){.count = 1}),
-                     PIC_SOLVER_HYPRE);
+                     PIC_SOLVER_DIRECT);
     small.is_cylindrical = true;
-    assert_int_equal(pic_choose_solver(PIC_SOLVER_AUTO, &small, NULL), PIC_SOLVER_HYPRE);
+    assert_int_equal(pic_choose_solver(PIC_SOLVER_AUTO, &small, NULL), PIC_SOLVER_DIRECT);
+    assert_int_not_equal(pic_choose_solver(PIC_SOLVER_AUTO, &grids[1], &(pic_geometry){.count = 1}),
+                         PIC_SOLVER_DIRECT);
 }
 
 int main(int argc, char **argv)
@@ -408,7 +410,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(direct_bits_ignore_ranks_boxes_and_threads),
         cmocka_unit_test(hypre_reports_nan_and_recovers),
         cmocka_unit_test(only_the_direct_solver_takes_needle_shaped_cells),
-        cmocka_unit_test(auto_is_direct_on_plain_grids_that_are_not_large),
+        cmocka_unit_test(auto_is_direct_on_grids_that_are_not_large),
     };
     const int failures = cmocka_run_group_tests(tests, NULL, NULL);
     pic_hypre_stop();
