@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "fields/sample.h"
+#include "solvers/circuit_equations.h"
 #include "solvers/contacts.h"
 #include "solvers/electrostatics_stages.h"
 
@@ -83,6 +84,26 @@ pic_status pic_check_circuits(const pic_circuit *circuits, int count, const pic_
     return err->status;
 }
 
+static pic_circuit_equations create_equations(const pic_device *device, size_t count,
+                                              pic_error *err)
+{
+    return (pic_circuit_equations){
+        .rows = pic_pinned_alloc(device, count * (count + 1), sizeof(double), err),
+        .sides = pic_pinned_alloc(device, count, sizeof(pic_circuit_side), err),
+        .readings = pic_pinned_alloc(device, count, sizeof(double), err)};
+}
+
+/* Where the whole solve is one launch, the circuits need not interrupt it. */
+static void leave_to_team(pic_electrostatics *es, pic_error *err)
+{
+    pic_circuits *circuits = &es->circuits;
+    if (!es->solver->plan || circuits->count > PIC_MOST_TEAM_CIRCUITS)
+        return;
+    es->nodes.circuit_contacts.terms = circuits->team_terms =
+        pic_device_alloc(&es->layout->device, circuits->contacts.count, sizeof(double), err);
+    pic_upload_field_nodes(es);
+}
+
 pic_status pic_circuits_create(pic_electrostatics *es, const pic_materials *m, pic_error *err)
 {
     const pic_layout *layout = es->layout;
@@ -91,15 +112,16 @@ pic_status pic_circuits_create(pic_electrostatics *es, const pic_materials *m, p
     *circuits =
         (pic_circuits){.count = (int)count,
                        .response = pic_alloc(count * count, sizeof(double), err),
-                       .equations = pic_alloc(count * (count + 1), sizeof(double), err),
+                       .equations = create_equations(&layout->device, count, err),
                        .units = pic_multifab_planar(layout, (int)count, err),
                        .changes = pic_pinned_alloc(&layout->device, count, sizeof(double), err)};
     es->nodes.circuit_contacts = circuits->contacts = pic_find_contacts(es, m, true, err);
     es->nodes.circuits = circuits->count;
     es->nodes.units = circuits->units.values;
     es->nodes.changes = circuits->changes;
-    pic_upload(&layout->device, (void *)es->device_nodes, &es->nodes, sizeof es->nodes);
+    es->nodes.equations = circuits->equations;
     PIC_TRY(pic_agree(layout->comm, err));
+    pic_upload_field_nodes(es);
     for (int j = 0; j < circuits->count; j++) {
         double readings[PIC_MOST_CIRCUITS];
         *potential_of(es, j) = 1;
@@ -117,13 +139,17 @@ pic_status pic_circuits_create(pic_electrostatics *es, const pic_materials *m, p
         pic_device_copy(&layout->device, pic_multifab_component(&circuits->units, j).values,
                         es->phi.values, layout->shape.nodes * sizeof(double));
     }
-    return PIC_OK;
+    leave_to_team(es, err);
+    return pic_agree(layout->comm, err);
 }
 
 void pic_circuits_destroy(pic_circuits *circuits, const pic_device *device)
 {
     free(circuits->response);
-    free(circuits->equations);
+    pic_pinned_free(device, circuits->equations.rows);
+    pic_pinned_free(device, circuits->equations.sides);
+    pic_pinned_free(device, circuits->equations.readings);
+    pic_device_free(device, circuits->team_terms);
     pic_multifab_free(&circuits->units);
     pic_contacts_free(&circuits->contacts, device);
     pic_pinned_free(device, circuits->changes);
@@ -157,13 +183,6 @@ static double source_at(const pic_electrostatics *es, int k, double time, pic_er
                   : 0;
 }
 
-/* The charge that must have flowed through a circuit, in C, for its conductor to have `charge`. */
-static double passed_for(const pic_electrostatics *es, int k, double charge)
-{
-    return es->options.transverse_size *
-           (charge - es->options.circuits[k].initial_charge - es->circuits.collected[k]);
-}
-
 /* of_potential V + of_passed q = value */
 typedef struct {
     double of_potential, of_passed, value;
@@ -190,50 +209,43 @@ static law law_of(const pic_electrostatics *es, int k, const differences *d, pic
 
 /* One equation for the changes of all the potentials, scaled to a largest coefficient of 1. */
 static void write_equation(const pic_electrostatics *es, int k, const differences *d,
-                           double reading, pic_error *err)
+                           pic_error *err)
 {
-    const int count = es->circuits.count;
-    const double *response = &es->circuits.response[k * count];
-    double *row = &es->circuits.equations[k * (count + 1)], largest = 0;
+    const pic_circuits *circuits = &es->circuits;
+    const int count = circuits->count;
+    const double *response = &circuits->response[k * count];
+    double *row = &circuits->equations.rows[k * (count + 1)];
+    pic_circuit_side *side = &circuits->equations.sides[k];
     if (es->options.circuits[k].kind == PIC_CIRCUIT_REGULATED) {
         for (int j = 0; j < count; j++)
             row[j] = response[j];
-        row[count] = source_at(es, k, d->time, err) - reading;
+        *side = (pic_circuit_side){
+            .known = source_at(es, k, d->time, err), .of_passed = 1, .transverse_size = 1};
     } else {
         const law l = law_of(es, k, d, err);
         for (int j = 0; j < count; j++)
             row[j] = l.of_passed * es->options.transverse_size * response[j];
         row[k] += l.of_potential;
-        row[count] = l.value - l.of_potential * es->circuits.state[k].potential -
-                     l.of_passed * passed_for(es, k, reading);
+        *side = (pic_circuit_side){.known = l.value - l.of_potential * circuits->state[k].potential,
+                                   .of_passed = l.of_passed,
+                                   .transverse_size = es->options.transverse_size,
+                                   .initial_charge = es->options.circuits[k].initial_charge,
+                                   .collected = circuits->collected[k]};
     }
     for (int j = 0; j < count; j++)
-        largest = fmax(largest, fabs(row[j]));
-    for (int j = 0; j <= count; j++)
-        row[j] /= largest;
+        side->divisor = fmax(side->divisor, fabs(row[j]));
+    for (int j = 0; j < count; j++)
+        row[j] /= side->divisor;
 }
 
-/* Gauss and Jordan's elimination, with pivoting by rows. */
-static void solve_equations(double *rows, int count, double *unknowns)
+pic_status pic_circuits_prepare(pic_electrostatics *es, int64_t step, pic_error *err)
 {
-    const int width = count + 1;
-    for (int k = 0; k < count; k++) {
-        double *own = &rows[k * width], *pivot = own;
-        for (double *row = own; row < &rows[count * width]; row += width)
-            pivot = fabs(row[k]) > fabs(pivot[k]) ? row : pivot;
-        for (int j = 0; j < width; j++) {
-            const double kept = own[j];
-            own[j] = pivot[j];
-            pivot[j] = kept;
-        }
-        for (double *row = rows; row < &rows[count * width]; row += width) {
-            const double factor = row == own ? 0 : row[k] / own[k];
-            for (int j = k; j < width; j++)
-                row[j] -= factor * own[j];
-        }
+    const differences d = differences_at(&es->options, step);
+    for (int k = 0; k < es->circuits.count; k++) {
+        es->circuits.state[k].potential = *potential_of(es, k); /* as predicted */
+        write_equation(es, k, &d, err);
     }
-    for (int k = 0; k < count; k++)
-        unknowns[k] = rows[k * width + count] / rows[k * width + k];
+    return err->status;
 }
 
 static void advance_state(pic_electrostatics *es, int k, const differences *d, double reading,
@@ -250,8 +262,8 @@ static void advance_state(pic_electrostatics *es, int k, const differences *d, d
         state->charge += circuits->response[k * circuits->count + j] * circuits->changes[j];
     /* What a source has passed is known, so it gathers no round-off from the field. */
     const bool is_driven = kind == PIC_CIRCUIT_CURRENT;
-    const double passed =
-        is_driven ? law_of(es, k, d, err).value : passed_for(es, k, state->charge);
+    const double passed = is_driven ? law_of(es, k, d, err).value
+                                    : pic_passed_for(&circuits->equations.sides[k], state->charge);
     state->current[1] = state->current[0];
     state->current[0] =
         is_driven ? source_at(es, k, d->time, err) : d->now * passed + past(d, state->passed);
@@ -263,13 +275,11 @@ pic_status pic_circuits_step(pic_electrostatics *es, int64_t step, pic_error *er
 {
     pic_circuits *circuits = &es->circuits;
     const differences d = differences_at(&es->options, step);
-    double readings[PIC_MOST_CIRCUITS];
-    pic_sum_contacts(es, &circuits->contacts, readings);
-    for (int k = 0; k < circuits->count; k++) {
-        circuits->state[k].potential = *potential_of(es, k); /* as predicted */
-        write_equation(es, k, &d, readings[k], err);
-    }
-    solve_equations(circuits->equations, circuits->count, circuits->changes);
+    const double *readings = circuits->equations.readings;
+    for (int k = 0; k < circuits->count; k++)
+        circuits->equations.rows[k * (circuits->count + 1) + circuits->count] =
+            pic_right_side(&circuits->equations.sides[k], readings[k]);
+    pic_solve_circuits(circuits->equations.rows, circuits->count, circuits->changes);
     for (int k = 0; k < circuits->count; k++) {
         if (!isfinite(circuits->changes[k]))
             pic_fail(err, step ? PIC_ERR_NUMERICS : PIC_ERR_INPUT,

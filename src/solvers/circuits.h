@@ -24,7 +24,10 @@ typedef struct {
     double plane;                             /* in cells along the wall's normal */
 } pic_circuit;
 
-enum { PIC_MOST_CIRCUITS = 64 };
+enum {
+    PIC_MOST_CIRCUITS = 64,
+    PIC_MOST_TEAM_CIRCUITS = 8 /* that one thread of a device solves */
+};
 
 /** As of the last solve. A checkpoint stores it as a list of doubles. */
 typedef struct {
@@ -46,9 +49,23 @@ enum { PIC_MOST_READINGS = PIC_WALLS + PIC_MOST_SOLIDS };
 typedef struct {
     int readings;
     int64_t count;
-    pic_contact *list; /* pinned */
-    double *terms;     /* pinned, for each */
+    pic_contact *list;
+    const pic_contact *device_list;
+    double *terms; /* for each; pinned, unless only a team reads them */
 } pic_contacts;
+
+/** How the right-hand side of a circuit's equation follows from its reading. */
+typedef struct {
+    double known, of_passed, divisor;
+    double transverse_size, initial_charge, collected;
+} pic_circuit_side;
+
+/** For the changes of all the potentials in one solve. In pinned memory. */
+typedef struct {
+    double *rows; /* for each circuit, its coefficients and room for the right-hand side */
+    pic_circuit_side *sides;
+    double *readings;
+} pic_circuit_equations;
 
 typedef struct {
     int count;
@@ -56,8 +73,9 @@ typedef struct {
     double
         collected[PIC_MOST_CIRCUITS]; /* from particles, as a total; the caller keeps it current */
     double *response;                 /* [k count + j]: reading k for each volt on conductor j */
-    double *equations;                /* room for count rows of count + 1 */
-    pic_multifab units;               /* phi for 1 V on each conductor, and 0 on all others */
+    pic_circuit_equations equations;
+    double *team_terms; /* device; the contacts' terms, where a team solves the equations */
+    pic_multifab units; /* phi for 1 V on each conductor, and 0 on all others */
     pic_contacts contacts;
     double *changes;                  /* pinned: for each circuit, in V */
     double reference, last_reference; /* V, of a conductor without a circuit: now, and in `state` */
@@ -78,7 +96,10 @@ pic_status pic_circuits_create(pic_electrostatics *es, const pic_materials *m, p
  *  were, and so does not multiply the errors of the unit solutions. */
 void pic_circuits_predict(pic_electrostatics *es, double time, pic_error *err);
 
-/** Finds the `changes` after that solve, from the terms of the circuits' contacts. Collective. */
+/** Writes all of the equations that does not depend on that solve. */
+pic_status pic_circuits_prepare(pic_electrostatics *es, int64_t step, pic_error *err);
+
+/** Finds the `changes` from the equations and their readings, and advances the states. */
 pic_status pic_circuits_step(pic_electrostatics *es, int64_t step, pic_error *err);
 
 /** Gives the conductors the potentials of their states. */

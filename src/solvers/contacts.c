@@ -1,8 +1,9 @@
 #include "solvers/contacts.h"
 
 #include <math.h>
+#include <stdlib.h>
 
-#include "core/exact_sum.h"
+#include "solvers/circuit_equations.h"
 #include "solvers/electrostatics_stages.h"
 
 /* A node where two Dirichlet walls meet is neither's alone. */
@@ -96,15 +97,19 @@ pic_contacts pic_find_contacts(const pic_electrostatics *es, const pic_materials
         PIC_WALLS + (es->options.geometry ? es->options.geometry->electrodes : 0);
     pic_contacts contacts = {.readings = of_circuits ? es->options.circuit_count : conductors};
     list_contacts(es, m, of_circuits, &contacts);
-    contacts.list = pic_pinned_alloc(device, contacts.count + 1, sizeof(pic_contact), err);
+    contacts.list = pic_alloc(contacts.count, sizeof(pic_contact), err);
     contacts.terms = pic_pinned_alloc(device, contacts.count + 1, sizeof(double), err);
     list_contacts(es, m, of_circuits, &contacts);
+    if (contacts.list)
+        contacts.device_list =
+            pic_device_clone(device, contacts.list, contacts.count, sizeof(pic_contact), err);
     return contacts;
 }
 
 void pic_contacts_free(pic_contacts *contacts, const pic_device *device)
 {
-    pic_pinned_free(device, contacts->list);
+    free(contacts->list);
+    pic_device_free(device, contacts->device_list);
     pic_pinned_free(device, contacts->terms);
     *contacts = (pic_contacts){0};
 }
@@ -114,21 +119,20 @@ void pic_sum_contacts(const pic_electrostatics *es, const pic_contacts *contacts
     const pic_contact *list = contacts->list;
     const int64_t count = contacts->count;
     const double *terms = contacts->terms;
-    double scale[PIC_MOST_READINGS];
-    pic_exact_sum sums[PIC_MOST_READINGS];
-    memset(scale, 0, contacts->readings * sizeof *scale);
+    double largest[PIC_MOST_READINGS];
+    pic_contact_sum sums[PIC_MOST_READINGS];
+    memset(largest, 0, contacts->readings * sizeof *largest);
     memset(sums, 0, contacts->readings * sizeof *sums);
     for (int64_t k = 0; k < count; k++)
-        scale[list[k].reading] = fmax(scale[list[k].reading], fabs(terms[k]));
-    MPI_Allreduce(MPI_IN_PLACE, scale, contacts->readings, MPI_DOUBLE, MPI_MAX,
+        largest[list[k].reading] = pic_larger(largest[list[k].reading], terms[k]);
+    MPI_Allreduce(MPI_IN_PLACE, largest, contacts->readings, MPI_DOUBLE, MPI_MAX,
+                  es->layout->grid_comm);
+    for (int64_t k = 0; k < count; k++)
+        pic_add_contact_term(&sums[list[k].reading], terms[k], largest[list[k].reading]);
+    MPI_Allreduce(MPI_IN_PLACE, sums, 2 * contacts->readings, MPI_DOUBLE, MPI_SUM,
                   es->layout->grid_comm);
     for (int r = 0; r < contacts->readings; r++)
-        scale[r] = pic_exact_scale(scale[r]);
-    for (int64_t k = 0; k < count; k++)
-        pic_exact_add(&sums[list[k].reading], terms[k] * scale[list[k].reading]);
-    pic_exact_totals(es->layout->grid_comm, sums, contacts->readings, readings);
-    for (int r = 0; r < contacts->readings; r++)
-        readings[r] /= scale[r];
+        readings[r] = sums[r].high + sums[r].low;
 }
 
 void pic_read_terminals(const pic_electrostatics *es, double *charges)

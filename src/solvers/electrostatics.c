@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "solvers/contacts.h"
+#include "solvers/electrostatics_stages.h"
 
 const char *pic_solver_name(pic_solver_type type)
 {
@@ -89,8 +90,19 @@ static void describe_surfaces(pic_electrostatics *es, const pic_materials *mater
         if (!err->status)
             pic_charge_dielectrics(&es->surface_charge, materials, err);
     }
+    es->nodes.surface_deposits = es->surface_deposits.counts;
     surfaces->surface_charge = es->surface_charge.values;
     surfaces->nodal_field = es->options.staggered ? es->nodal_field.values : es->field.values;
+}
+
+static pic_pinned_mirror create_mirror(const pic_electrostatics *es, pic_error *err)
+{
+    const pic_device *device = &es->layout->device;
+    if (device->is_host || !es->options.geometry)
+        return (pic_pinned_mirror){0};
+    const int count = PIC_WALLS + es->options.geometry->electrodes + es->options.circuit_count;
+    return (pic_pinned_mirror){count, pic_device_zeros(device, count, sizeof(double), err),
+                               pic_device_alloc(device, count, sizeof(double *), err)};
 }
 
 /* By how much the rows of dielectrics and of short edges may outweigh the plasma's in a norm. Few
@@ -163,8 +175,10 @@ pic_status pic_electrostatics_create(pic_electrostatics *es, const pic_layout *l
     PIC_TRY(create_solver(es, materials, err));
     if (es->solver)
         es->nodes.terminals = es->terminals = pic_find_contacts(es, materials, false, err);
-    es->device_nodes = pic_device_clone(&layout->device, &es->nodes, 1, sizeof es->nodes, err);
+    es->nodes.mirror = create_mirror(es, err);
+    es->device_nodes = pic_device_alloc(&layout->device, 1, sizeof es->nodes, err);
     PIC_TRY(pic_agree(layout->comm, err));
+    pic_upload_field_nodes(es);
     if (options->circuit_count)
         PIC_TRY(pic_circuits_create(es, materials, err));
     return pic_set_boundaries(es, 0, true, err);
@@ -204,6 +218,8 @@ void pic_electrostatics_destroy(pic_electrostatics *es)
     pic_contacts_free(&es->terminals, device);
     pic_device_free(device, es->nodes.wall_terms);
     pic_device_free(device, es->nodes.sources);
+    pic_device_free(device, es->nodes.mirror.values);
+    pic_device_free(device, es->nodes.mirror.originals);
     pic_device_free(device, es->device_nodes);
     pic_pinned_free(device, es->staging);
     free(es->sources);
@@ -213,6 +229,9 @@ void pic_electrostatics_destroy(pic_electrostatics *es)
 
 void pic_electrostatics_set_unit(pic_electrostatics *es, int species, double unit)
 {
+    if (es->surface_stages) /* their deposits are in the old unit */
+        pic_run_stages(es, &(pic_field_update){.stages = es->surface_stages});
+    es->surface_stages = 0;
     es->sources[species].unit = unit;
     pic_upload(&es->layout->device, (void *)&es->nodes.sources[species], &es->sources[species],
                sizeof *es->sources);

@@ -48,6 +48,7 @@ struct pic_electrostatics {
     pic_multifab surface_charge; /* with dielectrics, as in pic_surfaces */
     pic_multifab
         surface_deposits; /* what a step adds to that: each species' counts, low and high halves */
+    unsigned surface_stages; /* that are yet to add those, as in electrostatics_stages.h */
     pic_circuits circuits;
     pic_contacts terminals; /* of every conductor; empty without a solver */
     uint64_t *staging;      /* pinned, where replicas sum their deposits through the host */
@@ -82,8 +83,9 @@ void pic_electrostatics_set_unit(pic_electrostatics *es, int species, double uni
  * their fields. Only `all` includes those that never change. Collective. */
 pic_status pic_set_boundaries(pic_electrostatics *es, int64_t step, bool all, pic_error *err);
 
-/** Adds `surface_deposits` to the dielectrics' charge, and clears them. Collective. */
-void pic_accumulate_surface_charge(const pic_electrostatics *es);
+/** Has the next update add `surface_deposits` to the dielectrics' charge, in the units that they
+ *  have now, and clear them. Collective. */
+void pic_accumulate_surface_charge(pic_electrostatics *es);
 
 /** Brings the density, potential and field to `step`. `all_afresh` says that every species has
  *  deposited all its particles, pushed or not. Collective. */

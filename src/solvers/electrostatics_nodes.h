@@ -14,6 +14,14 @@ typedef struct {
     double *field_sum; /* device; the field summed since its last push, if push_every > 1 */
 } pic_charge_source;
 
+/** With a geometry, a device reads the conductors' potentials and the like on many nodes. Each
+ *  launch first copies them from pinned memory, and `device_nodes` points to the copies. */
+typedef struct {
+    int count;
+    double *values;                 /* device */
+    const double *const *originals; /* device; each is pinned, or NULL */
+} pic_pinned_mirror;
+
 /** Lives on the device, and holds only device and pinned pointers. */
 typedef struct {
     pic_shape shape;
@@ -27,7 +35,7 @@ typedef struct {
 
     int species;
     const pic_charge_source *sources;
-    uint64_t *incoming, *held;
+    uint64_t *incoming, *held, *surface_deposits;
     double *phi, *field;
     double *vector; /* the solver's, if it has one; or else the values of the multifab `work` */
     const int32_t *entry;               /* the solver's */
@@ -37,7 +45,10 @@ typedef struct {
 
     pic_contacts terminals, circuit_contacts;
     int circuits;
-    const double *units, *changes; /* as in pic_circuits */
+    const double *units; /* these three as in pic_circuits */
+    double *changes;
+    pic_circuit_equations equations;
+    pic_pinned_mirror mirror;
 } pic_field_nodes;
 
 /** Whether a species has deposited all its particles afresh on the way to this step. */

@@ -1,4 +1,5 @@
 #include "solvers/stage_loops.h"
+#include "solvers/team_circuits.h"
 
 enum { MOST_LINE_NODES = 4096 }; /* for one team */
 
@@ -19,6 +20,7 @@ static void run_on_host(const pic_field_nodes *f, const pic_field_update *update
 {
     PIC_LOOPS_BEFORE_SOLVE(HOST_LOOP);
     PIC_LOOPS_AFTER_SOLVE(HOST_LOOP);
+    PIC_LOOPS_AFTER_CIRCUITS(HOST_LOOP);
 }
 
 #if PIC_OFFLOAD
@@ -33,7 +35,10 @@ static void run_on_device(const pic_electrostatics *es, int64_t step, unsigned q
     PIC_TEAMS(&es->layout->device, teams, team_size, f, counters, mesh_sums)
     {
         struct {
-            pic_direct_memory solver;
+            union {
+                pic_direct_memory solver;
+                pic_circuit_memory circuits;
+            };
             uint32_t task;
         } team;
         PIC_TEAM_LOCAL(team)
@@ -46,6 +51,11 @@ static void run_on_device(const pic_electrostatics *es, int64_t step, unsigned q
             if (queued & PIC_STAGE_SOLVE)
                 pic_direct_stages(&stages, &team.solver, f->plan);
             PIC_LOOPS_AFTER_SOLVE(TEAM_LOOP);
+            if (queued & PIC_STAGE_CIRCUITS) {
+                PIC_EACH_TASK(&stages, task, 1)
+                pic_team_solve_circuits(&team.circuits, f);
+            }
+            PIC_LOOPS_AFTER_CIRCUITS(TEAM_LOOP);
             pic_close_stages(&stages);
         }
     }
@@ -66,16 +76,44 @@ static void run_on_line(const pic_electrostatics *es, int64_t step, unsigned que
 }
 #endif
 
+/* The walls' values come first, then the electrodes' potentials, and then the circuits' changes. */
+static void point_to_mirror(pic_field_nodes *f, const pic_device *device, int electrodes)
+{
+    const double *originals[PIC_MOST_READINGS + PIC_MOST_CIRCUITS] = {0};
+    for (int wall = 0; wall < PIC_WALLS; wall++) {
+        if (pic_is_uniform_wall(&f->wall[wall])) {
+            originals[wall] = f->wall[wall].values;
+            f->wall[wall].values = &f->mirror.values[wall];
+        }
+    }
+    for (int k = 0; k < electrodes; k++)
+        originals[PIC_WALLS + k] = &f->surfaces.potentials[k];
+    for (int k = 0; k < f->circuits; k++)
+        originals[PIC_WALLS + electrodes + k] = &f->changes[k];
+    f->surfaces.potentials = &f->mirror.values[PIC_WALLS];
+    f->changes = &f->mirror.values[PIC_WALLS + electrodes];
+    pic_upload(device, (void *)f->mirror.originals, originals, f->mirror.count * sizeof *originals);
+}
+
+void pic_upload_field_nodes(const pic_electrostatics *es)
+{
+    pic_field_nodes f = es->nodes;
+    if (f.mirror.count)
+        point_to_mirror(&f, &es->layout->device, es->options.geometry->electrodes);
+    pic_upload(&es->layout->device, (void *)es->device_nodes, &f, sizeof f);
+}
+
 void pic_run_stages(const pic_electrostatics *es, pic_field_update *update)
 {
-    const unsigned qualifiers = update->stages & (PIC_ALL_AFRESH | PIC_UNIT_PROBLEM);
+    const unsigned qualifiers = update->stages & PIC_QUALIFIERS;
     if (es->layout->device.is_host)
         run_on_host(es->device_nodes, update);
 #if PIC_OFFLOAD
     else if (update->stages != qualifiers)
-        (pic_is_short_line(es) && !(update->stages & ~PIC_LINE_STAGES)
-             ? run_on_line
-             : run_on_device)(es, update->step, update->stages, update->mesh_sums);
+        (pic_is_short_line(es) && !(update->stages & ~PIC_LINE_STAGES) ? run_on_line
+                                                                       : run_on_device)(
+            es, update->step, update->stages | (es->nodes.mirror.count ? PIC_STAGE_MIRROR : 0),
+            update->mesh_sums);
 #endif
     update->stages = qualifiers;
 }

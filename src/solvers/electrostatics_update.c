@@ -1,5 +1,6 @@
 /* The order of the field's stages in a step, and the work that comes between them on the host. */
 #include "fields/sample.h"
+#include "solvers/contacts.h"
 #include "solvers/electrostatics_stages.h"
 
 pic_status pic_set_boundaries(pic_electrostatics *es, int64_t step, bool all, pic_error *err)
@@ -64,13 +65,13 @@ pic_status pic_queue_solve(const pic_electrostatics *es, pic_field_update *updat
     return PIC_OK;
 }
 
-static void queue_gradient(const pic_electrostatics *es, pic_field_update *update)
+static void queue_gradient(const pic_electrostatics *es, pic_field_update *update, bool with_sums)
 {
     if (!es->options.geometry) {
-        update->stages |= PIC_STAGE_GRADIENT;
+        update->stages |= PIC_STAGE_GRADIENT | (with_sums ? PIC_STAGE_FIELD_SUMS : 0);
         return;
     }
-    update->stages |= PIC_STAGE_OPEN_FIELD;
+    update->stages |= PIC_STAGE_OPEN_FIELD | (with_sums ? PIC_WITH_FIELD_SUMS : 0);
     queue_ghosts(es, update, es->nodal_field.values ? &es->nodal_field : &es->field,
                  PIC_STAGE_FIELD_GHOSTS);
     update->stages |= PIC_STAGE_SURFACE_FIELD;
@@ -78,9 +79,13 @@ static void queue_gradient(const pic_electrostatics *es, pic_field_update *updat
 
 static pic_status queue_circuits(pic_electrostatics *es, pic_field_update *update, pic_error *err)
 {
-    if (es->circuits.count) {
+    PIC_TRY(pic_circuits_prepare(es, update->step, err));
+    if (es->circuits.team_terms) {
+        update->stages |= PIC_STAGE_CIRCUIT_CONTACTS | PIC_STAGE_CIRCUITS | PIC_STAGE_UNITS;
+    } else if (es->circuits.count) {
         update->stages |= PIC_STAGE_CIRCUIT_CONTACTS;
         pic_run_stages(es, update);
+        pic_sum_contacts(es, &es->circuits.contacts, es->circuits.equations.readings);
         PIC_TRY(pic_circuits_step(es, update->step, err));
         update->stages |= PIC_STAGE_UNITS;
     }
@@ -93,7 +98,9 @@ pic_status pic_queue_update(pic_electrostatics *es, int64_t step, bool all_afres
                             pic_field_update *update, pic_error *err)
 {
     const bool solves = pic_is_solved_at(es, step);
-    *update = (pic_field_update){.step = step, .stages = all_afresh ? PIC_ALL_AFRESH : 0};
+    *update = (pic_field_update){.step = step,
+                                 .stages = es->surface_stages | (all_afresh ? PIC_ALL_AFRESH : 0)};
+    es->surface_stages = 0;
     if (solves)
         PIC_TRY(pic_set_boundaries(es, step, false, err));
     queue_charge(es, update);
@@ -102,10 +109,10 @@ pic_status pic_queue_update(pic_electrostatics *es, int64_t step, bool all_afres
         PIC_TRY(pic_queue_solve(es, update, err));
         if (es->options.geometry)
             PIC_TRY(queue_circuits(es, update, err));
-        queue_gradient(es, update);
+        queue_gradient(es, update, es->is_subcycled);
     }
     update->mesh_sums = es->to_observe.mesh_sums;
-    update->stages |= (es->is_subcycled ? PIC_STAGE_FIELD_SUMS : 0) |
+    update->stages |= (es->is_subcycled && !solves ? PIC_STAGE_FIELD_SUMS : 0) |
                       (es->to_observe.mesh_sums ? PIC_STAGE_MESH_SUMS : 0) |
                       (es->to_observe.terminals ? PIC_STAGE_TERMINALS : 0);
     return PIC_OK;
@@ -126,7 +133,10 @@ pic_status pic_electrostatics_update(pic_electrostatics *es, int64_t step, bool 
 {
     pic_field_update update;
     PIC_TRY(pic_queue_update(es, step, all_afresh, &update, err));
+    const bool team_solves_circuits = update.stages & PIC_STAGE_CIRCUITS;
     pic_run_stages(es, &update);
+    if (team_solves_circuits)
+        PIC_TRY(pic_circuits_step(es, step, err));
     pic_conclude_update(es, step);
     return PIC_OK;
 }
@@ -140,7 +150,7 @@ pic_status pic_electrostatics_solve_for(pic_electrostatics *es, const double *rh
         pic_set_source(f, index, rho[index] * pic_open_volume_at(f, index));
     pic_field_update update = {0};
     PIC_TRY(pic_queue_solve(es, &update, err));
-    queue_gradient(es, &update);
+    queue_gradient(es, &update, false);
     pic_run_stages(es, &update);
     return PIC_OK;
 }
@@ -153,7 +163,7 @@ pic_status pic_electrostatics_resume(pic_electrostatics *es, int64_t step, pic_e
         PIC_TRY(pic_set_boundaries(es, es->solve_step, false, err));
         pic_circuits_apply(es);
         queue_ghosts(es, &update, &es->phi, PIC_STAGE_PHI_GHOSTS);
-        queue_gradient(es, &update);
+        queue_gradient(es, &update, false);
         if (es->solver->start_from)
             es->solver->start_from(es->solver, &es->phi);
     }
@@ -161,24 +171,16 @@ pic_status pic_electrostatics_resume(pic_electrostatics *es, int64_t step, pic_e
     return PIC_OK;
 }
 
-void pic_accumulate_surface_charge(const pic_electrostatics *es)
+void pic_accumulate_surface_charge(pic_electrostatics *es)
 {
     if (!es->surface_deposits.values)
         return;
     if (pic_is_replicated(es->layout))
         pic_combine_words(es->layout, es->surface_deposits.counts, es->staging,
                           pic_multifab_size(&es->surface_deposits), MPI_UINT64_T);
-    pic_multifab_sum_ghosts(&es->surface_deposits);
-    const pic_field_nodes *f = es->device_nodes;
-    const int64_t nodes = es->layout->shape.nodes;
-    uint64_t *surface_deposits = es->surface_deposits.counts;
-    PIC_KERNEL(&es->layout->device, nodes, f, surface_deposits)
-    for (int64_t index = 0; index < nodes; index++) {
-        for (int s = 0; s < f->species; s++) {
-            uint64_t *low = &surface_deposits[2 * nodes * s + index], *high = low + nodes;
-            f->surfaces.surface_charge[index] +=
-                0x1p32 * pic_charge_of(&f->sources[s], *high) + pic_charge_of(&f->sources[s], *low);
-            *low = *high = 0;
-        }
-    }
+    es->surface_stages = PIC_STAGE_SURFACE_CHARGE;
+    if (es->layout->shape.boxes.ranks > 1)
+        pic_multifab_sum_ghosts(&es->surface_deposits);
+    else
+        es->surface_stages |= PIC_STAGE_SURFACE_GHOSTS;
 }

@@ -57,7 +57,7 @@ PIC_INLINE double pic_conductor_charge(const pic_field_nodes *f, int64_t index,
 PIC_INLINE void pic_set_contact_term(const pic_field_nodes *f, const pic_contacts *contacts,
                                      int64_t k, bool is_unit_problem)
 {
-    const pic_contact contact = contacts->list[k];
+    const pic_contact contact = contacts->device_list[k];
     contacts->terms[k] =
         contact.weight * (contact.weight > 0
                               ? f->phi[contact.index]

@@ -58,11 +58,16 @@ PIC_INLINE bool pic_is_fixed(const pic_operator *op, int64_t index)
 
 /* The rest are for the nodes of boxes, and read `u` on ghosts too. */
 
+/** V of all nodes, for an operator with a table. */
+PIC_INLINE const double *pic_control_volumes(const pic_operator *op)
+{
+    return &op->table[2 * op->shape.boxes.grid.dims * op->shape.nodes];
+}
+
 /** V. */
 PIC_INLINE double pic_control_volume(const pic_operator *op, int64_t index)
 {
-    return op->table ? op->table[2 * op->shape.boxes.grid.dims * op->shape.nodes + index]
-                     : pic_volume_share(op->flags[index]);
+    return op->table ? pic_control_volumes(op)[index] : pic_volume_share(op->flags[index]);
 }
 
 /** c, in 1/m^2. It is 0 for an edge that would leave the grid. */

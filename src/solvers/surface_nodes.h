@@ -13,10 +13,11 @@ PIC_INLINE double pic_general_potential(const pic_field_nodes *f, int64_t index)
 }
 
 /** rho/eps0 in V/m^2, with the conductors' potentials and the walls' fields moved into it. */
-PIC_INLINE double pic_general_source(const pic_field_nodes *f, int64_t index, bool is_unit_problem)
+PIC_INLINE double pic_general_source(const pic_field_nodes *f, int64_t index, double charge,
+                                     bool is_unit_problem)
 {
     const pic_grid *grid = &f->shape.boxes.grid;
-    double sum = is_unit_problem ? 0 : pic_charge_at(f, index) / (PIC_EPS0 * pic_cell_volume(grid));
+    double sum = charge / (PIC_EPS0 * pic_cell_volume(grid));
     for (int wall = 0; wall < 2 * grid->dims; wall++) {
         const int64_t neighbour = pic_toward(&f->shape, index, wall);
         if (f->flags[index] >> wall & 1)
@@ -27,18 +28,11 @@ PIC_INLINE double pic_general_source(const pic_field_nodes *f, int64_t index, bo
     return sum / pic_control_volume(&f->op, index);
 }
 
-PIC_INLINE void pic_set_general_source(const pic_field_nodes *f, int64_t index,
+PIC_INLINE void pic_set_general_source(const pic_field_nodes *f, int64_t index, double charge,
                                        bool is_unit_problem)
 {
     if (f->flags[index] & PIC_NODE_OWNED && !pic_is_fixed(&f->op, index))
-        *pic_rhs_at(f, index) = pic_general_source(f, index, is_unit_problem);
-}
-
-/** Adds what the circuits' changes of potential cause. */
-PIC_INLINE void pic_add_units(const pic_field_nodes *f, int64_t index)
-{
-    for (int k = 0; k < f->circuits; k++)
-        f->phi[index] += f->changes[k] * f->units[k * f->shape.nodes + index];
+        *pic_rhs_at(f, index) = pic_general_source(f, index, charge, is_unit_problem);
 }
 
 /* Along the axis, in the middle of the open part of the edge toward a wall. */

@@ -56,6 +56,86 @@ static uint64_t stencil_of(const pic_materials *m, int64_t index)
     return stencil;
 }
 
+/* Marks the corners of the dielectrics' cells, and the ghosts, whose cells are not all known. */
+static void mark_dielectrics(const pic_materials *m, const uint8_t *flags, bool *marks)
+{
+    for (int64_t index = 0; index < m->shape.nodes; index++) {
+        marks[index] = !(flags[index] & PIC_NODE_IN_BOX);
+        for (int k = 0; k < 1 << m->shape.boxes.grid.dims && !marks[index]; k++)
+            marks[index] = m->dielectric[index - pic_corner_offset(k, m->shape.stride)];
+    }
+}
+
+static bool is_by_mark(const pic_shape *shape, const bool *marks, int64_t index)
+{
+    const int dims = shape->boxes.grid.dims;
+    bool is_near = false;
+    for (int k = -(dims > 2); k <= (dims > 2); k++) {
+        for (int j = -(dims > 1); j <= (dims > 1); j++) {
+            const bool *row = &marks[index + j * shape->stride[1] + k * shape->stride[2]];
+            is_near |= row[-1] | row[0] | row[1];
+        }
+    }
+    return is_near;
+}
+
+/* No cell around such a node is open, so no particle deposits on it. */
+static bool is_deep_in_electrode(const pic_materials *m, int64_t index)
+{
+    for (int k = 0; k < pic_neighbourhood(m->shape.boxes.grid.dims); k++)
+        if (m->electrode[index + pic_neighbour_offset(k, &m->shape)] != m->electrode[index])
+            return false;
+    return true;
+}
+
+static pic_node_kind kind_of(const pic_materials *m, const uint8_t *flags, const bool *marks,
+                             int64_t index, uint64_t stencil)
+{
+    const pic_grid *grid = &m->shape.boxes.grid;
+    const unsigned edges = (1U << 2 * grid->dims) - 1, dirichlet = pic_dirichlet_walls(grid);
+    if ((flags[index] & (PIC_NODE_OWNED | PIC_NODE_WALLS)) != PIC_NODE_OWNED)
+        return PIC_NODE_NEAR_SURFACE;
+    for (int wall = 0; wall < 2 * grid->dims; wall++) {
+        const int64_t other = pic_toward(&m->shape, index, wall);
+        if (m->electrode[other] != m->electrode[index] || flags[other] & dirichlet)
+            return PIC_NODE_NEAR_SURFACE;
+    }
+    const bool is_chargeable = is_by_mark(&m->shape, marks, index);
+    if (m->electrode[index])
+        return !is_chargeable && is_deep_in_electrode(m, index) ? PIC_NODE_BURIED
+                                                                : PIC_NODE_NEAR_SURFACE;
+    return (stencil & edges) != edges ? PIC_NODE_NEAR_SURFACE
+           : is_chargeable            ? PIC_NODE_CHARGEABLE
+                                      : PIC_NODE_OPEN;
+}
+
+static const uint16_t *find_stretches(const pic_layout *layout, const pic_materials *m,
+                                      const uint64_t *stencil, pic_error *err)
+{
+    const int64_t nodes = m->shape.nodes;
+    uint8_t *flags = pic_alloc(nodes, sizeof *flags, err);
+    bool *marks = pic_alloc(nodes, sizeof *marks, err);
+    uint16_t *stretch = pic_alloc(nodes + 1, sizeof *stretch, err);
+    const uint16_t *on_device = NULL;
+    if (flags && marks && stretch) {
+        pic_download(&layout->device, flags, layout->flags, nodes * sizeof *flags);
+        if (pic_has_dielectrics(m->geometry))
+            mark_dielectrics(m, flags, marks);
+        for (int64_t index = nodes - 1; index >= 0; index--) {
+            const unsigned kind = kind_of(m, flags, marks, index, stencil[index]),
+                           next = stretch[index + 1];
+            const bool continues =
+                next % PIC_NODE_KINDS == kind && next <= UINT16_MAX - PIC_NODE_KINDS;
+            stretch[index] = (uint16_t)((continues ? next : kind) + PIC_NODE_KINDS);
+        }
+        on_device = pic_device_clone(&layout->device, stretch, nodes, sizeof *stretch, err);
+    }
+    free(flags);
+    free(marks);
+    free(stretch);
+    return on_device;
+}
+
 static double open_volume_of(const pic_materials *m, int64_t index)
 {
     return pic_node_volume(m, index, true);
@@ -104,6 +184,7 @@ pic_status pic_surfaces_create(pic_surfaces *surfaces, const pic_layout *layout,
                 on_host[index] = stencil_of(m, index);
         pic_upload(device, stencil.counts, on_host, nodes * sizeof *on_host);
         pic_multifab_fill_ghosts(&stencil);
+        surfaces->stretch = find_stretches(layout, m, on_host, err);
     }
     free(on_host);
     return err->status;
@@ -112,6 +193,7 @@ pic_status pic_surfaces_create(pic_surfaces *surfaces, const pic_layout *layout,
 void pic_surfaces_destroy(pic_surfaces *surfaces, const pic_device *device)
 {
     pic_device_free(device, surfaces->stencil);
+    pic_device_free(device, surfaces->stretch);
     pic_device_free(device, surfaces->gap);
     pic_device_free(device, surfaces->open_volume);
     pic_device_free(device, surfaces->area);

@@ -10,9 +10,19 @@ enum {
     PIC_STENCIL_BORROWS = 128,  /* submerged, but a corner of an open cell */
 };
 
+typedef enum {
+    PIC_NODE_NEAR_SURFACE, /* or any other that is none of these */
+    PIC_NODE_OPEN,         /* owned and free, with whole edges to free nodes on all sides */
+    PIC_NODE_CHARGEABLE,   /* the same, but in a dielectric or within a cell of one */
+    PIC_NODE_BURIED,       /* owned, and deep in an electrode: it has no charge and no field */
+    PIC_NODE_KINDS,
+} pic_node_kind;
+
 /** Arrays over the layout's nodes, which hold for those in boxes. */
 typedef struct {
-    const uint64_t *stencil;   /* for ghosts too; NULL with the quicker kernels */
+    const uint64_t *stencil; /* for ghosts too; NULL with the quicker kernels */
+    /* For all nodes: the kind, plus PIC_NODE_KINDS times how many of that kind start there. */
+    const uint16_t *stretch;
     const double *gap;         /* as in pic_materials */
     const double *open_volume; /* pic_node_volume */
     const double *area;        /* of the dielectrics' surfaces; NULL without any */

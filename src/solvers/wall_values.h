@@ -19,10 +19,15 @@ void pic_wall_values_destroy(pic_wall_values *values, const pic_device *device);
 pic_status pic_wall_values_set(const pic_wall_values *values, const pic_grid *grid,
                                const pic_expression *formula, double time, pic_error *err);
 
+PIC_INLINE bool pic_is_uniform_wall(const pic_wall_values *wall)
+{
+    return !(wall->stride[0] | wall->stride[1] | wall->stride[2]);
+}
+
 /** The value on the wall, at or beside the node stored at `index`. */
 PIC_INLINE double pic_wall_value(const pic_wall_values *wall, const pic_shape *shape, int64_t index)
 {
-    if (!(wall->stride[0] | wall->stride[1] | wall->stride[2]))
+    if (pic_is_uniform_wall(wall))
         return wall->values[0];
     int node[3];
     int64_t offset = 0;
