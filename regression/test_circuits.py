@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
-from harness import AMU, EPS0, M_E, slow
-from physics import (INPUTS, assert_charge_balances, assert_close, domain, electrons, keys, near,
-                     rings)
+from harness import AMU, EPS0, M_E, Q_E, slow
+from physics import (INPUTS, assert_charge_balances, assert_close, domain, electrons, ions, keys,
+                     near, rings)
 from results import error_of
 
 AREA, GAP = 0.02, 0.01
@@ -50,6 +50,47 @@ def test_a_current_drive(pic, every):
     history = pic(capacitor(1e-10, 200, current="0.1*cos(3e8*t)"), f"solver.every={every}").history
     assert_close(history["surface.x_hi.potential"][::every],
                  0.1 * np.sin(3e8 * history["time"][::every]) / (3e8 * PLATES), 1e-7)
+
+
+def drifting_slab(pic, speed, every, push_every, **circuit):
+    """Ions, too heavy to be deflected, start in the middle of the gap. Glass with a permittivity of
+    4 fills its first quarter. Returns the history on steps that push and solve, and their charge."""
+    deck = capacitor(1e-9, 480, **circuit) + keys("solver", every=every)
+    deck += keys("dielectric.glass", inside=f"x < {GAP / 4}", permittivity=4)
+    deck += ions(mass_amu=1e12, density=f"1e12*(abs(x - {GAP / 2}) < {GAP / 10})", loading="lattice",
+                 particles_per_cell=4, drift=(speed, 0, 0), push_every=push_every)
+    history = pic(deck, f"output.history_every={np.lcm(every, push_every)}").history
+    return history, Q_E * history["i.number"][0] * AREA
+
+
+STEPS_APART = pytest.mark.parametrize("every, push_every", [(1, 1), (4, 4), (1, 4), (4, 2), (2, 3)])
+
+
+@STEPS_APART
+def test_a_moving_charge_drives_the_current_of_shockley_and_ramo(pic, every, push_every):
+    """The current Q v / gap charges the plates and flows through a resistor."""
+    gap, speed, lifetime = GAP * (3 / 4 + 1 / 16), 5e3, 2e-7
+    capacitance = EPS0 * AREA / gap
+    history, charge = drifting_slab(pic, speed, every, push_every, potential=0,
+                                    resistance=lifetime / capacitance)
+    first, last = (charge * x / (EPS0 * AREA) for x in (GAP * (1 / 4 + 1 / 16), speed * lifetime))
+    # The first step is Euler's. A solve between pushes sees the charge up to a push late.
+    tolerance = (every * 1e-9 / lifetime)**2
+    tolerance += (every % push_every > 0) * push_every * 1e-9 / lifetime * last / first
+    assert_close(history["surface.x_hi.potential"],
+                 last + (first - last) * np.exp(-history["time"] / lifetime), tolerance)
+
+
+@STEPS_APART
+def test_a_floating_plate_follows_a_charge_onto_a_dielectric(pic, every, push_every):
+    """No field reaches the plate, so it has the potential of the charge's centre."""
+    history, charge = drifting_slab(pic, -1e4, every, push_every, floating="true")
+    assert history["i.number"][-1] == 0
+    potential, per_metre = history["surface.x_hi.potential"], charge / (EPS0 * AREA)
+    in_flight = history["i.absorbed.glass"] == 0
+    assert_close(potential[in_flight],
+                 per_metre * (GAP * (1 / 4 + 1 / 16) - 1e4 * history["time"][in_flight]), 1e-8)
+    assert potential[-1] == near(per_metre * GAP / 16, 1e-8)
 
 
 @pytest.mark.parametrize("ranks", [1, 3])

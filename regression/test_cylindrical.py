@@ -52,6 +52,25 @@ def test_a_rod_in_a_tube(pic, cells, inner):
                                rtol=4e-3)
 
 
+def test_a_can_with_a_live_lid_is_second_order(pic):
+    """In the middle, phi is the sum of 1/(k J1(k) cosh(k/2)) over the zeros k of J0."""
+    errors = []
+    for cells in (16, 32, 64):
+        run = pic(rings((cells, cells), (1, 1), periodic=False), "boundary.z_hi.potential=1")
+        errors.append(run.meshes()["phi"][0, cells // 2] - 0.383913)
+    assert run.summary["solver"] == "direct" and abs(errors[-1]) < 1 / 64**2
+    assert np.divide(errors[:-1], errors[1:]) == near(4, 0.05)
+
+
+def test_a_rod_in_a_sleeve(pic):
+    """Two coaxial capacitors in series. The error is below (dr/r)^2/12 at the rod."""
+    deck = rings((400, 4), (0.02, 0.001)) + keys("electrode.rod", inside="r < 1e-3", potential=100)
+    run = pic(deck + keys("dielectric.sleeve", inside="r < 5e-3", permittivity=4))
+    assert run.summary["solver"] == "direct"
+    assert run.meshes()["phi"][100] == near(77.505, 2e-4)
+    assert 2 * run.history["field_energy"][0] / 100**2 == near(31.103e-12 * 0.001, 2e-4)
+
+
 def free_gas(steps, **options):
     deck = rings((10, 4), (0.01, 0.004), 1e-9, steps, **options) + "solver.type = none\n"
     return deck + "output.particles_every = 1000\n" + electrons(

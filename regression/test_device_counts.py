@@ -66,12 +66,26 @@ def test_with_hypre_the_mesh_crosses_once_each_way():
     assert max(ways) < 1.25 * mesh
 
 
-def test_with_solids_and_a_circuit_too_the_mesh_crosses_once_each_way():
-    case = [ROOT / "benchmarks/decks/reactor.in", "species.electrons.particles_per_cell=1",
-            "species.ions.particles_per_cell=1"]
-    step, mesh = count_step(PIC, case, 4, 8), 8 * 64 * 64
+def device_step(name, *keys):
+    few = [f"species.{name}.particles_per_cell=1" for name in ("electrons", "ions")]
+    step = count_step(PIC, [ROOT / "benchmarks" / "decks" / f"{name}.in", *few, *keys], 4, 8)
+    print(report(step))
+    return step
+
+
+def test_with_hypre_solids_and_a_circuit_too_the_mesh_crosses_once_each_way():
+    step, mesh = device_step("reactor", "solver.type=hypre"), 8 * 64 * 64
     for way in "(to host)", "(to device)":
         assert 0.9 * mesh < step.bytes_copied(way) < 1.1 * mesh
+
+
+@pytest.mark.parametrize("case", [["reactor"], ["gec", "grid.cells=100,48"]], ids=lambda c: c[0])
+def test_with_the_direct_solver_a_device_copies_no_mesh(case):
+    """Nor does the mesh cross through pinned memory."""
+    step = device_step(*case)
+    assert step.launches <= 10
+    copied = step.bytes_copied("(to host)") + step.bytes_copied("(to device)")
+    assert copied + 8 * step.total("pinned_accesses") <= 1000
 
 
 def test_no_thread_of_a_1d_solve_is_long(tmp_path):

@@ -39,3 +39,24 @@ def test_the_potential_is_the_hosts(pic, name):
     phi, expected = pic(deck).meshes()["phi"], pic(deck, out="host", env=ON_HOST).meshes()["phi"]
     # Round-off, times a condition number of at most the cells squared.
     assert np.abs(phi - expected).max() < 1e-15 * max(cells)**2 * np.ptp(expected)
+
+
+SHAPES = {
+    "a line": ((700,), "", "x > 0.93"),
+    "a floating disc, on a periodic axis": ((60, 44), "y", "(x - 0.3)^2 + (y - 0.1)^2 < 0.03"),
+    "no reference": ((36, 40), "xy", None),
+}
+
+
+@pytest.mark.parametrize("name", SHAPES)
+def test_with_solids_too_the_potential_is_the_hosts(pic, name):
+    """Each grid has several subtrees, and levels above them."""
+    cells, periodic, electrode = SHAPES[name]
+    deck = (domain(cells, (1,) * len(cells), 1e-12, 0, periodic)
+            + keys("dielectric.glass", inside="abs(x - 0.6) < 0.1", permittivity=5)
+            + electrons(density=1e9, temperature_eV=0, particles_per_cell=1, loading="random"))
+    if electrode:
+        deck += keys("electrode.metal", inside=electrode, floating="true", initial_charge=1e-10)
+    run, expected = pic(deck), pic(deck, out="host", env=ON_HOST).meshes()["phi"]
+    assert "nested dissection" in run.stdout
+    assert np.abs(run.meshes()["phi"] - expected).max() < 1e-15 * max(cells)**2 * np.ptp(expected)

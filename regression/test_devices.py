@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from harness import Q_E, slow
-from physics import assert_charge_balances, near
+from physics import INPUTS, assert_charge_balances, near
 from results import DECKS, DISCHARGE, HYPRE, assert_same, error_of, keys_of
 
 DEVICE = DECKS / "device.in"
@@ -72,6 +72,17 @@ def test_with_the_direct_solver_no_bit_depends_on_ranks(pic, share):
     assert whole.summary["solver"] == "direct"
     pic(*BOXED, "time.steps=20", "checkpoint.every=20", f"parallel.share={share}", OFTEN, ranks=3)
     assert_same(pic(*BOXED, "--restart", ranks=2), whole)
+
+
+def test_the_reactor_has_the_same_bits_on_any_ranks_and_across_a_restart(pic):
+    case = [INPUTS / "reactor.in", "const.period=60", "time.step=1e-10", "time.steps=40",
+            "output.average_from=11", "output.period=2e-9", "output.particles_every=40",
+            *(f"species.{name}.particles_per_cell=2" for name in ("electrons", "ions"))]
+    whole = pic(*case, out="whole")
+    assert whole.summary["solver"] == "direct" and whole.history["electrons.absorbed.ring"][-1]
+    assert_same(pic(*case, "parallel.share=particles", ranks=2, out="two"), whole)
+    pic(*case, "time.steps=24", "checkpoint.every=24", "parallel.share=boxes", ranks=3)
+    assert_same(pic(*case, "--restart", "parallel.share=boxes", ranks=2), whole)
 
 
 def test_a_restart_takes_new_values_but_no_new_geometry(pic):

@@ -1,12 +1,14 @@
 """Electrodes and dielectrics: their fields, and the particles that they stop."""
 
+import re
+
 import numpy as np
 import pytest
 
 from harness import EPS0, Q_E, slow
 from physics import (AXES, assert_close, assert_count, domain, electrons, integral, ions, keys,
                      near, nodes, rings, vectors)
-from results import PROMPT_EXIT, error_of
+from results import PROMPT_EXIT, error_of, warnings_of
 
 TIGHT = "solver.tolerance = 1e-11\n"
 GLASS = keys("dielectric.glass", inside="x < 1e-3", permittivity=4)
@@ -222,3 +224,19 @@ def test_a_species_wholly_inside_a_solid_is_refused(pic):
     deck = domain((10,), (1,), 1e-9, 5, "") + electrons(density="x < 0.15", particles_per_cell=10)
     run = pic(deck, *PLATE, status=2)
     assert "puts all of e inside solids" in error_of(run) and not run.dir.exists()
+
+
+def test_the_check_forecasts_the_memory_of_the_factors(pic):
+    """Where the permittivity changes all over, few blocks of the factors are equal and shared."""
+    deck = domain((90, 70), (1, 1), 1e-9, 0, "x")
+    deck += keys("dielectric.foam", inside="sin(900*x*y + 300*x^2) > 0", permittivity=3)
+    forecast = float(re.search(r"up to (\S+) MB .* factors", pic(deck, "--check").stdout)[1])
+    taken = float(re.search(r"factors, which take (\S+)", pic(deck).stdout)[1])
+    assert 0.7 * forecast < taken <= forecast
+
+
+@pytest.mark.parametrize("asked", ["auto", "direct", "hypre"])
+def test_a_grid_too_large_to_factor_goes_to_another_solver(pic, asked):
+    run = pic(rings((1500, 1500), (1, 1)), f"solver.type={asked}", "--check")
+    assert re.search("solver +(hypre|multigrid)", run.stdout)
+    assert ("too large for the direct solver" in warnings_of(run)) == (asked != "hypre")
