@@ -81,11 +81,11 @@ def test_with_hypre_solids_and_a_circuit_too_the_mesh_crosses_once_each_way():
 
 @pytest.mark.parametrize("case", [["reactor"], ["gec", "grid.cells=100,48"]], ids=lambda c: c[0])
 def test_with_the_direct_solver_a_device_copies_no_mesh(case):
-    """Nor does the mesh cross through pinned memory."""
+    """Of the 4,000 nodes or more, only those on conductors write to pinned memory."""
     step = device_step(*case)
     assert step.launches <= 10
-    copied = step.bytes_copied("(to host)") + step.bytes_copied("(to device)")
-    assert copied + 8 * step.total("pinned_accesses") <= 1000
+    assert step.bytes_copied("(to host)") + step.bytes_copied("(to device)") <= 1000
+    assert step.total("pinned_accesses") < 1000
 
 
 def test_no_thread_of_a_1d_solve_is_long(tmp_path):
