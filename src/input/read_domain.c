@@ -88,7 +88,7 @@ static void choose_solver(pic_case *c)
     if (chosen != asked && chosen != PIC_SOLVER_DIRECT && bytes > 0)
         pic_warn(c->warnings,
                  "the grid is too large for the direct solver, whose factors could take %.3g GB on "
-                 "each rank, so the solver is %s; solver.type = %s says so without this notice",
+                 "each rank, so the solver is %s; set solver.type = %s",
                  1e-9 * bytes, pic_solver_name(chosen), pic_solver_name(chosen));
 }
 
