@@ -151,11 +151,12 @@ static void apply(const discrete *d, double *u)
 }
 
 /* From `in` to the host's `solution`. Returns the bytes of the solver's factors. */
-static double solve(const discrete *d, pic_solver_type type, double *solution)
+static double solve(const discrete *d, pic_solver_type type, double tolerance, double *solution)
 {
     pic_solver *solver;
-    CHECK(type == PIC_SOLVER_DIRECT ? pic_direct_create(&d->layout, &d->op, &solver, &err)
-                                    : pic_hypre_create(&d->layout, &d->op, 1e-13, &solver, &err));
+    CHECK(type == PIC_SOLVER_DIRECT
+              ? pic_direct_create(&d->layout, &d->op, &solver, &err)
+              : pic_hypre_create(&d->layout, &d->op, tolerance, &solver, &err));
     CHECK(solver->solve(solver, &d->in, &d->out, &err));
     const double bytes = solver->factor_bytes;
     solver->destroy(solver);
@@ -175,7 +176,7 @@ static double error_of(const problem *p, int cells, pic_solver_type type)
     for (int64_t i = 0; i < nodes; i++)
         d->u[i] = d->volume[i] > 0 ? value_at(d, p->source, i) - d->u[i] : NAN;
     pic_upload(&d->layout.device, d->in.values, d->u, nodes * sizeof *d->u);
-    solve(d, type, d->u);
+    solve(d, type, 1e-13, d->u);
 
     double squares = 0, count = 0, on_fixed = 0;
     for (int64_t i = 0; i < nodes; i++) {
@@ -346,15 +347,17 @@ typedef struct {
 } shape_texts;
 
 /* The electrode is an ellipse and a disc, whose centre is a node so that it covers one. */
-static problem draw_problem(uint64_t *seed, int cells, shape_texts *texts)
+static problem draw_problem(uint64_t *seed, int cells, bool is_singular, shape_texts *texts)
 {
-    static const char *const ends[] = {"NN", "ND", "DN", "DD", "PP", "PP"};
+    static const char *const ends[] = {"NN", "PP", "ND", "DN", "DD"};
+    const int kinds = is_singular ? 2 : COUNT(ends);
     const int dims = draw_below(seed, 5) ? 2 : 1;
     problem p = {.walls = texts->walls, .is_cylindrical = dims == 2 && !draw_below(seed, 3)};
-    p.b = draw_below(seed, 4) ? 0 : draw_magnitude(seed, 1, 1e4);
-    const char *along_x = ends[draw_below(seed, p.is_cylindrical ? 2 : 6)];
+    p.b = is_singular || draw_below(seed, 3) ? 0 : draw_magnitude(seed, 1, 1e4);
+    const char *along_x =
+        p.is_cylindrical ? (is_singular ? "NN" : "ND") : ends[draw_below(seed, kinds)];
     snprintf(texts->walls, sizeof texts->walls, "%s%s", along_x,
-             dims == 2 ? ends[draw_below(seed, 6)] : "");
+             dims == 2 ? ends[draw_below(seed, kinds)] : "");
 
     double v[8];
     for (int k = 0; k < COUNT(v); k++)
@@ -366,7 +369,7 @@ static problem draw_problem(uint64_t *seed, int cells, shape_texts *texts)
              v[3], v[4], v[5] / 2);
     snprintf(texts->dielectric, sizeof texts->dielectric, "sin(%g*x + 5*y) < cos(%g*y)/2",
              20 * v[6], 20 * v[7]);
-    p.electrodes[0] = draw_below(seed, 2) ? texts->electrode : NULL;
+    p.electrodes[0] = !is_singular && draw_below(seed, 3) ? texts->electrode : NULL;
     p.dielectric = texts->dielectric;
     p.permittivity = draw_magnitude(seed, 1, 100);
     return p;
@@ -381,21 +384,20 @@ static void draw_source(const discrete *d, uint64_t seed)
     pic_upload(&d->layout.device, d->in.values, d->u, nodes * sizeof *d->u);
 }
 
-/* HYPRE's residual of 1e-13 is multiplied by a condition number of up to 1e6. The sizes reach from
+/* HYPRE's residual of 1e-11 may be multiplied by a condition number near 1e4. The sizes reach from
  * one leaf to several of a team's subtrees. */
 TEST(the_direct_solver_agrees_with_hypre_on_random_shapes)
 {
-    int singular = 0;
     for (int trial = 0; trial < (PIC_OFFLOAD ? 16 : 150); trial++) {
         uint64_t seed = trial;
         const int cells = (int)draw_magnitude(&seed, 2, 48);
         shape_texts texts;
-        const problem p = draw_problem(&seed, cells, &texts);
+        const problem p = draw_problem(&seed, cells, trial % 5 == 0, &texts);
         discrete *d = discretise(&p, cells);
-        singular += pic_operator_is_singular(&d->op);
+        assert_true(trial % 5 || pic_operator_is_singular(&d->op));
         draw_source(d, seed);
-        const double bytes = solve(d, PIC_SOLVER_DIRECT, d->u);
-        solve(d, PIC_SOLVER_HYPRE, d->v);
+        const double bytes = solve(d, PIC_SOLVER_DIRECT, 0, d->u);
+        solve(d, PIC_SOLVER_HYPRE, 1e-11, d->v);
         double squares = 0, errors = 0;
         for (int64_t i = 0; i < d->layout.shape.nodes; i++) {
             squares += d->volume[i] > 0 ? pow(d->v[i], 2) : 0;
@@ -409,7 +411,6 @@ TEST(the_direct_solver_agrees_with_hypre_on_random_shapes)
             fail_msg("trial %d: an error of %g, and %g bytes of %g", trial, errors, bytes,
                      forecast);
     }
-    assert_true(singular > 0);
 }
 
 /* The grid is large enough for a host to use its threads. */
@@ -421,9 +422,9 @@ TEST(the_bits_of_nested_dissection_ignore_threads)
     draw_source(d, 1);
     const int threads = omp_get_max_threads();
     omp_set_num_threads(1);
-    solve(d, PIC_SOLVER_DIRECT, d->u);
+    solve(d, PIC_SOLVER_DIRECT, 0, d->u);
     omp_set_num_threads(3);
-    solve(d, PIC_SOLVER_DIRECT, d->v);
+    solve(d, PIC_SOLVER_DIRECT, 0, d->v);
     omp_set_num_threads(threads);
     const bool differ = memcmp((char *)d->u, (char *)d->v, d->layout.shape.nodes * sizeof *d->u);
     discard(d);
