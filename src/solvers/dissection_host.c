@@ -6,7 +6,9 @@
 
 enum { LANES = PIC_FRONT_LANES, ROWS = 4 /* of a block, at a time */ };
 
-enum { PREFETCHED_WIDTH = 48, AHEAD = 2, STACK_ENTRIES = 8192 };
+enum { PREFETCHED_WIDTH = 48, AHEAD = 2 /* groups of ROWS */ };
+
+enum { STACK_ENTRIES = 8192 }; /* enough for most levels of a subtree */
 
 /* Fewer unknowns than this take less time than waking threads. */
 enum { FEWEST_THREADED_UNKNOWNS = 6000 };
@@ -39,11 +41,10 @@ PIC_INLINE range overlap(range own, int32_t first, int32_t count, int parts)
  * address may lie past the factors. */
 PIC_INLINE void prefetch_later_rows(const double *value, int64_t width, int rows)
 {
-    for (int r = 0; rows == ROWS && width >= PREFETCHED_WIDTH && r < rows; r++)
-        __builtin_prefetch(
-            (const void *)((uintptr_t)value +
-                           (AHEAD * ROWS + r) * width *
-                               sizeof *value)); /* NOLINT(performance-no-int-to-ptr) */
+    for (int r = 0; rows == ROWS && width >= PREFETCHED_WIDTH && r < rows; r++) {
+        const uintptr_t address = (uintptr_t)value + (AHEAD * ROWS + r) * width * sizeof *value;
+        __builtin_prefetch((const void *)address); /* NOLINT(performance-no-int-to-ptr) */
+    }
 }
 
 PIC_INLINE void add_rows(double *updates, range columns, const double *w, int64_t width,
