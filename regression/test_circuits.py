@@ -54,11 +54,12 @@ def test_a_current_drive(pic, every):
 
 def drifting_slab(pic, speed, every, push_every, **circuit):
     """Ions, too heavy to be deflected, start in the middle of the gap. Glass with a permittivity of
-    4 fills its first quarter. Returns the history on steps that push and solve, and their charge."""
+    4 fills its first quarter. Returns the history of steps that push and solve, and the charge."""
     deck = capacitor(1e-9, 480, **circuit) + keys("solver", every=every)
     deck += keys("dielectric.glass", inside=f"x < {GAP / 4}", permittivity=4)
-    deck += ions(mass_amu=1e12, density=f"1e12*(abs(x - {GAP / 2}) < {GAP / 10})", loading="lattice",
-                 particles_per_cell=4, drift=(speed, 0, 0), push_every=push_every)
+    deck += ions(mass_amu=1e12, density=f"1e12*(abs(x - {GAP / 2}) < {GAP / 10})",
+                 loading="lattice", particles_per_cell=4, drift=(speed, 0, 0),
+                 push_every=push_every)
     history = pic(deck, f"output.history_every={np.lcm(every, push_every)}").history
     return history, Q_E * history["i.number"][0] * AREA
 
