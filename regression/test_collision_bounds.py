@@ -6,7 +6,7 @@ import pytest
 
 from chamber import DT, HEAVY, SIGMA, beam, chamber, events, steady
 from harness import M_E, slow
-from physics import assert_count, electrons, keys, process, speed_of
+from physics import assert_count, domain, electrons, keys, process, speed_of
 from results import assert_same
 
 CELLS = 16
@@ -92,3 +92,15 @@ def test_the_bound_rises_to_a_beam_above_the_usual_energies(pic):
     run = pic(deck + process("p", "elastic", cross_section=SIGMA), f"checkpoint.every={steps}")
     assert_count(events(run, "p"), count * steps * 5e17 * SIGMA * speed * DT)
     assert null_rate(run)[1] > speed
+
+
+@pytest.mark.parametrize("density", ["1e17", "1e17*(1 + 1e-6*x)"], ids=["even", "uneven"])
+def test_a_diffuse_wall_that_turns_a_fast_particle_adds_no_collision(pic, density):
+    """One in a hundred is above the bound's speed along y or z, and so a candidate for certain."""
+    count, steps, dt, mean_speed = 20000, 200, 1e-10, np.sqrt(4 / np.pi) * speed_of(240)
+    deck = domain((16,), (0.01,), dt, steps, "") + "solver.type = none\n"
+    deck += keys("gas.G", density=density, mass=HEAVY, temperature=0)
+    deck += "boundary.x_lo.particles = diffuse\nboundary.x_hi.particles = diffuse\n"
+    deck += electrons(density=100 * count, weight=1, temperature_eV=240)
+    run = pic(deck + process("p", "elastic", cross_section=SIGMA))
+    assert_count(events(run, "p"), count * 1e17 * SIGMA * mean_speed * steps * dt)

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from harness import M_E, slow
+from harness import M_E, Q_E, slow
 from physics import (assert_charge_balances, assert_close, domain, electrons, fixed_ions, ions, keys,
                      plasma_frequency, rings, vectors)
 from results import DECKS, DISCHARGE, assert_same, error_of
@@ -61,6 +61,25 @@ def test_a_particle_that_moves_less_than_a_quantum_keeps_its_speed(pic, quanta):
     moved = run.particles("i", steps)["position/x"] - run.particles("i", 0)["position/x"]
     # N multiples of the golden ratio put their share into any interval, to within 3 ln N.
     assert np.abs(moved / quantum - steps * quanta).max() < 3 * np.log(steps)
+
+
+@pytest.mark.parametrize("places", [0.4, 1.3])
+def test_a_kick_below_the_last_place_of_the_velocity_counts(pic, places):
+    """Rounding to the nearest would give 0 and 1."""
+    steps, speed, last_place = 1000, 8500, 2.0**-10  # m/s
+    deck = domain((4,), (1,), 1e-9, steps) + "solver.type = none\n"
+    deck += ions(mass=Q_E * 1e-9, density=1, particles_per_cell=1, drift=(speed, 0, 0))
+    gained = pic(deck, SINGLE, f"external.E={places * last_place},0,0").history["i.vx"][-1] - speed
+    assert abs(gained / last_place - steps * places) < 3 * np.log(steps)
+
+
+def test_a_slanted_surface_takes_back_none_of_the_slow_ions_that_it_emits(pic):
+    """They move about a quantum in a step, and there is no field."""
+    deck = domain((2048, 16), (0.2048, 0.0016), 1e-12, 40, "") + "solver.type = none\n"
+    deck += keys("electrode.p", inside="x + 0.7*y < 0.00213", potential=0) + ions(mass_amu=131.3)
+    deck += keys("source.s", species="i", surface="p", flux=1e20, temperature=300, weight=4000)
+    history = pic(deck, SINGLE).history
+    assert history["i.macroparticles"][-1] > 1000 and history["i.absorbed.p"][-1] == 0
 
 
 @pytest.mark.parametrize("in_rz", [False, True], ids=["2D", "r-z"])

@@ -189,17 +189,16 @@ PIC_INLINE double pic_trial_uniform(pic_random_key random_key, uint64_t id)
     return pic_uniform(pic_draw_words(random_key, id, 0).v[0]);
 }
 
-/** Collides a candidate, and sets its next collision. */
+/** Collides a particle that has become a candidate with this probability, and sets its next
+ *  collision. */
 PIC_INLINE pic_outcome pic_collide(pic_particle *p, const pic_collider *collider,
-                                   const pic_null_rate *null_rate, const pic_site *site,
-                                   const pic_draws *first, pic_random_key random_key,
-                                   int64_t next_push, const pic_collision_sink *sink)
+                                   const pic_null_rate *null_rate, double probability,
+                                   const pic_site *site, const pic_draws *first,
+                                   pic_random_key random_key, int64_t next_push,
+                                   const pic_collision_sink *sink)
 {
     pic_draws draws = *first;
-    double uniform = draws.uniform;
-    if (!pic_is_fast(p->v, null_rate->fast_speed, 0, 3))
-        uniform *= pic_candidate_probability(null_rate, site->index); /* it has passed that test */
-
+    double uniform = draws.uniform * probability;
     pic_outcome outcome = {0};
     for (double rest = 1;;) {
         const double bound = rest * pic_bound_at(collider, p->v, site);

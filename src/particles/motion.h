@@ -141,8 +141,8 @@ PIC_INLINE bool pic_may_hit_solid(const pic_motion *m, const pic_box *box, const
 
 /** The move of a push. In single precision v must be rounded. Returns pic_may_hit_solid. */
 PIC_INLINE bool pic_move_and_test(double x[3], double v[3], double slowing, const pic_motion *m,
-                                  const pic_container *container, int wall_distance, double dither,
-                                  pic_push_case how)
+                                  const pic_container *container, int wall_distance,
+                                  pic_dither dither, pic_push_case how)
 {
     const double from[3] = {x[0], x[1], x[2]}, outward = v[0];
     if (how.in_rz)
@@ -152,7 +152,7 @@ PIC_INLINE bool pic_move_and_test(double x[3], double v[3], double slowing, cons
     if (how.is_single)
         pic_round_position(container, x, dither, how.dims);
     if (how.is_single && how.in_rz)
-        pic_round_velocity(v, 3);
+        pic_round_velocity(v, dither, 3);
     return pic_may_hit_solid(m, &container->box, from, outward, x, wall_distance, how);
 }
 

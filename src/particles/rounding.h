@@ -5,6 +5,7 @@
  * move once more. */
 #pragma once
 
+#include "core/exact_sum.h"
 #include "particles/particles.h"
 
 /** The sign of the first fixed-point coordinate says so. It lasts only within a step. */
@@ -21,24 +22,35 @@ PIC_INLINE int32_t pic_fixed_after_push(const pic_container *container, int axis
            (axis == 0 && (stays & is_live) ? INT32_MIN : 0);
 }
 
-/** An offset of under half a quantum either way, which covers that range evenly from push to push
- *  (multiples of the golden ratio). Added before rounding, it gives even a particle that moves far
- *  less than a quantum its true mean speed. */
-PIC_INLINE double pic_dither(uint32_t push_number)
+/** Rounding to the nearest would lose a small, steady change on every push. An offset is therefore
+ *  added first, which covers the last place evenly from push to push: the multiples of the golden
+ *  ratio. A slow particle then has its true mean speed, and a weak force its true mean effect. */
+typedef struct {
+    double position;   /* in quanta, under a half either way */
+    uint64_t velocity; /* in the bits of a double that a float lacks */
+} pic_dither;
+
+enum { PIC_BITS_BEYOND_FLOAT = 29 };
+
+PIC_INLINE pic_dither pic_dither_of(uint32_t push_number)
 {
-    return ((push_number * 0x9e3779b9 >> 16) + 0.5) * 0x1p-16 - 0.5;
+    const uint32_t phase = push_number * 0x9e3779b9;
+    return (pic_dither){((phase >> 16) + 0.5) * 0x1p-16 - 0.5,
+                        phase >> (32 - PIC_BITS_BEYOND_FLOAT)};
 }
 
-PIC_INLINE void pic_round_position(const pic_container *container, double x[3], double dither,
+PIC_INLINE void pic_round_position(const pic_container *container, double x[3], pic_dither dither,
                                    int dims)
 {
     for (int axis = 0; axis < dims; axis++)
-        x[axis] =
-            (__builtin_floor(x[axis] * container->per_quantum + dither) + 0.5) * container->quantum;
+        x[axis] = (__builtin_floor(x[axis] * container->per_quantum + dither.position) + 0.5) *
+                  container->quantum;
 }
 
-PIC_INLINE void pic_round_velocity(double v[3], int axes)
+/** It leaves a float as it is. */
+PIC_INLINE void pic_round_velocity(double v[3], pic_dither dither, int axes)
 {
     for (int axis = 0; axis < axes; axis++)
-        v[axis] = (float)v[axis];
+        v[axis] = pic_from_bits((pic_bits(v[axis]) + dither.velocity) >>
+                                PIC_BITS_BEYOND_FLOAT << PIC_BITS_BEYOND_FLOAT);
 }

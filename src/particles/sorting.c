@@ -11,8 +11,10 @@ static const double SORT_COST = 6, SORT_LAUNCH_COST = 2e6;
 static void sort_ahead(pic_ensemble *ensemble, int g, pic_error *err)
 {
     const pic_species_rules *rules = &ensemble->rules[g / ensemble->params.shape.patches];
-    const double pushes = fmin((double)ensemble->particles->disorder[g].pushes,
-                               1 / fmax(rules->null_rate.probability, 1e-9));
+    /* Where a gas varies, the rate says nothing of the time between collisions. */
+    const double straight =
+        rules->null_rate.levels ? 1 : 1 / fmax(rules->null_rate.probability, 1e-9);
+    const double pushes = fmin((double)ensemble->particles->disorder[g].pushes, straight);
     double cells_per_speed[3] = {0};
     for (int axis = 0; axis < 3 && pic_vector_field_is_zero(ensemble->options.external_b); axis++)
         cells_per_speed[axis] = 0.5 * pushes * rules->motion.drift[axis];

@@ -14,10 +14,10 @@ PIC_INLINE pic_particle pic_after_move(const pic_step_context *context, int spec
     if (pic_is_unmoved(container, i)) {
         const pic_species_rules *rules = &context->params->rules[species];
         pic_drift(&p, 1, &rules->motion, dims);
-        pic_round_position(container, p.x,
-                           pic_dither((uint32_t)pic_push_number(rules->push_every, context->step)),
-                           dims);
-        pic_round_velocity(p.v, 3);
+        const pic_dither dither =
+            pic_dither_of((uint32_t)pic_push_number(rules->push_every, context->step));
+        pic_round_position(container, p.x, dither, dims);
+        pic_round_velocity(p.v, dither, 3);
     }
     return p;
 }
@@ -166,6 +166,7 @@ PIC_COLD void pic_travel(const pic_step_context *context, pic_trajectory *trajec
             continue;
         }
 
+        const bool is_rounded = unhindered && pic_is_single(params->containers);
         unhindered = NULL;
         pic_drift(p, span * hit.share, m, grid->dims);
         left -= span * hit.share;
@@ -173,6 +174,9 @@ PIC_COLD void pic_travel(const pic_step_context *context, pic_trajectory *trajec
             p->x[axis] = hit.x[axis];
             trajectory->normal[axis] = hit.normal[axis];
         }
+        /* The way to a rounded end may cross a slanted surface that the particle is leaving. */
+        if (is_rounded && pic_dot(p->v, hit.normal) >= 0)
+            continue;
         const pic_response *response = &rules->responses[hit.surface];
         const bool returns = response->action != PIC_ABSORB &&
                              (response->reflectivity == 1 ||

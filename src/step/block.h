@@ -18,7 +18,8 @@ typedef struct {
     pic_push_case how;
     int64_t corner; /* where the box's lowest node is stored */
     uint32_t push_number;
-    double scale, dither;
+    double scale;
+    pic_dither dither;
     bool deposits_candidates; /* that have met no surface, since they go to pic_scatter_batch */
 
     int64_t first; /* the block's place in the container */

@@ -20,7 +20,7 @@ PIC_INLINE void push_one(const pic_block *b, pic_block_scratch *s, int k, double
     pic_accelerate(v, &s->field[(int64_t)dims * k], m->field_share, &external,
                    pic_is_live(weight) ? m->kick : 0, per_c2, dims, how.is_external);
     if (how.is_single)
-        pic_round_velocity(v, axes);
+        pic_round_velocity(v, b->dither, axes);
     for (int axis = 0; axis < axes; axis++)
         unturned[axis] = v[axis];
     const double slowing = pic_slowing(v, per_c2);

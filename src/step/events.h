@@ -23,11 +23,11 @@ PIC_INLINE bool pic_records_collisions(const pic_push_params *params)
 
 /** Repeats the collisions of a particle that has had many in one push, now that there is somewhere
  *  to put all their effects. */
-PIC_COLD void pic_replay(const pic_step_context *context, pic_particle before, const pic_site *site,
-                         const pic_draws *draws, pic_collision_sink sink)
+PIC_COLD void pic_replay(const pic_step_context *context, pic_particle before, double probability,
+                         const pic_site *site, const pic_draws *draws, pic_collision_sink sink)
 {
     const pic_species_rules *rules = &context->params->rules[before.species];
-    pic_collide(&before, rules->collider, &rules->null_rate, site, draws,
+    pic_collide(&before, rules->collider, &rules->null_rate, probability, site, draws,
                 pic_random_key_of(context), 0, &sink);
 }
 
@@ -76,6 +76,9 @@ PIC_INLINE void pic_process_event(const pic_step_context *context, int species, 
         pic_invalidate(context, g, i);
         return;
     }
+    /* Then its next collision is this push for certain, even if a bounce now slows it. */
+    const pic_null_rate *null_rate = &rules->null_rate;
+    const bool was_fast = pic_is_fast(p.v, null_rate->fast_speed, null_rate->pushed_axes, 3);
     /* In single precision, only a move that has met nothing is stored. */
     const bool is_traced = rules->is_traced &&
                            pic_is_unmoved(container, i) == pic_is_single(container) &&
@@ -110,11 +113,12 @@ PIC_INLINE void pic_process_event(const pic_step_context *context, int species, 
     pic_draws drawn;
     pic_particle newborn[PIC_USUAL_BIRTHS];
     pic_collision_sink sink = {.births = newborn, .birth_room = PIC_USUAL_BIRTHS};
-    if (collider->target_count && (p.next_collision == (uint32_t)push_number ||
-                                   pic_is_fast(p.v, rules->null_rate.fast_speed, 0, 3))) {
+    const bool is_fast = was_fast || pic_is_fast(p.v, null_rate->fast_speed, 0, 3);
+    const double probability = is_fast ? 1 : pic_candidate_probability(null_rate, site.index);
+    if (collider->target_count && (is_fast || p.next_collision == (uint32_t)push_number)) {
         if (!draws)
             drawn = pic_make_draws(pic_random_key_of(context), p.id);
-        outcome = pic_collide(&p, collider, &rules->null_rate, &site, draws ? draws : &drawn,
+        outcome = pic_collide(&p, collider, null_rate, probability, &site, draws ? draws : &drawn,
                               pic_random_key_of(context), push_number + 1, &sink);
     }
 
@@ -142,7 +146,7 @@ PIC_INLINE void pic_process_event(const pic_step_context *context, int species, 
         /* Copies, so that a GPU can keep the originals in registers. */
         const pic_draws same_draws = draws ? *draws : drawn;
         const pic_site same_site = site;
-        pic_replay(context, again, &same_site, &same_draws,
+        pic_replay(context, again, probability, &same_site, &same_draws,
                    (pic_collision_sink){records, outcome.births, process_tallies, counts,
                                         is_recorded ? &collision_tally : NULL});
     } else if (outcome.collisions) {

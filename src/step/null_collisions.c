@@ -171,7 +171,7 @@ static bool is_fitted_at(const pic_collider *collider, int push_every, int64_t s
     const int64_t push = step / push_every;
     if (collider->null_rate.probability <= WORTH_SAVING)
         return push % 1000 == 0;
-    return push % 100 == 0 || push == 3 || push == 20;
+    return push % 100 == 0 || push == 3 || push == 15;
 }
 
 static pic_status fit(pic_advance *advance, int species, int64_t step, pic_error *err)

@@ -97,7 +97,7 @@ void pic_push_stretch(const pic_step_context *context, const pic_stretch *stretc
                    .scale = rules->scale,
                    .deposits_candidates = pic_scatters_in_batches(params, stretch->species)};
     b.how.is_single = pic_is_single(container);
-    b.dither = pic_dither(b.push_number);
+    b.dither = pic_dither_of(b.push_number);
     pic_block_scratch s;
     pic_prepare_gather(&b, &s);
 

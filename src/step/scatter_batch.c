@@ -39,8 +39,10 @@ typedef struct {
 bool pic_scatters_in_batches(const pic_push_params *params, int species)
 {
     const pic_species_rules *rules = &params->rules[species];
+    /* A collision is recorded at the start of its move, which a rounded end no longer gives. */
     return rules->collider->target_count && !rules->collider->has_profiles &&
-           rules->motion.per_c2 == 0 && !pic_records_collisions(params);
+           rules->motion.per_c2 == 0 &&
+           !(pic_is_single(params->containers) && pic_records_collisions(params));
 }
 
 /* To whole vectors. The places past the count hold zeros, or earlier trials. */
@@ -266,24 +268,42 @@ PIC_INLINE uint32_t next_collision_of(const results *r, const pic_null_rate *nul
     return pic_next_collision(null_rate, v, next_push, r->log_uniform[k]);
 }
 
-static int store_results(const pic_step_context *context, const pic_species_rules *rules,
+/* For the diagnostics. Particle i still has its old velocity. */
+static void record_scattering(const pic_step_context *context, int species,
+                              const pic_container *container, int i, uint64_t counts,
+                              const results *r, int k)
+{
+    const pic_motion *motion = &context->params->rules[species].motion;
+    const pic_collision_tally tally =
+        pic_collision_tally_of(context, species, container, i, counts);
+    const double after[3] = {r->v[0][k], r->v[1][k], r->v[2][k]};
+    pic_tally_collision(&tally, r->process[0][k],
+                        pic_energy_of(pic_particle_at(container, i, species, 0).v, motion) -
+                            pic_energy_of(after, motion));
+}
+
+static int store_results(const pic_step_context *context, int species,
                          const pic_container *container, const results *restrict r, int *indices,
                          int count)
 {
+    const pic_species_rules *rules = &context->params->rules[species];
+    const bool is_recorded = pic_records_collisions(context->params);
     const pic_null_rate null_rate = rules->null_rate;
     const int64_t next_push = pic_push_number(rules->push_every, context->step) + 1;
     pic_weight_tally *tallies = pic_process_tallies(context->tallies);
     int left = 0;
     for (int k = 0; k < count; k++) {
         const int i = indices[k];
-        if (r->is_left[k]) {
+        if (r->is_left[k] || (is_recorded && r->scatterings[k] > 1)) {
             indices[left++] = i;
             continue;
         }
+        const uint64_t counts = pic_round_to_count(container->weight[i] * rules->scale);
+        if (is_recorded && r->scatterings[k])
+            record_scattering(context, species, container, i, counts, r, k);
         for (int a = 0; a < 3; a++)
             pic_set_velocity(container, a, i, r->v[a][k]);
         container->next_collision[i] = next_collision_of(r, &null_rate, next_push, k);
-        const uint64_t counts = pic_round_to_count(container->weight[i] * rules->scale);
         /* Adding nothing to process 0 is cheaper than a branch that is taken at random. */
         pic_tally_weight(&tallies[r->process[0][k]], counts & -(uint64_t)(r->scatterings[k] > 0));
         for (int n = 1; n < r->scatterings[k]; n++)
@@ -319,5 +339,5 @@ int pic_scatter_batch(const pic_step_context *context, int species, const pic_co
         scatter(&t, &m, &h, &r);
         keep_unfinished(&t);
     }
-    return store_results(context, rules, container, &r, indices, count);
+    return store_results(context, species, container, &r, indices, count);
 }

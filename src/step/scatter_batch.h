@@ -6,7 +6,7 @@
 
 enum { PIC_SCATTER_BATCH = 64 };
 
-/** Not where a gas varies, with relativity, or while collisions are recorded. */
+/** Not where a gas varies, nor with relativity. */
 bool pic_scatters_in_batches(const pic_push_params *params, int species);
 
 /** Collides the candidates at these indices of a container. Those that need pic_process_event stay

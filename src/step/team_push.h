@@ -38,7 +38,8 @@ typedef struct {
     pic_motion motion;
     pic_container container;
     pic_null_rate null_rate;
-    double scale, dither;
+    double scale;
+    pic_dither dither;
     uint64_t *deposit;
     uint16_t *events;
     pic_chunk chunk;
@@ -217,7 +218,7 @@ PIC_INLINE bool pic_push_one(pic_push_memory memory, uint32_t i, pic_push_case h
 
     pic_accelerate_in_tile(memory, x, v, dims, how.is_external);
     if (how.is_single)
-        pic_round_velocity(v, 3);
+        pic_round_velocity(v, t->dither, axes);
     const double from[3] = {x[0], x[1], x[2]}, unturned[3] = {v[0], v[1], v[2]};
     const double slowing = how.is_external ? pic_slowing(v, m->per_c2) : 1;
     const int64_t cell = pic_index_of(m, container, x, dims, fraction);
@@ -244,10 +245,10 @@ PIC_INLINE bool pic_push_one(pic_push_memory memory, uint32_t i, pic_push_case h
     for (int axis = 0; axis < 3 && how.is_single; axis++) {
         if (axis < dims)
             PIC_IN_GLOBAL(container->fixed_x[axis])
-            [i] = pic_fixed_after_push(container, axis, from[axis], x[axis], is_event, true);
+        [i] = pic_fixed_after_push(container, axis, from[axis], x[axis], is_event, true);
         if (axis < axes)
             PIC_IN_GLOBAL(container->single_v[axis])
-            [i] = (float)(is_event ? unturned[axis] : v[axis]);
+        [i] = (float)(is_event ? unturned[axis] : v[axis]);
     }
     if (is_event)
         return true;
@@ -325,7 +326,7 @@ PIC_INLINE bool pic_take_chunk(pic_tile_state *t, const pic_push_params *params,
         t->deposit = rules->deposit;
         t->is_tile64 = params->method == PIC_DEPOSIT_TILE64;
         t->push_number = (uint32_t)pic_push_number(rules->push_every, step);
-        t->dither = pic_dither(t->push_number);
+        t->dither = pic_dither_of(t->push_number);
     }
     pic_team_copy(&t->motion, &rules->motion, sizeof t->motion);
     pic_team_copy(&t->container, &params->containers[t->chunk.container], sizeof t->container);

@@ -44,8 +44,8 @@ static pic_particle particle_named(uint64_t id, const pic_container *container, 
         p.v[axis] = p.weight > 0 ? draw_between(&seed, -1, 1) : 0;
     }
     if (pic_is_single(container)) {
-        pic_round_position(container, p.x, 0, dims);
-        pic_round_velocity(p.v, 3);
+        pic_round_position(container, p.x, (pic_dither){0}, dims);
+        pic_round_velocity(p.v, (pic_dither){0}, 3);
     }
     return p;
 }
