@@ -12,6 +12,7 @@ typedef enum {
     PIC_SOLVER_HYPRE = 1,
     PIC_SOLVER_DIRECT = 2,
     PIC_SOLVER_NONE = 3, /* external fields only; not for pic_poisson_create */
+    PIC_SOLVER_MULTIGRID = 4,
 } pic_solver_type;
 
 /** The methods of depositing particles on a grid. They differ in speed, and give the same bits. */

@@ -8,8 +8,8 @@
 
 typedef struct pic_poisson pic_poisson;
 
-/** Creates a solver. `tolerance` is the largest relative residual that HYPRE may leave, and 0 means
- *  1e-6. Collective. */
+/** Creates a solver. `tolerance` is the largest relative residual that an iterative solver may
+ *  leave, and 0 means 1e-6. Collective. */
 PIC_API pic_status pic_poisson_create(pic_domain *domain, pic_solver_type type, double tolerance,
                                       pic_poisson **poisson, pic_error *err);
 PIC_API void pic_poisson_destroy(pic_poisson **poisson);

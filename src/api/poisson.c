@@ -19,7 +19,8 @@ static pic_poisson *create(pic_domain *domain, pic_solver_type type, double tole
                                        .most_iterations = 800,
                                        .every = 1,
                                        .transverse_size = 1};
-    pic_is_among(type, PIC_SOLVER_NONE, "the solver's type", err);
+    if (type != PIC_SOLVER_MULTIGRID)
+        pic_is_among(type, PIC_SOLVER_NONE, "the solver's type", err);
     if (!(tolerance >= 0 && tolerance < 1))
         pic_fail(err, PIC_ERR_INPUT, "the tolerance is %g, but must be from 0 to below 1",
                  tolerance);

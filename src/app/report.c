@@ -105,10 +105,13 @@ static void print_surfaces(FILE *out, const pic_model *model)
     }
 }
 
-static void print_factor_memory(const pic_run *run)
+static void print_solver_memory(const pic_run *run)
 {
     const pic_model *model = &run->input.model;
     const double most = pic_factor_bytes(&model->grid, &model->geometry);
+    if (model->field.solver == PIC_SOLVER_MULTIGRID)
+        fprintf(run->log, "  memory      that counts %.2f MB for the solver's levels and vectors\n",
+                1e-6 * pic_multigrid_bytes(&model->grid));
     if (model->field.solver != PIC_SOLVER_DIRECT || most == 0)
         return;
     fprintf(run->log,
@@ -126,7 +129,7 @@ static void print_memory(const pic_run *run)
     fprintf(run->log, "  memory      about %.1f MB: %.1f for particles and %.1f for the grid\n",
             1e-6 * (particle_bytes + run->plan.grid_bytes), 1e-6 * particle_bytes,
             1e-6 * run->plan.grid_bytes);
-    print_factor_memory(run);
+    print_solver_memory(run);
     if (sources.made > 0)
         fprintf(run->log,
                 "  memory      that counts about %.2g macroparticles at a time, of the %.2g that "

@@ -159,12 +159,12 @@ const pic_key pic_keys[] = {
      .meaning = "The unit of the field in external.B_table, such as 1e-4 for gauss. If left out, the unit that the file's headings name, or else 1."},
 
     {"solver.type", PIC_KEY_CHOICE, .fallback = "auto",
-     .choices = PIC_CHOICES({"auto", PIC_SOLVER_AUTO}, {"hypre", PIC_SOLVER_HYPRE}, {"direct", PIC_SOLVER_DIRECT}, {"none", PIC_SOLVER_NONE}),
-     .meaning = "The solver of Poisson's equation. hypre is iterative, and takes any geometry. direct needs a Cartesian grid without electrodes or dielectrics. auto takes direct where it applies and each MPI rank can solve the whole grid, and otherwise hypre. With none, the particles feel only the external fields."},
+     .choices = PIC_CHOICES({"auto", PIC_SOLVER_AUTO}, {"hypre", PIC_SOLVER_HYPRE}, {"direct", PIC_SOLVER_DIRECT}, {"multigrid", PIC_SOLVER_MULTIGRID}, {"none", PIC_SOLVER_NONE}),
+     .meaning = "The solver of Poisson's equation. direct is exact to round-off, and takes any grid but a 3D one with solids. multigrid and hypre are iterative, and take any geometry. auto takes direct where it applies and each MPI rank can solve the whole grid, and otherwise multigrid. With none, the particles feel only the external fields."},
     {"solver.tolerance", PIC_KEY_NUMBER, PIC_POSITIVE, .fallback = "1e-6",
-     .meaning = "An iterative solve of the field ends when its relative residual is below this. The direct solver is always exact to round-off."},
+     .meaning = "An iterative solve of the field ends when its relative residual is below this. With multigrid, the estimated relative error of the potential must be below it too. The direct solver is always exact to round-off."},
     {"solver.max_iterations", PIC_KEY_INTEGER, PIC_POSITIVE, .fallback = "800",
-     .meaning = "The run fails if HYPRE needs more iterations than this in one solve of the field."},
+     .meaning = "The run fails if an iterative solver needs more iterations than this in one solve of the field."},
     {"solver.every", PIC_KEY_INTEGER, PIC_POSITIVE, .fallback = "1", .unit = "steps",
      .meaning = "With a value N, the field is solved on every Nth step, and kept unchanged in between. N steps together must still resolve the plasma period and the applied waveforms."},
 

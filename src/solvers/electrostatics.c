@@ -11,7 +11,8 @@ const char *pic_solver_name(pic_solver_type type)
     static const char *const names[] = {[PIC_SOLVER_AUTO] = "auto",
                                         [PIC_SOLVER_HYPRE] = "hypre",
                                         [PIC_SOLVER_DIRECT] = "direct",
-                                        [PIC_SOLVER_NONE] = "none"};
+                                        [PIC_SOLVER_NONE] = "none",
+                                        [PIC_SOLVER_MULTIGRID] = "multigrid"};
     return names[type];
 }
 
@@ -21,7 +22,7 @@ pic_solver_type pic_choose_solver(pic_solver_type type, const pic_grid *grid,
     const bool would_factor = type == PIC_SOLVER_DIRECT && pic_factor_bytes(grid, geometry) > 0;
     if (type != PIC_SOLVER_AUTO && !would_factor)
         return type;
-    return pic_direct_suits(grid, geometry) ? PIC_SOLVER_DIRECT : PIC_SOLVER_HYPRE;
+    return pic_direct_suits(grid, geometry) ? PIC_SOLVER_DIRECT : PIC_SOLVER_MULTIGRID;
 }
 
 /* A node feels a Neumann wall that it lies on, and a Dirichlet wall that it lies next to. */
@@ -126,6 +127,8 @@ static pic_status create_solver(pic_electrostatics *es, const pic_materials *mat
         PIC_TRY(pic_hypre_create(es->layout, op, tolerance, &es->solver, err));
     if (es->options.solver == PIC_SOLVER_DIRECT)
         PIC_TRY(pic_direct_create(es->layout, op, &es->solver, err));
+    if (es->options.solver == PIC_SOLVER_MULTIGRID) /* it weighs the rows itself */
+        PIC_TRY(pic_multigrid_create(es->layout, op, es->options.tolerance, &es->solver, err));
     if (!es->solver) /* any type but none must have made one */
         return es->options.solver == PIC_SOLVER_NONE
                    ? PIC_OK
@@ -134,6 +137,8 @@ static pic_status create_solver(pic_electrostatics *es, const pic_materials *mat
     es->nodes.vector = es->solver->solve_packed ? es->solver->vector : es->work.values;
     es->nodes.entry = es->solver->entry;
     es->nodes.plan = es->solver->plan;
+    if (es->solver->start_from)
+        es->earlier_phi = pic_multifab_planar(es->layout, 1, err);
     return PIC_OK;
 }
 
@@ -207,6 +212,7 @@ void pic_electrostatics_destroy(pic_electrostatics *es)
     pic_multifab_free(&es->held);
     pic_multifab_free(&es->work);
     pic_multifab_free(&es->phi);
+    pic_multifab_free(&es->earlier_phi);
     pic_multifab_free(&es->field);
     pic_multifab_free(&es->field_change);
     pic_multifab_free(&es->nodal_field);

@@ -41,6 +41,7 @@ struct pic_electrostatics {
     pic_multifab phi;      /* V */
     pic_multifab field;    /* V/m, as vectors */
     pic_multifab *field_sums;
+    pic_multifab earlier_phi;    /* of the solve before the last, if the solver iterates */
     pic_multifab field_change;   /* by the last solve, once a field has been held */
     int64_t solve_step;          /* of the last solve */
     int64_t held_steps;          /* from the solve before to that one */

@@ -5,6 +5,9 @@
 void pic_register_potential(pic_state *state, const char *group, pic_electrostatics *es)
 {
     pic_register(state, group, "phi", PIC_AS_MULTIFAB(es->phi, 0), PIC_REQUIRED);
+    if (es->earlier_phi.values)
+        pic_register(state, group, "earlier_phi", PIC_AS_MULTIFAB(es->earlier_phi, 0),
+                     PIC_OPTIONAL);
     if (es->surface_charge.values)
         pic_register(state, group, "surface_charge", PIC_AS_MULTIFAB(es->surface_charge, 0),
                      PIC_REQUIRED);

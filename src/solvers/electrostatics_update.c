@@ -2,6 +2,7 @@
 #include "fields/sample.h"
 #include "solvers/contacts.h"
 #include "solvers/electrostatics_stages.h"
+#include "solvers/first_guess.h"
 
 pic_status pic_set_boundaries(pic_electrostatics *es, int64_t step, bool all, pic_error *err)
 {
@@ -54,6 +55,7 @@ pic_status pic_queue_solve(const pic_electrostatics *es, pic_field_update *updat
         update->stages |= PIC_STAGE_SOLVE;
     } else {
         pic_run_stages(es, update);
+        pic_advance_first_guess(es->solver, &es->phi, &es->earlier_phi);
         if (es->solver->solve_packed)
             es->solver->solve_packed(es->solver);
         else
@@ -164,8 +166,7 @@ pic_status pic_electrostatics_resume(pic_electrostatics *es, int64_t step, pic_e
         pic_circuits_apply(es);
         queue_ghosts(es, &update, &es->phi, PIC_STAGE_PHI_GHOSTS);
         queue_gradient(es, &update, false);
-        if (es->solver->start_from)
-            es->solver->start_from(es->solver, &es->phi);
+        pic_resume_first_guess(es->solver, &es->phi, &es->earlier_phi);
     }
     pic_run_stages(es, &update);
     return PIC_OK;

@@ -3,7 +3,7 @@
  * nodes keep their rows, which say only that they are 0. */
 #pragma once
 
-#include "solvers/hypre_layout.h"
+#include "solvers/solver_layout.h"
 #include "solvers/unknowns.h"
 
 /** A box of unknowns, counted from 0 on each axis. Its rows follow each other, with x fastest. */

@@ -1,5 +1,5 @@
 /* The iterative solver: prepares each solve for HYPRE, and judges its result. The last solution
- * is the only state that one solve leaves to the next.
+ * and the one before are the only state that one solve leaves to the next.
  *
  * An offset c on every conductor adds c w to the right-hand side b, where w holds the matrix's
  * row sums. It changes no field, but would loosen a tolerance that is relative to |b|. So
@@ -31,6 +31,7 @@ typedef struct {
     pic_device memory; /* where HYPRE computes, and the arrays below are */
     double *staging; /* pinned copy of a multifab, if that is the host and the run is on a device */
     double *values, *solution, *product; /* the first is b */
+    double *earlier, *trend;             /* the solution before the last, and the change since */
     const int64_t *index;                /* as in pic_rows */
     const double *share;
     const double *coupling;                   /* w */
@@ -97,22 +98,21 @@ static void remove_offset(const hypre_solver *solver, double offset, double scal
         b[i] = (b[i] - offset * w[i]) * scale;
 }
 
-/* solution = (solution + shift) * factor, but 0 in electrodes */
-static void shift_solution(const hypre_solver *solver, double shift, double factor)
+/* x = (x + shift) * factor, but 0 in electrodes */
+static void shift_rows(const hypre_solver *solver, double *x, double shift, double factor)
 {
     const int64_t count = solver->rows.count;
     const bool *is_electrode = solver->is_electrode;
-    double *x = solver->solution;
     FOR_ROWS(solver, is_device_ptr(x, is_electrode))
     for (int64_t i = 0; i < count; i++)
         x[i] = is_electrode[i] ? 0 : (x[i] + shift) * factor;
 }
 
-static double solution_at_anchor(const hypre_solver *solver)
+static double value_at_anchor(const hypre_solver *solver, const double *array)
 {
     double value = 0;
     if (solver->rows.has_anchor)
-        pic_download(&solver->memory, &value, solver->solution, sizeof value);
+        pic_download(&solver->memory, &value, array, sizeof value);
     sum_over_ranks(solver, &value, 1);
     return value;
 }
@@ -146,11 +146,53 @@ static void clear_solution(const hypre_solver *solver)
     pic_device_clear(&solver->memory, solver->solution, solver->rows.count * sizeof(double));
 }
 
+/* Makes the last solution the earlier one. Returns the constant part of the trend, which `drift` or
+ * the anchor takes care of. */
+static double find_trend(const hypre_solver *solver)
+{
+    const int64_t count = solver->rows.count;
+    const double *x = solver->solution, *w = solver->coupling;
+    double *earlier = solver->earlier, *trend = solver->trend, sum = 0;
+    FOR_ROWS(solver, is_device_ptr(x, w, earlier, trend) reduction(+ : sum))
+    for (int64_t i = 0; i < count; i++) {
+        trend[i] = x[i] - earlier[i];
+        earlier[i] = x[i];
+        sum += w[i] * trend[i];
+    }
+    if (!(solver->coupling_sum > 0))
+        return value_at_anchor(solver, trend);
+    sum_over_ranks(solver, &sum, 1);
+    return sum / solver->coupling_sum;
+}
+
+/* Adds the multiple of the trend d that leaves the error least energy: d.(b - A x) / d.A d. */
+static void follow_trend(const hypre_solver *solver, double constant, double scale)
+{
+    const int64_t count = solver->rows.count;
+    const double *b = solver->values, *d = solver->trend, *product = solver->product;
+    double *x = solver->solution, slope = 0, curvature = 0;
+    shift_rows(solver, solver->trend, -constant, scale);
+    pic_hypre_set_solution(solver->system, solver->trend);
+    pic_hypre_get_product(solver->system, solver->product);
+    FOR_ROWS(solver, is_device_ptr(b, d, product, x) reduction(+ : slope, curvature))
+    for (int64_t i = 0; i < count; i++) {
+        slope += d[i] * b[i] - product[i] * x[i];
+        curvature += d[i] * product[i];
+    }
+    double sums[2] = {slope, curvature};
+    sum_over_ranks(solver, sums, 2);
+    const double multiple = sums[0] / sums[1];
+    if (!(sums[1] > 0 && isfinite(multiple)))
+        return;
+    FOR_ROWS(solver, is_device_ptr(d, x))
+    for (int64_t i = 0; i < count; i++)
+        x[i] += multiple * d[i];
+}
+
 /* A start that is worse than zero is dropped: its round-off could swamp a small solution. Returns
  * the 2-norm of the right-hand side. */
-static double choose_start(const hypre_solver *solver, double shift, double scale)
+static double choose_start(const hypre_solver *solver)
 {
-    shift_solution(solver, shift, scale);
     pic_hypre_set_solution(solver->system, solver->solution);
     const two_norms norm = measure(solver);
     if (!(norm.residual < norm.right_hand_side)) {
@@ -200,6 +242,7 @@ static pic_status find_solution(hypre_solver *solver, pic_error *err)
         return pic_fail(err, PIC_ERR_NUMERICS,
                         "the charge density or a wall's value is not finite (NaN or infinite), so "
                         "HYPRE cannot solve for the potential");
+    const double constant_trend = find_trend(solver);
     if (b.magnitude == 0) {
         clear_solution(solver);
         return PIC_OK;
@@ -209,32 +252,27 @@ static pic_status find_solution(hypre_solver *solver, pic_error *err)
     const double scale = ldexp(1, -(int)pic_max(ilogb(b.magnitude), DBL_MIN_EXP));
     remove_offset(solver, b.offset, scale);
     pic_hypre_set_right_hand_side(solver->system, solver->values);
-    const double shift = singular ? -solution_at_anchor(solver) : b.drift - b.offset;
+    const double shift = singular ? -value_at_anchor(solver, solver->solution) : b.drift - b.offset;
+    shift_rows(solver, solver->solution, shift, scale);
+    follow_trend(solver, constant_trend, scale);
     /* With less than this left of the right-hand side, phi is the offset to its last digit. */
-    if (choose_start(solver, shift, scale) > DBL_EPSILON * DBL_EPSILON)
+    if (choose_start(solver) > DBL_EPSILON * DBL_EPSILON)
         PIC_TRY(converge(solver, err));
     if (singular)
         remove_mean(solver, solver->solution);
-    shift_solution(solver, b.offset * scale, 1 / scale);
+    shift_rows(solver, solver->solution, b.offset * scale, 1 / scale);
     return PIC_OK;
-}
-
-/* Where the solver's layout keeps the values of a multifab of the run's. */
-static double *inner_values(const hypre_solver *solver, const pic_multifab *fab)
-{
-    return solver->layouts.inward ? solver->layouts.values.values : fab->values;
 }
 
 /* Gives each row its node's value, but 0 in electrodes. */
 static void pack(const hypre_solver *solver, const pic_multifab *fab, double *rows)
 {
     const pic_solver_layout *layouts = &solver->layouts;
-    if (layouts->inward)
-        pic_multifab_remap(layouts->inward, &layouts->values, fab);
+    const double *inner = pic_bring_inward(layouts, fab);
     if (solver->staging)
-        pic_download(&layouts->inner->device, solver->staging, inner_values(solver, fab),
+        pic_download(&layouts->inner->device, solver->staging, inner,
                      layouts->inner->shape.nodes * sizeof(double));
-    const double *nodes = solver->staging ? solver->staging : inner_values(solver, fab);
+    const double *nodes = solver->staging ? solver->staging : inner;
     const int64_t count = solver->rows.count, *index = solver->index;
     const bool *is_electrode = solver->is_electrode;
     FOR_ROWS(solver, is_device_ptr(rows, nodes, index, is_electrode))
@@ -246,16 +284,15 @@ static void unpack(const hypre_solver *solver, const double *rows, const pic_mul
 {
     const pic_solver_layout *layouts = &solver->layouts;
     const size_t bytes = layouts->inner->shape.nodes * sizeof(double);
-    double *nodes = solver->staging ? solver->staging : inner_values(solver, fab);
+    double *nodes = solver->staging ? solver->staging : pic_inner_values(layouts, fab);
     const int64_t count = solver->rows.count, *index = solver->index;
     pic_device_clear(&solver->memory, nodes, bytes);
     FOR_ROWS(solver, is_device_ptr(rows, nodes, index))
     for (int64_t i = 0; i < count; i++)
         nodes[index[i]] = rows[i];
     if (solver->staging)
-        pic_upload(&layouts->inner->device, inner_values(solver, fab), nodes, bytes);
-    if (layouts->outward)
-        pic_multifab_remap(layouts->outward, fab, &layouts->values);
+        pic_upload(&layouts->inner->device, pic_inner_values(layouts, fab), nodes, bytes);
+    pic_send_outward(layouts, fab);
 }
 
 static pic_status solve(pic_solver *self, const pic_multifab *rhs, const pic_multifab *phi,
@@ -268,10 +305,11 @@ static pic_status solve(pic_solver *self, const pic_multifab *rhs, const pic_mul
     return PIC_OK;
 }
 
-static void start_from(pic_solver *self, const pic_multifab *phi)
+static void start_from(pic_solver *self, const pic_multifab *phi, const pic_multifab *earlier)
 {
     const hypre_solver *solver = (hypre_solver *)self;
     pack(solver, phi, solver->solution);
+    pack(solver, earlier, solver->earlier);
 }
 
 static void keep_unit(pic_solver *self, int unit, int count, pic_error *err)
@@ -305,7 +343,7 @@ static void destroy(pic_solver *self)
     pic_rows_destroy(&solver->rows);
     const void *const arrays[] = {solver->values,       solver->solution, solver->product,
                                   solver->index,        solver->share,    solver->coupling,
-                                  solver->is_electrode, solver->units};
+                                  solver->is_electrode, solver->units, solver->earlier, solver->trend};
     for (size_t k = 0; k < sizeof arrays / sizeof *arrays; k++)
         pic_device_free(&solver->memory, arrays[k]);
     pic_pinned_free(&solver->layouts.outer->device, solver->staging);
@@ -325,6 +363,8 @@ static void create_arrays(hypre_solver *solver, pic_error *err)
     solver->values = pic_device_alloc(memory, count, sizeof(double), err);
     solver->solution = pic_device_zeros(memory, count, sizeof(double), err);
     solver->product = pic_device_alloc(memory, count, sizeof(double), err);
+    solver->earlier = pic_device_zeros(memory, count, sizeof(double), err);
+    solver->trend = pic_device_alloc(memory, count, sizeof(double), err);
     solver->index = pic_device_clone(memory, rows->index, count, sizeof *rows->index, err);
 
     double *share = pic_alloc(count, sizeof *share, err), *w = pic_alloc(count, sizeof *w, err);
@@ -355,6 +395,7 @@ static pic_status set_up(hypre_solver *solver, const pic_layout *layout, const p
     const int *cells = grid->cells;
     *solver = (hypre_solver){
         .base = {.most_iterations = MOST_ATTEMPTS * MOST_IN_ATTEMPT,
+                 .remembers = true,
                  .solve = solve,
                  .start_from = start_from,
                  .keep_unit = keep_unit,
@@ -364,7 +405,10 @@ static pic_status set_up(hypre_solver *solver, const pic_layout *layout, const p
         .volume = (double)cells[0] * cells[1] * cells[2] * pic_circumference(grid, cells[0] / 2.0),
         .memory = PIC_HYPRE_HAS_GPU ? layout->device : pic_host_as_device(),
     };
-    PIC_TRY(pic_solver_layout_create(&solver->layouts, layout, err));
+    const int widest = pic_widest_box(grid->dims);
+    const pic_boxes boxes =
+        pic_boxes_divide(grid, (int[3]){widest, widest, widest}, layout->shape.boxes.ranks);
+    PIC_TRY(pic_solver_layout_create(&solver->layouts, layout, &boxes, err));
     const pic_layout *inner = solver->layouts.inner;
     PIC_TRY(pic_rows_create(&solver->rows, &solver->layouts, op, err));
     create_arrays(solver, err);

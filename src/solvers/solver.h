@@ -23,9 +23,12 @@ struct pic_solver {
     void (*destroy)(pic_solver *self);
 
     /* An iterative solver starts from its last solution; others leave these NULL. start_from
-     * replaces that solution. keep_unit keeps it as the response to 1 V on one of `count` circuits.
-     * add_units adds those responses, times each circuit's change of potential (pinned memory). */
-    void (*start_from)(pic_solver *self, const pic_multifab *phi);
+     * replaces that solution, and gives the one before, as first_guess.h explains. A solver that
+     * `remembers` both needs it only after a restart, but must follow the circuits: keep_unit keeps
+     * its solution as the response to 1 V on one of `count` circuits, and add_units adds those
+     * responses, times each circuit's change of potential (pinned memory). */
+    void (*start_from)(pic_solver *self, const pic_multifab *phi, const pic_multifab *earlier);
+    bool remembers;
     void (*keep_unit)(pic_solver *self, int unit, int count, pic_error *err);
     void (*add_units)(pic_solver *self, const double *changes, int count);
 
@@ -45,7 +48,7 @@ struct pic_solver {
 pic_solver_type pic_choose_solver(pic_solver_type type, const pic_grid *grid,
                                   const pic_geometry *geometry);
 
-/* Both are collective, and keep `layout` but not `op`. On failure *out is NULL. */
+/* These are collective, and keep `layout` but not `op`. On failure *out is NULL. */
 
 /** For any operator but one with solids in 3D. Its result depends on neither boxes nor ranks. */
 pic_status pic_direct_create(const pic_layout *layout, const pic_operator *op, pic_solver **out,
@@ -53,12 +56,18 @@ pic_status pic_direct_create(const pic_layout *layout, const pic_operator *op, p
 /** For any operator. Its result depends on the number of ranks, but not on the boxes. */
 pic_status pic_hypre_create(const pic_layout *layout, const pic_operator *op, double tolerance,
                             pic_solver **out, pic_error *err);
+/** For any operator. It stays on the device, and its result depends on neither boxes nor ranks. */
+pic_status pic_multigrid_create(const pic_layout *layout, const pic_operator *op, double tolerance,
+                                pic_solver **out, pic_error *err);
 
 /** Whether the direct solver applies, and every rank can solve the whole grid. */
 bool pic_direct_suits(const pic_grid *grid, const pic_geometry *geometry);
 
 /** A bound on the direct solver's factor_bytes, from the grid alone. */
 double pic_factor_bytes(const pic_grid *grid, const pic_geometry *geometry);
+
+/** About what multigrid keeps on all ranks together. */
+double pic_multigrid_bytes(const pic_grid *grid);
 
 /** HYPRE's own global state: inside MPI's lifetime. A HYPRE that is built for GPUs takes `device`.
  *  A second start does nothing. */

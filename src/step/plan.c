@@ -60,13 +60,16 @@ static double grid_bytes(const pic_model *model, const pic_boxes *boxes)
         words += 3 + model->tracers[k].process_count + 3 * (k == 0);
     words += model->field.geometry ? 2 * dims + 12 + model->field.circuit_count : 0;
     words += pic_has_dielectrics(&model->geometry) ? 2 * species + 4 : 0;
-    words += model->field.solver == PIC_SOLVER_HYPRE    ? 16 * dims
-             : model->field.solver == PIC_SOLVER_DIRECT ? 4 * boxes->ranks
-                                                        : 0;
+    words += model->field.solver == PIC_SOLVER_HYPRE       ? 16 * dims + 3
+             : model->field.solver == PIC_SOLVER_MULTIGRID ? 1
+             : model->field.solver == PIC_SOLVER_DIRECT    ? 4 * boxes->ranks
+                                                           : 0;
     const double factors = model->field.solver == PIC_SOLVER_DIRECT
                                ? pic_factor_bytes(&model->grid, &model->geometry) * boxes->ranks
                                : 0;
-    return (stored * words * sizeof(double) + factors) * (1 + model->parameter_count);
+    const double levels =
+        model->field.solver == PIC_SOLVER_MULTIGRID ? pic_multigrid_bytes(&model->grid) : 0;
+    return (stored * words * sizeof(double) + factors + levels) * (1 + model->parameter_count);
 }
 
 /* Returns a bound on the vector's length over this rank's nodes. */

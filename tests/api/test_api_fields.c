@@ -145,8 +145,11 @@ TEST(the_solver_finds_a_parabola)
         OK(pic_field_create(domain, PIC_ON_NODES, 1, &rho, &err));
         OK(pic_field_create(domain, PIC_ON_NODES, 1, &phi, &err));
         OK(pic_field_create(domain, PIC_ON_NODES, dims, &e, &err));
-        OK(pic_poisson_create(domain, trial < 3 ? PIC_SOLVER_DIRECT : PIC_SOLVER_HYPRE, 1e-12,
-                              &poisson, &err));
+        OK(pic_poisson_create(domain,
+                              trial < 3   ? PIC_SOLVER_DIRECT
+                              : trial % 2 ? PIC_SOLVER_HYPRE
+                                          : PIC_SOLVER_MULTIGRID,
+                              1e-12, &poisson, &err));
         OK(pic_field_set(rho, 3 * EPS0, &err));
         OK(pic_poisson_solve(poisson, rho, (double[6]){7, 5}, phi, e, &err));
         const int64_t count = value_count(&o, PIC_ON_NODES);

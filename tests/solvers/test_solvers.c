@@ -314,8 +314,10 @@ static void resuming_repeats_every_bit(void **state __attribute__((unused)))
         fill_source(p, 5, 1);
         solve(p, p->hypre, p->phi);
         const int64_t cold = p->hypre->iterations;
+        pic_multifab zero = pic_multifab_planar(&resumed->layout, 1, &(pic_error){0});
         upload(resumed, p->phi);
-        resumed->hypre->start_from(resumed->hypre, &resumed->fab);
+        resumed->hypre->start_from(resumed->hypre, &resumed->fab, &zero);
+        pic_multifab_free(&zero);
         for (int step = 1; step <= 3; step++) {
             fill_source(p, 5, 1 + 1e-5 * step);
             solve(p, p->hypre, p->phi);
@@ -385,7 +387,7 @@ static void auto_is_direct_on_grids_that_are_not_large(void **state __attribute_
         make_grid("PPPPPP", 256, 256, 256, 1)};
     for (int g = 0; g < 5; g++)
         assert_int_equal(pic_choose_solver(PIC_SOLVER_AUTO, &grids[g], NULL),
-                         g < 3 ? PIC_SOLVER_DIRECT : PIC_SOLVER_HYPRE);
+                         g < 3 ? PIC_SOLVER_DIRECT : PIC_SOLVER_MULTIGRID);
     pic_grid small = make_grid("NDDD", 8, 8, 1, 1);
     assert_int_equal(pic_choose_solver(PIC_SOLVER_HYPRE, &small, NULL), PIC_SOLVER_HYPRE);
     assert_int_equal(pic_choose_solver(PIC_SOLVER_AUTO, &small, &(pic_geometry){.count = 1}),

@@ -1,4 +1,4 @@
-#include "solvers/hypre_layout.h"
+#include "solvers/solver_layout.h"
 
 #include "fields/halo.h"
 
@@ -11,13 +11,9 @@ static pic_status create_own(pic_solver_layout *s, const pic_partition *partitio
     return pic_halo_create(&s->outward, s->outer, &s->own, err);
 }
 
-pic_status pic_solver_layout_create(pic_solver_layout *s, const pic_layout *outer, pic_error *err)
+pic_status pic_solver_layout_create(pic_solver_layout *s, const pic_layout *outer, const pic_boxes *boxes, pic_error *err)
 {
-    const pic_boxes *boxes = &outer->shape.boxes;
-    const int widest = pic_widest_box(boxes->grid.dims);
-    const pic_boxes own =
-        pic_boxes_divide(&boxes->grid, (int[3]){widest, widest, widest}, boxes->ranks);
-    pic_partition partition = pic_partition_evenly(&own, err);
+    pic_partition partition = pic_partition_evenly(boxes, err);
     *s = (pic_solver_layout){.outer = outer, .inner = outer};
     if (pic_agree(outer->comm, err) == PIC_OK &&
         (pic_is_replicated(outer) || !pic_partitions_match(&partition, &outer->partition)))
@@ -33,6 +29,24 @@ void pic_solver_layout_destroy(pic_solver_layout *s)
     pic_multifab_free(&s->values);
     if (s->inner == &s->own)
         pic_layout_destroy(&s->own);
+}
+
+double *pic_inner_values(const pic_solver_layout *s, const pic_multifab *fab)
+{
+    return s->inward ? s->values.values : fab->values;
+}
+
+double *pic_bring_inward(const pic_solver_layout *s, const pic_multifab *fab)
+{
+    if (s->inward)
+        pic_multifab_remap(s->inward, &s->values, fab);
+    return pic_inner_values(s, fab);
+}
+
+void pic_send_outward(const pic_solver_layout *s, const pic_multifab *fab)
+{
+    if (s->outward)
+        pic_multifab_remap(s->outward, fab, &s->values);
 }
 
 pic_status pic_fetch_operator(const pic_solver_layout *s, const pic_operator *op,
