@@ -2,7 +2,7 @@
 #include "core/reduce.h"
 #include "solvers/multigrid_schedule.h"
 
-enum { RUN = 256, LEAST_SHARED_ITEMS = 4096 };
+enum { RUN = 256, BLOCK = 4096, LEAST_SHARED_ITEMS = 4096 };
 
 PIC_INLINE void tally_run(pic_mg_tally *tally, pic_mg_loop loop, const double *sums,
                           const double *sizes, int count)
@@ -21,18 +21,21 @@ PIC_INLINE void tally_run(pic_mg_tally *tally, pic_mg_loop loop, const double *s
     }
 }
 
-/* The two colours of a run share their couplings, so they follow each other. */
+/* The two colours of a block share their couplings, so they follow each other. Blocks are long
+ * enough for the processor to prefetch their many arrays. */
 PIC_INLINE void vector_runs(const pic_mg_arrays *a, pic_mg_loop loop, const pic_mg_arguments *given,
-                            int first, int count, pic_mg_tally *tally)
+                            int start, int end, pic_mg_tally *tally)
 {
     _Alignas(64) double sums[PIC_MG_SUMS * RUN], sizes[PIC_MG_SIZES * RUN];
     const bool has_stencil = loop == PIC_MG_RESIDUAL || loop == PIC_MG_PRODUCT;
     for (int colour = PIC_RED; colour <= PIC_BLACK; colour++) {
+      for (int first = start; first < end; first += RUN) {
+        const int count = (int)pic_min(RUN, end - first);
 #define IN_DIMS(DIMS) pic_mg_vector_run(a, loop, given, colour, first, count, DIMS, sums, sizes, RUN)
         PIC_FOR_DIMS(has_stencil ? a->dims : 1, IN_DIMS);
 #undef IN_DIMS
         tally_run(tally, loop, sums, sizes, count);
-    }
+    }}
 }
 
 static void run_with_terms(const pic_mg_arrays *a, const pic_mg_step *step,
@@ -43,8 +46,8 @@ static void run_with_terms(const pic_mg_arrays *a, const pic_mg_step *step,
     {
         pic_mg_tally tally = {0};
 #pragma omp for schedule(static) nowait
-        for (int first = 0; first < step->width; first += RUN) {
-#define AS(LOOP) vector_runs(a, LOOP, given, first, (int)pic_min(RUN, step->width - first), &tally)
+        for (int first = 0; first < step->width; first += BLOCK) {
+#define AS(LOOP) vector_runs(a, LOOP, given, first, (int)pic_min(first + BLOCK, step->width), &tally)
             PIC_MG_FOR_VECTOR_LOOP(step->loop, AS);
 #undef AS
         }
@@ -59,11 +62,11 @@ static void run_with_terms(const pic_mg_arrays *a, const pic_mg_step *step,
 static void run_plain(const pic_mg_arrays *a, const pic_mg_step *step,
                       const pic_mg_arguments *given)
 {
-    const int length = 8 * RUN, runs = (step->width + length - 1) / length;
+    const int runs = (step->width + BLOCK - 1) / BLOCK;
 #pragma omp parallel for schedule(static) if (step->rows * step->width > LEAST_SHARED_ITEMS)
     for (int k = 0; k < step->rows * runs; k++) {
-        const int row = runs > 1 ? k / runs : k, first = (k - row * runs) * length;
-        const int count = (int)pic_min(length, step->width - first);
+        const int row = runs > 1 ? k / runs : k, first = (k - row * runs) * BLOCK;
+        const int count = (int)pic_min(BLOCK, step->width - first);
 #define AS(LOOP, DIMS) pic_mg_run(a, LOOP, step, given, row, first, count, DIMS)
 #define SWEEP(DIMS) AS(PIC_MG_SWEEP, DIMS)
 #define RESIDUAL(DIMS) AS(PIC_MG_LEVEL_RESIDUAL, DIMS)
@@ -71,6 +74,14 @@ static void run_plain(const pic_mg_arrays *a, const pic_mg_step *step,
             PIC_FOR_DIMS(a->dims, SWEEP);
         else if (step->loop == PIC_MG_LEVEL_RESIDUAL)
             PIC_FOR_DIMS(a->dims, RESIDUAL);
+        else if (step->loop == PIC_MG_LOAD_GUESS)
+            AS(PIC_MG_LOAD_GUESS, 0);
+        else if (step->loop == PIC_MG_LOAD_TREND)
+            AS(PIC_MG_LOAD_TREND, 0);
+        else if (step->loop == PIC_MG_LOAD_SOURCE)
+            AS(PIC_MG_LOAD_SOURCE, 0);
+        else if (step->loop == PIC_MG_STORE)
+            AS(PIC_MG_STORE, 0);
         else
             AS(step->loop, 0); /* no other has a stencil */
 #undef AS
