@@ -1,6 +1,7 @@
 /* An iterative solve starts from the last potential, plus a multiple of its change from the one
  * before. A multiple of 1 would extrapolate linearly. The solver takes the one that leaves the
- * least energy in the error, so noise or a sudden change of a voltage cannot make the guess worse. */
+ * least energy in the error, so noise or a sudden change of a voltage cannot make the guess worse.
+ */
 #pragma once
 
 #include "solvers/solver.h"

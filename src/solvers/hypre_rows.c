@@ -70,21 +70,6 @@ static void round_couplings(pic_rows *rows, const pic_grid *grid)
     rows->anchor = pic_operator_is_singular(&rows->op) ? weakest * pic_circumference(grid, 0.5) : 0;
 }
 
-/* The diagonal keeps the weakest coupling to a relative epsilon times the aspect ratio squared. */
-static pic_status check_aspect(const pic_grid *grid, pic_error *err)
-{
-    const double largest_aspect = 1e5;
-    for (int axis = 0; axis < grid->dims; axis++)
-        for (int other = 0; other < grid->dims; other++)
-            if (pic_widest_cell(grid, axis) > largest_aspect * pic_narrowest_cell(grid, other))
-                return pic_fail(err, PIC_ERR_INPUT,
-                                "cells are %.3g times as long as they are wide, and HYPRE is "
-                                "accurate only up to %g; use solver.type = direct",
-                                pic_widest_cell(grid, axis) / pic_narrowest_cell(grid, other),
-                                largest_aspect);
-    return PIC_OK;
-}
-
 /* -1 unless the node is owned, and on no Dirichlet wall. */
 static int64_t row_of_node(const pic_rows *rows, int64_t index)
 {
@@ -121,7 +106,7 @@ pic_status pic_rows_create(pic_rows *rows, const pic_solver_layout *layouts, con
     const pic_shape *shape = &layouts->inner->shape;
     const pic_grid *grid = &op->shape.boxes.grid;
     *rows = (pic_rows){.dims = grid->dims};
-    PIC_TRY(check_aspect(grid, err));
+    PIC_TRY(pic_check_aspect(grid, "HYPRE", err));
     PIC_TRY(pic_fetch_operator(layouts, op, &rows->op, err));
     for (int axis = 0; axis < 3; axis++)
         rows->axes[axis] = pic_unknowns_along(grid, axis);

@@ -341,9 +341,9 @@ static void destroy(pic_solver *self)
     hypre_solver *solver = (hypre_solver *)self;
     pic_hypre_system_destroy(solver->system);
     pic_rows_destroy(&solver->rows);
-    const void *const arrays[] = {solver->values,       solver->solution, solver->product,
-                                  solver->index,        solver->share,    solver->coupling,
-                                  solver->is_electrode, solver->units, solver->earlier, solver->trend};
+    const void *const arrays[] = {
+        solver->values,   solver->solution,     solver->product, solver->index,   solver->share,
+        solver->coupling, solver->is_electrode, solver->units,   solver->earlier, solver->trend};
     for (size_t k = 0; k < sizeof arrays / sizeof *arrays; k++)
         pic_device_free(&solver->memory, arrays[k]);
     pic_pinned_free(&solver->layouts.outer->device, solver->staging);

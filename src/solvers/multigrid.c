@@ -38,7 +38,8 @@ typedef struct {
     double curvature;                /* p A p; 0 if the next direction is to ignore p */
 } progress;
 
-#define PERFORM(mg, loop, ...) pic_mg_perform(&(mg)->schedule, loop, (pic_mg_arguments){__VA_ARGS__})
+#define PERFORM(mg, loop, ...)                                                                     \
+    pic_mg_perform(&(mg)->schedule, loop, (pic_mg_arguments){__VA_ARGS__})
 
 /* The power of two that brings `size` near 1. */
 static double scale_for(double size)
@@ -117,8 +118,8 @@ static void find_residual(const multigrid *mg, progress *now)
 static double descend(const multigrid *mg, progress *now, double z_size, double of_last)
 {
     const double scale = scale_for(now->size);
-    const pic_mg_result p = PERFORM(mg, PIC_MG_PRODUCT, .scale = scale, .of_z = scale_for(z_size),
-                                    .factor = of_last);
+    const pic_mg_result p =
+        PERFORM(mg, PIC_MG_PRODUCT, .scale = scale, .of_z = scale_for(z_size), .factor = of_last);
     now->curvature = p.sum[0];
     const double step = now->curvature > 0 ? p.sum[1] / now->curvature / scale : 0;
     const pic_mg_result r = PERFORM(mg, PIC_MG_ADVANCE, .scale = scale, .factor = step);
@@ -152,12 +153,18 @@ static double iterate(const multigrid *mg, progress *now)
     return descend(mg, now, z.largest[0], now->curvature > 0 ? -overlap / now->curvature : 0);
 }
 
+/* Whether the residual has all but vanished, and would underflow in the V-cycle. */
+static bool is_exact(const progress *now)
+{
+    return now->size * now->scale < 0x1p-90;
+}
+
 static pic_status converge(multigrid *mg, progress *now, pic_error *err)
 {
     const double aim = fmax(mg->tolerance, 4 * DBL_EPSILON);
     double error = INFINITY;
     int iterations = 0;
-    while (now->size > 0 && isfinite(now->norm) && iterations < mg->base.most_iterations) {
+    while (!is_exact(now) && isfinite(now->norm) && iterations < mg->base.most_iterations) {
         const double before = now->norm, change = iterate(mg, now);
         iterations++;
         mg->base.iterations++;
@@ -166,7 +173,7 @@ static pic_status converge(multigrid *mg, progress *now, pic_error *err)
         if (now->norm <= aim * now->source_norm && error <= aim)
             return PIC_OK;
     }
-    if (now->size == 0)
+    if (is_exact(now))
         return PIC_OK;
     return pic_fail(err, PIC_ERR_NUMERICS,
                     "multigrid did not converge: after %d iterations, the relative residual is "

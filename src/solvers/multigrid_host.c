@@ -29,13 +29,15 @@ PIC_INLINE void vector_runs(const pic_mg_arrays *a, pic_mg_loop loop, const pic_
     _Alignas(64) double sums[PIC_MG_SUMS * RUN], sizes[PIC_MG_SIZES * RUN];
     const bool has_stencil = loop == PIC_MG_RESIDUAL || loop == PIC_MG_PRODUCT;
     for (int colour = PIC_RED; colour <= PIC_BLACK; colour++) {
-      for (int first = start; first < end; first += RUN) {
-        const int count = (int)pic_min(RUN, end - first);
-#define IN_DIMS(DIMS) pic_mg_vector_run(a, loop, given, colour, first, count, DIMS, sums, sizes, RUN)
-        PIC_FOR_DIMS(has_stencil ? a->dims : 1, IN_DIMS);
+        for (int first = start; first < end; first += RUN) {
+            const int count = (int)pic_min(RUN, end - first);
+#define IN_DIMS(DIMS)                                                                              \
+    pic_mg_vector_run(a, loop, given, colour, first, count, DIMS, sums, sizes, RUN)
+            PIC_FOR_DIMS(has_stencil ? a->dims : 1, IN_DIMS);
 #undef IN_DIMS
-        tally_run(tally, loop, sums, sizes, count);
-    }}
+            tally_run(tally, loop, sums, sizes, count);
+        }
+    }
 }
 
 static void run_with_terms(const pic_mg_arrays *a, const pic_mg_step *step,
@@ -47,7 +49,8 @@ static void run_with_terms(const pic_mg_arrays *a, const pic_mg_step *step,
         pic_mg_tally tally = {0};
 #pragma omp for schedule(static) nowait
         for (int first = 0; first < step->width; first += BLOCK) {
-#define AS(LOOP) vector_runs(a, LOOP, given, first, (int)pic_min(first + BLOCK, step->width), &tally)
+#define AS(LOOP)                                                                                   \
+    vector_runs(a, LOOP, given, first, (int)pic_min(first + BLOCK, step->width), &tally)
             PIC_MG_FOR_VECTOR_LOOP(step->loop, AS);
 #undef AS
         }

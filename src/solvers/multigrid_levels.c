@@ -155,7 +155,7 @@ static void list_halo(pic_mg_level *level, const pic_layout *layout, pic_error *
         const int axis = face / 2, width = pic_mg_width(box, axis);
         const bool is_end =
             face % 2 ? box->hi[axis] == all->hi[axis] : box->lo[axis] == all->lo[axis];
-        if (is_end && (!pic_is_periodic(grid, axis) || pic_mg_width(all, axis) == 1))
+        if (is_end && !pic_is_periodic(grid, axis))
             continue;
         const int area = (int)(pic_mg_nodes(box) / width);
         (width == pic_mg_width(all, axis) ? images : halo->count)[face] = area;

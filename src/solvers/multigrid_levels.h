@@ -1,8 +1,9 @@
 /* The levels of multigrid: their nodes, this rank's box of each, and the ghosts around it.
  *
- * Each level keeps the even nodes of the one above along one axis, so every operator has the stencil
- * of the finest (Ashby and Falgout, Nucl. Sci. Eng. 124, 145, 1996). The levels follow from the grid
- * alone. The finer ones are divided among the ranks, and every rank holds the coarser ones whole.
+ * Each level keeps the even nodes of the one above along one axis, so every operator has the
+ * stencil of the finest (Ashby and Falgout, Nucl. Sci. Eng. 124, 145, 1996). The levels follow from
+ * the grid alone. The finer ones are divided among the ranks, and every rank holds the coarser ones
+ * whole.
  *
  * A node is red if the sum of its indices is even, and black if not. All strides are odd, so the
  * colours alternate along a box's linear index. An array holds the red nodes and then the black
@@ -56,8 +57,8 @@ pic_boxes pic_mg_boxes(const pic_grid *grid, int ranks);
 /** Sets `all`, `axis`, `smooths` and `has_seam` of zeroed levels, and returns their number. */
 int pic_mg_plan_levels(const pic_grid *grid, pic_mg_level *levels);
 
-/** Sets the rest but the device's arrays, for a layout of pic_mg_boxes. The halos' lists are in host
- *  memory; free them even after a failure. Not collective. */
+/** Sets the rest but the device's arrays, for a layout of pic_mg_boxes. The halos' lists are in
+ * host memory; free them even after a failure. Not collective. */
 void pic_mg_divide_levels(pic_mg_level *levels, int count, const pic_layout *layout,
                           pic_error *err);
 

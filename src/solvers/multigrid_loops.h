@@ -56,7 +56,9 @@ typedef struct {
 } pic_mg_arguments;
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): it declares `m` */
-#define PIC_MG_RUN(m, count) PIC_PRAGMA(omp simd) for (int m = 0; m < (count); m++)
+#define PIC_MG_RUN(m, count)                                                                       \
+    PIC_PRAGMA(omp simd)                                                                           \
+    for (int m = 0; m < (count); m++)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 /** The place of an item of one colour, and those of its neighbours. */
@@ -83,7 +85,8 @@ PIC_INLINE void pic_mg_relax_run(const pic_mg_level *level, bool is_sweep, int c
     const float *c[3] = {level->coupling[0], level->coupling[1], level->coupling[2]};
     const float *x = level->x, *b = &level->b[s.at], *inverse = &level->inverse_diagonal[s.at];
     float *out = &(is_sweep ? level->x : level->residual)[s.at];
-    PIC_MG_RUN(m, count) {
+    PIC_MG_RUN(m, count)
+    {
         float sum = b[m];
 #pragma GCC unroll 3
         for (int axis = 0; axis < 3; axis++)
@@ -99,7 +102,8 @@ PIC_INLINE void pic_mg_first_sweep_run(const pic_mg_level *level, int first, int
     const int at = level->first + first;
     const float *b = &level->b[at], *inverse = &level->inverse_diagonal[at];
     float *red = &level->x[at], *black = red + level->half;
-    PIC_MG_RUN(m, count) {
+    PIC_MG_RUN(m, count)
+    {
         red[m] = b[m] * inverse[m];
         black[m] = 0;
     }

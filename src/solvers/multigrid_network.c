@@ -64,7 +64,8 @@ void pic_mg_read_operator(const pic_mg_network *net, const pic_operator *op, dou
     const int64_t origin = shape->patches ? pic_patch_origin(shape, 0) : 0;
     for (int64_t index = 0; index < shape->nodes; index++)
         place[index] = -1;
-    PIC_MG_EACH_NODE(node, level->box) {
+    PIC_MG_EACH_NODE(node, level->box)
+    {
         int64_t index = origin;
         for (int axis = 0; axis < 3; axis++)
             index += (int64_t)node[axis] * shape->stride[axis];
@@ -115,7 +116,8 @@ static void find_weights(const pic_mg_network *net, shares weights)
 {
     const pic_mg_level *level = net->level;
     const int along = level->axis;
-    PIC_MG_EACH_NODE(node, level->box) {
+    PIC_MG_EACH_NODE(node, level->box)
+    {
         if (node[along] % 2 == 0)
             continue;
         const int index = pic_mg_index(level, node);
@@ -146,7 +148,8 @@ static void lump(const pic_mg_network *net, shares weights, shares parts, const 
                  int reach, double *lumped)
 {
     const pic_mg_level *fine = net->level, *coarse = fine + 1;
-    PIC_MG_EACH_NODE(node, fine->box) {
+    PIC_MG_EACH_NODE(node, fine->box)
+    {
         const int index = pic_mg_index(fine, node);
         const int at = pic_mg_place(fine, index), end = pic_mg_place(fine, index + reach);
         parts.lower[at] = values[at] * (weights.lower[at] + weights.lower[end]) / 2;
@@ -154,7 +157,8 @@ static void lump(const pic_mg_network *net, shares weights, shares parts, const 
     }
     fill_ghosts(net, parts.lower);
     fill_ghosts(net, parts.upper);
-    PIC_MG_EACH_NODE(node, coarse->share) {
+    PIC_MG_EACH_NODE(node, coarse->share)
+    {
         const line l = line_under(fine, node);
         lumped[pic_mg_place(coarse, pic_mg_index(coarse, node))] =
             values[l.at] + parts.upper[l.below] + parts.lower[l.above];
@@ -167,7 +171,8 @@ static void join_edges(const pic_mg_network *fine, const pic_mg_network *coarse,
 {
     const pic_mg_level *level = coarse->level;
     const int axis = fine->level->axis;
-    PIC_MG_EACH_NODE(node, level->share) {
+    PIC_MG_EACH_NODE(node, level->share)
+    {
         const line l = line_under(fine->level, node);
         const int at = pic_mg_place(level, pic_mg_index(level, node));
         const bool is_last = 2 * node[axis] + 1 == fine->level->all.hi[axis];
@@ -177,6 +182,33 @@ static void join_edges(const pic_mg_network *fine, const pic_mg_network *coarse,
             coarse->coupling[axis][at] =
                 fine->coupling[axis][l.at] * (is_last ? 1 : weights.upper[l.above]);
     }
+}
+
+/* Where the ends of an edge between odd nodes lean to different sides, as on a slanting surface of
+ * a dielectric, a gradient along the axis drives a flux through it. Its energy goes to the two
+ * coarse edges beside it, or else a thin layer would fall apart on the coarse levels. */
+static void add_slanting_edges(const pic_mg_network *fine, const pic_mg_network *coarse,
+                               shares weights, int across, double *on_edges, double *on_nodes)
+{
+    const pic_mg_level *level = fine->level;
+    PIC_MG_EACH_NODE(node, level->box)
+    {
+        const line l = line_at(level, pic_mg_index(level, node), across);
+        on_edges[l.at] =
+            fine->coupling[across][l.at] * fmax((weights.lower[l.at] - weights.lower[l.above]) *
+                                                    (weights.upper[l.above] - weights.upper[l.at]),
+                                                0);
+    }
+    fill_ghosts(fine, on_edges);
+    PIC_MG_EACH_NODE(node, level->box)
+    {
+        const line l = line_at(level, pic_mg_index(level, node), across);
+        on_nodes[l.at] = (on_edges[l.below] + on_edges[l.at]) / 2;
+    }
+    fill_ghosts(fine, on_nodes);
+    PIC_MG_EACH_NODE(node, coarse->level->share)
+    coarse->coupling[level->axis][pic_mg_place(coarse->level, pic_mg_index(coarse->level, node))] +=
+        on_nodes[line_under(level, node).above];
 }
 
 pic_status pic_mg_coarsen(const pic_mg_network *fine, const pic_mg_network *coarse, pic_error *err)
@@ -194,9 +226,12 @@ pic_status pic_mg_coarsen(const pic_mg_network *fine, const pic_mg_network *coar
     lump(fine, weights, parts, fine->screening, 0, coarse->screening);
     for (int axis = 0; axis < dims_of(fine); axis++) {
         lump(fine, weights, parts, fine->to_fixed[axis], 0, coarse->to_fixed[axis]);
-        if (axis != level->axis)
-            lump(fine, weights, parts, fine->coupling[axis], level->stride[axis],
-                 coarse->coupling[axis]);
+        if (axis == level->axis)
+            continue;
+        lump(fine, weights, parts, fine->coupling[axis], level->stride[axis],
+             coarse->coupling[axis]);
+        if (pic_mg_width(&coarse->level->all, level->axis) > 1)
+            add_slanting_edges(fine, coarse, weights, axis, parts.lower, parts.upper);
     }
     free(block);
 
@@ -215,7 +250,8 @@ static void list_edges(const pic_mg_network *net, int32_t *places, double *edges
 {
     const pic_mg_level *level = net->level;
     int i = 0;
-    PIC_MG_EACH_NODE(node, level->box) {
+    PIC_MG_EACH_NODE(node, level->box)
+    {
         places[i] = pic_mg_place(level, pic_mg_index(level, node));
         edges[i * n + i] = pic_mg_sink(net, places[i]);
         for (int axis = 0, step = 1; axis < dims_of(net); axis++) {
@@ -230,8 +266,8 @@ static void list_edges(const pic_mg_network *net, int32_t *places, double *edges
 
 /* Gaussian elimination that sums each pivot from the node's sink and couplings (Grassmann, Taksar
  * and Heyman, Oper. Res. 33, 1107, 1985). It never subtracts, so no contrast costs digits, and a
- * singular matrix ends in a pivot of exactly 0. Row k is left with its couplings over its pivot, and
- * the pivot's inverse on the diagonal. */
+ * singular matrix ends in a pivot of exactly 0. Row k is left with its couplings over its pivot,
+ * and the pivot's inverse on the diagonal. */
 static void eliminate(double *edges, int n)
 {
     for (int k = 0; k < n; k++) {

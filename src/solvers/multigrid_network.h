@@ -8,10 +8,10 @@
 /** Fixed nodes have only zeros. The couplings are valid on ghosts too. */
 typedef struct {
     const pic_mg_level *level;
-    const pic_layout *layout; /* the solver's */
-    double *coupling[3];      /* of the edge upward */
-    double *to_fixed[3];      /* the couplings to fixed nodes along each axis */
-    double *screening;        /* b times the volume */
+    const pic_layout *layout;        /* the solver's */
+    double *coupling[3];             /* of the edge upward */
+    double *to_fixed[3];             /* the couplings to fixed nodes along each axis */
+    double *screening;               /* b times the volume */
     double *weight_down, *weight_up; /* as in pic_mg_level */
     double *scratch;
 } pic_mg_network;

@@ -29,8 +29,8 @@ static void add_smoothing(pic_mg_schedule *schedule, int depth, pic_mg_loop firs
 {
     const pic_mg_level *level = &schedule->system->levels[depth];
     for (int sweep = 0; sweep < 3 && level->smooths; sweep++) {
-        add(schedule, (pic_mg_step){sweep ? PIC_MG_SWEEP : first, depth, sweep % 2, 1, level->count},
-            err);
+        add(schedule,
+            (pic_mg_step){sweep ? PIC_MG_SWEEP : first, depth, sweep % 2, 1, level->count}, err);
         add_exchange(schedule, depth, PIC_MG_OF_X, err);
     }
 }

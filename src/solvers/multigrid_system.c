@@ -54,7 +54,8 @@ static void keep_level(pic_mg_system *system, pic_mg_level *level, const pic_mg_
     float *inverse = level->smooths || is_finest ? pic_alloc(size, sizeof *inverse, err) : NULL;
     if (!inverse)
         return;
-    PIC_MG_EACH_NODE(node, level->box) {
+    PIC_MG_EACH_NODE(node, level->box)
+    {
         const int index = pic_mg_index(level, node);
         inverse[pic_mg_place(level, index)] = inverse_diagonal(net, index);
     }
@@ -80,7 +81,8 @@ static pic_mg_totals find_totals(const pic_mg_network *net, const double *volume
                                  double *sink)
 {
     pic_exact_sum sums[3] = {0};
-    PIC_MG_EACH_NODE(node, net->level->box) {
+    PIC_MG_EACH_NODE(node, net->level->box)
+    {
         const int index = pic_mg_index(net->level, node), at = pic_mg_place(net->level, index);
         sink[at] = pic_mg_sink(net, at);
         const double weighted = sink[at] * inverse_diagonal(net, index);
@@ -199,6 +201,7 @@ pic_status pic_mg_system_create(pic_mg_system *system, const pic_layout *layout,
     *system = (pic_mg_system){.layouts = {.outer = layout, .inner = layout}};
     pic_boxes boxes = pic_mg_boxes(grid, layout->shape.boxes.ranks);
     boxes.grid = layout->shape.boxes.grid; /* whose kinds of wall may differ */
+    PIC_TRY(pic_check_aspect(grid, "multigrid", err));
     PIC_TRY(check_size(&boxes, err));
     PIC_TRY(pic_solver_layout_create(&system->layouts, layout, &boxes, err));
     const pic_layout *inner = system->layouts.inner;

@@ -73,13 +73,14 @@ PIC_INLINE void pic_mg_vector_run(const pic_mg_arrays *arrays, pic_mg_loop loop,
     const double *w = &a.sink[s.at], *volume = &a.volume[s.at], scale = given.scale;
     double *x = &a.x[s.at], *r = &a.residual[s.at], *q = &a.product[s.at];
     float *z = &a.levels->x[s.at], *b = &a.levels->b[s.at];
-    PIC_MG_RUN(m, count) {
+    PIC_MG_RUN(m, count)
+    {
         const double weight = inverse[m];
         const bool is_free = weight > 0;
         if (loop == PIC_MG_WEIGH || loop == PIC_MG_SHIFT) {
             const bool weighs = loop == PIC_MG_WEIGH;
-            const double source = weighs ? q[m] * volume[m]
-                                         : q[m] - (given.offset * w[m] + given.factor * volume[m]);
+            const double source =
+                weighs ? q[m] * volume[m] : q[m] - (given.offset * w[m] + given.factor * volume[m]);
             const double guess = x[m] + given.shift, trend = z[m] + given.trend_shift;
             q[m] = is_free ? source : 0;
             sizes[m] = weight * q[m];

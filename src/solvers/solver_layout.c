@@ -11,7 +11,8 @@ static pic_status create_own(pic_solver_layout *s, const pic_partition *partitio
     return pic_halo_create(&s->outward, s->outer, &s->own, err);
 }
 
-pic_status pic_solver_layout_create(pic_solver_layout *s, const pic_layout *outer, const pic_boxes *boxes, pic_error *err)
+pic_status pic_solver_layout_create(pic_solver_layout *s, const pic_layout *outer,
+                                    const pic_boxes *boxes, pic_error *err)
 {
     pic_partition partition = pic_partition_evenly(boxes, err);
     *s = (pic_solver_layout){.outer = outer, .inner = outer};
@@ -77,4 +78,19 @@ pic_status pic_fetch_operator(const pic_solver_layout *s, const pic_operator *op
     }
     pic_multifab_free(&moved);
     return err->status;
+}
+
+/* The diagonal keeps the weakest coupling to a relative epsilon times the aspect ratio squared. */
+pic_status pic_check_aspect(const pic_grid *grid, const char *solver, pic_error *err)
+{
+    const double largest_aspect = 1e5;
+    for (int axis = 0; axis < grid->dims; axis++)
+        for (int other = 0; other < grid->dims; other++)
+            if (pic_widest_cell(grid, axis) > largest_aspect * pic_narrowest_cell(grid, other))
+                return pic_fail(err, PIC_ERR_INPUT,
+                                "cells are %.3g times as long as they are wide, and %s is "
+                                "accurate only up to %g; use solver.type = direct",
+                                pic_widest_cell(grid, axis) / pic_narrowest_cell(grid, other),
+                                solver, largest_aspect);
+    return PIC_OK;
 }

@@ -30,3 +30,6 @@ void pic_send_outward(const pic_solver_layout *s, const pic_multifab *fab);
  *  Free its `flags` and `table` even after a failure. */
 pic_status pic_fetch_operator(const pic_solver_layout *s, const pic_operator *op,
                               pic_operator *on_host, pic_error *err);
+
+/** Refuses cells that are too far from cubes for an iterative solver, whose name it takes. */
+pic_status pic_check_aspect(const pic_grid *grid, const char *solver, pic_error *err);

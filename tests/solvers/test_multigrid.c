@@ -183,7 +183,7 @@ static void append_ball(char *text, size_t size, const problem *p, uint64_t *see
     snprintf(text + strlen(text), size - strlen(text), "%s(0", *text ? " || " : "");
     for (size_t axis = 0; axis < strlen(p->walls) / 2; axis++)
         snprintf(text + strlen(text), size - strlen(text), " + (%c/%g - %.4f)^2", "xyz"[axis],
-                 p->size[axis], draw_between(seed, 0.1, 0.9));
+                 p -> size[axis], draw_between(seed, 0.1, 0.9));
     snprintf(text + strlen(text), size - strlen(text), " < %.4f^2)", draw_between(seed, 0.1, 0.3));
 }
 
@@ -228,10 +228,15 @@ TEST(it_agrees_with_hypre_on_random_shapes)
 TEST(it_agrees_with_hypre_on_odd_grids)
 {
     const problem problems[] = {
-        {"PPPPPP", .cells = {7, 9, 11}},          {"PPDD", .cells = {2, 150}},
-        {"NNPPNN", .cells = {40, 3, 2}},          {"DD", .cells = {2}},
-        {"NNNN", .cells = {30, 30}, .size = {1, 300}},    {"DDPPND", .cells = {9, 9, 9}, .size = {1, 0.01, 10}},
-        {"DDDDDD", .cells = {2, 20, 20}, .size = {0.01}}, {"PPNN", .cells = {5, 4}},
+        {"PPPPPP", .cells = {7, 9, 11}},
+        {"PPDD", .cells = {2, 150}},
+        {"NNPP", .cells = {110, 5}, .size = {1000, 1}},
+        {"NNPPNN", .cells = {40, 3, 2}},
+        {"DD", .cells = {2}},
+        {"NNNN", .cells = {30, 30}, .size = {1, 300}},
+        {"DDPPND", .cells = {9, 9, 9}, .size = {1, 0.01, 10}},
+        {"DDDDDD", .cells = {2, 20, 20}, .size = {0.01}},
+        {"PPNN", .cells = {5, 4}},
     };
     for (int k = 0; k < (PIC_OFFLOAD ? 4 : COUNT(problems)); k++) {
         discrete *d = discretise(&problems[k], MPI_COMM_WORLD, 1000);
@@ -333,8 +338,11 @@ TEST(a_charge_between_concentric_spheres_converges_at_second_order)
 TEST(its_bits_ignore_ranks_boxes_and_threads)
 {
     const problem problems[] = {
-        {"PPNDPP", {21, 20, 45}, .electrode = "(x - 0.5)^2 + (z - 0.4)^2 < 0.1^2",
-         .dielectric = "y < 0.3*x + 0.1", .permittivity = 30},
+        {"PPNDPP",
+         {21, 20, 45},
+         .electrode = "(x - 0.5)^2 + (z - 0.4)^2 < 0.1^2",
+         .dielectric = "y < 0.3*x + 0.1",
+         .permittivity = 30},
         {"NNPP", .cells = {100, 190}},
         {"PPPPNN", {11, 6, 5}, .dielectric = "z < 0.4", .permittivity = 3},
     };
