@@ -67,7 +67,8 @@ static void clear_guess(const multigrid *mg)
 }
 
 /* Takes the offset out of q and x, or the mean out of q. It also shifts x so that it obeys Gauss's
- * law for the whole domain, and z so that it keeps that. `sizes` are those of W q, x and z. */
+ * law for the whole domain, and its trend so that it keeps that. `sizes` are those of W q, x and r.
+ */
 static pic_mg_result balance(multigrid *mg, pic_mg_result sizes, progress *now)
 {
     const pic_mg_totals *totals = &mg->system.totals;
@@ -76,14 +77,18 @@ static pic_mg_result balance(multigrid *mg, pic_mg_result sizes, progress *now)
         clear_guess(mg);
     mg->has_trend &= sizes.largest[2] * scale < LARGEST_GUESS;
     const pic_mg_result sums = PERFORM(mg, PIC_MG_BALANCE, .scale = scale);
-    if (mg->is_singular)
-        return PERFORM(mg, PIC_MG_SHIFT, .factor = sums.sum[0] / totals->volume / scale);
-    if (!(totals->weighted_sink > 0)) /* a b too small for the sums, and no conductor */
-        return sizes;
-    now->offset = sums.sum[1] / totals->weighted_sink / scale;
-    return PERFORM(mg, PIC_MG_SHIFT, .offset = now->offset,
-                   .shift = sums.sum[0] / totals->sink / scale - now->offset,
-                   .trend_shift = mg->has_trend ? -sums.sum[2] / totals->sink / scale : 0);
+    pic_mg_arguments shift = {.scale = scale};
+    if (mg->is_singular) {
+        shift.factor = sums.sum[0] / totals->volume / scale;
+    } else if (totals->weighted_sink > 0) { /* unless only a tiny b makes A definite */
+        now->offset = shift.offset = sums.sum[1] / totals->weighted_sink / scale;
+        shift.shift = sums.sum[0] / totals->sink / scale - now->offset;
+        shift.trend_shift = mg->has_trend ? -sums.sum[2] / totals->sink / scale : 0;
+    }
+    sizes = pic_mg_perform(&mg->schedule, PIC_MG_SHIFT, shift);
+    now->x_size = sizes.largest[1];
+    now->trend_size = sizes.largest[2] * scale;
+    return sizes;
 }
 
 /* Leaves source_size at 0 if only round-off remains of the right-hand side. */
@@ -99,8 +104,6 @@ static pic_status prepare_source(multigrid *mg, progress *now, pic_error *err)
     for (int k = 0; k < 1 + mg->is_singular && sizes.largest[0] > negligible; k++)
         sizes = balance(mg, sizes, now);
     now->source_size = sizes.largest[0] > negligible ? sizes.largest[0] : 0;
-    now->x_size = sizes.largest[1];
-    now->trend_size = sizes.largest[2];
     return PIC_OK;
 }
 
@@ -176,11 +179,11 @@ static pic_status converge(multigrid *mg, progress *now, pic_error *err)
     if (is_exact(now))
         return PIC_OK;
     return pic_fail(err, PIC_ERR_NUMERICS,
-                    "multigrid did not converge: after %d iterations, the relative residual is "
+                    "multigrid did not converge: after %d iteration%s, the relative residual is "
                     "%.3g, and the potential's relative error about %.3g; solver.tolerance is "
                     "%.3g, and solver.max_iterations %d",
-                    iterations, now->norm / now->source_norm, error, mg->tolerance,
-                    mg->base.most_iterations);
+                    iterations, iterations == 1 ? "" : "s", now->norm / now->source_norm, error,
+                    mg->tolerance, mg->base.most_iterations);
 }
 
 static double mean_of_solution(const multigrid *mg, const progress *now)

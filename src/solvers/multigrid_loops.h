@@ -5,12 +5,12 @@
 #include "solvers/multigrid_system.h"
 
 /* A is the matrix, W its inverse diagonal, and w its sinks. The vectors of conjugate gradients are
- * x, the residual r, the direction p and its product q, which first holds the right-hand side. z is
- * the finest level's x, which first holds the trend of x. */
+ * x, the residual r, the direction p, and its product q. z is the finest level's x. Until RESIDUAL,
+ * q holds the right-hand side, and r the trend of x. */
 typedef enum {
     /* Between the caller's values and the finest level. */
     PIC_MG_LOAD_GUESS,
-    PIC_MG_LOAD_TREND, /* z = x - values */
+    PIC_MG_LOAD_TREND, /* r = x - values */
     PIC_MG_LOAD_SOURCE,
     PIC_MG_STORE, /* x += shift first */
     /* The V-cycle. */
@@ -27,7 +27,7 @@ typedef enum {
     /* These have terms to sum, and are in multigrid_vectors.h. */
     PIC_MG_WEIGH,    /* q *= volume */
     PIC_MG_BALANCE,  /* only sums */
-    PIC_MG_SHIFT,    /* q -= offset w + factor volume, x += shift, z += trend_shift */
+    PIC_MG_SHIFT,    /* q -= offset w + factor volume, x += shift, r += trend_shift, z = scale r */
     PIC_MG_RESIDUAL, /* r = q - A x */
     PIC_MG_OVERLAP,  /* only sums */
     PIC_MG_PRODUCT,  /* q = A p */
@@ -202,14 +202,13 @@ PIC_INLINE void pic_mg_copy_run(const pic_mg_arrays *a, pic_mg_loop loop,
 {
     const int32_t *place = &a->place[first];
     const double shift = given->shift;
-    double *values = &given->values[first], *x = a->x, *q = a->product;
-    float *z = a->levels->x;
+    double *values = &given->values[first], *x = a->x, *q = a->product, *r = a->residual;
     for (int m = 0; m < count; m++) {
         const int at = place[m];
         if (loop == PIC_MG_STORE)
             values[m] = at < 0 ? 0 : (x[at] += shift);
         else if (at >= 0 && loop == PIC_MG_LOAD_TREND)
-            z[at] = (float)(x[at] - values[m]);
+            r[at] = x[at] - values[m];
         else if (at >= 0)
             (loop == PIC_MG_LOAD_GUESS ? x : q)[at] = values[m];
     }

@@ -2,9 +2,9 @@
  * item gives terms to sum, and terms of which the largest size is wanted:
  *
  *      loop       sums, with `scale` in each vector but p and A p      sizes
- *      WEIGH                                                           W q, x, z
- *      BALANCE    q - w x,  W q W w,  w z
- *      SHIFT                                                           W q, x, z
+ *      WEIGH                                                           W q, x, r
+ *      BALANCE    q - w x,  W q W w,  w r
+ *      SHIFT                                                           W q, x, r
  *      RESIDUAL   (W r)^2,  (W q)^2                                    W r
  *      OVERLAP    z q                                                  z
  *      PRODUCT    p q,  p r                                            p
@@ -81,19 +81,20 @@ PIC_INLINE void pic_mg_vector_run(const pic_mg_arrays *arrays, pic_mg_loop loop,
             const bool weighs = loop == PIC_MG_WEIGH;
             const double source =
                 weighs ? q[m] * volume[m] : q[m] - (given.offset * w[m] + given.factor * volume[m]);
-            const double guess = x[m] + given.shift, trend = z[m] + given.trend_shift;
+            const double guess = x[m] + given.shift, trend = r[m] + given.trend_shift;
             q[m] = is_free ? source : 0;
             sizes[m] = weight * q[m];
             sizes[pitch + m] = is_free ? guess : 0;
             sizes[2 * pitch + m] = is_free ? trend : 0;
             if (!weighs) {
                 x[m] = sizes[pitch + m];
-                z[m] = (float)sizes[2 * pitch + m];
+                r[m] = sizes[2 * pitch + m];
+                z[m] = (float)(r[m] * scale);
             }
         } else if (loop == PIC_MG_BALANCE) {
             sums[m] = q[m] * scale - w[m] * (is_free ? x[m] * scale : 0);
             sums[pitch + m] = weight * (q[m] * scale) * (weight * w[m]);
-            sums[2 * pitch + m] = w[m] * (is_free ? z[m] * scale : 0);
+            sums[2 * pitch + m] = w[m] * (is_free ? r[m] * scale : 0);
         } else if (loop == PIC_MG_RESIDUAL || loop == PIC_MG_ADVANCE) {
             const double left = loop == PIC_MG_ADVANCE
                                     ? r[m] - given.factor * q[m]
