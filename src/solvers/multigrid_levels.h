@@ -40,9 +40,9 @@ typedef struct {
     pic_mg_halo halo;
 
     /* The rest is in device memory. */
-    float *x, *b, *residual;        /* the last is `b` unless it smooths */
-    float *coupling[3];             /* of the edge upward; if it smooths */
-    float *inverse_diagonal;        /* 0 for ghosts and fixed nodes; if it smooths or is finest */
+    float *x, *b, *residual; /* the last is `b` unless it smooths */
+    uint16_t *coupling[3];   /* of the edge upward, as pic_mg_widen reads it; if it smooths */
+    float *inverse_diagonal; /* 0 for ghosts and fixed nodes; if it smooths or is finest */
     float *weight_down, *weight_up; /* in interpolating to the odd nodes of the level above */
 } pic_mg_level;
 
@@ -64,6 +64,15 @@ void pic_mg_divide_levels(pic_mg_level *levels, int count, const pic_layout *lay
 
 /** Sends a value for each entry of the halo that is not local, and receives one. Collective. */
 void pic_mg_trade(const pic_mg_halo *halo, MPI_Comm comm, const double *sent, double *received);
+
+/** The smoother's couplings are the upper halves of floats, since memory traffic sets its speed. */
+PIC_INLINE float pic_mg_widen(uint16_t upper)
+{
+    const uint32_t bits = (uint32_t)upper << 16;
+    float value;
+    __builtin_memcpy(&value, &bits, sizeof value);
+    return value;
+}
 
 PIC_INLINE int pic_mg_width(const pic_mg_box *box, int axis)
 {

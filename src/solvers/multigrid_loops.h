@@ -82,7 +82,7 @@ PIC_INLINE void pic_mg_relax_run(const pic_mg_level *level, bool is_sweep, int c
                                  int count, int dims)
 {
     const pic_mg_star s = pic_mg_star_at(level, colour, first);
-    const float *c[3] = {level->coupling[0], level->coupling[1], level->coupling[2]};
+    const uint16_t *c[3] = {level->coupling[0], level->coupling[1], level->coupling[2]};
     const float *x = level->x, *b = &level->b[s.at], *inverse = &level->inverse_diagonal[s.at];
     float *out = &(is_sweep ? level->x : level->residual)[s.at];
     PIC_MG_RUN(m, count)
@@ -91,8 +91,8 @@ PIC_INLINE void pic_mg_relax_run(const pic_mg_level *level, bool is_sweep, int c
 #pragma GCC unroll 3
         for (int axis = 0; axis < 3; axis++)
             if (axis < dims)
-                sum += c[axis][s.below[axis] + m] * x[s.below[axis] + m] +
-                       c[axis][s.at + m] * x[s.above[axis] + m];
+                sum += pic_mg_widen(c[axis][s.below[axis] + m]) * x[s.below[axis] + m] +
+                       pic_mg_widen(c[axis][s.at + m]) * x[s.above[axis] + m];
         out[m] = is_sweep ? sum * inverse[m] : inverse[m] > 0 ? sum - x[s.at + m] / inverse[m] : 0;
     }
 }

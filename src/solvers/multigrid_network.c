@@ -94,16 +94,6 @@ double pic_mg_sink(const pic_mg_network *net, int place)
     return sum;
 }
 
-double pic_mg_diagonal(const pic_mg_network *net, int index)
-{
-    double sum = pic_mg_sink(net, pic_mg_place(net->level, index));
-    for (int axis = 0; axis < dims_of(net); axis++) {
-        const line l = line_at(net->level, index, axis);
-        sum += net->coupling[axis][l.below] + net->coupling[axis][l.at];
-    }
-    return sum;
-}
-
 /* For each odd node, an amount for the even node below it and one for that above. */
 typedef struct {
     double *lower, *upper;

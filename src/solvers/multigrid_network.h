@@ -30,7 +30,6 @@ void pic_mg_read_operator(const pic_mg_network *net, const pic_operator *op, dou
 pic_status pic_mg_coarsen(const pic_mg_network *fine, const pic_mg_network *coarse, pic_error *err);
 
 double pic_mg_sink(const pic_mg_network *net, int place);
-double pic_mg_diagonal(const pic_mg_network *net, int index);
 
 /** For a level that this rank holds whole, or not at all: lists its nodes' places, and inverts its
  *  matrix into zeroed memory. Where that is singular, it holds one node at 0. */

@@ -31,9 +31,37 @@ static float *keep_rounded(pic_mg_system *system, const double *values, int coun
     return kept;
 }
 
+/* To the nearest that pic_mg_widen can give. */
+static uint16_t narrow(double value)
+{
+    const float single = (float)value;
+    uint32_t bits;
+    memcpy(&bits, &single, sizeof bits);
+    return (uint16_t)((bits + 0x8000) >> 16);
+}
+
+static uint16_t *keep_narrowed(pic_mg_system *system, const double *values, int count,
+                               pic_error *err)
+{
+    uint16_t *narrowed = pic_alloc(count, sizeof *narrowed, err);
+    for (int k = 0; narrowed && k < count; k++)
+        narrowed[k] = narrow(values[k]);
+    uint16_t *kept = keep(system, narrowed, count, sizeof *narrowed, err);
+    free(narrowed);
+    return kept;
+}
+
+/* With the smoother's own couplings, so that their rounding does not act as a sink. */
 static float inverse_diagonal(const pic_mg_network *net, int index)
 {
-    const double diagonal = pic_mg_diagonal(net, index);
+    const pic_mg_level *level = net->level;
+    const int at = pic_mg_place(level, index);
+    double diagonal = pic_mg_sink(net, at);
+    for (int axis = 0; axis < net->layout->shape.boxes.grid.dims; axis++) {
+        const int below = pic_mg_place(level, index - level->stride[axis]);
+        diagonal += (double)pic_mg_widen(narrow(net->coupling[axis][below])) +
+                    pic_mg_widen(narrow(net->coupling[axis][at]));
+    }
     return diagonal > 0x1p-100 ? (float)(1 / diagonal) : 0;
 }
 
@@ -50,7 +78,7 @@ static void keep_level(pic_mg_system *system, pic_mg_level *level, const pic_mg_
         level->weight_up = keep_rounded(system, net->weight_up, size, err);
     }
     for (int axis = 0; axis < system->arrays.dims && level->smooths; axis++)
-        level->coupling[axis] = keep_rounded(system, net->coupling[axis], size, err);
+        level->coupling[axis] = keep_narrowed(system, net->coupling[axis], size, err);
     float *inverse = level->smooths || is_finest ? pic_alloc(size, sizeof *inverse, err) : NULL;
     if (!inverse)
         return;
@@ -240,9 +268,9 @@ double pic_multigrid_bytes(const pic_grid *grid)
         for (int axis = 0; axis < dims; axis++)
             places *= (pic_mg_width(&levels[depth].all, axis) + 2) | 1;
         /* The finest has no weights, but `direction`, `place`, and a multifab for other boxes. */
-        const int floats = 4 + (levels[depth].smooths ? dims + 2 : 0);
-        const int doubles = depth == 0 ? dims + 6 : 0;
-        bytes += places * (double)(floats * sizeof(float) + doubles * sizeof(double));
+        const double floats = 4 + (levels[depth].smooths ? dims / 2.0 + 2 : 0);
+        const double doubles = depth == 0 ? dims + 6 : 0;
+        bytes += places * (floats * sizeof(float) + doubles * sizeof(double));
     }
     return bytes;
 }
