@@ -17,11 +17,11 @@
 
 typedef struct {
     const char *walls; /* two letters for each axis: P, D or N */
-    int cells[3];
+    double permittivity, b;
     double size[3]; /* m; 0 for 1 */
+    int cells[3];
     bool is_cylindrical;
     char electrode[200], dielectric[400]; /* conditions; may be empty */
-    double permittivity, b;
 } problem;
 
 /* Whole-grid arrays have cells + 1 nodes on each axis. */
@@ -256,11 +256,9 @@ static void skip_on_devices(void)
         skip();
 }
 
-static const problem PROBE = {"DDDDDD",
-                              {24, 24, 24},
+static const problem PROBE = {"DDDDDD", .cells = {24, 24, 24},
                               .electrode = "(x - 0.5)^2 + (y - 0.5)^2 + (z - 0.5)^2 < 0.1^2",
-                              .dielectric = "z < 0.13",
-                              .permittivity = 4};
+                              .dielectric = "z < 0.13", .permittivity = 4};
 static const char ISLAND[] = "(x - 0.3)^2 + (y - 0.35)^2 + (z - 0.7)^2 < 0.17^2";
 
 /* The error is only estimated, so it may pass the tolerance a little. */
@@ -307,8 +305,7 @@ TEST(the_iterations_hardly_grow_with_the_cells)
 static double error_between_spheres(int cells)
 {
     const double a = 0.31, b = 0.93;
-    const problem p = {"NNNNNN",
-                       {cells, cells, cells},
+    const problem p = {"NNNNNN", .cells = {cells, cells, cells},
                        .electrode = "x^2 + y^2 + z^2 < 0.31^2 || x^2 + y^2 + z^2 > 0.93^2"};
     discrete *d = discretise(&p, MPI_COMM_WORLD, 1000);
     for (int64_t i = 0; i < d->layout.shape.nodes; i++)
@@ -338,13 +335,10 @@ TEST(a_charge_between_concentric_spheres_converges_at_second_order)
 TEST(its_bits_ignore_ranks_boxes_and_threads)
 {
     const problem problems[] = {
-        {"PPNDPP",
-         {21, 20, 45},
-         .electrode = "(x - 0.5)^2 + (z - 0.4)^2 < 0.1^2",
-         .dielectric = "y < 0.3*x + 0.1",
-         .permittivity = 30},
+        {"PPNDPP", .cells = {21, 20, 45}, .electrode = "(x - 0.5)^2 + (z - 0.4)^2 < 0.1^2",
+         .dielectric = "y < 0.3*x + 0.1", .permittivity = 30},
         {"NNPP", .cells = {100, 190}},
-        {"PPPPNN", {11, 6, 5}, .dielectric = "z < 0.4", .permittivity = 3},
+        {"PPPPNN", .cells = {11, 6, 5}, .dielectric = "z < 0.4", .permittivity = 3},
     };
     const int threads = omp_get_max_threads();
     for (int k = PIC_OFFLOAD ? 2 : 0; k < COUNT(problems); k++) {
@@ -369,8 +363,8 @@ TEST(its_bits_ignore_ranks_boxes_and_threads)
 }
 
 static const problem SMALL[] = {
-    {"DNPP", {30, 21}, .electrode = "(x - 0.5)^2 + (y - 0.5)^2 < 0.2^2"},
-    {"PPNN", {24, 17}, .dielectric = "y < 0.3", .permittivity = 5},
+    {"DNPP", .cells = {30, 21}, .electrode = "(x - 0.5)^2 + (y - 0.5)^2 < 0.2^2"},
+    {"PPNN", .cells = {24, 17}, .dielectric = "y < 0.3", .permittivity = 5},
 };
 
 TEST(a_steady_trend_is_followed_and_a_jump_is_not)
