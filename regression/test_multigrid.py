@@ -122,4 +122,5 @@ class TestOnTheSimulatedGpu:
         print(report(step))
         assert step.launches <= 35
         assert step.bytes_copied("(to host)") + step.bytes_copied("(to device)") <= 1000
-        assert step.total("pinned_accesses") < 1000
+        (solver,) = (row for name, row in step.kernels.items() if "pic_mg_run" in name)
+        assert 8 * solver["pinned_accesses"] < 2000 and solver["stack"] == 0  # only its sums

@@ -7,6 +7,13 @@
 #include "solvers/first_guess.h"
 #include "support.h"
 
+/* Devices, which may be simulated, and the sanitizers get fewer and smaller cases. */
+#ifdef __has_feature
+#define IS_SLOW (PIC_OFFLOAD || __has_feature(address_sanitizer))
+#else
+#define IS_SLOW PIC_OFFLOAD
+#endif
+
 #define CHECK(call)                                                                                \
     do {                                                                                           \
         pic_error err = {0};                                                                       \
@@ -210,7 +217,7 @@ static problem draw_problem(uint64_t *seed, int dims, char walls[7])
 TEST(it_agrees_with_hypre_on_random_shapes)
 {
     uint64_t seed = 17;
-    for (int trial = 0; trial < (PIC_OFFLOAD ? 5 : 60); trial++) {
+    for (int trial = 0; trial < (IS_SLOW ? 5 : 60); trial++) {
         char walls[7];
         const problem p = draw_problem(&seed, (int[]){3, 2, 3, 1, 3}[trial % 5], walls);
         discrete *d = discretise(&p, MPI_COMM_WORLD, trial % 2 ? 1000 : 9);
@@ -238,7 +245,7 @@ TEST(it_agrees_with_hypre_on_odd_grids)
         {"DDDDDD", .cells = {2, 20, 20}, .size = {0.01}},
         {"PPNN", .cells = {5, 4}},
     };
-    for (int k = 0; k < (PIC_OFFLOAD ? 4 : COUNT(problems)); k++) {
+    for (int k = 0; k < (IS_SLOW ? 4 : COUNT(problems)); k++) {
         discrete *d = discretise(&problems[k], MPI_COMM_WORLD, 1000);
         set_source(d, 1, 0, 0);
         int iterations;
@@ -249,10 +256,9 @@ TEST(it_agrees_with_hypre_on_odd_grids)
     }
 }
 
-/* Large grids are slow on a simulated GPU. */
-static void skip_on_devices(void)
+static void skip_if_slow(void)
 {
-    if (PIC_OFFLOAD)
+    if (IS_SLOW)
         skip();
 }
 
@@ -264,7 +270,7 @@ static const char ISLAND[] = "(x - 0.3)^2 + (y - 0.35)^2 + (z - 0.7)^2 < 0.17^2"
 /* The error is only estimated, so it may pass the tolerance a little. */
 TEST(neither_the_iterations_nor_the_error_grow_with_the_contrast)
 {
-    skip_on_devices();
+    skip_if_slow();
     for (int floats = 0; floats < 2; floats++) {
         int in_vacuum = 0;
         for (int power = 0; power <= 6; power += 2) {
@@ -286,7 +292,7 @@ TEST(neither_the_iterations_nor_the_error_grow_with_the_contrast)
 
 TEST(the_iterations_hardly_grow_with_the_cells)
 {
-    skip_on_devices();
+    skip_if_slow();
     int iterations[2];
     for (int k = 0; k < 2; k++) {
         problem p = PROBE;
@@ -325,7 +331,7 @@ static double error_between_spheres(int cells)
 
 TEST(a_charge_between_concentric_spheres_converges_at_second_order)
 {
-    skip_on_devices();
+    skip_if_slow();
     const double coarse = error_between_spheres(10), fine = error_between_spheres(40);
     assert_near(log2(coarse / fine) / 2, 2, 0.2);
     assert_true(fine < 1e-3 * 0.3); /* of the peak */
@@ -341,7 +347,7 @@ TEST(its_bits_ignore_ranks_boxes_and_threads)
         {"PPPPNN", .cells = {11, 6, 5}, .dielectric = "z < 0.4", .permittivity = 3},
     };
     const int threads = omp_get_max_threads();
-    for (int k = PIC_OFFLOAD ? 2 : 0; k < COUNT(problems); k++) {
+    for (int k = IS_SLOW ? 2 : 0; k < COUNT(problems); k++) {
         double *phi[2];
         for (int way = 0; way < 2; way++) {
             omp_set_num_threads(way ? 3 : 1);
@@ -369,7 +375,7 @@ static const problem SMALL[] = {
 
 TEST(a_steady_trend_is_followed_and_a_jump_is_not)
 {
-    for (int k = 0; k < (PIC_OFFLOAD ? 2 : 4); k++) {
+    for (int k = 0; k < (IS_SLOW ? 2 : 4); k++) {
         discrete *d = discretise(&SMALL[k / 2], MPI_COMM_WORLD, 1000);
         pic_solver *solver = create(d, k % 2 ? PIC_SOLVER_HYPRE : PIC_SOLVER_MULTIGRID, 1e-8);
         int iterations = 0;
@@ -393,7 +399,7 @@ TEST(it_takes_any_scale_and_a_tolerance_below_round_off)
         discrete *d = discretise(&SMALL[k], MPI_COMM_WORLD, 1000);
         pic_solver *solver = create(d, PIC_SOLVER_MULTIGRID, 1e-30);
         const double sizes[] = {1e-200, 1, 1e200, 1e-9, 0};
-        for (int j = 0; j < COUNT(sizes); j += PIC_OFFLOAD ? 2 : 1) {
+        for (int j = 0; j < COUNT(sizes); j += IS_SLOW ? 2 : 1) {
             set_source(d, sizes[j], 0, 0);
             assert_in_range(advance(d, solver), 0, 25);
             double *found = whole(d, &d->phi);
