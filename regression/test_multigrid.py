@@ -9,7 +9,7 @@ import pytest
 
 from counts import count_step, report
 from harness import EPS0, PIC, ROOT, needs_simulated_gpu, slow
-from physics import domain, keys, near
+from physics import assert_close, domain, electrons, fixed_ions, keys, near
 from results import DECKS, DISCHARGE, HYPRE, assert_same, error_of, keys_of
 from test_offsets import CASES, assert_only_phi_is_raised, raised_by
 
@@ -35,6 +35,25 @@ def test_a_discharge_agrees_with_hypre(pic, case):
     run = pic(*case, MULTIGRID, "solver.tolerance=1e-12")
     assert run.summary["solver"] == "multigrid"
     assert_same(run, pic(*case, *HYPRE, out="hypre"), 1e-7)
+
+
+@pytest.mark.parametrize("permittivity", [1e4, 1e8])
+def test_a_slow_solve_still_meets_its_tolerance(pic, permittivity):
+    """Slanted plates make conjugate gradients pause, with small changes but a large error."""
+    deck = domain((128, 128), (1, 1), 1e-12, 0, "") + "boundary.y_hi.potential = 1\n"
+    deck += keys("dielectric.plates", permittivity=permittivity,
+                 inside="sin(40*(x + y)) > 0.5 and abs(x - 0.5) < 0.4 and abs(y - 0.5) < 0.4")
+    exact = pic(deck, "solver.type=direct", out="direct").meshes()["phi"]
+    assert_close(pic(deck, MULTIGRID, "solver.tolerance=1e-6").meshes()["phi"], exact, 1e-6)
+
+
+@pytest.mark.parametrize("cells", [2, 3])
+def test_a_tiny_singular_problem_that_is_solved_at_once(pic, cells):
+    deck = domain((cells,), (1e-3 * cells,), 2e-10, 200) + fixed_ions(1e14)
+    deck += electrons(density=1e14, temperature_eV=5, particles_per_cell=2)
+    deck += keys("dielectric.slab", inside="x < 1e-3", permittivity=1, surface_charge=1e-8)
+    exact = pic(deck, "solver.type=direct", out="direct").meshes()["phi"]
+    assert_close(pic(deck, MULTIGRID).meshes()["phi"], exact, 1e-6)
 
 
 @pytest.mark.parametrize("before, after, more", [

@@ -31,6 +31,16 @@ def test_two_layers_in_a_capacitor(pic, cells, ranks):
     assert_close(meshes["sigma"][face], 1e-6, 1e-12)
 
 
+@pytest.mark.parametrize("width, permittivity", [(1e-8, 1), (1, 1e15), (1e-5, 1e6)])
+def test_the_direct_solver_keeps_weak_couplings_beside_strong_ones(pic, width, permittivity):
+    """A floating layer, on thin cells. Plain LU is wrong here by up to the whole voltage."""
+    deck = domain((16, 64), (width, 1), 1e-12, 0, "x") + "boundary.y_hi.potential = 1\n"
+    deck += keys("dielectric.layer", inside="y > 0.25 and y < 0.75", permittivity=permittivity)
+    drop = 0.5 / (1 + 1 / permittivity)
+    assert_close(pic(deck, "solver.type=direct").meshes()["phi"][0],
+                 np.interp(np.linspace(0, 1, 65), [0, 0.25, 0.75, 1], [0, drop, 1 - drop, 1]), 1e-13)
+
+
 def test_a_neumann_wall_on_a_dielectric_gives_the_field_within_it(pic):
     deck = domain((20,), (2e-3,), 1e-12, 0, "") + GLASS + TIGHT
     assert_close(pic(deck, "boundary.x_lo.normal_field=5").meshes()["E/x"][10:], -20, 1e-8)

@@ -37,12 +37,9 @@ static int32_t node_at(const pic_shape *shape, const pic_node_graph *graph, int6
 static pic_matrix_row row_of(const pic_operator *op, int64_t index)
 {
     pic_matrix_row row = {.volume = pic_control_volume(op, index)};
-    row.diagonal = op->b * row.volume;
-    for (int edge = 0; edge < 2 * op->shape.boxes.grid.dims; edge++) {
-        row.diagonal += pic_coupling(op, index, edge);
-        if (edge % 2)
-            row.up[edge / 2] = pic_coupling(op, index, edge);
-    }
+    row.loss = op->b * row.volume;
+    for (int edge = 0; edge < 2 * op->shape.boxes.grid.dims; edge++)
+        row.coupling[edge] = pic_coupling(op, index, edge);
     return row;
 }
 
@@ -78,7 +75,7 @@ static pic_status gather_rows(pic_matrix_row *rows, const pic_node_graph *graph,
     MPI_Allreduce(MPI_IN_PLACE, rows, nodes * (int)(sizeof *rows / sizeof(uint64_t)), MPI_UINT64_T,
                   MPI_SUM, layout->grid_comm);
     for (int32_t node = 0; node < nodes; node++)
-        graph->is_unknown[node] = rows[node].diagonal != 0;
+        graph->is_unknown[node] = rows[node].volume != 0;
     return PIC_OK;
 }
 

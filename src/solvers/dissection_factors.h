@@ -5,16 +5,21 @@
  * solve is two sweeps of products:
  *
  *     up, from the leaves:    b_B += transpose(W) b_I
- *     down, from the root:    x_I  = G b_I + W x_B                                             */
+ *     down, from the root:    x_I  = G b_I + W x_B
+ *
+ * A diagonal that held the sum of a strong and a weak coupling would lose the weak one. So each is
+ * formed only as a pivot, from its row's remaining couplings and its sink: its loss, and its
+ * coupling to fixed nodes. Nothing is then subtracted, whatever the permittivities and the cells'
+ * shapes (Grassmann, Taksar and Heyman, Operations Research 33, 1107, 1985). */
 #pragma once
 
 #include "solvers/dissection_tree.h"
 
 /** One node's row of the symmetric matrix V L of operator.h. */
 typedef struct {
-    double diagonal; /* 0 on a node that is not unknown */
-    double up[2];    /* the couplings to the next node along each axis */
-    double volume;   /* V; the multiplier, if any, holds the sum of V x at 0 */
+    double coupling[4]; /* along each edge */
+    double loss;        /* b V */
+    double volume; /* V, or 0 on a fixed node; the multiplier, if any, holds the sum of V x at 0 */
 } pic_matrix_row;
 
 /** In host memory. A front's block has a row [G W] for each of its own unknowns. Fronts whose

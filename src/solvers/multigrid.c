@@ -20,6 +20,8 @@ static const double LARGEST_GUESS = 0x1p48;
 /* Noise alone can leave a useful guess with more residual than zero has, but not this much more. */
 static const double WORST_GUESS = 4;
 
+enum { USUAL_ITERATIONS = 12, MOST_RECALLED = 32 };
+
 typedef struct {
     pic_solver base;
     pic_mg_system system;
@@ -152,6 +154,10 @@ static double iterate(const multigrid *mg, progress *now)
 {
     const double scale = scale_for(now->size * now->scale);
     const pic_mg_result z = PERFORM(mg, PIC_MG_OVERLAP, .scale = scale);
+    if (z.largest[0] == 0) { /* round-off is left only where a singular problem pins x */
+        now->size = now->norm = 0;
+        return 0;
+    }
     const double overlap = z.sum[0] / scale * scale_for(z.largest[0]);
     return descend(mg, now, z.largest[0], now->curvature > 0 ? -overlap / now->curvature : 0);
 }
@@ -162,17 +168,28 @@ static bool is_exact(const progress *now)
     return now->size * now->scale < 0x1p-90;
 }
 
+/* A solve that takes more than the usual iterations pauses between its advances, and small changes
+ * then say little. So the more it takes, the more of its last changes count together. */
+static double recent_change(const double changes[MOST_RECALLED], int iterations)
+{
+    double sum = 0;
+    for (int k = 1; k <= MOST_RECALLED && 5 * k <= iterations - USUAL_ITERATIONS; k++)
+        sum += changes[(iterations - k) % MOST_RECALLED];
+    return sum;
+}
+
 static pic_status converge(multigrid *mg, progress *now, pic_error *err)
 {
     const double aim = fmax(mg->tolerance, 4 * DBL_EPSILON);
-    double error = INFINITY;
+    double error = INFINITY, changes[MOST_RECALLED];
     int iterations = 0;
     while (!is_exact(now) && isfinite(now->norm) && iterations < mg->base.most_iterations) {
         const double before = now->norm, change = iterate(mg, now);
-        iterations++;
+        changes[iterations++ % MOST_RECALLED] = change;
         mg->base.iterations++;
         /* The next change would be smaller as the residual is, though seldom ten times smaller. */
-        error = change * fmax(now->norm / before, 0.1) / now->x_size;
+        error = fmax(change * fmax(now->norm / before, 0.1), recent_change(changes, iterations)) /
+                now->x_size;
         if (now->norm <= aim * now->source_norm && error <= aim)
             return PIC_OK;
     }
