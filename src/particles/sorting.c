@@ -4,7 +4,7 @@
 #include <math.h>
 
 /* What a sort costs, in pushes: for each particle, and for its launches on a device. */
-static const double SORT_COST = 6, SORT_LAUNCH_COST = 2e6;
+static const double SORT_COST_ON_HOST = 3, SORT_COST_ON_DEVICE = 6, SORT_LAUNCH_COST = 2e6;
 
 /* Sorts by where the particles will be halfway to the next sort, which keeps them near their tiles
  * for twice as long. That holds only as far as they fly straight. */
@@ -26,7 +26,9 @@ int64_t pic_sort_where_it_pays(pic_ensemble *ensemble, int64_t step, pic_error *
 {
     pic_particles *particles = ensemble->particles;
     const int64_t every = ensemble->options.sort_every;
-    const double launch_cost = particles->layout->device.is_host ? 0 : SORT_LAUNCH_COST;
+    const bool is_host = particles->layout->device.is_host;
+    const double cost = is_host ? SORT_COST_ON_HOST : SORT_COST_ON_DEVICE;
+    const double launch_cost = is_host ? 0 : SORT_LAUNCH_COST;
     int64_t pushed = 0;
     for (int g = 0; g < particles->container_count && !err->status; g++) {
         const int push_every = ensemble->rules[g / ensemble->params.shape.patches].push_every;
@@ -36,7 +38,7 @@ int64_t pic_sort_where_it_pays(pic_ensemble *ensemble, int64_t step, pic_error *
         disorder->pushes += is_pushed;
         disorder->waste += is_pushed ? (double)disorder->invalid : 0;
         const bool needs_sort = every ? (step + 1) % every < push_every
-                                      : disorder->waste > SORT_COST * (double)count + launch_cost;
+                                      : disorder->waste > cost * (double)count + launch_cost;
         if ((is_pushed && needs_sort) || disorder->invalid > count / 4 + 1024)
             sort_ahead(ensemble, g, err);
         pushed += is_pushed ? (int64_t)particles->containers[g].count : 0;

@@ -2,26 +2,32 @@
 #include "step/block.h"
 
 /* Invalid particles and events deposit nothing here, at a node that is sure to be in the window. */
-PIC_INLINE void share_one(const pic_block *b, pic_block_scratch *s, int i, int dims, bool in_rz)
+PIC_INLINE void share_one(const pic_block *b, pic_block_scratch *s, int i, int dims)
 {
     const bool deposits = s->counts[i] > 0;
     double x[3], fraction[3];
     uint64_t share[8];
     for (int axis = 0; axis < dims; axis++)
         x[axis] = s->place[axis][i];
-    if (in_rz)
-        x[0] = pic_radius_for_deposit(x[0], &b->motion);
     const int offset = pic_locate(x, b->container.box.lo, b->motion.stride, dims, fraction);
     pic_share(s->counts[i], fraction, dims, share);
     pic_put_shares(&s->shares, i, (offset - (int)(b->window.begin - b->corner)) & -(int)deposits,
                    share, dims);
 }
 
-PIC_INLINE void share_each(const pic_block *b, pic_block_scratch *s, int dims, bool in_rz)
+PIC_INLINE void share_each(const pic_block *b, pic_block_scratch *s, int dims)
 {
 #pragma omp simd
     for (int i = 0; i < b->count; i++)
-        share_one(b, s, i, dims, in_rz);
+        share_one(b, s, i, dims);
+}
+
+/* In a loop of its own, the divisions overlap. */
+PIC_INLINE void shift_radii(const pic_block *b, pic_block_scratch *s)
+{
+#pragma omp simd
+    for (int i = 0; i < b->count; i++)
+        s->place[0][i] = pic_radius_for_deposit(s->place[0][i], &b->motion);
 }
 
 /* Returns whether the particle lay outside the window. */
@@ -67,9 +73,8 @@ PIC_INLINE int deposit_each(const pic_block *b, const pic_block_scratch *s, bool
 PIC_INLINE int deposit_in(const pic_block *b, pic_block_scratch *s, int dims)
 {
     if (dims == 2 && b->how.in_rz)
-        share_each(b, s, dims, true);
-    else
-        share_each(b, s, dims, false);
+        shift_radii(b, s);
+    share_each(b, s, dims);
     const int64_t top_plane =
         b->corner + (int64_t)b->container.box.cells[dims - 1] * b->motion.stride[dims - 1];
     const bool may_stray = b->window.begin > b->corner || b->window.end <= top_plane;

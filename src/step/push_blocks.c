@@ -14,7 +14,7 @@ static bool is_disordered(const pic_block *b, const pic_block_scratch *s, int ti
 {
     bool far = false;
     for (int axis = 0; axis < b->how.dims; axis++)
-        far |= __builtin_fabs(s->place[axis][0] - s->place[axis][1]) > 2 * tile_cells;
+        far |= __builtin_fabs(s->place[axis][0] - s->place[axis][1]) > 1.25 * tile_cells;
     return far && s->counts[0] > 0 && s->counts[1] > 0;
 }
 

@@ -3,7 +3,6 @@
 #include "step/scatter_batch.h"
 
 #include <math.h>
-#include <string.h>
 
 enum {
     SIZE = PIC_SCATTER_BATCH,
@@ -282,6 +281,18 @@ static void record_scattering(const pic_step_context *context, int species,
                             pic_energy_of(after, motion));
 }
 
+PIC_INLINE void start_trial(trials *t, results *r, int k, uint64_t id, const double v[3])
+{
+    for (int a = 0; a < 3; a++)
+        r->v[a][k] = t->v[a][k] = v[a];
+    t->id[k] = id;
+    t->rest[k] = 1;
+    t->bound[k] = 0;
+    t->candidate[k] = k;
+    r->process[0][k] = r->scatterings[k] = 0;
+    r->is_left[k] = false;
+}
+
 static int store_results(const pic_step_context *context, int species,
                          const pic_container *container, const results *restrict r, int *indices,
                          int count)
@@ -316,14 +327,14 @@ int pic_scatter_batch(const pic_step_context *context, int species, const pic_co
                       int indices[PIC_SCATTER_BATCH], int count)
 {
     const pic_species_rules *rules = &context->params->rules[species];
-    results r = {0};
-    trials t = {.count = count};
-    for (int k = 0; k < count; k++) { /* memcpy keeps these from becoming slow vector gathers */
-        memcpy(&t.id[k], &container->id[indices[k]], sizeof *t.id);
-        for (int a = 0; a < 3; a++)
-            r.v[a][k] = t.v[a][k] = pic_velocity(container, a, indices[k]);
-        t.rest[k] = 1;
-        t.candidate[k] = k;
+    results r;
+    trials t;
+    t.count = count;
+    for (int k = count; k < padded(count); k++)
+        start_trial(&t, &r, k, 0, (double[3]){0});
+    for (int k = 0; k < count; k++) {
+        const pic_particle p = pic_particle_at(container, indices[k], species, 0);
+        start_trial(&t, &r, k, p.id, p.v);
     }
     for (pic_random_key random_key = pic_random_key_of(context); t.count; random_key.trial++) {
         meetings m;

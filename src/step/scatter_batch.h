@@ -4,7 +4,7 @@
 
 #include "step/events.h"
 
-enum { PIC_SCATTER_BATCH = 64 };
+enum { PIC_SCATTER_BATCH = 128 };
 
 /** Not where a gas varies, nor with relativity. */
 bool pic_scatters_in_batches(const pic_push_params *params, int species);
