@@ -137,7 +137,7 @@ class TestOnTheSimulatedGpu:
 
     def test_the_probe_copies_no_mesh(self):
         """A solve takes three launches for each iteration, and about a dozen more."""
-        step = count_step(PIC, small_probe(16), 2, 5)
+        step = count_step(PIC, small_probe(16), 4, 7)  # after the first fits of the null rate
         print(report(step))
         assert step.launches <= 35
         assert step.bytes_copied("(to host)") + step.bytes_copied("(to device)") <= 1000

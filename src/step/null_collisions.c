@@ -10,7 +10,6 @@
 enum {
     BINS_PER_CLASS = 8, /* a class of speeds spans 9% */
     CLASSES = PIC_BINS / BINS_PER_CLASS,
-    SAMPLED_ONE_IN = 8,
 };
 
 /* In candidates for each particle and push: what a new rate must save, and what it may spend on
@@ -82,13 +81,21 @@ PIC_INLINE void add_to_sample(const pic_push_params *params, int species,
     }
 }
 
+/* A power of two. A large sample would gain nothing, and its atomic additions would queue up. */
+static uint64_t sampled_one_in(int64_t macroparticles)
+{
+    uint64_t one_in = macroparticles > 10000 ? 8 : 1;
+    while (macroparticles / one_in > 100000)
+        one_in *= 2;
+    return one_in;
+}
+
 static pic_status take_sample(const pic_ensemble *ensemble, int species, uint64_t *sums, int words,
                               pic_error *err)
 {
     const pic_layout *layout = ensemble->particles->layout;
     const pic_push_params *params = ensemble->device_params;
-    const uint64_t mask =
-        ensemble->population[species].macroparticles > 10000 ? SAMPLED_ONE_IN - 1 : 0;
+    const uint64_t mask = sampled_one_in(ensemble->population[species].macroparticles) - 1;
     uint64_t *shared = pic_device_zeros(&layout->device, words, sizeof *shared, err);
     for (int g = species * layout->shape.patches;
          shared && g < (species + 1) * layout->shape.patches; g++) {
