@@ -158,7 +158,7 @@ int64_t pic_particles_alive(const pic_particles *particles, int species);
 pic_status pic_particles_sort(pic_particles *particles, int container, pic_error *err);
 
 /** The same by the tile of x + v * cells_per_speed, clamped to the box, so that a particle stays
- *  near its tile for longer. A host sorts by x alone. */
+ *  near its tile for longer. */
 pic_status pic_particles_sort_ahead(pic_particles *particles, int container,
                                     const double cells_per_speed[3], pic_error *err);
 

@@ -6,34 +6,32 @@
 
 #include "particles/sort_by_teams.h"
 
-/* Invalid particles get the key after the last tile. */
-PIC_INLINE uint32_t sort_key(const pic_container *container, pic_tiling tiling, int dims, int64_t i,
-                             bool is_single)
+PIC_INLINE void find_keys_in(const pic_container *stored, pic_tiling tiling,
+                             const double *cells_per_speed, int64_t begin, int64_t end,
+                             uint32_t *keys, int dims, bool is_single)
 {
-    int tile = 0;
-    for (int axis = 2; axis >= 0; axis--)
-        if (axis < dims)
-            tile =
-                tile * tiling.across[axis] +
-                (((int)pic_position_as(container, axis, i, is_single) - container->box.lo[axis]) >>
-                 tiling.shift);
-    return pic_is_live(container->weight[i]) ? tile : tiling.count;
-}
-
-PIC_INLINE void find_keys(const pic_container *container, pic_tiling tiling, int dims,
-                          int64_t begin, int64_t end, uint32_t *keys, bool is_single)
-{
+    const pic_container container = *stored; /* a copy, which no store can change */
+    const double ahead[3] = {cells_per_speed[0], cells_per_speed[1], cells_per_speed[2]};
 #pragma omp simd
     for (int64_t i = begin; i < end; i++)
-        keys[i] = sort_key(container, tiling, dims, i, is_single);
+        keys[i] = pic_sort_key(&container, &tiling, ahead, i, dims, is_single);
+}
+
+static void find_keys(const pic_particles *particles, const pic_container *container,
+                      const double cells_per_speed[3], int64_t begin, int64_t end)
+{
+#define FIND_AS(DIMS, IS_SINGLE)                                                                   \
+    find_keys_in(container, particles->tiling, cells_per_speed, begin, end,                        \
+                 particles->destination, DIMS, IS_SINGLE)
+#define FIND(DIMS) (pic_is_single(container) ? FIND_AS(DIMS, true) : FIND_AS(DIMS, false))
+    PIC_FOR_DIMS(particles->layout->shape.boxes.grid.dims, FIND);
 }
 
 /* Threads count into private rows, which keeps the order within a tile and needs no atomics. */
 static pic_status rank_on_host(const pic_particles *particles, const pic_container *container,
-                               pic_error *err)
+                               const double cells_per_speed[3], pic_error *err)
 {
     const pic_tiling tiling = particles->tiling;
-    const int dims = particles->layout->shape.boxes.grid.dims;
     const int64_t count = (int64_t)container->count, row = tiling.count + 16; /* no shared lines */
     const int parts = (int)pic_min(omp_get_max_threads(), count / (row + 1024) + 1);
     uint32_t *next = pic_alloc(parts * row, sizeof *next, err),
@@ -45,10 +43,7 @@ static pic_status rank_on_host(const pic_particles *particles, const pic_contain
 #pragma omp for schedule(static)
         for (int part = 0; part < parts; part++) {
             const int64_t begin = count * part / parts, end = count * (part + 1) / parts;
-            if (pic_is_single(container))
-                find_keys(container, tiling, dims, begin, end, destination, true);
-            else
-                find_keys(container, tiling, dims, begin, end, destination, false);
+            find_keys(particles, container, cells_per_speed, begin, end);
             for (int64_t i = begin; i < end; i++)
                 next[part * row + destination[i]]++;
         }
@@ -155,12 +150,11 @@ pic_status pic_particles_sort_ahead(pic_particles *particles, int container,
     PIC_TRY(reserve_scratch(particles, g->capacity, err));
     const pic_sort_move move = choose_move(particles, g);
     if (particles->layout->device.is_host)
-        PIC_TRY(rank_on_host(particles, g, err));
+        PIC_TRY(rank_on_host(particles, g, cells_per_speed, err));
 #if PIC_OFFLOAD
     else
         pic_sort_by_teams(particles, container, cells_per_speed, move);
 #endif
-    (void)cells_per_speed;
 
     permute_extra(particles, g, count, kept);
     g->count = kept;

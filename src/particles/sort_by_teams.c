@@ -66,25 +66,6 @@ PIC_INLINE int slot_of(tile_table *table, int32_t key)
     }
 }
 
-/* Invalid particles get the key after the last tile. */
-PIC_INLINE int32_t key_of(const pic_container *container, const pic_tiling *tiling,
-                          const double ahead[3], int64_t i, int dims, bool is_ahead)
-{
-    const double weight = container->weight[i];
-    double x[3];
-    for (int axis = 0; axis < dims; axis++)
-        x[axis] = is_ahead ? pic_position(container, axis, i) +
-                                 pic_velocity(container, axis, i) * ahead[axis]
-                           : pic_position(container, axis, i);
-    int32_t tile = 0;
-    for (int axis = dims - 1; axis >= 0; axis--) {
-        const int low = container->box.lo[axis], high = low + container->box.cells[axis] - 1;
-        const int cell = (int)__builtin_fmin(__builtin_fmax(x[axis], low), high); /* low for NaN */
-        tile = tile * tiling->across[axis] + ((cell - low) >> tiling->shift);
-    }
-    return pic_is_live(weight) ? tile : tiling->count;
-}
-
 PIC_INLINE void count_keys(tile_table *table, const pic_container *stored, pic_tiling tiling,
                            const double ahead[3], uint32_t *keys, int64_t begin, int64_t end,
                            int dims, bool is_ahead)
@@ -93,7 +74,8 @@ PIC_INLINE void count_keys(tile_table *table, const pic_container *stored, pic_t
     const int threads = omp_get_num_threads();
     int32_t last = EMPTY, slot = 0;
     for (int64_t i = begin + omp_get_thread_num(); i < end; i += threads) {
-        const int32_t key = key_of(&container, &tiling, ahead, i, dims, is_ahead);
+        const int32_t key = pic_sort_key(&container, &tiling, is_ahead ? ahead : NULL, i, dims,
+                                         pic_is_single(&container));
         keys[i] = key;
         slot = key == last ? slot : slot_of(table, key);
         last = key;

@@ -106,9 +106,8 @@ static void check_sorted(pic_particles *particles, int g, int count, double dead
             seen[p.id] = true;
             assert_memory_equal(&p, &original, sizeof p);
             for (int axis = 0; axis < dims; axis++) {
-                const double within =
-                    sorted_by(&p, &container->box, axis, device->is_host ? 0 : ahead[axis]) -
-                    pic_tile_corner(tiling, &container->box, tile, axis);
+                const double within = sorted_by(&p, &container->box, axis, ahead[axis]) -
+                                      pic_tile_corner(tiling, &container->box, tile, axis);
                 assert_true(within >= 0 && within < 1 << tiling->shift);
             }
         }
@@ -181,7 +180,7 @@ TEST(a_container_may_be_empty_single_or_all_invalid)
     }
 }
 
-TEST(a_device_sorts_ahead_within_the_box)
+TEST(a_sort_looks_ahead_within_the_box)
 {
     uint64_t seed = 3;
     for (int dims = 1; dims <= 3; dims++) {
@@ -200,7 +199,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(sorting_keeps_the_living_and_orders_them_by_tile),
         cmocka_unit_test(a_container_may_be_empty_single_or_all_invalid),
-        cmocka_unit_test(a_device_sorts_ahead_within_the_box),
+        cmocka_unit_test(a_sort_looks_ahead_within_the_box),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
