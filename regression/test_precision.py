@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from harness import M_E, Q_E, slow
-from physics import (assert_charge_balances, assert_close, domain, electrons, fixed_ions, ions, keys,
-                     plasma_frequency, rings, vectors)
+from physics import (assert_charge_balances, assert_close, domain, electrons, fixed_ions, ions,
+                     keys, plasma_frequency, rings, vectors)
 from results import DECKS, DISCHARGE, assert_same, error_of
 
 SINGLE = "particles.precision=single"

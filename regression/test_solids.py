@@ -37,8 +37,8 @@ def test_the_direct_solver_keeps_weak_couplings_beside_strong_ones(pic, width, p
     deck = domain((16, 64), (width, 1), 1e-12, 0, "x") + "boundary.y_hi.potential = 1\n"
     deck += keys("dielectric.layer", inside="y > 0.25 and y < 0.75", permittivity=permittivity)
     drop = 0.5 / (1 + 1 / permittivity)
-    assert_close(pic(deck, "solver.type=direct").meshes()["phi"][0],
-                 np.interp(np.linspace(0, 1, 65), [0, 0.25, 0.75, 1], [0, drop, 1 - drop, 1]), 1e-13)
+    exact = np.interp(np.linspace(0, 1, 65), [0, 0.25, 0.75, 1], [0, drop, 1 - drop, 1])
+    assert_close(pic(deck, "solver.type=direct").meshes()["phi"][0], exact, 1e-13)
 
 
 def test_a_neumann_wall_on_a_dielectric_gives_the_field_within_it(pic):

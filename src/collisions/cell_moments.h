@@ -10,17 +10,17 @@ typedef struct {
     double variance;    /* of u, summed over its components */
 } pic_cell_moments;
 
-PIC_INLINE pic_cell_moments pic_cell_moments_of(const pic_cell_particles *members)
+PIC_INLINE pic_cell_moments pic_cell_moments_as(const pic_cell_particles *members, bool is_single)
 {
     pic_cell_moments moments = {0};
     double first[3], sum[3] = {0}, squares = 0; /* about the first, which keeps a beam's spread */
+    const pic_container container = *members->side->container; /* so it is read only once */
     pic_get_velocity(members->side, members->index[0], first);
     for (int64_t k = 0; k < members->count; k++) {
-        const double w = members->side->container->weight[members->index[k]];
+        const double w = container.weight[members->index[k]];
         double u[3];
-        pic_get_velocity(members->side, members->index[k], u);
         for (int a = 0; a < 3; a++) {
-            u[a] -= first[a];
+            u[a] = pic_velocity_as(&container, a, members->index[k], is_single) - first[a];
             sum[a] += w * u[a];
         }
         squares += w * pic_square(u);
@@ -35,6 +35,13 @@ PIC_INLINE pic_cell_moments pic_cell_moments_of(const pic_cell_particles *member
     return moments;
 }
 
+/** One thread goes through the whole cell, so its loop tests nothing. */
+PIC_INLINE pic_cell_moments pic_cell_moments_of(const pic_cell_particles *members)
+{
+    return pic_is_single(members->side->container) ? pic_cell_moments_as(members, true)
+                                                   : pic_cell_moments_as(members, false);
+}
+
 /** Adds `kick` to the velocity u of particle i. The push kernel tests only some components
  *  against fast_speed, so a particle that is fast in another one has its next collision with the
  *  gas set to "at once". Entering or leaving that state therefore resets it. */
@@ -43,10 +50,11 @@ PIC_INLINE void pic_kick(const pic_pairing *pairing, const pic_side *side, int64
 {
     const pic_null_rate *null_rate = &side->rules->null_rate;
     double kicked[3];
-    for (int a = 0; a < 3; a++) {
+    for (int a = 0; a < 3; a++)
         kicked[a] = u[a] + kick[a];
-        pic_set_velocity(side->container, a, i, kicked[a]);
-    }
+    const pic_container container = *side->container; /* a copy, which no store can change */
+    for (int a = 0; a < 3; a++)
+        pic_set_velocity(&container, a, i, kicked[a]);
     if (pic_is_fast(u, null_rate->fast_speed, null_rate->pushed_axes, 3) !=
         pic_is_fast(kicked, null_rate->fast_speed, null_rate->pushed_axes, 3))
         side->container->next_collision[i] =

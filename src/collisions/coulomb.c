@@ -79,9 +79,13 @@ PIC_INLINE void collide_batch(encounters *cell, const pic_side *one, const uint3
 {
     pic_pair_batch *batch = cell->batch;
     for (int k = 0; k < count; k++) {
+        double u1[3], u2[3] = {0};
+        pic_get_velocity(one, i[k], u1);
+        if (other)
+            pic_get_velocity(other, j[k], u2);
         for (int a = 0; a < 3; a++) {
-            batch->u1[a][k] = pic_velocity(one->container, a, i[k]);
-            batch->u2[a][k] = other ? pic_velocity(other->container, a, j[k]) : 0;
+            batch->u1[a][k] = u1[a];
+            batch->u2[a][k] = u2[a];
         }
         const double w1 = one->container->weight[i[k]],
                      w2 = other ? other->container->weight[j[k]] : 1;

@@ -139,8 +139,8 @@ PIC_INLINE void pic_add_pair_tally(pic_pair_tally *shared, const pic_pair_tally 
 
 PIC_INLINE void pic_get_velocity(const pic_side *side, int64_t i, double u[3])
 {
-    for (int a = 0; a < 3; a++)
-        u[a] = pic_velocity(side->container, a, i);
+    double x[3];
+    pic_get_motion(side->container, i, 0, x, u);
 }
 
 /** The centre-of-mass frame of two particles. */

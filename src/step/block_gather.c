@@ -76,7 +76,7 @@ PIC_INLINE void gather_four(const pic_block *b, pic_block_scratch *s, int64_t i,
     typedef double four __attribute__((vector_size(32), aligned(8), may_alias));
     const double *low = b->motion.field + 2 * b->corner,
                  *high = low + 2 * (int64_t)b->motion.stride[1];
-    pic_edge pairs[2], along[2];
+    pic_edge pairs[2], along_x = {0}, along_y = {0};
     for (int k = 0; k < 2; k++) {
         const int64_t one = 2 * (int64_t)s->shares.offset[i + 2 * k],
                       other = 2 * (int64_t)s->shares.offset[i + 2 * k + 1];
@@ -85,14 +85,14 @@ PIC_INLINE void gather_four(const pic_block *b, pic_block_scratch *s, int64_t i,
         const pic_edge above = __builtin_shufflevector(
             *(const four *)&high[one], *(const four *)&high[other], 0, 1, 2, 3, 4, 5, 6, 7);
         for (int lane = 0; lane < 8; lane++)
-            along[1][lane] = staggered && lane % 2 == 1 ? 0 : s->fraction[1][i + 2 * k + lane / 4];
-        pairs[k] = below + along[1] * (above - below);
+            along_y[lane] = staggered && lane % 2 == 1 ? 0 : s->fraction[1][i + 2 * k + lane / 4];
+        pairs[k] = below + along_y * (above - below);
     }
     for (int lane = 0; lane < 8; lane++)
-        along[0][lane] = staggered && lane % 2 == 0 ? 0 : s->fraction[0][i + lane / 2];
+        along_x[lane] = staggered && lane % 2 == 0 ? 0 : s->fraction[0][i + lane / 2];
     const pic_edge left = __builtin_shufflevector(pairs[0], pairs[1], 0, 1, 4, 5, 8, 9, 12, 13);
     const pic_edge right = __builtin_shufflevector(pairs[0], pairs[1], 2, 3, 6, 7, 10, 11, 14, 15);
-    const pic_edge field = left + along[0] * (right - left);
+    const pic_edge field = left + along_x * (right - left);
     memcpy(&s->field[2 * i], &field, sizeof field);
 }
 

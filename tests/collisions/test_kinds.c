@@ -40,7 +40,8 @@ static void collide_once(pic_process *process, int gains[SPECIES])
     pic_outcome outcome = {0};
     pic_apply_collision(&particle, &target, target.channels, &(pic_encounter){.g = {speed}},
                         (double[]){0, 0.6, 0.8}, (pic_random_key){.seed = 1},
-                        &(pic_collision_sink){.births = births, .birth_room = MOST_BIRTHS}, &outcome);
+                        &(pic_collision_sink){.births = births, .birth_room = MOST_BIRTHS},
+                        &outcome);
     assert_true(outcome.is_removed || particle.v[0] != speed);
     gains[PROJECTILE] -= outcome.is_removed;
     for (int k = 0; k < outcome.births; k++)
