@@ -74,7 +74,7 @@ typedef struct {
         double *v[3];
         float *single_v[3];
     };
-    double quantum, per_quantum; /* cells: a power of two, or 0 in double precision */
+    double quantum, per_quantum; /* the first is 2^-k cells, or 0 in double precision */
     double *weight;
     double *path[3]; /* NULLs unless the species has paths */
     uint64_t *id;

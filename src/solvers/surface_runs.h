@@ -8,15 +8,15 @@
 typedef struct {
     int64_t first, end;
     pic_node_kind kind;
-} pic_stretch;
+} pic_node_stretch;
 
 /** From `first` on, and cut off at `end`. */
-PIC_INLINE pic_stretch pic_stretch_at(const pic_field_nodes *f, int64_t first, int64_t end)
+PIC_INLINE pic_node_stretch pic_stretch_at(const pic_field_nodes *f, int64_t first, int64_t end)
 {
     const unsigned stretch = f->surfaces.stretch[first];
-    return (pic_stretch){first,
-                         end == first + 1 ? end : pic_min(first + stretch / PIC_NODE_KINDS, end),
-                         (pic_node_kind)(stretch % PIC_NODE_KINDS)};
+    return (pic_node_stretch){
+        first, end == first + 1 ? end : pic_min(first + stretch / PIC_NODE_KINDS, end),
+        (pic_node_kind)(stretch % PIC_NODE_KINDS)};
 }
 
 /** Adds what particles have left on the dielectrics to their charge. */
@@ -39,7 +39,7 @@ PIC_INLINE void pic_surface_charge_run(const pic_field_nodes *restrict f, int64_
 }
 
 /** `charge` is that of each of the stretch's nodes, in C, and is overwritten. */
-PIC_INLINE void pic_set_stretch_source(const pic_field_nodes *restrict f, pic_stretch s,
+PIC_INLINE void pic_set_stretch_source(const pic_field_nodes *restrict f, pic_node_stretch s,
                                        double *restrict charge, bool is_unit_problem)
 {
     const double capacity = PIC_EPS0 * pic_cell_volume(&f->shape.boxes.grid);
@@ -62,7 +62,7 @@ PIC_INLINE void pic_general_charge_run(const pic_field_nodes *restrict f,
                                        double *restrict charge)
 {
     const bool is_unit_problem = update->stages & PIC_UNIT_PROBLEM;
-    for (pic_stretch s = {.end = first}; s.end < first + count;) {
+    for (pic_node_stretch s = {.end = first}; s.end < first + count;) {
         s = pic_stretch_at(f, s.end, first + count);
         if (s.kind == PIC_NODE_BURIED)
             continue;
@@ -84,7 +84,7 @@ PIC_INLINE void pic_general_potential_run(const pic_field_nodes *restrict f, int
                                           int count)
 {
     double *phi = f->phi;
-    for (pic_stretch s = {.end = first}; s.end < first + count;) {
+    for (pic_node_stretch s = {.end = first}; s.end < first + count;) {
         s = pic_stretch_at(f, s.end, first + count);
         if (s.kind == PIC_NODE_NEAR_SURFACE) {
             for (int64_t index = s.first; index < s.end; index++)
@@ -113,7 +113,7 @@ PIC_INLINE void pic_add_units_run(const pic_field_nodes *restrict f, int64_t fir
 }
 
 /* On the nodes, or else half a cell up each axis. */
-PIC_INLINE void pic_set_open_stretch(const pic_field_nodes *restrict f, pic_stretch s,
+PIC_INLINE void pic_set_open_stretch(const pic_field_nodes *restrict f, pic_node_stretch s,
                                      double *restrict field, bool on_nodes, int dims)
 {
     const double *restrict phi = f->phi;
@@ -137,7 +137,7 @@ PIC_INLINE void pic_set_open_stretch(const pic_field_nodes *restrict f, pic_stre
 PIC_INLINE void pic_open_field_run(const pic_field_nodes *restrict f,
                                    const pic_field_update *update, int64_t first, int count)
 {
-    for (pic_stretch s = {.end = first}; s.end < first + count;) {
+    for (pic_node_stretch s = {.end = first}; s.end < first + count;) {
         s = pic_stretch_at(f, s.end, first + count);
         if (s.kind == PIC_NODE_NEAR_SURFACE) {
             for (int64_t index = s.first; index < s.end; index++)
@@ -159,7 +159,7 @@ PIC_INLINE void pic_open_field_run(const pic_field_nodes *restrict f,
 PIC_INLINE void pic_surface_field_run(const pic_field_nodes *restrict f,
                                       const pic_field_update *update, int64_t first, int count)
 {
-    for (pic_stretch s = {.end = first}; s.end < first + count;) {
+    for (pic_node_stretch s = {.end = first}; s.end < first + count;) {
         s = pic_stretch_at(f, s.end, first + count);
         if (s.kind != PIC_NODE_NEAR_SURFACE)
             continue;

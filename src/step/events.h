@@ -13,7 +13,7 @@ PIC_INLINE pic_random_key pic_random_key_of(const pic_step_context *context)
     return (pic_random_key){.seed = context->params->seed, .step = context->step};
 }
 
-/** Those of one ionization. */
+/** The births of one ionization. An event with more repeats its collisions. */
 enum { PIC_USUAL_BIRTHS = 2 };
 
 PIC_INLINE bool pic_records_collisions(const pic_push_params *params)
@@ -76,10 +76,11 @@ PIC_INLINE void pic_process_event(const pic_step_context *context, int species, 
         pic_invalidate(context, g, i);
         return;
     }
-    /* Then its next collision is this push for certain, even if a bounce now slows it. */
+    /* A particle that is fast in a component which the push does not test is a candidate for
+     * certain, even if a bounce now slows it. */
     const pic_null_rate *null_rate = &rules->null_rate;
     const bool was_fast = pic_is_fast(p.v, null_rate->fast_speed, null_rate->pushed_axes, 3);
-    /* In single precision, only a move that has met nothing is stored. */
+    /* In single precision, a particle that the push has moved is known to have met nothing. */
     const bool is_traced = rules->is_traced &&
                            pic_is_unmoved(container, i) == pic_is_single(container) &&
                            !pic_is_in_the_clear(&rules->motion, container, &p, dims);

@@ -6,7 +6,7 @@
 
 enum {
     SIZE = PIC_SCATTER_BATCH,
-    MOST_SCATTERINGS = 2, /* in one push; a particle with more takes the long way */
+    MOST_SCATTERINGS = 2, /* in one push; a particle with more is left to pic_process_event */
 };
 
 /* What becomes of each candidate. */

@@ -1,4 +1,4 @@
-/* A host's short way through the commonest event: a candidate that has met no surface, and that at
+/* How a host processes the commonest event: a candidate that has met no surface, and that at
  * most scatters. It takes pic_collide's steps for many particles at once, with the same bits. */
 #pragma once
 
